@@ -1,0 +1,3 @@
+//! Text to syntax trees.
+
+pub mod ast;

@@ -1,0 +1,7 @@
+//! Calls the kernels that `kernelc` compiles.
+
+pub mod abi;
+mod dtype;
+pub mod spec;
+
+pub use dtype::{DType, Kind};

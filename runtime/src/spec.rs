@@ -1,0 +1,109 @@
+//! A library as the compiler describes it: everything in a dispatch table but the code.
+
+use crate::DType;
+
+/// The most parameters and results that one kernel has.
+pub const MAX_ARGUMENTS: usize = 32;
+/// The most dimensions that one array has.
+pub const MAX_RANK: usize = 64;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Kernel {
+    pub name: String,
+    pub doc: String,
+    pub signature: Signature,
+    /// In the order that dispatch tries them.
+    pub loops: Vec<Loop>,
+}
+
+/// The dimensions, which all loops of a kernel share.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Signature {
+    /// The name of an ellipsis that does not broadcast, like `Dims...`.
+    pub ellipsis_name: Option<String>,
+    /// The parameters, then the results.
+    pub arguments: Vec<Argument>,
+    /// Each distinct core dimension, in order of first appearance: a loop's `dimensions[1..]`.
+    pub dimensions: Vec<Dimension>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Argument {
+    /// Empty for a result.
+    pub name: String,
+    pub role: Role,
+    /// Whether it has an ellipsis.
+    pub outer: bool,
+    /// Indices into [`Signature::dimensions`].
+    pub core: Vec<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Input,
+    InOut,
+    Result,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Dimension {
+    /// As the signature spells it: `N`, `3`, `var` or `(N - K + 1)`.
+    pub text: String,
+    /// None for a name, whose size comes from the arrays.
+    pub size: Option<Size>,
+}
+
+/// A constant or computed size.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Size {
+    Constant(i64),
+    /// A named dimension, by its index in [`Signature::dimensions`].
+    Dimension(usize),
+    /// The value of an integer parameter that has no dimensions, by its index in [`Signature::arguments`].
+    Parameter(usize),
+    Binary(SizeOp, Box<Size>, Box<Size>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SizeOp {
+    Add,
+    Subtract,
+    Multiply,
+    /// Floors, and gives 0 for a divisor of 0.
+    Divide,
+    Min,
+    Max,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Loop {
+    /// One for each argument.
+    pub dtypes: Vec<DType>,
+    /// Roughly the scalar operations for each outer position, and for each element of the largest core if it has one.
+    pub cost: u32,
+    /// Status `n` means `faults[n - 1]`.
+    pub faults: Vec<Fault>,
+}
+
+/// A way in which a loop can fail.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Fault {
+    pub kind: FaultKind,
+    /// Except in an assertion's, which is the user's text, `{0}` and `{1}` stand for the context's `details`.
+    pub message: String,
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FaultKind {
+    Assertion,
+    Index,
+    Size,
+    /// An integer to a negative power, the least of nothing, a step of zero.
+    Value,
+    /// A Python integer that does not fit the dtype that it meets.
+    Overflow,
+    Memory,
+}
