@@ -1,0 +1,146 @@
+//! Files that appear whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::TempPath;
+
+use crate::{Error, Result};
+
+/// A file that replaces its destination when it is committed, and leaves nothing behind when it is dropped. On Linux
+/// it has no name until then, so that not even a killed process leaves anything.
+#[derive(Debug)]
+pub struct AtomicFile {
+    file: File,
+    /// None while the file has no name.
+    temporary: Option<TempPath>,
+    destination: PathBuf,
+    label: String,
+}
+
+impl AtomicFile {
+    pub fn create(path: impl AsRef<Path>) -> Result<AtomicFile> {
+        AtomicFile::create_as(path.as_ref(), path.as_ref().display().to_string())
+    }
+
+    pub(crate) fn create_as(path: &Path, label: String) -> Result<AtomicFile> {
+        let fail = |cause| cannot_write(&label, cause);
+        // A symbolic link keeps pointing at the file.
+        let destination = fs::canonicalize(path).or_else(|_| std::path::absolute(path)).map_err(fail)?;
+        let existing = destination.metadata().ok();
+        let Some(folder) = destination.parent().filter(|_| existing.as_ref().is_none_or(fs::Metadata::is_file)) else {
+            return Err(Error::new(label, "cannot write: this is not a regular file"));
+        };
+        let (file, temporary) = match unnamed::create(folder) {
+            Some(file) => (file, None),
+            None => {
+                let create = |path: &Path| File::options().read(true).write(true).create_new(true).open(path);
+                let (file, path) = temporary_names().make_in(folder, create).map_err(fail)?.into_parts();
+                (file, Some(path))
+            }
+        };
+        if let Some(existing) = existing {
+            file.set_permissions(existing.permissions()).map_err(fail)?;
+        }
+        Ok(AtomicFile { file, temporary, destination, label })
+    }
+
+    /// Appends bytes.
+    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        self.file.write_all(bytes).map_err(|cause| self.error(cause))
+    }
+
+    /// Puts the files in place. Whatever can fail for want of room is done for all of them before the first is.
+    pub fn commit(files: impl IntoIterator<Item = AtomicFile>) -> Result<()> {
+        let mut named = Vec::new();
+        for AtomicFile { file, temporary, destination, label } in files {
+            if named.iter().any(|(_, earlier, _)| *earlier == destination) {
+                return Err(Error::new(label, "two outputs cannot be written to one file"));
+            }
+            let folder = destination.parent().expect("it was created in a folder");
+            let link = || Ok(temporary_names().make_in(folder, |path| unnamed::link(&file, path))?.into_temp_path());
+            let temporary = temporary.map_or_else(link, Ok).map_err(|cause| cannot_write(&label, cause))?;
+            named.push((temporary, destination, label));
+        }
+        named.into_iter().try_for_each(|(temporary, destination, label)| {
+            temporary.persist(destination).map_err(|failure| cannot_write(&label, failure.error))
+        })
+    }
+
+    /// Takes the disk space now, so that a full disk is an error here and not a signal in a mapping.
+    pub(crate) fn reserve(&self, size: u64) -> Result<()> {
+        reserve(&self.file, size).map_err(|cause| self.error(cause))
+    }
+
+    pub(crate) fn map(&self) -> Result<memmap2::MmapMut> {
+        // SAFETY: nobody else knows of the file before it is committed.
+        unsafe { memmap2::MmapMut::map_mut(&self.file) }.map_err(|cause| self.error(cause))
+    }
+
+    fn error(&self, cause: io::Error) -> Error {
+        cannot_write(&self.label, cause)
+    }
+}
+
+fn cannot_write(label: &str, cause: io::Error) -> Error {
+    Error::new(label, format!("cannot write: {cause}"))
+}
+
+fn temporary_names() -> tempfile::Builder<'static, 'static> {
+    let mut names = tempfile::Builder::new();
+    names.prefix(".kernelc-");
+    names
+}
+
+fn reserve(mut file: &File, size: u64) -> io::Result<()> {
+    use io::{Read, Seek};
+    #[cfg(target_os = "linux")]
+    match rustix::io::retry_on_intr(|| rustix::fs::fallocate(file, rustix::fs::FallocateFlags::empty(), 0, size)) {
+        Err(rustix::io::Errno::OPNOTSUPP) => {}
+        result => return Ok(result?),
+    }
+    let position = file.stream_position()?;
+    io::copy(&mut io::repeat(0).take(size - position), &mut file)?;
+    file.seek(io::SeekFrom::Start(position)).map(drop)
+}
+
+#[cfg(target_os = "linux")]
+mod unnamed {
+    use std::fs::File;
+    use std::io;
+    use std::os::fd::AsRawFd;
+    use std::path::{Path, PathBuf};
+
+    use rustix::fs::{AtFlags, CWD, Mode, OFlags};
+
+    /// None where the file system has no such files, or there is no /proc through which to name one.
+    pub fn create(folder: &Path) -> Option<File> {
+        let flags = OFlags::TMPFILE | OFlags::RDWR | OFlags::CLOEXEC;
+        let file = File::from(rustix::fs::open(folder, flags, Mode::from_raw_mode(0o666)).ok()?);
+        handle(&file).exists().then_some(file)
+    }
+
+    pub fn link(file: &File, path: &Path) -> io::Result<()> {
+        Ok(rustix::fs::linkat(CWD, handle(file), CWD, path, AtFlags::SYMLINK_FOLLOW)?)
+    }
+
+    fn handle(file: &File) -> PathBuf {
+        format!("/proc/self/fd/{}", file.as_raw_fd()).into()
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod unnamed {
+    use std::fs::File;
+    use std::io;
+    use std::path::Path;
+
+    pub fn create(_: &Path) -> Option<File> {
+        None
+    }
+
+    pub fn link(_: &File, _: &Path) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+}

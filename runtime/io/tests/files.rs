@@ -1,0 +1,201 @@
+//! Files made byte by byte: good ones, lying ones and damaged ones, over each kind of source.
+
+use std::fs;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use kernelrt::DType;
+use kernelrt_io::{AtomicFile, Location, Source, Writer, list, load};
+
+fn npy(header: &str, data: &[u8]) -> Vec<u8> {
+    [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data].concat()
+}
+
+fn plain(descr: &str, shape: &str, data: &[u8]) -> Vec<u8> {
+    npy(&format!("{{'descr': {descr}, 'fortran_order': False, 'shape': {shape}, }}\n"), data)
+}
+
+fn safetensors(header: &str, data: &[u8]) -> Vec<u8> {
+    [&(header.len() as u64).to_le_bytes()[..], header.as_bytes(), data].concat()
+}
+
+fn npz(member: &[u8], deflate: bool) -> Vec<u8> {
+    use std::io::Write;
+    let mut bytes = Vec::new();
+    let mut archive = rawzip::ZipArchiveWriter::new(&mut bytes);
+    let method = if deflate { rawzip::CompressionMethod::DEFLATE } else { rawzip::CompressionMethod::STORE };
+    let (mut entry, config) = archive.new_file("x.npy").compression_method(method).start().unwrap();
+    let mut counted = config.wrap(std::io::sink());
+    counted.write_all(member).unwrap();
+    let packed = if deflate { miniz_oxide::deflate::compress_to_vec(member, 6) } else { member.to_vec() };
+    entry.write_all(&packed).unwrap();
+    entry.finish(counted.finish().unwrap().1).unwrap();
+    archive.finish().unwrap();
+    bytes
+}
+
+/// A source that counts the bytes asked of it.
+fn served(bytes: Vec<u8>) -> (Source, Arc<AtomicUsize>) {
+    let fetched = Arc::new(AtomicUsize::new(0));
+    let count = fetched.clone();
+    let source = Source::ranges("served", bytes.len() as u64, move |offset, buffer| {
+        count.fetch_add(buffer.len(), Ordering::Relaxed);
+        buffer.copy_from_slice(&bytes[offset as usize..][..buffer.len()]);
+        Ok(())
+    });
+    (source, fetched)
+}
+
+fn refusal(bytes: Vec<u8>) -> String {
+    load(&Source::memory("bad", bytes), None).unwrap_err().to_string()
+}
+
+const DATA: [u8; 12] = [1, 0, 2, 0, 3, 0, 4, 0, 5, 0, 6, 0];
+
+fn good_files() -> [Vec<u8>; 4] {
+    let member = plain("'<i2'", "(2, 3)", &DATA);
+    let tensor = safetensors(r#"{"x":{"dtype":"I16","shape":[2,3],"data_offsets":[0,12]}}"#, &DATA);
+    [npz(&member, false), npz(&member, true), member, tensor]
+}
+
+#[test]
+fn every_format_loads_from_every_source() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("data");
+    for bytes in good_files() {
+        fs::write(&path, &bytes).unwrap();
+        for source in [Source::map(&path).unwrap(), Source::memory("x", bytes.clone()), served(bytes).0] {
+            assert_eq!(list(&source).unwrap()[0].datashape, Ok("2 * 3 * int16".into()));
+            let array = load(&source, None).unwrap();
+            drop(source);
+            assert_eq!((array.dtype(), array.shape(), array.strides()), (DType::Int16, &[2, 3][..], &[6, 2][..]));
+            assert_eq!(array.bytes(), DATA);
+        }
+    }
+}
+
+#[test]
+fn an_array_is_a_view_of_its_source() {
+    let [stored, _, member, tensor] = good_files();
+    for bytes in [stored, member, tensor] {
+        let inside = bytes.as_ptr_range();
+        assert!(inside.contains(&load(&Source::memory("x", bytes), None).unwrap().bytes().as_ptr()));
+    }
+}
+
+#[test]
+fn only_the_wanted_range_is_fetched() {
+    let header = r#"{"big":{"dtype":"U8","shape":[99996],"data_offsets":[0,99996]},
+        "small":{"dtype":"F32","shape":[],"data_offsets":[99996,100000]}}"#;
+    let (source, fetched) = served(safetensors(header, &[7; 100_000]));
+    assert_eq!(load(&source, Some("small")).unwrap().bytes(), [7; 4]);
+    assert!(fetched.load(Ordering::Relaxed) < 200);
+}
+
+#[test]
+fn old_and_foreign_npy_headers() {
+    let header = "{\"shape\": (2L, 1L), 'fortran_order': True, 'descr': '>c8'}";
+    let array = load(&Source::memory("x", npy(header, &std::array::from_fn::<u8, 16, _>(|n| n as u8))), None).unwrap();
+    assert_eq!((array.dtype(), array.shape(), array.strides()), (DType::Complex64, &[2, 1][..], &[8, 16][..]));
+    assert_eq!(array.bytes()[..8], [3, 2, 1, 0, 7, 6, 5, 4]);
+}
+
+#[test]
+fn lying_headers_are_refused_with_their_cause() {
+    let tensor = |fields: &str| safetensors(&format!(r#"{{"x":{{{fields}}}}}"#), &DATA);
+    let cases = [
+        (vec![], "only 0 bytes"),
+        (b"x,y\n1,2\n3,4\n".to_vec(), "not a .npy"),
+        (plain("'|O'", "(1,)", &DATA), "pickled"),
+        (plain("[('a', '<i4')]", "(1,)", &DATA), "structured"),
+        (plain("'<U3'", "(1,)", &DATA), "\"<U3\" is not supported"),
+        (plain("'<f8'", "(-1,)", &DATA), "expected a size"),
+        (plain("'<f8'", "(1000000000000,)", &DATA), "truncated"),
+        (plain("'<f8'", "(4294967296, 4294967296)", &DATA), "overflows"),
+        (plain("'<f8'", "(0, 4294967296, 4294967296)", &DATA), "overflows"),
+        (plain("'<f8'", &format!("({})", "1,".repeat(65)), &DATA), "65 dimensions"),
+        (npy("{'descr': '<f8'}", &DATA), "lacks"),
+        (b"\x93NUMPY\x02\x00\xff\xff\xff\xff".to_vec(), "the limit"),
+        (b"\x93NUMPY\x09\x00\x00\x00".to_vec(), "version 9.0"),
+        (npz(&plain("'<f8'", "(1000000000000,)", &DATA), true), "header needs"),
+        (tensor(r#""dtype":"F8_E4M3","shape":[12],"data_offsets":[0,12]"#), "not supported"),
+        (tensor(r#""dtype":"I16","shape":[5],"data_offsets":[0,12]"#), "takes 10 bytes"),
+        (tensor(r#""dtype":"I16","shape":[6],"data_offsets":[12,0]"#), "takes 12 bytes"),
+        (tensor(r#""dtype":"I16","shape":[6],"data_offsets":[2,14]"#), "truncated"),
+        (tensor(r#""dtype":"I16","shape":[-6],"data_offsets":[0,12]"#), "not a list of sizes"),
+        ([&[255; 8][..], b"{}"].concat(), "the limit"),
+    ];
+    for (bytes, cause) in cases {
+        let message = refusal(bytes);
+        assert!(message.starts_with("bad") && message.contains(cause), "{message:?} lacks {cause:?}");
+    }
+}
+
+#[test]
+fn damage_never_panics_and_truncation_is_always_refused() {
+    for good in good_files() {
+        for at in 0..good.len() {
+            assert!(refusal(good[..at].to_vec()).starts_with("bad"));
+            for value in [0, 1, 0x7f, 0x80, 0xff] {
+                let mut bytes = good.clone();
+                bytes[at] = value;
+                let source = Source::memory("bad", bytes);
+                let _ = list(&source);
+                if let Ok(array) = load(&source, None) {
+                    assert_eq!(array.bytes().len(), array.shape().iter().product::<usize>() * array.dtype().size());
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn an_absent_name_lists_those_present() {
+    let [stored, ..] = good_files();
+    let message = load(&Source::memory("a.npz", stored), Some("y")).unwrap_err().to_string();
+    assert_eq!(message, "a.npz: there is no array `y`; it holds `x`");
+}
+
+#[test]
+fn a_colon_starts_a_name_only_after_a_known_suffix() {
+    let file = |path: &str, name: Option<&str>| Location::File { path: path.into(), name: name.map(String::from) };
+    assert_eq!(Location::parse("12:30/x.npy"), file("12:30/x.npy", None));
+    assert_eq!(Location::parse("C:\\x.safetensors:a:0"), file("C:\\x.safetensors", Some("a:0")));
+    assert_eq!(Location::parse("shm:x.npz:y"), Location::Shared("x.npz:y".into()));
+}
+
+#[test]
+fn an_output_appears_only_when_committed_and_may_replace_its_input() {
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["x.npy", "x.safetensors"] {
+        let location = Location::parse(folder.path().join(name));
+        let write = |value: u8| {
+            let mut writer = Writer::create(&location, DType::UInt8, &[3]).unwrap();
+            writer.bytes_mut().fill(value);
+            writer.finish()
+        };
+        AtomicFile::commit([write(1)]).unwrap();
+        drop(write(2));
+        assert!(AtomicFile::commit([write(3), write(4)]).unwrap_err().to_string().contains("two outputs"));
+        let input = location.load().unwrap();
+        AtomicFile::commit([write(5)]).unwrap();
+        assert_eq!((input.bytes(), location.load().unwrap().bytes()), (&[1; 3][..], &[5; 3][..]));
+    }
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
+}
+
+#[cfg(unix)]
+#[test]
+fn an_output_keeps_its_links_and_permissions() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let folder = tempfile::tempdir().unwrap();
+    let (real, link) = (folder.path().join("real"), folder.path().join("link"));
+    fs::write(&real, "old").unwrap();
+    fs::set_permissions(&real, fs::Permissions::from_mode(0o600)).unwrap();
+    symlink(&real, &link).unwrap();
+    let mut file = AtomicFile::create(&link).unwrap();
+    file.write(b"new").unwrap();
+    AtomicFile::commit([file]).unwrap();
+    assert_eq!(fs::read(&real).unwrap(), b"new");
+    assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+}
