@@ -42,4 +42,6 @@ pub enum Variant {
     Baseline,
     /// Cranelift's 128-bit code for x86-64 with AVX, FMA, SSE4.2 and POPCNT.
     AvxFma,
+    /// 256-bit code for x86-64 that also has AVX2, F16C, BMI1 and BMI2.
+    Avx2,
 }

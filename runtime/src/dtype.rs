@@ -96,15 +96,17 @@ impl DType {
     }
 
     /// NumPy's `can_cast(self, to, "safe")`, which counts 64-bit integers as fitting `float64`.
-    pub fn casts_safely_to(self, to: DType) -> bool {
-        let real_size = if to.kind() == Kind::Complex { to.size() / 2 } else { to.size() };
-        self == to
+    pub const fn casts_safely_to(self, to: DType) -> bool {
+        let real_size = if matches!(to.kind(), Kind::Complex) { to.size() / 2 } else { to.size() };
+        self as u8 == to as u8
             || match (self.kind(), to.kind()) {
                 (Kind::Bool, _) => true,
                 (Kind::Signed | Kind::Unsigned, Kind::Signed) | (Kind::Unsigned, Kind::Unsigned) => {
                     to.size() > self.size()
                 }
-                (Kind::Signed | Kind::Unsigned, Kind::Float | Kind::Complex) => real_size > self.size().min(4),
+                (Kind::Signed | Kind::Unsigned, Kind::Float | Kind::Complex) => {
+                    real_size > self.size() || real_size == 8
+                }
                 (Kind::Float, Kind::Float) | (Kind::Complex, Kind::Complex) => to.size() > self.size(),
                 (Kind::Float, Kind::Complex) => real_size >= self.size(),
                 _ => false,

@@ -1,7 +1,58 @@
 //! Calls the kernels that `kernelc` compiles.
+//!
+//! A [`Library`] reads a dispatch table, and [`Kernel::call`] takes [`Arg`]s: slices, numbers, [`View`]s of strided or
+//! ragged data, and [`Array`]s. Results go to arguments that the caller passes, or come back as new arrays.
+//!
+//! ```
+//! use kernelrt::{Library, Result};
+//!
+//! fn scale(library: Library) -> Result<()> {
+//!     let (x, y) = ([1.0f32, 2.0], [10.0f32, 20.0]);
+//!     let axpy = library.kernel("axpy")?;
+//!
+//!     let results = axpy.call(&[2.5.into(), (&x).into(), (&y).into()])?;
+//!     assert_eq!(results[0].as_slice::<f32>()?, [12.5, 25.0]);
+//!
+//!     let mut out = [0.0f32; 2];
+//!     axpy.call(&[2.5.into(), (&x).into(), (&y).into(), (&mut out).into()])?;
+//!     Ok(())
+//! }
+//! ```
+
+#[macro_use]
+mod error;
+#[macro_use]
+mod element;
 
 pub mod abi;
+mod arg;
+mod array;
+mod axis;
+mod cast;
+#[doc(hidden)]
+pub mod cpu;
+mod dispatch;
 mod dtype;
+mod library;
+mod memory;
+#[cfg(feature = "ndarray")]
+mod ndarray;
+mod number;
+mod options;
+#[doc(hidden)]
 pub mod spec;
+#[doc(hidden)]
+pub mod table;
+mod view;
 
+pub use arg::Arg;
+pub use array::Array;
+pub use axis::{Axis, Bitmap, Extent};
 pub use dtype::{DType, Kind};
+pub use element::{BF16, Complex, Element, F16};
+pub use error::{Error, ErrorKind, Location, Result};
+pub use library::{Kernel, Library, ResultShape};
+#[doc(hidden)]
+pub use options::Interpreter;
+pub use options::{Backend, Options};
+pub use view::{View, ViewMut};

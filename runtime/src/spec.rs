@@ -27,6 +27,29 @@ pub struct Signature {
     pub dimensions: Vec<Dimension>,
 }
 
+impl Signature {
+    /// The gumath signature of the loop with these dtypes, like `... * N * float32 -> ... * float32`.
+    pub fn text(&self, dtypes: &[DType]) -> String {
+        let (mut parameters, mut results) = (Vec::new(), Vec::new());
+        for (argument, dtype) in self.arguments.iter().zip(dtypes) {
+            let mut text = String::from(if argument.role == Role::InOut { "inout " } else { "" });
+            if argument.outer {
+                text += &format!("{}... * ", self.ellipsis_name.as_deref().unwrap_or(""));
+            }
+            for &dimension in &argument.core {
+                text += &format!("{} * ", self.dimensions[dimension].text);
+            }
+            if argument.role == Role::Result { &mut results } else { &mut parameters }.push(text + dtype.name());
+        }
+        let parameters = if parameters.is_empty() { "void".into() } else { parameters.join(", ") };
+        match &results[..] {
+            [] => format!("{parameters} -> void"),
+            [result] => format!("{parameters} -> {result}"),
+            _ => format!("{parameters} -> ({})", results.join(", ")),
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Argument {
     /// Empty for a result.
@@ -39,6 +62,7 @@ pub struct Argument {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
 pub enum Role {
     Input,
     InOut,
@@ -65,6 +89,7 @@ pub enum Size {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
 pub enum SizeOp {
     Add,
     Subtract,
@@ -97,6 +122,7 @@ pub struct Fault {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u32)]
 pub enum FaultKind {
     Assertion,
     Index,

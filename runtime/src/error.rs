@@ -1,0 +1,155 @@
+//! Errors, built without any allocation that could abort.
+
+use std::borrow::Cow;
+use std::fmt::{self, Write};
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why a call failed. An error in a kernel's body displays as `FILE:LINE:COLUMN: message`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    kind: ErrorKind,
+    text: Cow<'static, str>,
+    place: Option<Place>,
+}
+
+/// The values are the statuses of the C API.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[repr(i32)]
+pub enum ErrorKind {
+    /// The dispatch table is damaged, or newer than this runtime.
+    Table = 1,
+    /// No kernel has that name.
+    NotFound,
+    /// An argument or option is malformed, missing, or read-only where it is written.
+    Argument,
+    /// No loop takes these dtypes.
+    Type,
+    /// Ranks or sizes disagree.
+    Shape,
+    /// An output overlaps itself or another, or an `inout` overlaps any argument.
+    Overlap,
+    /// The back end that was asked for cannot run.
+    Backend,
+    Memory,
+    /// An `assert` in the kernel failed.
+    Assertion,
+    /// An index was out of bounds.
+    Index,
+    /// An operation is undefined for a value, or an element inside a core dimension is missing.
+    Value,
+    /// An integer or a size does not fit its type.
+    Overflow,
+}
+
+/// A place in a kernel's source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Location<'a> {
+    pub file: &'a str,
+    pub line: u32,
+    pub column: u32,
+}
+
+/// A location whose file is the start of the error's text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Place {
+    file_end: u32,
+    message_start: u32,
+    line: u32,
+    column: u32,
+}
+
+impl Error {
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// What went wrong, without the location.
+    pub fn message(&self) -> &str {
+        &self.text[self.place.map_or(0, |place| place.message_start as usize)..]
+    }
+
+    /// Where the kernel's body failed, if it did.
+    pub fn location(&self) -> Option<Location<'_>> {
+        let Place { file_end, line, column, .. } = self.place?;
+        Some(Location { file: &self.text[..file_end as usize], line, column })
+    }
+
+    #[cold]
+    #[doc(hidden)]
+    pub fn new(kind: ErrorKind, message: fmt::Arguments) -> Error {
+        let mut text = FallibleString(String::new());
+        match text.write_fmt(message) {
+            Ok(()) => Error { kind, text: text.0.into(), place: None },
+            Err(_) => Error::out_of_memory(),
+        }
+    }
+
+    #[cold]
+    pub(crate) fn at(kind: ErrorKind, location: Location, message: fmt::Arguments) -> Error {
+        let Location { file, line, column } = location;
+        let mut text = FallibleString(String::new());
+        let message_start = write!(text, "{file}:{line}:{column}: ").map(|()| text.0.len() as u32);
+        let (Ok(message_start), Ok(())) = (message_start, text.write_fmt(message)) else {
+            return Error::out_of_memory();
+        };
+        let place = Place { file_end: file.len() as u32, message_start, line, column };
+        Error { kind, text: text.0.into(), place: Some(place) }
+    }
+
+    pub(crate) fn out_of_memory() -> Error {
+        Error { kind: ErrorKind::Memory, text: "out of memory".into(), place: None }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+impl std::error::Error for Error {}
+
+struct FallibleString(String);
+
+impl Write for FallibleString {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.0.try_reserve(text.len()).map_err(|_| fmt::Error)?;
+        self.0.push_str(text);
+        Ok(())
+    }
+}
+
+macro_rules! error {
+    ($kind:ident, $($message:tt)+) => {
+        $crate::Error::new($crate::ErrorKind::$kind, format_args!($($message)+))
+    };
+}
+
+macro_rules! bail {
+    ($($error:tt)+) => {
+        return Err(error!($($error)+))
+    };
+}
+
+/// Displays the items with a separator between them.
+pub(crate) fn joined<I>(items: I, separator: &str) -> impl fmt::Display
+where
+    I: Iterator<Item: fmt::Display> + Clone,
+{
+    fmt::from_fn(move |f| {
+        let mut items = items.clone().enumerate();
+        items.try_for_each(|(index, item)| write!(f, "{}{item}", if index == 0 { "" } else { separator }))
+    })
+}
+
+/// Displays a shape as Python does.
+pub(crate) fn tuple(shape: &[usize]) -> impl fmt::Display {
+    fmt::from_fn(move |f| write!(f, "({}{})", joined(shape.iter(), ", "), if shape.len() == 1 { "," } else { "" }))
+}
+
+/// Displays a count and its noun, like `2 dimensions`.
+pub(crate) fn counted(count: usize, noun: &str) -> impl fmt::Display {
+    fmt::from_fn(move |f| write!(f, "{count} {noun}{}", if count == 1 { "" } else { "s" }))
+}

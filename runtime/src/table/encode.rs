@@ -1,0 +1,187 @@
+//! Writes a dispatch table.
+
+use std::collections::HashMap;
+use std::marker::PhantomData;
+
+use super::layout::*;
+use crate::Result;
+use crate::abi::Variant;
+use crate::spec::{Fault, Kernel, Loop, MAX_ARGUMENTS, MAX_RANK, Role, Signature, Size};
+
+/// A table whose slots are still 0. Place it at a multiple of [`ALIGNMENT`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Encoded {
+    pub bytes: Vec<u8>,
+    pub slots: Vec<Slot>,
+}
+
+/// Where the address of one variant of one loop goes. It has 8 bytes, and one left at 0 means no such variant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Slot {
+    pub offset: usize,
+    /// Indices into the kernels, and into that kernel's loops.
+    pub kernel: usize,
+    pub loop_index: usize,
+    pub variant: Variant,
+}
+
+/// The table of the library `name`, with a slot for each of `variants` of each loop.
+pub fn encode(name: &str, kernels: &[Kernel], variants: &[Variant]) -> Result<Encoded> {
+    kernels.iter().try_for_each(validate)?;
+    let slots_per_loop = variants.iter().map(|&variant| variant as usize + 1).max().unwrap_or(0);
+    let loops: usize = kernels.iter().map(|kernel| kernel.loops.len()).sum();
+    let records = size_of::<Header>() + 8 * slots_per_loop * loops;
+    let mut writer = Writer { bytes: vec![0; records], written: HashMap::new() };
+
+    let (mut slots, mut next_slot, mut kernel_records) = (Vec::new(), size_of::<Header>(), Vec::new());
+    for (kernel_index, kernel) in kernels.iter().enumerate() {
+        let mut loops = Vec::new();
+        for (loop_index, one_loop) in kernel.loops.iter().enumerate() {
+            slots.extend(variants.iter().map(|&variant| Slot {
+                offset: next_slot + 8 * variant as usize,
+                kernel: kernel_index,
+                loop_index,
+                variant,
+            }));
+            loops.push(writer.one_loop(&kernel.signature, one_loop, list_at(next_slot, slots_per_loop)));
+            next_slot += 8 * slots_per_loop;
+        }
+        kernel_records.push(writer.kernel(kernel, &loops));
+    }
+    let name_record =
+        |(kernel, Kernel { name, .. }): (u32, &Kernel)| NameRecord { hash: name_hash(name.as_bytes()), kernel };
+    let mut by_name: Vec<_> = (0..).zip(kernels).map(name_record).collect();
+    by_name.sort();
+    let (name, kernels, by_name) = (writer.text(name), writer.list(&kernel_records), writer.list(&by_name));
+
+    let mut bytes = writer.bytes;
+    bytes.resize(bytes.len().next_multiple_of(ALIGNMENT), 0);
+    let Ok(size) = u32::try_from(bytes.len()) else { bail!(Table, "a dispatch table cannot be larger than 4 GiB") };
+    let (format, magic, size_complement) = (FORMAT, MAGIC, !size);
+    let mut header =
+        Header { size, format, magic, checksum: 0, size_complement, records: records as u32, name, kernels, by_name };
+    bytes[..size_of::<Header>()].copy_from_slice(bytes_of(&[header]));
+    header.checksum = checksum(&bytes, records);
+    bytes[..size_of::<Header>()].copy_from_slice(bytes_of(&[header]));
+    Ok(Encoded { bytes, slots })
+}
+
+/// Checks what the dispatcher takes for granted.
+fn validate(kernel: &Kernel) -> Result<()> {
+    let Signature { arguments, dimensions, .. } = &kernel.signature;
+    let refers_to_a_value = |record: &SizeRecord| match *record {
+        SizeRecord::Dimension { index, .. } => dimensions.get(index as usize).is_some_and(|named| named.size.is_none()),
+        SizeRecord::Parameter { index, .. } => arguments
+            .get(index as usize)
+            .is_some_and(|parameter| parameter.role != Role::Result && !parameter.outer && parameter.core.is_empty()),
+        _ => true,
+    };
+    let any_outer = arguments.iter().any(|argument| argument.outer);
+    let problem = if arguments.len() > MAX_ARGUMENTS || arguments.iter().any(|argument| argument.core.len() > MAX_RANK)
+    {
+        "too many arguments or dimensions"
+    } else if !arguments.is_sorted_by_key(|argument| argument.role == Role::Result) {
+        "a parameter after a result"
+    } else if any_outer && arguments.iter().any(|argument| argument.role != Role::Input && !argument.outer) {
+        "an output that lacks the ellipsis"
+    } else if arguments.iter().flat_map(|argument| &argument.core).any(|&index| index >= dimensions.len()) {
+        "an unknown dimension"
+    } else if !dimensions.iter().flat_map(|dimension| postfix(&dimension.size)).all(|size| refers_to_a_value(&size)) {
+        "a size that is not computed from named dimensions and scalar parameters"
+    } else if kernel.loops.iter().any(|one_loop| one_loop.dtypes.len() != arguments.len()) {
+        "a loop without a dtype for each argument"
+    } else {
+        return Ok(());
+    };
+    bail!(Table, "the kernel `{}` has {problem}", kernel.name)
+}
+
+fn postfix(size: &Option<Size>) -> Vec<SizeRecord> {
+    let (mut records, mut pending) = (Vec::new(), Vec::from_iter(size));
+    while let Some(size) = pending.pop() {
+        records.push(match size {
+            Size::Constant(value) => SizeRecord::Constant { low: *value as u32, high: (value >> 32) as i32 },
+            Size::Dimension(index) => SizeRecord::Dimension { index: *index as u32, unused: 0 },
+            Size::Parameter(index) => SizeRecord::Parameter { index: *index as u32, unused: 0 },
+            Size::Binary(op, left, right) => {
+                pending.extend([&**left, &**right]);
+                SizeRecord::Binary { op: *op, unused: 0 }
+            }
+        });
+    }
+    records.reverse();
+    records
+}
+
+struct Writer {
+    bytes: Vec<u8>,
+    /// Loops of one kernel repeat the same faults, which are stored once.
+    written: HashMap<Vec<u8>, usize>,
+}
+
+impl Writer {
+    fn kernel(&mut self, kernel: &Kernel, loops: &[LoopRecord]) -> KernelRecord {
+        let signature = &kernel.signature;
+        let arguments = Vec::from_iter(signature.arguments.iter().map(|argument| ArgumentRecord {
+            name: self.text(&argument.name),
+            core: self.list(&Vec::from_iter(argument.core.iter().map(|&index| index as u32))),
+            role: argument.role,
+            outer: argument.outer.into(),
+        }));
+        let dimensions = Vec::from_iter(signature.dimensions.iter().map(|dimension| DimensionRecord {
+            text: self.text(&dimension.text),
+            size: self.list(&postfix(&dimension.size)),
+        }));
+        KernelRecord {
+            name: self.text(&kernel.name),
+            doc: self.text(&kernel.doc),
+            ellipsis_name: self.text(signature.ellipsis_name.as_deref().unwrap_or("")),
+            arguments: self.list(&arguments),
+            dimensions: self.list(&dimensions),
+            loops: self.list(loops),
+            parameters: arguments.iter().filter(|argument| argument.role != Role::Result).count() as u32,
+            core_steps: arguments.iter().map(|argument| argument.core.len).sum(),
+        }
+    }
+
+    fn one_loop(&mut self, signature: &Signature, one_loop: &Loop, code: List<u64>) -> LoopRecord {
+        let faults =
+            Vec::from_iter(one_loop.faults.iter().map(|&Fault { kind, ref message, ref file, line, column }| {
+                FaultRecord { message: self.text(message), file: self.text(file), line, column, kind }
+            }));
+        LoopRecord {
+            signature: self.text(&signature.text(&one_loop.dtypes)),
+            dtypes: self.list(&one_loop.dtypes),
+            code,
+            shaders: self.list(&[]),
+            faults: self.list(&faults),
+            cost: one_loop.cost,
+        }
+    }
+
+    fn text(&mut self, text: &str) -> Text {
+        Text(list_at(self.append(&[text.as_bytes(), &[0]].concat()), text.len()))
+    }
+
+    fn list<T: Copy>(&mut self, records: &[T]) -> List<T> {
+        list_at(self.append(bytes_of(records)), records.len())
+    }
+
+    fn append(&mut self, bytes: &[u8]) -> usize {
+        *self.written.entry(bytes.to_vec()).or_insert_with(|| {
+            let offset = self.bytes.len().next_multiple_of(align_of::<u32>());
+            self.bytes.resize(offset, 0);
+            self.bytes.extend_from_slice(bytes);
+            offset
+        })
+    }
+}
+
+fn list_at<T>(offset: usize, len: usize) -> List<T> {
+    List { offset: offset as u32, len: len as u32, of: PhantomData }
+}
+
+fn bytes_of<T: Copy>(records: &[T]) -> &[u8] {
+    // SAFETY: this module passes only the types of `layout`, which have no padding.
+    unsafe { std::slice::from_raw_parts(records.as_ptr().cast(), size_of_val(records)) }
+}
