@@ -1,6 +1,8 @@
 //! Errors and warnings about a program.
 
-use crate::source::Span;
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+
+use crate::source::{FileId, Sources, Span};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Diagnostic {
@@ -55,4 +57,59 @@ impl Diagnostic {
             _ => self,
         }
     }
+
+    /// The message, then `FILE:LINE:COLUMN` and the source line underlined, as rustc prints them. It ends with a newline.
+    pub fn render(&self, sources: &Sources, colour: bool) -> String {
+        let level = match self.severity {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+        };
+        let mut report = Group::with_title(level.primary_title(printable(&self.message)));
+        let mut files = vec![self.span.file];
+        for (span, _) in &self.labels {
+            if !files.contains(&span.file) {
+                files.push(span.file);
+            }
+        }
+        for id in files {
+            let file = sources.file(id);
+            report = match file.text.is_empty() {
+                true => report.element(Origin::path(printable(&file.name))),
+                false => report.element(self.snippet(sources, id)),
+            };
+        }
+        let notes = self.notes.iter().map(|note| Level::NOTE.message(printable(note)));
+        let help = self.help.iter().map(|help| Level::HELP.message(printable(help)));
+        let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
+        renderer.render(&[report.elements(notes.chain(help))]) + "\n"
+    }
+
+    /// The lines of one file that this diagnostic marks. A span of several lines is marked on its first.
+    fn snippet(&self, sources: &Sources, id: FileId) -> Snippet<'static, Annotation<'static>> {
+        let file = sources.file(id);
+        let labels = self.labels.iter().map(|(span, text)| (*span, Some(printable(text))));
+        let marks: Vec<_> = [(self.span, None)].into_iter().chain(labels).filter(|(span, _)| span.file == id).collect();
+        let line_end = |at: usize| file.text[at..].find('\n').map_or(file.text.len(), |length| at + length);
+        let spans = || marks.iter().map(|(span, _)| *span);
+        let (first, last) = spans().min().zip(spans().max()).expect("the file has a mark");
+        let start = file.text[..first.start as usize].rfind('\n').map_or(0, |newline| newline + 1);
+        // The renderer makes ASCII's controls visible. These others get a stand-in of the same length in bytes.
+        let text =
+            file.text[start..line_end(last.start as usize)].replace(|c| ('\u{80}'..'\u{a0}').contains(&c), "¿") + "\n";
+        let annotations = marks.iter().map(|(span, label)| {
+            let kind = if label.is_none() { AnnotationKind::Primary } else { AnnotationKind::Context };
+            let end = line_end(span.start as usize).min(span.end as usize).max(span.start as usize);
+            kind.span(span.start as usize - start..end - start).label(label.clone())
+        });
+        let line = sources.position(first).0 as usize;
+        Snippet::source(text).path(printable(&file.name)).line_start(line).annotations(annotations)
+    }
+}
+
+/// Text that is safe for a terminal and of a readable length, although it may quote the program.
+fn printable(text: &str) -> String {
+    const LONGEST: usize = 1000;
+    let visible = |c: char| if c.is_control() && c != '\n' { char::REPLACEMENT_CHARACTER } else { c };
+    let shown: String = text.chars().take(LONGEST).map(visible).collect();
+    if text.chars().nth(LONGEST).is_some() { shown + "..." } else { shown }
 }

@@ -1,0 +1,18 @@
+//! How large a program may be. These are promises: a later release may only raise them.
+//!
+//! The limits on arguments and rank, which the runtime shares, are in [`kernelrt::spec`].
+
+/// Bytes in one source file.
+pub const SOURCE_BYTES: usize = 4 << 20;
+/// Blocks inside blocks, and brackets or prefix operators inside each other.
+pub const NESTING: usize = 200;
+/// Names and literals in one expression.
+pub const TERMS: usize = 10_000;
+/// The `if` and `elif` branches of one statement.
+pub const BRANCHES: usize = 10_000;
+/// Bits in the magnitude of a constant integer.
+pub const CONSTANT_BITS: u64 = 4096;
+/// Loops of one kernel, over all its overloads.
+pub const LOOPS: usize = 1024;
+/// Operations in one loop after inlining.
+pub const OPERATIONS: usize = 1_000_000;

@@ -1,0 +1,236 @@
+//! A source file, what it imports and the prelude: which name means what in each file.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashMap;
+
+use crate::diagnostic::Diagnostic;
+use crate::limits::SOURCE_BYTES;
+use crate::source::{FileId, Sources, Span};
+use crate::syntax::ast;
+use crate::{prelude, syntax};
+
+/// Parses the file at `path`, its imports and the prelude. `read` gives the bytes of a file.
+pub fn load(
+    sources: &mut Sources,
+    path: &Path,
+    read: &mut dyn FnMut(&Path) -> io::Result<Vec<u8>>,
+) -> Result<Program, Vec<Diagnostic>> {
+    let mut loader = Loader {
+        sources,
+        read,
+        program: Program::default(),
+        loaded: FxHashMap::default(),
+        importing: vec![],
+        errors: vec![],
+    };
+    match (loader.read)(path) {
+        Ok(bytes) => loader.program.root = loader.file(path, bytes).unwrap_or_default(),
+        Err(error) => loader.refuse_file(path, format!("cannot read `{}`: {error}", path.display())),
+    }
+    loader.prelude();
+    if loader.errors.is_empty() { Ok(loader.program) } else { Err(loader.errors) }
+}
+
+#[derive(Debug, Default)]
+pub struct Program {
+    root: FileId,
+    modules: FxHashMap<FileId, ast::Module>,
+    /// What is visible in each of the user's files.
+    scopes: FxHashMap<FileId, Scope>,
+    prelude: Scope,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Item<'a> {
+    Helper(&'a ast::Helper),
+    Constant(&'a ast::Constant),
+}
+
+type Scope = BTreeMap<String, Binding>;
+
+#[derive(Clone, Copy, Debug)]
+struct Binding {
+    /// The name in the definition or the import.
+    span: Span,
+    item: ItemId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum ItemId {
+    Helper(FileId, usize),
+    Constant(FileId, usize),
+}
+
+impl Program {
+    pub fn root(&self) -> FileId {
+        self.root
+    }
+
+    /// The syntax tree of the root file.
+    pub fn module(&self) -> &ast::Module {
+        &self.modules[&self.root]
+    }
+
+    /// The kernels of the root file.
+    pub fn kernels(&self) -> &[ast::Kernel] {
+        &self.module().kernels
+    }
+
+    /// What `name` means in a file. A user's file sees its own and imported items, and a prelude file the prelude.
+    pub fn lookup(&self, file: FileId, name: &str) -> Option<Item<'_>> {
+        self.scope(file).get(name).map(|binding| self.item(binding.item))
+    }
+
+    /// Every name that [`Program::lookup`] finds in a file.
+    pub fn names(&self, file: FileId) -> impl Iterator<Item = &str> {
+        self.scope(file).keys().map(String::as_str)
+    }
+
+    pub fn prelude(&self, name: &str) -> Option<Item<'_>> {
+        self.prelude.get(name).map(|binding| self.item(binding.item))
+    }
+
+    pub fn is_prelude(&self, file: FileId) -> bool {
+        !self.scopes.contains_key(&file)
+    }
+
+    fn scope(&self, file: FileId) -> &Scope {
+        self.scopes.get(&file).unwrap_or(&self.prelude)
+    }
+
+    fn item(&self, id: ItemId) -> Item<'_> {
+        match id {
+            ItemId::Helper(file, index) => Item::Helper(&self.modules[&file].helpers[index]),
+            ItemId::Constant(file, index) => Item::Constant(&self.modules[&file].constants[index]),
+        }
+    }
+}
+
+struct Loader<'a> {
+    sources: &'a mut Sources,
+    read: &'a mut dyn FnMut(&Path) -> io::Result<Vec<u8>>,
+    program: Program,
+    /// None for a file whose errors have been reported.
+    loaded: FxHashMap<PathBuf, Option<FileId>>,
+    /// The files that are waiting for an import, the root first.
+    importing: Vec<PathBuf>,
+    errors: Vec<Diagnostic>,
+}
+
+impl Loader<'_> {
+    fn file(&mut self, path: &Path, bytes: Vec<u8>) -> Option<FileId> {
+        let file = self.decode(path, &bytes)?;
+        let module = self.parse(file)?;
+        let mut bindings = definitions(file, &module);
+        self.importing.push(path.to_owned());
+        for import in &module.imports {
+            if let Some(from) = self.import(&import.module, path.with_file_name(format!("{}.k", import.module.text))) {
+                bindings.extend(import.names.iter().filter_map(|name| Some((name, self.imported(from, name)?))));
+            }
+        }
+        self.importing.pop();
+        let mut scope = Scope::new();
+        bind(&mut scope, bindings, &mut self.errors);
+        self.program.scopes.insert(file, scope);
+        self.program.modules.insert(file, module);
+        self.errors.is_empty().then_some(file)
+    }
+
+    fn prelude(&mut self) {
+        for (name, text) in prelude::FILES {
+            let file = self.sources.add(name.to_string(), text.to_string());
+            if let Some(module) = self.parse(file) {
+                bind(&mut self.program.prelude, definitions(file, &module), &mut self.errors);
+                self.program.modules.insert(file, module);
+            }
+        }
+    }
+
+    /// Reports an error about a file as a whole, without its text.
+    fn refuse_file(&mut self, path: &Path, message: String) {
+        let file = self.sources.add(path.display().to_string(), String::new());
+        self.errors.push(Diagnostic::error(Span { file, start: 0, end: 0 }, message));
+    }
+
+    fn decode(&mut self, path: &Path, bytes: &[u8]) -> Option<FileId> {
+        if bytes.len() > SOURCE_BYTES {
+            self.refuse_file(path, format!("this file is past the limit of {} MiB", SOURCE_BYTES >> 20));
+            return None;
+        }
+        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+        let file = self.sources.add(path.display().to_string(), String::from_utf8_lossy(bytes).into_owned());
+        let Err(error) = str::from_utf8(bytes) else { return Some(file) };
+        let start = error.valid_up_to();
+        let span = Span { file, start: start as u32, end: (start + char::REPLACEMENT_CHARACTER.len_utf8()) as u32 };
+        let message = format!("this file is not UTF-8: it has the byte 0x{:02X} here", bytes[start]);
+        self.errors.push(Diagnostic::error(span, message).help("save it as UTF-8"));
+        None
+    }
+
+    fn parse(&mut self, file: FileId) -> Option<ast::Module> {
+        syntax::parse(self.sources, file).map_err(|errors| self.errors.extend(errors)).ok()
+    }
+
+    fn import(&mut self, module: &ast::Name, path: PathBuf) -> Option<FileId> {
+        if let Some(first) = self.importing.iter().position(|waiting| waiting.file_name() == path.file_name()) {
+            let cycle = self.importing[first..].iter().chain([&path]).map(|path| path.display().to_string());
+            let error = Diagnostic::error(module.span, "these imports form a cycle")
+                .note(cycle.collect::<Vec<_>>().join(" imports "))
+                .help("move what they share to a file of its own");
+            self.errors.push(error);
+            return None;
+        }
+        if let Some(&known) = self.loaded.get(&path) {
+            return known;
+        }
+        let file = match (self.read)(&path) {
+            Ok(bytes) => self.file(&path, bytes),
+            Err(error) => {
+                let error = Diagnostic::error(module.span, format!("cannot read `{}`: {error}", path.display()));
+                self.errors.push(error.note("an import names a `.k` file in the same folder"));
+                None
+            }
+        };
+        self.loaded.insert(path, file);
+        file
+    }
+
+    fn imported(&mut self, from: FileId, name: &ast::Name) -> Option<ItemId> {
+        if let Some(binding) = self.program.scope(from).get(&name.text) {
+            return Some(binding.item);
+        }
+        let kernel = self.program.modules[&from].kernels.iter().find(|kernel| kernel.name.text == name.text);
+        self.errors.push(match kernel {
+            Some(kernel) => {
+                Diagnostic::error(name.span, format!("`{}` is a kernel, so it cannot be imported", name.text))
+                    .label(kernel.name.span, "defined here")
+                    .help("move its body to a helper with `def`, and call that from both kernels")
+            }
+            None => {
+                let message = format!("`{}` has no helper or constant `{}`", self.sources.file(from).name, name.text);
+                Diagnostic::error(name.span, message).suggest(&name.text, self.program.names(from))
+            }
+        });
+        None
+    }
+}
+
+fn definitions(file: FileId, module: &ast::Module) -> Vec<(&ast::Name, ItemId)> {
+    let helpers = module.helpers.iter().enumerate().map(|(i, helper)| (&helper.name, ItemId::Helper(file, i)));
+    let constants = module.constants.iter().enumerate().map(|(i, item)| (&item.name, ItemId::Constant(file, i)));
+    helpers.chain(constants).collect()
+}
+
+fn bind(scope: &mut Scope, mut bindings: Vec<(&ast::Name, ItemId)>, errors: &mut Vec<Diagnostic>) {
+    bindings.sort_by_key(|(name, _)| name.span);
+    for (name, item) in bindings {
+        let first = *scope.entry(name.text.clone()).or_insert(Binding { span: name.span, item });
+        if first.item != item {
+            let error = Diagnostic::error(name.span, format!("`{}` is defined twice", name.text));
+            errors.push(error.label(first.span, "first defined here"));
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! What to write instead of the Python, or C, that the language lacks.
+
+use super::parser::Tokens;
+use super::token::Kind;
+use crate::diagnostic::Diagnostic;
+
+/// Explains the next token, which no rule could take, if it is the mark of a known habit.
+pub fn explain(input: Tokens) -> Option<Diagnostic> {
+    let found = input.peek();
+    let before = |back: usize| input.taken().iter().nth_back(back);
+    let previous = before(0).map_or("", |token| token.text);
+    let starts_line = before(0).is_none_or(|token| matches!(token.kind, Kind::Newline | Kind::Indent | Kind::Dedent));
+    let doubled = |sign| previous == sign && before(1).is_some_and(|token| token.is(sign));
+    let (message, help) = match (found.kind, found.text, input.second().text) {
+        (Kind::Indent, ..) => ("this line is indented, but no block starts here", "line it up with the line above"),
+        (Kind::String, ..) => (
+            "kernels have no string values",
+            "a string can only be a docstring or the message of an `assert`; name a dtype without quotes",
+        ),
+        _ if doubled("+") || doubled("-") => ("kernels have no `++` or `--`", "write `n += 1` or `n -= 1`"),
+        (_, "lambda", _) => ("kernels have no `lambda`", "write a helper with `def`, at the top level"),
+        (_, "try" | "except" | "finally", _) => {
+            ("kernels have no exceptions", "test with `if`, or end the call with `assert condition, \"message\"`")
+        }
+        (_, "raise", _) => ("kernels have no `raise`", "end the call with `assert condition, \"message\"`"),
+        (_, "with", _) => ("kernels have no `with`", "write its body on its own; float errors never raise"),
+        (_, "class", _) => ("kernels have no classes", "write helpers with `def`, and group values in tuples"),
+        (_, "global" | "nonlocal", _) => {
+            ("kernels have no global variables", "constants need no declaration; keep state in an `inout` parameter")
+        }
+        (_, "del", _) => ("kernels have no `del`", "remove it: storage is freed when the call ends"),
+        (_, "yield", _) => ("kernels have no `yield`", "return an array, such as `[f(i) for i in range(N)]`"),
+        (_, "async" | "await", _) => ("kernels have no `async`", "remove it: a call uses threads by itself"),
+        (_, "is", _) => ("kernels have no `is`", "compare with `==` or `!=`"),
+        (_, "in", _) | (_, "not", "in") if previous != "for" && !starts_line => {
+            ("kernels have no `in` test", "write `any(values == x)`, or `low <= x < high` for a range")
+        }
+        (_, "as", _) => ("an import cannot be renamed", "use the name that it has in its own file"),
+        (_, ":=", _) => ("kernels have no `:=`", "assign with `=`, on a line of its own"),
+        (_, "{", _) => (
+            "kernels have no dictionaries or sets",
+            "for a table, index a list: `[10, 20, 30][i]`; a block starts with `:` and is indented",
+        ),
+        (_, "&&", _) => ("`&&` is not an operator", "write `and`, or `&` for arrays"),
+        (_, "||", _) => ("`||` is not an operator", "write `or`, or `|` for arrays"),
+        (_, "!", _) => ("`!` is not an operator", "write `not`, or `~` for arrays"),
+        (_, "<>", _) => ("`<>` is not an operator", "write `!=`"),
+        (_, "?", _) => ("`?` is not an operator", "write `a if condition else b`"),
+        (_, "//", _) | (_, "/", "*") if starts_line => ("this is not a comment", "comments start with `#`"),
+        (_, "*" | "**", _) if starts_line || ["(", "[", ","].contains(&previous) => {
+            ("kernels have no `*` or `**` unpacking", "write out each value")
+        }
+        (_, "if", _) if previous == "else" => ("`else if` is not Python", "write `elif`"),
+        (_, "elif" | "else", _) if starts_line => ("this branch belongs to no `if`", "line it up with its `if`"),
+        _ => return None,
+    };
+    Some(Diagnostic::error(found.span, message).help(help))
+}
+
+/// Explains a statement that is refused by how it starts, although a rule might take its first tokens.
+pub fn statement(input: Tokens) -> Option<Diagnostic> {
+    let (first, second) = (input.peek(), input.second());
+    let operand_follows = matches!(second.kind, Kind::Name | Kind::Number | Kind::String);
+    let (message, help) = match first.text {
+        "def" => ("a helper cannot be defined inside a function", "move it to the top level, and pass it what it uses"),
+        "kernel" if second.kind == Kind::Name => {
+            ("a kernel cannot be defined inside a function", "move it to the top level")
+        }
+        "import" | "from" => ("an import cannot stand inside a function", "move it to the top level"),
+        "print" if operand_follows || second.is("(") => {
+            ("kernels cannot print", "return the value as one more result, or check it with `assert`")
+        }
+        "match" if operand_follows => ("kernels have no `match`", "write `if` and `elif`"),
+        _ if first.kind == Kind::Name && second.kind == Kind::Name => {
+            let error = Diagnostic::error(second.span, format!("expected `=`, found {}", second.describe()));
+            let declares = input.advance().second().is("=");
+            return Some(match declares {
+                true => error.help("variables are not declared: just assign to the name"),
+                false => error.suggest(first.text, ["return", "assert", "while", "for", "if", "elif"]),
+            });
+        }
+        _ => return None,
+    };
+    Some(Diagnostic::error(first.span, message).help(help))
+}
