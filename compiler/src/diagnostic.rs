@@ -22,6 +22,9 @@ pub enum Severity {
     Warning,
 }
 
+/// A stage stops after this many errors: the file is probably not a program at all.
+pub(crate) const MOST_ERRORS: usize = 50;
+
 impl Diagnostic {
     pub fn error(span: Span, message: impl Into<String>) -> Self {
         let message = message.into();

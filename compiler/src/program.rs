@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, MOST_ERRORS};
 use crate::limits::SOURCE_BYTES;
 use crate::source::{FileId, Sources, Span};
 use crate::syntax::ast;
@@ -31,6 +31,7 @@ pub fn load(
         Err(error) => loader.refuse_file(path, format!("cannot read `{}`: {error}", path.display())),
     }
     loader.prelude();
+    loader.errors.truncate(MOST_ERRORS);
     if loader.errors.is_empty() { Ok(loader.program) } else { Err(loader.errors) }
 }
 
@@ -232,5 +233,31 @@ fn bind(scope: &mut Scope, mut bindings: Vec<(&ast::Name, ItemId)>, errors: &mut
             let error = Diagnostic::error(name.span, format!("`{}` is defined twice", name.text));
             errors.push(error.label(first.span, "first defined here"));
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// What the compiler prints about a file.
+    fn printed(bytes: &[u8]) -> String {
+        let mut sources = Sources::default();
+        let errors = load(&mut sources, Path::new("k.k"), &mut |_| Ok(bytes.to_vec())).err().unwrap_or_default();
+        errors.iter().map(|error| error.render(&sources, false)).collect()
+    }
+
+    #[test]
+    fn a_file_is_utf8_of_a_limited_size() {
+        assert!(printed("\u{feff}A = $".as_bytes()).contains("k.k:1:5"));
+        assert!(printed(b"A = 1\r\n# caf\xe9\r\n").contains("0xE9 here\n --> k.k:2:6"));
+        assert_eq!(printed(&[b'#'; SOURCE_BYTES]), "");
+        assert!(printed(&[b'#'; SOURCE_BYTES + 1]).contains("limit of 4 MiB\n--> k.k"));
+    }
+
+    #[test]
+    fn an_error_in_a_huge_line_is_short() {
+        let printed = printed(format!("A = {}", "(".repeat(1 << 20)).as_bytes());
+        assert!(printed.contains("k.k:1:1048580") && printed.len() < 1000, "{printed:.2000}");
     }
 }

@@ -2,12 +2,14 @@
 
 mod dimensions;
 mod dtypes;
+#[cfg(test)]
+mod tests;
 
 use kernelrt::DType;
 use kernelrt::spec::{self, MAX_ARGUMENTS, MAX_RANK, Role};
 use rustc_hash::FxHashMap;
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, MOST_ERRORS};
 use crate::limits::LOOPS;
 use crate::program::Program;
 use crate::syntax::ast::{self, Datashape, Ellipsis};
@@ -17,6 +19,9 @@ pub fn resolve<'a>(program: &'a Program, diagnostics: &mut Vec<Diagnostic>) -> V
     let mut exports: Vec<Export> = vec![];
     let mut by_name = FxHashMap::default();
     for kernel in program.kernels() {
+        if diagnostics.len() >= MOST_ERRORS {
+            break;
+        }
         let Some(export) = header(program, kernel, diagnostics) else { continue };
         let index = *by_name.entry(&kernel.name.text).or_insert(exports.len());
         match exports.get_mut(index) {

@@ -2,9 +2,8 @@
 
 use unicode_ident::{is_xid_continue, is_xid_start};
 
-use super::MOST_ERRORS;
 use super::token::{KEYWORDS, Kind, SYMBOLS, Token};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, MOST_ERRORS};
 use crate::limits::NESTING;
 use crate::source::{FileId, Span};
 

@@ -31,6 +31,3 @@ pub fn parse(sources: &Sources, file: FileId) -> Result<ast::Module, Vec<Diagnos
     errors.sort_by_key(|error| error.span);
     if errors.is_empty() { Ok(module) } else { Err(errors) }
 }
-
-/// After this many errors, the rest of a file is not read: it is probably not a program at all.
-const MOST_ERRORS: usize = 50;

@@ -15,8 +15,8 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::ast::Name;
 use super::token::{Kind, Token};
-use super::{MOST_ERRORS, foreign, literal};
-use crate::diagnostic::Diagnostic;
+use super::{foreign, literal};
+use crate::diagnostic::{Diagnostic, MOST_ERRORS};
 use crate::limits::{NESTING, TERMS};
 use crate::source::Span;
 
