@@ -7,6 +7,7 @@ use crate::{Array, DType, Element, View, ViewMut};
 /// A number is like Python's: it matches any dtype of its kind or a higher kind that holds it, and its own type counts
 /// only where nothing else decides.
 #[derive(Debug)]
+#[repr(transparent)]
 pub struct Arg<'a>(pub(crate) Source<'a>);
 
 #[derive(Clone, Copy, Debug)]
@@ -27,6 +28,12 @@ impl<'a> Arg<'a> {
     /// Stands for a result that the call allocates, where a later result is passed.
     pub fn allocate() -> Arg<'a> {
         Arg(Source::Allocate)
+    }
+
+    #[inline]
+    pub(crate) fn from_sources<'s>(sources: &'s [Source<'a>]) -> &'s [Arg<'a>] {
+        // SAFETY: `Arg` is transparent.
+        unsafe { std::slice::from_raw_parts(sources.as_ptr().cast(), sources.len()) }
     }
 
     /// None for a result to allocate.

@@ -98,6 +98,11 @@ impl Error {
         Error { kind, text: text.0.into(), place: Some(place) }
     }
 
+    /// All that it displays.
+    pub(crate) fn text(&self) -> &str {
+        &self.text
+    }
+
     pub(crate) fn out_of_memory() -> Error {
         Error { kind: ErrorKind::Memory, text: "out of memory".into(), place: None }
     }

@@ -28,7 +28,10 @@ pub mod abi;
 mod arg;
 mod array;
 mod axis;
+#[doc(hidden)]
+pub mod capi;
 mod cast;
+mod context;
 #[doc(hidden)]
 pub mod cpu;
 mod dispatch;
@@ -39,6 +42,7 @@ mod memory;
 mod ndarray;
 mod number;
 mod options;
+mod pool;
 #[doc(hidden)]
 pub mod spec;
 #[doc(hidden)]

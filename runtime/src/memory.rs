@@ -125,3 +125,13 @@ pub(crate) fn collect<T>(items: impl IntoIterator<Item = T>) -> Result<Vec<T>> {
     }
     Ok(list)
 }
+
+pub(crate) fn boxed<T>(value: T) -> Result<Box<T>> {
+    const { assert!(size_of::<T>() > 0) };
+    // SAFETY: the layout is not empty, and it is the one that `Box` frees with.
+    unsafe {
+        let place = NonNull::new(alloc::alloc(Layout::new::<T>())).ok_or_else(Error::out_of_memory)?.cast::<T>();
+        place.write(value);
+        Ok(Box::from_raw(place.as_ptr()))
+    }
+}

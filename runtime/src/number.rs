@@ -1,5 +1,7 @@
 //! One value of any dtype.
 
+use std::fmt;
+
 use crate::{BF16, Complex, DType, Element, F16, Kind};
 
 #[derive(Clone, Copy, Debug)]
@@ -61,6 +63,18 @@ impl Number {
     #[inline(always)]
     fn im(self) -> f64 {
         if let Number::Complex(_, im) = self { im } else { 0.0 }
+    }
+}
+
+impl fmt::Display for Number {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Number::Bool(value) => write!(f, "{value}"),
+            Number::Signed(value) => write!(f, "{value}"),
+            Number::Unsigned(value) => write!(f, "{value}"),
+            Number::Float(value) => write!(f, "{value:?}"),
+            Number::Complex(re, im) => write!(f, "{re:?}{im:+?}j"),
+        }
     }
 }
 

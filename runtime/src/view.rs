@@ -156,6 +156,15 @@ impl<'a> View<'a> {
         self.data.addr().wrapping_add_signed(self.reach.0)..self.data.addr().wrapping_add_signed(self.reach.1)
     }
 
+    /// A view with axes as the plain vector of the values that they reach.
+    pub(crate) fn reachable_values(&self) -> View<'a> {
+        if self.axes.is_empty() {
+            return *self;
+        }
+        let values = self.axes.iter().fold(0..1, |rows, axis| axis.extent.rows(rows));
+        View::vector(self.data.wrapping_add(values.start * self.dtype.size()), self.dtype, values.len())
+    }
+
     /// Whether it is in C order for want of strides. A view with strides may happen to be so too.
     #[inline]
     pub(crate) fn has_no_strides(&self) -> bool {

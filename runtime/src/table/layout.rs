@@ -75,6 +75,7 @@ pub(crate) struct DimensionRecord {
 }
 
 /// A tag and two words.
+#[allow(dead_code, reason = "the unused words stand where padding would")]
 #[derive(Clone, Copy)]
 #[repr(u32)]
 pub(crate) enum SizeRecord {

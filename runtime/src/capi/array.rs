@@ -1,0 +1,269 @@
+//! `kernelrt_array` and `kernelrt_axis`, to and from views and arrays.
+
+use std::ffi::c_void;
+use std::{ptr, slice};
+
+use super::{checked_size, sized_list};
+use crate::arg::Source;
+use crate::memory::{boxed, collect, push};
+use crate::spec::MAX_RANK;
+use crate::view::element_count;
+use crate::{Array, Axis, Bitmap, DType, Extent, Result, ResultShape, View};
+
+pub(super) const READ_ONLY: u32 = 1;
+const LITERAL: u32 = 2;
+const NUMBER: u32 = 4;
+const NEW: u32 = 8;
+
+/// `kernelrt_array`
+#[repr(C)]
+pub struct CArray {
+    size: usize,
+    data: *mut c_void,
+    dtype: u32,
+    pub(super) flags: u32,
+    rank: usize,
+    shape: *const usize,
+    strides: *const isize,
+    length: usize,
+    axes: *const CAxis,
+    axis_count: usize,
+    owner: *mut Owner,
+    number: [u64; 2],
+}
+
+/// `kernelrt_axis`
+#[repr(C)]
+pub struct CAxis {
+    size: usize,
+    length: usize,
+    offsets32: *const i32,
+    offsets64: *const i64,
+    validity: *const u8,
+    validity_offset: usize,
+}
+
+/// The start of an allocation that knows how to free itself, so that any copy of the runtime can free it.
+#[repr(C)]
+struct Owner {
+    free: unsafe extern "C" fn(*mut Owner),
+}
+
+#[repr(C)]
+struct Owning<T> {
+    owner: Owner,
+    value: T,
+    shape: Vec<usize>,
+    strides: Vec<isize>,
+    axes: Vec<CAxis>,
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kernelrt_free(array: *mut CArray) {
+    // SAFETY: the caller passes null or an array, whose owner came from `keeping`.
+    unsafe {
+        if let Some(array) = array.as_mut().filter(|array| array.is_owner()) {
+            ((*array.owner).free)(array.owner);
+            CArray::empty().store(array);
+        }
+    }
+}
+
+impl CArray {
+    pub fn empty() -> CArray {
+        CArray {
+            size: size_of::<CArray>(),
+            data: ptr::null_mut(),
+            dtype: 0,
+            flags: 0,
+            rank: 1,
+            shape: ptr::null(),
+            strides: ptr::null(),
+            length: 0,
+            axes: ptr::null(),
+            axis_count: 0,
+            owner: ptr::null_mut(),
+            number: [0; 2],
+        }
+    }
+
+    pub fn owning(array: Array) -> Result<CArray> {
+        // SAFETY: the result keeps the array.
+        CArray::keeping(&unsafe { array.detached_view() }, array)
+    }
+
+    /// Describes `view`, and keeps `value`, which its elements and the buffers of its axes live as long as.
+    pub fn keeping<T>(view: &View, value: T) -> Result<CArray> {
+        unsafe extern "C" fn free<T>(owner: *mut Owner) {
+            // SAFETY: the owner is the first field of the box below.
+            drop(unsafe { Box::from_raw(owner.cast::<Owning<T>>()) });
+        }
+        let rank = view.shape().len();
+        let strides = collect((0..rank).map(|dimension| view.stride(dimension)))?;
+        let (shape, axes) = (collect(view.shape().iter().copied())?, collect(view.axes.iter().map(CAxis::of))?);
+        let described = CArray {
+            data: view.data.cast(),
+            dtype: view.dtype as u32,
+            flags: if view.writable { 0 } else { READ_ONLY },
+            rank,
+            shape: shape.as_ptr(),
+            strides: if view.has_no_strides() { ptr::null() } else { strides.as_ptr() },
+            length: view.len,
+            axes: if axes.is_empty() { ptr::null() } else { axes.as_ptr() },
+            axis_count: axes.len(),
+            ..CArray::empty()
+        };
+        let owning = boxed(Owning { owner: Owner { free: free::<T> }, value, shape, strides, axes })?;
+        Ok(CArray { owner: Box::into_raw(owning).cast(), ..described })
+    }
+
+    pub(super) fn describing(result: ResultShape) -> Result<CArray> {
+        let mut view = View::checked(ptr::null_mut(), result.dtype, &result.shape, None, 1)?;
+        view.writable = true;
+        CArray::keeping(&view, ())
+    }
+
+    pub(super) fn is_owner(&self) -> bool {
+        !self.owner.is_null()
+    }
+
+    /// Copies this over an array that C made, which keeps its size.
+    pub(super) unsafe fn store(self, receiver: *mut CArray) {
+        // SAFETY: the caller passes an array of at least our size.
+        unsafe { receiver.write(CArray { size: (*receiver).size, ..self }) }
+    }
+
+    /// Where a `kernelrt_new` result goes.
+    #[inline]
+    pub(super) fn receiver(&self) -> Option<*mut CArray> {
+        (self.flags & NEW != 0).then_some(self.data.cast())
+    }
+
+    #[inline(always)]
+    pub(super) unsafe fn source<'a>(&'a self, axes: &mut Vec<Vec<Axis<'a>>>) -> Result<Source<'a>> {
+        // SAFETY: the fields are as the header describes them.
+        unsafe {
+            if self.flags & (NEW | NUMBER) == 0 {
+                return self.view(axes).map(Source::View);
+            }
+            match self.receiver() {
+                None => Ok(Source::Number(self.checked_dtype()?, self.number)),
+                Some(receiver) if receiver.is_null() => Err(error!(Argument, "kernelrt_new was given null")),
+                Some(receiver) => checked_size(receiver, "kernelrt_array").map(|_| Source::Allocate),
+            }
+        }
+    }
+
+    /// The view borrows its axes from a list that is added to `axes`, which must outlive it.
+    #[inline(always)]
+    pub unsafe fn view<'a>(&'a self, axes: &mut Vec<Vec<Axis<'a>>>) -> Result<View<'a>> {
+        let dtype = self.checked_dtype()?;
+        if self.flags & !(READ_ONLY | LITERAL) != 0 {
+            bail!(Argument, "the flags {:#x} are not those of an array", self.flags);
+        }
+        let mut view = if self.rank == 1 && self.shape.is_null() && self.strides.is_null() {
+            View::vector(self.data.cast(), dtype, element_count(dtype, &[self.length])?)
+        } else {
+            // SAFETY: the fields are as the header describes them.
+            unsafe { self.shaped_view(dtype)? }
+        };
+        if self.data.is_null() && view.len > 0 {
+            bail!(Argument, "its data is null");
+        }
+        (view.writable, view.weak) = (self.flags == 0, self.flags & LITERAL != 0);
+        // SAFETY: as above.
+        if self.axis_count == 0 { Ok(view) } else { view.with_axes(unsafe { self.translate_axes(axes)? }) }
+    }
+
+    #[inline]
+    fn checked_dtype(&self) -> Result<DType> {
+        let dtype = DType::ALL.get(self.dtype as usize).copied();
+        dtype.ok_or_else(|| error!(Argument, "{} is not a kernelrt_dtype", self.dtype))
+    }
+
+    #[inline]
+    unsafe fn shaped_view(&self, dtype: DType) -> Result<View<'_>> {
+        // SAFETY: the shape and the strides have `rank` items.
+        unsafe {
+            let shape = match self.rank {
+                0 => &[],
+                1 if self.shape.is_null() => slice::from_ref(&self.length),
+                rank if rank > MAX_RANK => bail!(Argument, "its rank is {rank}, and the limit is {MAX_RANK}"),
+                rank if self.shape.is_null() => bail!(Argument, "its rank is {rank}, but its shape is null"),
+                rank => slice::from_raw_parts(self.shape, rank),
+            };
+            let strides = (!self.strides.is_null()).then(|| slice::from_raw_parts(self.strides, self.rank));
+            View::checked(self.data.cast(), dtype, shape, strides, 1)
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn translate_axes<'a>(&self, kept: &mut Vec<Vec<Axis<'a>>>) -> Result<&'a [Axis<'a>]> {
+        if self.axis_count > MAX_RANK {
+            bail!(Argument, "it has {} axes, and the limit is {MAX_RANK}", self.axis_count);
+        }
+        // SAFETY: there are `axis_count` axes, and moving the list into `kept` leaves its items in place.
+        unsafe {
+            let (given, mut axes, mut rows) = (sized_list(self.axes, self.axis_count, "kernelrt_axis")?, Vec::new(), 1);
+            for index in 0..self.axis_count {
+                push(&mut axes, given(index).translate(index, &mut rows)?)?;
+            }
+            let list = slice::from_raw_parts(axes.as_ptr(), axes.len());
+            push(kept, axes).map(|()| list)
+        }
+    }
+}
+
+impl CAxis {
+    fn of(axis: &Axis) -> CAxis {
+        let (length, offsets32, offsets64) = match axis.extent {
+            Extent::Fixed(length) => (length, ptr::null(), ptr::null()),
+            Extent::Offsets32([]) | Extent::Offsets64([]) => (0, ptr::from_ref(&0), ptr::null()),
+            Extent::Offsets32(offsets) => (offsets.len() - 1, offsets.as_ptr(), ptr::null()),
+            Extent::Offsets64(offsets) => (offsets.len() - 1, ptr::null(), offsets.as_ptr()),
+        };
+        let (validity, validity_offset) =
+            axis.validity.map_or((ptr::null(), 0), |bits| (bits.bytes.as_ptr(), bits.offset));
+        CAxis { size: size_of::<CAxis>(), length, offsets32, offsets64, validity, validity_offset }
+    }
+
+    /// `items` counts those of the axis before, and then those of this one. A bitmap has a bit for each.
+    unsafe fn translate<'a>(&self, index: usize, items: &mut usize) -> Result<Axis<'a>> {
+        let too_many = || error!(Overflow, "axis {index} has too many items");
+        if !self.offsets32.is_aligned() || !self.offsets64.is_aligned() {
+            bail!(Argument, "the offsets of axis {index} are not aligned");
+        }
+        let offsets = || {
+            Some(self.length).filter(|&rows| rows < isize::MAX as usize / 8).map(|rows| rows + 1).ok_or_else(too_many)
+        };
+        // SAFETY: the fields are as the header describes them.
+        unsafe {
+            let extent = match (self.offsets32.is_null(), self.offsets64.is_null()) {
+                (true, true) => Extent::Fixed(self.length),
+                (false, true) => Extent::Offsets32(slice::from_raw_parts(self.offsets32, offsets()?)),
+                (true, false) => Extent::Offsets64(slice::from_raw_parts(self.offsets64, offsets()?)),
+                (false, false) => bail!(Argument, "axis {index} has both kinds of offsets"),
+            };
+            *items = match extent {
+                Extent::Fixed(length) => items.checked_mul(length).ok_or_else(too_many)?,
+                // Validation refuses too few offsets, and negative ones.
+                _ => (extent.start(self.length.min(*items)) as isize).max(0) as usize,
+            };
+            let bytes = items.checked_add(self.validity_offset).ok_or_else(too_many)?.div_ceil(8);
+            let bitmap = || Bitmap { bytes: slice::from_raw_parts(self.validity, bytes), offset: self.validity_offset };
+            Ok(Axis { extent, validity: (!self.validity.is_null()).then(bitmap) })
+        }
+    }
+}
+
+/// Collects arrays for C, or frees them all if one of them fails.
+pub(super) fn export_all(arrays: impl Iterator<Item = Result<CArray>>) -> Result<Vec<CArray>> {
+    let mut exported = Vec::new();
+    let outcome = crate::memory::reserve(&mut exported, arrays.size_hint().1.unwrap_or(0))
+        .and_then(|()| arrays.into_iter().try_for_each(|array| array.map(|array| exported.push(array))));
+    if outcome.is_err() {
+        // SAFETY: they were just made, and nothing else has them.
+        exported.iter_mut().for_each(|array| unsafe { kernelrt_free(array) });
+    }
+    outcome.map(|()| exported)
+}

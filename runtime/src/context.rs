@@ -1,0 +1,139 @@
+//! What the runtime offers a loop: scratch memory, and threads for one large core.
+
+use std::ffi::c_void;
+use std::ptr;
+
+use crate::abi::{Context, TaskFn};
+use crate::memory::Buffer;
+use crate::pool::{self, Chunks};
+
+/// One thread's [`Context`] for one call.
+#[repr(C)]
+pub(crate) struct Host {
+    /// First, so that the pointer which a loop is given leads back here.
+    pub context: Context,
+    /// The most threads that `parallel` may use, or 0 for one on each CPU.
+    threads: usize,
+    /// Whether a loop has had enough work to share.
+    pub shared_a_core: bool,
+    /// Released blocks, kept for the next invocation. Each starts with a `Block`.
+    spare: *mut Block,
+}
+
+/// Stands in the first cache line of its own buffer, before the bytes that the loop gets.
+struct Block {
+    buffer: Buffer,
+    next: *mut Block,
+}
+
+impl Host {
+    #[inline]
+    pub fn new(threads: usize) -> Host {
+        let context = Context { size: size_of::<Context>(), details: [0; 2], allocate, release, parallel };
+        Host { context, threads, shared_a_core: false, spare: ptr::null_mut() }
+    }
+
+    #[inline]
+    pub fn as_context(&mut self) -> *mut Context {
+        ptr::from_mut(self).cast()
+    }
+
+    /// Gives null if there is no memory.
+    pub fn allocate(&mut self, bytes: usize) -> *mut u8 {
+        let Some(len) = bytes.checked_add(Buffer::ALIGNMENT) else { return ptr::null_mut() };
+        // SAFETY: the list holds blocks that were made below, and that nothing else is using.
+        unsafe {
+            let mut best: Option<*mut *mut Block> = None;
+            let mut link = &raw mut self.spare;
+            while let Some(block) = (*link).as_ref() {
+                if block.buffer.len() >= len && best.is_none_or(|best| block.buffer.len() < (**best).buffer.len()) {
+                    best = Some(link);
+                }
+                link = &raw mut (**link).next;
+            }
+            if let Some(link) = best {
+                return link.replace((**link).next).cast::<u8>().add(Buffer::ALIGNMENT);
+            }
+            // A new block replaces a smaller one, so there are never more than a loop holds at once.
+            self.free_one();
+            let Ok(buffer) = Buffer::new(len, false) else { return ptr::null_mut() };
+            let start = buffer.as_ptr();
+            start.cast::<Block>().write(Block { buffer, next: ptr::null_mut() });
+            start.add(Buffer::ALIGNMENT)
+        }
+    }
+
+    /// # Safety
+    /// `memory` is null, or came from `allocate` and is no longer used.
+    pub unsafe fn release(&mut self, memory: *mut u8) {
+        if !memory.is_null() {
+            // SAFETY: `allocate` put a block there.
+            unsafe {
+                let block = memory.sub(Buffer::ALIGNMENT).cast::<Block>();
+                (*block).next = std::mem::replace(&mut self.spare, block);
+            }
+        }
+    }
+
+    fn free_one(&mut self) {
+        if !self.spare.is_null() {
+            // SAFETY: the block leaves the list, and is moved out of its buffer before that is dropped.
+            self.spare = unsafe { self.spare.read() }.next;
+        }
+    }
+}
+
+impl Drop for Host {
+    #[inline]
+    fn drop(&mut self) {
+        while !self.spare.is_null() {
+            self.free_one();
+        }
+    }
+}
+
+unsafe extern "C" fn allocate(context: *mut Context, bytes: usize) -> *mut u8 {
+    // SAFETY: a loop passes the context that it was given, which is a host's.
+    unsafe { (*context.cast::<Host>()).allocate(bytes) }
+}
+
+unsafe extern "C" fn release(context: *mut Context, block: *mut u8) {
+    // SAFETY: as in `allocate`, and a loop releases only what it took.
+    unsafe { (*context.cast::<Host>()).release(block) }
+}
+
+unsafe extern "C" fn parallel(
+    context: *mut Context,
+    task: TaskFn,
+    closure: *const c_void,
+    count: isize,
+    cost: isize,
+) -> i32 {
+    if count <= 0 {
+        return 0;
+    }
+    let (host, cost) = (context.cast::<Host>(), cost.max(1) as usize);
+    // SAFETY: as in `allocate`. The loop vouches for its task over any part of `0..count`, on any thread.
+    unsafe {
+        let threads = pool::threads_for((count as usize).saturating_mul(cost), (*host).threads);
+        if threads == 1 || count == 1 {
+            return task(closure, 0, count, context);
+        }
+        (*host).shared_a_core = true;
+        let closure = closure.expose_provenance();
+        let grain = (pool::WORK_PER_THREAD / 16).div_ceil(cost).next_power_of_two();
+        let outcome = pool::share(Chunks::new(0..count as usize, threads, grain), |chunks| {
+            let (mut host, closure) = (Host::new(1), ptr::with_exposed_provenance(closure));
+            while let Some(items) = chunks.take() {
+                match task(closure, items.start as isize, items.end as isize, host.as_context()) {
+                    0 => {}
+                    status => return Err((status, host.context.details)),
+                }
+            }
+            Ok(())
+        });
+        let Err((status, details)) = outcome else { return 0 };
+        (*context).details = details;
+        status
+    }
+}

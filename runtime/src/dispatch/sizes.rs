@@ -1,0 +1,319 @@
+//! The rules for sizes: ranks, broadcasting, and core dimensions that are named, constant or computed.
+
+use std::fmt;
+
+use super::Call;
+use crate::error::{counted, joined};
+use crate::memory::Room;
+use crate::number::Number;
+use crate::spec::SizeOp;
+use crate::table::layout::SizeRecord;
+use crate::{Error, Extent, Result, View};
+
+/// A size that is not known, or not the same everywhere.
+pub(super) const UNKNOWN: isize = -1;
+
+/// The size of a dimension, unless it is ragged.
+#[inline]
+pub(super) fn fixed_size(operand: &View, dimension: usize) -> Option<usize> {
+    match operand.axes.get(dimension) {
+        None => Some(operand.shape()[dimension]),
+        Some(axis) => match axis.extent {
+            Extent::Fixed(size) => Some(size),
+            _ => None,
+        },
+    }
+}
+
+impl Call<'_, '_> {
+    /// How many of an operand's dimensions its ellipsis takes.
+    #[inline]
+    pub(super) fn outer_rank_of(&self, index: usize) -> usize {
+        self.operands[index].rank() - self.kernel.core(index).len()
+    }
+
+    /// Checks each operand's rank, and gives the number of outer dimensions.
+    #[inline]
+    pub(super) fn outer_rank(&self) -> Result<usize> {
+        let mut most = 0;
+        for (index, operand) in self.passed() {
+            match operand.rank().checked_sub(self.kernel.core(index).len()) {
+                Some(outer) if outer == 0 || self.has_ellipsis(index) => most = most.max(outer),
+                _ => return Err(self.wrong_rank(index)),
+            }
+        }
+        Ok(most)
+    }
+
+    /// Broadcasts into `shape`, which starts as all 1. A ragged dimension that meets no other size is `UNKNOWN`.
+    #[inline]
+    pub(super) fn broadcast(&self, shape: &mut [isize]) -> Result<()> {
+        let outer = || self.passed().filter(|&(index, _)| self.has_ellipsis(index));
+        let size = |operand, dimension| fixed_size(operand, dimension).map_or(UNKNOWN, |size| size as isize);
+        let rank = shape.len();
+        for (index, operand) in outer() {
+            let start = rank - self.outer_rank_of(index);
+            for (dimension, whole) in shape[start..].iter_mut().enumerate() {
+                match (*whole, size(operand, dimension)) {
+                    (_, 1) => {}
+                    (1 | UNKNOWN, own) => *whole = own,
+                    (whole, own) if own == whole || own == UNKNOWN => {}
+                    _ => return Err(self.no_broadcast(index, start + dimension, rank)),
+                }
+            }
+        }
+        let stretches = self.kernel.ellipsis_name().is_none();
+        for (index, operand) in outer().filter(|&(index, _)| !stretches || self.is_output(index)) {
+            let stretched = |(dimension, &whole): (usize, &isize)| whole != 1 && size(operand, dimension) == 1;
+            if self.outer_rank_of(index) != rank || shape.iter().enumerate().any(stretched) {
+                return Err(self.stretched(index, shape));
+            }
+        }
+        Ok(())
+    }
+
+    /// Works out the size of every core dimension. `size_of(operand, axis of its core)` gives those that are known, and
+    /// with `partly`, what depends on the others is left `UNKNOWN`.
+    #[inline]
+    pub(super) fn solve_cores(
+        &self,
+        sizes: &mut [isize],
+        partly: bool,
+        size_of: impl Fn(usize, usize) -> Option<usize>,
+    ) -> Result<()> {
+        if sizes.is_empty() && self.options.sizes.is_empty() {
+            return Ok(());
+        }
+        let dimensions = self.kernel.dimensions();
+        sizes.fill(UNKNOWN);
+        for (index, _) in self.passed() {
+            for (axis, &dimension) in self.kernel.core(index).iter().enumerate() {
+                let Some(own) = size_of(index, axis) else { continue };
+                match &mut sizes[dimension as usize] {
+                    size @ &mut UNKNOWN => *size = own as isize,
+                    size if *size == own as isize => {}
+                    _ => return Err(self.sizes_differ(dimension as usize, &size_of)),
+                }
+            }
+        }
+        for &(name, size) in self.options.sizes {
+            self.give_size(sizes, name, size, &size_of)?;
+        }
+        for (dimension, record) in dimensions.iter().enumerate() {
+            if record.size.len == 0 && sizes[dimension] == UNKNOWN {
+                if self.uses(dimension).next().is_none() {
+                    let name = self.dimension_text(dimension);
+                    bail!(Shape, "{name} appears only in results, so pass an output or give its size");
+                }
+                if !partly {
+                    // It is inside a ragged dimension that is empty here.
+                    sizes[dimension] = 0;
+                }
+            }
+        }
+        for dimension in (0..sizes.len()).filter(|&dimension| dimensions[dimension].size.len > 0) {
+            let Some(size) = self.compute(dimension, sizes)? else { continue };
+            if sizes[dimension] != UNKNOWN && sizes[dimension] != size {
+                return Err(self.not_as_computed(dimension, size, &size_of));
+            }
+            sizes[dimension] = size;
+        }
+        Ok(())
+    }
+
+    /// The elements in the largest core.
+    #[inline]
+    pub(super) fn largest_core(&self, sizes: &[isize]) -> usize {
+        let elements = |index| {
+            let core = self.kernel.core(index).iter();
+            core.fold(1usize, |elements, &dimension| elements.saturating_mul(sizes[dimension as usize].unsigned_abs()))
+        };
+        if sizes.is_empty() { 1 } else { (0..self.operands.len()).map(elements).max().unwrap_or(1) }
+    }
+
+    /// Where the passed operands have a core dimension, as (operand, axis of its core).
+    pub(super) fn uses(&self, dimension: usize) -> impl Iterator<Item = (usize, usize)> {
+        self.passed().flat_map(move |(index, _)| {
+            let axes = self.kernel.core(index).iter().enumerate();
+            axes.filter(move |&(_, &used)| used as usize == dimension).map(move |(axis, _)| (index, axis))
+        })
+    }
+
+    pub(super) fn dimension_text(&self, dimension: usize) -> &str {
+        self.kernel.table.text(self.kernel.dimensions()[dimension].text)
+    }
+
+    fn give_size(&self, sizes: &mut [isize], name: &str, size: usize, size_of: SizeOf) -> Result<()> {
+        let is_it = |&dimension: &usize| {
+            self.kernel.dimensions()[dimension].size.len == 0 && self.dimension_text(dimension) == name
+        };
+        let Some(dimension) = (0..sizes.len()).find(is_it) else {
+            bail!(Argument, "a size is given for {name}, but there is no such dimension");
+        };
+        let Ok(size) = isize::try_from(size) else { bail!(Overflow, "the size {size} for {name} is too large") };
+        if sizes[dimension] != UNKNOWN && sizes[dimension] != size {
+            match self.known_uses(dimension, size_of).next() {
+                Some(found) => bail!(Shape, "{name} is given as {size}, but is {}", self.describe(found)),
+                None => bail!(Argument, "{name} is given as both {} and {size}", sizes[dimension]),
+            }
+        }
+        sizes[dimension] = size;
+        Ok(())
+    }
+
+    /// None if it depends on an unknown size.
+    fn compute(&self, dimension: usize, sizes: &[isize]) -> Result<Option<isize>> {
+        let postfix = self.kernel.table.list(self.kernel.dimensions()[dimension].size);
+        let text = self.dimension_text(dimension);
+        let overflow = || error!(Overflow, "the size {text} overflows{}", self.inputs_of(postfix, sizes));
+        let (mut stack, mut depth) = (Room::<i64, 32>::new(), 0);
+        let stack = stack.fill(postfix.len().div_ceil(2), |_| 0)?;
+        for record in postfix {
+            let value = match *record {
+                SizeRecord::Constant { low, high } => i64::from(high) << 32 | i64::from(low),
+                SizeRecord::Dimension { index, .. } if sizes[index as usize] == UNKNOWN => return Ok(None),
+                SizeRecord::Dimension { index, .. } => sizes[index as usize] as i64,
+                SizeRecord::Parameter { index, .. } => self.parameter(index).try_into().map_err(|_| overflow())?,
+                SizeRecord::Binary { op, .. } => {
+                    depth -= 2;
+                    apply(op, stack[depth], stack[depth + 1]).ok_or_else(overflow)?
+                }
+            };
+            stack[depth] = value;
+            depth += 1;
+        }
+        if stack[0] < 0 {
+            bail!(Shape, "the size {text} is {}, which is negative{}", stack[0], self.inputs_of(postfix, sizes));
+        }
+        isize::try_from(stack[0]).map(Some).map_err(|_| overflow())
+    }
+
+    fn parameter(&self, index: u32) -> i128 {
+        let operand = &self.operands[index as usize];
+        // SAFETY: the parameter has no dimensions, and `outer_rank` has checked that the operand has none.
+        let number = unsafe { Number::read(operand.dtype, operand.data) };
+        number.as_integer().unwrap_or(i128::MAX)
+    }
+}
+
+fn apply(op: SizeOp, left: i64, right: i64) -> Option<i64> {
+    match op {
+        SizeOp::Add => left.checked_add(right),
+        SizeOp::Subtract => left.checked_sub(right),
+        SizeOp::Multiply => left.checked_mul(right),
+        SizeOp::Divide if right == 0 => Some(0),
+        SizeOp::Divide => Some(left.checked_div(right)? - i64::from(left % right != 0 && (left < 0) != (right < 0))),
+        SizeOp::Min => Some(left.min(right)),
+        SizeOp::Max => Some(left.max(right)),
+    }
+}
+
+type SizeOf<'a> = &'a dyn Fn(usize, usize) -> Option<usize>;
+
+/// The messages.
+impl Call<'_, '_> {
+    #[cold]
+    fn wrong_rank(&self, index: usize) -> Error {
+        let (label, core) = (self.kernel.label(index), self.kernel.core(index));
+        let bound = if self.has_ellipsis(index) { "at least" } else { "exactly" };
+        let names = joined(core.iter().map(|&dimension| self.dimension_text(dimension as usize)), " * ");
+        let names = fmt::from_fn(|f| if core.is_empty() { Ok(()) } else { write!(f, " ({names})") });
+        let (needed, shape) = (counted(core.len(), "dimension"), self.shape_text(index, self.operands[index].rank()));
+        error!(Shape, "{label} needs {bound} {needed}{names}, but has the shape {shape}")
+    }
+
+    #[cold]
+    fn no_broadcast(&self, index: usize, dimension: usize, rank: usize) -> Error {
+        let size = |index: usize| {
+            let own = (dimension + self.outer_rank_of(index)).checked_sub(rank)?;
+            fixed_size(&self.operands[index], own).filter(|&size| size != 1)
+        };
+        let other = self.passed().map(|(index, _)| index).find(|&index| size(index).is_some()).unwrap_or(index);
+        let [first, second] = [other, index].map(|index| {
+            let (label, shape) = (self.kernel.label(index), self.shape_text(index, self.outer_rank_of(index)));
+            fmt::from_fn(move |f| write!(f, "{shape} of {label}"))
+        });
+        let (a, b) = (size(other).unwrap_or(1), size(index).unwrap_or(1));
+        let fail = if self.kernel.ellipsis_name().is_some() { "differ" } else { "do not broadcast" };
+        error!(Shape, "the outer shapes {first} and {second} {fail}: dimension {dimension} is both {a} and {b}")
+    }
+
+    #[cold]
+    fn stretched(&self, index: usize, shape: &[isize]) -> Error {
+        let (label, own) = (self.kernel.label(index), self.shape_text(index, self.outer_rank_of(index)));
+        let whole = shape_text(shape.iter().map(|&size| usize::try_from(size).ok()));
+        let why = fmt::from_fn(|f| match self.kernel.ellipsis_name() {
+            Some(name) => write!(f, "{name}... does not broadcast"),
+            None => f.write_str("an output is never broadcast"),
+        });
+        error!(Shape, "{label} has the outer shape {own}, but the call's is {whole}, and {why}")
+    }
+
+    #[cold]
+    fn sizes_differ(&self, dimension: usize, size_of: SizeOf) -> Error {
+        let mut uses = self.known_uses(dimension, size_of);
+        let first = uses.next().unwrap_or_default();
+        let other = uses.find(|other| other.2 != first.2).unwrap_or_default();
+        let text = self.dimension_text(dimension);
+        error!(Shape, "the size {text} is {}, but {}", self.describe(first), self.describe(other))
+    }
+
+    #[cold]
+    fn not_as_computed(&self, dimension: usize, size: isize, size_of: SizeOf) -> Error {
+        let (index, axis, found) = self.known_uses(dimension, size_of).next().unwrap_or_default();
+        let (label, axis, text) =
+            (self.kernel.label(index), self.outer_rank_of(index) + axis, self.dimension_text(dimension));
+        if text.parse() == Ok(size) {
+            return error!(Shape, "dimension {axis} of {label} must be {size}, but is {found}");
+        }
+        error!(Shape, "dimension {axis} of {label} must be {text}, which is {size}, but is {found}")
+    }
+
+    fn known_uses(&self, dimension: usize, size_of: SizeOf) -> impl Iterator<Item = (usize, usize, usize)> {
+        self.uses(dimension).filter_map(|(index, axis)| Some((index, axis, size_of(index, axis)?)))
+    }
+
+    fn describe(&self, (index, axis, size): (usize, usize, usize)) -> impl fmt::Display {
+        let axis = self.outer_rank_of(index) + axis;
+        fmt::from_fn(move |f| write!(f, "{size} in dimension {axis} of {}", self.kernel.label(index)))
+    }
+
+    /// The values that a size is computed from, like `, with N = 2, K = 5`.
+    fn inputs_of(&self, postfix: &[SizeRecord], sizes: &[isize]) -> impl fmt::Display {
+        let input = move |record: &SizeRecord| match *record {
+            SizeRecord::Dimension { index, .. } if sizes[index as usize] != UNKNOWN => {
+                Some((self.dimension_text(index as usize), sizes[index as usize] as i128))
+            }
+            SizeRecord::Parameter { index, .. } => {
+                Some((self.kernel.table.text(self.kernel.arguments()[index as usize].name), self.parameter(index)))
+            }
+            _ => None,
+        };
+        fmt::from_fn(move |f| {
+            let inputs = postfix.iter().filter_map(input);
+            for (at, (name, value)) in inputs.clone().enumerate() {
+                if inputs.clone().take(at).all(|(earlier, _)| earlier != name) {
+                    write!(f, ", {}{name} = {value}", if at == 0 { "with " } else { "" })?;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// The first `rank` dimensions of an operand.
+    fn shape_text(&self, index: usize, rank: usize) -> impl fmt::Display {
+        shape_text((0..rank).map(move |dimension| fixed_size(&self.operands[index], dimension)))
+    }
+}
+
+/// As Python shows a shape, with `var` for a ragged dimension.
+fn shape_text(sizes: impl ExactSizeIterator<Item = Option<usize>> + Clone) -> impl fmt::Display {
+    let size = |size: Option<usize>| {
+        fmt::from_fn(move |f| match size {
+            Some(size) => write!(f, "{size}"),
+            None => f.write_str("var"),
+        })
+    };
+    let comma = if sizes.len() == 1 { "," } else { "" };
+    fmt::from_fn(move |f| write!(f, "({}{comma})", joined(sizes.clone().map(size), ", ")))
+}

@@ -1,0 +1,224 @@
+//! The thread pool. It starts with the first large call, serves one call at a time, and starts afresh after `fork`.
+
+use std::any::Any;
+use std::ops::Range;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::{hint, ptr, thread};
+
+/// The operations that repay waking a thread: some tens of microseconds of vector code.
+pub(crate) const WORK_PER_THREAD: usize = 1 << 18;
+const MAX_THREADS: usize = 1024;
+/// How long a thread polls before it sleeps, which is about what sleeping and waking would cost.
+const SPINS: usize = 1000;
+
+/// How many threads `work` operations are worth, given a limit that is 0 for one on each CPU.
+#[inline]
+pub(crate) fn threads_for(work: usize, limit: usize) -> usize {
+    match work / WORK_PER_THREAD {
+        0 | 1 => 1,
+        worth => worth.min(if limit == 0 { cpus() } else { limit }).min(MAX_THREADS),
+    }
+}
+
+/// Runs `work` once on each of up to `threads` threads, this one among them, and each takes chunks until none is left.
+/// If the pool is busy, this thread takes them all. The first error stops the rest.
+pub(crate) fn share<E: Send>(chunks: Chunks, work: impl Fn(&Chunks) -> Result<(), E> + Sync) -> Result<(), E> {
+    let failure = Mutex::new(None);
+    let job = || {
+        if let Err(error) = work(&chunks) {
+            chunks.next.store(chunks.items.end, Relaxed);
+            lock(&failure).get_or_insert(error);
+        }
+    };
+    match Pool::acquire() {
+        Some(pool) => pool.run(chunks.threads - 1, &job),
+        None => job(),
+    }
+    failure.into_inner().unwrap_or_else(PoisonError::into_inner).map_or(Ok(()), Err)
+}
+
+/// Hands out a range in chunks. They are small because items differ in cost, and shrink so that threads end together.
+pub(crate) struct Chunks {
+    items: Range<usize>,
+    next: AtomicUsize,
+    threads: usize,
+    /// Chunks are multiples of this.
+    grain: usize,
+}
+
+impl Chunks {
+    /// `grain` items are the fewest worth taking at once.
+    pub fn new(items: Range<usize>, threads: usize, grain: usize) -> Chunks {
+        let threads = threads.clamp(1, items.len().max(1));
+        let grain = grain.min(items.len().div_ceil(threads)).max(1);
+        Chunks { next: AtomicUsize::new(items.start), items, threads, grain }
+    }
+
+    pub fn take(&self) -> Option<Range<usize>> {
+        let end_from = |start: usize| {
+            let left = self.items.end - start;
+            let size = (self.items.len() / 16).min(left / 4) / self.threads;
+            start + size.max(1).next_multiple_of(self.grain).min(left)
+        };
+        let start = self.next.fetch_update(Relaxed, Relaxed, |start| (start < self.items.end).then(|| end_from(start)));
+        start.ok().map(|start| start..end_from(start))
+    }
+}
+
+static POOL: AtomicPtr<Pool> = AtomicPtr::new(ptr::null_mut());
+
+#[derive(Default)]
+struct Pool {
+    busy: AtomicBool,
+    state: Mutex<State>,
+    /// Counts the jobs, for workers that are polling.
+    posted: AtomicUsize,
+    /// Workers that are inside the job.
+    active: AtomicUsize,
+    job_posted: Condvar,
+    job_done: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    job: Option<&'static (dyn Fn() + Sync)>,
+    /// How many more workers may join the job.
+    seats: usize,
+    workers: usize,
+    asleep: usize,
+    caller_asleep: bool,
+    panic: Option<Box<dyn Any + Send>>,
+}
+
+impl Pool {
+    fn acquire() -> Option<&'static Pool> {
+        if POOL.load(Acquire).is_null() && can_allocate() && forget_pool_on_fork() {
+            let new = Box::into_raw(Box::default());
+            if POOL.compare_exchange(ptr::null_mut(), new, AcqRel, Acquire).is_err() {
+                // SAFETY: no other thread has seen it.
+                drop(unsafe { Box::from_raw(new) });
+            }
+        }
+        // SAFETY: a published pool is never freed.
+        unsafe { POOL.load(Acquire).as_ref() }.filter(|pool| !pool.busy.swap(true, Acquire))
+    }
+
+    /// Runs `job` here and on any workers that arrive before it ends here, then gives the pool back.
+    fn run(&'static self, helpers: usize, job: &(dyn Fn() + Sync)) {
+        let mut state = lock(&self.state);
+        while state.workers < helpers && self.spawn() {
+            state.workers += 1;
+        }
+        // SAFETY: below, the job is withdrawn and every worker leaves it before this function ends.
+        state.job = Some(unsafe { std::mem::transmute::<&(dyn Fn() + Sync), &'static (dyn Fn() + Sync)>(job) });
+        state.seats = helpers;
+        let (asleep, awake) = (state.asleep, state.workers - state.asleep);
+        self.posted.fetch_add(1, Relaxed);
+        drop(state);
+        match helpers.saturating_sub(awake) {
+            0 => {}
+            wanted if wanted >= asleep => self.job_posted.notify_all(),
+            wanted => (0..wanted).for_each(|_| self.job_posted.notify_one()),
+        }
+
+        let outcome = panic::catch_unwind(AssertUnwindSafe(job));
+
+        lock(&self.state).job = None;
+        spin_until(|| self.active.load(Acquire) == 0);
+        let mut state = lock(&self.state);
+        while self.active.load(Acquire) != 0 {
+            state.caller_asleep = true;
+            state = self.job_done.wait(state).unwrap_or_else(PoisonError::into_inner);
+        }
+        state.caller_asleep = false;
+        let panic = outcome.err().or(state.panic.take());
+        drop(state);
+        self.busy.store(false, Release);
+        if let Some(panic) = panic {
+            panic::resume_unwind(panic);
+        }
+    }
+
+    /// A thread that cannot be had only makes the call slower.
+    fn spawn(&'static self) -> bool {
+        let builder = || thread::Builder::new().name("kernelrt".into()).stack_size(8 << 20);
+        can_allocate() && builder().spawn(|| self.serve()).is_ok()
+    }
+
+    fn serve(&self) {
+        let mut seen = 0;
+        loop {
+            spin_until(|| self.posted.load(Relaxed) != seen);
+            let mut state = lock(&self.state);
+            while self.posted.load(Relaxed) == seen {
+                state.asleep += 1;
+                state = self.job_posted.wait(state).unwrap_or_else(PoisonError::into_inner);
+                state.asleep -= 1;
+            }
+            seen = self.posted.load(Relaxed);
+            let Some(job) = state.job.filter(|_| state.seats > 0) else { continue };
+            state.seats -= 1;
+            self.active.fetch_add(1, Relaxed);
+            drop(state);
+
+            let outcome = panic::catch_unwind(AssertUnwindSafe(job));
+
+            let mut state = lock(&self.state);
+            if let Err(panic) = outcome {
+                state.panic = Some(panic);
+            }
+            if self.active.fetch_sub(1, Release) == 1 && state.caller_asleep {
+                self.job_done.notify_one();
+            }
+        }
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn spin_until(done: impl Fn() -> bool) {
+    (0..SPINS).take_while(|_| !done()).for_each(|_| hint::spin_loop());
+}
+
+fn cpus() -> usize {
+    static CPUS: AtomicUsize = AtomicUsize::new(0);
+    if CPUS.load(Relaxed) == 0 && can_allocate() {
+        CPUS.store(thread::available_parallelism().map_or(1, usize::from), Relaxed);
+    }
+    CPUS.load(Relaxed).max(1)
+}
+
+/// The standard library aborts if its small allocations for threads fail, so ask for more than those first.
+fn can_allocate() -> bool {
+    let mut probe = Vec::<u8>::new();
+    let reserved = probe.try_reserve(64 << 10).is_ok();
+    hint::black_box(probe);
+    reserved
+}
+
+/// A child has none of the workers, and may have a lock that one of them held. It leaks that pool and starts another.
+#[cfg(all(unix, not(miri)))]
+fn forget_pool_on_fork() -> bool {
+    type Handler = Option<extern "C" fn()>;
+    unsafe extern "C" {
+        safe fn pthread_atfork(prepare: Handler, parent: Handler, child: Handler) -> i32;
+    }
+    extern "C" fn forget() {
+        POOL.store(ptr::null_mut(), Relaxed);
+    }
+    static REGISTERED: AtomicBool = AtomicBool::new(false);
+    if !REGISTERED.load(Acquire) && pthread_atfork(None, None, Some(forget)) == 0 {
+        REGISTERED.store(true, Release);
+    }
+    REGISTERED.load(Acquire)
+}
+
+#[cfg(not(all(unix, not(miri))))]
+fn forget_pool_on_fork() -> bool {
+    true
+}

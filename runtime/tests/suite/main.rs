@@ -1,0 +1,23 @@
+//! The runtime, driven through its public API with hand-written loops.
+
+mod kernels;
+mod overlap;
+mod select;
+mod shapes;
+mod strides;
+mod support;
+mod table;
+mod threads;
+
+use kernelrt::{ErrorKind, Result};
+
+#[track_caller]
+fn assert_fails<T: std::fmt::Debug>(outcome: Result<T>, kind: ErrorKind, message: &str) {
+    let error = outcome.unwrap_err();
+    assert_eq!((error.kind(), error.to_string().as_str()), (kind, message));
+}
+
+#[macro_export]
+macro_rules! args {
+    ($($arg:expr),*) => { &[$(kernelrt::Arg::from($arg)),*] };
+}
