@@ -1,93 +1,111 @@
 //! An array that keeps its bytes alive.
 
-use kernelrt::spec::MAX_RANK;
-use kernelrt::{DType, Kind};
+use std::fmt;
+use std::ops::Range;
 
-use crate::bytes::reserve;
-use crate::{Bytes, Result, Source};
+use kernelrt::{DType, Extent, View};
 
-/// A read-only array, usually a view of a mapped file. Its elements may be misaligned.
-#[derive(Clone, Debug)]
+use crate::axes::Axes;
+use crate::bytes::Bytes;
+use crate::error::Checked;
+use crate::layers::Layers;
+use crate::layout::Layout;
+use crate::{Error, Result};
+
+/// A read-only array, dense or ragged, which is usually a view of a mapped file and keeps that alive. Cloning it
+/// copies no elements.
+#[derive(Clone)]
 pub struct Array {
     dtype: DType,
+    /// With axes, that of the vector of values.
     shape: Vec<usize>,
     strides: Vec<isize>,
     data: Bytes,
+    axes: Axes,
 }
 
 impl Array {
-    pub fn dtype(&self) -> DType {
-        self.dtype
+    /// What a kernel takes.
+    pub fn view(&self) -> View<'_> {
+        self.checked_view().expect("it was checked when it was made")
     }
 
-    pub fn shape(&self) -> &[usize] {
-        &self.shape
+    /// The size of the first dimension. None for an array with no dimensions.
+    pub fn row_count(&self) -> Option<usize> {
+        match self.axes.borrow().first() {
+            Some(first) => Some(first.extent.row(0).len()),
+            None => self.shape.first().copied(),
+        }
     }
 
-    /// In bytes.
-    pub fn strides(&self) -> &[isize] {
-        &self.strides
+    /// Part of the first dimension, without a copy. Panics if that does not have the range.
+    pub fn rows(&self, rows: Range<usize>) -> Array {
+        assert!(rows.start <= rows.end && self.row_count().is_some_and(|count| rows.end <= count));
+        let mut part = self.clone();
+        let skipped = if self.axes.is_empty() { rows.start } else { part.axes.keep_rows(rows.clone()) };
+        part.data = self.data.after(skipped.saturating_mul(self.strides[0] as usize));
+        part.shape[0] = if self.axes.is_empty() { rows.len() } else { self.shape[0].saturating_sub(skipped) };
+        part
     }
 
-    pub fn bytes(&self) -> &[u8] {
-        &self.data
+    /// Joins arrays of one type along their first dimension. More than one are copied.
+    pub fn concatenate(parts: Vec<Array>) -> Result<Array> {
+        Array::joined(parts).map_err(|cause| Error::new("cannot concatenate", cause))
+    }
+
+    pub(crate) fn joined(mut parts: Vec<Array>) -> Checked<Array> {
+        if parts.len() == 1 {
+            return Ok(parts.remove(0));
+        }
+        Layers::of(&Vec::from_iter(parts.iter().map(Array::view)))?.into_owned().assemble()
+    }
+
+    /// `data` has all the elements that `layout` describes.
+    pub(crate) fn dense(layout: &Layout, data: Bytes) -> Array {
+        assert!(data.len() >= layout.size);
+        Array {
+            dtype: layout.dtype,
+            shape: layout.shape.clone(),
+            strides: layout.strides(),
+            data,
+            axes: Axes::default(),
+        }
+    }
+
+    /// Checks every offset. Where nothing is ragged or missing, the array is dense.
+    pub(crate) fn nested(dtype: DType, values: Bytes, axes: Axes) -> Checked<Array> {
+        let (shape, strides) = (vec![values.len() / dtype.size()], vec![dtype.size() as isize]);
+        let array = Array { dtype, shape, strides, data: values, axes };
+        array.checked_view().map_err(|cause| cause.to_string())?;
+        let sizes = array.axes.borrow().iter().map(|axis| match (axis.extent, axis.validity) {
+            (Extent::Fixed(size), None) => Some(size as u64),
+            _ => None,
+        });
+        match sizes.collect::<Option<Vec<u64>>>() {
+            Some(shape) => Ok(Array::dense(&Layout::new(dtype, shape)?, array.data)),
+            None => Ok(array),
+        }
+    }
+
+    fn checked_view(&self) -> kernelrt::Result<View<'_>> {
+        // SAFETY: `data` holds every element that the shape and the strides reach, and nothing writes to it.
+        let view = unsafe { View::from_raw_parts(self.data.as_ptr(), self.dtype, &self.shape, Some(&self.strides)) }?;
+        if self.axes.is_empty() { Ok(view) } else { view.with_axes(self.axes.borrow()) }
     }
 }
 
-/// How a header says that an array is stored.
-#[derive(Clone, Debug)]
-pub(crate) struct Layout {
-    pub dtype: DType,
-    pub shape: Vec<usize>,
-    pub fortran_order: bool,
-    pub big_endian: bool,
-    /// Bytes in all the elements.
-    pub size: usize,
+/// Takes over a kernel's result, without a copy.
+impl From<kernelrt::Array> for Array {
+    fn from(array: kernelrt::Array) -> Array {
+        let layout = Layout::new(array.dtype(), array.shape().iter().map(|&extent| extent as u64));
+        let array = std::sync::Arc::new(array);
+        let data = Bytes::inside(array.clone(), |array| array.as_bytes());
+        Array { axes: Axes::of(array), ..Array::dense(&layout.expect("the array exists"), data) }
+    }
 }
 
-impl Layout {
-    /// C order and little-endian, unless the rank or the size is too large.
-    pub fn new(dtype: DType, shape: impl IntoIterator<Item = u64>) -> std::result::Result<Layout, String> {
-        let shape: Vec<u64> = shape.into_iter().collect();
-        if shape.len() > MAX_RANK {
-            return Err(format!("the array has {} dimensions, and the limit is {MAX_RANK}", shape.len()));
-        }
-        // An empty array's other extents still make its strides.
-        let span = shape.iter().try_fold(dtype.size() as u64, |span, &extent| span.checked_mul(extent.max(1)));
-        let span = span.filter(|&span| isize::try_from(span).is_ok());
-        let span = span.ok_or_else(|| format!("the size of a {dtype} array of shape {shape:?} overflows"))?;
-        let size = if shape.contains(&0) { 0 } else { span as usize };
-        let shape = shape.into_iter().map(|extent| extent as usize).collect();
-        Ok(Layout { dtype, shape, fortran_order: false, big_endian: false, size })
-    }
-
-    pub fn strides(&self) -> Vec<isize> {
-        let rank = self.shape.len();
-        let mut strides = vec![0; rank];
-        let mut stride = self.dtype.size();
-        for n in 0..rank {
-            let axis = if self.fortran_order { n } else { rank - 1 - n };
-            strides[axis] = stride as isize;
-            stride *= self.shape[axis].max(1);
-        }
-        strides
-    }
-
-    /// The array whose elements start at `offset`.
-    pub fn read(&self, source: &Source, offset: u64) -> Result<Array> {
-        let mut data = source.read(offset, self.size as u64, "the array")?;
-        if self.big_endian && self.dtype.size() > 1 {
-            let mut swapped = reserve(data.len()).map_err(|cause| source.error(cause))?;
-            swapped.extend_from_slice(&data);
-            let parts = if self.dtype.kind() == Kind::Complex { 2 } else { 1 };
-            swapped.chunks_exact_mut(self.dtype.size() / parts).for_each(<[u8]>::reverse);
-            data = Bytes::new(swapped);
-        }
-        Ok(Array { dtype: self.dtype, shape: self.shape.clone(), strides: self.strides(), data })
-    }
-
-    /// As a datashape: `3 * 5 * float32`.
-    pub fn datashape(&self) -> String {
-        self.shape.iter().map(|extent| format!("{extent} * ")).chain([self.dtype.to_string()]).collect()
+impl fmt::Debug for Array {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Array").field("dtype", &self.dtype).field("shape", &self.shape).finish_non_exhaustive()
     }
 }

@@ -1,5 +1,6 @@
 //! Files that appear whole or not at all.
 
+use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -25,7 +26,7 @@ impl AtomicFile {
     }
 
     pub(crate) fn create_as(path: &Path, label: String) -> Result<AtomicFile> {
-        let fail = |cause| cannot_write(&label, cause);
+        let fail = |cause: io::Error| cannot_write(&label, cause);
         // A symbolic link keeps pointing at the file.
         let destination = fs::canonicalize(path).or_else(|_| std::path::absolute(path)).map_err(fail)?;
         let existing = destination.metadata().ok();
@@ -59,7 +60,9 @@ impl AtomicFile {
                 return Err(Error::new(label, "two outputs cannot be written to one file"));
             }
             let folder = destination.parent().expect("it was created in a folder");
-            let link = || Ok(temporary_names().make_in(folder, |path| unnamed::link(&file, path))?.into_temp_path());
+            let link = || {
+                io::Result::Ok(temporary_names().make_in(folder, |path| unnamed::link(&file, path))?.into_temp_path())
+            };
             let temporary = temporary.map_or_else(link, Ok).map_err(|cause| cannot_write(&label, cause))?;
             named.push((temporary, destination, label));
         }
@@ -75,15 +78,19 @@ impl AtomicFile {
 
     pub(crate) fn map(&self) -> Result<memmap2::MmapMut> {
         // SAFETY: nobody else knows of the file before it is committed.
-        unsafe { memmap2::MmapMut::map_mut(&self.file) }.map_err(|cause| self.error(cause))
+        let mapping = unsafe { memmap2::MmapMut::map_mut(&self.file) }.map_err(|cause| self.error(cause))?;
+        // Only a hint, which saves most page faults where the file system has large pages.
+        #[cfg(target_os = "linux")]
+        let _ = mapping.advise(memmap2::Advice::HugePage);
+        Ok(mapping)
     }
 
-    fn error(&self, cause: io::Error) -> Error {
+    pub(crate) fn error(&self, cause: impl Display) -> Error {
         cannot_write(&self.label, cause)
     }
 }
 
-fn cannot_write(label: &str, cause: io::Error) -> Error {
+fn cannot_write(label: &str, cause: impl Display) -> Error {
     Error::new(label, format!("cannot write: {cause}"))
 }
 

@@ -1,26 +1,45 @@
 //! Shared, read-only bytes.
 
-use std::fmt;
-use std::ops::{Deref, Range};
+use std::ops::Deref;
 use std::sync::Arc;
+
+use crate::error::Checked;
 
 /// A range of some owner's bytes, which keeps the owner alive. Cloning it copies nothing.
 #[derive(Clone)]
-pub struct Bytes {
-    owner: Arc<dyn AsRef<[u8]> + Send + Sync>,
-    range: Range<usize>,
+pub(crate) struct Bytes {
+    /// Valid while `owner` lives, and never lent for longer.
+    bytes: &'static [u8],
+    owner: Arc<dyn Send + Sync>,
 }
 
 impl Bytes {
-    pub fn new(owner: impl AsRef<[u8]> + Send + Sync + 'static) -> Self {
-        let range = 0..owner.as_ref().len();
-        Bytes { owner: Arc::new(owner), range }
+    pub fn new(owner: impl AsRef<[u8]> + Send + Sync + 'static) -> Bytes {
+        Bytes::inside(owner, AsRef::as_ref)
+    }
+
+    pub fn inside<T: Send + Sync + 'static>(owner: T, find: impl FnOnce(&T) -> &[u8]) -> Bytes {
+        let owner = Arc::new(owner);
+        let bytes = std::ptr::from_ref(find(&owner));
+        // SAFETY: the owner has stopped moving, and is never borrowed mutably until it is dropped.
+        unsafe { Bytes::from_raw(bytes.cast(), bytes.len(), owner) }
+    }
+
+    /// # Safety
+    /// The bytes stay readable and unchanged while `owner` lives. `start` may be anything if there are none.
+    pub unsafe fn from_raw(start: *const u8, length: usize, owner: Arc<dyn Send + Sync>) -> Bytes {
+        // SAFETY: the caller's promise.
+        Bytes { bytes: if length == 0 { &[] } else { unsafe { std::slice::from_raw_parts(start, length) } }, owner }
     }
 
     /// None if the range does not lie inside.
-    pub(crate) fn slice(&self, start: usize, length: usize) -> Option<Bytes> {
-        let end = start.checked_add(length).filter(|&end| end <= self.range.len())?;
-        Some(Bytes { owner: self.owner.clone(), range: self.range.start + start..self.range.start + end })
+    pub fn slice(&self, start: usize, length: usize) -> Option<Bytes> {
+        Some(Bytes { bytes: self.bytes.get(start..)?.get(..length)?, owner: self.owner.clone() })
+    }
+
+    /// What follows `start`, which is nothing if that is past the end.
+    pub fn after(&self, start: usize) -> Bytes {
+        Bytes { bytes: self.bytes.get(start..).unwrap_or_default(), owner: self.owner.clone() }
     }
 }
 
@@ -28,19 +47,14 @@ impl Deref for Bytes {
     type Target = [u8];
 
     fn deref(&self) -> &[u8] {
-        &(*self.owner).as_ref()[self.range.clone()]
+        self.bytes
     }
 }
 
-impl fmt::Debug for Bytes {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Bytes({})", self.range.len())
-    }
-}
-
-/// An empty vector with room for `length` bytes, or why there is none.
-pub(crate) fn reserve(length: usize) -> Result<Vec<u8>, String> {
-    let mut bytes = Vec::new();
-    bytes.try_reserve_exact(length).map_err(|_| format!("there is no memory for {length} bytes"))?;
-    Ok(bytes)
+/// An empty vector with room for `length` items, or why there is none.
+pub(crate) fn reserve<T>(length: usize) -> Checked<Vec<T>> {
+    let mut items = Vec::new();
+    let bytes = length as u128 * size_of::<T>() as u128;
+    items.try_reserve_exact(length).map_err(|_| format!("there is no memory for {bytes} bytes"))?;
+    Ok(items)
 }

@@ -24,3 +24,6 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// A failure that its caller has yet to give a place.
+pub(crate) type Checked<T> = std::result::Result<T, String>;

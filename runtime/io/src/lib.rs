@@ -1,20 +1,37 @@
-//! Arrays in files and shared memory, used where they lie.
+//! Arrays in files, shared memory and Arrow, used where they lie.
+//!
+//! ```
+//! use kernelrt::Kernel;
+//! use kernelrt_io::Location;
+//!
+//! fn normalise(softmax: Kernel) -> Result<(), Box<dyn std::error::Error>> {
+//!     let scores = Location::parse("model.safetensors:scores").load()?;
+//!     let results = softmax.call(&[scores.view().into()])?;
+//!     Ok(Location::parse("weights.npy").save(results[0].view())?)
+//! }
+//! ```
 
+mod appender;
 mod array;
+mod arrow_c;
 mod atomic;
+mod axes;
 mod bytes;
 mod error;
 mod format;
+mod layers;
+mod layout;
 mod location;
 mod segment;
 mod source;
 mod writer;
 
+pub use appender::Appender;
 pub use array::Array;
+pub use arrow_c::{ArrowArray, ArrowSchema};
 pub use atomic::AtomicFile;
-pub use bytes::Bytes;
 pub use error::{Error, Result};
-pub use format::{Entry, list, load};
+pub use format::Entry;
 pub use location::Location;
 pub use segment::Segment;
 pub use source::Source;

@@ -4,8 +4,10 @@ use std::ffi::OsStr;
 use std::fmt;
 use std::path::PathBuf;
 
+use kernelrt::View;
+
 use crate::format::jumpboot;
-use crate::{Array, Entry, Result, Source};
+use crate::{Appender, Array, AtomicFile, Entry, Error, Result, Source};
 
 /// `x.npy`, `x.npz:name`, `x.safetensors:name`, `x.arrow:column` or `shm:name`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,10 +35,58 @@ impl Location {
 
     /// Maps the array, read-only.
     pub fn load(&self) -> Result<Array> {
+        Array::joined(self.load_batches()?).map_err(|cause| Error::new(self, cause))
+    }
+
+    /// As [`Source::load_batches`].
+    pub fn load_batches(&self) -> Result<Vec<Array>> {
         let source = self.map()?;
         match self {
-            Location::File { name, .. } => crate::load(&source, name.as_deref()),
-            Location::Shared(_) => jumpboot::read_header(&source).and_then(|(layout, at)| layout.read(&source, at)),
+            Location::File { name, .. } => source.load_batches(name.as_deref()),
+            Location::Shared(_) => {
+                let (layout, start) = jumpboot::read_header(&source)?;
+                Ok(vec![layout.read(&source, start)?])
+            }
+        }
+    }
+
+    /// Writes an array, whole or not at all, in the format that the suffix names.
+    pub fn save(&self, array: View) -> Result<()> {
+        let mut appender = Appender::create(self, None)?;
+        appender.append(array)?;
+        AtomicFile::commit([appender.finish()?])
+    }
+
+    /// Whether its format can hold ragged and missing data. A [`Writer`](crate::Writer) makes the others.
+    pub fn is_arrow(&self) -> bool {
+        matches!(self.suffix(), Some("arrow" | "feather"))
+    }
+
+    pub(crate) fn suffix(&self) -> Option<&str> {
+        match self {
+            Location::File { path, .. } => path.extension()?.to_str(),
+            Location::Shared(_) => None,
+        }
+    }
+
+    /// What an array written here is called, in a format with names.
+    pub(crate) fn name_to_write(&self) -> &str {
+        match self {
+            Location::File { name: Some(name), .. } => name,
+            _ => "result",
+        }
+    }
+
+    /// The file that will replace what is here, unless the suffix is none that can be written.
+    pub(crate) fn create(&self) -> Result<AtomicFile> {
+        match self {
+            Location::Shared(name) => AtomicFile::create_as(&jumpboot::path(name)?, self.to_string()),
+            Location::File { path, .. } if self.is_arrow() || matches!(self.suffix(), Some("npy" | "safetensors")) => {
+                AtomicFile::create(path)
+            }
+            Location::File { .. } => {
+                Err(Error::new(self, "an output is a .npy, .safetensors or .arrow file, or shm:NAME"))
+            }
         }
     }
 
@@ -44,7 +94,7 @@ impl Location {
     pub fn list(&self) -> Result<Vec<Entry>> {
         let source = self.map()?;
         match self {
-            Location::File { .. } => crate::list(&source),
+            Location::File { .. } => source.list(),
             Location::Shared(_) => {
                 Ok(vec![Entry { name: String::new(), datashape: Ok(jumpboot::read_header(&source)?.0.datashape()) }])
             }

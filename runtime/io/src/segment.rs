@@ -3,11 +3,11 @@
 use std::fs::{self, File};
 use std::io;
 
-use kernelrt::DType;
+use kernelrt::{DType, View, ViewMut};
 use memmap2::MmapMut;
 
-use crate::array::Layout;
 use crate::format::jumpboot;
+use crate::layout::Layout;
 use crate::{Error, Location, Result, Source, Writer};
 
 /// A writable array in a named segment of shared memory, in jumpboot's layout. The processes that share it must take
@@ -41,15 +41,17 @@ impl Segment {
         fs::remove_file(jumpboot::path(name)?).map_err(|cause| Error::new(jumpboot::label(name), cause))
     }
 
-    pub fn dtype(&self) -> DType {
-        self.layout.dtype
+    /// The array. Its elements are always misaligned.
+    pub fn view(&self) -> View<'_> {
+        View::from_bytes(self.bytes(), self.layout.dtype, &self.layout.shape).expect("the layout was checked")
     }
 
-    pub fn shape(&self) -> &[usize] {
-        &self.layout.shape
+    pub fn view_mut(&mut self) -> ViewMut<'_> {
+        let bytes = &mut self.mapping[self.start..][..self.layout.size];
+        ViewMut::from_bytes(bytes, self.layout.dtype, &self.layout.shape).expect("the layout was checked")
     }
 
-    /// The elements in C order. They are always misaligned.
+    /// The elements in C order.
     pub fn bytes(&self) -> &[u8] {
         &self.mapping[self.start..][..self.layout.size]
     }

@@ -6,8 +6,8 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::bytes::reserve;
-use crate::{Bytes, Error, Result};
+use crate::bytes::{Bytes, reserve};
+use crate::{Error, Result};
 
 /// The bytes of one file: mapped, handed over by the host, or served by it range by range.
 #[derive(Clone)]

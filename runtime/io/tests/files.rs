@@ -4,8 +4,8 @@ use std::fs;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use kernelrt::DType;
-use kernelrt_io::{AtomicFile, Location, Source, Writer, list, load};
+use kernelrt::{DType, View};
+use kernelrt_io::{Array, AtomicFile, Location, Source, Writer};
 
 fn npy(header: &str, data: &[u8]) -> Vec<u8> {
     [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data].concat()
@@ -46,8 +46,16 @@ fn served(bytes: Vec<u8>) -> (Source, Arc<AtomicUsize>) {
     (source, fetched)
 }
 
+fn bytes_of(array: &Array) -> Vec<u8> {
+    array.view().to_array().unwrap().as_bytes().to_vec()
+}
+
+fn layout(view: View) -> (DType, Vec<usize>, Vec<isize>) {
+    (view.dtype(), view.shape().to_vec(), (0..view.shape().len()).map(|dimension| view.stride(dimension)).collect())
+}
+
 fn refusal(bytes: Vec<u8>) -> String {
-    load(&Source::memory("bad", bytes), None).unwrap_err().to_string()
+    Source::memory("bad", bytes).load(None).unwrap_err().to_string()
 }
 
 const DATA: [u8; 12] = [1, 0, 2, 0, 3, 0, 4, 0, 5, 0, 6, 0];
@@ -65,11 +73,11 @@ fn every_format_loads_from_every_source() {
     for bytes in good_files() {
         fs::write(&path, &bytes).unwrap();
         for source in [Source::map(&path).unwrap(), Source::memory("x", bytes.clone()), served(bytes).0] {
-            assert_eq!(list(&source).unwrap()[0].datashape, Ok("2 * 3 * int16".into()));
-            let array = load(&source, None).unwrap();
+            assert_eq!(source.list().unwrap()[0].datashape, Ok("2 * 3 * int16".into()));
+            let array = source.load(None).unwrap();
             drop(source);
-            assert_eq!((array.dtype(), array.shape(), array.strides()), (DType::Int16, &[2, 3][..], &[6, 2][..]));
-            assert_eq!(array.bytes(), DATA);
+            assert_eq!(layout(array.view()), (DType::Int16, vec![2, 3], vec![6, 2]));
+            assert_eq!(bytes_of(&array), DATA);
         }
     }
 }
@@ -79,7 +87,7 @@ fn an_array_is_a_view_of_its_source() {
     let [stored, _, member, tensor] = good_files();
     for bytes in [stored, member, tensor] {
         let inside = bytes.as_ptr_range();
-        assert!(inside.contains(&load(&Source::memory("x", bytes), None).unwrap().bytes().as_ptr()));
+        assert!(inside.contains(&Source::memory("x", bytes).load(None).unwrap().view().as_ptr()));
     }
 }
 
@@ -88,16 +96,16 @@ fn only_the_wanted_range_is_fetched() {
     let header = r#"{"big":{"dtype":"U8","shape":[99996],"data_offsets":[0,99996]},
         "small":{"dtype":"F32","shape":[],"data_offsets":[99996,100000]}}"#;
     let (source, fetched) = served(safetensors(header, &[7; 100_000]));
-    assert_eq!(load(&source, Some("small")).unwrap().bytes(), [7; 4]);
+    assert_eq!(bytes_of(&source.load(Some("small")).unwrap()), [7; 4]);
     assert!(fetched.load(Ordering::Relaxed) < 200);
 }
 
 #[test]
 fn old_and_foreign_npy_headers() {
     let header = "{\"shape\": (2L, 1L), 'fortran_order': True, 'descr': '>c8'}";
-    let array = load(&Source::memory("x", npy(header, &std::array::from_fn::<u8, 16, _>(|n| n as u8))), None).unwrap();
-    assert_eq!((array.dtype(), array.shape(), array.strides()), (DType::Complex64, &[2, 1][..], &[8, 16][..]));
-    assert_eq!(array.bytes()[..8], [3, 2, 1, 0, 7, 6, 5, 4]);
+    let array = Source::memory("x", npy(header, &std::array::from_fn::<u8, 16, _>(|n| n as u8))).load(None).unwrap();
+    assert_eq!(layout(array.view()), (DType::Complex64, vec![2, 1], vec![8, 16]));
+    assert_eq!(bytes_of(&array)[..8], [3, 2, 1, 0, 7, 6, 5, 4]);
 }
 
 #[test]
@@ -140,9 +148,9 @@ fn damage_never_panics_and_truncation_is_always_refused() {
                 let mut bytes = good.clone();
                 bytes[at] = value;
                 let source = Source::memory("bad", bytes);
-                let _ = list(&source);
-                if let Ok(array) = load(&source, None) {
-                    assert_eq!(array.bytes().len(), array.shape().iter().product::<usize>() * array.dtype().size());
+                let _ = source.list();
+                if let Ok(array) = source.load(None) {
+                    assert!(bytes_of(&array).len() <= good.len());
                 }
             }
         }
@@ -152,7 +160,7 @@ fn damage_never_panics_and_truncation_is_always_refused() {
 #[test]
 fn an_absent_name_lists_those_present() {
     let [stored, ..] = good_files();
-    let message = load(&Source::memory("a.npz", stored), Some("y")).unwrap_err().to_string();
+    let message = Source::memory("a.npz", stored).load(Some("y")).unwrap_err().to_string();
     assert_eq!(message, "a.npz: there is no array `y`; it holds `x`");
 }
 
@@ -171,7 +179,7 @@ fn an_output_appears_only_when_committed_and_may_replace_its_input() {
         let location = Location::parse(folder.path().join(name));
         let write = |value: u8| {
             let mut writer = Writer::create(&location, DType::UInt8, &[3]).unwrap();
-            writer.bytes_mut().fill(value);
+            writer.write_rows(0, View::from(&[value; 3])).unwrap();
             writer.finish()
         };
         AtomicFile::commit([write(1)]).unwrap();
@@ -179,7 +187,7 @@ fn an_output_appears_only_when_committed_and_may_replace_its_input() {
         assert!(AtomicFile::commit([write(3), write(4)]).unwrap_err().to_string().contains("two outputs"));
         let input = location.load().unwrap();
         AtomicFile::commit([write(5)]).unwrap();
-        assert_eq!((input.bytes(), location.load().unwrap().bytes()), (&[1; 3][..], &[5; 3][..]));
+        assert_eq!((bytes_of(&input), bytes_of(&location.load().unwrap())), (vec![1; 3], vec![5; 3]));
     }
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
 }

@@ -31,11 +31,14 @@ fn every_dtype_is_shared_in_place() {
     for dtype in DType::ALL {
         let created = Segment::create(&name.0, dtype, &[2, 3]).unwrap();
         let mut attached = Segment::attach(&name.0).unwrap();
-        assert_eq!((attached.dtype(), attached.shape()), (dtype, &[2, 3][..]));
+        assert_eq!((attached.view().dtype(), attached.view().shape()), (dtype, &[2, 3][..]));
         attached.bytes_mut().fill(1);
         drop(attached);
         assert_eq!(created.bytes(), vec![1; 6 * dtype.size()]);
-        assert_eq!(Location::Shared(name.0.clone()).load().unwrap().bytes(), created.bytes());
+        assert_eq!(
+            Location::Shared(name.0.clone()).load().unwrap().view().to_array().unwrap().as_bytes(),
+            created.bytes()
+        );
     }
 }
 

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use kernelrt::DType;
 use kernelrt::spec::MAX_RANK;
 
-use crate::array::Layout;
+use crate::error::Checked;
+use crate::layout::Layout;
 use crate::{Error, Result, Source};
 
 const NAME_BYTES: usize = 16;
@@ -52,7 +53,7 @@ pub(crate) fn read_header(source: &Source) -> Result<(Layout, u64)> {
     Ok((layout, start))
 }
 
-pub(crate) fn header(layout: &Layout) -> std::result::Result<Vec<u8>, String> {
+pub(crate) fn header(layout: &Layout) -> Checked<Vec<u8>> {
     let mut header = Vec::new();
     for &number in [layout.shape.len()].iter().chain(&layout.shape) {
         let number = u32::try_from(number).map_err(|_| format!("the extent {number} does not fit in 32 bits"))?;

@@ -1,5 +1,7 @@
 //! The file formats. Each is told by its first bytes, whatever the file is called.
 
+mod arrow;
+pub(crate) mod arrow_writer;
 pub(crate) mod jumpboot;
 pub(crate) mod npy;
 mod npz;
@@ -7,24 +9,32 @@ pub(crate) mod safetensors;
 
 use crate::{Array, Error, Result, Source};
 
-/// Loads the array of this name. The name may be left out where there is only one.
-pub fn load(source: &Source, name: Option<&str>) -> Result<Array> {
-    match Format::of(source)? {
-        Format::Npy => match name {
-            None => npy::load(source),
-            Some(name) => Err(source.error(format!("a .npy file holds one array with no name, so no `{name}`"))),
-        },
-        Format::Npz => npz::load(source, name),
-        Format::Safetensors => safetensors::load(source, name),
+impl Source {
+    /// Loads the array of this name. The name may be left out where there is only one.
+    pub fn load(&self, name: Option<&str>) -> Result<Array> {
+        Array::joined(self.load_batches(name)?).map_err(|cause| self.error(cause))
     }
-}
 
-/// Describes every array of a file, from its headers alone.
-pub fn list(source: &Source) -> Result<Vec<Entry>> {
-    match Format::of(source)? {
-        Format::Npy => Ok(vec![Entry { name: String::new(), datashape: Ok(npy::describe(source)?) }]),
-        Format::Npz => npz::list(source),
-        Format::Safetensors => safetensors::list(source),
+    /// The same array in the pieces that the file has, of which there is at least one. Only an Arrow file has more:
+    /// its record batches, which `load` has to copy.
+    pub fn load_batches(&self, name: Option<&str>) -> Result<Vec<Array>> {
+        Ok(vec![match (Format::of(self)?, name) {
+            (Format::Npy, None) => npy::load(self)?,
+            (Format::Npy, Some(name)) => return Err(self.error(format!("a .npy file has no names, so no `{name}`"))),
+            (Format::Npz, _) => npz::load(self, name)?,
+            (Format::Safetensors, _) => safetensors::load(self, name)?,
+            (Format::Arrow, _) => return arrow::load(self, name),
+        }])
+    }
+
+    /// Describes every array, from the headers alone.
+    pub fn list(&self) -> Result<Vec<Entry>> {
+        match Format::of(self)? {
+            Format::Npy => Ok(vec![Entry { name: String::new(), datashape: Ok(npy::describe(self)?) }]),
+            Format::Npz => npz::list(self),
+            Format::Safetensors => safetensors::list(self),
+            Format::Arrow => arrow::list(self),
+        }
     }
 }
 
@@ -42,6 +52,7 @@ enum Format {
     Npy,
     Npz,
     Safetensors,
+    Arrow,
 }
 
 impl Format {
@@ -52,6 +63,10 @@ impl Format {
             [_, _, _, _, 0, 0, 0, 0, b'{'] => Ok(Format::Safetensors),
             _ if start.starts_with(npy::MAGIC) => Ok(Format::Npy),
             _ if start.starts_with(b"PK") => Ok(Format::Npz),
+            _ if start.starts_with(arrow::MAGIC) => Ok(Format::Arrow),
+            [255, 255, 255, 255, _, _, _, 0, _] => {
+                Err(source.error("this is an Arrow stream; write it as an IPC file, with pyarrow.ipc.new_file"))
+            }
             [.., b'{'] => Ok(Format::Safetensors),
             _ if start.len() < 9 => Err(source.error(format!("truncated: it has only {} bytes", start.len()))),
             _ => Err(source.error("this is not a .npy, .npz, safetensors or Arrow IPC file")),

@@ -2,7 +2,8 @@
 
 use kernelrt::{DType, Kind};
 
-use crate::array::Layout;
+use crate::error::Checked;
+use crate::layout::Layout;
 use crate::{Array, Result, Source};
 
 pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
@@ -21,7 +22,7 @@ pub(super) fn describe(source: &Source) -> Result<String> {
 }
 
 /// Everything before the elements of a C-order array.
-pub(crate) fn header(layout: &Layout) -> std::result::Result<Vec<u8>, String> {
+pub(crate) fn header(layout: &Layout) -> Checked<Vec<u8>> {
     let code = type_code(layout.dtype).ok_or(".npy has no bfloat16; write a .safetensors file")?;
     let order = if layout.dtype.size() == 1 { '|' } else { '<' };
     let extents: Vec<String> = layout.shape.iter().map(usize::to_string).collect();
@@ -67,10 +68,8 @@ struct Header<'a> {
     rest: &'a str,
 }
 
-type Parsed<T> = std::result::Result<T, String>;
-
 impl<'a> Header<'a> {
-    fn dictionary(mut self) -> Parsed<Layout> {
+    fn dictionary(mut self) -> Checked<Layout> {
         let (mut descr, mut fortran_order, mut shape) = (None, None, None);
         self.items("{", "}", |header| {
             let key = header.string()?;
@@ -93,7 +92,7 @@ impl<'a> Header<'a> {
     }
 
     /// The dtype, and whether it is big-endian.
-    fn descr(&mut self) -> Parsed<(DType, bool)> {
+    fn descr(&mut self) -> Checked<(DType, bool)> {
         if self.take("[") || self.take("(") {
             return Err("structured dtypes are not supported; save each field as an array of its own".into());
         }
@@ -106,7 +105,7 @@ impl<'a> Header<'a> {
         Ok((dtype.ok_or_else(|| format!("the dtype {descr:?} is not supported"))?, descr.starts_with('>')))
     }
 
-    fn extent(&mut self) -> Parsed<u64> {
+    fn extent(&mut self) -> Checked<u64> {
         self.rest = self.rest.trim_start();
         let digits = self.rest.bytes().take_while(u8::is_ascii_digit).count();
         let extent = self.rest[..digits].parse().map_err(|_| self.expected("a size below 2**64"))?;
@@ -116,19 +115,19 @@ impl<'a> Header<'a> {
         Ok(extent)
     }
 
-    fn boolean(&mut self) -> Parsed<bool> {
+    fn boolean(&mut self) -> Checked<bool> {
         let value = self.take("True");
         if value || self.take("False") { Ok(value) } else { Err(self.expected("True or False")) }
     }
 
-    fn string(&mut self) -> Parsed<&'a str> {
+    fn string(&mut self) -> Checked<&'a str> {
         let quote = ["'", "\""].into_iter().find(|quote| self.take(quote)).ok_or_else(|| self.expected("a string"))?;
         let (text, rest) = self.rest.split_once(quote).ok_or_else(|| self.expected("a closing quote"))?;
         self.rest = rest;
         Ok(text)
     }
 
-    fn items<T>(&mut self, open: &str, close: &str, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+    fn items<T>(&mut self, open: &str, close: &str, mut item: impl FnMut(&mut Self) -> Checked<T>) -> Checked<Vec<T>> {
         self.expect(open)?;
         let mut items = Vec::new();
         while !self.take(close) {
@@ -145,7 +144,7 @@ impl<'a> Header<'a> {
         self.rest.trim_start().strip_prefix(token).map(|rest| self.rest = rest).is_some()
     }
 
-    fn expect(&mut self, token: &str) -> Parsed<()> {
+    fn expect(&mut self, token: &str) -> Checked<()> {
         if self.take(token) { Ok(()) } else { Err(self.expected(&format!("`{token}`"))) }
     }
 

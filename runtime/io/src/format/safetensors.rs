@@ -4,7 +4,8 @@ use kernelrt::DType;
 use serde_json::{Map, Value, json};
 
 use super::{Entry, choose};
-use crate::array::Layout;
+use crate::error::Checked;
+use crate::layout::Layout;
 use crate::{Array, Error, Result, Source};
 
 /// The format's own limit.
@@ -29,7 +30,7 @@ pub(super) fn list(source: &Source) -> Result<Vec<Entry>> {
 }
 
 /// Everything before the elements of a file's only tensor.
-pub(crate) fn header(layout: &Layout, name: &str) -> std::result::Result<Vec<u8>, String> {
+pub(crate) fn header(layout: &Layout, name: &str) -> Checked<Vec<u8>> {
     let code = type_code(layout.dtype).ok_or("safetensors has no complex128; write a .npy file")?;
     if name == METADATA {
         return Err(format!("safetensors reserves the name `{METADATA}`"));

@@ -1,0 +1,321 @@
+//! Reads Arrow IPC files: record batches, then a footer with the schema and where each batch is.
+
+use std::io::Read;
+
+use kernelrt::DType;
+use kernelrt::spec::MAX_RANK;
+use polars_arrow_format::ipc::planus::{self, ReadAsRoot};
+use polars_arrow_format::ipc::{self, CompressionType, FieldRef, Precision, RecordBatchRef, TypeRef};
+
+use super::{Entry, choose};
+use crate::bytes::Bytes;
+use crate::layers::{ColumnType, Layer, Layers, List, unpack_bits};
+use crate::{Array, Error, Result, Source};
+
+pub(super) const MAGIC: &[u8] = b"ARROW1";
+/// What comes before the length of a message.
+pub(super) const CONTINUATION: [u8; 4] = [0xff; 4];
+
+/// A column's record batches.
+pub(super) fn load(source: &Source, name: Option<&str>) -> Result<Vec<Array>> {
+    let footer = read_footer(source)?;
+    let file = File::open(source, &footer).map_err(|failure| failure.in_file(source))?;
+    let chosen = choose(source, file.names.iter().copied(), name)?;
+    file.batches(chosen).map_err(|failure| failure.in_column(source, file.names[chosen]))
+}
+
+pub(super) fn list(source: &Source) -> Result<Vec<Entry>> {
+    let footer = read_footer(source)?;
+    let file = File::open(source, &footer).map_err(|failure| failure.in_file(source))?;
+    let entry = |(index, &name): (usize, &&str)| Entry {
+        name: name.to_string(),
+        datashape: file.datashape(index).map_err(|failure| failure.in_column(source, name)),
+    };
+    Ok(file.names.iter().enumerate().map(entry).collect())
+}
+
+fn read_footer(source: &Source) -> Result<Bytes> {
+    let damaged = || source.error("the Arrow file is truncated: it does not end with a footer");
+    let end = source.size().checked_sub(10).ok_or_else(damaged)?;
+    let [a, b, c, d, magic @ ..] = source.read_array::<10>(end, "the footer")?;
+    let length = u32::from_le_bytes([a, b, c, d]).into();
+    source.read(end.checked_sub(length).filter(|_| magic == MAGIC).ok_or_else(damaged)?, length, "the footer")
+}
+
+struct File<'a> {
+    source: &'a Source,
+    fields: Vec<FieldRef<'a>>,
+    names: Vec<&'a str>,
+    batches: Vec<Batch>,
+}
+
+struct Batch {
+    message: Bytes,
+    /// Where its buffers' offsets count from.
+    body: u64,
+}
+
+/// Where one layer of a column is in a batch.
+struct Place {
+    length: usize,
+    missing: usize,
+    /// The offset and length of its validity, and of its data if it has any.
+    buffers: Vec<(u64, u64)>,
+}
+
+impl<'a> File<'a> {
+    fn open(source: &'a Source, footer: &'a [u8]) -> Parsed<File<'a>> {
+        let footer = ipc::FooterRef::read_as_root(footer)?;
+        let schema = footer.schema()?.ok_or("the footer has no schema")?;
+        if schema.endianness()? != ipc::Endianness::Little {
+            return Err("big-endian Arrow files are not supported".into());
+        }
+        let fields = schema.fields()?.into_iter().flatten().collect::<planus::Result<Vec<_>>>()?;
+        let names = fields.iter().map(|field| Ok(field.name()?.unwrap_or(""))).collect::<Parsed<_>>()?;
+        let (mut batches, mut end) = (Vec::new(), 0);
+        for block in footer.record_batches()?.into_iter().flatten() {
+            let (start, length) = (size(block.offset())? as u64, size(block.meta_data_length().into())? as u64);
+            if start < end {
+                return Err("the record batches overlap or are out of order".into());
+            }
+            let message = source.read(start, length, "a record batch's header")?;
+            // Before Arrow 0.15 a message began with its length alone.
+            let message = message.after(if message.starts_with(&CONTINUATION) { 8 } else { 4 });
+            source.check(start + length, size(block.body_length())? as u64, "a record batch")?;
+            end = start + length + block.body_length() as u64;
+            batches.push(Batch { message, body: start + length });
+        }
+        Ok(File { source, fields, names, batches })
+    }
+
+    /// Like `1000 * var * ?float32`.
+    fn datashape(&self, index: usize) -> Parsed<String> {
+        let column = column_type(self.fields[index])?;
+        let (mut rows, mut missing) = (0u128, vec![false; column.lists.len() + 1]);
+        for batch in &self.batches {
+            let (places, _) = self.places(batch, index)?;
+            rows += places[0].length as u128;
+            missing.iter_mut().zip(&places).for_each(|(missing, place)| *missing |= place.missing > 0);
+        }
+        let lists =
+            column.lists.iter().map(|list| if let List::Fixed(size) = list { size.to_string() } else { "var".into() });
+        let parts = lists.chain([column.dtype.to_string()]).zip(missing);
+        Ok(parts.fold(rows.to_string(), |text, (part, missing)| {
+            format!("{text} * {}{part}", if missing { "?" } else { "" })
+        }))
+    }
+
+    fn batches(&self, index: usize) -> Parsed<Vec<Array>> {
+        let column = column_type(self.fields[index])?;
+        let assemble = |layers| Ok(Layers { column: column.clone(), layers }.assemble()?);
+        if self.batches.is_empty() {
+            let empty = |_| Layer { length: 0, offset: 0, missing: 0, validity: None, data: Bytes::new([]) };
+            return Ok(vec![assemble((0..=column.lists.len()).map(empty).collect())?]);
+        }
+        let load = |batch| {
+            let (places, codec) = self.places(batch, index)?;
+            let layers = places.iter().enumerate().map(|(depth, place)| self.layer(&column, depth, place, codec));
+            assemble(layers.collect::<Parsed<_>>()?)
+        };
+        self.batches.iter().map(load).collect()
+    }
+
+    fn layer(
+        &self,
+        column: &ColumnType,
+        depth: usize,
+        place: &Place,
+        codec: Option<CompressionType>,
+    ) -> Parsed<Layer<Bytes>> {
+        let read = |buffer: usize, needed: usize| {
+            let (start, length) = place.buffers.get(buffer).copied().unwrap_or_default();
+            let bytes = self.source.read(start, length, "a buffer")?;
+            codec.map_or(Ok(bytes.clone()), |codec| decompress(codec, bytes, needed))
+        };
+        let &Place { length, missing, .. } = place;
+        let (size, extra) = column.data_size(depth);
+        let data = match column.has_bits(depth) {
+            true => unpack_bits(&read(1, length.div_ceil(8))?)?,
+            false => read(1, (length + extra).saturating_mul(size))?,
+        };
+        let validity = (missing > 0).then(|| read(0, length.div_ceil(8))).transpose()?;
+        Ok(Layer { length, offset: 0, missing, validity, data })
+    }
+
+    /// A batch lists the nodes and buffers of all columns in one row, so those before the wanted one are walked too.
+    fn places(&self, batch: &Batch, index: usize) -> Parsed<(Vec<Place>, Option<CompressionType>)> {
+        let message = ipc::MessageRef::read_as_root(&batch.message)?;
+        let Some(ipc::MessageHeaderRef::RecordBatch(header)) = message.header()? else {
+            return Err("a block of the footer is not a record batch".into());
+        };
+        let mut walk =
+            Walk { header, version: message.version()?, body: batch.body, buffers: 0, views: 0, places: vec![] };
+        self.fields[..index].iter().try_for_each(|&field| walk.field(field, 0))?;
+        let first = walk.places.len();
+        walk.field(self.fields[index], 0)?;
+        Ok((walk.places.split_off(first), header.compression()?.map(|compression| compression.codec()).transpose()?))
+    }
+}
+
+struct Walk<'a> {
+    header: RecordBatchRef<'a>,
+    version: ipc::MetadataVersion,
+    body: u64,
+    /// How many buffers, and how many counts of a view's buffers, have been taken.
+    buffers: usize,
+    views: usize,
+    places: Vec<Place>,
+}
+
+impl Walk<'_> {
+    fn field(&mut self, field: FieldRef, depth: usize) -> Parsed<()> {
+        const TOO_FEW: &str = "a record batch has fewer buffers than its schema needs";
+        if depth >= MAX_RANK {
+            return Err(too_deep());
+        }
+        let node = self.header.nodes()?.and_then(|nodes| nodes.get(self.places.len())).ok_or(TOO_FEW)?;
+        let encoded = field.dictionary()?.is_some();
+        let mut buffers = Vec::new();
+        for _ in 0..if encoded { 2 } else { self.buffer_count(field)? } {
+            let buffer = self.header.buffers()?.and_then(|buffers| buffers.get(self.buffers)).ok_or(TOO_FEW)?;
+            buffers.push((self.body + size(buffer.offset())? as u64, size(buffer.length())? as u64));
+            self.buffers += 1;
+        }
+        self.places.push(Place { length: size(node.length())?, missing: size(node.null_count())?, buffers });
+        let mut children = field.children()?.filter(|_| !encoded).into_iter().flatten();
+        children.try_for_each(|child| self.field(child?, depth + 1))
+    }
+
+    fn buffer_count(&mut self, field: FieldRef) -> Parsed<usize> {
+        use TypeRef::*;
+        Ok(match field.type_()?.ok_or("a column has no type")? {
+            Null(_) | RunEndEncoded(_) => 0,
+            Struct(_) | FixedSizeList(_) => 1,
+            Int(_) | FloatingPoint(_) | Bool(_) | Decimal(_) | FixedSizeBinary(_) => 2,
+            Date(_) | Time(_) | Timestamp(_) | Interval(_) | Duration(_) | List(_) | LargeList(_) | Map(_) => 2,
+            Binary(_) | Utf8(_) | LargeBinary(_) | LargeUtf8(_) | ListView(_) | LargeListView(_) => 3,
+            Union(union) => {
+                let has_validity = self.version < ipc::MetadataVersion::V5;
+                1 + usize::from(union.mode()? == ipc::UnionMode::Dense) + usize::from(has_validity)
+            }
+            BinaryView(_) | Utf8View(_) => {
+                let count = self.header.variadic_buffer_counts()?.and_then(|counts| counts.get(self.views));
+                self.views += 1;
+                size(count.ok_or("a record batch does not count a view's buffers")?)?.saturating_add(2)
+            }
+        })
+    }
+}
+
+fn column_type(mut field: FieldRef) -> Parsed<ColumnType> {
+    let mut lists = Vec::new();
+    while lists.len() < MAX_RANK {
+        if field.dictionary()?.is_some() {
+            return Err("dictionary-encoded columns are not supported".into());
+        }
+        let children = field.children()?.into_iter().flatten().take(2).collect::<planus::Result<Vec<_>>>()?;
+        let (list, child) = match (field.type_()?.ok_or("the column has no type")?, &children[..]) {
+            (TypeRef::List(_), &[child]) => (List::Offsets32, child),
+            (TypeRef::LargeList(_), &[child]) => (List::Offsets64, child),
+            (TypeRef::FixedSizeList(list), &[child]) => (List::Fixed(size(list.list_size()?.into())?), child),
+            (element, children) => {
+                let dtype = dtype(element)?.filter(|_| children.is_empty());
+                let dtype = dtype.ok_or("it holds neither numbers nor bools, nor lists of those")?;
+                return Ok(ColumnType { lists, dtype });
+            }
+        };
+        lists.push(list);
+        field = child;
+    }
+    Err(too_deep())
+}
+
+fn dtype(element: TypeRef) -> Parsed<Option<DType>> {
+    Ok(match element {
+        TypeRef::Bool(_) => Some(DType::Bool),
+        TypeRef::Int(int) => {
+            DType::from_name(&format!("{}int{}", if int.is_signed()? { "" } else { "u" }, int.bit_width()?))
+        }
+        TypeRef::FloatingPoint(float) => Some(match float.precision()? {
+            Precision::Half => DType::Float16,
+            Precision::Single => DType::Float32,
+            Precision::Double => DType::Float64,
+        }),
+        _ => None,
+    })
+}
+
+/// At most `needed` bytes, in memory that grows only as they arrive, whatever size the buffer claims.
+fn decompress(codec: CompressionType, buffer: Bytes, needed: usize) -> Parsed<Bytes> {
+    const NOT_COMPRESSED: [u8; 8] = (-1i64).to_le_bytes();
+    let packed = buffer.after(8);
+    if packed.is_empty() || buffer.starts_with(&NOT_COMPRESSED) {
+        return Ok(packed);
+    }
+    let damaged = |cause: &dyn std::fmt::Display| Failure::Cause(format!("a compressed buffer is damaged: {cause}"));
+    let decoder: Box<dyn Read> = match codec {
+        CompressionType::Lz4Frame => Box::new(lz4_flex::frame::FrameDecoder::new(&*packed)),
+        CompressionType::Zstd => {
+            Box::new(ruzstd::decoding::StreamingDecoder::new(&*packed).map_err(|cause| damaged(&cause))?)
+        }
+    };
+    let mut bytes = Vec::new();
+    decoder.take(needed as u64).read_to_end(&mut bytes).map_err(|cause| damaged(&cause))?;
+    Ok(Bytes::new(bytes))
+}
+
+fn size(number: i64) -> Parsed<usize> {
+    let size = isize::try_from(number).ok().and_then(|number| usize::try_from(number).ok());
+    size.ok_or_else(|| format!("the size or offset {number} is out of range").into())
+}
+
+fn too_deep() -> Failure {
+    format!("a column is nested more than {MAX_RANK} deep").into()
+}
+
+type Parsed<T> = std::result::Result<T, Failure>;
+
+enum Failure {
+    Cause(String),
+    Placed(Error),
+}
+
+impl Failure {
+    fn in_file(self, source: &Source) -> Error {
+        match self {
+            Failure::Cause(cause) => source.error(cause),
+            Failure::Placed(error) => error,
+        }
+    }
+
+    fn in_column(self, source: &Source, name: &str) -> Error {
+        match self {
+            Failure::Cause(cause) => Error::new(source.member_name(name), cause),
+            Failure::Placed(error) => error,
+        }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Failure {
+        Failure::Placed(error)
+    }
+}
+
+impl From<String> for Failure {
+    fn from(cause: String) -> Failure {
+        Failure::Cause(cause)
+    }
+}
+
+impl From<&str> for Failure {
+    fn from(cause: &str) -> Failure {
+        Failure::Cause(cause.into())
+    }
+}
+
+impl From<planus::Error> for Failure {
+    fn from(cause: planus::Error) -> Failure {
+        Failure::Cause(format!("the Arrow metadata is damaged: {}", cause.error_kind))
+    }
+}

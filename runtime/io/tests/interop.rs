@@ -1,0 +1,38 @@
+//! Files that NumPy, safetensors and pyarrow write are read here, and written again for them to read.
+
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+use std::process::Command;
+
+use kernelrt_io::Location;
+
+fn python() -> Command {
+    Command::new(std::env::var_os("PYTHON").unwrap_or("python3".into()))
+}
+
+fn script(step: &str, folder: &Path) {
+    let done =
+        python().arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/interop.py")).arg(step).arg(folder).output().unwrap();
+    assert!(done.status.success(), "{}", String::from_utf8_lossy(&done.stderr));
+}
+
+#[test]
+fn real_writers_and_readers_agree_with_ours() {
+    let imports = python().args(["-c", "import numpy, pyarrow, safetensors"]).output();
+    if !imports.is_ok_and(|done| done.status.success()) {
+        assert!(std::env::var_os("CI").is_none(), "this test needs $PYTHON with numpy, pyarrow and safetensors");
+        // The test harness would hide `eprintln!`.
+        return writeln!(std::io::stderr(), "SKIPPED: $PYTHON lacks numpy, pyarrow or safetensors").unwrap();
+    }
+    let folder = tempfile::tempdir().unwrap();
+    script("write", folder.path());
+    let copies = fs::read_to_string(folder.path().join("copies.txt")).unwrap();
+    assert!(copies.lines().count() > 100);
+    for (from, to) in copies.lines().map(|line| line.split_once(' ').unwrap()) {
+        let [from, to] = [from, to].map(|name| Location::parse(folder.path().join(name)));
+        to.save(from.load().unwrap().view()).unwrap();
+        assert!(!from.list().unwrap().is_empty());
+    }
+    script("check", folder.path());
+}
