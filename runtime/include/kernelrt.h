@@ -97,7 +97,15 @@ typedef struct kernelrt_array {
     } number;
 } kernelrt_array;
 
+/* These functions do not read `data`, so GCC should not warn when it is an output that has no values yet. */
+#if defined(__GNUC__) && __GNUC__ >= 11 && !defined(__clang__)
+#define KERNELRT_UNREAD(argument) __attribute__((access(none, argument)))
+#else
+#define KERNELRT_UNREAD(argument)
+#endif
+
 /* Any array. `shape` and `strides` must outlive it. */
+KERNELRT_UNREAD(2)
 static inline kernelrt_array kernelrt_strided(kernelrt_dtype dtype, const void *data, size_t rank, const size_t *shape,
                                               const ptrdiff_t *strides) {
     kernelrt_array array;
@@ -112,15 +120,18 @@ static inline kernelrt_array kernelrt_strided(kernelrt_dtype dtype, const void *
 }
 
 /* An array in C order. `shape` must outlive it. */
+KERNELRT_UNREAD(2)
 static inline kernelrt_array kernelrt_dense(kernelrt_dtype dtype, const void *data, size_t rank, const size_t *shape) {
     return kernelrt_strided(dtype, data, rank, shape, NULL);
 }
 
 /* One element with no dimensions, such as the result of a dot product. */
+KERNELRT_UNREAD(2)
 static inline kernelrt_array kernelrt_scalar(kernelrt_dtype dtype, const void *data) {
     return kernelrt_dense(dtype, data, 0, NULL);
 }
 
+KERNELRT_UNREAD(2)
 static inline kernelrt_array kernelrt_vector(kernelrt_dtype dtype, const void *data, size_t length) {
     kernelrt_array array = kernelrt_dense(dtype, data, 1, NULL);
     array.length = length;
@@ -129,6 +140,7 @@ static inline kernelrt_array kernelrt_vector(kernelrt_dtype dtype, const void *d
 
 /* Vectors whose element type the C compiler checks: kernelrt_f64(const double *data, size_t length) and so on. */
 #define KERNELRT_VECTOR_OF(name, type, dtype)                            \
+    KERNELRT_UNREAD(1)                                                   \
     static inline kernelrt_array name(const type *data, size_t length) { \
         return kernelrt_vector(dtype, data, length);                     \
     }
@@ -144,6 +156,7 @@ KERNELRT_VECTOR_OF(kernelrt_u64, uint64_t, KERNELRT_UINT64)
 KERNELRT_VECTOR_OF(kernelrt_f32, float, KERNELRT_FLOAT32)
 KERNELRT_VECTOR_OF(kernelrt_f64, double, KERNELRT_FLOAT64)
 #undef KERNELRT_VECTOR_OF
+#undef KERNELRT_UNREAD
 
 /* Numbers, which take the dtype that the arrays choose, as Python's do. */
 static inline kernelrt_array kernelrt_int(int64_t value) {
@@ -260,11 +273,10 @@ size_t kernelrt_dtype_size(uint32_t dtype);
 
 /* ---- DLPack ---- */
 
-struct DLTensor;
 struct DLManagedTensorVersioned;
 
-/* Describes a tensor in host memory, without copying or taking it. Free `*array` with kernelrt_free. */
-kernelrt_status kernelrt_borrow_dlpack(const struct DLTensor *tensor, kernelrt_array *array);
+/* Describes a DLTensor in host memory, without copying or taking it. Free `*array` with kernelrt_free. */
+kernelrt_status kernelrt_borrow_dlpack(const void *tensor, kernelrt_array *array);
 
 /* Takes a tensor in host memory, without copying it: kernelrt_free calls its deleter. A failure calls it too. */
 kernelrt_status kernelrt_from_dlpack(struct DLManagedTensorVersioned *tensor, kernelrt_array *array);

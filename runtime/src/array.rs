@@ -3,7 +3,7 @@
 use std::{fmt, slice};
 
 use crate::axis::OwnedAxis;
-use crate::memory::{Buffer, collect, push};
+use crate::memory::{Buffer, collect, try_collect};
 use crate::view::element_count;
 use crate::{Axis, DType, Element, Result, View, ViewMut};
 
@@ -25,11 +25,7 @@ impl Array {
     /// As [`View::with_axes`], with a copy of the axes.
     pub fn with_axes(self, axes: &[Axis]) -> Result<Array> {
         self.view().with_axes(axes)?;
-        let mut owned = Vec::new();
-        for axis in axes {
-            push(&mut owned, OwnedAxis::copy_of(axis)?)?;
-        }
-        self.with_owned_axes(owned)
+        self.with_owned_axes(try_collect(axes.iter().map(OwnedAxis::copy_of))?)
     }
 
     pub fn dtype(&self) -> DType {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::Result;
+use crate::memory::collect;
 use crate::spec::MAX_RANK;
 
 /// One dimension of a ragged array. Its *items* are the rows of the next axis, or the values if it is the last.
@@ -139,7 +140,6 @@ pub(crate) enum OwnedExtent {
 
 impl OwnedAxis {
     pub fn copy_of(axis: &Axis) -> Result<OwnedAxis> {
-        use crate::memory::collect;
         let extent = match axis.extent {
             Extent::Fixed(size) => OwnedExtent::Fixed(size),
             Extent::Offsets32(offsets) => OwnedExtent::Offsets32(collect(offsets.iter().copied())?),

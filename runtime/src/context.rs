@@ -121,8 +121,7 @@ unsafe extern "C" fn parallel(
         }
         (*host).shared_a_core = true;
         let closure = closure.expose_provenance();
-        let grain = (pool::WORK_PER_THREAD / 16).div_ceil(cost).next_power_of_two();
-        let outcome = pool::share(Chunks::new(0..count as usize, threads, grain), |chunks| {
+        let outcome = pool::share(Chunks::new(0..count as usize, threads, cost), |chunks| {
             let (mut host, closure) = (Host::new(1), ptr::with_exposed_provenance(closure));
             while let Some(items) = chunks.take() {
                 match task(closure, items.start as isize, items.end as isize, host.as_context()) {

@@ -135,3 +135,11 @@ pub(crate) fn boxed<T>(value: T) -> Result<Box<T>> {
         Ok(Box::from_raw(place.as_ptr()))
     }
 }
+
+pub(crate) fn try_collect<T>(items: impl IntoIterator<Item = Result<T>>) -> Result<Vec<T>> {
+    let mut list = Vec::new();
+    for item in items {
+        push(&mut list, item?)?;
+    }
+    Ok(list)
+}

@@ -45,22 +45,39 @@ pub(crate) struct Chunks {
     items: Range<usize>,
     next: AtomicUsize,
     threads: usize,
-    /// Chunks are multiples of this.
+    /// Chunks are multiples of `grain`, and no larger than `largest` rounded up to it.
     grain: usize,
+    largest: usize,
 }
 
 impl Chunks {
-    /// `grain` items are the fewest worth taking at once.
-    pub fn new(items: Range<usize>, threads: usize, grain: usize) -> Chunks {
+    /// For items that each take `work` operations.
+    pub fn new(items: Range<usize>, threads: usize, work: usize) -> Chunks {
         let threads = threads.clamp(1, items.len().max(1));
-        let grain = grain.min(items.len().div_ceil(threads)).max(1);
-        Chunks { next: AtomicUsize::new(items.start), items, threads, grain }
+        let grain = (WORK_PER_THREAD / 16).div_ceil(work).next_power_of_two().min(items.len().div_ceil(threads));
+        Chunks { next: AtomicUsize::new(items.start), largest: items.len() / (16 * threads), items, threads, grain }
+    }
+
+    /// For outer positions, of which a loop needs several at a time to run its lanes across them.
+    pub fn of_positions(positions: Range<usize>, threads: usize, work: usize) -> Chunks {
+        let chunks = Chunks::new(positions, threads, work);
+        let lanes = match chunks.items.len().div_ceil(chunks.threads) {
+            each @ ..32 => each,
+            ..512 => 8,
+            _ => 32,
+        };
+        Chunks { grain: chunks.grain.max(lanes), ..chunks }
+    }
+
+    /// For items that are each worth a chunk.
+    pub fn singly(items: Range<usize>, threads: usize) -> Chunks {
+        Chunks { largest: 1, ..Chunks::new(items, threads, WORK_PER_THREAD) }
     }
 
     pub fn take(&self) -> Option<Range<usize>> {
         let end_from = |start: usize| {
             let left = self.items.end - start;
-            let size = (self.items.len() / 16).min(left / 4) / self.threads;
+            let size = self.largest.min(left / (4 * self.threads));
             start + size.max(1).next_multiple_of(self.grain).min(left)
         };
         let start = self.next.fetch_update(Relaxed, Relaxed, |start| (start < self.items.end).then(|| end_from(start)));

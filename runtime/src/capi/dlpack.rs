@@ -5,7 +5,7 @@ use std::{ptr, slice};
 
 use super::array::{CArray, READ_ONLY, kernelrt_free};
 use super::{checked_size, status};
-use crate::memory::{boxed, collect, push};
+use crate::memory::{boxed, collect, try_collect};
 use crate::spec::MAX_RANK;
 use crate::{DType, Kind, Result, View};
 
@@ -144,11 +144,8 @@ unsafe fn import<T>(tensor: &Tensor, writable: bool, keep: T) -> Result<CArray> 
 }
 
 fn converted<T: TryFrom<i64>>(numbers: &[i64], what: &str) -> Result<Vec<T>> {
-    let mut list = Vec::new();
-    for &number in numbers {
-        push(&mut list, T::try_from(number).map_err(|_| error!(Argument, "the tensor has the {what} {number}"))?)?;
-    }
-    Ok(list)
+    let convert = |&number| T::try_from(number).map_err(|_| error!(Argument, "the tensor has the {what} {number}"));
+    try_collect(numbers.iter().map(convert))
 }
 
 #[repr(C)]

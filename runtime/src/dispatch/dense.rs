@@ -102,11 +102,7 @@ fn run_nest(invoker: &mut Invoker, shape: &[isize], threads: usize, work: usize)
         positions.start = 1;
     }
     if threads > 1 && positions.len() > 1 && !invoker.host.shared_a_core {
-        // Several positions at a time let a loop run its lanes across them.
-        let lanes = if positions.len() < 64 * threads { 8 } else { 32 };
-        let grain = (WORK_PER_THREAD / 16).div_ceil(work).next_power_of_two().max(lanes);
-        let grain = if positions.len() < 32 * threads { positions.len().div_ceil(threads) } else { grain };
-        invoker.share(Chunks::new(positions, threads, grain), &run)
+        invoker.share(Chunks::of_positions(positions, threads, work), &run)
     } else if positions.is_empty() {
         Ok(())
     } else {

@@ -1,7 +1,10 @@
 //! The runtime, driven through its public API with hand-written loops.
 
+#[cfg(all(unix, not(miri)))]
+mod c_api;
 mod kernels;
 mod overlap;
+mod ragged;
 mod select;
 mod shapes;
 mod strides;
