@@ -32,7 +32,8 @@ typedef enum kernelrt_status {
     KERNELRT_ERROR_ASSERTION = 9, /* An assert in the kernel failed. */
     KERNELRT_ERROR_INDEX = 10,    /* An index was out of bounds. */
     KERNELRT_ERROR_VALUE = 11,    /* An operation is undefined for a value, or an element of a core is missing. */
-    KERNELRT_ERROR_OVERFLOW = 12  /* An integer or a size does not fit its type. */
+    KERNELRT_ERROR_OVERFLOW = 12, /* An integer or a size does not fit its type. */
+    KERNELRT_ERROR_IO = 13        /* An array could not be read or written, by a function of kernelrt_io.h. */
 } kernelrt_status;
 
 /* The message of this thread's latest failure, valid until its next. One from a kernel's body starts with

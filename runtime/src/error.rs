@@ -41,6 +41,8 @@ pub enum ErrorKind {
     Value,
     /// An integer or a size does not fit its type.
     Overflow,
+    /// An array could not be read or written. Only `kernelrt-io` gives it.
+    Io,
 }
 
 /// A place in a kernel's source.

@@ -5,10 +5,10 @@ use std::ffi::{CStr, CString, c_char, c_void};
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
-use kernelrt::DType;
 use kernelrt::spec::MAX_RANK;
+use kernelrt::{DType, View};
 
-use crate::bytes::Bytes;
+use crate::bytes::{Bytes, Owner};
 use crate::error::Checked;
 use crate::layers::{ColumnType, Layer, Layers, List, no_arrow_type, unpack_bits};
 use crate::{Array, Error, Result};
@@ -73,8 +73,15 @@ impl Array {
 
     /// Lends the values to a consumer, which keeps them alive until it releases the array.
     pub fn to_arrow(&self) -> Result<(ArrowSchema, ArrowArray)> {
-        export(self).map_err(|cause| Error::new(PLACE, cause))
+        // SAFETY: the clone shares the bytes.
+        unsafe { export(self.view(), Arc::new(self.clone())) }
     }
+}
+
+/// # Safety
+/// The view's values stay readable and unchanged while `owner` lives.
+pub(crate) unsafe fn export(view: View, owner: Owner) -> Result<(ArrowSchema, ArrowArray)> {
+    export_layers(view, &owner).map_err(|cause| Error::new(PLACE, cause))
 }
 
 /// # Safety
@@ -150,8 +157,8 @@ unsafe fn import_layer(
     Ok(Layer { length, offset, missing: array.null_count.max(0) as usize, validity, data })
 }
 
-fn export(source: &Array) -> Checked<(ArrowSchema, ArrowArray)> {
-    let layers = Layers::of(&[source.view()])?;
+fn export_layers(view: View, owner: &Owner) -> Checked<(ArrowSchema, ArrowArray)> {
+    let layers = Layers::of(&[view])?;
     let ColumnType { lists, dtype } = layers.column.clone();
     let element = FORMATS.iter().find(|(known, _)| *known == dtype).ok_or_else(|| no_arrow_type(dtype))?.1;
     let counts: Vec<_> = layers.layers.iter().map(|layer| (layer.length, layer.missing)).collect();
@@ -164,7 +171,7 @@ fn export(source: &Array) -> Checked<(ArrowSchema, ArrowArray)> {
             Some(List::Fixed(size)) => format!("+w:{size}"),
         };
         schema = Some(export_schema(format, if depth == 0 { c"" } else { c"item" }, schema));
-        array = Some(export_array(source, counts[depth], buffers, array));
+        array = Some(export_array(owner, counts[depth], buffers, array));
     }
     Ok(schema.zip(array).expect("there is a layer"))
 }
@@ -177,7 +184,7 @@ struct Private<T, D> {
 }
 
 /// The buffers' addresses, and what keeps them alive.
-type ArrayData = (Vec<*const c_void>, Vec<Vec<u8>>, Array);
+type ArrayData = (Vec<*const c_void>, Vec<Vec<u8>>, Owner);
 
 impl<T, D> Private<T, D> {
     fn leak(child: Option<T>, data: D) -> *mut Self {
@@ -211,7 +218,7 @@ fn export_schema(format: String, name: &'static CStr, child: Option<ArrowSchema>
 }
 
 fn export_array(
-    source: &Array,
+    owner: &Owner,
     (length, missing): (usize, usize),
     buffers: Vec<Cow<[u8]>>,
     child: Option<ArrowArray>,
@@ -225,10 +232,10 @@ fn export_array(
     }
     let addresses =
         buffers.iter().map(|buffer| if buffer.is_empty() { null() } else { buffer.as_ptr().cast() }).collect();
-    // The others are borrowed from `source`.
+    // The others live as long as `owner`.
     let owned =
         buffers.into_iter().filter_map(|buffer| if let Cow::Owned(bytes) = buffer { Some(bytes) } else { None });
-    let private = Private::<_, ArrayData>::leak(child, (addresses, owned.collect(), source.clone()));
+    let private = Private::<_, ArrayData>::leak(child, (addresses, owned.collect(), owner.clone()));
     // SAFETY: it was just allocated.
     let Private { child, child_pointer, data: (addresses, ..) } = unsafe { &mut *private };
     ArrowArray {

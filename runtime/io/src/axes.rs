@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use kernelrt::{Axis, Bitmap, Extent};
 
-use crate::bytes::{Bytes, reserve};
+use crate::bytes::{Bytes, Owner, reserve};
 use crate::error::Checked;
 
 #[derive(Clone, Default)]
 pub(crate) struct Axes {
     /// Valid while `owners` live, and never lent for longer.
     axes: Vec<Axis<'static>>,
-    owners: Vec<Arc<dyn Send + Sync>>,
+    owners: Vec<Owner>,
 }
 
 impl Axes {

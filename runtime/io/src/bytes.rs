@@ -5,12 +5,15 @@ use std::sync::Arc;
 
 use crate::error::Checked;
 
+/// Whatever keeps some memory alive.
+pub(crate) type Owner = Arc<dyn Send + Sync>;
+
 /// A range of some owner's bytes, which keeps the owner alive. Cloning it copies nothing.
 #[derive(Clone)]
 pub(crate) struct Bytes {
     /// Valid while `owner` lives, and never lent for longer.
     bytes: &'static [u8],
-    owner: Arc<dyn Send + Sync>,
+    owner: Owner,
 }
 
 impl Bytes {
@@ -27,7 +30,7 @@ impl Bytes {
 
     /// # Safety
     /// The bytes stay readable and unchanged while `owner` lives. `start` may be anything if there are none.
-    pub unsafe fn from_raw(start: *const u8, length: usize, owner: Arc<dyn Send + Sync>) -> Bytes {
+    pub unsafe fn from_raw(start: *const u8, length: usize, owner: Owner) -> Bytes {
         // SAFETY: the caller's promise.
         Bytes { bytes: if length == 0 { &[] } else { unsafe { std::slice::from_raw_parts(start, length) } }, owner }
     }

@@ -25,5 +25,11 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
+impl From<Error> for kernelrt::Error {
+    fn from(error: Error) -> kernelrt::Error {
+        kernelrt::Error::new(kernelrt::ErrorKind::Io, format_args!("{error}"))
+    }
+}
+
 /// A failure that its caller has yet to give a place.
 pub(crate) type Checked<T> = std::result::Result<T, String>;

@@ -17,6 +17,7 @@ mod arrow_c;
 mod atomic;
 mod axes;
 mod bytes;
+mod capi;
 mod error;
 mod format;
 mod layers;

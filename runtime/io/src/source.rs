@@ -57,7 +57,7 @@ impl Source {
         Source { name: name.into(), size, content: Content::Served { start: 0, fetch: Arc::new(fetch) } }
     }
 
-    fn resident(name: String, bytes: Bytes) -> Source {
+    pub(crate) fn resident(name: String, bytes: Bytes) -> Source {
         Source { name, size: bytes.len() as u64, content: Content::Resident(bytes) }
     }
 
