@@ -11,7 +11,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <string.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -92,9 +91,9 @@ typedef struct kernelrt_array {
     size_t axis_count;
     void *owner; /* What kernelrt_free releases. */
     union {
+        double f[2];
         int64_t i;
         uint64_t u;
-        double f[2];
     } number;
 } kernelrt_array;
 
@@ -109,14 +108,8 @@ typedef struct kernelrt_array {
 KERNELRT_UNREAD(2)
 static inline kernelrt_array kernelrt_strided(kernelrt_dtype dtype, const void *data, size_t rank, const size_t *shape,
                                               const ptrdiff_t *strides) {
-    kernelrt_array array;
-    memset(&array, 0, sizeof array);
-    array.size = sizeof array;
-    array.data = (void *)(uintptr_t)data;
-    array.dtype = (uint32_t)dtype;
-    array.rank = rank;
-    array.shape = shape;
-    array.strides = strides;
+    kernelrt_array array = {
+        sizeof array, (void *)(uintptr_t)data, (uint32_t)dtype, 0, rank, shape, strides, 0, NULL, 0, NULL, {{0, 0}}};
     return array;
 }
 
@@ -197,10 +190,7 @@ void kernelrt_free(kernelrt_array *array);
 
 /* An axis whose rows all have `length` items. The first axis is of this kind, and has one row. */
 static inline kernelrt_axis kernelrt_fixed(size_t length) {
-    kernelrt_axis axis;
-    memset(&axis, 0, sizeof axis);
-    axis.size = sizeof axis;
-    axis.length = length;
+    kernelrt_axis axis = {sizeof axis, length, NULL, NULL, NULL, 0};
     return axis;
 }
 
@@ -248,9 +238,7 @@ typedef struct kernelrt_options {
 } kernelrt_options;
 
 static inline kernelrt_options kernelrt_default_options(void) {
-    kernelrt_options options;
-    memset(&options, 0, sizeof options);
-    options.size = sizeof options;
+    kernelrt_options options = {sizeof options, KERNELRT_BACKEND_DEFAULT, 0, NULL, NULL, 0};
     return options;
 }
 

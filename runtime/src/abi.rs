@@ -1,6 +1,6 @@
 //! What compiled loops and the runtime agree on.
 
-use std::ffi::c_void;
+use core::ffi::c_void;
 
 /// A loop, with the strided ABI of NumPy and gumath. It returns 0, or one more than an index into its faults.
 pub type LoopFn = unsafe extern "C" fn(

@@ -1,5 +1,8 @@
 //! What a call takes.
 
+use alloc::vec::Vec;
+
+use crate::dispatch::Plain;
 use crate::{Array, DType, Element, View, ViewMut};
 
 /// An argument of a call, made with `into()` from a view, a slice, an array or a number.
@@ -33,7 +36,18 @@ impl<'a> Arg<'a> {
     #[inline]
     pub(crate) fn from_sources<'s>(sources: &'s [Source<'a>]) -> &'s [Arg<'a>] {
         // SAFETY: `Arg` is transparent.
-        unsafe { std::slice::from_raw_parts(sources.as_ptr().cast(), sources.len()) }
+        unsafe { core::slice::from_raw_parts(sources.as_ptr().cast(), sources.len()) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn plain(&self) -> Option<Plain<'_>> {
+        match &self.0 {
+            Source::View(view) if view.has_no_strides() && view.axes.is_empty() && !view.weak => {
+                Some(Plain::array(view.data, view.dtype, view.shape(), view.writable))
+            }
+            Source::Number(dtype, bits) => Some(Plain::number(*dtype, bits)),
+            _ => None,
+        }
     }
 
     /// None for a result to allocate.

@@ -1,6 +1,7 @@
 //! Owned arrays.
 
-use std::{fmt, slice};
+use alloc::vec::Vec;
+use core::{fmt, slice};
 
 use crate::axis::OwnedAxis;
 use crate::memory::{Buffer, collect, try_collect};
@@ -85,7 +86,7 @@ impl Array {
     /// The axes must be valid for this vector.
     pub(crate) fn with_owned_axes(mut self, owned: Vec<OwnedAxis>) -> Result<Array> {
         // SAFETY: the buffers neither move nor change while the array lives, and `axes` lends them for no longer.
-        self.axes = collect(owned.iter().map(|axis| unsafe { std::mem::transmute::<Axis, Axis>(axis.borrow()) }))?;
+        self.axes = collect(owned.iter().map(|axis| unsafe { core::mem::transmute::<Axis, Axis>(axis.borrow()) }))?;
         self.owned_axes = owned;
         Ok(self)
     }
@@ -96,7 +97,7 @@ impl Array {
     /// The view is not used after the array is dropped.
     pub(crate) unsafe fn detached_view<'a>(&self) -> View<'a> {
         // SAFETY: a view points only into the array's heap buffers.
-        unsafe { std::mem::transmute::<View, View<'a>>(ViewMut::of(self.view()).0) }
+        unsafe { core::mem::transmute::<View, View<'a>>(ViewMut::of(self.view()).0) }
     }
 
     fn len(&self) -> usize {

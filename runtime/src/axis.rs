@@ -1,6 +1,7 @@
 //! Arrow's layout for ragged and missing data.
 
-use std::ops::Range;
+use alloc::vec::Vec;
+use core::ops::Range;
 
 use crate::Result;
 use crate::memory::collect;

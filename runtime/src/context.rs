@@ -1,7 +1,7 @@
 //! What the runtime offers a loop: scratch memory, and threads for one large core.
 
-use std::ffi::c_void;
-use std::ptr;
+use core::ffi::c_void;
+use core::ptr;
 
 use crate::abi::{Context, TaskFn};
 use crate::memory::Buffer;
@@ -70,7 +70,7 @@ impl Host {
             // SAFETY: `allocate` put a block there.
             unsafe {
                 let block = memory.sub(Buffer::ALIGNMENT).cast::<Block>();
-                (*block).next = std::mem::replace(&mut self.spare, block);
+                (*block).next = core::mem::replace(&mut self.spare, block);
             }
         }
     }

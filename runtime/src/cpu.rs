@@ -1,6 +1,6 @@
 //! The one rule for which variants a CPU can run.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use crate::abi::Variant;
 
@@ -85,7 +85,7 @@ fn detect() -> u32 {
 
 #[cfg(all(target_arch = "x86_64", not(miri)))]
 fn host_features() -> X86Features {
-    use std::arch::x86_64::{__cpuid, __cpuid_count, _xgetbv};
+    use core::arch::x86_64::{__cpuid, __cpuid_count, _xgetbv};
     let leaf1_ecx = __cpuid(1).ecx;
     let leaf7_ebx = if __cpuid(0).eax >= 7 { __cpuid_count(7, 0).ebx } else { 0 };
     // SAFETY: OSXSAVE says that the instruction exists.

@@ -1,6 +1,6 @@
 //! Element types, and NumPy's rule for which of them convert without loss.
 
-use std::fmt;
+use core::fmt;
 
 /// The type of an array's elements. The order is the one in which dispatch tries them, and the values are stored in
 /// dispatch tables.

@@ -1,15 +1,22 @@
 //! Errors, built without any allocation that could abort.
 
-use std::borrow::Cow;
-use std::fmt::{self, Write};
+use alloc::boxed::Box;
+use alloc::string::String;
+use core::fmt::{self, Write};
 
-pub type Result<T> = std::result::Result<T, Error>;
+use crate::memory::boxed;
+
+pub type Result<T> = core::result::Result<T, Error>;
 
 /// Why a call failed. An error in a kernel's body displays as `FILE:LINE:COLUMN: message`.
+// One word, so that results travel in registers. None is for when not even the report could be allocated.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Error {
+pub struct Error(Option<Box<Report>>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Report {
     kind: ErrorKind,
-    text: Cow<'static, str>,
+    text: String,
     place: Option<Place>,
 }
 
@@ -56,67 +63,70 @@ pub struct Location<'a> {
 /// A location whose file is the start of the error's text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Place {
-    file_end: u32,
-    message_start: u32,
+    file_end: usize,
+    message_start: usize,
     line: u32,
     column: u32,
 }
 
 impl Error {
     pub fn kind(&self) -> ErrorKind {
-        self.kind
+        self.0.as_ref().map_or(ErrorKind::Memory, |report| report.kind)
     }
 
     /// What went wrong, without the location.
     pub fn message(&self) -> &str {
-        &self.text[self.place.map_or(0, |place| place.message_start as usize)..]
+        &self.text()[self.place().map_or(0, |place| place.message_start)..]
     }
 
     /// Where the kernel's body failed, if it did.
     pub fn location(&self) -> Option<Location<'_>> {
-        let Place { file_end, line, column, .. } = self.place?;
-        Some(Location { file: &self.text[..file_end as usize], line, column })
+        let Place { file_end, line, column, .. } = self.place()?;
+        Some(Location { file: &self.text()[..file_end], line, column })
     }
 
-    #[cold]
     #[doc(hidden)]
+    #[cold]
+    #[inline(never)]
     pub fn new(kind: ErrorKind, message: fmt::Arguments) -> Error {
-        let mut text = FallibleString(String::new());
-        match text.write_fmt(message) {
-            Ok(()) => Error { kind, text: text.0.into(), place: None },
-            Err(_) => Error::out_of_memory(),
-        }
+        Error::at(kind, None, message)
     }
 
     #[cold]
-    pub(crate) fn at(kind: ErrorKind, location: Location, message: fmt::Arguments) -> Error {
-        let Location { file, line, column } = location;
-        let mut text = FallibleString(String::new());
-        let message_start = write!(text, "{file}:{line}:{column}: ").map(|()| text.0.len() as u32);
-        let (Ok(message_start), Ok(())) = (message_start, text.write_fmt(message)) else {
-            return Error::out_of_memory();
+    pub(crate) fn at(kind: ErrorKind, location: Option<Location>, message: fmt::Arguments) -> Error {
+        let report = || {
+            let (mut text, mut place) = (FallibleString(String::new()), None);
+            if let Some(Location { file, line, column }) = location {
+                write!(text, "{file}:{line}:{column}: ").ok()?;
+                place = Some(Place { file_end: file.len(), message_start: text.0.len(), line, column });
+            }
+            text.write_fmt(message).ok()?;
+            boxed(Report { kind, text: text.0, place }).ok()
         };
-        let place = Place { file_end: file.len() as u32, message_start, line, column };
-        Error { kind, text: text.0.into(), place: Some(place) }
+        Error(report())
+    }
+
+    pub(crate) fn out_of_memory() -> Error {
+        Error(None)
     }
 
     /// All that it displays.
     pub(crate) fn text(&self) -> &str {
-        &self.text
+        self.0.as_ref().map_or("out of memory", |report| &report.text)
     }
 
-    pub(crate) fn out_of_memory() -> Error {
-        Error { kind: ErrorKind::Memory, text: "out of memory".into(), place: None }
+    fn place(&self) -> Option<Place> {
+        self.0.as_ref()?.place
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.text)
+        f.write_str(self.text())
     }
 }
 
-impl std::error::Error for Error {}
+impl core::error::Error for Error {}
 
 struct FallibleString(String);
 

@@ -19,6 +19,10 @@
 //! }
 //! ```
 
+#![no_std]
+
+extern crate alloc;
+
 #[macro_use]
 mod error;
 #[macro_use]
@@ -45,6 +49,7 @@ mod options;
 mod pool;
 #[doc(hidden)]
 pub mod spec;
+mod sys;
 #[doc(hidden)]
 pub mod table;
 mod view;

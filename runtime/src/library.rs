@@ -1,7 +1,8 @@
 //! A library's kernels, as its dispatch table describes them.
 
-use std::fmt;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use alloc::vec::Vec;
+use core::fmt;
+use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::abi::{LoopFn, Variant};
 use crate::error::joined;
@@ -121,7 +122,10 @@ impl<'a> Kernel<'a> {
     }
 
     pub fn call_with(&self, args: &[Arg], options: &Options) -> Result<Vec<Array>> {
-        dispatch::call(*self, args, options)
+        match dispatch::try_direct(*self, args.len(), |index| args[index].plain(), options) {
+            Some(outcome) => outcome.map(|()| Vec::new()),
+            None => dispatch::call(*self, args, options),
+        }
     }
 
     /// The dtype and shape of every result of that call, without running it. A result that is ragged or has missing
@@ -150,9 +154,9 @@ impl<'a> Kernel<'a> {
             bail!(Backend, "`{}` has no code for the back end {backend} on this CPU", self.name());
         };
         let address = self.table.list(self.loops()[loop_index].code)[variant as usize];
-        let code = std::ptr::with_exposed_provenance::<u8>(address as usize);
+        let code = core::ptr::with_exposed_provenance::<u8>(address as usize);
         // SAFETY: a slot that is not 0 holds the address of a loop.
-        Ok(unsafe { std::mem::transmute::<*const u8, LoopFn>(code) })
+        Ok(unsafe { core::mem::transmute::<*const u8, LoopFn>(code) })
     }
 
     /// The error that a loop's status and its context's details stand for.
@@ -181,7 +185,7 @@ impl<'a> Kernel<'a> {
             f.write_str(rest)
         });
         let location = Location { file: self.table.text(fault.file), line: fault.line, column: fault.column };
-        Error::at(kind, location, format_args!("{message}"))
+        Error::at(kind, Some(location), format_args!("{message}"))
     }
 
     #[inline]

@@ -1,8 +1,10 @@
 //! Allocation that fails with an error and never aborts.
 
-use std::alloc::{self, Layout};
-use std::mem::MaybeUninit;
-use std::ptr::NonNull;
+use alloc::alloc::{Layout, alloc, alloc_zeroed, dealloc};
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::mem::MaybeUninit;
+use core::ptr::NonNull;
 
 use crate::{Error, Result};
 
@@ -23,7 +25,7 @@ impl Buffer {
     pub fn new(len: usize, zeroed: bool) -> Result<Buffer> {
         let allocation = Buffer::layout(len).and_then(|layout| {
             // SAFETY: the layout is never empty.
-            NonNull::new(unsafe { if zeroed { alloc::alloc_zeroed(layout) } else { alloc::alloc(layout) } })
+            NonNull::new(unsafe { if zeroed { alloc_zeroed(layout) } else { alloc(layout) } })
         });
         let Some(allocation) = allocation else { bail!(Memory, "cannot allocate {len} bytes") };
         advise_huge_pages(allocation.as_ptr(), len);
@@ -48,7 +50,7 @@ impl Drop for Buffer {
     fn drop(&mut self) {
         if let Some(layout) = Buffer::layout(self.len) {
             // SAFETY: allocated in `new` with this layout.
-            unsafe { alloc::dealloc(self.allocation.as_ptr(), layout) }
+            unsafe { dealloc(self.allocation.as_ptr(), layout) }
         }
     }
 }
@@ -96,7 +98,7 @@ impl<T: Copy, const N: usize> Room<T, N> {
             for index in 0..len {
                 start.add(index).write(item(index)?);
             }
-            Ok(std::slice::from_raw_parts_mut(start, len))
+            Ok(core::slice::from_raw_parts_mut(start, len))
         }
     }
 
@@ -130,7 +132,7 @@ pub(crate) fn boxed<T>(value: T) -> Result<Box<T>> {
     const { assert!(size_of::<T>() > 0) };
     // SAFETY: the layout is not empty, and it is the one that `Box` frees with.
     unsafe {
-        let place = NonNull::new(alloc::alloc(Layout::new::<T>())).ok_or_else(Error::out_of_memory)?.cast::<T>();
+        let place = NonNull::new(alloc(Layout::new::<T>())).ok_or_else(Error::out_of_memory)?.cast::<T>();
         place.write(value);
         Ok(Box::from_raw(place.as_ptr()))
     }

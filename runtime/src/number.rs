@@ -1,6 +1,6 @@
 //! One value of any dtype.
 
-use std::fmt;
+use core::fmt;
 
 use crate::{BF16, Complex, DType, Element, F16, Kind};
 

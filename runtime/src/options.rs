@@ -1,12 +1,13 @@
 //! How a call runs: its options, and the environment's defaults for them.
 
-use std::fmt;
-use std::str::FromStr;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use core::ffi::CStr;
+use core::fmt;
+use core::str::FromStr;
+use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::abi::{Context, Variant};
 use crate::error::joined;
-use crate::{Error, Result};
+use crate::{Error, Result, sys};
 
 /// Settings for one call. Those left out come from `KERNELRT_BACKEND` and `KERNELRT_THREADS`, which are read once.
 #[derive(Clone, Copy, Default)]
@@ -59,7 +60,7 @@ impl<'a> Options<'a> {
 
     #[inline]
     pub(crate) fn resolved_backend(&self) -> Result<Backend> {
-        static DEFAULT: Setting = Setting::new("KERNELRT_BACKEND");
+        static DEFAULT: Setting = Setting::new(c"KERNELRT_BACKEND");
         let parse = |text: &str| Ok(text.parse::<Backend>()? as usize);
         self.backend.map_or_else(|| Ok(Backend::ALL[DEFAULT.get(parse)?]), Ok)
     }
@@ -67,7 +68,7 @@ impl<'a> Options<'a> {
     /// 0 for one thread on each CPU. Counting those is left until a call is large enough to care.
     #[inline]
     pub(crate) fn resolved_threads(&self) -> Result<usize> {
-        static DEFAULT: Setting = Setting::new("KERNELRT_THREADS");
+        static DEFAULT: Setting = Setting::new(c"KERNELRT_THREADS");
         let parse = |text: &str| match text.parse::<u32>() {
             Ok(threads) => Ok(threads as usize),
             Err(_) => Err(error!(Argument, "`{text}` is not a number of threads")),
@@ -112,14 +113,14 @@ impl fmt::Display for Backend {
 
 /// An environment variable that is read once, without a lock. It is 0 when unset or empty.
 struct Setting {
-    name: &'static str,
+    name: &'static CStr,
     value: AtomicUsize,
 }
 
 impl Setting {
     const UNREAD: usize = usize::MAX;
 
-    const fn new(name: &'static str) -> Setting {
+    const fn new(name: &'static CStr) -> Setting {
         Setting { name, value: AtomicUsize::new(Setting::UNREAD) }
     }
 
@@ -133,11 +134,12 @@ impl Setting {
 
     #[cold]
     fn read(&self, parse: fn(&str) -> Result<usize>) -> Result<usize> {
-        let value = match std::env::var_os(self.name).filter(|text| !text.is_empty()) {
-            Some(text) => parse(&text.to_string_lossy())
-                .map_err(|error| Error::new(error.kind(), format_args!("{}: {error}", self.name)))?,
-            None => 0,
-        };
+        let value = sys::with_variable(self.name, |text| match str::from_utf8(text) {
+            Ok("") => Ok(0),
+            text => parse(text.unwrap_or("(not UTF-8)")),
+        });
+        let name = self.name.to_str().unwrap_or_default();
+        let value = value.map_err(|error| Error::new(error.kind(), format_args!("{name}: {error}")))?;
         self.value.store(value, Relaxed);
         Ok(value)
     }

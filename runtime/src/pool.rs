@@ -1,12 +1,13 @@
 //! The thread pool. It starts with the first large call, serves one call at a time, and starts afresh after `fork`.
 
-use std::any::Any;
-use std::ops::Range;
-use std::panic::{self, AssertUnwindSafe};
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
-use std::{hint, ptr, thread};
+use alloc::boxed::Box;
+use core::ops::Range;
+use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
+use core::{hint, ptr};
+
+use crate::memory::boxed;
+use crate::sys::{self, Condvar, Mutex, Panic};
 
 /// The operations that repay waking a thread: some tens of microseconds of vector code.
 pub(crate) const WORK_PER_THREAD: usize = 1 << 18;
@@ -26,18 +27,18 @@ pub(crate) fn threads_for(work: usize, limit: usize) -> usize {
 /// Runs `work` once on each of up to `threads` threads, this one among them, and each takes chunks until none is left.
 /// If the pool is busy, this thread takes them all. The first error stops the rest.
 pub(crate) fn share<E: Send>(chunks: Chunks, work: impl Fn(&Chunks) -> Result<(), E> + Sync) -> Result<(), E> {
-    let failure = Mutex::new(None);
+    let failure = Mutex::<Option<E>>::default();
     let job = || {
         if let Err(error) = work(&chunks) {
             chunks.next.store(chunks.items.end, Relaxed);
-            lock(&failure).get_or_insert(error);
+            failure.lock().get_or_insert(error);
         }
     };
     match Pool::acquire() {
         Some(pool) => pool.run(chunks.threads - 1, &job),
         None => job(),
     }
-    failure.into_inner().unwrap_or_else(PoisonError::into_inner).map_or(Ok(()), Err)
+    failure.lock().take().map_or(Ok(()), Err)
 }
 
 /// Hands out a range in chunks. They are small because items differ in cost, and shrink so that threads end together.
@@ -107,13 +108,13 @@ struct State {
     workers: usize,
     asleep: usize,
     caller_asleep: bool,
-    panic: Option<Box<dyn Any + Send>>,
+    panic: Option<Panic>,
 }
 
 impl Pool {
     fn acquire() -> Option<&'static Pool> {
-        if POOL.load(Acquire).is_null() && can_allocate() && forget_pool_on_fork() {
-            let new = Box::into_raw(Box::default());
+        if POOL.load(Acquire).is_null() && forget_pool_on_fork() {
+            let new = Box::into_raw(boxed(Pool::default()).ok()?);
             if POOL.compare_exchange(ptr::null_mut(), new, AcqRel, Acquire).is_err() {
                 // SAFETY: no other thread has seen it.
                 drop(unsafe { Box::from_raw(new) });
@@ -125,54 +126,45 @@ impl Pool {
 
     /// Runs `job` here and on any workers that arrive before it ends here, then gives the pool back.
     fn run(&'static self, helpers: usize, job: &(dyn Fn() + Sync)) {
-        let mut state = lock(&self.state);
-        while state.workers < helpers && self.spawn() {
+        let mut state = self.state.lock();
+        // A thread that cannot be had only makes the call slower.
+        while state.workers < helpers && sys::spawn(self, Pool::serve) {
             state.workers += 1;
         }
         // SAFETY: below, the job is withdrawn and every worker leaves it before this function ends.
-        state.job = Some(unsafe { std::mem::transmute::<&(dyn Fn() + Sync), &'static (dyn Fn() + Sync)>(job) });
+        state.job = Some(unsafe { core::mem::transmute::<&(dyn Fn() + Sync), &'static (dyn Fn() + Sync)>(job) });
         state.seats = helpers;
         let (asleep, awake) = (state.asleep, state.workers - state.asleep);
         self.posted.fetch_add(1, Relaxed);
         drop(state);
-        match helpers.saturating_sub(awake) {
-            0 => {}
-            wanted if wanted >= asleep => self.job_posted.notify_all(),
-            wanted => (0..wanted).for_each(|_| self.job_posted.notify_one()),
-        }
+        (0..helpers.saturating_sub(awake).min(asleep)).for_each(|_| self.job_posted.notify_one());
 
-        let outcome = panic::catch_unwind(AssertUnwindSafe(job));
+        let outcome = sys::catch_panic(job);
 
-        lock(&self.state).job = None;
+        self.state.lock().job = None;
         spin_until(|| self.active.load(Acquire) == 0);
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         while self.active.load(Acquire) != 0 {
             state.caller_asleep = true;
-            state = self.job_done.wait(state).unwrap_or_else(PoisonError::into_inner);
+            state = self.job_done.wait(state);
         }
         state.caller_asleep = false;
         let panic = outcome.err().or(state.panic.take());
         drop(state);
         self.busy.store(false, Release);
         if let Some(panic) = panic {
-            panic::resume_unwind(panic);
+            sys::resume_panic(panic);
         }
-    }
-
-    /// A thread that cannot be had only makes the call slower.
-    fn spawn(&'static self) -> bool {
-        let builder = || thread::Builder::new().name("kernelrt".into()).stack_size(8 << 20);
-        can_allocate() && builder().spawn(|| self.serve()).is_ok()
     }
 
     fn serve(&self) {
         let mut seen = 0;
         loop {
             spin_until(|| self.posted.load(Relaxed) != seen);
-            let mut state = lock(&self.state);
+            let mut state = self.state.lock();
             while self.posted.load(Relaxed) == seen {
                 state.asleep += 1;
-                state = self.job_posted.wait(state).unwrap_or_else(PoisonError::into_inner);
+                state = self.job_posted.wait(state);
                 state.asleep -= 1;
             }
             seen = self.posted.load(Relaxed);
@@ -181,9 +173,9 @@ impl Pool {
             self.active.fetch_add(1, Relaxed);
             drop(state);
 
-            let outcome = panic::catch_unwind(AssertUnwindSafe(job));
+            let outcome = sys::catch_panic(job);
 
-            let mut state = lock(&self.state);
+            let mut state = self.state.lock();
             if let Err(panic) = outcome {
                 state.panic = Some(panic);
             }
@@ -194,28 +186,16 @@ impl Pool {
     }
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 fn spin_until(done: impl Fn() -> bool) {
     (0..SPINS).take_while(|_| !done()).for_each(|_| hint::spin_loop());
 }
 
 fn cpus() -> usize {
     static CPUS: AtomicUsize = AtomicUsize::new(0);
-    if CPUS.load(Relaxed) == 0 && can_allocate() {
-        CPUS.store(thread::available_parallelism().map_or(1, usize::from), Relaxed);
+    if CPUS.load(Relaxed) == 0 {
+        CPUS.store(sys::cpus().unwrap_or(0), Relaxed);
     }
     CPUS.load(Relaxed).max(1)
-}
-
-/// The standard library aborts if its small allocations for threads fail, so ask for more than those first.
-fn can_allocate() -> bool {
-    let mut probe = Vec::<u8>::new();
-    let reserved = probe.try_reserve(64 << 10).is_ok();
-    hint::black_box(probe);
-    reserved
 }
 
 /// A child has none of the workers, and may have a lock that one of them held. It leaks that pool and starts another.

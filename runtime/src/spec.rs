@@ -1,5 +1,10 @@
 //! A library as the compiler describes it: everything in a dispatch table but the code.
 
+use alloc::boxed::Box;
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
 use crate::DType;
 
 /// The most parameters and results that one kernel has.

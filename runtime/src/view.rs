@@ -1,7 +1,8 @@
 //! Borrowed arrays.
 
-use std::fmt;
-use std::ops::{Deref, Range};
+use alloc::vec::Vec;
+use core::fmt;
+use core::ops::{Deref, Range};
 
 use crate::cast::Cast;
 use crate::error::tuple;
@@ -78,7 +79,7 @@ impl<'a> View<'a> {
     /// The size of each dimension. With axes, it is the shape of the vector of values.
     #[inline]
     pub fn shape(&self) -> &[usize] {
-        self.shape.unwrap_or(std::slice::from_ref(&self.len))
+        self.shape.unwrap_or(core::slice::from_ref(&self.len))
     }
 
     /// Bytes from one element to the next along a dimension. Panics if there is no such dimension.
@@ -122,7 +123,7 @@ impl<'a> View<'a> {
     /// The caller vouches for `data`, here and in the other constructors that are private to the crate.
     #[inline]
     pub(crate) fn vector(data: *mut u8, dtype: DType, len: usize) -> View<'a> {
-        let (strides, reach) = (std::ptr::null(), (0, (len * dtype.size()) as isize));
+        let (strides, reach) = (core::ptr::null(), (0, (len * dtype.size()) as isize));
         View { data, dtype, writable: false, weak: false, unit: 1, shape: None, strides, len, reach, axes: &[] }
     }
 
@@ -132,7 +133,6 @@ impl<'a> View<'a> {
     }
 
     /// Checks that no arithmetic on the offsets of the elements can overflow.
-    #[inline]
     pub(crate) fn checked(
         data: *mut u8,
         dtype: DType,
@@ -219,7 +219,7 @@ impl<'a> ViewMut<'a> {
 
     /// A result or an `inout` with no dimensions.
     pub fn scalar<T: Element>(value: &'a mut T) -> ViewMut<'a> {
-        ViewMut::of(View::dense(std::ptr::from_mut(value).cast(), T::DTYPE, &[], 1))
+        ViewMut::of(View::dense(core::ptr::from_mut(value).cast(), T::DTYPE, &[], 1))
     }
 
     /// Element `(0, 0, ...)` is `data[start]`, and `strides` count elements.
@@ -277,7 +277,6 @@ impl fmt::Debug for View<'_> {
 }
 
 /// The product of a shape. As in NumPy, the sizes that are not 0 must fit in memory together.
-#[inline]
 pub(crate) fn element_count(dtype: DType, shape: &[usize]) -> Result<usize> {
     if shape.len() > MAX_RANK {
         bail!(Argument, "an array has {} dimensions, and the limit is {MAX_RANK}", shape.len());

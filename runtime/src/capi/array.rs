@@ -1,13 +1,15 @@
 //! `kernelrt_array` and `kernelrt_axis`, to and from views and arrays.
 
-use std::ffi::c_void;
-use std::{ptr, slice};
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::ffi::c_void;
+use core::{ptr, slice};
 
-use super::{checked_size, sized_list};
+use super::{SizedList, checked_size};
 use crate::arg::Source;
+use crate::dispatch::Plain;
 use crate::memory::{boxed, collect, push};
 use crate::spec::MAX_RANK;
-use crate::view::element_count;
 use crate::{Array, Axis, Bitmap, DType, Extent, Result, ResultShape, View};
 
 pub(super) const READ_ONLY: u32 = 1;
@@ -140,6 +142,18 @@ impl CArray {
     }
 
     #[inline(always)]
+    pub(super) unsafe fn plain(&self) -> Option<Plain<'_>> {
+        let dtype = *DType::ALL.get(self.dtype as usize)?;
+        if self.flags == NUMBER {
+            return Some(Plain::number(dtype, &self.number));
+        }
+        if self.flags & !READ_ONLY != 0 || self.data.is_null() || !self.strides.is_null() || self.axis_count != 0 {
+            return None;
+        }
+        // SAFETY: the caller passes an array as the header describes it.
+        Some(Plain::array(self.data.cast(), dtype, unsafe { self.shape()? }, self.flags == 0))
+    }
+
     pub(super) unsafe fn source<'a>(&'a self, axes: &mut Vec<Vec<Axis<'a>>>) -> Result<Source<'a>> {
         // SAFETY: the fields are as the header describes them.
         unsafe {
@@ -155,18 +169,18 @@ impl CArray {
     }
 
     /// The view borrows its axes from a list that is added to `axes`, which must outlive it.
-    #[inline(always)]
     pub unsafe fn view<'a>(&'a self, axes: &mut Vec<Vec<Axis<'a>>>) -> Result<View<'a>> {
         let dtype = self.checked_dtype()?;
         if self.flags & !(READ_ONLY | LITERAL) != 0 {
             bail!(Argument, "the flags {:#x} are not those of an array", self.flags);
         }
-        let mut view = if self.rank == 1 && self.shape.is_null() && self.strides.is_null() {
-            View::vector(self.data.cast(), dtype, element_count(dtype, &[self.length])?)
-        } else {
-            // SAFETY: the fields are as the header describes them.
-            unsafe { self.shaped_view(dtype)? }
+        // SAFETY: the fields are as the header describes them.
+        let Some(shape) = (unsafe { self.shape() }) else {
+            bail!(Argument, "its shape is null, or its rank {} is past the limit of {MAX_RANK}", self.rank);
         };
+        // SAFETY: as above.
+        let strides = (!self.strides.is_null()).then(|| unsafe { slice::from_raw_parts(self.strides, self.rank) });
+        let mut view = View::checked(self.data.cast(), dtype, shape, strides, 1)?;
         if self.data.is_null() && view.len > 0 {
             bail!(Argument, "its data is null");
         }
@@ -181,19 +195,14 @@ impl CArray {
         dtype.ok_or_else(|| error!(Argument, "{} is not a kernelrt_dtype", self.dtype))
     }
 
-    #[inline]
-    unsafe fn shaped_view(&self, dtype: DType) -> Result<View<'_>> {
-        // SAFETY: the shape and the strides have `rank` items.
-        unsafe {
-            let shape = match self.rank {
-                0 => &[],
-                1 if self.shape.is_null() => slice::from_ref(&self.length),
-                rank if rank > MAX_RANK => bail!(Argument, "its rank is {rank}, and the limit is {MAX_RANK}"),
-                rank if self.shape.is_null() => bail!(Argument, "its rank is {rank}, but its shape is null"),
-                rank => slice::from_raw_parts(self.shape, rank),
-            };
-            let strides = (!self.strides.is_null()).then(|| slice::from_raw_parts(self.strides, self.rank));
-            View::checked(self.data.cast(), dtype, shape, strides, 1)
+    #[inline(always)]
+    unsafe fn shape(&self) -> Option<&[usize]> {
+        match (self.rank, self.shape.is_null()) {
+            (0, _) => Some(&[]),
+            (1, true) => Some(slice::from_ref(&self.length)),
+            // SAFETY: a shape has `rank` items.
+            (rank @ ..=MAX_RANK, false) => Some(unsafe { slice::from_raw_parts(self.shape, rank) }),
+            _ => None,
         }
     }
 
@@ -204,9 +213,10 @@ impl CArray {
         }
         // SAFETY: there are `axis_count` axes, and moving the list into `kept` leaves its items in place.
         unsafe {
-            let (given, mut axes, mut rows) = (sized_list(self.axes, self.axis_count, "kernelrt_axis")?, Vec::new(), 1);
+            let (given, mut axes, mut rows) =
+                (SizedList::new(self.axes, self.axis_count, "kernelrt_axis")?, Vec::new(), 1);
             for index in 0..self.axis_count {
-                push(&mut axes, given(index).translate(index, &mut rows)?)?;
+                push(&mut axes, given.get(index).translate(index, &mut rows)?)?;
             }
             let list = slice::from_raw_parts(axes.as_ptr(), axes.len());
             push(kept, axes).map(|()| list)

@@ -1,7 +1,9 @@
 //! DLPack tensors in and out, without copying their elements.
 
-use std::ffi::c_void;
-use std::{ptr, slice};
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::ffi::c_void;
+use core::{ptr, slice};
 
 use super::array::{CArray, READ_ONLY, kernelrt_free};
 use super::{checked_size, status};

@@ -5,14 +5,16 @@ mod array;
 mod dlpack;
 mod status;
 
-use std::ffi::{CStr, c_char};
-use std::ptr;
+use alloc::vec::Vec;
+use core::ffi::{CStr, c_char};
+use core::marker::PhantomData;
+use core::ptr;
 
 pub use array::{CArray, CAxis};
 pub use status::status;
 
 use crate::arg::Source;
-use crate::dispatch::in_kernel;
+use crate::dispatch::{self, in_kernel, try_direct};
 use crate::memory::{Room, push};
 use crate::{Arg, Backend, DType, Error, Kernel, Library, Options, Result};
 
@@ -35,12 +37,16 @@ pub unsafe extern "C" fn kernelrt_call(
     count: usize,
     options: *const COptions,
 ) -> i32 {
-    let call = |kernel: Kernel, args: &[Arg], options: &Options| {
-        let results = kernel.call_with(args, options)?;
-        if results.is_empty() { Ok(Vec::new()) } else { array::export_all(results.into_iter().map(CArray::owning)) }
-    };
     // SAFETY: the header asks the same of the caller.
-    status(|| unsafe { with_call(table, kernel, args, count, options, call) })
+    status(|| unsafe {
+        let (kernel, mut sizes) = (find(table, kernel)?, Vec::new());
+        let (args, options) = (SizedList::new(args, count, "kernelrt_array")?, translate(options, &mut sizes)?);
+        try_direct(kernel, count, |index| args.get(index).plain(), &options).unwrap_or_else(|| {
+            with_args(kernel, args, &|args| {
+                array::export_all(dispatch::call(kernel, args, &options)?.into_iter().map(CArray::owning))
+            })
+        })
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -51,13 +57,16 @@ pub unsafe extern "C" fn kernelrt_result_shapes(
     count: usize,
     options: *const COptions,
 ) -> i32 {
-    let plan = |kernel: Kernel, args: &[Arg], options: &Options| {
-        let results = kernel.result_shapes(args, options)?.into_iter().zip(&args[kernel.parameters()..]);
-        let new = results.filter(|(_, arg)| matches!(arg.0, Source::Allocate));
-        array::export_all(new.map(|(result, _)| CArray::describing(result)))
-    };
     // SAFETY: the header asks the same of the caller.
-    status(|| unsafe { with_call(table, kernel, args, count, options, plan) })
+    status(|| unsafe {
+        let (kernel, mut sizes) = (find(table, kernel)?, Vec::new());
+        let (args, options) = (SizedList::new(args, count, "kernelrt_array")?, translate(options, &mut sizes)?);
+        with_args(kernel, args, &|args| {
+            let results = kernel.result_shapes(args, &options)?.into_iter().zip(&args[kernel.parameters()..]);
+            let new = results.filter(|(_, arg)| matches!(arg.0, Source::Allocate));
+            array::export_all(new.map(|(result, _)| CArray::describing(result)))
+        })
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -102,31 +111,22 @@ unsafe fn find<'a>(table: *const u8, name: *const c_char) -> Result<Kernel<'a>> 
 }
 
 /// Translates the arguments for `call`, and stores the arrays that it gives in the `kernelrt_new` results.
-#[inline(always)]
-unsafe fn with_call(
-    table: *const u8,
-    name: *const c_char,
-    args: *const CArray,
-    count: usize,
-    options: *const COptions,
-    call: impl FnOnce(Kernel, &[Arg], &Options) -> Result<Vec<CArray>>,
+#[inline(never)]
+unsafe fn with_args(
+    kernel: Kernel,
+    args: SizedList<CArray>,
+    call: &dyn Fn(&[Arg]) -> Result<Vec<CArray>>,
 ) -> Result<()> {
-    // SAFETY: every pointer is null or as the header describes it.
+    if args.len != kernel.arguments().len() {
+        return Err(in_kernel(kernel, dispatch::wrong_count(kernel, args.len)));
+    }
+    let (mut sources, mut axes) = (Room::<_, 12>::new(), Vec::new());
+    // SAFETY: every array is as the header describes it.
     unsafe {
-        let kernel = find(table, name)?;
-        if count != kernel.arguments().len() {
-            return Err(in_kernel(kernel, crate::dispatch::wrong_count(kernel, count)));
-        }
-        let args = sized_list(args, count, "kernelrt_array")?;
-        let (mut sources, mut axes, mut sizes) = (Room::<_, 12>::new(), Vec::new(), Vec::new());
-        let sources = sources.try_fill(count, |index| {
-            args(index).source(&mut axes).map_err(|error| in_argument(kernel, index, error))
-        })?;
-        let options = options.as_ref().map_or(Ok(Options::new()), |options| options.translate(&mut sizes))?;
-        let results = call(kernel, Arg::from_sources(sources), &options)?;
-        for (result, receiver) in results.into_iter().zip((0..count).filter_map(|index| args(index).receiver())) {
-            result.store(receiver);
-        }
+        let source = |index| args.get(index).source(&mut axes).map_err(|error| in_argument(kernel, index, error));
+        let results = call(Arg::from_sources(sources.try_fill(args.len, source)?))?;
+        let receivers = (0..args.len).filter_map(|index| args.get(index).receiver());
+        results.into_iter().zip(receivers).for_each(|(result, receiver)| result.store(receiver));
     }
     Ok(())
 }
@@ -136,20 +136,31 @@ fn in_argument(kernel: Kernel, index: usize, error: Error) -> Error {
     in_kernel(kernel, Error::new(error.kind(), format_args!("{}: {error}", kernel.label(index))))
 }
 
-/// Indexes a C array of structs that begin with their size, which a newer header may have made larger.
-#[inline]
-unsafe fn sized_list<'a, T: 'a>(
+/// A C array of structs that begin with their size, which a newer header may have made larger.
+struct SizedList<'a, T> {
     first: *const T,
-    count: usize,
-    name: &str,
-) -> Result<impl Fn(usize) -> &'a T + use<'a, T>> {
-    if count > 0 && first.is_null() {
-        bail!(Argument, "a list of {name} is null");
+    stride: usize,
+    len: usize,
+    lifetime: PhantomData<&'a T>,
+}
+
+impl<'a, T> SizedList<'a, T> {
+    #[inline]
+    unsafe fn new(first: *const T, len: usize, name: &str) -> Result<Self> {
+        if len > 0 && first.is_null() {
+            bail!(Argument, "a list of {name} is null");
+        }
+        // SAFETY: the caller passes `len` structs.
+        let stride = if len == 0 { 0 } else { unsafe { checked_size(first, name)? } };
+        Ok(SizedList { first, stride, len, lifetime: PhantomData })
     }
-    // SAFETY: the caller passes `count` structs.
-    let stride = if count == 0 { 0 } else { unsafe { checked_size(first, name)? } };
-    // SAFETY: as above, and its users keep to indices below `count`.
-    Ok(move |index: usize| unsafe { &*first.byte_add(index * stride) })
+
+    #[inline]
+    fn get(&self, index: usize) -> &'a T {
+        assert!(index < self.len);
+        // SAFETY: `new` has its caller's word for the list.
+        unsafe { &*self.first.byte_add(index * self.stride) }
+    }
 }
 
 /// The size that a struct begins with.
@@ -161,6 +172,12 @@ unsafe fn checked_size<T>(item: *const T, name: &str) -> Result<usize> {
         bail!(Argument, "a {name} begins with the size {size}: make it with the functions of kernelrt.h");
     }
     Ok(size)
+}
+
+#[inline]
+unsafe fn translate<'a>(options: *const COptions, sizes: &'a mut Vec<(&'a str, usize)>) -> Result<Options<'a>> {
+    // SAFETY: the caller passes null or options.
+    unsafe { options.as_ref().map_or(Ok(Options::new()), |options| options.translate(sizes)) }
 }
 
 impl COptions {

@@ -1,5 +1,7 @@
 //! A call whose operands are all rectangular.
 
+use alloc::vec::Vec;
+
 use super::Call;
 use super::invoke::{Invoker, Numbers};
 use super::nest::{Nest, outer_stride};

@@ -1,7 +1,7 @@
 //! Invokes a loop, directly or through buffers that hold cast inputs.
 
-use std::mem::MaybeUninit;
-use std::ops::Range;
+use core::mem::MaybeUninit;
+use core::ops::Range;
 
 use super::{Call, PerArgument, bits};
 use crate::abi::LoopFn;
@@ -75,7 +75,7 @@ impl<'i, 'a> Invoker<'i, 'a> {
             let dimensions = own_dimensions.fill(dimensions.len(), |index| dimensions[index])?;
             let steps = own_steps.fill(steps.len(), |index| steps[index])?;
             let mut invoker = Invoker::new(call, (code, 1), &mut pointers, dimensions, steps)?;
-            std::iter::from_fn(|| chunks.take()).try_for_each(|items| run(&mut invoker, items))
+            core::iter::from_fn(|| chunks.take()).try_for_each(|items| run(&mut invoker, items))
         })
     }
 

@@ -2,6 +2,7 @@
 //! to read while outputs are written, and run.
 
 mod dense;
+mod direct;
 mod invoke;
 mod nest;
 mod overlap;
@@ -9,13 +10,17 @@ mod ragged;
 mod select;
 mod sizes;
 
-use std::ptr;
+use alloc::vec::Vec;
+use core::ptr;
+
+pub(crate) use direct::{Plain, try_direct};
 
 use crate::memory::{Room, push};
 use crate::number::Number;
 use crate::spec::Role;
 use crate::{Arg, Array, DType, Error, Kernel, Options, Result, ResultShape, View};
 
+#[inline(never)]
 pub(crate) fn call(kernel: Kernel, args: &[Arg], options: &Options) -> Result<Vec<Array>> {
     let run = || {
         let mut room = Room::new();
@@ -56,7 +61,6 @@ struct Call<'c, 'a> {
 unsafe impl Sync for Call<'_, '_> {}
 
 impl<'c, 'a> Call<'c, 'a> {
-    #[inline(always)]
     fn bind(
         kernel: Kernel<'a>,
         args: &'a [Arg<'a>],
@@ -131,7 +135,6 @@ impl<'c, 'a> Call<'c, 'a> {
 
     /// Converts literals and scalars ahead of time, and copies the inputs that writing an output could change. The
     /// other casts go through buffers as the loop runs. `scalars` must outlive that.
-    #[inline]
     fn prepare_inputs(&mut self, scalars: &mut PerArgument<[u64; 2]>) -> Result<()> {
         let stale = overlap::inputs_to_copy(self)?;
         let differs = |index: usize| self.operands[index].dtype != self.dtypes[index];
@@ -164,7 +167,7 @@ impl<'c, 'a> Call<'c, 'a> {
 /// The indices of the bits that are set.
 #[inline]
 fn bits(mut set: u32) -> impl Iterator<Item = usize> + Clone {
-    std::iter::from_fn(move || {
+    core::iter::from_fn(move || {
         let index = (set != 0).then(|| set.trailing_zeros() as usize)?;
         set &= set - 1;
         Some(index)

@@ -1,6 +1,6 @@
 //! The order in which a dense call visits its outer positions: few loops, with the smallest strides innermost.
 
-use std::ops::Range;
+use core::ops::Range;
 
 use super::invoke::{Invoker, Numbers};
 use super::{Call, PerArgument};
@@ -91,11 +91,11 @@ impl<'a> Nest<'a> {
                 return Ok(());
             }
             if index[last] != 0 {
-                self.advance(invoker, last, -std::mem::take(&mut index[last]));
+                self.advance(invoker, last, -core::mem::take(&mut index[last]));
             }
             let mut axis = last - 1;
             while index[axis] + 1 == self.size(axis) {
-                self.advance(invoker, axis, -std::mem::take(&mut index[axis]));
+                self.advance(invoker, axis, -core::mem::take(&mut index[axis]));
                 axis -= 1;
             }
             index[axis] += 1;

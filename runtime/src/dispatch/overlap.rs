@@ -64,7 +64,7 @@ fn same_elements(a: &View, b: &View) -> bool {
         && a.dtype.size() == b.dtype.size()
         && a.shape() == b.shape()
         && a.shape().iter().enumerate().all(same_stride)
-        && (std::ptr::eq(a.axes, b.axes) || a.axes == b.axes)
+        && (core::ptr::eq(a.axes, b.axes) || a.axes == b.axes)
 }
 
 fn refuse_self_overlap(call: &Call, index: usize) -> Result<()> {
@@ -104,7 +104,7 @@ fn overlap(a: &View, b: &View, mut patience: usize) -> Result<Answer> {
     // Terms with one stride make one term.
     for at in 1..terms.len() {
         if terms[at].stride == terms[at - 1].stride {
-            terms[at].most += std::mem::take(&mut terms[at - 1].most);
+            terms[at].most += core::mem::take(&mut terms[at - 1].most);
         }
     }
     // Count a's bytes up from its first and b's down from its last. They meet if the counts add up to the distance.

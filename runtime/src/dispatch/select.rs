@@ -1,6 +1,6 @@
 //! Chooses the loop for the arguments' dtypes.
 
-use std::fmt;
+use core::fmt;
 
 use super::PerArgument;
 use crate::error::joined;

@@ -1,6 +1,6 @@
 //! The rules for sizes: ranks, broadcasting, and core dimensions that are named, constant or computed.
 
-use std::fmt;
+use core::fmt;
 
 use super::Call;
 use crate::error::{counted, joined};

@@ -1,5 +1,9 @@
 //! Turns a table back into the description that it was encoded from.
 
+use alloc::boxed::Box;
+use alloc::string::String;
+use alloc::vec::Vec;
+
 use super::layout::{FaultRecord, LoopRecord, SizeRecord};
 use crate::Kernel;
 use crate::spec::{self, Size};

@@ -1,7 +1,9 @@
 //! Writes a dispatch table.
 
-use std::collections::HashMap;
-use std::marker::PhantomData;
+use alloc::collections::BTreeMap;
+use alloc::vec;
+use alloc::vec::Vec;
+use core::marker::PhantomData;
 
 use super::layout::*;
 use crate::Result;
@@ -31,7 +33,7 @@ pub fn encode(name: &str, kernels: &[Kernel], variants: &[Variant]) -> Result<En
     let slots_per_loop = variants.iter().map(|&variant| variant as usize + 1).max().unwrap_or(0);
     let loops: usize = kernels.iter().map(|kernel| kernel.loops.len()).sum();
     let records = size_of::<Header>() + 8 * slots_per_loop * loops;
-    let mut writer = Writer { bytes: vec![0; records], written: HashMap::new() };
+    let mut writer = Writer { bytes: vec![0; records], written: BTreeMap::new() };
 
     let (mut slots, mut next_slot, mut kernel_records) = (Vec::new(), size_of::<Header>(), Vec::new());
     for (kernel_index, kernel) in kernels.iter().enumerate() {
@@ -116,7 +118,7 @@ fn postfix(size: &Option<Size>) -> Vec<SizeRecord> {
 struct Writer {
     bytes: Vec<u8>,
     /// Loops of one kernel repeat the same faults, which are stored once.
-    written: HashMap<Vec<u8>, usize>,
+    written: BTreeMap<Vec<u8>, usize>,
 }
 
 impl Writer {
@@ -183,5 +185,5 @@ fn list_at<T>(offset: usize, len: usize) -> List<T> {
 
 fn bytes_of<T: Copy>(records: &[T]) -> &[u8] {
     // SAFETY: this module passes only the types of `layout`, which have no padding.
-    unsafe { std::slice::from_raw_parts(records.as_ptr().cast(), size_of_val(records)) }
+    unsafe { core::slice::from_raw_parts(records.as_ptr().cast(), size_of_val(records)) }
 }

@@ -1,8 +1,8 @@
 //! Format 1: a header, the code slots, then records that refer to each other by offsets from the table's start.
 //! Everything is little-endian. Only the slots need relocation.
 
-use std::marker::PhantomData;
-use std::slice;
+use core::marker::PhantomData;
+use core::slice;
 
 use crate::spec::{FaultKind, Role, SizeOp};
 use crate::{DType, Result};
@@ -200,13 +200,13 @@ impl<'a> Table<'a> {
     #[inline]
     pub fn text(self, text: Text) -> &'a str {
         // SAFETY: the encoder copied it from a `str`.
-        unsafe { std::str::from_utf8_unchecked(self.list(text.0)) }
+        unsafe { core::str::from_utf8_unchecked(self.list(text.0)) }
     }
 }
 
 /// Covers all that follows the checksum but the code slots.
 pub(crate) fn checksum(table: &[u8], records: usize) -> u64 {
-    let header = &table[std::mem::offset_of!(Header, size_complement)..size_of::<Header>()];
+    let header = &table[core::mem::offset_of!(Header, size_complement)..size_of::<Header>()];
     fnv1a(header.iter().chain(&table[records..]))
 }
 

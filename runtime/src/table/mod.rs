@@ -7,6 +7,8 @@ pub(crate) mod layout;
 pub use encode::{Encoded, Slot, encode};
 pub use layout::{ALIGNMENT, FORMAT};
 
+use alloc::boxed::Box;
+
 use crate::Library;
 
 /// A table in this process's memory, for code that was not linked with one.

@@ -1,6 +1,11 @@
 /* Uses the whole C API, and is valid C and C++. table.h has the bytes of a table and the places of its loops. */
+#define _POSIX_C_SOURCE 200809L
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "kernelrt.h"
 #include "table.h"
@@ -31,6 +36,20 @@ static int32_t head(char **args, const intptr_t *dimensions, const intptr_t *ste
     return !data;
 }
 
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t arrival = PTHREAD_COND_INITIALIZER;
+static int arrivals;
+
+/* x: ... * float32. It returns only once three threads are in it. */
+static int32_t meet(char **args, const intptr_t *dimensions, const intptr_t *steps, void *data) {
+    pthread_mutex_lock(&lock);
+    arrivals++;
+    pthread_cond_broadcast(&arrival);
+    while (arrivals < 3) pthread_cond_wait(&arrival, &lock);
+    pthread_mutex_unlock(&lock);
+    return !(args && dimensions && steps && data);
+}
+
 static kernelrt_status call_add(kernelrt_array a, kernelrt_array b, kernelrt_array out) {
     kernelrt_array args[] = {a, b, out};
     return kernelrt_call(TABLE, "add", args, 3, NULL);
@@ -49,7 +68,7 @@ static void plain_calls(void) {
     CHECK(!call_add(literal, reversed, kernelrt_f32(x, 3)) && x[0] == 10 && x[1] == 10 && x[2] == 10);
     CHECK(!call_add(kernelrt_f32(NULL, 0), kernelrt_int(1), kernelrt_f32(NULL, 0)));
 
-    CHECK(!strcmp(kernelrt_kernel_name(TABLE, 1), "head") && !kernelrt_kernel_name(TABLE, 2));
+    CHECK(!strcmp(kernelrt_kernel_name(TABLE, 1), "head") && !kernelrt_kernel_name(TABLE, 3));
     CHECK(!strcmp(kernelrt_signature(TABLE, "add", 0), "... * float32, ... * float32 -> ... * float32"));
     CHECK(!kernelrt_signature(TABLE, "add", 1) && kernelrt_dtype_size(KERNELRT_COMPLEX128) == 16);
 }
@@ -151,6 +170,37 @@ static void ragged(void) {
     FAILS(call_add(x, x, kernelrt_new(&y)), KERNELRT_ERROR_ARGUMENT, "3 offsets for 3 rows");
 }
 
+static kernelrt_status call_meet(void) {
+    static float x[1 << 20];
+    kernelrt_array arg = kernelrt_f32(x, sizeof x / sizeof *x);
+    arrivals = 0;
+    return kernelrt_call(TABLE, "meet", &arg, 1, NULL);
+}
+
+static void *fail_elsewhere(void *unused) {
+    CHECK(!*kernelrt_error());
+    FAILS(kernelrt_call(TABLE, "elsewhere", NULL, 0, NULL), KERNELRT_ERROR_NOT_FOUND, "elsewhere");
+    return unused;
+}
+
+/* KERNELRT_THREADS is 3. The alarms only end a test that has failed. */
+static void threads(void) {
+    pthread_t other;
+    FAILS(kernelrt_call(TABLE, "here", NULL, 0, NULL), KERNELRT_ERROR_NOT_FOUND, "`here`");
+    CHECK(!pthread_create(&other, NULL, fail_elsewhere, NULL) && !pthread_join(other, NULL));
+    CHECK(strstr(kernelrt_error(), "`here`"));
+
+    int status = -1;
+    alarm(120);
+    for (int i = 0; i < 100; i++) CHECK(!call_meet());
+    pid_t child = fork();
+    if (!child) {
+        alarm(60);
+        _exit(call_meet());
+    }
+    CHECK(waitpid(child, &status, 0) == child && status == 0 && !call_meet());
+}
+
 #ifdef DLPACK_HEADER
 #include DLPACK_HEADER
 
@@ -201,11 +251,13 @@ static void dlpack(void) {
 int main(void) {
     table[slots[0]] = (uintptr_t)add;
     table[slots[1]] = (uintptr_t)head;
+    table[slots[2]] = (uintptr_t)meet;
     plain_calls();
     results();
     mistakes();
     structs_may_grow();
     ragged();
+    threads();
 #ifdef DLPACK_HEADER
     dlpack();
 #endif

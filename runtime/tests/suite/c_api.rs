@@ -19,11 +19,13 @@ static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
     fs::create_dir_all(&directory).unwrap();
     let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
     rustc.args(["--edition=2024", "--crate-type=staticlib", "--crate-name=kernelrt", "--out-dir"]).arg(&directory);
+    rustc.args(["--cfg=kernelrt_standalone", "-Cpanic=abort", "-Clto", "-Copt-level=1", "-Dwarnings"]);
     run(rustc.arg(Path::new(CRATE).join("src/lib.rs")));
 
     let add = describe("add", "a: ..., b: ... -> ...", &[&[Float32; 3]]);
     let head = describe("head", "x: ... N -> ..., ... M", &[&[Float64; 3]]);
-    let table = kernelrt::table::encode("tests", &[add, head], &[Variant::Baseline]).unwrap();
+    let meet = describe("meet", "x: ...", &[&[Float32]]);
+    let table = kernelrt::table::encode("tests", &[add, head, meet], &[Variant::Baseline]).unwrap();
     let words = table.bytes.as_chunks().0.iter().map(|&word| format!("{:#x}u,", u64::from_ne_bytes(word)));
     let slots = table.slots.iter().map(|slot| format!("{},", slot.offset / 8));
     let (words, slots) = (String::from_iter(words), String::from_iter(slots));
@@ -41,8 +43,8 @@ fn build_and_run(name: &str, compiler: &str, flags: &[&str]) {
     let (program, mut build) = (BUILT.join(name), Command::new(compiler));
     build.args(["-Wall", "-Wextra", "-Wpedantic", "-Werror"]).args(flags).arg(format!("{CRATE}/tests/suite/c_api.c"));
     build.args(["-x", "none", "-I", &format!("{CRATE}/include"), "-I"]).arg(&*BUILT).arg(BUILT.join("libkernelrt.a"));
-    run(build.args(["-lm", "-o"]).arg(&program));
-    run(&mut Command::new(program));
+    run(build.args(["-lm", "-pthread", "-o"]).arg(&program));
+    run(Command::new(program).env("KERNELRT_THREADS", "3").env_remove("KERNELRT_BACKEND"));
 }
 
 fn skip(missing: &str) {

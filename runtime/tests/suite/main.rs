@@ -2,6 +2,7 @@
 
 #[cfg(all(unix, not(miri)))]
 mod c_api;
+mod direct;
 mod kernels;
 mod overlap;
 mod ragged;

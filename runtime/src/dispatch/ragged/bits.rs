@@ -1,6 +1,7 @@
 //! Validity bitmaps, many bits at a time.
 
-use std::ops::Range;
+use alloc::vec::Vec;
+use core::ops::Range;
 
 use crate::memory::reserve;
 use crate::{Bitmap, Result};
@@ -18,7 +19,7 @@ pub(super) fn ones(count: usize) -> u64 {
 pub(super) fn word(bitmap: Bitmap, item: usize) -> u64 {
     let bit = bitmap.offset + item;
     let rest = &bitmap.bytes[bit / 8..];
-    let bytes = rest.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|at| *rest.get(at).unwrap_or(&0)));
+    let bytes = rest.first_chunk().copied().unwrap_or_else(|| core::array::from_fn(|at| *rest.get(at).unwrap_or(&0)));
     u64::from_le_bytes(bytes) >> (bit % 8) & ones(WORD)
 }
 

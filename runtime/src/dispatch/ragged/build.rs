@@ -1,5 +1,7 @@
 //! Builds a result's axes, row by row.
 
+use alloc::vec::Vec;
+
 use super::bits::Bits;
 use super::lengths::Lengths;
 use crate::axis::{OwnedAxis, OwnedExtent};

@@ -1,6 +1,6 @@
 //! Core dimensions that are bound to the axes of ragged operands.
 
-use std::ops::Range;
+use core::ops::Range;
 
 use super::bits;
 use super::walk::Cursor;

@@ -1,6 +1,7 @@
 //! The second pass: invokes the loop on runs of present positions.
 
-use std::ops::Range;
+use alloc::vec::Vec;
+use core::ops::Range;
 
 use super::bits;
 use super::plan::Plan;

@@ -1,6 +1,6 @@
 //! The lengths of a run of rows.
 
-use std::ops::Range;
+use core::ops::Range;
 
 use super::walk::Cursor;
 use crate::Extent;
@@ -52,7 +52,7 @@ impl<'a> Lengths<'a> {
 }
 
 /// It never stops early, so that it vectorises.
-fn are_shifted<T: Copy + Eq + std::ops::Sub<Output = T>>(a: &[T], b: &[T]) -> bool {
+fn are_shifted<T: Copy + Eq + core::ops::Sub<Output = T>>(a: &[T], b: &[T]) -> bool {
     let shift = a[0] - b[0];
-    std::ptr::eq(a, b) || a.iter().zip(b).fold(true, |same, (&a, &b)| same & (a - b == shift))
+    core::ptr::eq(a, b) || a.iter().zip(b).fold(true, |same, (&a, &b)| same & (a - b == shift))
 }

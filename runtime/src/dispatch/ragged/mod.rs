@@ -9,6 +9,8 @@ mod lengths;
 mod plan;
 mod walk;
 
+use alloc::vec::Vec;
+
 use super::Call;
 use crate::axis::OwnedAxis;
 use crate::memory::{Room, collect, push, try_collect};
@@ -26,9 +28,9 @@ pub(super) fn run(call: &mut Call) -> Result<Vec<Array>> {
             return Array::allocate(call.dtypes[index], shape.into_iter(), false);
         }
         let has_gaps = plan.outer.iter().any(|axis| axis.validity.is_some());
-        let mut axes = if Some(index) == last { std::mem::take(&mut plan.outer) } else { copy(&plan.outer)? };
-        std::mem::take(&mut plan.cores[index]).into_iter().try_for_each(|axis| push(&mut axes, axis))?;
-        let values = std::iter::once(build::item_count(&axes)?);
+        let mut axes = if Some(index) == last { core::mem::take(&mut plan.outer) } else { copy(&plan.outer)? };
+        core::mem::take(&mut plan.cores[index]).into_iter().try_for_each(|axis| push(&mut axes, axis))?;
+        let values = core::iter::once(build::item_count(&axes)?);
         Array::allocate(call.dtypes[index], values, has_gaps)?.with_owned_axes(axes)
     })?;
     call.prepare_inputs(&mut scalars)?;

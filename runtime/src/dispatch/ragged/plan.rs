@@ -1,6 +1,7 @@
 //! The first pass: checks that the operands' rows agree, and lays out the results.
 
-use std::ops::Range;
+use alloc::vec::Vec;
+use core::ops::Range;
 
 use super::bits::{self, Bits, WORD};
 use super::build::{AxisBuilder, item_count, push_missing};
@@ -38,7 +39,7 @@ pub(super) struct Pieces {
 
 impl Plan {
     pub fn new(call: &Call) -> Result<Plan> {
-        let mut shape = collect(std::iter::repeat_n(1, call.outer_rank()?))?;
+        let mut shape = collect(core::iter::repeat_n(1, call.outer_rank()?))?;
         call.broadcast(&mut shape)?;
         let mut sizes = collect(call.kernel.dimensions().iter().map(|_| UNKNOWN))?;
         let size_of = |index: usize, axis: usize| fixed_size(&call.operands[index], call.outer_rank_of(index) + axis);

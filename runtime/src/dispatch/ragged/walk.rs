@@ -1,6 +1,7 @@
 //! Steps all operands down through the outer dimensions together, a run of items at a time.
 
-use std::ops::Range;
+use alloc::vec::Vec;
+use core::ops::Range;
 
 use crate::dispatch::sizes::{UNKNOWN, fixed_size};
 use crate::dispatch::{Call, PerArgument};

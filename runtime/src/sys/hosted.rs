@@ -1,0 +1,79 @@
+//! What the runtime needs of the system, from Rust's standard library.
+
+extern crate std;
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::any::Any;
+use core::cell::UnsafeCell;
+use core::ffi::CStr;
+use core::panic::AssertUnwindSafe;
+use std::sync::{self, PoisonError};
+use std::{env, panic, thread};
+
+use super::{MESSAGE_BYTES, WORKER_STACK_BYTES};
+
+pub(crate) type Guard<'a, T> = sync::MutexGuard<'a, T>;
+pub(crate) type Panic = Box<dyn Any + Send>;
+
+#[derive(Default)]
+pub(crate) struct Mutex<T>(sync::Mutex<T>);
+
+impl<T> Mutex<T> {
+    pub fn lock(&self) -> Guard<'_, T> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Condvar(sync::Condvar);
+
+impl Condvar {
+    pub fn wait<'a, T>(&self, guard: Guard<'a, T>) -> Guard<'a, T> {
+        self.0.wait(guard).unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn notify_one(&self) {
+        self.0.notify_one();
+    }
+}
+
+/// Starts a thread that is never joined, and says whether it could.
+pub(crate) fn spawn<T: Sync>(shared: &'static T, run: fn(&'static T)) -> bool {
+    let builder = || thread::Builder::new().name("kernelrt".into()).stack_size(WORKER_STACK_BYTES);
+    can_allocate() && builder().spawn(move || run(shared)).is_ok()
+}
+
+pub(crate) fn cpus() -> Option<usize> {
+    can_allocate().then(|| thread::available_parallelism().map_or(1, usize::from))
+}
+
+/// `read` is given an environment variable, which is empty if it is not set.
+pub(crate) fn with_variable<T>(name: &CStr, read: impl FnOnce(&[u8]) -> T) -> T {
+    read(name.to_str().ok().and_then(env::var_os).unwrap_or_default().as_encoded_bytes())
+}
+
+/// This thread's buffer for the C API's message, which starts as zeros. Null if there is no memory for one.
+pub(crate) fn message_buffer() -> *mut [u8; MESSAGE_BYTES] {
+    std::thread_local! {
+        static MESSAGE: UnsafeCell<[u8; MESSAGE_BYTES]> = const { UnsafeCell::new([0; MESSAGE_BYTES]) };
+    }
+    MESSAGE.with(UnsafeCell::get)
+}
+
+#[inline(always)]
+pub(crate) fn catch_panic<T>(run: impl FnOnce() -> T) -> Result<T, Panic> {
+    panic::catch_unwind(AssertUnwindSafe(run))
+}
+
+pub(crate) fn resume_panic(panic: Panic) -> ! {
+    panic::resume_unwind(panic)
+}
+
+/// The standard library aborts if its small allocations for threads fail, so ask for more than those first.
+fn can_allocate() -> bool {
+    let mut probe = Vec::<u8>::new();
+    let reserved = probe.try_reserve(64 << 10).is_ok();
+    core::hint::black_box(probe);
+    reserved
+}
