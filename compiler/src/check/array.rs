@@ -1,0 +1,219 @@
+//! Making arrays. Every operation on whole arrays becomes a lambda that gives one element.
+
+use kernelrt::DType;
+use kernelrt::spec::{FaultKind, MAX_RANK};
+
+use super::flow::fits;
+use super::number::{Category, Number};
+use super::term::{Operand, Term};
+use super::tree::{Expr, Index, StmtKind};
+use super::{Checked, Checker};
+use crate::syntax::ast::{BinaryOp, CompareOp};
+
+impl Checker<'_> {
+    pub(super) fn array(&self, function: &str, term: &Term) -> Checked<Operand> {
+        let error = || {
+            let help = "the body sees only the dimensions right of the `...`; name one, as in `... * N * float32`";
+            self.error(format!("`{function}` needs an array, but this is {term}")).help(help).into()
+        };
+        term.array().cloned().ok_or_else(error)
+    }
+
+    pub(super) fn size(&mut self, array: &Operand, axis: usize) -> Operand {
+        self.emit(Number::INT, 0, Expr::Size(array.local, axis))
+    }
+
+    pub(super) fn shape(&mut self, array: &Operand) -> Vec<Operand> {
+        (0..array.rank).map(|axis| self.size(array, axis)).collect()
+    }
+
+    /// An element or a view, given an index for every axis.
+    pub(super) fn view(&mut self, array: &Operand, indices: Vec<Index>) -> Operand {
+        let rank = indices.iter().filter(|index| matches!(index, Index::Slice { .. } | Index::NewAxis)).count();
+        let view = self.emit(array.number, rank, Expr::Subscript(array.local, indices));
+        Operand { wrap: array.wrap, origins: if rank > 0 { array.origins.clone() } else { view.origins }, ..view }
+    }
+
+    /// The element or view at leading indices that are known to be in bounds.
+    pub(super) fn element(&mut self, array: &Operand, leading: &[Operand]) -> Operand {
+        let mut indices: Vec<Index> = leading.iter().map(|index| Index::Trusted(index.local)).collect();
+        indices.resize(array.rank, Index::ALL);
+        self.view(array, indices)
+    }
+
+    pub(super) fn require_rank(&self, rank: usize) -> Checked<()> {
+        if rank > MAX_RANK { Err(self.error(format!("this array is past the limit of {MAX_RANK} dimensions")).into()) } else { Ok(()) }
+    }
+
+    pub(super) fn generate(
+        &mut self,
+        shape: &[Operand],
+        pointwise: bool,
+        item: impl FnOnce(&mut Self, &[Operand]) -> Checked<Term>,
+    ) -> Checked<Term> {
+        if shape.is_empty() {
+            return item(self, &[]);
+        }
+        let (item, result) = self.lambda(shape.len(), item)?;
+        let (rank, shape) = (shape.len() + result.rank, shape.iter().map(|size| size.local).collect());
+        self.require_rank(rank)?;
+        Ok(Operand { wrap: result.wrap, ..self.emit(result.number, rank, Expr::Generate { shape, item, pointwise }) }.into())
+    }
+
+    /// Stretches the arrays among some terms to one shape, and gives that shape.
+    pub(super) fn broadcast(&mut self, terms: &mut [Term]) -> Vec<Operand> {
+        let arrays: Vec<Operand> = terms.iter().filter_map(Term::array).cloned().collect();
+        if arrays.len() > 1 {
+            let rank = arrays.iter().map(|array| array.rank).max().unwrap_or(0);
+            let mut results = Vec::new();
+            for (term, array) in terms.iter_mut().filter(|term| term.rank() > 0).zip(&arrays) {
+                let stretched = Operand { wrap: array.wrap, ..self.fresh(array.number, rank) };
+                results.push(stretched.local);
+                *term = stretched.into();
+            }
+            self.push(StmtKind::Broadcast { operands: arrays.iter().map(|array| array.local).collect(), results });
+        }
+        terms.iter().find_map(Term::array).map(|array| self.shape(array)).unwrap_or_default()
+    }
+
+    /// Applies a function of scalars to scalars and arrays.
+    pub(super) fn elementwise(
+        &mut self,
+        terms: &[Term],
+        scalar: impl FnOnce(&mut Self, &[Term]) -> Checked<Term>,
+    ) -> Checked<Term> {
+        let mut terms = terms.to_vec();
+        let shape = self.broadcast(&mut terms);
+        self.generate(&shape, true, |this, at| {
+            let element = |term: &Term| term.array().map_or_else(|| term.clone(), |array| this.element(array, at).into());
+            let elements: Vec<Term> = terms.iter().map(element).collect();
+            scalar(this, &elements)
+        })
+    }
+
+    pub(super) fn list(&mut self, items: &[Term]) -> Checked<Term> {
+        let Some(first) = items.first() else {
+            return self.refuse("an empty list has no dtype", "write `zeros(0, dtype)`; an array cannot grow");
+        };
+        let mut number = self.promotion(items)?;
+        if let Some(other) = items.iter().find(|item| item.rank() != first.rank()) {
+            return Err(self.error(format!("a list cannot hold both {first} and {other}")).into());
+        }
+        if number == Number::INT && items.iter().any(|item| matches!(item, Term::Const(c) if !fits(c, number))) {
+            number = DType::UInt64.into();
+        }
+        self.warn_of_float64(items, number);
+        self.require_rank(first.rank() + 1)?;
+        let locals = items.iter().map(|item| Ok(self.convert(item, number)?.local)).collect::<Checked<_>>()?;
+        Ok(self.emit(number, first.rank() + 1, Expr::List(locals)).into())
+    }
+
+    /// An integer scalar as a Python integer. `what` says what it is for.
+    pub(super) fn integer(&mut self, what: &str, term: &Term) -> Checked<Term> {
+        match term.number().map(Number::category) {
+            Some(Category::Integer) if term.rank() == 0 => self.cast(term, Number::INT),
+            Some(Category::Float) => {
+                self.refuse(format!("{what} must be an integer, but this is {term}"), "divide with `//`, or cast with `int`")
+            }
+            _ => Err(self.error(format!("{what} must be an integer, but this is {term}")).into()),
+        }
+    }
+
+    pub(super) fn array_function(&mut self, name: &'static str, args: &[Term]) -> Checked<Term> {
+        match (name, args) {
+            ("zeros" | "empty" | "ones", [shape, dtype @ ..]) => {
+                let dtype = dtype.first().map_or(Ok(DType::Float64), |dtype| self.dtype(dtype))?;
+                if args.len() == 1 {
+                    self.warn_of_float64(&[Term::int(0)], dtype.into());
+                }
+                self.full(shape, &Term::int((name == "ones").into()), dtype)
+            }
+            ("full", [shape, value, dtype @ ..]) => {
+                let given = dtype.first().map(|dtype| self.dtype(dtype)).transpose()?;
+                let dtype = given.unwrap_or(self.number(value)?.dtype);
+                if given.is_none() {
+                    self.warn_of_float64(&args[1..], dtype.into());
+                }
+                self.full(shape, value, dtype)
+            }
+            ("arange", _) => {
+                let range = self.range(args)?;
+                let length = self.operand(&range.length)?;
+                self.generate(&[length], false, |this, at| {
+                    let value = this.item(&range, &at[0])?;
+                    Ok(this.convert(&value, DType::Int64.into())?.into())
+                })
+            }
+            ("copy", _) => self.elementwise(args, |this, x| Ok(this.convert(&x[0], this.number(&x[0])?.dtype.into())?.into())),
+            ("sort", [x]) => {
+                let array = self.array(name, x)?;
+                self.sort(&array)
+            }
+            (_, [x, ..]) => {
+                let array = self.array(name, x)?;
+                let (flat, total) = (self.flatten(&array)?, super::reduce::accumulator(array.number));
+                self.call_prelude("running_sums", &[flat, Term::DType(total.dtype)])
+            }
+            _ => unreachable!("the arguments were counted"),
+        }
+    }
+
+    fn full(&mut self, shape: &Term, value: &Term, dtype: DType) -> Checked<Term> {
+        let sizes = if let Term::Tuple(sizes) = shape { sizes.clone() } else { vec![shape.clone()] };
+        self.require_rank(sizes.len())?;
+        if value.rank() > 0 {
+            return self.refuse("`full` takes one value for every element", "write `zeros(shape, dtype) + values`");
+        }
+        let mut shape = Vec::new();
+        for size in &sizes {
+            let size = self.integer("a size", size)?;
+            let ok = self.compare(CompareOp::GreaterEqual, &size, &Term::int(0))?;
+            if matches!(&ok, Term::Const(ok) if !ok.is_true()) {
+                return Err(self.error("a size cannot be negative").into());
+            }
+            self.require(&ok, FaultKind::Size, "the size {0} is negative", &[&size])?;
+            shape.push(self.operand(&size)?.local);
+        }
+        let value = self.convert(value, dtype.into())?;
+        Ok(if shape.is_empty() { value } else { self.emit(dtype, shape.len(), Expr::Fill { shape, value: value.local }) }.into())
+    }
+
+    /// Sorts along the last axis.
+    fn sort(&mut self, array: &Operand) -> Checked<Term> {
+        if array.number.category() == Category::Complex {
+            return self.refuse("complex numbers have no order", "sort their `.real` parts or their `abs`");
+        }
+        if array.rank == 1 {
+            return self.call_prelude("merge_sort", &[array.clone().into()]);
+        }
+        let rows = self.size(array, 0);
+        self.generate(&[rows], false, |this, at| {
+            let row = this.element(array, at);
+            this.sort(&row)
+        })
+    }
+
+    /// The elements in C order.
+    pub(super) fn flatten(&mut self, array: &Operand) -> Checked<Term> {
+        if array.rank == 1 {
+            return Ok(array.clone().into());
+        }
+        let shape: Vec<Term> = self.shape(array).into_iter().map(Term::from).collect();
+        let total = self.count(array)?;
+        let total = self.operand(&total)?;
+        self.generate(&[total], false, |this, at| {
+            let (mut rest, mut indices) = (Term::from(at[0].clone()), Vec::new());
+            for size in shape.iter().rev() {
+                let index = this.binary(BinaryOp::Modulo, &rest, size)?;
+                indices.insert(0, this.operand(&index)?);
+                rest = this.binary(BinaryOp::FloorDivide, &rest, size)?;
+            }
+            Ok(this.element(array, &indices).into())
+        })
+    }
+
+    /// How many elements an array has.
+    pub(super) fn count(&mut self, array: &Operand) -> Checked<Term> {
+        self.shape(array).into_iter().try_fold(Term::int(1), |total, size| self.binary(BinaryOp::Multiply, &total, &size.into()))
+    }
+}

@@ -1,0 +1,169 @@
+//! Assignment to names and into arrays, and the rule that one array has one live name when it is written.
+
+use super::flow::Binding;
+use super::term::{Operand, Origin, Term};
+use super::tree::{self, Index, StmtKind};
+use super::{Checked, Checker, scan};
+use crate::syntax::ast::{BinaryOp, Expr, ExprKind};
+
+/// Part of an array that is about to be written.
+struct Place<'a> {
+    /// The name that it is reached through.
+    name: &'a str,
+    array: Operand,
+    indices: Vec<Index>,
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn assignment(&mut self, targets: &'a [Expr], value: &'a Expr) -> Checked<()> {
+        let term = self.value(value)?;
+        // A right-hand side is computed before the first store. A plain view stays one, as in NumPy.
+        let is_single = matches!(targets, [Expr { kind: ExprKind::Name(_) | ExprKind::Subscript(..), .. }]);
+        let term = if is_single { term } else { self.keep(&term, None) };
+        targets.iter().try_for_each(|target| self.assign(target, &term, Some(value)))
+    }
+
+    /// Binds or stores `term`, which is the value of `source` if that is given.
+    pub(super) fn assign(&mut self, target: &'a Expr, term: &Term, source: Option<&'a Expr>) -> Checked<()> {
+        self.at(target.span, |this| match &target.kind {
+            ExprKind::Name(name) => this.bind(name, term),
+            ExprKind::Tuple(targets) | ExprKind::List(targets) => {
+                let items = this.unpack(term, targets.len())?;
+                targets.iter().zip(&items).try_for_each(|(target, item)| this.assign(target, item, source))
+            }
+            _ => {
+                let place = this.place(target)?;
+                this.store(&place, term, source)
+            }
+        })
+    }
+
+    fn unpack(&mut self, term: &Term, count: usize) -> Checked<Vec<Term>> {
+        match (term, term.array()) {
+            (Term::Tuple(items), _) if items.len() == count => Ok(items.clone()),
+            (_, Some(array)) => {
+                let (length, wanted) = (self.size(array, 0), self.operand(&Term::int(count as i64))?);
+                self.push(StmtKind::SameSize(length.local, wanted.local));
+                let item = |n| self.operand(&Term::int(n)).map(|n| self.element(array, &[n]).into());
+                (0..count as i64).map(item).collect()
+            }
+            _ => Err(self.error(format!("{term} cannot be unpacked into {count} names")).into()),
+        }
+    }
+
+    fn bind(&mut self, name: &'a str, term: &Term) -> Checked<()> {
+        if self.body.kernel.as_ref().is_some_and(|kernel| kernel.inouts.iter().any(|inout| inout == name)) {
+            let message = format!("assigning to `{name}` would not update the caller's array");
+            return self.refuse(message, format!("write `{name}[...] = value`"));
+        }
+        let term = self.keep(term, Some(name));
+        self.body.names.insert(name, Binding::new(term));
+        Ok(())
+    }
+
+    /// Marks where arrays get a name, and so may be read again later.
+    pub(super) fn keep(&mut self, term: &Term, name: Option<&str>) -> Term {
+        term.map(&mut |operand| {
+            let local = match operand.rank {
+                0 => operand.local,
+                rank => self.emit(operand.number, rank, tree::Expr::Keep(operand.local)).local,
+            };
+            let info = &mut self.locals[local.0 as usize];
+            info.name = info.name.take().or(name.map(str::to_string));
+            Operand { local, ..operand.clone() }
+        })
+    }
+
+    /// `target op= value`
+    pub(super) fn update(&mut self, target: &'a Expr, op: BinaryOp, source: &'a Expr) -> Checked<()> {
+        if let ExprKind::Name(name) = &target.kind
+            && !matches!(self.body.names.get(name.as_str()), Some(Binding::Cell(_)))
+            && let old = self.value(target)?
+            && old.rank() == 0
+        {
+            let value = self.value(source)?;
+            let new = self.binary(op, &old, &value)?;
+            return self.bind(name, &new);
+        }
+        if op == BinaryOp::MatMul {
+            return self.refuse("`@=` is not supported", "write `a = a @ b`");
+        }
+        let place = self.at(target.span, |this| this.place(target))?;
+        let old = self.view(&place.array, place.indices.clone());
+        let value = self.value(source)?;
+        let new = self.binary(op, &old.into(), &value)?;
+        self.store(&place, &new, Some(source))
+    }
+
+    fn place(&mut self, target: &'a Expr) -> Checked<Place<'a>> {
+        let (whole, subscript) = match &target.kind {
+            ExprKind::Subscript(array, indices) => (&**array, &indices[..]),
+            _ => (target, &[][..]),
+        };
+        let Some(name) = root(whole) else {
+            return self.refuse("this cannot be assigned to", "give the array a name, and assign to its elements");
+        };
+        if let Some(Binding::Cell(cell)) = self.body.names.get(name).cloned() {
+            if !matches!(whole.kind, ExprKind::Name(_)) || !matches!(subscript, [] | [Expr { kind: ExprKind::Ellipsis, .. }]) {
+                return self.refuse(format!("`{name}` has no dimensions to index"), format!("write `{name}[...] = value`"));
+            }
+            let first = self.operand(&Term::int(0))?;
+            return Ok(Place { name, array: cell, indices: vec![Index::Trusted(first.local)] });
+        }
+        let term = self.value(whole)?;
+        let Some(array) = term.array().cloned() else {
+            let help = "only arrays and `inout` parameters are written in place";
+            return self.refuse(format!("`{name}` is {term}, which has no elements to assign"), help);
+        };
+        let named = self.body.names.get(name).and_then(Binding::term).map(Term::origins).unwrap_or_default();
+        if !named.is_empty() && named.is_disjoint(&array.origins) {
+            return self.refuse("this would write to a copy", "indexing by an array copies; write one element at a time");
+        }
+        if let Some(origin) = array.origins.iter().find(|origin| !origin.is_made() && !matches!(origin, Origin::InOut(_))) {
+            let (what, help) = match origin {
+                Origin::Input(_) => ("an input of the kernel", "declare the parameter `inout`, or write to a `copy` of it"),
+                Origin::Parameter(_) => ("a parameter of the helper", "write to a `copy` of it, and return that"),
+                _ => ("a constant", "write to a `copy` of it"),
+            };
+            return self.refuse(format!("`{name}` is read-only, because it is {what} or a view of one"), help);
+        }
+        let indices = self.plain_indices(&array, subscript)?;
+        Ok(Place { name, array, indices })
+    }
+
+    fn store(&mut self, place: &Place<'a>, value: &Term, source: Option<&'a Expr>) -> Checked<()> {
+        let Place { name, array, indices } = place;
+        let rank = indices.iter().filter(|index| matches!(index, Index::Slice { .. } | Index::NewAxis)).count();
+        if value.rank() > rank {
+            let room = if rank == 0 { "one element".into() } else { format!("{rank} dimensions") };
+            return Err(self.error(format!("{value} cannot be stored in {room}")).into());
+        }
+        let value = self.convert_to_store(value, array.number, &format!("`{name}` holds"))?;
+        let mentioned = source.map(scan::mentions);
+        let mut may_overlap = false;
+        for (other, binding) in &mut self.body.names {
+            let Binding::Bound { term, stale } = binding else { continue };
+            if term.origins().is_disjoint(&array.origins) {
+                continue;
+            }
+            may_overlap |= mentioned.as_ref().is_none_or(|names| names.contains(other));
+            if other == name {
+                term.locals().iter().for_each(|local| self.locals[local.0 as usize].written = true);
+            } else {
+                *stale = Some(self.span);
+            }
+        }
+        self.push(StmtKind::Store { array: array.local, indices: indices.clone(), value: value.local, may_overlap });
+        Ok(())
+    }
+}
+
+/// The name that an expression is a view of.
+fn root(expr: &Expr) -> Option<&str> {
+    match &expr.kind {
+        ExprKind::Name(name) => Some(name),
+        ExprKind::Subscript(array, _) => root(array),
+        ExprKind::Attribute(array, attribute) if attribute.text == "T" => root(array),
+        _ => None,
+    }
+}

@@ -1,0 +1,234 @@
+//! Expressions: names, literals, logic and attributes. Operators, calls and subscripts have files of their own.
+
+use kernelrt::DType;
+
+use super::constant::Const;
+use super::flow::Binding;
+use super::number::{Category, Number};
+use super::term::{Operand, Term};
+use super::tree::Expr as Typed;
+use super::{Checked, Checker, Failure, builtin};
+use crate::ir::Scalar;
+use crate::limits::{OPERATIONS, TERMS};
+use crate::program::Item;
+use crate::syntax::ast::{BinaryOp, CompareOp, Expr, ExprKind, LogicalOp, Name};
+
+impl<'a> Checker<'a> {
+    pub(super) fn value(&mut self, expr: &'a Expr) -> Checked<Term> {
+        if self.locals.len() > OPERATIONS {
+            return Err(self.error(format!("this kernel is past the limit of {OPERATIONS} operations")).into());
+        }
+        self.at(expr.span, |this| this.expression(expr))
+    }
+
+    /// Checks all of them, so that each reports its own errors.
+    pub(super) fn values(&mut self, exprs: impl IntoIterator<Item = &'a Expr>) -> Checked<Vec<Term>> {
+        let mut terms = Some(Vec::new());
+        for expr in exprs {
+            let result = self.value(expr);
+            terms = terms.zip(self.recover(result)).map(|(mut terms, term)| {
+                terms.push(term);
+                terms
+            });
+        }
+        terms.ok_or(Failure::Reported)
+    }
+
+    fn expression(&mut self, expr: &'a Expr) -> Checked<Term> {
+        match &expr.kind {
+            ExprKind::Name(name) => self.name(name),
+            ExprKind::Bool(value) => Ok(Const::Bool(*value).into()),
+            ExprKind::Int(value) => Ok(Const::Int(value.clone()).into()),
+            ExprKind::Float(value) => Ok(Const::from(*value).into()),
+            ExprKind::Imaginary(value) => self.complex(&Const::from(0.0).into(), &Const::from(*value).into()),
+            ExprKind::None | ExprKind::Ellipsis | ExprKind::Slice { .. } => {
+                self.refuse("this has a meaning only in a subscript", "use a number, such as `nan` or `-1`, for no value")
+            }
+            ExprKind::Unary(op, operand) => {
+                let operand = self.value(operand)?;
+                self.unary(*op, &operand)
+            }
+            ExprKind::Binary(op, left, right) => {
+                let is_list = |e: &Expr| matches!(e.kind, ExprKind::List(_) | ExprKind::Comprehension(..));
+                let terms = self.values([&**left, right])?;
+                self.refuse_list_arithmetic(*op, &terms, is_list(left) && is_list(right))?;
+                self.binary(*op, &terms[0], &terms[1])
+            }
+            ExprKind::Logical(op, left, right) => {
+                let left = self.test(left)?;
+                self.short_circuit(*op, &left, |this| this.test(right))
+            }
+            ExprKind::Compare(first, rest) => {
+                let first = self.value(first)?;
+                self.comparisons(&first, rest)
+            }
+            ExprKind::Conditional { condition, then, otherwise } => {
+                let condition = self.test(condition)?;
+                self.choose(&condition, |this, taken| this.value(if taken { then } else { otherwise }))
+            }
+            ExprKind::Call { callee, arguments, keywords } => self.call(callee, arguments, keywords),
+            ExprKind::Attribute(value, attribute) => self.attribute(value, attribute),
+            ExprKind::Subscript(array, indices) => self.subscript(array, indices),
+            ExprKind::Tuple(items) => match Term::Tuple(self.values(items)?) {
+                tuple if tuple.size() > TERMS => Err(self.error(format!("this tuple is past the limit of {TERMS} items")).into()),
+                tuple => Ok(tuple),
+            },
+            ExprKind::List(items) => {
+                let items = self.values(items)?;
+                self.list(&items)
+            }
+            ExprKind::Comprehension(item, clauses) => self.comprehension(item, clauses),
+            ExprKind::Generator(..) => {
+                self.refuse("a generator can only be the argument of a reduction", "write `[...]` for an array")
+            }
+        }
+    }
+
+    /// Python would repeat or concatenate where an array multiplies or adds.
+    fn refuse_list_arithmetic(&self, op: BinaryOp, terms: &[Term], both_literal: bool) -> Checked<()> {
+        let is_list = |term: &Term| term.array().is_some_and(|array| array.number.weak);
+        let is_count = |term: &Term| term.rank() == 0 && matches!(term.number(), Some(Number::INT | Number::BOOL));
+        match op {
+            BinaryOp::Multiply if terms.iter().any(is_list) && terms.iter().any(is_count) => {
+                self.refuse("a list cannot be repeated", "write `zeros(n, dtype)` or `full(n, value)`, or scale by a float")
+            }
+            BinaryOp::Add if both_literal || terms.iter().all(is_list) => {
+                self.refuse("lists cannot be concatenated", "write one list; to add them, cast one, as in `float32([...])`")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn name(&mut self, name: &'a str) -> Checked<Term> {
+        match self.body.names.get(name).cloned() {
+            Some(Binding::Bound { term, stale: None }) => Ok(term),
+            Some(Binding::Bound { stale: Some(store), .. }) => Err(self
+                .error(format!("`{name}` is used after its array was written through another name"))
+                .label(store, "written here")
+                .help("take a `copy`, or write through one name only")
+                .into()),
+            Some(Binding::Cell(cell)) => {
+                let first = self.operand(&Term::int(0))?;
+                Ok(self.element(&cell, &[first]).into())
+            }
+            Some(Binding::Unassigned) => {
+                self.refuse(format!("`{name}` is not assigned on every path to here"), "give it a value first")
+            }
+            Some(Binding::Conflict(reason)) => Err(self.error(format!("`{name}` is {reason}")).into()),
+            Some(Binding::Failed) => Err(Failure::Reported),
+            None => match self.program.lookup(self.span.file, name) {
+                Some(item @ Item::Constant(_)) => self.call_item(item, &[]),
+                Some(Item::Helper(_)) => self.refuse(format!("the helper `{name}` is not a value"), "call it"),
+                None => builtin::lookup(name, self.in_prelude()).ok_or_else(|| self.unknown(name)),
+            },
+        }
+    }
+
+    fn unknown(&self, name: &str) -> Failure {
+        let error = self.error(format!("there is nothing named `{name}`"));
+        if self.program.kernels().iter().any(|kernel| kernel.name.text == name) {
+            let error = self.error(format!("the kernel `{name}` cannot be used in a body"));
+            return error.help("move its body to a `def`, and call that from both kernels").into();
+        }
+        if let Some(hint) = builtin::hint(name) {
+            return error.help(hint).into();
+        }
+        let visible = self.body.names.keys().copied().chain(self.program.names(self.span.file));
+        error.suggest(name, visible.chain(builtin::names())).into()
+    }
+
+    fn short_circuit(&mut self, op: LogicalOp, left: &Term, mut right: impl FnMut(&mut Self) -> Checked<Term>) -> Checked<Term> {
+        let decides = op == LogicalOp::Or;
+        let result = self.choose(left, |this, is_true| if is_true == decides { Ok(Const::Bool(decides).into()) } else { right(this) })?;
+        match left.number() {
+            Some(number) if !number.weak => Ok(self.convert(&result, number)?.into()),
+            _ => Ok(result),
+        }
+    }
+
+    fn comparisons(&mut self, left: &Term, chain: &'a [(CompareOp, Expr)]) -> Checked<Term> {
+        let ((op, right), rest) = (&chain[0], &chain[1..]);
+        let right = self.value(right)?;
+        let holds = self.compare(*op, left, &right)?;
+        if rest.is_empty() {
+            return Ok(holds);
+        }
+        if holds.rank() > 0 {
+            return self.refuse("comparisons of arrays cannot be chained", "write `(a < x) & (x < b)`");
+        }
+        self.short_circuit(LogicalOp::And, &holds, |this| {
+            let holds = this.comparisons(&right, rest)?;
+            this.condition(&holds)
+        })
+    }
+
+    fn attribute(&mut self, value: &'a Expr, attribute: &Name) -> Checked<Term> {
+        let name = attribute.text.as_str();
+        if let ExprKind::Name(module) = &value.kind
+            && ["np", "numpy", "math", "cmath"].contains(&module.as_str())
+            && !self.body.names.contains_key(module.as_str())
+        {
+            let known = builtin::lookup(name, false).map(|_| format!("write `{name}` alone"));
+            let error = self.error(format!("there is no module `{module}`: built-ins need no prefix"));
+            return Err(match known.or(builtin::hint(name).map(str::to_string)) {
+                Some(help) => error.help(help).into(),
+                None => error.note(format!("`{name}` is not a built-in")).suggest(name, builtin::names()).into(),
+            });
+        }
+        let term = self.value(value)?;
+        match (name, &term, term.number()) {
+            (_, Term::Limits(dtype), _) => self.limit(*dtype, name),
+            ("dtype", _, Some(number)) => Ok(Term::DType(number.dtype)),
+            ("real" | "imag", _, Some(_)) => self.elementwise(&[term], |this, z| this.part(&z[0], name == "imag")),
+            ("shape", _, Some(_)) => {
+                let shape = term.array().map(|array| self.shape(array)).unwrap_or_default();
+                Ok(Term::Tuple(shape.into_iter().map(Term::from).collect()))
+            }
+            ("T", Term::Value(array), _) if array.rank > 1 => {
+                let transposed = self.emit(array.number, array.rank, Typed::Transpose(array.local));
+                Ok(Operand { local: transposed.local, ..array.clone() }.into())
+            }
+            ("T", _, Some(_)) => Ok(term),
+            _ => {
+                let error = self.error(format!("{term} has no attribute `{name}`"));
+                Err(match (builtin::lookup(name, false), builtin::hint(name)) {
+                    (Some(Term::Builtin(_)), _) => error.help(format!("call the function: `{name}(x)`")),
+                    (_, Some(hint)) => error.help(hint),
+                    _ => error.suggest(name, ["dtype", "real", "imag", "shape", "T"]),
+                }
+                .into())
+            }
+        }
+    }
+
+    /// An attribute of `finfo(dtype)` or `iinfo(dtype)`.
+    fn limit(&mut self, dtype: DType, name: &str) -> Checked<Term> {
+        let number = Number::from(dtype).part();
+        let (digits, exponent) = match number.dtype {
+            DType::Float16 => (10, 15),
+            DType::BFloat16 => (7, 127),
+            DType::Float32 => (23, 127),
+            _ => (52, 1023),
+        };
+        let two_to = |power: i64| f64::from_bits(((1023 + power) as u64) << 52);
+        let greatest = (2.0 - two_to(-digits)) * two_to(exponent);
+        let value = match (name, dtype.integer_range()) {
+            ("bits", _) => return Ok(Term::int(8 * number.dtype.size() as i64)),
+            ("min", Some((least, _))) => return Ok(Const::int(least).into()),
+            ("max", Some((_, greatest))) => return Ok(Const::int(greatest).into()),
+            ("nmant", None) => return Ok(Term::int(digits)),
+            ("eps", None) => two_to(-digits),
+            ("max", None) => greatest,
+            ("min", None) => -greatest,
+            ("tiny" | "smallest_normal", None) => two_to(1 - exponent),
+            ("smallest_subnormal", None) => two_to(1 - exponent) * two_to(-digits),
+            _ => {
+                let floats = "`eps`, `max`, `min`, `tiny`, `smallest_normal`, `smallest_subnormal`, `nmant` and `bits`";
+                let known = if number.category() == Category::Integer { "`min`, `max` and `bits`" } else { floats };
+                return self.refuse(format!("the limits of {dtype} have no `{name}`"), format!("there are {known}"));
+            }
+        };
+        let dtype = number.loaded().dtype;
+        Ok(self.bits(dtype, Scalar::of(dtype).round(value)).into())
+    }
+}

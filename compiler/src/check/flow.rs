@@ -1,0 +1,239 @@
+//! What names stand for, and what becomes of that where paths meet.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use super::constant::Const;
+use super::number::Number;
+use super::term::{Operand, Origin, Term};
+use super::tree::{Block, Exit, Local, StmtKind};
+use super::{Checked, Checker, Failure};
+use crate::source::Span;
+
+pub(super) type Names<'a> = BTreeMap<&'a str, Binding>;
+
+/// The name under which a result travels to where paths meet. No program can spell it.
+pub(super) const RESULT: &str = "<result>";
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Binding {
+    /// `stale` is a store, through another name, into an array that this one views.
+    Bound { term: Term, stale: Option<Span> },
+    /// A scalar `inout`, as an array of one element.
+    Cell(Operand),
+    Unassigned,
+    /// Paths left it with values that have no common type.
+    Conflict(String),
+    /// Its assignment had an error.
+    Failed,
+}
+
+/// A path that leaves by `break`, `continue` or `return`.
+pub(super) struct Path<'a> {
+    pub names: Names<'a>,
+    pub moves: Rc<OnceCell<Block>>,
+}
+
+/// The names where paths meet.
+pub(super) struct Meeting<'a> {
+    pub names: Names<'a>,
+    /// Those that each path must move a value into.
+    joined: Vec<&'a str>,
+}
+
+impl Binding {
+    pub fn new(term: impl Into<Term>) -> Binding {
+        Binding::Bound { term: term.into(), stale: None }
+    }
+
+    pub fn term(&self) -> Option<&Term> {
+        if let Binding::Bound { term, .. } = self { Some(term) } else { None }
+    }
+
+    fn stale(&self) -> Option<Span> {
+        if let Binding::Bound { stale, .. } = self { *stale } else { None }
+    }
+}
+
+impl Meeting<'_> {
+    pub fn locals(&self) -> Vec<Local> {
+        self.joined.iter().filter_map(|name| self.names[name].term()).flat_map(Term::locals).collect()
+    }
+
+    /// Whether a loop checked for one of these needs no second look for the other.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let summary = |meeting: &Self| {
+            let terms: Vec<&Term> = meeting.names.values().filter_map(Binding::term).collect();
+            let arrays: Vec<&Operand> = terms.iter().flat_map(|t| t.operands()).filter(|o| o.rank > 0).collect();
+            let mut shared = BTreeSet::new();
+            for (n, array) in arrays.iter().enumerate() {
+                shared.extend((0..n).filter(|&k| !arrays[k].origins.is_disjoint(&array.origins)).map(|k| (k, n)));
+            }
+            let outside = |array: &&Operand| array.origins.iter().copied().filter(|origin| !origin.is_made()).collect();
+            let types = meeting.names.values().map(|b| (b.term().map(Term::erased), b.stale().is_some()));
+            (types.collect::<Vec<_>>(), shared, arrays.iter().map(outside).collect::<Vec<Vec<_>>>())
+        };
+        summary(self) == summary(other)
+    }
+}
+
+impl Origin {
+    pub fn is_made(self) -> bool {
+        matches!(self, Origin::Made(_) | Origin::Arrived(_))
+    }
+}
+
+impl<'a> Checker<'a> {
+    /// Ends the current path with a statement whose moves come later.
+    pub(super) fn leave(&mut self, exit: Exit, names: Names<'a>) -> Path<'a> {
+        let moves = Rc::new(OnceCell::new());
+        self.push(StmtKind::Leave(exit, moves.clone()));
+        self.body.unreachable = true;
+        Path { names, moves }
+    }
+
+    /// Joins the names that differ between paths. Those that are `changing`, in a loop, are joined even if they do not.
+    pub(super) fn meet(&mut self, paths: &[&Names<'a>], changing: &BTreeSet<&'a str>) -> Meeting<'a> {
+        let mut meeting = Meeting { names: Names::new(), joined: Vec::new() };
+        let mut differing = Vec::new();
+        for (&name, first) in paths[0] {
+            let bindings: Vec<&Binding> = paths.iter().map(|path| path.get(name).unwrap_or(&Binding::Unassigned)).collect();
+            let stale = bindings.iter().find_map(|binding| binding.stale());
+            let terms: Option<Vec<&Term>> = bindings.iter().map(|binding| binding.term()).collect();
+            let binding = match terms {
+                Some(terms) if changing.contains(name) || terms.iter().any(|term| *term != terms[0]) => {
+                    differing.push((name, terms, stale));
+                    continue;
+                }
+                Some(terms) => Binding::Bound { term: terms[0].clone(), stale },
+                None if bindings.contains(&&Binding::Failed) => Binding::Failed,
+                None => bindings.into_iter().find(|binding| binding.term().is_none()).unwrap_or(first).clone(),
+            };
+            meeting.names.insert(name, binding);
+        }
+        // Arrays that swap names share memory on no single path, so each path's origins are told apart.
+        let shared: BTreeSet<Origin> = meeting.names.values().filter_map(Binding::term).flat_map(Term::origins).collect();
+        let mut arrived = BTreeMap::new();
+        for (name, terms, stale) in differing {
+            let mut rename = |this: &mut Self, path: usize, origin: Origin| match origin.is_made() && !shared.contains(&origin) {
+                true => *arrived.entry((path, origin)).or_insert_with(|| this.new_origin()),
+                false => origin,
+            };
+            let binding = match self.join(name, &terms, changing.contains(name), &mut rename) {
+                Ok(term) => Binding::Bound { term, stale },
+                Err(reason) => Binding::Conflict(reason),
+            };
+            meeting.joined.push(name);
+            meeting.names.insert(name, binding);
+        }
+        meeting
+    }
+
+    pub(super) fn new_origin(&mut self) -> Origin {
+        self.arrivals += 1;
+        Origin::Arrived(self.arrivals)
+    }
+
+    /// New locals that can hold any of the terms.
+    fn join(
+        &mut self,
+        name: &str,
+        terms: &[&Term],
+        changing: bool,
+        rename: &mut impl FnMut(&mut Self, usize, Origin) -> Origin,
+    ) -> Result<Term, String> {
+        let first = terms[0];
+        let is_alike = |other: &Term| match (first, other) {
+            (Term::Tuple(a), Term::Tuple(b)) => a.len() == b.len(),
+            _ => first == other || (first.number().and(other.number()).is_some() && first.rank() == other.rank()),
+        };
+        if let Some(other) = terms.iter().find(|term| !is_alike(term)) {
+            return Err(format!("{first} on one path and {other} on another"));
+        }
+        if let Term::Tuple(items) = first {
+            let item = |n: usize| terms.iter().filter_map(move |t| if let Term::Tuple(all) = t { all.get(n) } else { None });
+            let items = (0..items.len()).map(|n| self.join(name, &item(n).collect::<Vec<_>>(), changing, rename));
+            return items.collect::<Result<_, _>>().map(Term::Tuple);
+        }
+        let numbers = terms.iter().filter_map(|term| term.number());
+        let number = numbers.reduce(|a, b| if a == b { a } else { a.promote(b) });
+        let is_one_constant = !changing && matches!(first, Term::Const(_)) && terms.iter().all(|term| *term == first);
+        let Some(number) = number.filter(|_| !is_one_constant) else { return Ok(first.clone()) };
+        if let Some(Term::Const(constant)) = terms.iter().find(|term| matches!(term, Term::Const(c) if !fits(c, number))) {
+            return Err(format!("{constant} on one path, which does not fit the {} of another", number.dtype));
+        }
+        let mut joined = self.fresh(number, first.rank());
+        self.locals[joined.local.0 as usize].name = (name != RESULT).then(|| name.to_string());
+        for (path, term) in terms.iter().enumerate() {
+            joined.origins.extend(term.origins().into_iter().map(|origin| rename(self, path, origin)));
+        }
+        Ok(joined.into())
+    }
+
+    /// The statements that take one path's values to a meeting.
+    pub(super) fn moves(&mut self, path: &Names<'a>, meeting: &Meeting<'a>) -> Block {
+        let (block, result) = self.nested(|this| {
+            let mut moves = Vec::new();
+            for name in &meeting.joined {
+                if let (Some(target), Some(source)) = (meeting.names[name].term(), path[name].term()) {
+                    this.pair(target, source, &mut moves)?;
+                }
+            }
+            if !moves.is_empty() {
+                this.push(StmtKind::Move(moves));
+            }
+            Ok(())
+        });
+        self.recover(result);
+        block
+    }
+
+    fn pair(&mut self, target: &Term, source: &Term, moves: &mut Vec<(Local, Local)>) -> Checked<()> {
+        match (target, source) {
+            (Term::Tuple(targets), Term::Tuple(sources)) => {
+                targets.iter().zip(sources).try_for_each(|(target, source)| self.pair(target, source, moves))?;
+            }
+            (Term::Value(target), _) => moves.push((target.local, self.convert(source, target.number)?.local)),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub(super) fn fill(&mut self, paths: &[Path<'a>], meeting: &Meeting<'a>) {
+        for path in paths {
+            let moves = self.moves(&path.names, meeting);
+            path.moves.get_or_init(|| moves);
+        }
+    }
+
+    /// One of two values. Only the chosen one is computed.
+    pub(super) fn choose(
+        &mut self,
+        condition: &Term,
+        mut side: impl FnMut(&mut Self, bool) -> Checked<Term>,
+    ) -> Checked<Term> {
+        let condition = match self.condition(condition)? {
+            Term::Const(constant) => return side(self, constant.is_true()),
+            condition => self.operand(&condition)?.local,
+        };
+        let [(mut then, a), (mut otherwise, b)] = [true, false].map(|taken| self.nested(|this| side(this, taken)));
+        let (Some(a), Some(b)) = (self.recover(a), self.recover(b)) else { return Err(Failure::Reported) };
+        let mut keep = |_: &mut Self, _, origin| origin;
+        let result = self.join(RESULT, &[&a, &b], false, &mut keep);
+        let result = result.map_err(|reason| self.error(format!("this is {reason}")))?;
+        let meeting = Meeting { names: [(RESULT, Binding::new(result.clone()))].into(), joined: vec![RESULT] };
+        then.extend(self.moves(&[(RESULT, Binding::new(a))].into(), &meeting));
+        otherwise.extend(self.moves(&[(RESULT, Binding::new(b))].into(), &meeting));
+        self.push(StmtKind::If { condition, then, otherwise, joined: result.locals() });
+        Ok(result)
+    }
+}
+
+/// Whether a constant keeps its value as a number of another type, rounding aside.
+pub(super) fn fits(constant: &Const, number: Number) -> bool {
+    match (constant.integer(), number.dtype.integer_range()) {
+        (Some(value), Some((least, greatest))) => value >= least.into() && value <= greatest.into(),
+        _ => true,
+    }
+}

@@ -1,0 +1,124 @@
+//! A kernel's parameters and results.
+
+use kernelrt::DType;
+use kernelrt::spec::{Role, Signature};
+
+use super::flow::Binding;
+use super::number::Number;
+use super::term::{Operand, Origin, Term};
+use super::tree::{self, Index, StmtKind};
+use super::{Checked, Checker};
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::program::{Item, Program};
+use crate::signature::Instance;
+use crate::source::Span;
+use crate::syntax::ast::{Expr, ExprKind};
+
+/// Checks one loop of a kernel. It gives None if it added an error.
+pub(crate) fn check(
+    program: &Program,
+    signature: &Signature,
+    instance: &Instance<'_>,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<tree::Kernel> {
+    let kernel = instance.kernel;
+    let mut checker = Checker::new(program, kernel.name.span);
+    checker.signature_has_float64 = instance.dtypes.iter().any(|&dtype| Number::from(dtype).part().dtype == DType::Float64);
+    let mut params: Vec<Operand> = signature.dimensions.iter().map(|_| checker.fresh(Number::INT, 0)).collect();
+    for (name, dimension) in &instance.dimensions {
+        checker.declare(name, Binding::new(params[*dimension].clone()));
+    }
+    for (name, dtype) in &instance.variables {
+        checker.declare(name, Binding::new(Term::DType(*dtype)));
+    }
+    let mut outputs = Outputs::default();
+    for (n, (argument, &dtype)) in signature.arguments.iter().zip(&instance.dtypes).enumerate() {
+        let is_cell = argument.role == Role::InOut && argument.core.is_empty();
+        let mut operand = checker.fresh(dtype, argument.core.len() + usize::from(is_cell));
+        if argument.role == Role::Result {
+            params.extend((operand.rank > 0).then(|| operand.clone()));
+            outputs.results.push(operand);
+            continue;
+        }
+        let name = &kernel.parameters[n].name.text;
+        if argument.role == Role::InOut {
+            operand.origins = [Origin::InOut(n)].into();
+            outputs.inouts.push(name.clone());
+        } else if operand.rank > 0 {
+            operand.origins = [Origin::Input(n)].into();
+        }
+        params.push(operand.clone());
+        checker.declare(name, if is_cell { Binding::Cell(operand) } else { Binding::new(operand) });
+    }
+    checker.body.kernel = Some(outputs);
+    let lambda = checker.function(&kernel.name, params.iter().map(|param| param.local).collect(), &kernel.body);
+    let failed = checker.body.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error);
+    diagnostics.append(&mut checker.body.diagnostics);
+    lambda.filter(|_| !failed).map(|(lambda, _)| tree::Kernel { locals: checker.locals, lambda })
+}
+
+/// Checks the constants of the root file, whether or not a kernel uses them.
+pub(crate) fn check_constants(program: &Program, diagnostics: &mut Vec<Diagnostic>) {
+    let mut checker = Checker::new(program, Span::default());
+    let mut names: Vec<&str> = program.names(program.root()).collect();
+    names.sort_unstable();
+    for name in names {
+        if let Some(item @ Item::Constant(constant)) = program.lookup(program.root(), name) {
+            let result = checker.at(constant.name.span, |this| this.call_item(item, &[]));
+            checker.recover(result);
+        }
+    }
+    diagnostics.append(&mut checker.body.diagnostics);
+}
+
+#[derive(Default)]
+pub(super) struct Outputs {
+    pub results: Vec<Operand>,
+    pub inouts: Vec<String>,
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn declare(&mut self, name: &'a str, binding: Binding) {
+        if let Binding::Cell(operand) | Binding::Bound { term: Term::Value(operand), .. } = &binding {
+            self.locals[operand.local.0 as usize].name = Some(name.to_string());
+        }
+        self.body.names.insert(name, binding);
+    }
+
+    /// Stores the arrays that a kernel returns, and gives the scalars.
+    pub(super) fn kernel_results(&mut self, value: Option<&'a Expr>) -> Checked<Term> {
+        let results = self.body.kernel.as_ref().map(|kernel| kernel.results.clone()).unwrap_or_default();
+        let terms = match value.map(|value| self.value(value)).transpose()? {
+            Some(Term::Tuple(items)) => items,
+            other => other.into_iter().collect(),
+        };
+        if terms.len() != results.len() {
+            let count = |n: usize| format!("{n} result{}", if n == 1 { "" } else { "s" });
+            let message = format!("this returns {}, but the signature has {}", count(terms.len()), count(results.len()));
+            return Err(self.error(message).into());
+        }
+        let mut scalars = Vec::new();
+        for (n, (term, result)) in terms.iter().zip(&results).enumerate() {
+            let span = match value {
+                Some(Expr { kind: ExprKind::Tuple(items), .. }) => items[n].span,
+                _ => value.map_or(self.span, |value| value.span),
+            };
+            scalars.extend(self.at(span, |this| this.kernel_result(term, result))?);
+        }
+        Ok(Term::Tuple(scalars))
+    }
+
+    fn kernel_result(&mut self, term: &Term, result: &Operand) -> Checked<Option<Term>> {
+        if term.rank() > result.rank {
+            let message = format!("this is {term}, but the result is {}", Term::from(result.clone()));
+            return self.refuse(message, "give the result core dimensions in the signature, or reduce the array");
+        }
+        let value = self.convert_to_store(term, result.number, "the result is")?;
+        if result.rank == 0 {
+            return Ok(Some(value.into()));
+        }
+        let indices = vec![Index::ALL; result.rank];
+        self.push(StmtKind::Store { array: result.local, indices, value: value.local, may_overlap: false });
+        Ok(None)
+    }
+}

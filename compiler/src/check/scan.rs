@@ -1,0 +1,84 @@
+//! Questions that the syntax tree answers alone.
+
+use std::collections::BTreeSet;
+
+use crate::syntax::ast::{Expr, ExprKind, Stmt, StmtKind, UnaryOp};
+
+/// Visits every statement, each before those inside it.
+pub(super) fn statements<'a>(body: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
+    for stmt in body {
+        visit(stmt);
+        match &stmt.kind {
+            StmtKind::If { then, otherwise, .. } => [then, otherwise].into_iter().for_each(|b| statements(b, visit)),
+            StmtKind::For { body, .. } | StmtKind::While { body, .. } => statements(body, visit),
+            _ => {}
+        }
+    }
+}
+
+/// The expressions directly in a statement.
+pub(super) fn expressions(stmt: &Stmt) -> Vec<&Expr> {
+    match &stmt.kind {
+        StmtKind::Assign { targets, value } => targets.iter().chain([value]).collect(),
+        StmtKind::Augment { target, value, .. } | StmtKind::For { target, iterable: value, .. } => vec![target, value],
+        StmtKind::If { condition, .. } | StmtKind::While { condition, .. } | StmtKind::Assert { condition, .. } => {
+            vec![condition]
+        }
+        StmtKind::Return(Some(value)) | StmtKind::Expr(value) => vec![value],
+        StmtKind::Return(None) | StmtKind::Break | StmtKind::Continue | StmtKind::Pass => vec![],
+    }
+}
+
+/// Every mention of a name in an expression.
+pub(super) fn mentions(expr: &Expr) -> Vec<&str> {
+    let (mut pending, mut names) = (vec![expr], Vec::new());
+    while let Some(expr) = pending.pop() {
+        match &expr.kind {
+            ExprKind::Name(name) => names.push(name.as_str()),
+            ExprKind::Unary(_, a) | ExprKind::Attribute(a, _) => pending.push(a),
+            ExprKind::Binary(_, a, b) | ExprKind::Logical(_, a, b) => pending.extend([&**a, b]),
+            ExprKind::Compare(first, rest) => pending.extend(rest.iter().map(|(_, next)| next).chain([&**first])),
+            ExprKind::Conditional { condition, then, otherwise } => pending.extend([&**condition, then, otherwise]),
+            ExprKind::Call { callee, arguments, keywords } => {
+                pending.extend(arguments.iter().chain(keywords.iter().map(|(_, value)| value)).chain([&**callee]));
+            }
+            ExprKind::Subscript(array, indices) => pending.extend(indices.iter().chain([&**array])),
+            ExprKind::Slice { start, stop, step } => pending.extend([start, stop, step].into_iter().flatten().map(|e| &**e)),
+            ExprKind::Tuple(items) | ExprKind::List(items) => pending.extend(items),
+            ExprKind::Comprehension(item, clauses) | ExprKind::Generator(item, clauses) => {
+                pending.extend(clauses.iter().flat_map(|c| c.conditions.iter().chain([&c.iterable])).chain([&**item]));
+            }
+            _ => {}
+        }
+    }
+    names
+}
+
+/// The names that an assignment's target binds.
+pub(super) fn bound(target: &Expr) -> Vec<&str> {
+    match &target.kind {
+        ExprKind::Name(name) => vec![name],
+        ExprKind::Tuple(items) | ExprKind::List(items) => items.iter().flat_map(bound).collect(),
+        _ => vec![],
+    }
+}
+
+/// The names that statements bind. With `updates`, also those that they update, as by `+=`.
+pub(super) fn assigned(body: &[Stmt], updates: bool) -> BTreeSet<&str> {
+    let mut names = BTreeSet::new();
+    statements(body, &mut |stmt| match &stmt.kind {
+        StmtKind::Assign { targets, .. } => names.extend(targets.iter().flat_map(bound)),
+        StmtKind::For { target, .. } => names.extend(bound(target)),
+        StmtKind::Augment { target, .. } if updates => names.extend(bound(target)),
+        _ => {}
+    });
+    names
+}
+
+pub(super) fn has_leading_minus(expr: &Expr) -> bool {
+    match &expr.kind {
+        ExprKind::Unary(op, _) => *op == UnaryOp::Minus,
+        ExprKind::Binary(_, left, _) => has_leading_minus(left),
+        _ => false,
+    }
+}

@@ -1,0 +1,222 @@
+//! Statements and control flow.
+
+use std::collections::BTreeSet;
+
+use kernelrt::spec::FaultKind;
+
+use super::flow::{Binding, Meeting, Names, RESULT};
+use super::number::Number;
+use super::term::Term;
+use super::tree::{Block, Exit, Header, Loop, StmtKind as Typed};
+use super::{Checked, Checker, Failure, LoopPaths, scan};
+use crate::syntax::ast::{Expr, Stmt, StmtKind};
+
+impl<'a> Checker<'a> {
+    pub(super) fn statements(&mut self, body: &'a [Stmt]) {
+        for stmt in body {
+            if self.body.unreachable {
+                break;
+            }
+            let result = self.at(stmt.span, |this| this.statement(stmt));
+            if self.recover(result).is_none() {
+                for name in scan::assigned(std::slice::from_ref(stmt), true) {
+                    self.body.names.insert(name, Binding::Failed);
+                }
+                // What a failed statement would have done is unknown, so a missing `return` is not reported.
+                scan::statements(std::slice::from_ref(stmt), &mut |inner| {
+                    self.body.unreachable |= matches!(inner.kind, StmtKind::Return(_));
+                });
+            }
+        }
+    }
+
+    fn statement(&mut self, stmt: &'a Stmt) -> Checked<()> {
+        match &stmt.kind {
+            StmtKind::Assign { targets, value } => self.assignment(targets, value),
+            StmtKind::Augment { target, op, value } => self.update(target, *op, value),
+            StmtKind::If { condition, then, otherwise } => self.if_statement(condition, then, otherwise),
+            StmtKind::For { target, iterable, body } => self.for_statement(target, iterable, body),
+            StmtKind::While { condition, body } => self.while_statement(condition, body),
+            StmtKind::Assert { condition, message } => {
+                let ok = self.test(condition)?;
+                let kind = if self.in_prelude() { FaultKind::Value } else { FaultKind::Assertion };
+                self.require(&ok, kind, message.as_deref().unwrap_or("an assertion failed"), &[])
+            }
+            StmtKind::Return(value) => self.return_statement(value.as_ref()),
+            StmtKind::Break | StmtKind::Continue => {
+                let is_break = matches!(stmt.kind, StmtKind::Break);
+                let Some(mut paths) = self.body.loops.pop() else {
+                    let keyword = if is_break { "break" } else { "continue" };
+                    return Err(self.error(format!("`{keyword}` is outside a loop")).into());
+                };
+                match is_break {
+                    true => paths.breaks.push(self.leave(Exit::Break, self.body.names.clone())),
+                    false => paths.continues.push(self.leave(Exit::Continue, self.body.names.clone())),
+                }
+                self.body.loops.push(paths);
+                Ok(())
+            }
+            StmtKind::Pass => Ok(()),
+            StmtKind::Expr(value) => {
+                self.value(value)?;
+                self.refuse("this value is not used", "assign it to a name or return it: no expression changes anything")
+            }
+        }
+    }
+
+    /// Ends the call with a fault unless `ok`.
+    pub(super) fn require(&mut self, ok: &Term, kind: FaultKind, message: &str, details: &[&Term]) -> Checked<()> {
+        let ok = self.operand(ok)?.local;
+        let details = details.iter().map(|detail| Ok(self.convert(detail, Number::INT)?.local)).collect::<Checked<_>>()?;
+        self.push(Typed::Assert { ok, kind, message: message.into(), details });
+        Ok(())
+    }
+
+    /// An expression as a scalar bool.
+    pub(super) fn test(&mut self, condition: &'a Expr) -> Checked<Term> {
+        let term = self.value(condition)?;
+        self.at(condition.span, |this| this.condition(&term))
+    }
+
+    pub(super) fn return_statement(&mut self, value: Option<&'a Expr>) -> Checked<()> {
+        let term = match (value, self.body.kernel.is_some()) {
+            (_, true) => self.kernel_results(value)?,
+            (Some(value), false) => self.value(value)?,
+            (None, false) => return self.refuse("a helper must return a value", "write it after `return`"),
+        };
+        let path = self.leave(Exit::Return, [(RESULT, Binding::new(term))].into());
+        self.body.returns.push(path);
+        Ok(())
+    }
+
+    fn if_statement(&mut self, condition: &'a Expr, then: &'a [Stmt], otherwise: &'a [Stmt]) -> Checked<()> {
+        let condition = self.test(condition);
+        let condition = match self.recover(condition) {
+            Some(Term::Const(constant)) => {
+                self.statements(if constant.is_true() { then } else { otherwise });
+                return Ok(());
+            }
+            Some(condition) => self.operand(&condition)?.local,
+            None => self.fresh(Number::BOOL, 0).local,
+        };
+        let before = self.body.names.clone();
+        let [(mut then, after_then), (mut otherwise, after_otherwise)] =
+            [then, otherwise].map(|body| self.path(before.clone(), |this| this.statements(body)));
+        let mut joined = Vec::new();
+        match (after_then, after_otherwise) {
+            (Some(a), Some(b)) => {
+                let meeting = self.meet(&[&a, &b], &BTreeSet::new());
+                then.extend(self.moves(&a, &meeting));
+                otherwise.extend(self.moves(&b, &meeting));
+                joined = meeting.locals();
+                self.body.names = meeting.names;
+            }
+            (Some(names), None) | (None, Some(names)) => self.body.names = names,
+            (None, None) => self.body.unreachable = true,
+        }
+        self.push(Typed::If { condition, then, otherwise, joined });
+        Ok(())
+    }
+
+    /// Checks a block from some names, and gives the names at its end unless it never gets there.
+    fn path(&mut self, names: Names<'a>, check: impl FnOnce(&mut Self)) -> (Block, Option<Names<'a>>) {
+        self.body.names = names;
+        let (block, ()) = self.nested(check);
+        let reached = !std::mem::take(&mut self.body.unreachable);
+        (block, reached.then(|| self.body.names.clone()))
+    }
+
+    fn for_statement(&mut self, target: &'a Expr, iterable: &'a Expr, body: &'a [Stmt]) -> Checked<()> {
+        let sequence = self.sequence(iterable)?;
+        let length = self.convert(&sequence.length, Number::INT)?.local;
+        let index = self.fresh(Number::INT, 0);
+        self.repeat(body, &scan::bound(target), |this| {
+            let (start, item) = this.nested(|this| {
+                let item = this.item(&sequence, &index)?;
+                this.assign(target, &item, None)
+            });
+            item.map(|()| (Header::Count { index: index.local, length }, start, true))
+        })?;
+        if !matches!(sequence.length, Term::Const(_)) {
+            self.warn_of_running_sums(body);
+        }
+        Ok(())
+    }
+
+    fn while_statement(&mut self, condition: &'a Expr, body: &'a [Stmt]) -> Checked<()> {
+        self.repeat(body, &[], |this| {
+            let (test, result) = this.nested(|this| {
+                let condition = this.test(condition)?;
+                let can_end = !matches!(&condition, Term::Const(constant) if constant.is_true());
+                Ok::<_, Failure>((this.operand(&condition)?.local, can_end))
+            });
+            result.map(|(condition, can_end)| (Header::While { test, condition }, Block::new(), can_end))
+        })
+    }
+
+    /// Checks a loop until the types at its head settle. `header` also gives the statements that start each iteration,
+    /// and whether the loop can end without a `break`.
+    fn repeat(
+        &mut self,
+        body: &'a [Stmt],
+        targets: &[&'a str],
+        mut header: impl FnMut(&mut Self) -> Checked<(Header, Block, bool)>,
+    ) -> Checked<()> {
+        let before = self.body.names.clone();
+        let mut changing = scan::assigned(body, false);
+        changing.extend(targets);
+        let is_array = |name: &&str| before.get(name).and_then(Binding::term).is_some_and(|term| term.rank() > 0);
+        changing.extend(scan::assigned(body, true).into_iter().filter(|name| !is_array(name)));
+        let earlier = self.body.loop_heads.remove(&self.span).unwrap_or_default();
+        let mut guess = before.clone();
+        guess.extend(earlier.into_iter().filter(|(name, binding)| {
+            changing.contains(name) && binding.term().is_some_and(|term| term.origins().is_empty())
+        }));
+        let mut head = self.meet(&[&before, &guess], &changing);
+        let (diagnostics, returns) = (self.body.diagnostics.len(), self.body.returns.len());
+        loop {
+            self.body.names = head.names.clone();
+            let (header, mut block, can_end) = header(self)?;
+            self.body.loops.push(LoopPaths::default());
+            let (rest, end) = self.path(self.body.names.clone(), |this| this.statements(body));
+            let paths = self.body.loops.pop().unwrap_or_default();
+            block.extend(rest);
+            let again = paths.continues.iter().map(|path| &path.names).chain(&end);
+            let next = self.meet(&[&head.names].into_iter().chain(again).collect::<Vec<_>>(), &changing);
+            let has_failed = next.names.iter().any(|(name, now)| *now == Binding::Failed && head.names[name] != *now);
+            if has_failed || next.is_like(&head) {
+                if !has_failed {
+                    block.extend(end.iter().flat_map(|end| self.moves(end, &head)));
+                    self.fill(&paths.continues, &head);
+                }
+                let entry = self.moves(&before, &head);
+                let it = Loop { carried: head.locals(), entry, header, body: block, joined: vec![], exhausted: vec![] };
+                self.body.loop_heads.insert(self.span, head.names.clone());
+                self.finish_loop(it, if has_failed { next } else { head }, &paths, can_end);
+                return Ok(());
+            }
+            head = next;
+            self.body.diagnostics.truncate(diagnostics);
+            self.body.returns.truncate(returns);
+        }
+    }
+
+    fn finish_loop(&mut self, mut it: Loop, head: Meeting<'a>, paths: &LoopPaths<'a>, can_end: bool) {
+        let exits: Vec<&Names<'a>> = paths.breaks.iter().map(|path| &path.names).chain(can_end.then_some(&head.names)).collect();
+        if paths.breaks.is_empty() {
+            self.body.unreachable = !can_end;
+            self.body.names = head.names;
+        } else {
+            // A name that every `break` agrees on may still be defined inside the loop, so it too must be moved out.
+            let is_inner = |name: &&str| exits[0].get(name).map(Binding::term) != head.names.get(name).map(Binding::term);
+            let after = self.meet(&exits, &exits[0].keys().copied().filter(is_inner).collect());
+            self.fill(&paths.breaks, &after);
+            if can_end {
+                it.exhausted = self.moves(&head.names, &after);
+            }
+            it.joined = after.locals();
+            self.body.names = after.names;
+        }
+        self.push(Typed::Loop(Box::new(it)));
+    }
+}

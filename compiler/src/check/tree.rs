@@ -1,0 +1,223 @@
+//! The typed program. Every intermediate value has a name, every conversion is spelled out, and tuples, dtypes and
+//! exact constants are gone. A local is assigned once, except where paths meet: those are assigned by [`StmtKind::Move`].
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use kernelrt::DType;
+use kernelrt::spec::FaultKind;
+
+use crate::ir::{Binary, Op};
+use crate::source::Span;
+
+/// One loop of a kernel.
+pub(crate) struct Kernel {
+    pub locals: Vec<LocalInfo>,
+    /// Takes each core dimension, each parameter and each array result, and gives the scalar results. A scalar `inout`
+    /// is an array of one element.
+    pub lambda: Lambda,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Local(pub u32);
+
+pub(crate) struct LocalInfo {
+    pub dtype: DType,
+    /// 0 for a scalar.
+    pub rank: usize,
+    pub name: Option<String>,
+    /// Some statement stores into it.
+    pub written: bool,
+}
+
+/// A kernel's body, a helper for one list of argument types, or what gives the elements of an array.
+pub(crate) struct Lambda {
+    /// Empty unless it is a kernel or a helper.
+    pub name: String,
+    pub params: Vec<Local>,
+    /// What it reads of the body around it.
+    pub captures: Vec<Local>,
+    pub body: Block,
+    pub results: Vec<Local>,
+    /// The results that `return` statements move into.
+    pub joined: Vec<Local>,
+    /// Roughly the operations of one run.
+    pub cost: u32,
+}
+
+pub(crate) type Block = Vec<Stmt>;
+
+pub(crate) struct Stmt {
+    pub kind: StmtKind,
+    pub span: Span,
+}
+
+pub(crate) enum StmtKind {
+    Let(Local, Expr),
+    Call { callee: Rc<Lambda>, args: Vec<Local>, results: Vec<Local> },
+    /// Stretches arrays to one shape.
+    Broadcast { operands: Vec<Local>, results: Vec<Local> },
+    /// `array[indices] = value`. If the value `may_overlap`, it reads the array.
+    Store { array: Local, indices: Vec<Index>, value: Local, may_overlap: bool },
+    Assert { ok: Local, kind: FaultKind, message: String, details: Vec<Local> },
+    /// Requires two sizes to be equal.
+    SameSize(Local, Local),
+    If { condition: Local, then: Block, otherwise: Block, joined: Vec<Local> },
+    Loop(Box<Loop>),
+    /// Assigns each `(target, source)`, all at once.
+    Move(Vec<(Local, Local)>),
+    /// The moves depend on the other paths to the same place, so they are filled in later.
+    Leave(Exit, Rc<OnceCell<Block>>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Exit {
+    Continue,
+    Break,
+    Return,
+}
+
+pub(crate) struct Loop {
+    pub carried: Vec<Local>,
+    /// Moves into `carried`, as the end of the body and each `continue` do.
+    pub entry: Block,
+    pub header: Header,
+    pub body: Block,
+    /// What `break` statements move into.
+    pub joined: Vec<Local>,
+    /// Moves into `joined` when the loop ends without a `break`.
+    pub exhausted: Block,
+}
+
+pub(crate) enum Header {
+    Count { index: Local, length: Local },
+    While { test: Block, condition: Local },
+}
+
+pub(crate) enum Expr {
+    /// The bits of a real scalar.
+    Constant(u64),
+    /// On real scalars. A half is its bits.
+    Primitive(Op, Vec<Local>),
+    Complex(Local, Local),
+    Real(Local),
+    Imaginary(Local),
+    Size(Local, usize),
+    /// One index for each axis, and any new axes.
+    Subscript(Local, Vec<Index>),
+    Transpose(Local),
+    List(Vec<Local>),
+    Fill { shape: Vec<Local>, value: Local },
+    /// The array whose item at some indices is what a lambda gives for them. If that is an array, there is one index.
+    /// A `pointwise` lambda reads arrays only at those indices.
+    Generate { shape: Vec<Local>, item: Rc<Lambda>, pointwise: bool },
+    /// Combines what a lambda gives for each index below `length`. If `fused`, products are added unrounded.
+    Reduce { op: Binary, length: Local, term: Rc<Lambda>, fused: bool },
+    /// An array as it is now. This is where it may be put in memory.
+    Keep(Local),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Index {
+    Checked(Bound),
+    /// In bounds by construction.
+    Trusted(Local),
+    Slice { start: Option<Bound>, stop: Option<Bound>, step: Option<Local> },
+    NewAxis,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Bound {
+    pub value: Local,
+    /// It was written with a leading minus.
+    pub from_end: bool,
+}
+
+/// What a loop of unknown length counts as, in costs.
+pub(crate) const LOOP_COST: u32 = 1000;
+
+impl Kernel {
+    pub fn local(&self, local: Local) -> &LocalInfo {
+        &self.locals[local.0 as usize]
+    }
+}
+
+impl Index {
+    pub const ALL: Index = Index::Slice { start: None, stop: None, step: None };
+
+    fn operands(&self) -> impl Iterator<Item = Local> {
+        let operands = match *self {
+            Index::Checked(Bound { value, .. }) | Index::Trusted(value) => [Some(value), None, None],
+            Index::Slice { start, stop, step } => [start.map(|b| b.value), stop.map(|b| b.value), step],
+            Index::NewAxis => [None; 3],
+        };
+        operands.into_iter().flatten()
+    }
+}
+
+/// Visits every statement, each before those in its blocks. It does not enter lambdas.
+pub(crate) fn walk<'a>(block: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
+    for stmt in block {
+        visit(stmt);
+        stmt.blocks().into_iter().for_each(|inner| walk(inner, visit));
+    }
+}
+
+/// Roughly the operations of one run of a block.
+pub(crate) fn cost(block: &[Stmt]) -> u32 {
+    let mut total = 0u32;
+    walk(block, &mut |stmt| {
+        total = total.saturating_add(match &stmt.kind {
+            StmtKind::Let(_, Expr::Primitive(op, _)) => op.cost(),
+            StmtKind::Let(_, Expr::Subscript(..)) | StmtKind::If { .. } => 1,
+            StmtKind::Let(_, Expr::Generate { item: lambda, .. }) | StmtKind::Call { callee: lambda, .. } => lambda.cost,
+            StmtKind::Let(_, Expr::Reduce { .. }) | StmtKind::Store { .. } => LOOP_COST,
+            StmtKind::Loop(_) => LOOP_COST / 10,
+            _ => 0,
+        });
+    });
+    total
+}
+
+impl Stmt {
+    pub fn blocks(&self) -> Vec<&Block> {
+        match &self.kind {
+            StmtKind::If { then, otherwise, .. } => vec![then, otherwise],
+            StmtKind::Loop(it) => match &it.header {
+                Header::Count { .. } => vec![&it.entry, &it.body, &it.exhausted],
+                Header::While { test, .. } => vec![&it.entry, test, &it.body, &it.exhausted],
+            },
+            StmtKind::Leave(_, moves) => moves.get().into_iter().collect(),
+            _ => vec![],
+        }
+    }
+
+    /// What it and its lambda read, apart from what its blocks do.
+    pub fn operands(&self) -> Vec<Local> {
+        let indexed = |first: &[Local], indices: &[Index]| {
+            first.iter().copied().chain(indices.iter().flat_map(Index::operands)).collect()
+        };
+        match &self.kind {
+            StmtKind::Let(_, expr) => match expr {
+                Expr::Constant(_) => vec![],
+                Expr::Primitive(_, operands) | Expr::List(operands) => operands.clone(),
+                Expr::Complex(re, im) => vec![*re, *im],
+                Expr::Real(a) | Expr::Imaginary(a) | Expr::Size(a, _) | Expr::Transpose(a) | Expr::Keep(a) => vec![*a],
+                Expr::Subscript(array, indices) => indexed(&[*array], indices),
+                Expr::Fill { shape, value } => [shape, &[*value][..]].concat(),
+                Expr::Generate { shape, item, .. } => [&shape[..], &item.captures].concat(),
+                Expr::Reduce { length, term, .. } => [&[*length][..], &term.captures].concat(),
+            },
+            StmtKind::Call { args: operands, .. } | StmtKind::Broadcast { operands, .. } => operands.clone(),
+            StmtKind::Store { array, indices, value, .. } => indexed(&[*array, *value], indices),
+            StmtKind::Assert { ok, details, .. } => [&[*ok][..], details].concat(),
+            StmtKind::SameSize(a, b) => vec![*a, *b],
+            StmtKind::If { condition, .. } => vec![*condition],
+            StmtKind::Loop(it) => match it.header {
+                Header::Count { length: operand, .. } | Header::While { condition: operand, .. } => vec![operand],
+            },
+            StmtKind::Move(moves) => moves.iter().map(|&(_, source)| source).collect(),
+            StmtKind::Leave(..) => vec![],
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! The frame of a pass: it copies a function into a builder, and the pass steps in where it wants a change.
+
+use super::*;
+
+pub(crate) struct Rewriter<'a> {
+    pub old: &'a Function,
+    pub b: Builder,
+    /// The latest copy of each old value. A region may be copied many times.
+    copies: Vec<Option<Value>>,
+}
+
+impl<'a> Rewriter<'a> {
+    pub fn new(old: &'a Function) -> Self {
+        Rewriter { old, b: Builder::succeeding(old), copies: vec![None; old.value_count()] }
+    }
+
+    pub fn get(&mut self, old: Value) -> Value {
+        match self.old.bits(old) {
+            Some(bits) => self.b.constant(self.old.ty(old), bits),
+            None => self.copies[old.index()].expect("a value is copied before its uses"),
+        }
+    }
+
+    pub fn get_all(&mut self, old: &[Value]) -> Values {
+        old.iter().map(|&value| self.get(value)).collect()
+    }
+
+    pub fn set(&mut self, old: Value, new: Value) {
+        self.copies[old.index()] = Some(new);
+    }
+
+    pub fn set_all(&mut self, old: &[Value], new: &[Value]) {
+        old.iter().zip(new).for_each(|(&old, &new)| self.set(old, new));
+    }
+
+    pub fn access(&mut self, old: &Access) -> Access {
+        Access { base: self.get(old.base), offset: self.get(old.offset), mask: old.mask.map(|m| self.get(m)), ..*old }
+    }
+
+    pub fn kind(&mut self, old: &LoopKind) -> LoopKind {
+        let free = old.free.clone().map(|free| Free { guard: free.guard.map(|guard| self.get(guard)), ..free });
+        LoopKind { free, ..*old }
+    }
+
+    /// Binds a loop's carried values. One that can only ever hold its initial value is bound to that.
+    fn carry(&mut self, old: &Carried<'_>, targets: &[Value], inits: &[Value], new: &[Value]) {
+        let mut fixed = vec![true; inits.len()];
+        let keeps = |fixed: &[bool], n: usize| match old.params.iter().position(|&param| param == old.yields[n]) {
+            Some(other) => fixed[other] && inits[other] == inits[n],
+            None => old.yields[n] == old.inits[n],
+        };
+        while let Some(n) = (0..inits.len()).find(|&n| fixed[n] && !keeps(&fixed, n)) {
+            fixed[n] = false;
+        }
+        for (n, &target) in targets.iter().enumerate() {
+            self.set(target, if fixed[n] { inits[n] } else { new[n] });
+        }
+    }
+}
+
+struct Carried<'a> {
+    inits: &'a [Value],
+    params: &'a [Value],
+    yields: &'a [Value],
+}
+
+pub(crate) trait Rewrite<'a>: Build {
+    fn rewriter(&mut self) -> &mut Rewriter<'a>;
+
+    /// What a statement becomes.
+    fn stmt(&mut self, stmt: &'a Stmt) {
+        self.copy(stmt);
+    }
+
+    /// What a pure operation becomes, given its new operands.
+    fn operation(&mut self, ty: Type, op: &Op, args: &[Value]) -> Value {
+        self.rewriter().b.op(ty, op.clone(), args)
+    }
+
+    fn run(mut self) -> Function {
+        let old = self.rewriter().old;
+        self.region(&old.body, &[]);
+        std::mem::replace(&mut self.rewriter().b, Builder::new()).finish()
+    }
+
+    /// Rewrites a region's statements here, and returns what it yields.
+    fn region(&mut self, region: &'a Region, params: &[Value]) -> Values {
+        self.rewriter().set_all(&region.params, params);
+        region.stmts.iter().for_each(|stmt| self.stmt(stmt));
+        self.rewriter().get_all(&region.yields)
+    }
+
+    /// One iteration of a loop.
+    fn iteration(&mut self, old: &'a For, index: Value, carried: &[Value]) -> Values {
+        self.region(&old.body, &[&[index], carried].concat())
+    }
+
+    fn copy(&mut self, stmt: &'a Stmt) {
+        let r = self.rewriter();
+        let results = match stmt {
+            Stmt::Let(value) => {
+                let old = r.old;
+                let (op, args) = old.def(*value);
+                let args = r.get_all(args);
+                [self.operation(old.ty(*value), op, &args)][..].into()
+            }
+            Stmt::Load(value, access) => {
+                let access = r.access(access);
+                [r.b.load(r.old.ty(*value), access)][..].into()
+            }
+            Stmt::Store(value, access) => {
+                let (value, access) = (r.get(*value), r.access(access));
+                return r.b.store(value, access);
+            }
+            Stmt::Check(check) => {
+                let (ok, details) = (r.get(check.ok), r.get_all(&check.details));
+                return r.b.check(ok, check.fault, &details);
+            }
+            Stmt::Scratch { bytes, fault, .. } => {
+                let bytes = r.get(*bytes);
+                [r.b.scratch(bytes, *fault)][..].into()
+            }
+            Stmt::Call { result, callee, args } => {
+                let args = r.get_all(args);
+                [r.b.call(r.old.ty(*result).scalar, *callee, &args)][..].into()
+            }
+            Stmt::Exit(status) => {
+                let status = r.get(*status);
+                return r.b.exit(status);
+            }
+            Stmt::If(it) => {
+                let condition = r.get(it.condition);
+                self.either(condition, it.cold, |this, taken| this.region(if taken { &it.then } else { &it.otherwise }, &[]))
+            }
+            Stmt::For(it) => return self.copy_for(it, |_, _| {}),
+            Stmt::While(it) => return self.copy_while(it, |_, _| {}),
+            Stmt::Parallel(it) => {
+                let (count, cost) = (r.get(it.count), r.get(it.cost));
+                return self.parallel(count, cost, |this, begin, end| drop(this.region(&it.body, &[begin, end])));
+            }
+        };
+        self.rewriter().set_all(stmt.results(), &results);
+    }
+
+    /// Copies a loop, calling `enter` with the new index at the top of its body.
+    fn copy_for(&mut self, old: &'a For, enter: impl FnOnce(&mut Self, Value)) {
+        let r = self.rewriter();
+        let carried = Carried { inits: &old.inits, params: old.carried(), yields: &old.body.yields };
+        let (range, kind, inits) = ((r.get(old.start), r.get(old.end), old.step), r.kind(&old.kind), r.get_all(&old.inits));
+        let results = self.for_nonempty(range, kind, &inits, |this, index, params| {
+            this.rewriter().carry(&carried, old.carried(), &inits, params);
+            enter(this, index);
+            this.region(&old.body, &[index])
+        });
+        self.rewriter().carry(&carried, &old.results, &inits, &results);
+    }
+
+    /// Copies a loop, calling `enter` with the new condition at the top of its body.
+    fn copy_while(&mut self, old: &'a While, enter: impl FnOnce(&mut Self, Value)) {
+        let carried = Carried { inits: &old.inits, params: &old.test.params, yields: &old.body.yields };
+        let inits = self.rewriter().get_all(&old.inits);
+        let test = |this: &mut Self, params: &[Value]| {
+            this.rewriter().carry(&carried, &old.test.params, &inits, params);
+            this.region(&old.test, &[])[0]
+        };
+        let results = self.while_loop(old.span, &inits, test, |this, _| {
+            let condition = this.rewriter().get(old.test.yields[0]);
+            enter(this, condition);
+            this.region(&old.body, &[])
+        });
+        self.rewriter().carry(&carried, &old.results, &inits, &results);
+    }
+}
+
+impl<'a> Rewrite<'a> for Rewriter<'a> {
+    fn rewriter(&mut self) -> &mut Rewriter<'a> {
+        self
+    }
+}
+
+impl Build for Rewriter<'_> {
+    fn b(&mut self) -> &mut Builder {
+        &mut self.b
+    }
+}
