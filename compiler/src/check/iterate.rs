@@ -7,6 +7,8 @@ use crate::syntax::ast::{BinaryOp, Clause, Expr, ExprKind};
 
 pub(super) struct Sequence {
     pub length: Term,
+    /// The length, or where that is 0, anything less. It is the plainer of the two.
+    pub limit: Term,
     items: Items,
 }
 
@@ -37,7 +39,8 @@ impl<'a> Checker<'a> {
             }
             let kept = this.keep(&term, None);
             let array = this.operand(&kept)?;
-            Ok(Sequence { length: this.size(&array, 0).into(), items: Items::Array(array) })
+            let length = Term::from(this.size(&array, 0));
+            Ok(Sequence { limit: length.clone(), length, items: Items::Array(array) })
         })
     }
 
@@ -48,10 +51,10 @@ impl<'a> Checker<'a> {
                 self.range(&arguments)
             }
             "enumerate" => {
-                let Sequence { length, items } = self.sequence(arguments[0])?;
+                let counted = self.sequence(arguments[0])?;
                 let start = arguments.get(1).map_or(Ok(Term::int(0)), |start| self.value(start))?;
                 let counter = Items::Range { start: self.integer("a start", &start)?, step: Term::int(1) };
-                Ok(Sequence { length, items: Items::Zip(vec![counter, items]) })
+                Ok(Sequence { items: Items::Zip(vec![counter, counted.items]), ..counted })
             }
             _ => {
                 let parts = arguments.iter().map(|part| self.sequence(part)).collect::<Checked<Vec<_>>>()?;
@@ -59,7 +62,8 @@ impl<'a> Checker<'a> {
                 for part in &parts[1..] {
                     length = self.maths("minimum", &[length, part.length.clone()])?;
                 }
-                Ok(Sequence { length, items: Items::Zip(parts.into_iter().map(|part| part.items).collect()) })
+                let items = Items::Zip(parts.into_iter().map(|part| part.items).collect());
+ Ok(Sequence { limit: length.clone(), length, items })
             }
         }
     }
@@ -74,7 +78,8 @@ impl<'a> Checker<'a> {
             return Err(self.error("a step cannot be zero").into());
         }
         let length = self.call_prelude("range_length", &bounds)?;
-        Ok(Sequence { length, items: Items::Range { start: bounds[0].clone(), step: bounds[2].clone() } })
+        let limit = if arguments.len() == 1 { &bounds[1] } else { &length }.clone();
+        Ok(Sequence { length, limit, items: Items::Range { start: bounds[0].clone(), step: bounds[2].clone() } })
     }
 
     pub(super) fn item(&mut self, sequence: &Sequence, index: &Operand) -> Checked<Term> {

@@ -128,7 +128,7 @@ impl<'a> Checker<'a> {
 
     fn for_statement(&mut self, target: &'a Expr, iterable: &'a Expr, body: &'a [Stmt]) -> Checked<()> {
         let sequence = self.sequence(iterable)?;
-        let length = self.convert(&sequence.length, Number::INT)?.local;
+        let length = self.convert(&sequence.limit, Number::INT)?.local;
         let index = self.fresh(Number::INT, 0);
         self.repeat(body, &scan::bound(target), |this| {
             let (start, item) = this.nested(|this| {
@@ -137,7 +137,7 @@ impl<'a> Checker<'a> {
             });
             item.map(|()| (Header::Count { index: index.local, length }, start, true))
         })?;
-        if !matches!(sequence.length, Term::Const(_)) {
+        if !matches!(sequence.limit, Term::Const(_)) {
             self.warn_of_running_sums(body);
         }
         Ok(())

@@ -3,7 +3,7 @@
 
 use std::ops::Deref;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::smallvec;
 
 use super::*;
@@ -436,6 +436,28 @@ pub(crate) trait Build: Sized {
         });
     }
 
+    /// What `build` yields, without its effects. None if that depends on more than pure operations.
+    fn without_effects(&mut self, build: impl FnOnce(&mut Self) -> Values) -> Option<Values> {
+        let outer_loops = std::mem::take(&mut self.b().loops);
+        let had_check = self.b().scopes.last().is_some_and(|scope| scope.has_check);
+        self.b().open(ScopeKind::Branch, []);
+        let yields = build(self);
+        let b = self.b();
+        let mut region = b.close(yields);
+        let depth = b.depth();
+        (b.loops, b.scopes[depth].has_check) = (outer_loops, had_check);
+        let mut needed: FxHashSet<Value> = region.yields.iter().copied().collect();
+        for stmt in std::mem::take(&mut region.stmts).into_iter().rev() {
+            if stmt.results().iter().any(|result| needed.contains(result)) {
+                let Stmt::Let(value) = stmt else { return None };
+                needed.extend(b.def(value).1);
+                region.stmts.push(stmt);
+            }
+        }
+        region.stmts.reverse();
+        Some(b.speculate(&region))
+    }
+
     /// A loop over a range that may be empty.
     fn for_each(
         &mut self,
@@ -488,7 +510,7 @@ pub(crate) trait Build: Sized {
     }
 
     fn parallel(&mut self, count: Value, cost: Value, body: impl FnOnce(&mut Self, Value, Value)) {
-        // Nothing leaves a task for the loops around it, where each thread's own values would be shared.
+        // What a task can compute for itself need not be passed to it.
         let outer_loops = std::mem::take(&mut self.b().loops);
         let params = self.b().open(ScopeKind::Branch, [Scalar::I64.into(); 2]);
         body(self, params[0], params[1]);

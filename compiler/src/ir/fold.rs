@@ -35,7 +35,7 @@ impl Builder {
             (Op::Splat, &[a]) => self.bits(a).map(|bits| self.constant(ty, bits)),
             (Op::Build, lanes) => lanes.iter().all(|&lane| lane == lanes[0]).then(|| self.splat(lanes[0], ty.lanes)),
             (&Op::Extract(lane), &[a]) => self.fold_extract(lane, a),
-            (Op::Shuffle(lanes), &[a]) if self.ty(a) == ty && lanes.iter().copied().eq(0..ty.lanes) => Some(a),
+            (Op::Shuffle(lanes), &[a]) if self.ty(a) == ty && lanes.iter().zip(0..).all(|(&lane, n)| lane == n || lane == ANY_LANE) => Some(a),
             (Op::Any, &[a]) => self.bits(a).map(|bits| self.bool(bits != 0)),
             _ => None,
         }
@@ -172,7 +172,7 @@ impl Builder {
         match self.def(a) {
             (&Op::Const(bits), _) => Some(self.constant(scalar, bits)),
             (Op::Splat, args) => Some(args[0]),
-            (Op::Build, args) => Some(args[usize::from(lane)]),
+            (Op::Build, args) => args.get(usize::from(lane)).copied(),
             _ => None,
         }
     }

@@ -189,7 +189,7 @@ impl Machine<'_> {
         let from = args.last().map_or(ty, |&arg| function.ty(arg));
         let joined = |machine: &Self, lane: usize| {
             let lanes = usize::from(from.lanes);
-            machine.get(args[lane / lanes])[lane % lanes]
+            args.get(lane / lanes).map_or(u64::from(POISON), |&arg| machine.get(arg)[lane % lanes])
         };
         let convert = |bits| evaluate::lane(&Op::Convert, from.scalar, ty.scalar, &[bits]);
         let entry = |machine: &Self, array: usize, n: u16| read(machine.abi[array] + 8 * u64::from(n), 8);

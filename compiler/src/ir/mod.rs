@@ -20,7 +20,7 @@ use smallvec::SmallVec;
 pub(crate) use builder::{Build, Builder};
 pub use interpret::interpret;
 pub(crate) use linear::Linear;
-pub(crate) use op::{Binary, Compare, Op, Scalar, Type, Unary};
+pub(crate) use op::{ANY_LANE, Binary, Compare, Op, Scalar, Type, Unary};
 pub(crate) use rewrite::{Rewrite, Rewriter};
 pub(crate) use verify::verify;
 
@@ -241,6 +241,11 @@ impl For {
 impl Function {
     pub(crate) fn value_count(&self) -> usize {
         self.values.len()
+    }
+
+    /// The values in the order that they were made, but for the first `skipped`.
+    pub(crate) fn values_from(&self, skipped: usize) -> impl Iterator<Item = Value> + use<> {
+        (skipped as u32..self.values.len() as u32).map(Value)
     }
 
     pub(crate) fn ty(&self, value: Value) -> Type {

@@ -4,6 +4,9 @@ use std::sync::Arc;
 
 use kernelrt::{DType, Kind};
 
+/// In a shuffle, a lane whose value does not matter.
+pub(crate) const ANY_LANE: u16 = u16::MAX;
+
 /// A value is kept as its bits, zero-extended to 64. Addresses are `I64`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Scalar {
@@ -64,10 +67,10 @@ pub(crate) enum Op {
     Bitcast,
 
     Splat,
-    /// A vector from a scalar for each lane.
+    /// A vector from scalars. Any further lanes are undefined.
     Build,
     Extract(u16),
-    /// Picks lanes from the operands laid end to end.
+    /// Picks lanes from the operands laid end to end, or [`ANY_LANE`].
     Shuffle(Arc<[u16]>),
     /// Whether a mask has a true lane.
     Any,

@@ -133,7 +133,7 @@ pub(crate) trait Rewrite<'a>: Build {
                 self.either(condition, it.cold, |this, taken| this.region(if taken { &it.then } else { &it.otherwise }, &[]))
             }
             Stmt::For(it) => return self.copy_for(it, |_, _| {}),
-            Stmt::While(it) => return self.copy_while(it, |_, _| {}),
+            Stmt::While(it) => return self.copy_while(it, |_| {}, |_, _| {}),
             Stmt::Parallel(it) => {
                 let (count, cost) = (r.get(it.count), r.get(it.cost));
                 return self.parallel(count, cost, |this, begin, end| drop(this.region(&it.body, &[begin, end])));
@@ -155,12 +155,13 @@ pub(crate) trait Rewrite<'a>: Build {
         self.rewriter().carry(&carried, &old.results, &inits, &results);
     }
 
-    /// Copies a loop, calling `enter` with the new condition at the top of its body.
-    fn copy_while(&mut self, old: &'a While, enter: impl FnOnce(&mut Self, Value)) {
+    /// Copies a loop, calling `start` at the top of its test, and `enter` with the new condition at the top of its body.
+    fn copy_while(&mut self, old: &'a While, start: impl FnOnce(&mut Self), enter: impl FnOnce(&mut Self, Value)) {
         let carried = Carried { inits: &old.inits, params: &old.test.params, yields: &old.body.yields };
         let inits = self.rewriter().get_all(&old.inits);
         let test = |this: &mut Self, params: &[Value]| {
             this.rewriter().carry(&carried, &old.test.params, &inits, params);
+            start(this);
             this.region(&old.test, &[])[0]
         };
         let results = self.while_loop(old.span, &inits, test, |this, _| {

@@ -127,12 +127,12 @@ fn is_well_typed(op: &Op, args: &[Type], result: Type) -> bool {
         (Op::Convert, &[a]) => a.lanes == result.lanes && a.scalar != Scalar::Bool && scalar != Scalar::Bool,
         (Op::Bitcast, &[a]) => a.size() == result.size() && a.scalar != Scalar::Bool && scalar != Scalar::Bool,
         (Op::Splat, &[a]) => a == scalar.into(),
-        (Op::Build, _) => args.len() == result.lanes.into() && args.iter().all(|&arg| arg == scalar.into()),
+        (Op::Build, _) => args.len() <= result.lanes.into() && args.iter().all(|&arg| arg == scalar.into()),
         (Op::Extract(lane), &[a]) => result == a.scalar.into() && *lane < a.lanes,
         (Op::Shuffle(lanes), &[a, ..]) => {
             args.iter().all(|&arg| arg == a)
                 && result == a.scalar.by(lanes.len() as u16)
-                && lanes.iter().all(|&lane| lane < a.lanes * args.len() as u16)
+                && lanes.iter().all(|&lane| lane == ANY_LANE || lane < a.lanes * args.len() as u16)
         }
         (Op::Any, &[a]) => is_mask_for(a, a) && result == Scalar::Bool.into(),
         (Op::Bits, &[a]) => is_mask_for(a, a) && a.lanes <= 64 && result == Scalar::U64.into(),

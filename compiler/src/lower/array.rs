@@ -1,0 +1,273 @@
+//! Arrays as recipes for their elements.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use kernelrt::{DType, Kind};
+use smallvec::smallvec;
+
+use super::{Closure, Lowerer, Val};
+use crate::check::tree::LOOP_COST;
+use crate::ir::{Build, Compare, Op, Scalar, Value, Values};
+
+#[derive(Clone)]
+pub(super) struct Array<'a> {
+    pub dtype: DType,
+    pub shape: Values,
+    pub source: Rc<Source<'a>>,
+    /// Roughly the operations for one element.
+    pub cost: u32,
+    /// It reads memory that may be written.
+    pub volatile: bool,
+    /// It holds a list, which is best read at constant indices.
+    pub listed: bool,
+    /// Reading one element may compute its whole row.
+    pub by_rows: bool,
+}
+
+pub(super) enum Source<'a> {
+    Memory(View),
+    Fill(Values),
+    /// With its bytes, if every element is a constant.
+    List(Vec<Val<'a>>, Option<Arc<[u8]>>),
+    Generate { closure: Rc<Closure<'a>>, pointwise: bool },
+    /// Another array, with an [`Axis`] for each of its axes.
+    Reindex(Array<'a>, Vec<Axis>),
+}
+
+#[derive(Clone, PartialEq)]
+pub(super) struct View {
+    pub base: Value,
+    /// In bytes, as are the strides.
+    pub offset: Value,
+    pub strides: Values,
+    pub storage: Storage,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Storage {
+    /// An input or a table.
+    Frozen,
+    /// Scratch memory that is written once.
+    Temporary,
+    /// An output, an `inout` or a local array.
+    Mutable,
+    /// Whichever memory arrived where paths met.
+    Joined,
+}
+
+/// An index into one axis: `start`, plus `step` times the index into an axis of the view.
+#[derive(Clone, Copy)]
+pub(super) struct Axis {
+    pub start: Value,
+    pub along: Option<(usize, Value)>,
+}
+
+impl<'a> Array<'a> {
+    pub fn new(dtype: DType, shape: Values, source: Source<'a>) -> Self {
+        let (own_cost, inner): (u32, Vec<&Array<'a>>) = match &source {
+            Source::Memory(_) | Source::Fill(_) | Source::List(_, Some(_)) => (0, vec![]),
+            Source::List(items, None) => (items.len() as u32, items.iter().filter_map(Val::array).collect()),
+            Source::Generate { closure, .. } => (closure.lambda.cost, closure.captures.iter().filter_map(Val::array).collect()),
+            Source::Reindex(array, _) => (0, vec![array]),
+        };
+        let cost = inner.iter().fold(own_cost, |cost, array| cost.saturating_add(array.cost));
+        let mut array = Array {
+            dtype,
+            cost,
+            volatile: inner.iter().any(|array| array.volatile),
+            listed: inner.iter().any(|array| array.listed),
+            by_rows: inner.iter().any(|array| array.by_rows),
+            shape,
+            source: Rc::new(source),
+        };
+        match &*array.source {
+            Source::Memory(view) => array.volatile = matches!(view.storage, Storage::Mutable | Storage::Joined),
+            Source::List(..) => array.listed = true,
+            Source::Generate { closure, .. } => array.by_rows = closure.lambda.params.len() < array.shape.len() && cost >= LOOP_COST,
+            _ => {}
+        }
+        array
+    }
+
+    pub fn view(&self) -> Option<&View> {
+        if let Source::Memory(view) = &*self.source { Some(view) } else { None }
+    }
+
+    /// Whether it is small to compute from memory that is already there.
+    pub fn is_cheap(&self) -> bool {
+        self.cost <= 12
+    }
+}
+
+impl<'a> Lowerer<'a> {
+    pub(super) fn zero(&mut self, dtype: DType) -> Values {
+        smallvec![self.b.constant(Scalar::of(dtype), 0); if dtype.kind() == Kind::Complex { 2 } else { 1 }]
+    }
+
+    pub(super) fn list(&mut self, dtype: DType, items: Vec<Val<'a>>) -> Array<'a> {
+        let mut shape: Values = smallvec![self.b.int(items.len() as i64)];
+        shape.extend(items[0].array().iter().flat_map(|first| first.shape.iter().copied()));
+        for item in items.iter().filter_map(Val::array) {
+            for (size, &other) in shape[1..].iter_mut().zip(&item.shape) {
+                *size = self.same_size(*size, other);
+            }
+        }
+        let size = Scalar::of(dtype).size() as usize;
+        let bytes = |item: &Val<'a>| match item {
+            Val::Number(parts) => parts.iter().map(|&part| Some(self.b.bits(part)?.to_le_bytes()[..size].to_vec())).collect(),
+            Val::Array(array) if let Source::List(_, Some(table)) = &*array.source => Some(vec![table.to_vec()]),
+            Val::Array(_) => None,
+        };
+        let table = items.iter().map(bytes).collect::<Option<Vec<Vec<Vec<u8>>>>>().map(|items| items.concat().concat().into());
+        Array::new(dtype, shape, Source::List(items, table))
+    }
+
+    pub(super) fn generate(&mut self, dtype: DType, mut shape: Values, closure: Rc<Closure<'a>>, pointwise: bool) -> Array<'a> {
+        let row_rank = self.kernel.local(closure.lambda.results[0]).rank;
+        if row_rank > 0 {
+            // The first row gives the shape of all of them.
+            let zero = self.b.int(0);
+            let first = |this: &mut Self| this.apply(&closure, &[zero]).array().map(|row| row.shape.clone()).unwrap_or_default();
+            let row = self.without_effects(first).unwrap_or_else(|| {
+                let exists = self.b.compare(Compare::Lt, zero, shape[0]);
+                self.when(exists, &vec![zero; row_rank], first)
+            });
+            shape.extend(row);
+        }
+        Array::new(dtype, shape, Source::Generate { closure, pointwise })
+    }
+
+    /// The element at indices that are in bounds.
+    pub(super) fn element(&mut self, array: &Array<'a>, at: &[Value]) -> Values {
+        match &*array.source {
+            Source::Memory(view) => {
+                let offset = self.offset(view, at.iter().copied());
+                self.load(array.dtype, view, offset)
+            }
+            Source::Fill(value) => value.clone(),
+            Source::Reindex(inner, axes) => {
+                let position = |axis: &Axis| match axis.along {
+                    Some((from, step)) => {
+                        let distance = self.b.mul(at[from], step);
+                        self.b.add(axis.start, distance)
+                    }
+                    None => axis.start,
+                };
+                let at: Values = axes.iter().map(position).collect();
+                self.element(inner, &at)
+            }
+            Source::Generate { closure, .. } if closure.lambda.params.len() == at.len() => self.apply(closure, at).parts(),
+            Source::List(_, Some(table)) if at.iter().any(|&index| self.b.bits(index).is_none()) => {
+                let base = self.b.op(Scalar::I64, Op::Table(table.clone()), &[]);
+                let table = self.dense(array.dtype, &array.shape, base, Storage::Frozen);
+                self.element(&table, at)
+            }
+            Source::List(items, _) if self.b.bits(at[0]).is_none() => {
+                let mut chosen = self.element_of(&items[0], &at[1..]);
+                for (n, item) in items.iter().enumerate().skip(1) {
+                    let is_this = self.b.compare_to(Compare::Eq, at[0], n as i64);
+                    chosen = self.when(is_this, &chosen, |this| this.element_of(item, &at[1..]));
+                }
+                chosen
+            }
+            Source::Generate { .. } | Source::List(..) => {
+                let item = self.item(array, at[0]);
+                self.element_of(&item, &at[1..])
+            }
+        }
+    }
+
+    fn element_of(&mut self, value: &Val<'a>, at: &[Value]) -> Values {
+        match value {
+            Val::Number(parts) => parts.clone(),
+            Val::Array(array) => self.element(array, at),
+        }
+    }
+
+    /// What lies at one index of the first axis. An element is left unread where that is simpler.
+    pub(super) fn item(&mut self, array: &Array<'a>, index: Value) -> Val<'a> {
+        match (&*array.source, self.b.bits(index)) {
+            // An index past the end has failed its check, so any item will do.
+            (Source::List(items, _), Some(n)) => items.get(n as usize).unwrap_or(&items[0]).clone(),
+            (Source::Generate { closure, .. }, _) if closure.lambda.params.len() == 1 => {
+                let mut item = self.apply(closure, &[index]);
+                if let Val::Array(row) = &mut item {
+                    for (size, &first) in row.shape.iter_mut().zip(&array.shape[1..]) {
+                        self.check_same_size(first, *size);
+                        *size = first;
+                    }
+                }
+                item
+            }
+            _ => {
+                let rest: Vec<Axis> = (0..array.shape.len() - 1).map(|axis| self.whole_axis(axis)).collect();
+                let axes = [&[Axis { start: index, along: None }], &rest[..]].concat();
+                Val::Array(self.reindex(array, array.shape[1..].into(), axes))
+            }
+        }
+    }
+
+    pub(super) fn whole_axis(&mut self, axis: usize) -> Axis {
+        Axis { start: self.b.int(0), along: Some((axis, self.b.int(1))) }
+    }
+
+    pub(super) fn offset(&mut self, view: &View, at: impl Iterator<Item = Value>) -> Value {
+        at.zip(&view.strides).fold(view.offset, |offset, (index, &stride)| {
+            let distance = self.b.mul(index, stride);
+            self.b.add(offset, distance)
+        })
+    }
+
+    pub(super) fn reindex(&mut self, array: &Array<'a>, shape: Values, axes: Vec<Axis>) -> Array<'a> {
+        let is_whole = |(n, axis): (usize, &Axis)| {
+            self.b.bits(axis.start) == Some(0) && axis.along.is_some_and(|(from, step)| from == n && self.b.bits(step) == Some(1))
+        };
+        if shape == array.shape && axes.iter().enumerate().all(is_whole) {
+            return array.clone();
+        }
+        let Some(view) = array.view() else { return Array::new(array.dtype, shape, Source::Reindex(array.clone(), axes)) };
+        let mut strides: Values = smallvec![self.b.int(0); shape.len()];
+        for (axis, &stride) in axes.iter().zip(&view.strides) {
+            if let Some((from, step)) = axis.along {
+                strides[from] = self.b.mul(stride, step);
+            }
+        }
+        let offset = self.offset(view, axes.iter().map(|axis| axis.start));
+        Array::new(array.dtype, shape, Source::Memory(View { offset, strides, ..*view }))
+    }
+
+    pub(super) fn transpose(&mut self, array: &Array<'a>) -> Array<'a> {
+        let axes = (0..array.shape.len()).rev().map(|axis| self.whole_axis(axis)).collect();
+        self.reindex(array, array.shape.iter().rev().copied().collect(), axes)
+    }
+
+    pub(super) fn broadcast(&mut self, arrays: Vec<Array<'a>>) -> Vec<Array<'a>> {
+        let rank = arrays.iter().map(|array| array.shape.len()).max().unwrap_or(0);
+        let one = self.b.int(1);
+        let mut shape: Values = smallvec![one; rank];
+        for array in &arrays {
+            for (size, &other) in shape.iter_mut().rev().zip(array.shape.iter().rev()).filter(|(_, other)| **other != one) {
+                *size = if *size == one { other } else { self.same_size(*size, other) };
+            }
+        }
+        arrays.iter().map(|array| self.stretch(array, &shape)).collect()
+    }
+
+    /// An array with a shape that its own, from the right, equals wherever it is not known to be 1.
+    pub(super) fn stretch(&mut self, array: &Array<'a>, shape: &[Value]) -> Array<'a> {
+        let (missing, one) = (shape.len() - array.shape.len(), self.b.int(1));
+        let stretched = |axis: usize| array.shape[axis] == one && shape[missing + axis] != one;
+        let repeats = missing > 0 || (0..array.shape.len()).any(stretched);
+        let mut array = if repeats && !array.is_cheap() { self.temporary(array) } else { array.clone() };
+        let mut axes = Vec::new();
+        for axis in 0..array.shape.len() {
+            let whole = self.whole_axis(missing + axis);
+            axes.push(if stretched(axis) { Axis { along: None, ..whole } } else { whole });
+        }
+        if !repeats {
+            array.shape = shape.into();
+        }
+        self.reindex(&array, shape.into(), axes)
+    }
+}

@@ -1,0 +1,262 @@
+//! Branches and loops. The IR has no jumps, so a path that leaves early sets flags that the rest is guarded by.
+
+use smallvec::smallvec;
+
+use super::array::{Array, Source, Storage, View};
+use super::{Lowerer, Val};
+use crate::check::tree::{self, Exit, Header, Lambda, Local, Loop, Stmt, StmtKind};
+use crate::ir::{Binary, Build, Compare, LoopKind, Origin, Scalar, Value, Values};
+
+/// A `for` statement of a constant length is unrolled up to this length, or four times it if its body is tiny.
+const UNROLLED_LENGTH: i128 = 16;
+const TINY_BODY: u32 = 16;
+/// Unrolling never makes more copies of a statement than this.
+const UNROLLED_COPIES: i128 = 256;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Variable {
+    Local(Local),
+    /// This path has left the current iteration, or the lambda.
+    Left,
+    /// It has left the current loop.
+    Stopped,
+    Returned,
+}
+
+const FLAGS: [Variable; 3] = [Variable::Left, Variable::Stopped, Variable::Returned];
+
+impl<'a> Lowerer<'a> {
+    pub(super) fn body(&mut self, lambda: &'a Lambda) {
+        self.declare(&lambda.joined);
+        self.set_flags(&FLAGS, false);
+        self.blocks(vec![&lambda.body]);
+    }
+
+    /// Lowers a stack of blocks, the last first.
+    fn blocks(&mut self, mut pending: Vec<&'a [Stmt]>) {
+        while let Some(block) = pending.pop() {
+            let Some((stmt, rest)) = block.split_first() else { continue };
+            pending.extend((!rest.is_empty()).then_some(rest));
+            self.operations += 1;
+            if !self.program.is_prelude(stmt.span.file) {
+                self.span = stmt.span;
+            }
+            match &stmt.kind {
+                StmtKind::If { condition, then, otherwise, joined } => {
+                    let side = |taken| if taken { &then[..] } else { &otherwise[..] };
+                    // If one side always leaves, what follows belongs to the other, and needs no flag.
+                    if self.usage.always_leaves(then) || self.usage.always_leaves(otherwise) {
+                        return self.branch(self.scalar(*condition), |this, taken| {
+                            this.blocks([&pending[..], &[side(taken)]].concat());
+                        });
+                    }
+                    self.declare(joined);
+                    self.branch(self.scalar(*condition), |this, taken| this.blocks(vec![side(taken)]));
+                    self.settle(joined);
+                }
+                StmtKind::Loop(it) => self.repeat(it),
+                StmtKind::Leave(exit, moves) => {
+                    self.blocks(moves.get().map(Vec::as_slice).into_iter().collect());
+                    let flags = match exit {
+                        Exit::Continue => &FLAGS[..1],
+                        Exit::Break => &FLAGS[..2],
+                        Exit::Return => &FLAGS,
+                    };
+                    return self.set_flags(flags, true);
+                }
+                _ => self.simple(stmt, rest),
+            }
+            if self.b.bits(self.flag(Variable::Left)) != Some(0) {
+                return self.unless(Variable::Left, |this| {
+                    this.set_flags(&FLAGS, false);
+                    this.blocks(std::mem::take(&mut pending));
+                });
+            }
+        }
+    }
+
+    fn flag(&self, flag: Variable) -> Value {
+        self.frame.variables[&flag][0]
+    }
+
+    fn set_flags(&mut self, flags: &[Variable], value: bool) {
+        let value = self.b.bool(value);
+        self.frame.variables.extend(flags.iter().map(|&flag| (flag, smallvec![value])));
+    }
+
+    fn state(&self) -> Values {
+        self.frame.variables.values().flatten().copied().collect()
+    }
+
+    fn set_state(&mut self, state: &[Value]) {
+        self.frame.variables.values_mut().flatten().zip(state).for_each(|(slot, &value)| *slot = value);
+    }
+
+    fn branch(&mut self, condition: Value, mut side: impl FnMut(&mut Self, bool)) {
+        let before = self.state();
+        let after = self.either(condition, false, |this, taken| {
+            this.set_state(&before);
+            side(this, taken);
+            this.state()
+        });
+        self.set_state(&after);
+    }
+
+    fn unless(&mut self, flag: Variable, mut then: impl FnMut(&mut Self)) {
+        self.branch(self.flag(flag), |this, is_set| {
+            if !is_set {
+                then(this);
+            }
+        });
+    }
+
+    /// Starts variables, with values that no path that reads them keeps.
+    pub(super) fn declare(&mut self, locals: &[Local]) {
+        for &local in locals {
+            let tree::LocalInfo { dtype, rank, .. } = *self.kernel.local(local);
+            let values = if rank == 0 { self.zero(dtype) } else { smallvec![self.b.int(0); 2 + 2 * rank] };
+            self.frame.variables.insert(Variable::Local(local), values);
+        }
+    }
+
+    /// Ends variables, which keep their last values.
+    fn settle(&mut self, locals: &[Local]) {
+        for &local in locals {
+            self.frame.locals.insert(local, self.get(local));
+            self.frame.variables.remove(&Variable::Local(local));
+        }
+    }
+
+    pub(super) fn moves(&mut self, moves: &[(Local, Local)]) {
+        let sources: Vec<Values> = moves.iter().map(|&(_, source)| self.flatten(self.get(source))).collect();
+        self.frame.variables.extend(moves.iter().map(|&(target, _)| Variable::Local(target)).zip(sources));
+    }
+
+    /// An array crosses a meeting of paths as the address and layout of memory that may be written.
+    fn flatten(&mut self, value: Val<'a>) -> Values {
+        let Val::Array(mut array) = value else { return value.parts() };
+        if array.view().is_none_or(|view| view.storage == Storage::Temporary) {
+            array = self.copy_of(&array, Storage::Mutable);
+        }
+        let view = array.view().expect("it is in memory now");
+        [&[view.base, view.offset], &array.shape[..], &view.strides].concat().into()
+    }
+
+    pub(super) fn unflatten(&self, local: Local, values: &[Value]) -> Val<'a> {
+        let tree::LocalInfo { dtype, rank, .. } = *self.kernel.local(local);
+        if rank == 0 {
+            return Val::Number(values.into());
+        }
+        let (shape, strides) = values[2..].split_at(rank);
+        let view = View { base: values[0], offset: values[1], strides: strides.into(), storage: Storage::Joined };
+        Val::Array(Array::new(dtype, shape.into(), Source::Memory(view)))
+    }
+
+    fn repeat(&mut self, it: &'a Loop) {
+        let span = self.span;
+        self.declare(&it.carried);
+        self.declare(&it.joined);
+        self.blocks(vec![&it.entry]);
+        let stops = self.usage.may_stop(&it.body);
+        match &it.header {
+            Header::Count { index, length } if !stops => self.count(it, *index, self.scalar(*length)),
+            header => {
+                let mut inits = self.state();
+                inits.push(self.b.int(0));
+                let test = |this: &mut Self, state: &[Value]| this.goes_on(header, stops, state);
+                let results = self.while_loop(span, &inits, test, |this, state| {
+                    let counter = state[state.len() - 1];
+                    if let Header::Count { index, .. } = header {
+                        this.frame.locals.insert(*index, Val::scalar(counter));
+                    }
+                    let mut next = this.iteration(it, state);
+                    next.push(this.b.with_constant(Binary::Add, counter, 1));
+                    next
+                });
+                self.set_state(&results);
+            }
+        }
+        if !self.usage.may_return(&it.body) {
+            self.set_flags(&[Variable::Returned], false);
+        }
+        self.unless(Variable::Stopped, |this| {
+            this.set_flags(&[Variable::Left], false);
+            this.blocks(vec![&it.exhausted]);
+        });
+        let returned = self.flag(Variable::Returned);
+        self.frame.variables.extend(FLAGS.map(|flag| (flag, smallvec![returned])));
+        self.settle(&it.carried);
+        self.settle(&it.joined);
+    }
+
+    /// The test of a loop that may end early. The last of its state counts the iterations.
+    fn goes_on(&mut self, header: &'a Header, stops: bool, state: &[Value]) -> Value {
+        self.set_state(state);
+        let no = self.b.bool(false);
+        let running = self.b.not(if stops { self.flag(Variable::Stopped) } else { no });
+        self.when(running, &[no], |this| match header {
+            Header::Count { length, .. } => smallvec![this.b.compare(Compare::Lt, state[state.len() - 1], this.scalar(*length))],
+            Header::While { test, condition } => {
+                this.set_flags(&FLAGS, false);
+                this.with_carried_memory(|this| this.blocks(vec![test]));
+                smallvec![this.scalar(*condition)]
+            }
+        })[0]
+    }
+
+    /// A loop that runs to its end.
+    fn count(&mut self, it: &'a Loop, index: Local, length: Value) {
+        let is_tiny = tree::cost(&it.body) <= TINY_BODY;
+        let inits = self.state();
+        let kind = LoopKind::sequential(Origin::Statement, self.span);
+        let results = self.unroll_or_loop(length, UNROLLED_LENGTH * if is_tiny { 4 } else { 1 }, kind, &inits, |this, at, state| {
+            this.frame.locals.insert(index, Val::scalar(at));
+            this.iteration(it, state)
+        });
+        self.set_state(&results);
+        self.set_flags(&FLAGS, false);
+    }
+
+    fn iteration(&mut self, it: &'a Loop, state: &[Value]) -> Values {
+        self.set_state(state);
+        self.set_flags(&FLAGS, false);
+        self.with_carried_memory(|this| this.blocks(vec![&it.body]));
+        self.state()
+    }
+
+    /// Lowers part of a loop, in which new arrays must stay clear of those from the iteration before.
+    fn with_carried_memory(&mut self, lower: impl FnOnce(&mut Self)) {
+        let outer = self.carried_memory.len();
+        for (variable, values) in &self.frame.variables {
+            let is_array = matches!(variable, Variable::Local(local) if self.kernel.local(*local).rank > 0);
+            if is_array && self.b.bits(values[0]).is_none() && !self.carried_memory.contains(&values[0]) {
+                self.carried_memory.push(values[0]);
+            }
+        }
+        lower(self);
+        self.carried_memory.truncate(outer);
+    }
+
+    /// Runs `body` for each index below `length`, unrolled if that is a constant up to `unrolled`.
+    pub(super) fn unroll_or_loop(
+        &mut self,
+        length: Value,
+        unrolled: i128,
+        kind: LoopKind,
+        inits: &[Value],
+        mut body: impl FnMut(&mut Self, Value, &[Value]) -> Values,
+    ) -> Values {
+        let Some(length) = self.b.integer(length).filter(|&n| n <= unrolled && n * self.copies <= UNROLLED_COPIES) else {
+            let zero = self.b.int(0);
+            return self.for_each((zero, length, 1), kind, inits, body);
+        };
+        let outer = self.copies;
+        self.copies *= length.max(1);
+        let results = (0..length).fold(Values::from(inits), |state, n| {
+            let index = self.b.constant(Scalar::I64, n as u64);
+            body(self, index, &state)
+        });
+        self.copies = outer;
+        results
+    }
+}

@@ -1,0 +1,203 @@
+//! The strided ABI: the checks of sizes, and the loop over outer positions.
+
+use kernelrt::DType;
+use kernelrt::spec::{FaultKind, Role, Signature, Size, SizeOp};
+
+use super::array::{Array, Source, Storage, View};
+use super::memory::SIZE_LIMIT;
+use super::usage::Usage;
+use super::{Frame, Lowerer, Val};
+use crate::check::tree;
+use crate::diagnostic::Diagnostic;
+use crate::ir::{Binary, Build, Builder, Compare, Free, Function, LoopKind, Op, Origin, Scalar, Unary, Value, Values};
+use crate::limits::OPERATIONS;
+use crate::program::Program;
+use crate::signature::Instance;
+
+pub(crate) fn lower(
+    program: &Program,
+    signature: &Signature,
+    instance: &Instance<'_>,
+    kernel: &tree::Kernel,
+) -> Result<Function, Vec<Diagnostic>> {
+    let span = instance.kernel.name.span;
+    let mut lowerer = Lowerer {
+        b: Builder::new(),
+        program,
+        kernel,
+        usage: Usage::of(kernel),
+        contracts: instance.kernel.contract,
+        frame: Frame::default(),
+        span,
+        results: Vec::new(),
+        dimensions: Vec::new(),
+        unconditional_depth: 0,
+        carried_memory: Vec::new(),
+        copies: 1,
+        operations: 0,
+        errors: Vec::new(),
+    };
+    lowerer.entry(signature, &instance.dtypes);
+    if lowerer.is_exhausted() {
+        let message = format!("with its helpers inlined, this kernel is past the limit of {OPERATIONS} operations");
+        return Err(vec![Diagnostic::error(span, message)]);
+    }
+    if lowerer.errors.is_empty() { Ok(lowerer.b.finish()) } else { Err(lowerer.errors) }
+}
+
+/// An argument at every outer position.
+struct Argument {
+    dtype: DType,
+    base: Value,
+    step: Value,
+    strides: Values,
+    is_written: bool,
+}
+
+impl<'a> Lowerer<'a> {
+    fn entry(&mut self, signature: &Signature, dtypes: &[DType]) {
+        let count = self.b.op(Scalar::I64, Op::Dimension(0), &[]);
+        for (dimension, slot) in signature.dimensions.iter().zip(1..) {
+            let size = self.b.op(Scalar::I64, Op::Dimension(slot), &[]);
+            self.dimensions.push((size, dimension.text.clone()));
+            if !matches!(dimension.size, Some(Size::Constant(_))) {
+                let ok = self.b.compare_to(Compare::Within, size, SIZE_LIMIT);
+                self.check(ok, FaultKind::Size, &format!("{} cannot be {{0}}", dimension.text), &[size]);
+            }
+        }
+        let arguments = self.arguments(signature, dtypes);
+        let sizes = self.sizes(signature, &[]);
+        let guard = signature.dimensions.is_empty().then(|| self.are_independent(&arguments, count));
+        let kind = LoopKind::free(Origin::Outer, self.span, Free { guard, ..Free::default() });
+        let zero = self.b.int(0);
+        self.for_each((zero, count, 1), kind, &[], |this, position, _| {
+            this.outer_position(signature, &arguments, &sizes, position);
+            Values::new()
+        });
+    }
+
+    fn arguments(&mut self, signature: &Signature, dtypes: &[DType]) -> Vec<Argument> {
+        let mut slots = signature.arguments.len() as u16;
+        let mut arguments = Vec::new();
+        for ((argument, &dtype), n) in signature.arguments.iter().zip(dtypes).zip(0..) {
+            let (mut dense, mut strides) = (Some(dtype.size() as i64), Values::new());
+            for (axis, &dimension) in argument.core.iter().enumerate().rev() {
+                strides.insert(0, self.b.op(Scalar::I64, Op::Step { slot: slots + axis as u16, dense }, &[]));
+                dense = match signature.dimensions[dimension].size {
+                    Some(Size::Constant(size)) => dense.and_then(|dense| dense.checked_mul(size)).filter(|&dense| dense > 0),
+                    _ => None,
+                };
+            }
+            slots += argument.core.len() as u16;
+            let step = Op::Step { slot: n.into(), dense: if argument.outer { dense } else { Some(0) } };
+            let (base, step) = (self.b.op(Scalar::I64, Op::Argument(n), &[]), self.b.op(Scalar::I64, step, &[]));
+            arguments.push(Argument { dtype, base, step, strides, is_written: argument.role != Role::Input });
+        }
+        arguments
+    }
+
+    /// The size of each core dimension. Constant and computed ones are checked, if `parameters` has what they need.
+    fn sizes(&mut self, signature: &Signature, parameters: &[Val<'a>]) -> Values {
+        let mut sizes = Values::new();
+        for (n, dimension) in signature.dimensions.iter().enumerate() {
+            let given = self.dimensions[n].0;
+            let wanted = dimension.size.as_ref().and_then(|size| self.compute(size, parameters));
+            if let Some(wanted) = wanted {
+                let ok = self.b.compare(Compare::Eq, given, wanted);
+                let message = format!("the dimension {} must be {{1}}, but is {{0}}", dimension.text);
+                self.check(ok, FaultKind::Size, &message, &[given, wanted]);
+            }
+            sizes.push(wanted.unwrap_or(given));
+        }
+        sizes
+    }
+
+    fn compute(&mut self, size: &Size, parameters: &[Val<'a>]) -> Option<Value> {
+        Some(match size {
+            Size::Constant(size) => self.b.int(*size),
+            Size::Dimension(n) => self.dimensions[*n].0,
+            Size::Parameter(n) => self.b.convert(parameters.get(*n)?.clone().parts()[0], Scalar::I64),
+            Size::Binary(op, a, b) => {
+                let op = match op {
+                    SizeOp::Add => Binary::Add,
+                    SizeOp::Subtract => Binary::Sub,
+                    SizeOp::Multiply => Binary::Mul,
+                    SizeOp::Divide => Binary::Div,
+                    SizeOp::Min => Binary::Min,
+                    SizeOp::Max => Binary::Max,
+                };
+                let (a, b) = (self.compute(a, parameters)?, self.compute(b, parameters)?);
+                self.b.binary(op, a, b)
+            }
+        })
+    }
+
+    /// Whether no outer position of an elementwise call writes what another reads or writes.
+    fn are_independent(&mut self, arguments: &[Argument], count: Value) -> Value {
+        let b = &mut self.b;
+        let last = b.with_constant(Binary::Sub, count, 1);
+        let extent = |argument: &Argument| {
+            let reach = b.mul(last, argument.step);
+            let [before, after] = [Binary::Min, Binary::Max].map(|op| b.with_constant(op, reach, 0));
+            let (start, end) = (b.add(argument.base, before), b.add(argument.base, after));
+            (start, b.with_constant(Binary::Add, end, argument.dtype.size() as i64))
+        };
+        let extents: Vec<(Value, Value)> = arguments.iter().map(extent).collect();
+        let mut independent = b.bool(true);
+        for (n, output) in arguments.iter().enumerate().filter(|(_, argument)| argument.is_written) {
+            let distance = b.unary(Unary::Abs, output.step);
+            let mut is_spread = |size: usize| {
+                let size = b.int(size as i64);
+                b.compare(Compare::Le, size, distance)
+            };
+            let spreads: Values = arguments.iter().map(|argument| is_spread(argument.dtype.size())).collect();
+            independent = b.and(independent, spreads[n]);
+            for (k, other) in arguments.iter().enumerate().filter(|&(k, other)| k < n || (k > n && !other.is_written)) {
+                let (below, above) = (b.compare(Compare::Le, extents[n].1, extents[k].0), b.compare(Compare::Le, extents[k].1, extents[n].0));
+                let (same_base, same_step) = (b.compare(Compare::Eq, output.base, other.base), b.compare(Compare::Eq, output.step, other.step));
+                let (apart, same) = (b.or(below, above), b.and(same_base, same_step));
+                let in_place = b.and(same, spreads[k]);
+                let harmless = b.or(apart, in_place);
+                independent = b.and(independent, harmless);
+            }
+        }
+        independent
+    }
+
+    fn outer_position(&mut self, signature: &Signature, arguments: &[Argument], sizes: &[Value], position: Value) {
+        self.unconditional_depth = self.b.depth();
+        let mut views = Vec::new();
+        for argument in arguments {
+            let storage = if argument.is_written { Storage::Mutable } else { Storage::Frozen };
+            let offset = self.b.mul(position, argument.step);
+            views.push(View { base: argument.base, offset, strides: argument.strides.clone(), storage });
+        }
+        let array = |n: usize, sizes: &[Value]| {
+            let shape = signature.arguments[n].core.iter().map(|&dimension| sizes[dimension]).collect();
+            Array::new(arguments[n].dtype, shape, Source::Memory(views[n].clone()))
+        };
+        let (mut values, mut scalar_results) = (Vec::new(), Vec::new());
+        let lambda = &self.kernel.lambda;
+        for (n, argument) in signature.arguments.iter().enumerate() {
+            let array = array(n, sizes);
+            match (argument.role, argument.core.is_empty()) {
+                (Role::Input, true) => values.push(Val::Number(self.element(&array, &[]))),
+                (Role::InOut, true) => {
+                    let one = self.b.int(1);
+                    values.push(Val::Array(self.stretch(&array, &[one])));
+                }
+                (Role::Result, true) => scalar_results.push(array),
+                (role, false) => {
+                    self.results.extend((role == Role::Result).then(|| lambda.params[sizes.len() + values.len()]));
+                    values.push(Val::Array(array));
+                }
+            }
+        }
+        self.sizes(signature, &values);
+        let mut frame = Frame::default();
+        frame.locals.extend(lambda.params.iter().copied().zip(sizes.iter().copied().map(Val::scalar).chain(values)));
+        for (place, value) in scalar_results.iter().zip(self.run(lambda, frame)) {
+            self.store(place, &value);
+        }
+    }
+}

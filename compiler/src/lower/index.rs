@@ -1,0 +1,157 @@
+//! Subscripts and sizes, with their checks.
+
+use kernelrt::spec::FaultKind;
+
+use super::Lowerer;
+use super::array::{Array, Axis};
+use crate::check::tree::{Bound, Index, Local};
+use crate::diagnostic::Diagnostic;
+use crate::ir::{Binary, Compare, Linear, Op, Unary, Value, Values};
+
+impl<'a> Lowerer<'a> {
+    /// The view that a subscript selects. An element is a view with no dimensions.
+    pub(super) fn subscript(&mut self, array: &Array<'a>, indices: &[Index]) -> Array<'a> {
+        let (mut shape, mut axes) = (Values::new(), Vec::new());
+        for index in indices {
+            let size = array.shape.get(axes.len()).copied();
+            let size = || size.expect("there is one index for each axis");
+            match *index {
+                Index::NewAxis => shape.push(self.b.int(1)),
+                Index::Trusted(index) => axes.push(Axis { start: self.scalar(index), along: None }),
+                Index::Checked(index) => axes.push(Axis { start: self.checked_index(index, size()), along: None }),
+                Index::Slice { start, stop, step } => {
+                    let (start, step, length) = self.slice(start, stop, step, size());
+                    axes.push(Axis { start, along: Some((shape.len(), step)) });
+                    shape.push(length);
+                }
+            }
+        }
+        self.reindex(array, shape, axes)
+    }
+
+    /// The position that a bound stands for, which may be out of range.
+    fn position(&mut self, bound: Bound, size: Value) -> Value {
+        let written = self.scalar(bound.value);
+        if !bound.from_end {
+            return written;
+        }
+        let (is_negative, from_end) = (self.b.compare_to(Compare::Lt, written, 0), self.b.add(size, written));
+        self.b.select(is_negative, from_end, written)
+    }
+
+    fn checked_index(&mut self, index: Bound, size: Value) -> Value {
+        let (written, position) = (self.scalar(index.value), self.position(index, size));
+        let ok = self.b.compare(Compare::Within, position, size);
+        if let (Some(written), Some(size), Some(0)) = (self.b.integer(written), self.b.integer(size), self.b.bits(ok))
+            && self.b.depth() == self.unconditional_depth
+        {
+            self.errors.push(Diagnostic::error(self.span, format!("index {written} is out of bounds for size {size}")));
+        }
+        self.check(ok, FaultKind::Index, "index {0} is out of bounds for size {1}", &[written, size]);
+        position
+    }
+
+    /// A slice's first index, step and length. If it is empty, the index may be out of range.
+    fn slice(&mut self, start: Option<Bound>, stop: Option<Bound>, step: Option<Local>, size: Value) -> (Value, Value, Value) {
+        let (zero, one, minus_one) = (self.b.int(0), self.b.int(1), self.b.int(-1));
+        let step = step.map_or(one, |step| self.scalar(step));
+        if start.is_none() && stop.is_none() && (step == one || step == minus_one) {
+            return (if step == one { zero } else { self.b.sub(size, one) }, step, size);
+        }
+        let moves = self.b.compare(Compare::Ne, step, zero);
+        self.check(moves, FaultKind::Value, "a step cannot be zero", &[]);
+        let [start, stop] = [start, stop].map(|bound| bound.map(|bound| self.slice_bound(bound, size)));
+        let last = self.b.sub(size, one);
+        let mut clamp = |op, bound: Option<(Value, Reach)>, limit, default| match (bound, op) {
+            (None, _) => default,
+            (Some((position, Reach::NotNegative)), Binary::Max) | (Some((position, Reach::BelowSize)), Binary::Min) => position,
+            (Some((position, _)), _) => self.b.binary(op, position, limit),
+        };
+        let forward = [clamp(Binary::Max, start, zero, zero), clamp(Binary::Min, stop, size, size)];
+        let backward = [clamp(Binary::Min, start, last, last), clamp(Binary::Max, stop, minus_one, minus_one)];
+        let is_forward = self.b.compare(Compare::Lt, zero, step);
+        let first = self.b.select(is_forward, forward[0], backward[0]);
+        let distances = [self.b.sub(forward[1], forward[0]), self.b.sub(backward[0], backward[1])];
+        let distance = self.b.select(is_forward, distances[0], distances[1]);
+        let distance = self.b.binary(Binary::Max, distance, zero);
+        let (farthest, stride) = (self.b.sub(distance, one), self.b.unary(Unary::Abs, step));
+        let steps = self.b.binary(Binary::Div, farthest, stride);
+        (first, step, self.b.add(steps, one))
+    }
+
+    /// A slice's bound, kept small enough that no distance between two of them overflows.
+    fn slice_bound(&mut self, bound: Bound, size: Value) -> (Value, Reach) {
+        const FAR: i64 = 1 << 61;
+        let written = self.scalar(bound.value);
+        if !bound.from_end {
+            let zero = self.b.int(0);
+            let ok = self.b.compare(Compare::Le, zero, written);
+            self.check(ok, FaultKind::Index, "the slice bound {0} is negative", &[written]);
+            return (self.b.with_constant(Binary::Min, written, FAR), Reach::NotNegative);
+        }
+        let position = self.position(bound, size);
+        if self.b.integer(written).is_some_and(|written| (-i128::from(FAR)..0).contains(&written)) {
+            return (position, Reach::BelowSize);
+        }
+        let near = self.b.with_constant(Binary::Min, position, FAR);
+        (self.b.with_constant(Binary::Max, near, -FAR), Reach::Any)
+    }
+
+    pub(super) fn check_same_size(&mut self, a: Value, b: Value) {
+        let ok = self.b.compare(Compare::Eq, a, b);
+        self.check(ok, FaultKind::Size, "the sizes {0} and {1} differ", &[a, b]);
+    }
+
+    /// Requires two sizes to be equal, and gives the simpler.
+    pub(super) fn same_size(&mut self, a: Value, b: Value) -> Value {
+        let [first, second] = [a, b].map(|size| self.size_when_large(size));
+        if first.clone().minus(&second).as_constant().is_some_and(|difference| difference != 0) {
+            let message = match (self.describe(&first), self.describe(&second)) {
+                (Some(a), Some(b)) => format!("the sizes `{a}` and `{b}` differ"),
+                _ => format!("the sizes here differ by {}", first.minus(&second).constant.abs()),
+            };
+            self.errors.push(Diagnostic::error(self.span, message).note("only an axis known to be 1 is stretched"));
+        }
+        self.check_same_size(a, b);
+        std::cmp::min_by_key(a, b, |&size| (self.b.bits(size).is_none(), self.b.depth_of(size), size))
+    }
+
+    /// A size, for arrays that are large enough that no slice of them is empty.
+    fn size_when_large(&self, size: Value) -> Linear {
+        let mut form = Linear::wrapping(&self.b, size);
+        for (atom, _) in form.terms.clone() {
+            if let (Op::Binary(Binary::Max), &[inner, floor]) = self.b.def(atom)
+                && self.b.bits(floor) == Some(0)
+                && let inner = self.size_when_large(inner)
+                && inner.terms.iter().all(|term| term.1 > 0)
+            {
+                form = form.substitute(atom, &inner);
+            }
+        }
+        form
+    }
+
+    fn describe(&self, size: &Linear) -> Option<String> {
+        let mut text = String::new();
+        let mut add = |coefficient: i128, term: String| {
+            text += [["", "-"], [" + ", " - "]][usize::from(!text.is_empty())][usize::from(coefficient < 0)];
+            text += &term;
+        };
+        for &(atom, coefficient) in &size.terms {
+            let name = &self.dimensions.iter().find(|dimension| dimension.0 == atom)?.1;
+            add(coefficient, if coefficient.abs() == 1 { name.clone() } else { format!("{} * {name}", coefficient.abs()) });
+        }
+        if size.constant != 0 || size.terms.is_empty() {
+            add(size.constant, size.constant.abs().to_string());
+        }
+        Some(text)
+    }
+}
+
+/// What is known of a slice's bound.
+#[derive(Clone, Copy)]
+enum Reach {
+    NotNegative,
+    BelowSize,
+    Any,
+}

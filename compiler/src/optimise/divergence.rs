@@ -1,0 +1,137 @@
+//! Which values of a loop's body differ from one iteration to the next, and how its addresses move.
+
+use rustc_hash::FxHashSet;
+
+use crate::ir::*;
+
+pub(crate) struct Divergence<'a> {
+    function: &'a Function,
+    index: Value,
+    varying: FxHashSet<Value>,
+    /// Scratch memory of which each iteration has its own.
+    private: FxHashSet<Value>,
+}
+
+/// How an address moves from one iteration to the next, on data in C order.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Pattern {
+    Same,
+    Adjacent,
+    Strided,
+    Scattered,
+}
+
+impl<'a> Divergence<'a> {
+    pub fn of(function: &'a Function, it: &For) -> Self {
+        let varying = it.body.params.iter().copied().collect();
+        let mut divergence = Divergence { function, index: it.index(), varying, private: FxHashSet::default() };
+        loop {
+            let before = divergence.varying.len();
+            divergence.region(&it.body);
+            if divergence.varying.len() == before {
+                return divergence;
+            }
+        }
+    }
+
+    pub fn varies(&self, value: Value) -> bool {
+        self.varying.contains(&value)
+    }
+
+    pub fn is_private(&self, base: Value) -> bool {
+        self.private.contains(&base)
+    }
+
+    fn region(&mut self, region: &Region) {
+        for stmt in &region.stmts {
+            // The step of a shared parameter is 0 wherever vector code runs.
+            let is_shared = |&value: &Value| matches!(self.function.def(value).0, Op::Step { dense: Some(0), .. });
+            let controls = stmt.controls(self.function);
+            let is_zero = matches!(stmt, Stmt::Let(v) if *self.function.def(*v).0 == Op::Binary(Binary::Mul)) && controls.iter().any(is_shared);
+            let mut diverges = !is_zero && controls.iter().any(|&value| self.varies(value));
+            match stmt {
+                Stmt::Scratch { result, .. } => {
+                    self.private.insert(*result);
+                    diverges = true;
+                }
+                Stmt::If(it) => {
+                    for side in [&it.then, &it.otherwise] {
+                        self.region(side);
+                        self.flow(&side.yields, &it.results);
+                    }
+                }
+                Stmt::For(it) => {
+                    self.flow(&[it.start], &[it.index()]);
+                    self.flow(&it.inits, it.carried());
+                    self.region(&it.body);
+                    self.flow(&it.body.yields, it.carried());
+                    self.flow(it.carried(), &it.results);
+                }
+                Stmt::While(it) => {
+                    self.flow(&it.inits, &it.test.params);
+                    self.region(&it.test);
+                    self.region(&it.body);
+                    self.flow(&it.body.yields, &it.test.params);
+                    self.flow(&it.test.params, &it.results);
+                    diverges = self.varies(it.test.yields[0]);
+                }
+                _ => {}
+            }
+            // Even a value that is uniform inside a loop varies after it, if iterations leave it at different times.
+            if diverges {
+                self.varying.extend(stmt.results());
+            }
+        }
+    }
+
+    fn flow(&mut self, sources: &[Value], targets: &[Value]) {
+        for (&source, &target) in sources.iter().zip(targets) {
+            if self.varies(source) {
+                self.varying.insert(target);
+            }
+        }
+    }
+
+    /// For a product of something that varies and something that does not, those two.
+    pub fn factors(&self, value: Value) -> Option<(Value, Value)> {
+        let (Op::Binary(Binary::Mul), &[a, b]) = self.function.def(value) else { return None };
+        [(a, b), (b, a)].into_iter().find(|&(a, b)| self.varies(a) && !self.varies(b))
+    }
+
+    pub fn pattern(&self, access: &Access, data: Type) -> Pattern {
+        match self.stride(access.offset) {
+            Err(pattern) => pattern,
+            Ok(0) => Pattern::Same,
+            Ok(stride) if stride.abs() == data.size().into() => Pattern::Adjacent,
+            Ok(_) => Pattern::Strided,
+        }
+    }
+
+    /// How much a value grows with each iteration, if that is a constant.
+    fn stride(&self, value: Value) -> Result<i128, Pattern> {
+        let mut total = Ok(0);
+        for (atom, coefficient) in Linear::wrapping(self.function, value).terms {
+            let stride = match self.factors(atom) {
+                _ if atom == self.index => Ok(1),
+                _ if !self.varies(atom) => Ok(0),
+                None => return Err(Pattern::Scattered),
+                Some((position, step)) => match (self.stride(position), self.dense(step)) {
+                    (Err(Pattern::Scattered), _) => return Err(Pattern::Scattered),
+                    (Ok(stride), Some(step)) => stride.checked_mul(step).filter(|n| n.abs() < 1 << 64).ok_or(Pattern::Strided),
+                    _ => Err(Pattern::Strided),
+                },
+            };
+            total = total.and_then(|total| Ok(total + coefficient * stride?));
+        }
+        total
+    }
+
+    /// A multiple of a step, on data in C order.
+    fn dense(&self, step: Value) -> Option<i128> {
+        let form = Linear::wrapping(self.function, step);
+        form.terms.iter().try_fold(form.constant, |total, &(atom, coefficient)| match self.function.def(atom).0 {
+            Op::Step { dense, .. } => Some(total + coefficient * i128::from((*dense)?)),
+            _ => None,
+        })
+    }
+}

@@ -1,0 +1,40 @@
+//! The passes that every target shares. Folding, common subexpressions and loop-invariant motion happen whenever a
+//! function is copied through the builder, so each pass here does those too.
+
+mod dead;
+mod divergence;
+mod facts;
+mod independence;
+mod order;
+mod plan;
+mod ranges;
+
+pub(crate) use dead::remove_dead_code;
+pub(crate) use divergence::{Divergence, Pattern};
+pub(crate) use plan::{Decision, Verdict};
+
+use crate::ir::{self, Function, Rewrite, Rewriter};
+
+/// Optimises a function and fixes its order of evaluation. It also says what it decided for each loop.
+pub(crate) fn optimise(function: &Function) -> (Function, Vec<Decision>) {
+    let function = pass("simplify", simplify(function));
+    let function = pass("ranges", ranges::use_ranges(&function));
+    let function = pass("simplify", simplify(&function));
+    let function = pass("independence", independence::free_loops(&function));
+    let (function, decisions) = plan::plan(&function);
+    (pass("plan", function), decisions)
+}
+
+pub(crate) fn simplify(function: &Function) -> Function {
+    Rewriter::new(&remove_dead_code(function.clone())).run()
+}
+
+/// Cleans up after a pass, and in a debug build checks what it made.
+pub(crate) fn pass(name: &str, function: Function) -> Function {
+    if cfg!(debug_assertions)
+        && let Err(problem) = ir::verify(&function)
+    {
+        panic!("after the pass `{name}`: {problem}\n{function}");
+    }
+    remove_dead_code(function)
+}

@@ -1,0 +1,177 @@
+//! Uses what is known about integers to decide comparisons, and so to remove checks. A check that stays, on an index
+//! that moves steadily with its loop, is made once for each end of the loop instead.
+
+use super::facts::Facts;
+use crate::ir::*;
+
+pub(super) fn use_ranges(function: &Function) -> Function {
+    Ranges { r: Rewriter::new(function), facts: Facts::default(), counted: None }.run()
+}
+
+struct Ranges<'a> {
+    r: Rewriter<'a>,
+    facts: Facts,
+    /// The innermost `for` loop.
+    counted: Option<Counted>,
+}
+
+#[derive(Clone, Copy)]
+struct Counted {
+    index: Value,
+    start: Value,
+    end: Value,
+}
+
+impl Build for Ranges<'_> {
+    fn b(&mut self) -> &mut Builder {
+        &mut self.r.b
+    }
+}
+
+impl<'a> Rewrite<'a> for Ranges<'a> {
+    fn rewriter(&mut self) -> &mut Rewriter<'a> {
+        &mut self.r
+    }
+
+    fn stmt(&mut self, stmt: &'a Stmt) {
+        let (mark, counted) = (self.facts.mark(), self.counted);
+        match stmt {
+            Stmt::Check(check) => return self.check(check),
+            Stmt::If(it) => {
+                let condition = self.r.get(it.condition);
+                let results = self.either(condition, it.cold, |this, taken| {
+                    this.facts.forget_since(mark);
+                    this.assume(condition, taken);
+                    this.region(if taken { &it.then } else { &it.otherwise }, &[])
+                });
+                self.r.set_all(&it.results, &results);
+            }
+            Stmt::For(it) => self.copy_for(it, |this, index| {
+                let (start, end) = (this.r.get(it.start), this.r.get(it.end));
+                this.counted = Some(Counted { index, start, end });
+                this.facts.catch_up(&this.r.b);
+                this.facts.narrow(index, this.facts.interval(start).0, this.facts.interval(end).1 - 1);
+                for fact in [this.facts.gap(&this.r.b, start, index), this.facts.gap(&this.r.b, index, end).offset(-1)] {
+                    this.facts.learn(&this.r.b, fact, 1);
+                }
+                this.bound_counters(&it.inits, it.carried(), &it.body.yields);
+            }),
+            Stmt::While(it) => self.copy_while(
+                it,
+                |this| this.bound_counters(&it.inits, &it.test.params, &it.body.yields),
+                |this, condition| this.assume(condition, true),
+            ),
+            _ => self.copy(stmt),
+        }
+        self.facts.forget_since(mark);
+        self.counted = counted;
+    }
+
+    fn operation(&mut self, ty: Type, op: &Op, args: &[Value]) -> Value {
+        self.facts.catch_up(&self.r.b);
+        let known = match (op, args) {
+            (_, &[a, b]) if self.r.b.ty(a).scalar.is_integer() => self.simplify(op, a, b),
+            (Op::Unary(Unary::Abs), &[a]) if ty.scalar.is_integer() => self.is_natural(a).then_some(a),
+            _ => None,
+        };
+        let value = known.unwrap_or_else(|| self.r.b.op(ty, op.clone(), args));
+        if ty.scalar != Scalar::I64 || !matches!(op, Op::Binary(Binary::Add | Binary::Sub)) {
+            return value;
+        }
+        let form = Linear::wrapping(&self.r.b, value);
+        if matches!(form.terms[..], [] | [(_, 1)]) { form.build(&mut self.r.b) } else { value }
+    }
+}
+
+impl Ranges<'_> {
+    fn assume(&mut self, condition: Value, holds: bool) {
+        self.facts.catch_up(&self.r.b);
+        self.facts.assume(&self.r.b, condition, holds);
+    }
+
+    /// Whether `a + margin <= b` for sure.
+    fn is_below(&self, a: Value, b: Value, margin: i128) -> bool {
+        self.facts.prove(&self.r.b, &self.facts.gap(&self.r.b, a, b).offset(-margin))
+    }
+
+    fn is_natural(&self, value: Value) -> bool {
+        self.facts.prove(&self.r.b, &self.facts.form(&self.r.b, value))
+    }
+
+    fn simplify(&mut self, op: &Op, a: Value, b: Value) -> Option<Value> {
+        let decide = |is_true: bool, is_false: &dyn Fn() -> bool| if is_true { Some(true) } else { is_false().then_some(false) };
+        let outcome = match *op {
+            Op::Binary(op @ (Binary::Min | Binary::Max)) => {
+                let is_first_least = decide(self.is_below(a, b, 0), &|| self.is_below(b, a, 0))?;
+                return Some(if is_first_least == (op == Binary::Min) { a } else { b });
+            }
+            Op::Compare(Compare::Lt) => decide(self.is_below(a, b, 1), &|| self.is_below(b, a, 0))?,
+            Op::Compare(Compare::Le) => decide(self.is_below(a, b, 0), &|| self.is_below(b, a, 1))?,
+            Op::Compare(op @ (Compare::Eq | Compare::Ne)) => {
+                let are_equal = self.is_below(a, b, 0) && self.is_below(b, a, 0);
+                decide(are_equal, &|| self.is_below(a, b, 1) || self.is_below(b, a, 1))? == (op == Compare::Eq)
+            }
+            Op::Compare(Compare::Within) => (self.is_natural(a) && self.is_below(a, b, 1)).then_some(true)?,
+            _ => return None,
+        };
+        Some(self.r.b.bool(outcome))
+    }
+
+    /// A 64-bit value that only ever grows by small steps cannot wrap in any run that ends.
+    fn bound_counters(&mut self, inits: &[Value], params: &[Value], yields: &[Value]) {
+        fn grows(function: &Function, param: Value, next: Value, depth: u32) -> bool {
+            next == param
+                || match function.def(next) {
+                    _ if depth == 0 => false,
+                    (Op::Binary(Binary::Add), &[a, step]) => {
+                        matches!(function.integer(step), Some(0..=16)) && grows(function, param, a, depth - 1)
+                    }
+                    (Op::Select, &[_, a, b]) => [a, b].iter().all(|&side| grows(function, param, side, depth - 1)),
+                    _ => false,
+                }
+        }
+        for ((&init, &param), &next) in inits.iter().zip(params).zip(yields) {
+            if self.r.old.ty(param).scalar == Scalar::I64 && grows(self.r.old, param, next, 4) {
+                let (init, param) = (self.r.get(init), self.r.get(param));
+                self.facts.catch_up(&self.r.b);
+                if let (least, ..0x1000_0000_0000_0000) = self.facts.interval(init) {
+                    self.facts.narrow(param, least, (1 << 63) - (1 << 60));
+                    self.facts.learn(&self.r.b, self.facts.gap(&self.r.b, init, param), 1);
+                }
+            }
+        }
+    }
+
+    fn check(&mut self, check: &Check) {
+        let (ok, details) = (self.r.get(check.ok), self.r.get_all(&check.details));
+        self.facts.catch_up(&self.r.b);
+        if self.check_ends(ok, check.fault, &details).is_none() {
+            self.r.b.check(ok, check.fault, &details);
+        }
+        self.assume(ok, true);
+        // What follows a check at the top runs only if it passed.
+        if let (Op::Compare(Compare::Within), &[value, size], 0) = (self.r.b.def(ok).0, self.r.b.def(ok).1, self.r.b.depth()) {
+            self.facts.narrow(value, 0, self.facts.interval(size).1 - 1);
+        }
+    }
+
+    /// Checks an index at the first and last iteration of the loop, if that covers all of them.
+    fn check_ends(&mut self, ok: Value, fault: FaultId, details: &[Value]) -> Option<()> {
+        let (Counted { index, start, end }, b) = (self.counted?, &mut self.r.b);
+        let (Op::Compare(Compare::Within), &[position, size]) = b.def(ok) else { return None };
+        let forms: Vec<Linear> = [position].iter().chain(details).map(|&value| Linear::wrapping(b, value)).collect();
+        let is_steady = |value: Value| value == index || b.depth_of(value) < b.depth();
+        let reach = forms[0].coefficient(index).abs() * (self.facts.interval(end).1 - self.facts.interval(start).0);
+        let applies = b.depth_of(index) == b.depth()
+            && b.depth_of(size) < b.depth()
+            && forms.iter().flat_map(|form| &form.terms).all(|term| is_steady(term.0))
+            && (1..=1 << 63).contains(&reach);
+        applies.then(|| {
+            for at in [Linear::wrapping(b, start), Linear::wrapping(b, end).offset(-1)] {
+                let values: Values = forms.iter().map(|form| form.substitute(index, &at).build(b)).collect();
+                let ok = b.compare(Compare::Within, values[0], size);
+                b.check(ok, fault, &values[1..]);
+            }
+        })
+    }
+}

@@ -1,0 +1,263 @@
+//! Loads and stores for all lanes. Memory that no active lane asks for is never written, and is read only between
+//! elements that are.
+
+use super::widen::{Form, Widener};
+use crate::ir::*;
+
+/// Elements up to this many apart are moved as whole vectors and shuffled.
+const SHUFFLED_STRIDE: i128 = 4;
+
+/// A store of one field of a small record, which waits for the other fields so that all go as whole vectors.
+pub(super) struct Pending {
+    value: Value,
+    /// For the first lane.
+    at: Access,
+    offset: Linear,
+    fields: u16,
+}
+
+/// Where the lanes of an access lie.
+enum Layout {
+    /// The first lane's place, and the bytes from each lane to the next.
+    Strided(Access, Value),
+    Scattered(Vec<Access>),
+}
+
+impl Widener<'_, '_> {
+    pub(super) fn load(&mut self, scalar: Scalar, old: &Access) -> Value {
+        let (ty, size, mask) = (scalar.by(self.lanes), i64::from(scalar.size()), self.mask);
+        let (at, stride) = match self.layout(scalar, old) {
+            Layout::Strided(at, stride) => (at, stride),
+            Layout::Scattered(places) => return gather(&mut self.r.b, scalar, &places, mask),
+        };
+        if self.r.b.bits(stride) == Some(0) {
+            return self.r.b.load(scalar, at);
+        }
+        let cases = [size, 0, -size];
+        self.for_stride(stride, &cases, |b, stride| {
+            let elements = b.integer(stride).filter(|bytes| bytes % i128::from(size) == 0).map(|bytes| bytes / i128::from(size));
+            let vector = match (elements, mask) {
+                (Some(1), _) => b.load(ty, Access { lanes: ty.lanes, mask, ..at }),
+                (Some(0), _) => {
+                    let one = b.load(scalar, at);
+                    b.splat(one, ty.lanes)
+                }
+                (Some(-1), None) => {
+                    let backward = b.load(ty, reversed(at, ty));
+                    b.shuffle(&[backward], (0..ty.lanes).rev())
+                }
+                (Some(fields @ 2..=SHUFFLED_STRIDE), None) if fields <= ty.lanes.into() => deinterleave(b, ty, at, fields as u16),
+                _ => {
+                    let places = strided(b, at, stride, ty.lanes);
+                    gather(b, scalar, &places, mask)
+                }
+            };
+            [vector][..].into()
+        })[0]
+    }
+
+    pub(super) fn store(&mut self, old_value: Value, old: &Access) {
+        let (value, mask) = (self.vector(old_value), self.mask);
+        let ty = self.r.b.ty(value);
+        let size = i64::from(ty.scalar.size());
+        let layout = self.layout(ty.scalar, old);
+        if let (Layout::Strided(at, stride), None) = (&layout, mask)
+            && let Some(fields) = (2..=SHUFFLED_STRIDE).find(|fields| self.r.b.integer(*stride) == Some(fields * i128::from(size)))
+        {
+            let offset = Linear::wrapping(&self.r.b, at.offset).offset(at.displacement.into());
+            return self.hold(Pending { value, at: *at, offset, fields: fields as u16 });
+        }
+        self.flush();
+        let (at, stride) = match layout {
+            Layout::Strided(at, stride) => (at, stride),
+            Layout::Scattered(places) => return scatter(&mut self.r.b, value, &places, mask),
+        };
+        self.for_stride(stride, &[size], |b, stride| {
+            match b.integer(stride) {
+                Some(bytes) if bytes == size.into() => b.store(value, Access { lanes: ty.lanes, mask, ..at }),
+                Some(bytes) if bytes == (-size).into() && mask.is_none() => {
+                    let backward = b.shuffle(&[value], (0..ty.lanes).rev());
+                    b.store(backward, reversed(at, ty));
+                }
+                _ => {
+                    let places = strided(b, at, stride, ty.lanes);
+                    scatter(b, value, &places, mask);
+                }
+            }
+            Values::new()
+        });
+    }
+
+    /// Builds an access for each of some likely strides, and one for the rest, and chooses when it runs.
+    fn for_stride(&mut self, stride: Value, cases: &[i64], build: impl Fn(&mut Builder, Value) -> Values + Copy) -> Values {
+        let Some((&case, rest)) = cases.split_first().filter(|_| self.r.b.bits(stride).is_none()) else {
+            return build(&mut self.r.b, stride);
+        };
+        let case = self.r.b.int(case);
+        let is_case = self.r.b.compare(Compare::Eq, stride, case);
+        self.either(is_case, false, |this, is_case| if is_case { build(&mut this.r.b, case) } else { this.for_stride(stride, rest, build) })
+    }
+
+    /// The lanes' copies of a local array are interleaved, so that the same element of each is one vector.
+    fn layout(&mut self, scalar: Scalar, old: &Access) -> Layout {
+        let is_private = self.widened.divergence.is_private(old.base);
+        let (scale, gap) = if is_private { (self.lanes, scalar.size()) } else { (1, 0) };
+        let (base, displacement) = (self.uniform(old.base), old.displacement * i32::from(scale));
+        let place = |b: &mut Builder, offset, lane: u16| {
+            let offset = b.with_constant(Binary::Mul, offset, scale);
+            Access { base, offset, displacement: displacement + (gap * u32::from(lane)) as i32, ..*old }
+        };
+        let (first, stride) = match self.form(old.offset) {
+            Form::Uniform(offset) => (offset, self.r.b.int(0)),
+            Form::Affine { first, stride } => (first, stride),
+            Form::Varying(_) => {
+                let lane = |lane| {
+                    let offset = self.in_lane(old.offset, lane, 6);
+                    place(&mut self.r.b, offset, lane)
+                };
+                return Layout::Scattered((0..self.lanes).map(lane).collect());
+            }
+        };
+        let b = &mut self.r.b;
+        let stride = b.with_constant(Binary::Mul, stride, scale);
+        Layout::Strided(place(b, first, 0), b.with_constant(Binary::Add, stride, gap))
+    }
+
+    /// One lane of an offset. Its last steps are done again on scalars, where 64-bit arithmetic is cheap.
+    fn in_lane(&mut self, old: Value, lane: u16, depth: u32) -> Value {
+        let function = self.r.old;
+        let (op, args) = function.def(old);
+        let is_arithmetic = matches!(op, Op::Binary(Binary::Add | Binary::Sub | Binary::Mul) | Op::Convert)
+            && function.ty(old).scalar == Scalar::I64
+            && function.ty(args[0]).scalar.is_integer();
+        match self.form(old) {
+            Form::Varying(_) if is_arithmetic && depth > 0 => {
+                let args: Values = args.iter().map(|&arg| self.in_lane(arg, lane, depth - 1)).collect();
+                self.r.b.op(Scalar::I64, op.clone(), &args)
+            }
+            Form::Varying(vector) => self.r.b.extract(vector, lane),
+            _ => {
+                let lane = self.r.b.int(lane.into());
+                self.at_lane(old, lane)
+            }
+        }
+    }
+
+    /// The lane of an integer that a run-time number names.
+    pub(super) fn at_lane(&mut self, old: Value, lane: Value) -> Value {
+        let (form, b) = (self.form(old), &mut self.r.b);
+        match form {
+            Form::Uniform(value) => value,
+            Form::Affine { first, stride } => {
+                let lane = b.convert(lane, b.ty(stride).scalar);
+                let distance = b.mul(stride, lane);
+                b.add(first, distance)
+            }
+            Form::Varying(vector) => {
+                let ty = b.ty(vector);
+                let (slot, zero) = (b.stack(ty.size()), b.int(0));
+                b.store(vector, Access { lanes: ty.lanes, ..Access::new(slot, zero) });
+                let offset = b.with_constant(Binary::Mul, lane, ty.scalar.size());
+                b.load(ty.scalar, Access::new(slot, offset))
+            }
+        }
+    }
+
+    fn hold(&mut self, store: Pending) {
+        let ty = self.r.b.ty(store.value);
+        let size = i128::from(ty.scalar.size());
+        let is_other_field = |held: &Pending| {
+            let gap = store.offset.clone().minus(&held.offset).as_constant().unwrap_or(0);
+            (held.at.base, held.fields, self.r.b.ty(held.value)) == (store.at.base, store.fields, ty)
+                && gap != 0
+                && gap % size == 0
+                && gap.abs() < size * i128::from(store.fields)
+        };
+        if !self.pending.iter().all(is_other_field) {
+            self.flush();
+        }
+        let fields = store.fields;
+        self.pending.push(store);
+        if self.pending.len() < fields.into() {
+            return;
+        }
+        let mut record = std::mem::take(&mut self.pending);
+        record.sort_by_key(|field| field.offset.constant);
+        let (values, at): (Values, _) = (record.iter().map(|field| field.value).collect(), record[0].at);
+        for part in 0..fields {
+            let elements = (0..ty.lanes).map(|lane| part * ty.lanes + lane);
+            let mixed = self.r.b.shuffle(&values, elements.map(|n| n % fields * ty.lanes + n / fields));
+            let displacement = at.displacement + i32::from(part) * ty.size() as i32;
+            self.r.b.store(mixed, Access { lanes: ty.lanes, displacement, ..at });
+        }
+    }
+
+    /// Stores the fields whose record was never completed.
+    pub(super) fn flush(&mut self) {
+        for Pending { value, at, fields, .. } in std::mem::take(&mut self.pending) {
+            let b = &mut self.r.b;
+            let stride = b.int(i64::from(fields) * i64::from(b.ty(value).scalar.size()));
+            let places = strided(b, at, stride, self.lanes);
+            scatter(b, value, &places, None);
+        }
+    }
+}
+
+/// The vector that ends with the element at `at`.
+fn reversed(at: Access, ty: Type) -> Access {
+    Access { lanes: ty.lanes, displacement: at.displacement - (ty.size() - ty.scalar.size()) as i32, ..at }
+}
+
+/// Every `fields`th element, from vectors of which the last is moved back to end at the last one wanted.
+fn deinterleave(b: &mut Builder, ty: Type, at: Access, fields: u16) -> Value {
+    let back = |part: u16| if part == fields - 1 { fields - 1 } else { 0 };
+    let load = |part: u16| {
+        let displacement = at.displacement + i32::from(part * ty.lanes - back(part)) * ty.scalar.size() as i32;
+        b.load(ty, Access { lanes: ty.lanes, displacement, ..at })
+    };
+    let parts: Values = (0..fields).map(load).collect();
+    b.shuffle(&parts, (0..ty.lanes).map(|lane| lane * fields).map(|n| n + back(n / ty.lanes)))
+}
+
+/// Each lane's place. A stride that is not a constant is added up in fours, which takes few registers.
+fn strided(b: &mut Builder, at: Access, stride: Value, lanes: u16) -> Vec<Access> {
+    if let Some(bytes) = b.integer(stride).filter(|bytes| bytes.abs() < 1 << 20) {
+        return (0..lanes).map(|lane| Access { displacement: at.displacement + i32::from(lane) * bytes as i32, ..at }).collect();
+    }
+    let mut base = b.add(at.base, at.offset);
+    let place = |lane: u16| {
+        if lane > 0 && lane.is_multiple_of(4) {
+            let four = b.with_constant(Binary::Mul, stride, 4);
+            base = b.add(base, four);
+        }
+        Access { base, offset: b.with_constant(Binary::Mul, stride, lane % 4), ..at }
+    };
+    (0..lanes).map(place).collect()
+}
+
+/// Points the places of inactive lanes at memory of no consequence, so that every lane can go ahead without a branch.
+fn divert(b: &mut Builder, places: &[Access], mask: Option<Value>) -> Vec<Access> {
+    let Some(mask) = mask else { return places.to_vec() };
+    let (bits, spare, zero) = (b.op(Scalar::U64, Op::Bits, &[mask]), b.stack(8), b.int(0));
+    let place = |(at, lane): (&Access, u32)| {
+        let bit = b.with_constant(Binary::And, bits, 1u64 << lane);
+        let (is_active, address) = (b.convert(bit, Scalar::Bool), b.add(at.base, at.offset));
+        let address = b.with_constant(Binary::Add, address, at.displacement);
+        Access::new(b.select(is_active, address, spare), zero)
+    };
+    places.iter().zip(0..).map(place).collect()
+}
+
+/// Loads each lane from its own place.
+pub(crate) fn gather(b: &mut Builder, scalar: Scalar, places: &[Access], mask: Option<Value>) -> Value {
+    let lanes: Values = divert(b, places, mask).into_iter().map(|at| b.load(scalar, at)).collect();
+    b.build(&lanes)
+}
+
+/// Stores each lane to its own place.
+pub(crate) fn scatter(b: &mut Builder, vector: Value, places: &[Access], mask: Option<Value>) {
+    for (at, lane) in divert(b, places, mask).into_iter().zip(0..) {
+        let value = b.extract(vector, lane);
+        b.store(value, at);
+    }
+}

@@ -1,0 +1,165 @@
+//! Carries out the plan for a CPU: loops that have the lanes get vector versions, and those that have the threads get a
+//! parallel one.
+//!
+//! A vectorised loop becomes stages, each of which takes as many iterations as it can and leaves the rest to the next:
+//! several vectors at a time, then one, then scalars. The first two are made once for data in C order, whose steps are
+//! then constants, and once for any steps.
+
+mod memory;
+mod shape;
+mod threads;
+mod widen;
+
+pub(crate) use memory::{gather, scatter};
+
+use self::shape::Shape;
+use self::widen::Widener;
+use crate::ir::*;
+use crate::optimise::Divergence;
+
+pub(crate) fn vectorise(function: &Function, register_bytes: u32) -> Function {
+    let mut is_used = vec![false; function.value_count()];
+    function.body.walk(&mut |stmt| {
+        let yields = stmt.regions().flat_map(|region| region.yields.iter().copied());
+        stmt.operands(function).into_iter().chain(yields).for_each(|value| is_used[value.index()] = true);
+    });
+    Vectoriser { r: Rewriter::new(function), register_bytes, is_used }.run()
+}
+
+struct Vectoriser<'a> {
+    r: Rewriter<'a>,
+    register_bytes: u32,
+    is_used: Vec<bool>,
+}
+
+/// A loop that is being given lanes.
+struct Widened<'a> {
+    it: &'a For,
+    free: &'a Free,
+    divergence: Divergence<'a>,
+    shape: Shape,
+}
+
+impl Build for Vectoriser<'_> {
+    fn b(&mut self) -> &mut Builder {
+        &mut self.r.b
+    }
+}
+
+impl<'a> Rewrite<'a> for Vectoriser<'a> {
+    fn rewriter(&mut self) -> &mut Rewriter<'a> {
+        &mut self.r
+    }
+
+    fn stmt(&mut self, stmt: &'a Stmt) {
+        let Stmt::For(it @ For { kind: LoopKind { free: Some(free), .. }, .. }) = stmt else { return self.copy(stmt) };
+        let (start, end) = (self.r.get(it.start), self.r.get(it.end));
+        if free.threads {
+            return self.share_among_threads(it, free, start, end);
+        }
+        let results = self.iterations(it, free, start, end);
+        self.r.set_all(&it.results, &results);
+    }
+}
+
+impl<'a> Vectoriser<'a> {
+    /// Runs some of a loop's iterations, of which there is at least one, on this thread.
+    fn iterations(&mut self, it: &'a For, free: &'a Free, start: Value, end: Value) -> Values {
+        let (scalar, inits) = (LoopKind::sequential(it.kind.origin, it.kind.span), self.r.get_all(&it.inits));
+        let body = |this: &mut Self, index, carried: &[Value]| this.iteration(it, index, carried);
+        if !free.lanes {
+            return self.for_nonempty((start, end, 1), scalar, &inits, body);
+        }
+        let divergence = Divergence::of(self.r.old, it);
+        let shape = Shape::of(self.r.old, it, &divergence, self.register_bytes);
+        let widened = Widened { it, free, divergence, shape };
+        let state = [&[start], &inits[..]].concat();
+        let mut may_widen = self.have_values(&widened.shape.shared_steps);
+        if let Some(guard) = free.guard {
+            let guard = self.r.get(guard);
+            may_widen = self.r.b.and(may_widen, guard);
+        }
+        let state = self.when(may_widen, &state, |this| this.versions(&widened, &state, end));
+        if free.stripes > 1 { state[1..].into() } else { self.for_each((state[0], end, 1), scalar, &state[1..], body) }
+    }
+
+    fn have_values(&mut self, steps: &[(Value, i64)]) -> Value {
+        steps.iter().fold(self.r.b.bool(true), |all, &(step, value)| {
+            let step = self.r.get(step);
+            let has_value = self.r.b.compare_to(Compare::Eq, step, value);
+            self.r.b.and(all, has_value)
+        })
+    }
+
+    /// The vector stages. The state is the next index, then the carried values.
+    fn versions(&mut self, widened: &Widened<'a>, state: &[Value], end: Value) -> Values {
+        let Shape { narrow, wide, shared_steps, dense_steps, .. } = &widened.shape;
+        let is_dense = self.have_values(dense_steps);
+        self.either(is_dense, false, |this, is_dense| {
+            let steps = [&shared_steps[..], if is_dense { dense_steps } else { &[] }].concat();
+            let mut stages = match widened.free.stripes {
+                0 | 1 if is_dense => vec![*wide, *narrow],
+                0 | 1 => vec![widened.shape.strided],
+                stripes => vec![stripes],
+            };
+            stages.dedup();
+            stages.into_iter().fold(state.into(), |state: Values, lanes| this.stage(widened, &steps, lanes, &state, end))
+        })
+    }
+
+    fn stage(&mut self, widened: &Widened<'a>, steps: &[(Value, i64)], lanes: u16, state: &[Value], end: Value) -> Values {
+        let (it, combine, b) = (widened.it, &widened.free.combine, &mut self.r.b);
+        let is_striped = widened.free.stripes > 1;
+        let left = b.sub(end, state[0]);
+        let covered = b.with_constant(Binary::And, left, -i64::from(lanes));
+        let stop = if is_striped { end } else { b.add(state[0], covered) };
+        let runs = if is_striped { b.bool(true) } else { b.compare(Compare::Lt, state[0], stop) };
+        // More stripes than suit the registers are worked in several groups.
+        let group = if is_striped { lanes.min(widened.shape.wide) } else { lanes };
+        self.when(runs, state, |this| {
+            let identities: Values = it.inits.iter().map(|&init| this.r.get(init)).collect();
+            let identities: Values = identities.iter().map(|&identity| this.r.b.splat(identity, group)).collect();
+            let (kind, count) = (LoopKind::sequential(it.kind.origin, it.kind.span), identities.len());
+            let inits = identities.repeat((lanes / group).into());
+            let partials = this.for_nonempty((state[0], stop, lanes.into()), kind, &inits, |this, index, carried| {
+                let mut next = Values::new();
+                for n in 0..usize::from(lanes / group) {
+                    let first = this.r.b.with_constant(Binary::Add, index, n as i64 * i64::from(group));
+                    let mut widener = Widener::new(&mut this.r, widened, &this.is_used, steps, group);
+                    next.extend(widener.iteration(first, &carried[n * count..][..count]));
+                }
+                next
+            });
+            let mut next: Values = [stop][..].into();
+            for (n, &op) in combine.iter().enumerate() {
+                let total = fold_lanes(&mut this.r.b, op, partials.iter().copied().skip(n).step_by(count).collect());
+                next.push(if is_striped { total } else { this.r.b.binary(op, state[1 + n], total) });
+            }
+            next
+        })
+    }
+}
+
+/// Combines the lanes of some vectors, laid end to end, by folding the upper half onto the lower until one is left.
+fn fold_lanes(b: &mut Builder, op: Binary, mut vectors: Vec<Value>) -> Value {
+    while vectors.len() > 1 {
+        let upper = vectors.split_off(vectors.len() / 2);
+        vectors = vectors.iter().zip(upper).map(|(&low, high)| b.binary(op, low, high)).collect();
+    }
+    let mut vector = vectors[0];
+    match (b.ty(vector).scalar, op) {
+        (Scalar::Bool, Binary::And) => return b.all(vector),
+        (Scalar::Bool, Binary::Or) => return b.any(vector),
+        (Scalar::Bool, _) => {
+            let bytes = b.convert(vector, Scalar::U8);
+            let parity = fold_lanes(b, op, vec![bytes]);
+            return b.convert(parity, Scalar::Bool);
+        }
+        _ => {}
+    }
+    while let half @ 1.. = b.ty(vector).lanes / 2 {
+        let [low, high] = [0, half].map(|first| if half == 1 { b.extract(vector, first) } else { b.shuffle(&[vector], first..first + half) });
+        vector = b.binary(op, low, high);
+    }
+    vector
+}

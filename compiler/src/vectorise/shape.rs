@@ -1,0 +1,149 @@
+//! How many lanes a loop should have, and which steps it is worth a version for.
+
+use rustc_hash::FxHashMap;
+
+use crate::ir::*;
+use crate::optimise::Divergence;
+
+/// The vector registers that interleaved copies of a body may keep busy, leaving a few for constants.
+const REGISTERS: u32 = 13;
+const MOST_LANES: u16 = 64;
+/// Above this cost, a branch on each step is lost in the work, so an elementwise loop has only one version.
+const HEAVY: u32 = 48;
+/// Above this cost, interleaving takes too long to compile.
+const HUGE: u32 = 2000;
+
+pub(super) struct Shape {
+    /// One register of the widest data.
+    pub narrow: u16,
+    /// Enough registers to hide latency.
+    pub wide: u16,
+    /// For any steps. Lanes may be loaded one by one there, so that many of them make a lot of code.
+    pub strided: u16,
+    /// Steps, with the value that all vector code requires.
+    pub shared_steps: Vec<(Value, i64)>,
+    /// Steps, with their value for data in C order.
+    pub dense_steps: Vec<(Value, i64)>,
+}
+
+impl Shape {
+    pub fn of(function: &Function, it: &For, divergence: &Divergence<'_>, register_bytes: u32) -> Shape {
+        let (mut widest, mut steps, mut is_gathering) = (1, Vec::new(), false);
+        it.body.walk(&mut |stmt| {
+            let (Stmt::Load(value, at) | Stmt::Store(value, at)) = stmt else { return };
+            steps.extend(steps_in(function, divergence, at.offset, it.kind.origin == Origin::Outer));
+            if divergence.varies(at.offset) && !matches!(function.def(at.base).0, Op::Table(_)) {
+                widest = widest.max(function.ty(*value).size());
+                is_gathering |= !matches!(divergence.pattern(at, function.ty(*value)), crate::optimise::Pattern::Adjacent);
+            }
+        });
+        steps.sort_unstable();
+        steps.dedup();
+        let (shared_steps, mut dense_steps): (Vec<_>, Vec<_>) = steps.into_iter().partition(|step| step.1 == 0);
+        let mut pressure = Pressure { function, divergence, values: FxHashMap::default(), clock: 0, cost: 0 };
+        pressure.region(&it.body);
+        let widest = pressure.widest().max(widest);
+        if it.kind.free.as_ref().is_some_and(|free| free.guard.is_some()) && pressure.cost > HEAVY && !is_gathering {
+            dense_steps.clear();
+        }
+        let copies = match REGISTERS * widest / pressure.peak().max(1) {
+            _ if function.static_cost(&it.body) > HUGE => 1,
+            4.. => 4,
+            2.. => 2,
+            _ if it.body.contains(&Stmt::is_loop) => 2,
+            _ => 1,
+        };
+        let narrow = (register_bytes / widest) as u16;
+        let wide = (narrow * copies).min(MOST_LANES);
+        Shape { narrow, wide, strided: if is_gathering { narrow } else { wide.min(narrow.max(32)) }, shared_steps, dense_steps }
+    }
+}
+
+/// The steps that decide how an offset moves between lanes and between fields, with their dense values.
+fn steps_in(function: &Function, divergence: &Divergence<'_>, offset: Value, is_outer: bool) -> Vec<(Value, i64)> {
+    let atoms = |value| Linear::wrapping(function, value).terms.into_iter().map(|term| term.0);
+    let mut found = Vec::new();
+    for atom in atoms(offset) {
+        match (divergence.factors(atom), function.def(atom)) {
+            (Some((_, step)), _) if divergence.varies(atom) => found.extend(atoms(step)),
+            (_, (Op::Binary(Binary::Mul), factors)) if is_outer => found.extend(factors),
+            _ if is_outer || divergence.varies(offset) => found.push(atom),
+            _ => {}
+        }
+    }
+    let dense = |step: Value| if let Op::Step { dense, .. } = function.def(step).0 { Some((step, (*dense)?)) } else { None };
+    found.into_iter().filter_map(dense).filter(|step| is_outer || step.1 != 0).collect()
+}
+
+/// When the varying values on a body's common path are alive.
+struct Pressure<'a> {
+    function: &'a Function,
+    divergence: &'a Divergence<'a>,
+    values: FxHashMap<Value, Life>,
+    clock: u32,
+    cost: u32,
+}
+
+struct Life {
+    start: u32,
+    end: u32,
+    /// Bytes for each lane.
+    size: u32,
+}
+
+impl Pressure<'_> {
+    fn region(&mut self, region: &Region) {
+        self.define(&region.params);
+        for stmt in &region.stmts {
+            self.clock += 1;
+            self.cost += self.function.cost(stmt);
+            self.extend(&stmt.operands(self.function));
+            // A branch that lanes disagree on may be a slow path, which had better spill than slow the rest.
+            if !matches!(stmt, Stmt::If(it) if self.divergence.varies(it.condition) && !it.then.contains(&|s| matches!(s, Stmt::Store(..)))) {
+                stmt.regions().for_each(|inner| self.region(inner));
+            }
+            self.clock += 1;
+            stmt.regions().for_each(|inner| self.extend(&self.function.captures(inner)));
+            self.define(stmt.results());
+        }
+        self.extend(&region.yields);
+    }
+
+    fn define(&mut self, values: &[Value]) {
+        for &value in values.iter().filter(|&&value| self.divergence.varies(value)) {
+            let (scalar, op) = (self.function.ty(value).scalar, self.function.def(value).0);
+            // Most 64-bit integers are indices, which stay in general registers. A mask is as wide as its data.
+            let size = match scalar {
+                Scalar::I64 if matches!(op, Op::Opaque | Op::Convert | Op::Binary(Binary::Add | Binary::Sub | Binary::Mul)) => 0,
+                Scalar::Bool => 2,
+                _ => scalar.size(),
+            };
+            self.values.insert(value, Life { start: self.clock, end: self.clock, size });
+        }
+    }
+
+    fn extend(&mut self, values: &[Value]) {
+        for value in values {
+            self.values.entry(*value).and_modify(|life| life.end = self.clock);
+        }
+    }
+
+    fn widest(&self) -> u32 {
+        let is_data = |value: &Value| self.function.ty(*value).scalar != Scalar::Bool;
+        self.values.iter().filter(|(value, _)| is_data(value)).map(|(_, life)| life.size).max().unwrap_or(1)
+    }
+
+    /// The most bytes for each lane that are alive at once.
+    fn peak(&self) -> u32 {
+        let mut changes = vec![0i64; self.clock as usize + 2];
+        for life in self.values.values() {
+            changes[life.start as usize] += i64::from(life.size);
+            changes[life.end as usize] -= i64::from(life.size);
+        }
+        let alive = changes.iter().scan(0, |alive, change| {
+            *alive += change;
+            Some(*alive)
+        });
+        alive.max().unwrap_or(0) as u32
+    }
+}

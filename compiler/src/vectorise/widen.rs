@@ -1,0 +1,359 @@
+//! Runs several iterations of a loop at once, one in each lane.
+//!
+//! Where lanes disagree at a branch, each side runs under a mask. Code under a mask runs only if some lane is active,
+//! so whatever is uniform there is safe to do once.
+
+use rustc_hash::FxHashMap;
+
+use super::Widened;
+use super::memory::Pending;
+use crate::ir::*;
+
+/// A side of a branch that costs no more than this runs without asking whether any lane needs it.
+const UNGUARDED_COST: u32 = 12;
+
+/// A value in all lanes.
+#[derive(Clone, Copy)]
+pub(super) enum Form {
+    Uniform(Value),
+    /// `first + lane * stride`, wrapping.
+    Affine { first: Value, stride: Value },
+    Varying(Value),
+}
+
+pub(super) struct Widener<'w, 'a> {
+    pub r: &'w mut Rewriter<'a>,
+    pub widened: &'w Widened<'a>,
+    is_used: &'w [bool],
+    /// Steps whose values are known in this version.
+    steps: &'w [(Value, i64)],
+    pub lanes: u16,
+    forms: FxHashMap<Value, Form>,
+    /// The active lanes, unless all are.
+    pub mask: Option<Value>,
+    pub pending: Vec<Pending>,
+}
+
+impl Build for Widener<'_, '_> {
+    fn b(&mut self) -> &mut Builder {
+        &mut self.r.b
+    }
+}
+
+impl<'w, 'a> Widener<'w, 'a> {
+    pub fn new(r: &'w mut Rewriter<'a>, widened: &'w Widened<'a>, is_used: &'w [bool], steps: &'w [(Value, i64)], lanes: u16) -> Self {
+        Widener { r, widened, is_used, steps, lanes, forms: FxHashMap::default(), mask: None, pending: Vec::new() }
+    }
+
+    /// The iterations from `first` on. The carried values are vectors.
+    pub fn iteration(&mut self, first: Value, carried: &[Value]) -> Values {
+        let it = self.widened.it;
+        let stride = self.r.b.int(1);
+        self.forms.insert(it.index(), Form::Affine { first, stride });
+        self.bind(it.carried(), carried);
+        self.statements(&it.body);
+        self.merged(&it.body.yields, it.carried())
+    }
+
+    pub fn form(&mut self, old: Value) -> Form {
+        self.forms.get(&old).copied().unwrap_or_else(|| Form::Uniform(self.outside(old, 8)))
+    }
+
+    /// A value from outside the loop, computed again if the known steps simplify it.
+    fn outside(&mut self, old: Value, depth: u32) -> Value {
+        if let Some(&(_, value)) = self.steps.iter().find(|step| step.0 == old) {
+            return self.r.b.int(value);
+        }
+        let function = self.r.old;
+        match function.def(old) {
+            (&Op::Binary(op @ (Binary::Add | Binary::Mul)), &[a, b]) if depth > 0 && function.ty(old).scalar == Scalar::I64 => {
+                let (a, b) = (self.outside(a, depth - 1), self.outside(b, depth - 1));
+                self.r.b.binary(op, a, b)
+            }
+            _ => self.r.get(old),
+        }
+    }
+
+    pub fn uniform(&mut self, old: Value) -> Value {
+        let Form::Uniform(value) = self.form(old) else { unreachable!("the analysis says that this does not vary") };
+        value
+    }
+
+    pub fn vector(&mut self, old: Value) -> Value {
+        let (form, b) = (self.form(old), &mut self.r.b);
+        match form {
+            Form::Uniform(value) => b.splat(value, self.lanes),
+            Form::Varying(vector) => vector,
+            Form::Affine { first, stride } => {
+                let distances: Values = (0..self.lanes).map(|lane| b.with_constant(Binary::Mul, stride, lane)).collect();
+                let (first, distances) = (b.splat(first, self.lanes), b.build(&distances));
+                b.add(first, distances)
+            }
+        }
+    }
+
+    pub fn bind(&mut self, old: &[Value], new: &[Value]) {
+        for (&old, &new) in old.iter().zip(new) {
+            self.forms.insert(old, if self.r.b.ty(new).is_vector() { Form::Varying(new) } else { Form::Uniform(new) });
+        }
+    }
+
+    /// Values on their way to `targets`: vectors for those that vary, and scalars for the rest.
+    fn merged(&mut self, sources: &[Value], targets: &[Value]) -> Values {
+        let merge = |(&source, &target)| if self.widened.divergence.varies(target) { self.vector(source) } else { self.uniform(source) };
+        sources.iter().zip(targets).map(merge).collect()
+    }
+
+    /// The active lanes for which `condition` holds.
+    fn within(&mut self, condition: Value) -> Value {
+        self.mask.map_or(condition, |mask| self.r.b.and(mask, condition))
+    }
+
+    fn under<T>(&mut self, mask: Value, run: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.mask.replace(mask);
+        let result = run(self);
+        self.mask = outer;
+        result
+    }
+
+    fn statements(&mut self, region: &'a Region) {
+        let outer = std::mem::take(&mut self.pending);
+        for stmt in &region.stmts {
+            let is_ordered = |stmt: &Stmt| matches!(stmt, Stmt::Store(..) | Stmt::Load(_, Access { frozen: false, .. }));
+            if !matches!(stmt, Stmt::Store(..)) && (is_ordered(stmt) || stmt.regions().any(|inner| inner.contains(&is_ordered))) {
+                self.flush();
+            }
+            self.stmt(stmt);
+        }
+        self.flush();
+        self.pending = outer;
+    }
+
+    fn stmt(&mut self, stmt: &'a Stmt) {
+        let divergence = &self.widened.divergence;
+        let results = match stmt {
+            Stmt::Let(value) => {
+                let form = self.operation(*value);
+                self.forms.insert(*value, form);
+                return;
+            }
+            Stmt::Load(value, at) => [self.load(self.r.old.ty(*value).scalar, at)][..].into(),
+            Stmt::Store(value, at) => return self.store(*value, at),
+            Stmt::Check(check) => return self.check(check),
+            Stmt::Scratch { bytes, fault, .. } => {
+                let bytes = self.uniform(*bytes);
+                let bytes = self.r.b.with_constant(Binary::Mul, bytes, self.lanes);
+                [self.r.b.scratch(bytes, *fault)][..].into()
+            }
+            Stmt::If(it) => match self.form(it.condition) {
+                Form::Uniform(condition) => self.either(condition, it.cold, |this, taken| this.side(it, taken)),
+                _ => self.divergent_if(it),
+            },
+            Stmt::For(it) if divergence.varies(it.start) || divergence.varies(it.end) => self.divergent_for(it),
+            Stmt::For(it) => {
+                let (range, inits) = ((self.uniform(it.start), self.uniform(it.end), it.step), self.merged(&it.inits, it.carried()));
+                self.for_nonempty(range, LoopKind::sequential(it.kind.origin, it.kind.span), &inits, |this, index, carried| {
+                    this.bind(&it.body.params, &[&[index], carried].concat());
+                    this.statements(&it.body);
+                    this.merged(&it.body.yields, it.carried())
+                })
+            }
+            Stmt::While(it) if divergence.varies(it.test.yields[0]) => self.divergent_while(it),
+            Stmt::While(it) => {
+                let inits = self.merged(&it.inits, &it.test.params);
+                let test = |this: &mut Self, carried: &[Value]| {
+                    this.bind(&it.test.params, carried);
+                    this.statements(&it.test);
+                    this.uniform(it.test.yields[0])
+                };
+                self.while_loop(it.span, &inits, test, |this, _| {
+                    this.statements(&it.body);
+                    this.merged(&it.body.yields, &it.test.params)
+                })
+            }
+            Stmt::Parallel(_) | Stmt::Call { .. } | Stmt::Exit(_) => unreachable!("these come from later passes"),
+        };
+        self.bind(stmt.results(), &results);
+    }
+
+    fn operation(&mut self, value: Value) -> Form {
+        let function = self.r.old;
+        let (ty, (op, args)) = (function.ty(value), function.def(value));
+        let forms: Vec<Form> = args.iter().map(|&arg| self.form(arg)).collect();
+        let b = &mut self.r.b;
+        let scalars: Option<Values> = forms.iter().map(|form| if let Form::Uniform(v) = form { Some(*v) } else { None }).collect();
+        if let Some(scalars) = scalars {
+            return Form::Uniform(b.op(ty, op.clone(), &scalars));
+        }
+        let scales = *op == Op::Binary(Binary::Mul) && forms.iter().any(|form| matches!(form, Form::Uniform(_)));
+        let is_linear = match op {
+            Op::Binary(Binary::Add | Binary::Sub) | Op::Unary(Unary::Neg) => true,
+            Op::Convert => ty.scalar.is_integer() && ty.size() <= function.ty(args[0]).size(),
+            _ => scales,
+        };
+        let split = |form: &Form| match *form {
+            Form::Uniform(value) => Some((value, if scales { value } else { b.integer_like(value, 0) })),
+            Form::Affine { first, stride } => Some((first, stride)),
+            Form::Varying(_) => None,
+        };
+        if is_linear && let Some((firsts, strides)) = forms.iter().map(split).collect::<Option<(Values, Values)>>() {
+            let (first, stride) = (b.op(ty, op.clone(), &firsts), b.op(ty, op.clone(), &strides));
+            return if b.bits(stride) == Some(0) { Form::Uniform(first) } else { Form::Affine { first, stride } };
+        }
+        let vectors: Values = args.iter().map(|&arg| self.vector(arg)).collect();
+        Form::Varying(self.r.b.op(ty.scalar.by(self.lanes), op.clone(), &vectors))
+    }
+
+    fn check(&mut self, check: &Check) {
+        let ok = self.vector(check.ok);
+        let failed = self.r.b.not(ok);
+        let failed = self.within(failed);
+        let any = match self.form(check.ok) {
+            Form::Uniform(ok) if check.details.iter().all(|&detail| !self.widened.divergence.varies(detail)) => {
+                let details: Values = check.details.iter().map(|&detail| self.uniform(detail)).collect();
+                return self.r.b.check(ok, check.fault, &details);
+            }
+            _ => self.r.b.any(failed),
+        };
+        self.rarely(any, |this| {
+            let b = &mut this.r.b;
+            let bits = b.op(Scalar::U64, Op::Bits, &[failed]);
+            let (below, others) = (b.with_constant(Binary::Sub, bits, 1), b.not(bits));
+            let before = b.and(below, others);
+            let lane = b.unary(Unary::Popcount, before);
+            let lane = b.convert(lane, Scalar::I64);
+            let details: Values = check.details.iter().map(|&detail| this.at_lane(detail, lane)).collect();
+            let no = this.r.b.bool(false);
+            this.r.b.check(no, check.fault, &details);
+        });
+    }
+
+    fn side(&mut self, it: &'a If, taken: bool) -> Values {
+        let region = if taken { &it.then } else { &it.otherwise };
+        self.statements(region);
+        self.merged(&region.yields, &it.results)
+    }
+
+    fn divergent_if(&mut self, it: &'a If) -> Values {
+        let function = self.r.old;
+        let condition = self.vector(it.condition);
+        let is_small = |region: &Region| {
+            region.stmts.iter().all(|stmt| matches!(stmt, Stmt::Let(_))) && function.static_cost(region) <= UNGUARDED_COST
+        };
+        // A small side goes first, so that the blend is part of what is skipped.
+        let mut sides = [(true, &it.then), (false, &it.otherwise)];
+        sides.sort_by_key(|(_, region)| !is_small(region));
+        let mut results: Option<Values> = None;
+        for (taken, region) in sides {
+            let chosen = if taken { condition } else { self.r.b.not(condition) };
+            let mask = self.within(chosen);
+            let is_needed = if is_small(region) { self.r.b.bool(true) } else { self.r.b.any(mask) };
+            let blank = |&result: &Value| self.r.b.constant(function.ty(result).scalar.by(self.lanes), 0);
+            let before = results.clone().unwrap_or_else(|| it.results.iter().map(blank).collect());
+            let is_rare = sides[0].1.stmts.is_empty() && !region.contains(&Stmt::has_effect);
+            results = Some(self.either(is_needed, is_rare, |this, runs| {
+                if !runs {
+                    return before.clone();
+                }
+                let values = this.under(mask, |this| this.side(it, taken));
+                let blend = |(new, &old)| if results.is_some() { this.r.b.select(chosen, new, old) } else { new };
+                values.into_iter().zip(&before).map(blend).collect()
+            }));
+        }
+        results.unwrap_or_default()
+    }
+
+    fn divergent_for(&mut self, it: &'a For) -> Values {
+        let inits = [&[it.start], &it.inits[..]].concat();
+        let parts = Divergent { span: it.kind.span, inits: &inits, params: &it.body.params, results: &it.results };
+        let test = |this: &mut Self| {
+            let (index, end) = (this.vector(it.index()), this.vector(it.end));
+            (this.r.b.bool(true), this.r.b.compare(Compare::Lt, index, end))
+        };
+        self.divergent_loop(parts, test, |this| {
+            this.statements(&it.body);
+            let index = this.merged(&[it.index()], &[it.index()])[0];
+            [&[this.r.b.with_constant(Binary::Add, index, it.step)], &this.merged(&it.body.yields, it.carried())[..]].concat().into()
+        })
+    }
+
+    fn divergent_while(&mut self, it: &'a While) -> Values {
+        let function = self.r.old;
+        let parts = Divergent { span: it.span, inits: &it.inits, params: &it.test.params, results: &it.results };
+        let test = |this: &mut Self| {
+            this.statements(&it.test);
+            let (mut uniform, mut varying) = (this.r.b.bool(true), this.r.b.constant(Scalar::Bool.by(this.lanes), 1));
+            let (mut pending, mut budget) = (vec![it.test.yields[0]], 8);
+            while let Some(condition) = pending.pop() {
+                match (this.form(condition), function.def(condition)) {
+                    (Form::Uniform(condition), _) => uniform = this.r.b.and(uniform, condition),
+                    (_, (Op::Binary(Binary::And), both)) if budget > 0 => pending.extend(both),
+                    _ => {
+                        let condition = this.vector(condition);
+                        varying = this.r.b.and(varying, condition);
+                    }
+                }
+                budget -= 1;
+            }
+            (uniform, varying)
+        };
+        self.divergent_loop(parts, test, |this| {
+            this.statements(&it.body);
+            this.merged(&it.body.yields, &it.test.params)
+        })
+    }
+
+    /// Loops while any lane goes on. `test` gives a uniform and a varying condition, which must both hold. A lane that
+    /// has left goes on computing, to no effect; only the values that are wanted afterwards are held still.
+    fn divergent_loop(
+        &mut self,
+        parts: Divergent<'_>,
+        test: impl FnOnce(&mut Self) -> (Value, Value),
+        body: impl FnOnce(&mut Self) -> Values,
+    ) -> Values {
+        let count = parts.params.len();
+        let first_result = count - parts.results.len();
+        let wanted: Vec<usize> = (first_result..count).filter(|&n| self.is_used[parts.results[n - first_result].index()]).collect();
+        // A wanted value that is uniform in the loop stays so, and has a varying copy beside it.
+        let copied: Vec<usize> = wanted.iter().copied().filter(|&n| !self.widened.divergence.varies(parts.params[n])).collect();
+        let mut inits = self.merged(parts.inits, parts.params);
+        inits.extend(copied.iter().map(|&n| self.vector(parts.inits[n])).collect::<Values>());
+        inits.push(self.mask.unwrap_or_else(|| self.r.b.constant(Scalar::Bool.by(self.lanes), 1)));
+        let active = std::cell::Cell::new(None);
+        let test = |this: &mut Self, state: &[Value]| {
+            this.bind(parts.params, state);
+            let (uniform, varying) = this.under(state[state.len() - 1], test);
+            let going_on = this.r.b.and(state[state.len() - 1], varying);
+            active.set(Some(going_on));
+            let any = this.r.b.any(going_on);
+            this.r.b.and(uniform, any)
+        };
+        let mut results = self.while_loop(parts.span, &inits, test, |this, state| {
+            let active = active.get().expect("the test comes first");
+            let mut next = this.under(active, body);
+            for &n in &wanted {
+                match copied.iter().position(|&copy| copy == n) {
+                    None => next[n] = this.r.b.select(active, next[n], state[n]),
+                    Some(copy) => {
+                        let value = this.r.b.splat(next[n], this.lanes);
+                        next.push(this.r.b.select(active, value, state[count + copy]));
+                    }
+                }
+            }
+            next.push(active);
+            next
+        });
+        for (copy, &n) in copied.iter().enumerate() {
+            results[n] = results[count + copy];
+        }
+        results[first_result..count].into()
+    }
+}
+
+/// What `for` and `while` loops have in common. The results are those of the last parameters.
+struct Divergent<'p> {
+    span: crate::source::Span,
+    inits: &'p [Value],
+    params: &'p [Value],
+    results: &'p [Value],
+}
