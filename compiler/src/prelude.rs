@@ -3,6 +3,7 @@
 /// The name and text of each file in `compiler/prelude`. They share one namespace, apart from users' files.
 pub const FILES: &[(&str, &str)] = &[
     ("arc.k", include_str!("../prelude/arc.k")),
+    ("arrays.k", include_str!("../prelude/arrays.k")),
     ("coefficients.k", include_str!("../prelude/coefficients.k")),
     ("complex.k", include_str!("../prelude/complex.k")),
     ("erf.k", include_str!("../prelude/erf.k")),
@@ -11,6 +12,7 @@ pub const FILES: &[(&str, &str)] = &[
     ("gamma.k", include_str!("../prelude/gamma.k")),
     ("halves.k", include_str!("../prelude/halves.k")),
     ("log.k", include_str!("../prelude/log.k")),
+    ("operators.k", include_str!("../prelude/operators.k")),
     ("pairs.k", include_str!("../prelude/pairs.k")),
     ("pow.k", include_str!("../prelude/pow.k")),
     ("remainder.k", include_str!("../prelude/remainder.k")),

@@ -42,7 +42,11 @@ impl Checker<'_> {
     }
 
     pub(super) fn require_rank(&self, rank: usize) -> Checked<()> {
-        if rank > MAX_RANK { Err(self.error(format!("this array is past the limit of {MAX_RANK} dimensions")).into()) } else { Ok(()) }
+        if rank > MAX_RANK {
+            Err(self.error(format!("this array is past the limit of {MAX_RANK} dimensions")).into())
+        } else {
+            Ok(())
+        }
     }
 
     pub(super) fn generate(
@@ -57,7 +61,8 @@ impl Checker<'_> {
         let (item, result) = self.lambda(shape.len(), item)?;
         let (rank, shape) = (shape.len() + result.rank, shape.iter().map(|size| size.local).collect());
         self.require_rank(rank)?;
-        Ok(Operand { wrap: result.wrap, ..self.emit(result.number, rank, Expr::Generate { shape, item, pointwise }) }.into())
+        Ok(Operand { wrap: result.wrap, ..self.emit(result.number, rank, Expr::Generate { shape, item, pointwise }) }
+            .into())
     }
 
     /// Stretches the arrays among some terms to one shape, and gives that shape.
@@ -85,7 +90,8 @@ impl Checker<'_> {
         let mut terms = terms.to_vec();
         let shape = self.broadcast(&mut terms);
         self.generate(&shape, true, |this, at| {
-            let element = |term: &Term| term.array().map_or_else(|| term.clone(), |array| this.element(array, at).into());
+            let element =
+                |term: &Term| term.array().map_or_else(|| term.clone(), |array| this.element(array, at).into());
             let elements: Vec<Term> = terms.iter().map(element).collect();
             scalar(this, &elements)
         })
@@ -112,9 +118,10 @@ impl Checker<'_> {
     pub(super) fn integer(&mut self, what: &str, term: &Term) -> Checked<Term> {
         match term.number().map(Number::category) {
             Some(Category::Integer) if term.rank() == 0 => self.cast(term, Number::INT),
-            Some(Category::Float) => {
-                self.refuse(format!("{what} must be an integer, but this is {term}"), "divide with `//`, or cast with `int`")
-            }
+            Some(Category::Float) => self.refuse(
+                format!("{what} must be an integer, but this is {term}"),
+                "divide with `//`, or cast with `int`",
+            ),
             _ => Err(self.error(format!("{what} must be an integer, but this is {term}")).into()),
         }
     }
@@ -144,7 +151,9 @@ impl Checker<'_> {
                     Ok(this.convert(&value, DType::Int64.into())?.into())
                 })
             }
-            ("copy", _) => self.elementwise(args, |this, x| Ok(this.convert(&x[0], this.number(&x[0])?.dtype.into())?.into())),
+            ("copy", _) => {
+                self.elementwise(args, |this, x| Ok(this.convert(&x[0], this.number(&x[0])?.dtype.into())?.into()))
+            }
             ("sort", [x]) => {
                 let array = self.array(name, x)?;
                 self.sort(&array)
@@ -175,7 +184,12 @@ impl Checker<'_> {
             shape.push(self.operand(&size)?.local);
         }
         let value = self.convert(value, dtype.into())?;
-        Ok(if shape.is_empty() { value } else { self.emit(dtype, shape.len(), Expr::Fill { shape, value: value.local }) }.into())
+        Ok(if shape.is_empty() {
+            value
+        } else {
+            self.emit(dtype, shape.len(), Expr::Fill { shape, value: value.local })
+        }
+        .into())
     }
 
     /// Sorts along the last axis.
@@ -214,6 +228,8 @@ impl Checker<'_> {
 
     /// How many elements an array has.
     pub(super) fn count(&mut self, array: &Operand) -> Checked<Term> {
-        self.shape(array).into_iter().try_fold(Term::int(1), |total, size| self.binary(BinaryOp::Multiply, &total, &size.into()))
+        self.shape(array)
+            .into_iter()
+            .try_fold(Term::int(1), |total, size| self.binary(BinaryOp::Multiply, &total, &size.into()))
     }
 }

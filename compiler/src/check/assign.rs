@@ -104,8 +104,11 @@ impl<'a> Checker<'a> {
             return self.refuse("this cannot be assigned to", "give the array a name, and assign to its elements");
         };
         if let Some(Binding::Cell(cell)) = self.body.names.get(name).cloned() {
-            if !matches!(whole.kind, ExprKind::Name(_)) || !matches!(subscript, [] | [Expr { kind: ExprKind::Ellipsis, .. }]) {
-                return self.refuse(format!("`{name}` has no dimensions to index"), format!("write `{name}[...] = value`"));
+            if !matches!(whole.kind, ExprKind::Name(_))
+                || !matches!(subscript, [] | [Expr { kind: ExprKind::Ellipsis, .. }])
+            {
+                return self
+                    .refuse(format!("`{name}` has no dimensions to index"), format!("write `{name}[...] = value`"));
             }
             let first = self.operand(&Term::int(0))?;
             return Ok(Place { name, array: cell, indices: vec![Index::Trusted(first.local)] });
@@ -117,11 +120,16 @@ impl<'a> Checker<'a> {
         };
         let named = self.body.names.get(name).and_then(Binding::term).map(Term::origins).unwrap_or_default();
         if !named.is_empty() && named.is_disjoint(&array.origins) {
-            return self.refuse("this would write to a copy", "indexing by an array copies; write one element at a time");
+            return self
+                .refuse("this would write to a copy", "indexing by an array copies; write one element at a time");
         }
-        if let Some(origin) = array.origins.iter().find(|origin| !origin.is_made() && !matches!(origin, Origin::InOut(_))) {
+        if let Some(origin) =
+            array.origins.iter().find(|origin| !origin.is_made() && !matches!(origin, Origin::InOut(_)))
+        {
             let (what, help) = match origin {
-                Origin::Input(_) => ("an input of the kernel", "declare the parameter `inout`, or write to a `copy` of it"),
+                Origin::Input(_) => {
+                    ("an input of the kernel", "declare the parameter `inout`, or write to a `copy` of it")
+                }
                 Origin::Parameter(_) => ("a parameter of the helper", "write to a `copy` of it, and return that"),
                 _ => ("a constant", "write to a `copy` of it"),
             };

@@ -43,7 +43,10 @@ fn functions(in_prelude: bool) -> impl Iterator<Item = &'static str> {
 }
 
 pub(super) fn names<'a>() -> impl Iterator<Item = &'a str> {
-    functions(false).chain(CONSTANTS.map(|(name, _)| name)).chain(DType::ALL.map(DType::name)).map(|name| -> &'a str { name })
+    functions(false)
+        .chain(CONSTANTS.map(|(name, _)| name))
+        .chain(DType::ALL.map(DType::name))
+        .map(|name| -> &'a str { name })
 }
 
 pub(super) fn lookup(name: &str, in_prelude: bool) -> Option<Term> {
@@ -58,7 +61,9 @@ pub(super) fn hint(name: &str) -> Option<&'static str> {
         "print" => "a kernel cannot print; return the value, or use `assert`",
         "true" | "false" => "write `True` or `False`",
         "e" => "write `exp(1)`",
-        "array" | "asarray" | "list" => "a list is an array already; cast it to choose its dtype, as in `float32([1, 2])`",
+        "array" | "asarray" | "list" => {
+            "a list is an array already; cast it to choose its dtype, as in `float32([1, 2])`"
+        }
         "astype" => "call the dtype, as in `float32(x)`",
         "zeros_like" | "ones_like" | "empty_like" | "full_like" => "write `zeros(x.shape, x.dtype)` or the like",
         "append" => "an array has a fixed size; write a comprehension, or fill `empty(n, dtype)`",
@@ -142,7 +147,9 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn dtype(&self, term: &Term) -> Checked<DType> {
-        let error = || self.error(format!("expected a dtype, but this is {term}")).help("write one like `float32` or `x.dtype`");
+        let error = || {
+            self.error(format!("expected a dtype, but this is {term}")).help("write one like `float32` or `x.dtype`")
+        };
         Ok(term.as_dtype().ok_or_else(error)?)
     }
 
@@ -169,8 +176,11 @@ impl<'a> Checker<'a> {
             ("finfo" | "iinfo", [of]) => {
                 let dtype = of.number().map_or_else(|| self.dtype(of), |number| Ok(number.dtype))?;
                 match (name, Number::from(dtype).category()) {
-                    ("iinfo", Category::Integer) | ("finfo", Category::Float | Category::Complex) => Ok(Term::Limits(dtype)),
-                    _ => self.refuse(format!("{dtype} has no `{name}`"), "`iinfo` is for integers and `finfo` for floats"),
+                    ("iinfo", Category::Integer) | ("finfo", Category::Float | Category::Complex) => {
+                        Ok(Term::Limits(dtype))
+                    }
+                    _ => self
+                        .refuse(format!("{dtype} has no `{name}`"), "`iinfo` is for integers and `finfo` for floats"),
                 }
             }
             ("len", [Term::Tuple(items)]) => Ok(Term::int(items.len() as i64)),
@@ -179,16 +189,21 @@ impl<'a> Checker<'a> {
                 Ok(self.size(&array, 0).into())
             }
             ("dot", [a, b]) => self.dot(a, b),
-            ("range" | "enumerate" | "zip", _) => {
-                self.refuse(format!("`{name}` can only follow `for ... in`"), "use `arange` or a comprehension for an array")
-            }
+            ("range" | "enumerate" | "zip", _) => self.refuse(
+                format!("`{name}` can only follow `for ... in`"),
+                "use `arange` or a comprehension for an array",
+            ),
             _ => self.array_function(name, args),
         }
     }
 }
 
 /// The value given for each of the `allowed` keywords.
-pub(super) fn keyword_arguments<'a>(function: &str, keywords: &'a [(Name, Expr)], allowed: &[&str]) -> Checked<Vec<Option<&'a Expr>>> {
+pub(super) fn keyword_arguments<'a>(
+    function: &str,
+    keywords: &'a [(Name, Expr)],
+    allowed: &[&str],
+) -> Checked<Vec<Option<&'a Expr>>> {
     let mut values = vec![None; allowed.len()];
     for (keyword, value) in keywords {
         let message = match allowed.iter().position(|&name| name == keyword.text) {

@@ -45,7 +45,10 @@ impl Checker<'_> {
     /// A cast that the program spells out.
     pub(super) fn cast(&mut self, term: &Term, to: Number) -> Checked<Term> {
         let from = self.number(term)?;
-        if from.category() == Category::Complex && matches!(to.category(), Category::Integer | Category::Float) && to.weak {
+        if from.category() == Category::Complex
+            && matches!(to.category(), Category::Integer | Category::Float)
+            && to.weak
+        {
             return self.refuse(format!("{from} has no `{to}`"), "take its `.real` part or its `abs`");
         }
         match (term, to) {
@@ -87,7 +90,8 @@ impl Checker<'_> {
             Term::Value(operand) if operand.rank == 0 => self.convert_scalar(operand, to.dtype)?,
             Term::Const(constant) => self.convert_constant(constant, to.dtype)?,
             _ => {
-                let array = self.elementwise(std::slice::from_ref(term), |this, x| Ok(this.convert(&x[0], to)?.into()))?;
+                let array =
+                    self.elementwise(std::slice::from_ref(term), |this, x| Ok(this.convert(&x[0], to)?.into()))?;
                 self.operand(&array)?
             }
         };

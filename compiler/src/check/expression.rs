@@ -41,9 +41,8 @@ impl<'a> Checker<'a> {
             ExprKind::Int(value) => Ok(Const::Int(value.clone()).into()),
             ExprKind::Float(value) => Ok(Const::from(*value).into()),
             ExprKind::Imaginary(value) => self.complex(&Const::from(0.0).into(), &Const::from(*value).into()),
-            ExprKind::None | ExprKind::Ellipsis | ExprKind::Slice { .. } => {
-                self.refuse("this has a meaning only in a subscript", "use a number, such as `nan` or `-1`, for no value")
-            }
+            ExprKind::None | ExprKind::Ellipsis | ExprKind::Slice { .. } => self
+                .refuse("this has a meaning only in a subscript", "use a number, such as `nan` or `-1`, for no value"),
             ExprKind::Unary(op, operand) => {
                 let operand = self.value(operand)?;
                 self.unary(*op, &operand)
@@ -70,7 +69,9 @@ impl<'a> Checker<'a> {
             ExprKind::Attribute(value, attribute) => self.attribute(value, attribute),
             ExprKind::Subscript(array, indices) => self.subscript(array, indices),
             ExprKind::Tuple(items) => match Term::Tuple(self.values(items)?) {
-                tuple if tuple.size() > TERMS => Err(self.error(format!("this tuple is past the limit of {TERMS} items")).into()),
+                tuple if tuple.size() > TERMS => {
+                    Err(self.error(format!("this tuple is past the limit of {TERMS} items")).into())
+                }
                 tuple => Ok(tuple),
             },
             ExprKind::List(items) => {
@@ -89,12 +90,14 @@ impl<'a> Checker<'a> {
         let is_list = |term: &Term| term.array().is_some_and(|array| array.number.weak);
         let is_count = |term: &Term| term.rank() == 0 && matches!(term.number(), Some(Number::INT | Number::BOOL));
         match op {
-            BinaryOp::Multiply if terms.iter().any(is_list) && terms.iter().any(is_count) => {
-                self.refuse("a list cannot be repeated", "write `zeros(n, dtype)` or `full(n, value)`, or scale by a float")
-            }
-            BinaryOp::Add if both_literal || terms.iter().all(is_list) => {
-                self.refuse("lists cannot be concatenated", "write one list; to add them, cast one, as in `float32([...])`")
-            }
+            BinaryOp::Multiply if terms.iter().any(is_list) && terms.iter().any(is_count) => self.refuse(
+                "a list cannot be repeated",
+                "write `zeros(n, dtype)` or `full(n, value)`, or scale by a float",
+            ),
+            BinaryOp::Add if both_literal || terms.iter().all(is_list) => self.refuse(
+                "lists cannot be concatenated",
+                "write one list; to add them, cast one, as in `float32([...])`",
+            ),
             _ => Ok(()),
         }
     }
@@ -137,9 +140,18 @@ impl<'a> Checker<'a> {
         error.suggest(name, visible.chain(builtin::names())).into()
     }
 
-    fn short_circuit(&mut self, op: LogicalOp, left: &Term, mut right: impl FnMut(&mut Self) -> Checked<Term>) -> Checked<Term> {
+    fn short_circuit(
+        &mut self,
+        op: LogicalOp,
+        left: &Term,
+        mut right: impl FnMut(&mut Self) -> Checked<Term>,
+    ) -> Checked<Term> {
         let decides = op == LogicalOp::Or;
-        let result = self.choose(left, |this, is_true| if is_true == decides { Ok(Const::Bool(decides).into()) } else { right(this) })?;
+        let result =
+            self.choose(
+                left,
+                |this, is_true| if is_true == decides { Ok(Const::Bool(decides).into()) } else { right(this) },
+            )?;
         match left.number() {
             Some(number) if !number.weak => Ok(self.convert(&result, number)?.into()),
             _ => Ok(result),

@@ -19,7 +19,10 @@ pub(super) const RESULT: &str = "<result>";
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Binding {
     /// `stale` is a store, through another name, into an array that this one views.
-    Bound { term: Term, stale: Option<Span> },
+    Bound {
+        term: Term,
+        stale: Option<Span>,
+    },
     /// A scalar `inout`, as an array of one element.
     Cell(Operand),
     Unassigned,
@@ -98,7 +101,8 @@ impl<'a> Checker<'a> {
         let mut meeting = Meeting { names: Names::new(), joined: Vec::new() };
         let mut differing = Vec::new();
         for (&name, first) in paths[0] {
-            let bindings: Vec<&Binding> = paths.iter().map(|path| path.get(name).unwrap_or(&Binding::Unassigned)).collect();
+            let bindings: Vec<&Binding> =
+                paths.iter().map(|path| path.get(name).unwrap_or(&Binding::Unassigned)).collect();
             let stale = bindings.iter().find_map(|binding| binding.stale());
             let terms: Option<Vec<&Term>> = bindings.iter().map(|binding| binding.term()).collect();
             let binding = match terms {
@@ -113,13 +117,15 @@ impl<'a> Checker<'a> {
             meeting.names.insert(name, binding);
         }
         // Arrays that swap names share memory on no single path, so each path's origins are told apart.
-        let shared: BTreeSet<Origin> = meeting.names.values().filter_map(Binding::term).flat_map(Term::origins).collect();
+        let shared: BTreeSet<Origin> =
+            meeting.names.values().filter_map(Binding::term).flat_map(Term::origins).collect();
         let mut arrived = BTreeMap::new();
         for (name, terms, stale) in differing {
-            let mut rename = |this: &mut Self, path: usize, origin: Origin| match origin.is_made() && !shared.contains(&origin) {
-                true => *arrived.entry((path, origin)).or_insert_with(|| this.new_origin()),
-                false => origin,
-            };
+            let mut rename =
+                |this: &mut Self, path: usize, origin: Origin| match origin.is_made() && !shared.contains(&origin) {
+                    true => *arrived.entry((path, origin)).or_insert_with(|| this.new_origin()),
+                    false => origin,
+                };
             let binding = match self.join(name, &terms, changing.contains(name), &mut rename) {
                 Ok(term) => Binding::Bound { term, stale },
                 Err(reason) => Binding::Conflict(reason),
@@ -152,7 +158,8 @@ impl<'a> Checker<'a> {
             return Err(format!("{first} on one path and {other} on another"));
         }
         if let Term::Tuple(items) = first {
-            let item = |n: usize| terms.iter().filter_map(move |t| if let Term::Tuple(all) = t { all.get(n) } else { None });
+            let item =
+                |n: usize| terms.iter().filter_map(move |t| if let Term::Tuple(all) = t { all.get(n) } else { None });
             let items = (0..items.len()).map(|n| self.join(name, &item(n).collect::<Vec<_>>(), changing, rename));
             return items.collect::<Result<_, _>>().map(Term::Tuple);
         }
@@ -160,7 +167,9 @@ impl<'a> Checker<'a> {
         let number = numbers.reduce(|a, b| if a == b { a } else { a.promote(b) });
         let is_one_constant = !changing && matches!(first, Term::Const(_)) && terms.iter().all(|term| *term == first);
         let Some(number) = number.filter(|_| !is_one_constant) else { return Ok(first.clone()) };
-        if let Some(Term::Const(constant)) = terms.iter().find(|term| matches!(term, Term::Const(c) if !fits(c, number))) {
+        if let Some(Term::Const(constant)) =
+            terms.iter().find(|term| matches!(term, Term::Const(c) if !fits(c, number)))
+        {
             return Err(format!("{constant} on one path, which does not fit the {} of another", number.dtype));
         }
         let mut joined = self.fresh(number, first.rank());

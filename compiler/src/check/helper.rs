@@ -41,7 +41,8 @@ impl<'a> Checker<'a> {
             let is_first_call = diagnostic.labels.iter().all(|(_, label)| label != IN_CALL);
             let explains = parameters > 0 && is_first_call && diagnostic.severity == Severity::Error;
             let diagnostic = if explains { diagnostic.clone().label(self.span, IN_CALL) } else { diagnostic.clone() };
-            if !self.body.diagnostics.iter().any(|old| old.span == diagnostic.span && old.message == diagnostic.message) {
+            if !self.body.diagnostics.iter().any(|old| old.span == diagnostic.span && old.message == diagnostic.message)
+            {
                 self.body.diagnostics.push(diagnostic);
             }
         }
@@ -50,7 +51,8 @@ impl<'a> Checker<'a> {
             .map(|(&param, arg)| (Origin::Parameter(param), arg.origins.clone()))
             .collect();
         let result = returned.map(&mut |inner| {
-            let mut outer = Operand { origins: BTreeSet::new(), wrap: inner.wrap, ..self.fresh(inner.number, inner.rank) };
+            let mut outer =
+                Operand { origins: BTreeSet::new(), wrap: inner.wrap, ..self.fresh(inner.number, inner.rank) };
             for &origin in &inner.origins {
                 let made = || [if origin.is_made() { self.new_origin() } else { origin }].into();
                 outer.origins.extend(origins.entry(origin).or_insert_with(made).iter());

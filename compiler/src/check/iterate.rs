@@ -63,13 +63,14 @@ impl<'a> Checker<'a> {
                     length = self.maths("minimum", &[length, part.length.clone()])?;
                 }
                 let items = Items::Zip(parts.into_iter().map(|part| part.items).collect());
- Ok(Sequence { limit: length.clone(), length, items })
+                Ok(Sequence { limit: length.clone(), length, items })
             }
         }
     }
 
     pub(super) fn range(&mut self, arguments: &[Term]) -> Checked<Sequence> {
-        let mut bounds = arguments.iter().map(|term| self.integer("a bound of a range", term)).collect::<Checked<Vec<_>>>()?;
+        let mut bounds =
+            arguments.iter().map(|term| self.integer("a bound of a range", term)).collect::<Checked<Vec<_>>>()?;
         if bounds.len() == 1 {
             bounds.insert(0, Term::int(0));
         }
@@ -98,7 +99,9 @@ impl<'a> Checker<'a> {
                 Ok(value)
             }
             Items::Array(array) => Ok(self.element(array, std::slice::from_ref(index)).into()),
-            Items::Zip(parts) => parts.iter().map(|part| self.item_of(part, index)).collect::<Checked<_>>().map(Term::Tuple),
+            Items::Zip(parts) => {
+                parts.iter().map(|part| self.item_of(part, index)).collect::<Checked<_>>().map(Term::Tuple)
+            }
         }
     }
 

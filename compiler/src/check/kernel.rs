@@ -23,7 +23,8 @@ pub(crate) fn check(
 ) -> Option<tree::Kernel> {
     let kernel = instance.kernel;
     let mut checker = Checker::new(program, kernel.name.span);
-    checker.signature_has_float64 = instance.dtypes.iter().any(|&dtype| Number::from(dtype).part().dtype == DType::Float64);
+    checker.signature_has_float64 =
+        instance.dtypes.iter().any(|&dtype| Number::from(dtype).part().dtype == DType::Float64);
     let mut params: Vec<Operand> = signature.dimensions.iter().map(|_| checker.fresh(Number::INT, 0)).collect();
     for (name, dimension) in &instance.dimensions {
         checker.declare(name, Binding::new(params[*dimension].clone()));
@@ -94,7 +95,8 @@ impl<'a> Checker<'a> {
         };
         if terms.len() != results.len() {
             let count = |n: usize| format!("{n} result{}", if n == 1 { "" } else { "s" });
-            let message = format!("this returns {}, but the signature has {}", count(terms.len()), count(results.len()));
+            let message =
+                format!("this returns {}, but the signature has {}", count(terms.len()), count(results.len()));
             return Err(self.error(message).into());
         }
         let mut scalars = Vec::new();

@@ -53,7 +53,8 @@ impl Checker<'_> {
 
     pub(super) fn warn_of_wrap(&mut self, term: &Term, then: &str) {
         if let (Wrap::Possible(span), Some(number)) = (term.wrap(), term.number()) {
-            let help = format!("widen an operand first, as in `int32(a) + b`; or cast this to `{number}` to let it wrap");
+            let help =
+                format!("widen an operand first, as in `int32(a) + b`; or cast this to `{number}` to let it wrap");
             self.warn(Diagnostic::warning(span, format!("this {number} arithmetic may wrap before {then}")).help(help));
         }
     }

@@ -110,7 +110,9 @@ impl Checker<'_> {
         }
         let op = match (name, number.category()) {
             (_, Category::Complex) => return self.overload(name, number, args),
-            ("abs", Category::Bool) | ("conj", _) | ("floor" | "ceil" | "trunc" | "round", Category::Bool | Category::Integer) => {
+            ("abs", Category::Bool)
+            | ("conj", _)
+            | ("floor" | "ceil" | "trunc" | "round", Category::Bool | Category::Integer) => {
                 return Ok(self.convert(&args[0], number)?.into());
             }
             ("abs" | "fabs", _) => Op::Unary(Unary::Abs),
@@ -144,7 +146,8 @@ impl Checker<'_> {
     fn select(&mut self, condition: &Term, choices: &[Term]) -> Checked<Term> {
         let number = self.promotion(choices)?;
         self.warn_of_float64(choices, number);
-        let (condition, a, b) = (self.condition(condition)?, self.convert(&choices[0], number)?, self.convert(&choices[1], number)?);
+        let (condition, a, b) =
+            (self.condition(condition)?, self.convert(&choices[0], number)?, self.convert(&choices[1], number)?);
         if Scalar::of(number.dtype).size() as usize != number.dtype.size() {
             return self.choose(&condition, |_, taken| Ok(if taken { &a } else { &b }.clone().into()));
         }
@@ -165,7 +168,8 @@ impl Checker<'_> {
         let Some(item) = suffixes.iter().find_map(|suffix| self.program.prelude(&format!("{name}_{suffix}"))) else {
             return Err(self.error(format!("`{name}` is not defined for {number}")).into());
         };
-        let args = args.iter().map(|arg| Ok(self.convert(arg, number.dtype.into())?.into())).collect::<Checked<Vec<_>>>()?;
+        let args =
+            args.iter().map(|arg| Ok(self.convert(arg, number.dtype.into())?.into())).collect::<Checked<Vec<_>>>()?;
         let result = self.call_item(item, &args)?;
         let result = self.operand(&result)?;
         Ok(Operand { number: number.with(result.number.dtype), wrap: super::term::Wrap::No, ..result }.into())

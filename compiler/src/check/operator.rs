@@ -80,8 +80,12 @@ impl Checker<'_> {
         let number = self.promotion(args)?;
         let has_negative_power = matches!(&args[1], Term::Const(Const::Int(power)) if power.is_negative());
         match (op, number.category()) {
-            (And | Or | Xor | ShiftLeft | ShiftRight, Category::Float | Category::Complex) => self.no_bits(op.symbol(), number),
-            (FloorDivide | Modulo, Category::Complex) => Err(self.error(format!("{number} has no `{}`", op.symbol())).into()),
+            (And | Or | Xor | ShiftLeft | ShiftRight, Category::Float | Category::Complex) => {
+                self.no_bits(op.symbol(), number)
+            }
+            (FloorDivide | Modulo, Category::Complex) => {
+                Err(self.error(format!("{number} has no `{}`", op.symbol())).into())
+            }
             (Divide, Category::Bool | Category::Integer) => Ok(number.with(DType::Float64)),
             (Power, Category::Integer) if has_negative_power && number.weak => Ok(Number::FLOAT),
             (Power, Category::Integer) if has_negative_power => {
@@ -89,7 +93,9 @@ impl Checker<'_> {
             }
             (And | Or | Xor, _) => Ok(number),
             (_, Category::Bool) if number.weak => Ok(Number::INT),
-            (Subtract, Category::Bool) => self.refuse("bools cannot be subtracted", "write `^`, or cast one to an integer"),
+            (Subtract, Category::Bool) => {
+                self.refuse("bools cannot be subtracted", "write `^`, or cast one to an integer")
+            }
             (FloorDivide | Modulo | Power | ShiftLeft | ShiftRight, Category::Bool) => Ok(DType::Int8.into()),
             _ => Ok(number),
         }

@@ -87,7 +87,9 @@ impl<'a> Printer<'a> {
     fn first_line(&mut self, stmt: &'a Stmt) -> String {
         let operands = self.names(&stmt.operands());
         match &stmt.kind {
-            StmtKind::Let(local, expr) => format!("{} = {}", self.declared(&[*local]), self.expr(*local, expr, operands)),
+            StmtKind::Let(local, expr) => {
+                format!("{} = {}", self.declared(&[*local]), self.expr(*local, expr, operands))
+            }
             StmtKind::Call { callee, results, .. } => {
                 let known = self.functions.iter().position(|&function| std::ptr::eq(function, &**callee));
                 let number = known.unwrap_or(self.functions.len());

@@ -43,16 +43,21 @@ impl<'a> Checker<'a> {
         let axis = axis.filter(|axis| !matches!(axis.kind, ExprKind::None));
         if matches!(name, "min" | "max") && args.len() > 1 && axis.is_none() {
             let (terms, function) = (self.values(args)?, if name == "min" { "minimum" } else { "maximum" });
-            return terms[1..].iter().try_fold(terms[0].clone(), |all, term| self.maths(function, &[all, term.clone()]));
+            return terms[1..]
+                .iter()
+                .try_fold(terms[0].clone(), |all, term| self.maths(function, &[all, term.clone()]));
         }
         let [argument] = args else {
-            return self.refuse(format!("`{name}` takes one array or generator"), "give an axis by its keyword, as `axis=0`");
+            return self
+                .refuse(format!("`{name}` takes one array or generator"), "give an axis by its keyword, as `axis=0`");
         };
         let needs_array = axis.is_some() || name.starts_with("arg");
         let term = match &argument.kind {
             ExprKind::Generator(item, clauses) if needs_array => self.comprehension(item, clauses)?,
             ExprKind::Generator(item, clauses) => return self.reduce(name, Terms::Generator(item, clauses)),
-            ExprKind::Comprehension(item, clauses) if !needs_array && (clauses.len() > 1 || !clauses[0].conditions.is_empty()) => {
+            ExprKind::Comprehension(item, clauses)
+                if !needs_array && (clauses.len() > 1 || !clauses[0].conditions.is_empty()) =>
+            {
                 return self.reduce(name, Terms::Generator(item, clauses));
             }
             _ => match self.value(argument)? {
@@ -71,7 +76,12 @@ impl<'a> Checker<'a> {
     }
 
     /// The array of what `reduce` makes of each line along an axis.
-    fn along(&mut self, array: &Operand, axis: usize, reduce: impl FnOnce(&mut Self, &Operand) -> Checked<Term>) -> Checked<Term> {
+    fn along(
+        &mut self,
+        array: &Operand,
+        axis: usize,
+        reduce: impl FnOnce(&mut Self, &Operand) -> Checked<Term>,
+    ) -> Checked<Term> {
         let mut shape = self.shape(array);
         shape.remove(axis);
         self.generate(&shape, false, |this, at| {
@@ -126,8 +136,12 @@ impl<'a> Checker<'a> {
     fn count_terms(&mut self, terms: Terms<'_, 'a>) -> Checked<Term> {
         match terms {
             Terms::Array(array) => self.count(array),
-            Terms::Generator(_, [clause]) if clause.conditions.is_empty() => Ok(self.sequence(&clause.iterable)?.length),
-            Terms::Generator(..) => self.fold(terms, Fold { op: Binary::Add, fused: false, prepare: &|_, _| Ok(Term::int(1)) }),
+            Terms::Generator(_, [clause]) if clause.conditions.is_empty() => {
+                Ok(self.sequence(&clause.iterable)?.length)
+            }
+            Terms::Generator(..) => {
+                self.fold(terms, Fold { op: Binary::Add, fused: false, prepare: &|_, _| Ok(Term::int(1)) })
+            }
         }
     }
 
@@ -172,7 +186,8 @@ impl<'a> Checker<'a> {
             }
             let number = number.unwrap_or(Number::BOOL);
             let (part, scalar) = (number.part(), Scalar::of(number.dtype));
-            let identity = Operand { number: part, ..this.bits(part.dtype, for_type(fold.op, number).identity(scalar)) };
+            let identity =
+                Operand { number: part, ..this.bits(part.dtype, for_type(fold.op, number).identity(scalar)) };
             Ok(this.convert(&identity.into(), number)?.into())
         })
     }
@@ -185,7 +200,8 @@ impl<'a> Checker<'a> {
     ) -> Checked<Term> {
         let (term, Operand { number, .. }) = self.lambda(1, term)?;
         if fold.op == Binary::Mul && number.category() == Category::Complex {
-            let factors = self.emit(number, 1, tree::Expr::Generate { shape: vec![length.local], item: term, pointwise: false });
+            let factors =
+                self.emit(number, 1, tree::Expr::Generate { shape: vec![length.local], item: term, pointwise: false });
             return self.call_prelude("running_product", &[factors.into(), Const::from(1.0).into()]);
         }
         let op = for_type(fold.op, number);
@@ -220,7 +236,9 @@ impl<'a> Checker<'a> {
         let products = self.binary(BinaryOp::Multiply, &a.into(), &b.into())?;
         let products = self.operand(&products)?;
         let fold = Fold { op: Binary::Add, fused: true, prepare: &|_, product| Ok(product.clone()) };
-        self.along(&products, products.rank - 1 - usize::from(has_columns), |this, line| this.fold(Terms::Array(line), fold))
+        self.along(&products, products.rank - 1 - usize::from(has_columns), |this, line| {
+            this.fold(Terms::Array(line), fold)
+        })
     }
 }
 

@@ -43,7 +43,9 @@ pub(super) fn mentions(expr: &Expr) -> Vec<&str> {
                 pending.extend(arguments.iter().chain(keywords.iter().map(|(_, value)| value)).chain([&**callee]));
             }
             ExprKind::Subscript(array, indices) => pending.extend(indices.iter().chain([&**array])),
-            ExprKind::Slice { start, stop, step } => pending.extend([start, stop, step].into_iter().flatten().map(|e| &**e)),
+            ExprKind::Slice { start, stop, step } => {
+                pending.extend([start, stop, step].into_iter().flatten().map(|e| &**e))
+            }
             ExprKind::Tuple(items) | ExprKind::List(items) => pending.extend(items),
             ExprKind::Comprehension(item, clauses) | ExprKind::Generator(item, clauses) => {
                 pending.extend(clauses.iter().flat_map(|c| c.conditions.iter().chain([&c.iterable])).chain([&**item]));

@@ -59,7 +59,10 @@ impl<'a> Checker<'a> {
             StmtKind::Pass => Ok(()),
             StmtKind::Expr(value) => {
                 self.value(value)?;
-                self.refuse("this value is not used", "assign it to a name or return it: no expression changes anything")
+                self.refuse(
+                    "this value is not used",
+                    "assign it to a name or return it: no expression changes anything",
+                )
             }
         }
     }
@@ -67,7 +70,8 @@ impl<'a> Checker<'a> {
     /// Ends the call with a fault unless `ok`.
     pub(super) fn require(&mut self, ok: &Term, kind: FaultKind, message: &str, details: &[&Term]) -> Checked<()> {
         let ok = self.operand(ok)?.local;
-        let details = details.iter().map(|detail| Ok(self.convert(detail, Number::INT)?.local)).collect::<Checked<_>>()?;
+        let details =
+            details.iter().map(|detail| Ok(self.convert(detail, Number::INT)?.local)).collect::<Checked<_>>()?;
         self.push(Typed::Assert { ok, kind, message: message.into(), details });
         Ok(())
     }
@@ -202,13 +206,15 @@ impl<'a> Checker<'a> {
     }
 
     fn finish_loop(&mut self, mut it: Loop, head: Meeting<'a>, paths: &LoopPaths<'a>, can_end: bool) {
-        let exits: Vec<&Names<'a>> = paths.breaks.iter().map(|path| &path.names).chain(can_end.then_some(&head.names)).collect();
+        let exits: Vec<&Names<'a>> =
+            paths.breaks.iter().map(|path| &path.names).chain(can_end.then_some(&head.names)).collect();
         if paths.breaks.is_empty() {
             self.body.unreachable = !can_end;
             self.body.names = head.names;
         } else {
             // A name that every `break` agrees on may still be defined inside the loop, so it too must be moved out.
-            let is_inner = |name: &&str| exits[0].get(name).map(Binding::term) != head.names.get(name).map(Binding::term);
+            let is_inner =
+                |name: &&str| exits[0].get(name).map(Binding::term) != head.names.get(name).map(Binding::term);
             let after = self.meet(&exits, &exits[0].keys().copied().filter(is_inner).collect());
             self.fill(&paths.breaks, &after);
             if can_end {

@@ -10,7 +10,10 @@ use crate::syntax::ast::{Expr, ExprKind};
 enum Selector {
     Plain(Index),
     /// An array of indices.
-    Gather { indices: Operand, from_end: bool },
+    Gather {
+        indices: Operand,
+        from_end: bool,
+    },
 }
 
 impl<'a> Checker<'a> {
@@ -41,14 +44,18 @@ impl<'a> Checker<'a> {
         };
         match self.selectors(array, subscript)?.into_iter().map(plain).collect() {
             Some(indices) => Ok(indices),
-            None => self.refuse("an array of indices cannot be assigned through", "write one element at a time in a `for` loop"),
+            None => self.refuse(
+                "an array of indices cannot be assigned through",
+                "write one element at a time in a `for` loop",
+            ),
         }
     }
 
     /// A selector for every axis, and the new axes.
     fn selectors(&mut self, array: &Operand, subscript: &'a [Expr]) -> Checked<Vec<Selector>> {
         let count = |test: fn(&ExprKind) -> bool| subscript.iter().filter(|index| test(&index.kind)).count();
-        let (new_axes, ellipses) = (count(|kind| matches!(kind, ExprKind::None)), count(|kind| matches!(kind, ExprKind::Ellipsis)));
+        let (new_axes, ellipses) =
+            (count(|kind| matches!(kind, ExprKind::None)), count(|kind| matches!(kind, ExprKind::Ellipsis)));
         let given = subscript.len() - new_axes - ellipses;
         if given > array.rank {
             return Err(self.error(format!("{given} indices are too many for {}", Term::from(array.clone()))).into());
@@ -76,13 +83,21 @@ impl<'a> Checker<'a> {
         let plain = match &index.kind {
             ExprKind::None => Index::NewAxis,
             ExprKind::Slice { start, stop, step } => {
-                let mut bound = |part| given(part).map(|part| self.value(part).and_then(|term| self.bound(part, &term))).transpose();
+                let mut bound = |part| {
+                    given(part).map(|part| self.value(part).and_then(|term| self.bound(part, &term))).transpose()
+                };
                 let (start, stop) = (bound(start)?, bound(stop)?);
-                let step = given(step).map(|step| self.value(step).and_then(|step| self.integer("a step", &step))).transpose()?;
+                let step = given(step)
+                    .map(|step| self.value(step).and_then(|step| self.integer("a step", &step)))
+                    .transpose()?;
                 if step.as_ref().and_then(Term::constant_integer) == Some(0) {
                     return Err(self.error("a step cannot be zero").into());
                 }
-                Index::Slice { start, stop, step: step.map(|step| self.operand(&step)).transpose()?.map(|step| step.local) }
+                Index::Slice {
+                    start,
+                    stop,
+                    step: step.map(|step| self.operand(&step)).transpose()?.map(|step| step.local),
+                }
             }
             _ => match self.value(index)? {
                 Term::Value(mask) if mask.rank > 0 && mask.number.category() == Category::Bool => {
@@ -132,7 +147,8 @@ impl<'a> Checker<'a> {
             return Ok(view.into());
         }
         let gathered = self.broadcast(&mut gathers);
-        let mut shape: Vec<Operand> = (0..view.rank).filter(|&n| axes[n].is_none()).map(|n| self.size(&view, n)).collect();
+        let mut shape: Vec<Operand> =
+            (0..view.rank).filter(|&n| axes[n].is_none()).map(|n| self.size(&view, n)).collect();
         let at = if are_adjacent { first } else { 0 };
         shape.splice(at..at, gathered.iter().cloned());
         self.generate(&shape, false, |this, position| {

@@ -54,15 +54,37 @@ pub(crate) struct Stmt {
 
 pub(crate) enum StmtKind {
     Let(Local, Expr),
-    Call { callee: Rc<Lambda>, args: Vec<Local>, results: Vec<Local> },
+    Call {
+        callee: Rc<Lambda>,
+        args: Vec<Local>,
+        results: Vec<Local>,
+    },
     /// Stretches arrays to one shape.
-    Broadcast { operands: Vec<Local>, results: Vec<Local> },
+    Broadcast {
+        operands: Vec<Local>,
+        results: Vec<Local>,
+    },
     /// `array[indices] = value`. If the value `may_overlap`, it reads the array.
-    Store { array: Local, indices: Vec<Index>, value: Local, may_overlap: bool },
-    Assert { ok: Local, kind: FaultKind, message: String, details: Vec<Local> },
+    Store {
+        array: Local,
+        indices: Vec<Index>,
+        value: Local,
+        may_overlap: bool,
+    },
+    Assert {
+        ok: Local,
+        kind: FaultKind,
+        message: String,
+        details: Vec<Local>,
+    },
     /// Requires two sizes to be equal.
     SameSize(Local, Local),
-    If { condition: Local, then: Block, otherwise: Block, joined: Vec<Local> },
+    If {
+        condition: Local,
+        then: Block,
+        otherwise: Block,
+        joined: Vec<Local>,
+    },
     Loop(Box<Loop>),
     /// Assigns each `(target, source)`, all at once.
     Move(Vec<(Local, Local)>),
@@ -107,12 +129,24 @@ pub(crate) enum Expr {
     Subscript(Local, Vec<Index>),
     Transpose(Local),
     List(Vec<Local>),
-    Fill { shape: Vec<Local>, value: Local },
+    Fill {
+        shape: Vec<Local>,
+        value: Local,
+    },
     /// The array whose item at some indices is what a lambda gives for them. If that is an array, there is one index.
     /// A `pointwise` lambda reads arrays only at those indices.
-    Generate { shape: Vec<Local>, item: Rc<Lambda>, pointwise: bool },
+    Generate {
+        shape: Vec<Local>,
+        item: Rc<Lambda>,
+        pointwise: bool,
+    },
     /// Combines what a lambda gives for each index below `length`. If `fused`, products are added unrounded.
-    Reduce { op: Binary, length: Local, term: Rc<Lambda>, fused: bool },
+    Reduce {
+        op: Binary,
+        length: Local,
+        term: Rc<Lambda>,
+        fused: bool,
+    },
     /// An array as it is now. This is where it may be put in memory.
     Keep(Local),
 }
@@ -122,7 +156,11 @@ pub(crate) enum Index {
     Checked(Bound),
     /// In bounds by construction.
     Trusted(Local),
-    Slice { start: Option<Bound>, stop: Option<Bound>, step: Option<Local> },
+    Slice {
+        start: Option<Bound>,
+        stop: Option<Bound>,
+        step: Option<Local>,
+    },
     NewAxis,
 }
 
@@ -170,7 +208,9 @@ pub(crate) fn cost(block: &[Stmt]) -> u32 {
         total = total.saturating_add(match &stmt.kind {
             StmtKind::Let(_, Expr::Primitive(op, _)) => op.cost(),
             StmtKind::Let(_, Expr::Subscript(..)) | StmtKind::If { .. } => 1,
-            StmtKind::Let(_, Expr::Generate { item: lambda, .. }) | StmtKind::Call { callee: lambda, .. } => lambda.cost,
+            StmtKind::Let(_, Expr::Generate { item: lambda, .. }) | StmtKind::Call { callee: lambda, .. } => {
+                lambda.cost
+            }
             StmtKind::Let(_, Expr::Reduce { .. }) | StmtKind::Store { .. } => LOOP_COST,
             StmtKind::Loop(_) => LOOP_COST / 10,
             _ => 0,

@@ -14,7 +14,11 @@ pub(super) fn lane(op: &Op, from: Scalar, to: Scalar, args: &[u64]) -> u64 {
         Op::Select => args[if args[0] != 0 { 1 } else { 2 }],
         Op::Fma | Op::MulAdd => {
             let [a, b, c] = [0, 1, 2].map(|n| from.float(args[n]));
-            from.round(if from == Scalar::F32 { (a as f32).mul_add(b as f32, c as f32).into() } else { a.mul_add(b, c) })
+            from.round(if from == Scalar::F32 {
+                (a as f32).mul_add(b as f32, c as f32).into()
+            } else {
+                a.mul_add(b, c)
+            })
         }
         Op::Convert => convert(from, to, args[0]),
         Op::Bitcast => args[0],

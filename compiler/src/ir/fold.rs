@@ -35,7 +35,11 @@ impl Builder {
             (Op::Splat, &[a]) => self.bits(a).map(|bits| self.constant(ty, bits)),
             (Op::Build, lanes) => lanes.iter().all(|&lane| lane == lanes[0]).then(|| self.splat(lanes[0], ty.lanes)),
             (&Op::Extract(lane), &[a]) => self.fold_extract(lane, a),
-            (Op::Shuffle(lanes), &[a]) if self.ty(a) == ty && lanes.iter().zip(0..).all(|(&lane, n)| lane == n || lane == ANY_LANE) => Some(a),
+            (Op::Shuffle(lanes), &[a])
+                if self.ty(a) == ty && lanes.iter().zip(0..).all(|(&lane, n)| lane == n || lane == ANY_LANE) =>
+            {
+                Some(a)
+            }
             (Op::Any, &[a]) => self.bits(a).map(|bits| self.bool(bits != 0)),
             _ => None,
         }
@@ -159,8 +163,8 @@ impl Builder {
         let inner = self.operand_of(a, Op::Convert)?;
         let first = self.ty(inner).scalar;
         let kept_value = match (first.is_float(), from.is_float()) {
-            (true, true) => from.size() > first.size(),
-            (false, false) => from.range().0 <= first.range().0 && first.range().1 <= from.range().1,
+            (true, true) => to.is_float() && from.size() > first.size(),
+            (false, false) => to.is_integer() && from.range().0 <= first.range().0 && first.range().1 <= from.range().1,
             _ => false,
         };
         let only_low_bits = [first, from, to].iter().all(|s| s.is_integer()) && to.size() <= from.size();

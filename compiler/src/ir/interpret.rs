@@ -191,7 +191,12 @@ impl Machine<'_> {
             let lanes = usize::from(from.lanes);
             args.get(lane / lanes).map_or(u64::from(POISON), |&arg| machine.get(arg)[lane % lanes])
         };
-        let convert = |bits| evaluate::lane(&Op::Convert, from.scalar, ty.scalar, &[bits]);
+        let conversion = match op {
+            Op::WidenHalf { .. } => Op::Unary(Unary::FromHalf),
+            Op::NarrowHalf => Op::Unary(Unary::ToHalf),
+            _ => Op::Convert,
+        };
+        let convert = |bits| evaluate::lane(&conversion, from.scalar, ty.scalar, &[bits]);
         let entry = |machine: &Self, array: usize, n: u16| read(machine.abi[array] + 8 * u64::from(n), 8);
         for lane in 0..usize::from(ty.lanes) {
             let bits = match op {
@@ -207,8 +212,10 @@ impl Machine<'_> {
                 Op::Shuffle(lanes) => joined(self, lanes[lane].into()),
                 Op::Any => self.get(args[0]).iter().any(|&bits| bits != 0).into(),
                 Op::Bits => self.get(args[0]).iter().rev().fold(0, |all, &bits| all << 1 | u64::from(bits != 0)),
-                Op::Widen { high } => convert(joined(self, lane + usize::from(*high) * usize::from(ty.lanes))),
-                Op::Narrow { .. } => convert(joined(self, lane)),
+                Op::Widen { high } | Op::WidenHalf { high } => {
+                    convert(joined(self, lane + usize::from(*high) * usize::from(ty.lanes)))
+                }
+                Op::Narrow { .. } | Op::NarrowHalf => convert(joined(self, lane)),
                 Op::Bitcast if from.lanes != ty.lanes => {
                     let (old, new) = (from.scalar.size() as usize, ty.scalar.size() as usize);
                     let byte = |n: usize| joined(self, n / old) >> (8 * (n % old)) & 0xFF;

@@ -61,13 +61,21 @@ pub(crate) enum Stmt {
     Store(Value, Access),
     Check(Check),
     /// Memory that lasts to the end of the call. Each run of the statement gives the same, unless that is too small.
-    Scratch { result: Value, bytes: Value, fault: FaultId },
+    Scratch {
+        result: Value,
+        bytes: Value,
+        fault: FaultId,
+    },
     If(If),
     For(For),
     While(While),
     Parallel(Parallel),
     /// Calls C with 64-bit integers.
-    Call { result: Value, callee: Callee, args: Values },
+    Call {
+        result: Value,
+        callee: Callee,
+        args: Values,
+    },
     /// Leaves the function with a status.
     Exit(Value),
 }
@@ -356,7 +364,9 @@ impl Stmt {
             Stmt::Scratch { bytes: value, .. } | Stmt::If(If { condition: value, .. }) | Stmt::Exit(value) => {
                 from_ref(value).into()
             }
-            Stmt::For(it) => [it.start, it.end].into_iter().chain(it.kind.free.as_ref().and_then(|f| f.guard)).collect(),
+            Stmt::For(it) => {
+                [it.start, it.end].into_iter().chain(it.kind.free.as_ref().and_then(|f| f.guard)).collect()
+            }
             Stmt::While(_) => Values::new(),
             Stmt::Parallel(it) => [it.count, it.cost][..].into(),
             Stmt::Call { args, .. } => args.clone(),

@@ -42,11 +42,17 @@ pub(crate) enum Op {
     /// `dimensions[n]`.
     Dimension(u16),
     /// `steps[slot]`, which is `dense` for C-ordered data where that is a constant.
-    Step { slot: u16, dense: Option<i64> },
+    Step {
+        slot: u16,
+        dense: Option<i64>,
+    },
     /// The address of constant bytes.
     Table(Arc<[u8]>),
     /// The address of memory in this function's frame.
-    Stack { id: u32, bytes: u32 },
+    Stack {
+        id: u32,
+        bytes: u32,
+    },
     /// The address of a task split off from this function.
     Task(u32),
     /// Whether [`Op::MulAdd`] fuses on the target.
@@ -77,9 +83,19 @@ pub(crate) enum Op {
     /// A mask as the low bits of a `U64`.
     Bits,
     /// Converts one half of a register to a type twice as wide.
-    Widen { high: bool },
+    Widen {
+        high: bool,
+    },
     /// Converts two registers to one, of a type half as wide. For a `mask`, each lane is 0 or -1.
-    Narrow { mask: bool },
+    Narrow {
+        mask: bool,
+    },
+    /// [`Unary::FromHalf`] on one half of a register.
+    WidenHalf {
+        high: bool,
+    },
+    /// [`Unary::ToHalf`] on two registers.
+    NarrowHalf,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -130,7 +130,9 @@ pub(crate) trait Rewrite<'a>: Build {
             }
             Stmt::If(it) => {
                 let condition = r.get(it.condition);
-                self.either(condition, it.cold, |this, taken| this.region(if taken { &it.then } else { &it.otherwise }, &[]))
+                self.either(condition, it.cold, |this, taken| {
+                    this.region(if taken { &it.then } else { &it.otherwise }, &[])
+                })
             }
             Stmt::For(it) => return self.copy_for(it, |_, _| {}),
             Stmt::While(it) => return self.copy_while(it, |_| {}, |_, _| {}),
@@ -146,7 +148,8 @@ pub(crate) trait Rewrite<'a>: Build {
     fn copy_for(&mut self, old: &'a For, enter: impl FnOnce(&mut Self, Value)) {
         let r = self.rewriter();
         let carried = Carried { inits: &old.inits, params: old.carried(), yields: &old.body.yields };
-        let (range, kind, inits) = ((r.get(old.start), r.get(old.end), old.step), r.kind(&old.kind), r.get_all(&old.inits));
+        let (range, kind, inits) =
+            ((r.get(old.start), r.get(old.end), old.step), r.kind(&old.kind), r.get_all(&old.inits));
         let results = self.for_nonempty(range, kind, &inits, |this, index, params| {
             this.rewriter().carry(&carried, old.carried(), &inits, params);
             enter(this, index);

@@ -82,7 +82,9 @@ impl Verifier<'_> {
             Stmt::Call { args, .. } => all(args, Scalar::I64),
             Stmt::Exit(status) => all(&[*status], Scalar::I32),
             Stmt::If(it) => {
-                all(&[it.condition], Scalar::Bool) && like_results(&it.then.yields) && like_results(&it.otherwise.yields)
+                all(&[it.condition], Scalar::Bool)
+                    && like_results(&it.then.yields)
+                    && like_results(&it.otherwise.yields)
             }
             Stmt::For(it) => {
                 all(&[it.start, it.end, it.index()], Scalar::I64)
@@ -136,8 +138,10 @@ fn is_well_typed(op: &Op, args: &[Type], result: Type) -> bool {
         }
         (Op::Any, &[a]) => is_mask_for(a, a) && result == Scalar::Bool.into(),
         (Op::Bits, &[a]) => is_mask_for(a, a) && a.lanes <= 64 && result == Scalar::U64.into(),
-        (Op::Widen { .. }, &[a]) => a.size() == result.size() && a.lanes == 2 * result.lanes,
-        (Op::Narrow { .. }, &[a, b]) => a == b && a.size() == result.size() && 2 * a.lanes == result.lanes,
+        (Op::Widen { .. } | Op::WidenHalf { .. }, &[a]) => a.size() == result.size() && a.lanes == 2 * result.lanes,
+        (Op::Narrow { .. } | Op::NarrowHalf, &[a, b]) => {
+            a == b && a.size() == result.size() && 2 * a.lanes == result.lanes
+        }
         _ => false,
     }
 }

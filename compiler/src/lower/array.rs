@@ -30,7 +30,10 @@ pub(super) enum Source<'a> {
     Fill(Values),
     /// With its bytes, if every element is a constant.
     List(Vec<Val<'a>>, Option<Arc<[u8]>>),
-    Generate { closure: Rc<Closure<'a>>, pointwise: bool },
+    Generate {
+        closure: Rc<Closure<'a>>,
+        pointwise: bool,
+    },
     /// Another array, with an [`Axis`] for each of its axes.
     Reindex(Array<'a>, Vec<Axis>),
 }
@@ -68,7 +71,9 @@ impl<'a> Array<'a> {
         let (own_cost, inner): (u32, Vec<&Array<'a>>) = match &source {
             Source::Memory(_) | Source::Fill(_) | Source::List(_, Some(_)) => (0, vec![]),
             Source::List(items, None) => (items.len() as u32, items.iter().filter_map(Val::array).collect()),
-            Source::Generate { closure, .. } => (closure.lambda.cost, closure.captures.iter().filter_map(Val::array).collect()),
+            Source::Generate { closure, .. } => {
+                (closure.lambda.cost, closure.captures.iter().filter_map(Val::array).collect())
+            }
             Source::Reindex(array, _) => (0, vec![array]),
         };
         let cost = inner.iter().fold(own_cost, |cost, array| cost.saturating_add(array.cost));
@@ -84,7 +89,9 @@ impl<'a> Array<'a> {
         match &*array.source {
             Source::Memory(view) => array.volatile = matches!(view.storage, Storage::Mutable | Storage::Joined),
             Source::List(..) => array.listed = true,
-            Source::Generate { closure, .. } => array.by_rows = closure.lambda.params.len() < array.shape.len() && cost >= LOOP_COST,
+            Source::Generate { closure, .. } => {
+                array.by_rows = closure.lambda.params.len() < array.shape.len() && cost >= LOOP_COST
+            }
             _ => {}
         }
         array
@@ -115,20 +122,31 @@ impl<'a> Lowerer<'a> {
         }
         let size = Scalar::of(dtype).size() as usize;
         let bytes = |item: &Val<'a>| match item {
-            Val::Number(parts) => parts.iter().map(|&part| Some(self.b.bits(part)?.to_le_bytes()[..size].to_vec())).collect(),
+            Val::Number(parts) => {
+                parts.iter().map(|&part| Some(self.b.bits(part)?.to_le_bytes()[..size].to_vec())).collect()
+            }
             Val::Array(array) if let Source::List(_, Some(table)) = &*array.source => Some(vec![table.to_vec()]),
             Val::Array(_) => None,
         };
-        let table = items.iter().map(bytes).collect::<Option<Vec<Vec<Vec<u8>>>>>().map(|items| items.concat().concat().into());
+        let table =
+            items.iter().map(bytes).collect::<Option<Vec<Vec<Vec<u8>>>>>().map(|items| items.concat().concat().into());
         Array::new(dtype, shape, Source::List(items, table))
     }
 
-    pub(super) fn generate(&mut self, dtype: DType, mut shape: Values, closure: Rc<Closure<'a>>, pointwise: bool) -> Array<'a> {
+    pub(super) fn generate(
+        &mut self,
+        dtype: DType,
+        mut shape: Values,
+        closure: Rc<Closure<'a>>,
+        pointwise: bool,
+    ) -> Array<'a> {
         let row_rank = self.kernel.local(closure.lambda.results[0]).rank;
         if row_rank > 0 {
             // The first row gives the shape of all of them.
             let zero = self.b.int(0);
-            let first = |this: &mut Self| this.apply(&closure, &[zero]).array().map(|row| row.shape.clone()).unwrap_or_default();
+            let first = |this: &mut Self| {
+                this.apply(&closure, &[zero]).array().map(|row| row.shape.clone()).unwrap_or_default()
+            };
             let row = self.without_effects(first).unwrap_or_else(|| {
                 let exists = self.b.compare(Compare::Lt, zero, shape[0]);
                 self.when(exists, &vec![zero; row_rank], first)
@@ -157,7 +175,9 @@ impl<'a> Lowerer<'a> {
                 let at: Values = axes.iter().map(position).collect();
                 self.element(inner, &at)
             }
-            Source::Generate { closure, .. } if closure.lambda.params.len() == at.len() => self.apply(closure, at).parts(),
+            Source::Generate { closure, .. } if closure.lambda.params.len() == at.len() => {
+                self.apply(closure, at).parts()
+            }
             Source::List(_, Some(table)) if at.iter().any(|&index| self.b.bits(index).is_none()) => {
                 let base = self.b.op(Scalar::I64, Op::Table(table.clone()), &[]);
                 let table = self.dense(array.dtype, &array.shape, base, Storage::Frozen);
@@ -221,12 +241,15 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn reindex(&mut self, array: &Array<'a>, shape: Values, axes: Vec<Axis>) -> Array<'a> {
         let is_whole = |(n, axis): (usize, &Axis)| {
-            self.b.bits(axis.start) == Some(0) && axis.along.is_some_and(|(from, step)| from == n && self.b.bits(step) == Some(1))
+            self.b.bits(axis.start) == Some(0)
+                && axis.along.is_some_and(|(from, step)| from == n && self.b.bits(step) == Some(1))
         };
         if shape == array.shape && axes.iter().enumerate().all(is_whole) {
             return array.clone();
         }
-        let Some(view) = array.view() else { return Array::new(array.dtype, shape, Source::Reindex(array.clone(), axes)) };
+        let Some(view) = array.view() else {
+            return Array::new(array.dtype, shape, Source::Reindex(array.clone(), axes));
+        };
         let mut strides: Values = smallvec![self.b.int(0); shape.len()];
         for (axis, &stride) in axes.iter().zip(&view.strides) {
             if let Some((from, step)) = axis.along {
@@ -247,7 +270,9 @@ impl<'a> Lowerer<'a> {
         let one = self.b.int(1);
         let mut shape: Values = smallvec![one; rank];
         for array in &arrays {
-            for (size, &other) in shape.iter_mut().rev().zip(array.shape.iter().rev()).filter(|(_, other)| **other != one) {
+            for (size, &other) in
+                shape.iter_mut().rev().zip(array.shape.iter().rev()).filter(|(_, other)| **other != one)
+            {
                 *size = if *size == one { other } else { self.same_size(*size, other) };
             }
         }

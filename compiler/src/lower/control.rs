@@ -195,7 +195,9 @@ impl<'a> Lowerer<'a> {
         let no = self.b.bool(false);
         let running = self.b.not(if stops { self.flag(Variable::Stopped) } else { no });
         self.when(running, &[no], |this| match header {
-            Header::Count { length, .. } => smallvec![this.b.compare(Compare::Lt, state[state.len() - 1], this.scalar(*length))],
+            Header::Count { length, .. } => {
+                smallvec![this.b.compare(Compare::Lt, state[state.len() - 1], this.scalar(*length))]
+            }
             Header::While { test, condition } => {
                 this.set_flags(&FLAGS, false);
                 this.with_carried_memory(|this| this.blocks(vec![test]));
@@ -209,10 +211,16 @@ impl<'a> Lowerer<'a> {
         let is_tiny = tree::cost(&it.body) <= TINY_BODY;
         let inits = self.state();
         let kind = LoopKind::sequential(Origin::Statement, self.span);
-        let results = self.unroll_or_loop(length, UNROLLED_LENGTH * if is_tiny { 4 } else { 1 }, kind, &inits, |this, at, state| {
-            this.frame.locals.insert(index, Val::scalar(at));
-            this.iteration(it, state)
-        });
+        let results = self.unroll_or_loop(
+            length,
+            UNROLLED_LENGTH * if is_tiny { 4 } else { 1 },
+            kind,
+            &inits,
+            |this, at, state| {
+                this.frame.locals.insert(index, Val::scalar(at));
+                this.iteration(it, state)
+            },
+        );
         self.set_state(&results);
         self.set_flags(&FLAGS, false);
     }
@@ -246,7 +254,8 @@ impl<'a> Lowerer<'a> {
         inits: &[Value],
         mut body: impl FnMut(&mut Self, Value, &[Value]) -> Values,
     ) -> Values {
-        let Some(length) = self.b.integer(length).filter(|&n| n <= unrolled && n * self.copies <= UNROLLED_COPIES) else {
+        let Some(length) = self.b.integer(length).filter(|&n| n <= unrolled && n * self.copies <= UNROLLED_COPIES)
+        else {
             let zero = self.b.int(0);
             return self.for_each((zero, length, 1), kind, inits, body);
         };

@@ -84,7 +84,9 @@ impl<'a> Lowerer<'a> {
             for (axis, &dimension) in argument.core.iter().enumerate().rev() {
                 strides.insert(0, self.b.op(Scalar::I64, Op::Step { slot: slots + axis as u16, dense }, &[]));
                 dense = match signature.dimensions[dimension].size {
-                    Some(Size::Constant(size)) => dense.and_then(|dense| dense.checked_mul(size)).filter(|&dense| dense > 0),
+                    Some(Size::Constant(size)) => {
+                        dense.and_then(|dense| dense.checked_mul(size)).filter(|&dense| dense > 0)
+                    }
                     _ => None,
                 };
             }
@@ -153,8 +155,12 @@ impl<'a> Lowerer<'a> {
             let spreads: Values = arguments.iter().map(|argument| is_spread(argument.dtype.size())).collect();
             independent = b.and(independent, spreads[n]);
             for (k, other) in arguments.iter().enumerate().filter(|&(k, other)| k < n || (k > n && !other.is_written)) {
-                let (below, above) = (b.compare(Compare::Le, extents[n].1, extents[k].0), b.compare(Compare::Le, extents[k].1, extents[n].0));
-                let (same_base, same_step) = (b.compare(Compare::Eq, output.base, other.base), b.compare(Compare::Eq, output.step, other.step));
+                let (below, above) = (
+                    b.compare(Compare::Le, extents[n].1, extents[k].0),
+                    b.compare(Compare::Le, extents[k].1, extents[n].0),
+                );
+                let (same_base, same_step) =
+                    (b.compare(Compare::Eq, output.base, other.base), b.compare(Compare::Eq, output.step, other.step));
                 let (apart, same) = (b.or(below, above), b.and(same_base, same_step));
                 let in_place = b.and(same, spreads[k]);
                 let harmless = b.or(apart, in_place);

@@ -52,7 +52,13 @@ impl<'a> Lowerer<'a> {
     }
 
     /// A slice's first index, step and length. If it is empty, the index may be out of range.
-    fn slice(&mut self, start: Option<Bound>, stop: Option<Bound>, step: Option<Local>, size: Value) -> (Value, Value, Value) {
+    fn slice(
+        &mut self,
+        start: Option<Bound>,
+        stop: Option<Bound>,
+        step: Option<Local>,
+        size: Value,
+    ) -> (Value, Value, Value) {
         let (zero, one, minus_one) = (self.b.int(0), self.b.int(1), self.b.int(-1));
         let step = step.map_or(one, |step| self.scalar(step));
         if start.is_none() && stop.is_none() && (step == one || step == minus_one) {
@@ -64,7 +70,9 @@ impl<'a> Lowerer<'a> {
         let last = self.b.sub(size, one);
         let mut clamp = |op, bound: Option<(Value, Reach)>, limit, default| match (bound, op) {
             (None, _) => default,
-            (Some((position, Reach::NotNegative)), Binary::Max) | (Some((position, Reach::BelowSize)), Binary::Min) => position,
+            (Some((position, Reach::NotNegative)), Binary::Max) | (Some((position, Reach::BelowSize)), Binary::Min) => {
+                position
+            }
             (Some((position, _)), _) => self.b.binary(op, position, limit),
         };
         let forward = [clamp(Binary::Max, start, zero, zero), clamp(Binary::Min, stop, size, size)];
@@ -139,7 +147,10 @@ impl<'a> Lowerer<'a> {
         };
         for &(atom, coefficient) in &size.terms {
             let name = &self.dimensions.iter().find(|dimension| dimension.0 == atom)?.1;
-            add(coefficient, if coefficient.abs() == 1 { name.clone() } else { format!("{} * {name}", coefficient.abs()) });
+            add(
+                coefficient,
+                if coefficient.abs() == 1 { name.clone() } else { format!("{} * {name}", coefficient.abs()) },
+            );
         }
         if size.constant != 0 || size.terms.is_empty() {
             add(size.constant, size.constant.abs().to_string());

@@ -28,7 +28,8 @@ impl<'a> Lowerer<'a> {
         }
         let one = self.b.int(1);
         let fits = |output: &Array<'a>| {
-            output.shape.len() == array.shape.len() && array.shape.iter().zip(&output.shape).all(|(&a, &b)| a != one || b == one)
+            output.shape.len() == array.shape.len()
+                && array.shape.iter().zip(&output.shape).all(|(&a, &b)| a != one || b == one)
         };
         let memory = match self.frame.destinations.remove(&local).filter(fits) {
             Some(output) => {
@@ -94,7 +95,9 @@ impl<'a> Lowerer<'a> {
     pub(super) fn assign(&mut self, place: &Array<'a>, value: Val<'a>, may_overlap: bool) {
         let Val::Array(mut array) = value else { return self.store(place, &value) };
         let one = self.b.int(1);
-        for (&wanted, &given) in place.shape.iter().rev().zip(array.shape.iter().rev()).filter(|(_, given)| **given != one) {
+        for (&wanted, &given) in
+            place.shape.iter().rev().zip(array.shape.iter().rev()).filter(|(_, given)| **given != one)
+        {
             self.same_size(given, wanted);
         }
         if array.view() == place.view() && array.shape.len() == place.shape.len() {
@@ -127,7 +130,9 @@ impl<'a> Lowerer<'a> {
         let (scalar, stored) = (Scalar::of(dtype), stored_as(dtype));
         let part = |n: u32| {
             let offset = self.b.with_constant(Binary::Add, offset, n * scalar.size());
-            let value = self.b.load(stored, Access { frozen: view.storage == Storage::Frozen, ..Access::new(view.base, offset) });
+            let value = self
+                .b
+                .load(stored, Access { frozen: view.storage == Storage::Frozen, ..Access::new(view.base, offset) });
             self.b.convert(value, scalar)
         };
         (0..if dtype.kind() == Kind::Complex { 2 } else { 1 }).map(part).collect()
@@ -136,7 +141,8 @@ impl<'a> Lowerer<'a> {
     fn store_element(&mut self, dtype: DType, view: &View, parts: &[Value]) {
         let stored = stored_as(dtype);
         for (&part, n) in parts.iter().zip(0..) {
-            let (value, offset) = (self.b.convert(part, stored), self.b.with_constant(Binary::Add, view.offset, n * stored.size()));
+            let (value, offset) =
+                (self.b.convert(part, stored), self.b.with_constant(Binary::Add, view.offset, n * stored.size()));
             self.b.store(value, Access::new(view.base, offset));
         }
     }
@@ -148,7 +154,8 @@ fn stored_as(dtype: DType) -> Scalar {
 
 /// Whether computing an element of `array` may read an element of `place` other than the one that it is stored to.
 fn reads_elsewhere(array: &Array<'_>, place: &View, aligned: bool) -> bool {
-    let any = |values: &[Val<'_>], aligned| values.iter().filter_map(Val::array).any(|a| reads_elsewhere(a, place, aligned));
+    let any =
+        |values: &[Val<'_>], aligned| values.iter().filter_map(Val::array).any(|a| reads_elsewhere(a, place, aligned));
     match &*array.source {
         Source::Memory(view) if view.storage == Storage::Frozen || (aligned && view == place) => false,
         Source::Memory(view) => view.base == place.base || [view.storage, place.storage].contains(&Storage::Joined),

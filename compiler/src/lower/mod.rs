@@ -145,7 +145,9 @@ impl<'a> Lowerer<'a> {
                 let mut frame = Frame::default();
                 frame.locals.extend(callee.params.iter().zip(args).map(|(&param, &arg)| (param, self.get(arg))));
                 for (result, inner) in results.iter().zip(&callee.results) {
-                    frame.destinations.extend(self.frame.destinations.get(result).map(|output| (*inner, output.clone())));
+                    frame
+                        .destinations
+                        .extend(self.frame.destinations.get(result).map(|output| (*inner, output.clone())));
                 }
                 let values = self.run(callee, frame);
                 self.frame.locals.extend(results.iter().copied().zip(values));
@@ -226,7 +228,11 @@ impl<'a> Lowerer<'a> {
                 self.frame.locals.insert(local, Val::Array(kept));
             }
         }
-        Rc::new(Closure { lambda, captures: lambda.captures.iter().map(|&local| self.get(local)).collect(), span: self.span })
+        Rc::new(Closure {
+            lambda,
+            captures: lambda.captures.iter().map(|&local| self.get(local)).collect(),
+            span: self.span,
+        })
     }
 
     fn apply(&mut self, closure: &Closure<'a>, indices: &[Value]) -> Val<'a> {

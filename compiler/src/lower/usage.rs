@@ -67,7 +67,10 @@ impl Usage {
         });
         own.into_iter().for_each(|stmt| self.count(std::slice::from_ref(stmt), loop_start));
         rest.into_iter().for_each(|stmt| self.count(std::slice::from_ref(stmt), lambda.params[0]));
-        lambda.results.iter().for_each(|&result| *self.reads.entry(result).or_default() += 1 + u32::from(result < lambda.params[0]));
+        lambda
+            .results
+            .iter()
+            .for_each(|&result| *self.reads.entry(result).or_default() += 1 + u32::from(result < lambda.params[0]));
     }
 
     pub fn always_leaves(&mut self, block: &[Stmt]) -> bool {
@@ -140,7 +143,11 @@ impl<'a> Lowerer<'a> {
                 _ => &[],
             };
             for &local in defined {
-                let output = returned.iter().filter(|(_, values)| values.iter().all(|&value| value == local)).map(|(&o, _)| o).min();
+                let output = returned
+                    .iter()
+                    .filter(|(_, values)| values.iter().all(|&value| value == local))
+                    .map(|(&o, _)| o)
+                    .min();
                 if let Some(output) = output {
                     self.frame.destinations.insert(local, self.array(output));
                 }
@@ -152,7 +159,9 @@ impl<'a> Lowerer<'a> {
                 self.frame.destinations.insert(source, output.clone());
             }
             tree::walk(std::slice::from_ref(stmt), &mut |stmt| match stmt.kind {
-                StmtKind::Store { array, value, .. } if self.results.contains(&array) => returned.entry(array).or_default().push(value),
+                StmtKind::Store { array, value, .. } if self.results.contains(&array) => {
+                    returned.entry(array).or_default().push(value)
+                }
                 _ => {}
             });
         }
@@ -160,8 +169,10 @@ impl<'a> Lowerer<'a> {
 
     /// Whether `rest` writes every element of an array before it reads any.
     pub(super) fn is_overwritten(&self, array: Local, shape: &[Value], rest: &'a [Stmt]) -> bool {
-        let is_store = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Store { array: a, value, .. } if a == array && value != array);
-        let Some(first) = rest.iter().position(|stmt| any(std::slice::from_ref(stmt), &|stmt| touches(stmt, array))) else {
+        let is_store =
+            |stmt: &Stmt| matches!(stmt.kind, StmtKind::Store { array: a, value, .. } if a == array && value != array);
+        let Some(first) = rest.iter().position(|stmt| any(std::slice::from_ref(stmt), &|stmt| touches(stmt, array)))
+        else {
             return false;
         };
         // A later local may have a value in the frame too, but from an earlier copy of an unrolled loop.
@@ -184,10 +195,10 @@ impl<'a> Lowerer<'a> {
             _ => false,
         };
         let writer = &rest[first..=first];
-        let is_plain = !any(writer, &|stmt| matches!(stmt.kind, StmtKind::Leave(..)) || (touches(stmt, array) && !is_store(stmt)));
+        let is_plain =
+            !any(writer, &|stmt| matches!(stmt.kind, StmtKind::Leave(..)) || (touches(stmt, array) && !is_store(stmt)));
         is_plain && covers(writer, array, &[], &spans)
     }
-
 }
 
 enum Size {

@@ -87,7 +87,9 @@ fn sweep(region: &mut Region, live: &[bool]) {
     region.stmts.retain_mut(|stmt| {
         stmt.regions_mut().for_each(|inner| sweep(inner, live));
         let (kept, lists): (Vec<bool>, Vec<&mut Values>) = match stmt {
-            Stmt::If(it) => (liveness(&it.results), vec![&mut it.results, &mut it.then.yields, &mut it.otherwise.yields]),
+            Stmt::If(it) => {
+                (liveness(&it.results), vec![&mut it.results, &mut it.then.yields, &mut it.otherwise.yields])
+            }
             Stmt::For(it) => {
                 let kept = liveness(it.carried());
                 let mut flags = [true].iter().chain(&kept);
@@ -98,9 +100,10 @@ fn sweep(region: &mut Region, live: &[bool]) {
                 }
                 (kept, vec![&mut it.inits, &mut it.body.yields, &mut it.results])
             }
-            Stmt::While(it) => {
-                (liveness(&it.test.params), vec![&mut it.inits, &mut it.test.params, &mut it.body.yields, &mut it.results])
-            }
+            Stmt::While(it) => (
+                liveness(&it.test.params),
+                vec![&mut it.inits, &mut it.test.params, &mut it.body.yields, &mut it.results],
+            ),
             _ => (vec![], vec![]),
         };
         for list in lists {

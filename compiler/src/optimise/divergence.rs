@@ -47,7 +47,8 @@ impl<'a> Divergence<'a> {
             // The step of a shared parameter is 0 wherever vector code runs.
             let is_shared = |&value: &Value| matches!(self.function.def(value).0, Op::Step { dense: Some(0), .. });
             let controls = stmt.controls(self.function);
-            let is_zero = matches!(stmt, Stmt::Let(v) if *self.function.def(*v).0 == Op::Binary(Binary::Mul)) && controls.iter().any(is_shared);
+            let is_zero = matches!(stmt, Stmt::Let(v) if *self.function.def(*v).0 == Op::Binary(Binary::Mul))
+                && controls.iter().any(is_shared);
             let mut diverges = !is_zero && controls.iter().any(|&value| self.varies(value));
             match stmt {
                 Stmt::Scratch { result, .. } => {
@@ -117,7 +118,9 @@ impl<'a> Divergence<'a> {
                 None => return Err(Pattern::Scattered),
                 Some((position, step)) => match (self.stride(position), self.dense(step)) {
                     (Err(Pattern::Scattered), _) => return Err(Pattern::Scattered),
-                    (Ok(stride), Some(step)) => stride.checked_mul(step).filter(|n| n.abs() < 1 << 64).ok_or(Pattern::Strided),
+                    (Ok(stride), Some(step)) => {
+                        stride.checked_mul(step).filter(|n| n.abs() < 1 << 64).ok_or(Pattern::Strided)
+                    }
                     _ => Err(Pattern::Strided),
                 },
             };

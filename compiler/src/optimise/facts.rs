@@ -82,7 +82,16 @@ impl Facts {
             Binary::Div if c == d && c > 0 => (a.div_euclid(c), b.div_euclid(c)),
             Binary::Div if c >= 0 => (a.min(0), b.max(0)),
             Binary::Mod if c >= 0 => (0, (d - 1).max(0)),
-            Binary::And if a >= 0 || c >= 0 => (0, if a < 0 { d } else if c < 0 { b } else { b.min(d) }),
+            Binary::And if a >= 0 || c >= 0 => (
+                0,
+                if a < 0 {
+                    d
+                } else if c < 0 {
+                    b
+                } else {
+                    b.min(d)
+                },
+            ),
             Binary::Shr if c == d && (0..scalar.bits().into()).contains(&c) => (a >> c, b >> c),
             _ => return None,
         })
@@ -151,12 +160,17 @@ impl Facts {
             _ if coefficient < 0 => vec![],
             (Op::Binary(Binary::Min), &[a, b]) => vec![with(a), with(b)],
             // If the fact fails for one operand of a maximum, then the maximum is the other.
-            (Op::Binary(Binary::Max), &[a, b]) if self.prove(function, &Linear::default().minus(&with(b)).offset(-1)) => {
+            (Op::Binary(Binary::Max), &[a, b])
+                if self.prove(function, &Linear::default().minus(&with(b)).offset(-1)) =>
+            {
                 vec![with(a), self.form(function, a).minus(&Linear::atom(latest))]
             }
-            _ => self.definition(function, latest).iter().filter(|rule| rule.coefficient(latest) < 0).map(|rule| {
-                Linear::default().plus(-rule.coefficient(latest), &fact).plus(coefficient, rule)
-            }).collect(),
+            _ => self
+                .definition(function, latest)
+                .iter()
+                .filter(|rule| rule.coefficient(latest) < 0)
+                .map(|rule| Linear::default().plus(-rule.coefficient(latest), &fact).plus(coefficient, rule))
+                .collect(),
         };
         self.known.entry(latest).or_default().push(fact);
         self.trail.push(latest);
@@ -185,22 +199,32 @@ impl Facts {
             return false;
         }
         self.fuel.set(self.fuel.get() - 1);
-        let worst = |(value, coefficient): (Value, i128)| if coefficient > 0 { self.interval(value).0 } else { self.interval(value).1 };
+        let worst = |(value, coefficient): (Value, i128)| {
+            if coefficient > 0 { self.interval(value).0 } else { self.interval(value).1 }
+        };
         if goal.terms.iter().map(|&term| term.1 * worst(term)).sum::<i128>() + goal.constant >= 0 {
             return true;
         }
         let Some(&(latest, coefficient)) = goal.terms.last() else { return false };
         let follows_from = |fact: &Linear| {
             let scale = fact.coefficient(latest) * coefficient.signum();
-            scale > 0 && self.search(function, &Linear::default().plus(scale, goal).plus(-coefficient.abs(), fact).offset(scale - 1))
+            scale > 0
+                && self.search(
+                    function,
+                    &Linear::default().plus(scale, goal).plus(-coefficient.abs(), fact).offset(scale - 1),
+                )
         };
         let holds_for = |form: Linear| self.search(function, &goal.substitute(latest, &form));
         let holds_at = |operand| holds_for(self.form(function, operand));
         let facts = self.known.get(&latest).map_or(&[][..], Vec::as_slice);
         facts.iter().rev().take(8).chain(&self.definition(function, latest)).any(follows_from)
             || match (function.def(latest), coefficient > 0) {
-                ((Op::Binary(Binary::Min), &[a, b]), false) | ((Op::Binary(Binary::Max), &[a, b]), true) => holds_at(a) || holds_at(b),
-                ((Op::Binary(Binary::Min | Binary::Max), &[a, b]) | (Op::Select, &[_, a, b]), _) => holds_at(a) && holds_at(b),
+                ((Op::Binary(Binary::Min), &[a, b]), false) | ((Op::Binary(Binary::Max), &[a, b]), true) => {
+                    holds_at(a) || holds_at(b)
+                }
+                ((Op::Binary(Binary::Min | Binary::Max), &[a, b]) | (Op::Select, &[_, a, b]), _) => {
+                    holds_at(a) && holds_at(b)
+                }
                 ((Op::Binary(Binary::Mod), &[_, divisor]), false) => {
                     let greatest = self.form(function, divisor).offset(-1);
                     self.search(function, &greatest) && holds_for(greatest)

@@ -38,15 +38,19 @@ impl<'a> Rewrite<'a> for Independence<'a> {
     }
 
     fn stmt(&mut self, stmt: &'a Stmt) {
-        let Stmt::For(it @ For { kind: LoopKind { origin: Origin::Statement, .. }, .. }) = stmt else { return self.copy(stmt) };
-        let combine: Option<Vec<Binary>> = it.carried().iter().zip(&it.body.yields).map(|(&a, &b)| self.reduction(a, b)).collect();
+        let Stmt::For(it @ For { kind: LoopKind { origin: Origin::Statement, .. }, .. }) = stmt else {
+            return self.copy(stmt);
+        };
+        let combine: Option<Vec<Binary>> =
+            it.carried().iter().zip(&it.body.yields).map(|(&a, &b)| self.reduction(a, b)).collect();
         let Some(combine) = combine.filter(|_| self.keeps_apart(it)) else { return self.copy(stmt) };
         let r = &mut self.r;
         let (range, inits) = ((r.get(it.start), r.get(it.end), it.step), r.get_all(&it.inits));
         let identity = |(op, &init): (&Binary, &Value)| r.b.constant(r.b.ty(init), op.identity(r.b.ty(init).scalar));
         let identities: Values = combine.iter().zip(&inits).map(identity).collect();
         let kind = LoopKind::free(it.kind.origin, it.kind.span, Free { combine: combine.clone(), ..Free::default() });
-        let totals = self.for_nonempty(range, kind, &identities, |this, index, carried| this.iteration(it, index, carried));
+        let totals =
+            self.for_nonempty(range, kind, &identities, |this, index, carried| this.iteration(it, index, carried));
         for (n, op) in combine.into_iter().enumerate() {
             let result = self.r.b.binary(op, inits[n], totals[n]);
             self.r.set(it.results[n], result);
@@ -85,7 +89,8 @@ impl Independence<'_> {
             || accesses.iter().all(|(at, ..)| is_one_array(at.base))
                 && written.iter().all(|&base| {
                     let places = accesses.iter().filter(|access| access.0.base == base);
-                    let forms: Vec<(Linear, Type)> = places.map(|(at, ty, _)| (Linear::wrapping(function, at.offset), *ty)).collect();
+                    let forms: Vec<(Linear, Type)> =
+                        places.map(|(at, ty, _)| (Linear::wrapping(function, at.offset), *ty)).collect();
                     let owner = Owner { function, index: it.index(), invariant: &invariant };
                     owner.has_own_row(&forms) || owner.has_own_bytes(&forms)
                 })
@@ -118,7 +123,8 @@ impl Owner<'_> {
     fn has_own_bytes(&self, forms: &[(Linear, Type)]) -> bool {
         let first = &forms[0].0;
         let start = forms.iter().map(|(form, _)| form.constant).min().unwrap_or(0);
-        let fits = |(form, ty): &(Linear, Type)| form.constant + i128::from(ty.size()) - start <= self.slope(first).abs();
+        let fits =
+            |(form, ty): &(Linear, Type)| form.constant + i128::from(ty.size()) - start <= self.slope(first).abs();
         forms.iter().all(|place| place.0.terms == first.terms && fits(place))
     }
 
@@ -126,7 +132,9 @@ impl Owner<'_> {
     fn has_own_row(&self, forms: &[(Linear, Type)]) -> bool {
         let is_step = |value: Value| matches!(self.function.def(value).0, Op::Step { .. });
         let axis = |atom: Value| match self.function.def(atom) {
-            (Op::Binary(Binary::Mul), &[a, b]) if is_step(a) || is_step(b) => Some(if is_step(a) { (a, b) } else { (b, a) }),
+            (Op::Binary(Binary::Mul), &[a, b]) if is_step(a) || is_step(b) => {
+                Some(if is_step(a) { (a, b) } else { (b, a) })
+            }
             _ => is_step(atom).then_some((atom, atom)),
         };
         forms[0].0.terms.iter().any(|&row| {

@@ -28,7 +28,14 @@ struct Reduction<'a, 'k> {
 
 impl<'a> Planner<'a, '_> {
     /// A free loop that carries values. If it `is_sum`, they are floats that it adds.
-    pub(super) fn reduction(&mut self, it: &'a For, (start, end): Range, kind: LoopKind, is_sum: bool, threads: bool) -> Values {
+    pub(super) fn reduction(
+        &mut self,
+        it: &'a For,
+        (start, end): Range,
+        kind: LoopKind,
+        is_sum: bool,
+        threads: bool,
+    ) -> Values {
         let identities = self.r.get_all(&it.inits);
         let has_lanes = kind.free.as_ref().is_some_and(|free| free.lanes);
         let stripes = if is_sum && has_lanes { (STRIPE_BYTES / self.r.b.ty(identities[0]).size()).into() } else { 1 };
@@ -49,15 +56,19 @@ impl<'a> Planner<'a, '_> {
             let rest = this.block(Reduction { stripes: stripes / 4, ..reduction }, (wide_end, narrow_end));
             totals.iter().zip(rest).map(|(&total, rest)| this.r.b.add(total, rest)).collect()
         });
-        self.for_each((narrow_end, end, 1), reduction.derived(), &totals, |this, index, totals| this.iteration(it, index, totals))
+        self.for_each((narrow_end, end, 1), reduction.derived(), &totals, |this, index, totals| {
+            this.iteration(it, index, totals)
+        })
     }
 
     fn bulk(&mut self, reduction: Reduction<'a, '_>, range: Range, threads: bool) -> Values {
         let length = self.r.b.sub(range.1, range.0);
-        if threads && reduction.it.body.contains(&|stmt| matches!(stmt, Stmt::For(inner) if inner.kind.free.is_some())) {
+        if threads && reduction.it.body.contains(&|stmt| matches!(stmt, Stmt::For(inner) if inner.kind.free.is_some()))
+        {
             return self.chunks(reduction, range, reduction.stripes);
         }
-        let is_short = if threads { self.r.b.compare_to(Compare::Lt, length, CHUNKED_TERMS) } else { self.r.b.bool(true) };
+        let is_short =
+            if threads { self.r.b.compare_to(Compare::Lt, length, CHUNKED_TERMS) } else { self.r.b.bool(true) };
         self.either(is_short, false, |this, is_short| match is_short {
             true => this.blocks(reduction, range),
             false => this.chunks(reduction, range, RUN * reduction.stripes),
@@ -77,7 +88,10 @@ impl<'a> Planner<'a, '_> {
         let size = b.with_constant(Binary::Mul, units, unit);
         let count = ceiling(b, length, size);
         let width = 8 * reduction.identities.len() as i64;
-        let (bytes, fault) = (b.int(CHUNKS * width), b.add_fault(FaultKind::Memory, reduction.kind.span, "there is no memory for partial results"));
+        let (bytes, fault) = (
+            b.int(CHUNKS * width),
+            b.add_fault(FaultKind::Memory, reduction.kind.span, "there is no memory for partial results"),
+        );
         let partials = b.scratch(bytes, fault);
         let place = |b: &mut Builder, chunk: Value, n: usize| {
             let offset = b.with_constant(Binary::Mul, chunk, width);
@@ -136,7 +150,8 @@ impl<'a> Planner<'a, '_> {
 
     fn block(&mut self, reduction: Reduction<'a, '_>, range: Range) -> Values {
         let free = reduction.kind.free.clone().filter(|_| reduction.stripes > 1 || !reduction.is_sum);
-        let kind = LoopKind { free: free.map(|free| Free { stripes: reduction.stripes as u16, ..free }), ..*reduction.kind };
+        let kind =
+            LoopKind { free: free.map(|free| Free { stripes: reduction.stripes as u16, ..free }), ..*reduction.kind };
         self.stretch_of(reduction.it, range, kind, reduction.identities)
     }
 

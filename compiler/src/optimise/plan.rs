@@ -28,7 +28,8 @@ pub(crate) enum Verdict {
 
 pub(super) fn plan(function: &Function) -> (Function, Vec<Decision>) {
     let mut decisions = Vec::new();
-    let planner = Planner { r: Rewriter::new(function), in_lanes: false, in_free_loop: false, decisions: &mut decisions };
+    let planner =
+        Planner { r: Rewriter::new(function), in_lanes: false, in_free_loop: false, decisions: &mut decisions };
     (planner.run(), decisions)
 }
 
@@ -84,14 +85,22 @@ impl<'a> Planner<'a, '_> {
     fn free_loop(&mut self, it: &'a For, free: &Free) {
         let function = self.r.old;
         let verdict = judge(function, it);
-        let is_sum = free.combine.iter().zip(&it.inits).any(|(&op, &total)| op == Binary::Add && function.ty(total).scalar.is_float());
+        let is_sum = free
+            .combine
+            .iter()
+            .zip(&it.inits)
+            .any(|(&op, &total)| op == Binary::Add && function.ty(total).scalar.is_float());
         // Inside vector code this loop stays a loop. Its own lanes serve the iterations left over from that, so they
         // must not change its order.
         let lanes = verdict == Verdict::Lanes && !(is_sum && self.in_lanes);
         let is_outer = it.kind.origin == Origin::Outer;
         let has_stores = it.body.contains(&|stmt| matches!(stmt, Stmt::Store(..)));
         let is_short = function.integer(it.end).is_some_and(|end| end < 1024) && !it.body.contains(&Stmt::is_loop);
-        let threads = !is_outer && !self.in_free_loop && !is_short && (it.inits.is_empty() || !self.in_lanes) && (has_stores || !it.inits.is_empty());
+        let threads = !is_outer
+            && !self.in_free_loop
+            && !is_short
+            && (it.inits.is_empty() || !self.in_lanes)
+            && (has_stores || !it.inits.is_empty());
         self.record(it.kind.span, Some(it.kind.origin), verdict, threads);
         let outer = (self.in_lanes, self.in_free_loop);
         (self.in_lanes, self.in_free_loop) = (outer.0 || lanes, outer.1 || !is_outer);
@@ -132,7 +141,9 @@ fn obstacle(function: &Function, body: &Region, divergence: &Divergence<'_>) -> 
     let mut found = None;
     body.walk(&mut |stmt| {
         let reason = match stmt {
-            Stmt::Scratch { bytes, .. } if divergence.varies(*bytes) => "a local array's size differs between iterations",
+            Stmt::Scratch { bytes, .. } if divergence.varies(*bytes) => {
+                "a local array's size differs between iterations"
+            }
             Stmt::Load(_, at) | Stmt::Store(_, at) if divergence.varies(at.base) && !divergence.is_private(at.base) => {
                 "a name stands for different arrays on different paths"
             }
@@ -156,7 +167,8 @@ fn has_recurrence(function: &Function, region: &Region) -> bool {
     };
     region.stmts.iter().filter(|stmt| !is_free(stmt)).any(|stmt| {
         let is_innermost = stmt.is_loop() && !stmt.regions().any(|inner| inner.contains(&is_free));
-        stmt.regions().any(|inner| if is_innermost { inner.contains(&touches_array) } else { has_recurrence(function, inner) })
+        stmt.regions()
+            .any(|inner| if is_innermost { inner.contains(&touches_array) } else { has_recurrence(function, inner) })
     })
 }
 

@@ -51,7 +51,8 @@ impl<'a> Rewrite<'a> for Ranges<'a> {
                 this.counted = Some(Counted { index, start, end });
                 this.facts.catch_up(&this.r.b);
                 this.facts.narrow(index, this.facts.interval(start).0, this.facts.interval(end).1 - 1);
-                for fact in [this.facts.gap(&this.r.b, start, index), this.facts.gap(&this.r.b, index, end).offset(-1)] {
+                for fact in [this.facts.gap(&this.r.b, start, index), this.facts.gap(&this.r.b, index, end).offset(-1)]
+                {
                     this.facts.learn(&this.r.b, fact, 1);
                 }
                 this.bound_counters(&it.inits, it.carried(), &it.body.yields);
@@ -99,7 +100,8 @@ impl Ranges<'_> {
     }
 
     fn simplify(&mut self, op: &Op, a: Value, b: Value) -> Option<Value> {
-        let decide = |is_true: bool, is_false: &dyn Fn() -> bool| if is_true { Some(true) } else { is_false().then_some(false) };
+        let decide =
+            |is_true: bool, is_false: &dyn Fn() -> bool| if is_true { Some(true) } else { is_false().then_some(false) };
         let outcome = match *op {
             Op::Binary(op @ (Binary::Min | Binary::Max)) => {
                 let is_first_least = decide(self.is_below(a, b, 0), &|| self.is_below(b, a, 0))?;
@@ -150,7 +152,9 @@ impl Ranges<'_> {
         }
         self.assume(ok, true);
         // What follows a check at the top runs only if it passed.
-        if let (Op::Compare(Compare::Within), &[value, size], 0) = (self.r.b.def(ok).0, self.r.b.def(ok).1, self.r.b.depth()) {
+        if let (Op::Compare(Compare::Within), &[value, size], 0) =
+            (self.r.b.def(ok).0, self.r.b.def(ok).1, self.r.b.depth())
+        {
             self.facts.narrow(value, 0, self.facts.interval(size).1 - 1);
         }
     }

@@ -35,7 +35,8 @@ impl Widener<'_, '_> {
         }
         let cases = [size, 0, -size];
         self.for_stride(stride, &cases, |b, stride| {
-            let elements = b.integer(stride).filter(|bytes| bytes % i128::from(size) == 0).map(|bytes| bytes / i128::from(size));
+            let elements =
+                b.integer(stride).filter(|bytes| bytes % i128::from(size) == 0).map(|bytes| bytes / i128::from(size));
             let vector = match (elements, mask) {
                 (Some(1), _) => b.load(ty, Access { lanes: ty.lanes, mask, ..at }),
                 (Some(0), _) => {
@@ -46,7 +47,9 @@ impl Widener<'_, '_> {
                     let backward = b.load(ty, reversed(at, ty));
                     b.shuffle(&[backward], (0..ty.lanes).rev())
                 }
-                (Some(fields @ 2..=SHUFFLED_STRIDE), None) if fields <= ty.lanes.into() => deinterleave(b, ty, at, fields as u16),
+                (Some(fields @ 2..=SHUFFLED_STRIDE), None) if fields <= ty.lanes.into() => {
+                    deinterleave(b, ty, at, fields as u16)
+                }
                 _ => {
                     let places = strided(b, at, stride, ty.lanes);
                     gather(b, scalar, &places, mask)
@@ -62,7 +65,8 @@ impl Widener<'_, '_> {
         let size = i64::from(ty.scalar.size());
         let layout = self.layout(ty.scalar, old);
         if let (Layout::Strided(at, stride), None) = (&layout, mask)
-            && let Some(fields) = (2..=SHUFFLED_STRIDE).find(|fields| self.r.b.integer(*stride) == Some(fields * i128::from(size)))
+            && let Some(fields) =
+                (2..=SHUFFLED_STRIDE).find(|fields| self.r.b.integer(*stride) == Some(fields * i128::from(size)))
         {
             let offset = Linear::wrapping(&self.r.b, at.offset).offset(at.displacement.into());
             return self.hold(Pending { value, at: *at, offset, fields: fields as u16 });
@@ -89,13 +93,20 @@ impl Widener<'_, '_> {
     }
 
     /// Builds an access for each of some likely strides, and one for the rest, and chooses when it runs.
-    fn for_stride(&mut self, stride: Value, cases: &[i64], build: impl Fn(&mut Builder, Value) -> Values + Copy) -> Values {
+    fn for_stride(
+        &mut self,
+        stride: Value,
+        cases: &[i64],
+        build: impl Fn(&mut Builder, Value) -> Values + Copy,
+    ) -> Values {
         let Some((&case, rest)) = cases.split_first().filter(|_| self.r.b.bits(stride).is_none()) else {
             return build(&mut self.r.b, stride);
         };
         let case = self.r.b.int(case);
         let is_case = self.r.b.compare(Compare::Eq, stride, case);
-        self.either(is_case, false, |this, is_case| if is_case { build(&mut this.r.b, case) } else { this.for_stride(stride, rest, build) })
+        self.either(is_case, false, |this, is_case| {
+            if is_case { build(&mut this.r.b, case) } else { this.for_stride(stride, rest, build) }
+        })
     }
 
     /// The lanes' copies of a local array are interleaved, so that the same element of each is one vector.
@@ -111,11 +122,12 @@ impl Widener<'_, '_> {
             Form::Uniform(offset) => (offset, self.r.b.int(0)),
             Form::Affine { first, stride } => (first, stride),
             Form::Varying(_) => {
+                let lanes = 0..self.lanes;
                 let lane = |lane| {
                     let offset = self.in_lane(old.offset, lane, 6);
                     place(&mut self.r.b, offset, lane)
                 };
-                return Layout::Scattered((0..self.lanes).map(lane).collect());
+                return Layout::Scattered(lanes.map(lane).collect());
             }
         };
         let b = &mut self.r.b;
@@ -222,7 +234,9 @@ fn deinterleave(b: &mut Builder, ty: Type, at: Access, fields: u16) -> Value {
 /// Each lane's place. A stride that is not a constant is added up in fours, which takes few registers.
 fn strided(b: &mut Builder, at: Access, stride: Value, lanes: u16) -> Vec<Access> {
     if let Some(bytes) = b.integer(stride).filter(|bytes| bytes.abs() < 1 << 20) {
-        return (0..lanes).map(|lane| Access { displacement: at.displacement + i32::from(lane) * bytes as i32, ..at }).collect();
+        return (0..lanes)
+            .map(|lane| Access { displacement: at.displacement + i32::from(lane) * bytes as i32, ..at })
+            .collect();
     }
     let mut base = b.add(at.base, at.offset);
     let place = |lane: u16| {

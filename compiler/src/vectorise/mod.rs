@@ -103,11 +103,20 @@ impl<'a> Vectoriser<'a> {
                 stripes => vec![stripes],
             };
             stages.dedup();
-            stages.into_iter().fold(state.into(), |state: Values, lanes| this.stage(widened, &steps, lanes, &state, end))
+            stages
+                .into_iter()
+                .fold(state.into(), |state: Values, lanes| this.stage(widened, &steps, lanes, &state, end))
         })
     }
 
-    fn stage(&mut self, widened: &Widened<'a>, steps: &[(Value, i64)], lanes: u16, state: &[Value], end: Value) -> Values {
+    fn stage(
+        &mut self,
+        widened: &Widened<'a>,
+        steps: &[(Value, i64)],
+        lanes: u16,
+        state: &[Value],
+        end: Value,
+    ) -> Values {
         let (it, combine, b) = (widened.it, &widened.free.combine, &mut self.r.b);
         let is_striped = widened.free.stripes > 1;
         let left = b.sub(end, state[0]);
@@ -158,7 +167,8 @@ fn fold_lanes(b: &mut Builder, op: Binary, mut vectors: Vec<Value>) -> Value {
         _ => {}
     }
     while let half @ 1.. = b.ty(vector).lanes / 2 {
-        let [low, high] = [0, half].map(|first| if half == 1 { b.extract(vector, first) } else { b.shuffle(&[vector], first..first + half) });
+        let [low, high] = [0, half]
+            .map(|first| if half == 1 { b.extract(vector, first) } else { b.shuffle(&[vector], first..first + half) });
         vector = b.binary(op, low, high);
     }
     vector

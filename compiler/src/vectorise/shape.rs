@@ -34,7 +34,8 @@ impl Shape {
             steps.extend(steps_in(function, divergence, at.offset, it.kind.origin == Origin::Outer));
             if divergence.varies(at.offset) && !matches!(function.def(at.base).0, Op::Table(_)) {
                 widest = widest.max(function.ty(*value).size());
-                is_gathering |= !matches!(divergence.pattern(at, function.ty(*value)), crate::optimise::Pattern::Adjacent);
+                is_gathering |=
+                    !matches!(divergence.pattern(at, function.ty(*value)), crate::optimise::Pattern::Adjacent);
             }
         });
         steps.sort_unstable();
@@ -55,7 +56,13 @@ impl Shape {
         };
         let narrow = (register_bytes / widest) as u16;
         let wide = (narrow * copies).min(MOST_LANES);
-        Shape { narrow, wide, strided: if is_gathering { narrow } else { wide.min(narrow.max(32)) }, shared_steps, dense_steps }
+        Shape {
+            narrow,
+            wide,
+            strided: if is_gathering { narrow } else { wide.min(narrow.max(32)) },
+            shared_steps,
+            dense_steps,
+        }
     }
 }
 
@@ -71,7 +78,8 @@ fn steps_in(function: &Function, divergence: &Divergence<'_>, offset: Value, is_
             _ => {}
         }
     }
-    let dense = |step: Value| if let Op::Step { dense, .. } = function.def(step).0 { Some((step, (*dense)?)) } else { None };
+    let dense =
+        |step: Value| if let Op::Step { dense, .. } = function.def(step).0 { Some((step, (*dense)?)) } else { None };
     found.into_iter().filter_map(dense).filter(|step| is_outer || step.1 != 0).collect()
 }
 
@@ -99,7 +107,8 @@ impl Pressure<'_> {
             self.cost += self.function.cost(stmt);
             self.extend(&stmt.operands(self.function));
             // A branch that lanes disagree on may be a slow path, which had better spill than slow the rest.
-            if !matches!(stmt, Stmt::If(it) if self.divergence.varies(it.condition) && !it.then.contains(&|s| matches!(s, Stmt::Store(..)))) {
+            if !matches!(stmt, Stmt::If(it) if self.divergence.varies(it.condition) && !it.then.contains(&|s| matches!(s, Stmt::Store(..))))
+            {
                 stmt.regions().for_each(|inner| self.region(inner));
             }
             self.clock += 1;
@@ -114,7 +123,11 @@ impl Pressure<'_> {
             let (scalar, op) = (self.function.ty(value).scalar, self.function.def(value).0);
             // Most 64-bit integers are indices, which stay in general registers. A mask is as wide as its data.
             let size = match scalar {
-                Scalar::I64 if matches!(op, Op::Opaque | Op::Convert | Op::Binary(Binary::Add | Binary::Sub | Binary::Mul)) => 0,
+                Scalar::I64
+                    if matches!(op, Op::Opaque | Op::Convert | Op::Binary(Binary::Add | Binary::Sub | Binary::Mul)) =>
+                {
+                    0
+                }
                 Scalar::Bool => 2,
                 _ => scalar.size(),
             };

@@ -67,7 +67,8 @@ impl<'a> Vectoriser<'a> {
     fn estimate_length(&mut self, it: &For, known: &[Value]) -> Value {
         let function = self.r.old;
         let mut form = Linear::wrapping(function, it.end).minus(&Linear::wrapping(function, it.start));
-        let is_known = |value: Value| known.contains(&value) || matches!(function.def(value).0, Op::Dimension(_) | Op::Const(_));
+        let is_known =
+            |value: Value| known.contains(&value) || matches!(function.def(value).0, Op::Dimension(_) | Op::Const(_));
         // A part of a longer range has the lesser of what is left and its size.
         if let [(part, 1)] = form.terms[..]
             && let (Op::Binary(Binary::Min), sizes) = function.def(part)

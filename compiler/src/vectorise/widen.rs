@@ -17,7 +17,10 @@ const UNGUARDED_COST: u32 = 12;
 pub(super) enum Form {
     Uniform(Value),
     /// `first + lane * stride`, wrapping.
-    Affine { first: Value, stride: Value },
+    Affine {
+        first: Value,
+        stride: Value,
+    },
     Varying(Value),
 }
 
@@ -41,7 +44,13 @@ impl Build for Widener<'_, '_> {
 }
 
 impl<'w, 'a> Widener<'w, 'a> {
-    pub fn new(r: &'w mut Rewriter<'a>, widened: &'w Widened<'a>, is_used: &'w [bool], steps: &'w [(Value, i64)], lanes: u16) -> Self {
+    pub fn new(
+        r: &'w mut Rewriter<'a>,
+        widened: &'w Widened<'a>,
+        is_used: &'w [bool],
+        steps: &'w [(Value, i64)],
+        lanes: u16,
+    ) -> Self {
         Widener { r, widened, is_used, steps, lanes, forms: FxHashMap::default(), mask: None, pending: Vec::new() }
     }
 
@@ -66,7 +75,9 @@ impl<'w, 'a> Widener<'w, 'a> {
         }
         let function = self.r.old;
         match function.def(old) {
-            (&Op::Binary(op @ (Binary::Add | Binary::Mul)), &[a, b]) if depth > 0 && function.ty(old).scalar == Scalar::I64 => {
+            (&Op::Binary(op @ (Binary::Add | Binary::Mul)), &[a, b])
+                if depth > 0 && function.ty(old).scalar == Scalar::I64 =>
+            {
                 let (a, b) = (self.outside(a, depth - 1), self.outside(b, depth - 1));
                 self.r.b.binary(op, a, b)
             }
@@ -85,7 +96,8 @@ impl<'w, 'a> Widener<'w, 'a> {
             Form::Uniform(value) => b.splat(value, self.lanes),
             Form::Varying(vector) => vector,
             Form::Affine { first, stride } => {
-                let distances: Values = (0..self.lanes).map(|lane| b.with_constant(Binary::Mul, stride, lane)).collect();
+                let distances: Values =
+                    (0..self.lanes).map(|lane| b.with_constant(Binary::Mul, stride, lane)).collect();
                 let (first, distances) = (b.splat(first, self.lanes), b.build(&distances));
                 b.add(first, distances)
             }
@@ -100,7 +112,9 @@ impl<'w, 'a> Widener<'w, 'a> {
 
     /// Values on their way to `targets`: vectors for those that vary, and scalars for the rest.
     fn merged(&mut self, sources: &[Value], targets: &[Value]) -> Values {
-        let merge = |(&source, &target)| if self.widened.divergence.varies(target) { self.vector(source) } else { self.uniform(source) };
+        let merge = |(&source, &target)| {
+            if self.widened.divergence.varies(target) { self.vector(source) } else { self.uniform(source) }
+        };
         sources.iter().zip(targets).map(merge).collect()
     }
 
@@ -119,8 +133,11 @@ impl<'w, 'a> Widener<'w, 'a> {
     fn statements(&mut self, region: &'a Region) {
         let outer = std::mem::take(&mut self.pending);
         for stmt in &region.stmts {
-            let is_ordered = |stmt: &Stmt| matches!(stmt, Stmt::Store(..) | Stmt::Load(_, Access { frozen: false, .. }));
-            if !matches!(stmt, Stmt::Store(..)) && (is_ordered(stmt) || stmt.regions().any(|inner| inner.contains(&is_ordered))) {
+            let is_ordered =
+                |stmt: &Stmt| matches!(stmt, Stmt::Store(..) | Stmt::Load(_, Access { frozen: false, .. }));
+            if !matches!(stmt, Stmt::Store(..))
+                && (is_ordered(stmt) || stmt.regions().any(|inner| inner.contains(&is_ordered)))
+            {
                 self.flush();
             }
             self.stmt(stmt);
@@ -151,12 +168,18 @@ impl<'w, 'a> Widener<'w, 'a> {
             },
             Stmt::For(it) if divergence.varies(it.start) || divergence.varies(it.end) => self.divergent_for(it),
             Stmt::For(it) => {
-                let (range, inits) = ((self.uniform(it.start), self.uniform(it.end), it.step), self.merged(&it.inits, it.carried()));
-                self.for_nonempty(range, LoopKind::sequential(it.kind.origin, it.kind.span), &inits, |this, index, carried| {
-                    this.bind(&it.body.params, &[&[index], carried].concat());
-                    this.statements(&it.body);
-                    this.merged(&it.body.yields, it.carried())
-                })
+                let (range, inits) =
+                    ((self.uniform(it.start), self.uniform(it.end), it.step), self.merged(&it.inits, it.carried()));
+                self.for_nonempty(
+                    range,
+                    LoopKind::sequential(it.kind.origin, it.kind.span),
+                    &inits,
+                    |this, index, carried| {
+                        this.bind(&it.body.params, &[&[index], carried].concat());
+                        this.statements(&it.body);
+                        this.merged(&it.body.yields, it.carried())
+                    },
+                )
             }
             Stmt::While(it) if divergence.varies(it.test.yields[0]) => self.divergent_while(it),
             Stmt::While(it) => {
@@ -181,7 +204,8 @@ impl<'w, 'a> Widener<'w, 'a> {
         let (ty, (op, args)) = (function.ty(value), function.def(value));
         let forms: Vec<Form> = args.iter().map(|&arg| self.form(arg)).collect();
         let b = &mut self.r.b;
-        let scalars: Option<Values> = forms.iter().map(|form| if let Form::Uniform(v) = form { Some(*v) } else { None }).collect();
+        let scalars: Option<Values> =
+            forms.iter().map(|form| if let Form::Uniform(v) = form { Some(*v) } else { None }).collect();
         if let Some(scalars) = scalars {
             return Form::Uniform(b.op(ty, op.clone(), &scalars));
         }
@@ -238,7 +262,8 @@ impl<'w, 'a> Widener<'w, 'a> {
         let function = self.r.old;
         let condition = self.vector(it.condition);
         let is_small = |region: &Region| {
-            region.stmts.iter().all(|stmt| matches!(stmt, Stmt::Let(_))) && function.static_cost(region) <= UNGUARDED_COST
+            region.stmts.iter().all(|stmt| matches!(stmt, Stmt::Let(_)))
+                && function.static_cost(region) <= UNGUARDED_COST
         };
         // A small side goes first, so that the blend is part of what is skipped.
         let mut sides = [(true, &it.then), (false, &it.otherwise)];
@@ -273,7 +298,9 @@ impl<'w, 'a> Widener<'w, 'a> {
         self.divergent_loop(parts, test, |this| {
             this.statements(&it.body);
             let index = this.merged(&[it.index()], &[it.index()])[0];
-            [&[this.r.b.with_constant(Binary::Add, index, it.step)], &this.merged(&it.body.yields, it.carried())[..]].concat().into()
+            [&[this.r.b.with_constant(Binary::Add, index, it.step)], &this.merged(&it.body.yields, it.carried())[..]]
+                .concat()
+                .into()
         })
     }
 
@@ -313,9 +340,11 @@ impl<'w, 'a> Widener<'w, 'a> {
     ) -> Values {
         let count = parts.params.len();
         let first_result = count - parts.results.len();
-        let wanted: Vec<usize> = (first_result..count).filter(|&n| self.is_used[parts.results[n - first_result].index()]).collect();
+        let wanted: Vec<usize> =
+            (first_result..count).filter(|&n| self.is_used[parts.results[n - first_result].index()]).collect();
         // A wanted value that is uniform in the loop stays so, and has a varying copy beside it.
-        let copied: Vec<usize> = wanted.iter().copied().filter(|&n| !self.widened.divergence.varies(parts.params[n])).collect();
+        let copied: Vec<usize> =
+            wanted.iter().copied().filter(|&n| !self.widened.divergence.varies(parts.params[n])).collect();
         let mut inits = self.merged(parts.inits, parts.params);
         inits.extend(copied.iter().map(|&n| self.vector(parts.inits[n])).collect::<Values>());
         inits.push(self.mask.unwrap_or_else(|| self.r.b.constant(Scalar::Bool.by(self.lanes), 1)));

@@ -1,0 +1,102 @@
+//! Machine code that is not yet part of any object.
+
+use std::sync::Arc;
+
+use cranelift_codegen::binemit::Reloc;
+use cranelift_codegen::ir::{AbiParam, LibCall, Signature, types};
+use cranelift_codegen::isa::CallConv;
+use cranelift_module::{DataDescription, FuncId, Linkage, Module, ModuleReloc, ModuleRelocTarget};
+
+use super::Error;
+
+/// One loop, and the tasks that it runs.
+pub struct Code {
+    pub(super) blobs: Vec<Blob>,
+}
+
+/// One function.
+pub(super) struct Blob {
+    pub bytes: Vec<u8>,
+    pub references: Vec<Reference>,
+}
+
+pub(super) struct Reference {
+    pub offset: u32,
+    pub kind: Reloc,
+    pub symbol: Symbol,
+    pub addend: i64,
+}
+
+#[derive(Clone, PartialEq)]
+pub(super) enum Symbol {
+    Task(u32),
+    Table(Arc<[u8]>),
+    Malloc,
+    Free,
+    Library(LibCall),
+}
+
+/// Loops start on a cache line.
+const ALIGNMENT: u64 = 64;
+
+/// A C function of 64-bit integers.
+pub(super) fn signature(convention: CallConv, parameters: usize, result: types::Type) -> Signature {
+    Signature {
+        params: vec![AbiParam::new(types::I64); parameters],
+        returns: vec![AbiParam::new(result)],
+        call_conv: convention,
+    }
+}
+
+impl Code {
+    /// Adds the code to a module. The loop is a local function of this name, with the strided ABI.
+    pub fn define(&self, module: &mut dyn Module, name: &str) -> Result<FuncId, Error> {
+        let convention = module.isa().default_call_conv();
+        let mut ids = Vec::new();
+        for n in 0..self.blobs.len() {
+            let name = if n == 0 { name.to_string() } else { format!("{name}.task{n}") };
+            ids.push(
+                module
+                    .declare_function(&name, Linkage::Local, &signature(convention, 4, types::I32))
+                    .map_err(Error::internal)?,
+            );
+        }
+        let mut resolved: Vec<(&Symbol, ModuleRelocTarget)> = Vec::new();
+        for (blob, &id) in self.blobs.iter().zip(&ids) {
+            let mut relocations = Vec::new();
+            for Reference { offset, kind, symbol, addend } in &blob.references {
+                if !resolved.iter().any(|known| known.0 == symbol) {
+                    resolved.push((symbol, resolve(module, symbol, &ids)?));
+                }
+                let names = resolved.iter().filter(|known| known.0 == symbol).map(|known| known.1.clone());
+                relocations.extend(names.map(|name| ModuleReloc {
+                    offset: *offset,
+                    kind: *kind,
+                    name,
+                    addend: *addend,
+                }));
+            }
+            module.define_function_bytes(id, ALIGNMENT, &blob.bytes, &relocations).map_err(Error::internal)?;
+        }
+        Ok(ids[0])
+    }
+}
+
+fn resolve(module: &mut dyn Module, symbol: &Symbol, tasks: &[FuncId]) -> Result<ModuleRelocTarget, Error> {
+    let imported = signature(module.isa().default_call_conv(), 1, types::I64);
+    let mut import = |name| module.declare_function(name, Linkage::Import, &imported).map_err(Error::internal);
+    Ok(match symbol {
+        Symbol::Task(n) => tasks[*n as usize].into(),
+        Symbol::Malloc => import("malloc")?.into(),
+        Symbol::Free => import("free")?.into(),
+        Symbol::Library(function) => ModuleRelocTarget::LibCall(*function),
+        Symbol::Table(bytes) => {
+            let id = module.declare_anonymous_data(false, false).map_err(Error::internal)?;
+            let mut data = DataDescription::new();
+            data.define(bytes[..].into());
+            data.set_align(16);
+            module.define_data(id, &data).map_err(Error::internal)?;
+            id.into()
+        }
+    })
+}

@@ -1,0 +1,114 @@
+//! IR to machine code, for one variant of one architecture.
+
+mod code;
+mod cranelift;
+
+use std::fmt;
+
+use cranelift_codegen::isa::{self, OwnedTargetIsa};
+use cranelift_codegen::settings::{self, Configurable};
+use kernelrt::abi::Variant;
+use target_lexicon::{Architecture, Triple};
+
+pub use code::Code;
+
+use crate::ir::Function;
+use crate::legalise::{self, Linked, Target};
+
+/// Why there is no code.
+#[derive(Debug)]
+pub enum Error {
+    /// The compiler has no back end for this target, or for this variant of it.
+    Unsupported(String),
+    /// A fault of the compiler's own, or a limit of Cranelift's.
+    Internal(String),
+}
+
+/// The variants that each loop is compiled in, slowest first.
+pub fn variants(triple: &Triple) -> &'static [Variant] {
+    match triple.architecture {
+        Architecture::X86_64 => &[Variant::Baseline, Variant::AvxFma],
+        _ => &[Variant::Baseline],
+    }
+}
+
+pub fn compile(function: &Function, triple: &Triple, variant: Variant, pic: bool) -> Result<Code, Error> {
+    let (isa, Linked(functions)) = (isa(triple, variant, pic)?, linked(function, triple, variant)?);
+    let blobs = functions.iter().map(|function| cranelift::compile(function, &*isa));
+    Ok(Code { blobs: blobs.collect::<Result<_, _>>()? })
+}
+
+/// What the back end is given, and what it makes of that.
+pub(crate) enum Listing {
+    Clif,
+    Assembly,
+}
+
+pub(crate) fn list(function: &Function, triple: &Triple, variant: Variant, listing: &Listing) -> Result<String, Error> {
+    let (isa, Linked(functions)) = (isa(triple, variant, true)?, linked(function, triple, variant)?);
+    let mut text = String::new();
+    for (n, function) in functions.iter().enumerate() {
+        if n > 0 {
+            text += &format!("\n; task {n}\n");
+        }
+        text += &cranelift::list(function, &*isa, listing)?;
+    }
+    Ok(text)
+}
+
+fn linked(function: &Function, triple: &Triple, variant: Variant) -> Result<Linked, Error> {
+    let target = target(triple, variant)?;
+    Ok(legalise::link(&legalise::legalise(&legalise::vector_code(function, target), target)))
+}
+
+pub(crate) fn target(triple: &Triple, variant: Variant) -> Result<Target, Error> {
+    match (triple.architecture, variant) {
+        (Architecture::X86_64, Variant::Baseline) => Ok(Target::Sse2),
+        (Architecture::X86_64, Variant::AvxFma) => Ok(Target::Avx),
+        (Architecture::Aarch64(_), Variant::Baseline) => Ok(Target::Neon),
+        (Architecture::X86_64 | Architecture::Aarch64(_), _) => {
+            Err(Error::Unsupported(format!("the {variant:?} variant of {triple}")))
+        }
+        _ => Err(Error::Unsupported(format!("{triple}; there are x86_64 and aarch64"))),
+    }
+}
+
+/// Cranelift's description of the CPUs that run a variant.
+pub fn isa(triple: &Triple, variant: Variant, pic: bool) -> Result<OwnedTargetIsa, Error> {
+    let features: &[&str] = match target(triple, variant)? {
+        Target::Sse2 | Target::Neon => &[],
+        Target::Avx | Target::Avx2 => {
+            &["has_sse3", "has_ssse3", "has_sse41", "has_sse42", "has_popcnt", "has_avx", "has_fma"]
+        }
+    };
+    let flags = [
+        // The IR is optimised already, and Cranelift's optimiser would undo the interleaving of vectors.
+        ("opt_level", "none"),
+        ("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }),
+        ("is_pic", if pic { "true" } else { "false" }),
+        ("enable_probestack", "true"),
+        ("probestack_strategy", "inline"),
+    ];
+    let mut shared = settings::builder();
+    let mut builder = isa::lookup(triple.clone()).map_err(|_| Error::Unsupported(triple.to_string()))?;
+    flags.iter().try_for_each(|(name, value)| shared.set(name, value)).map_err(Error::internal)?;
+    features.iter().try_for_each(|feature| builder.enable(feature)).map_err(Error::internal)?;
+    builder.finish(settings::Flags::new(shared)).map_err(Error::internal)
+}
+
+impl Error {
+    fn internal(cause: impl fmt::Debug) -> Error {
+        Error::Internal(format!("{cause:?}"))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Error::Unsupported(what) => write!(f, "there is no back end for {what}"),
+            Error::Internal(cause) => write!(f, "code generation failed, which is a fault of the compiler: {cause}"),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,125 @@
+//! Takes a program through the stages that every target shares.
+
+use kernelrt::spec;
+
+use crate::check::{self, tree};
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::ir::{Function, Origin, Region, Stmt};
+use crate::lower;
+use crate::optimise::{self, Decision};
+use crate::program::Program;
+use crate::signature::{self, Export, Instance};
+use crate::source::Sources;
+
+/// A program's kernels, ready for a back end.
+pub struct Library {
+    pub kernels: Vec<spec::Kernel>,
+    /// For each kernel, each of its loops.
+    pub functions: Vec<Vec<Function>>,
+    pub(crate) decisions: Vec<Vec<Vec<Decision>>>,
+}
+
+/// Compiles every kernel, or `only` one. There is no library if any diagnostic is an error.
+pub fn compile(sources: &Sources, program: &Program, only: Option<&str>) -> (Option<Library>, Vec<Diagnostic>) {
+    let mut library = Library { kernels: vec![], functions: vec![], decisions: vec![] };
+    let diagnostics = each_loop(program, only, |export, instance, _, function| {
+        if library.kernels.last().is_none_or(|kernel| kernel.name != export.name) {
+            let (name, doc, signature) = (export.name.clone(), export.doc.clone(), export.signature.clone());
+            library.kernels.push(spec::Kernel { name, doc, signature, loops: vec![] });
+            library.functions.push(vec![]);
+            library.decisions.push(vec![]);
+        }
+        let (function, decisions) = optimise::optimise(&function);
+        let last = library.kernels.len() - 1;
+        library.kernels[last].loops.push(describe(sources, instance, &function));
+        library.functions[last].push(function);
+        library.decisions[last].push(decisions);
+    });
+    (Some(library).filter(|_| !has_errors(&diagnostics)), diagnostics)
+}
+
+pub(crate) fn has_errors(diagnostics: &[Diagnostic]) -> bool {
+    diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
+}
+
+/// Checks and lowers each loop, and hands over those that have no error. Diagnostics come back in source order.
+pub(crate) fn each_loop(
+    program: &Program,
+    only: Option<&str>,
+    mut take: impl FnMut(&Export<'_>, &Instance<'_>, &tree::Kernel, Function),
+) -> Vec<Diagnostic> {
+    let mut diagnostics = Vec::new();
+    let exports = signature::resolve(program, &mut diagnostics);
+    check::check_constants(program, &mut diagnostics);
+    for export in exports.iter().filter(|export| only.is_none_or(|name| name == export.name)) {
+        let mut found: Vec<(Diagnostic, Vec<&Instance<'_>>)> = Vec::new();
+        for instance in &export.instances {
+            let mut own = Vec::new();
+            if let Some(typed) = check::check(program, &export.signature, instance, &mut own) {
+                match lower::lower(program, &export.signature, instance, &typed) {
+                    Ok(function) => take(export, instance, &typed, optimise::pass("lower", function)),
+                    Err(errors) => own.extend(errors),
+                }
+            }
+            for diagnostic in own {
+                match found
+                    .iter_mut()
+                    .find(|(known, _)| (known.span, known.severity) == (diagnostic.span, diagnostic.severity))
+                {
+                    Some((_, instances)) if instances.last().is_some_and(|&last| std::ptr::eq(last, instance)) => {}
+                    Some((_, instances)) => instances.push(instance),
+                    None => found.push((diagnostic, vec![instance])),
+                }
+            }
+        }
+        diagnostics
+            .extend(found.into_iter().map(|(diagnostic, instances)| with_dtypes(diagnostic, &instances, export)));
+    }
+    diagnostics.sort_by_key(|diagnostic| diagnostic.span);
+    diagnostics.dedup_by(|a, b| a.span == b.span && a.message == b.message);
+    diagnostics
+}
+
+/// Says which loops of a generic kernel a diagnostic is about, unless it is all of them.
+fn with_dtypes(diagnostic: Diagnostic, instances: &[&Instance<'_>], export: &Export<'_>) -> Diagnostic {
+    let first = instances[0];
+    let siblings = export.instances.iter().filter(|instance| std::ptr::eq(instance.kernel, first.kernel)).count();
+    let names_a_dtype = first.variables.iter().any(|(_, dtype)| diagnostic.message.contains(dtype.name()));
+    if first.variables.is_empty() || (instances.len() == siblings && !names_a_dtype) {
+        return diagnostic;
+    }
+    let choices: Vec<String> = first.variables.iter().map(|(name, dtype)| format!("`{name}` is {dtype}")).collect();
+    let others = match instances.len() - 1 {
+        0 => String::new(),
+        1 => ", and in 1 other loop".into(),
+        n => format!(", and in {n} other loops"),
+    };
+    diagnostic.note(format!("in `{}`, where {}{others}", export.name, choices.join(" and ")))
+}
+
+fn describe(sources: &Sources, instance: &Instance<'_>, function: &Function) -> spec::Loop {
+    let fault = |fault: &crate::ir::Fault| {
+        let ((line, column), file) = (sources.position(fault.span), sources.file(fault.span.file).name.clone());
+        spec::Fault { kind: fault.kind, message: fault.message.clone(), file, line, column }
+    };
+    let mut cost = 1;
+    function.body.walk(&mut |stmt| match stmt {
+        Stmt::For(it) if it.kind.origin == Origin::Outer => cost = element_cost(function, &it.body, false),
+        _ => {}
+    });
+    spec::Loop { dtypes: instance.dtypes.clone(), cost, faults: function.faults.iter().map(fault).collect() }
+}
+
+/// Roughly the operations for each element. A loop over a core is counted by the runtime; any other as a few dozen turns.
+fn element_cost(function: &Function, region: &Region, in_loop: bool) -> u32 {
+    const TURNS: u32 = 32;
+    let cost = |stmt: &Stmt| {
+        let is_loop = stmt.is_loop() && !matches!(stmt, Stmt::For(it) if it.kind.origin == Origin::Derived);
+        let over_core = !in_loop && matches!(stmt, Stmt::For(it) if function.bits(it.end).is_none());
+        let inner = stmt.regions().map(|inner| element_cost(function, inner, in_loop || is_loop));
+        let inner =
+            if stmt.is_loop() { inner.fold(0, u32::saturating_add) } else { inner.fold(0, u32::saturating_add) / 2 };
+        inner.saturating_mul(if is_loop && !over_core { TURNS } else { 1 }).saturating_add(function.cost(stmt))
+    };
+    region.stmts.iter().map(cost).fold(0, u32::saturating_add)
+}

@@ -1,0 +1,63 @@
+//! Shows a program as it stands after one stage.
+
+use target_lexicon::Triple;
+
+use crate::backend::{self, Listing};
+use crate::diagnostic::Diagnostic;
+use crate::driver::{each_loop, has_errors};
+use crate::ir::Function;
+use crate::program::Program;
+use crate::source::Sources;
+use crate::{legalise, optimise, syntax};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    Ast,
+    Typed,
+    Ir,
+    Opt,
+    Vector,
+    Clif,
+    Asm,
+}
+
+/// The text of every kernel, or `only` one. The stages that depend on the CPU are shown for its fastest variant.
+pub fn dump(
+    _: &Sources,
+    program: &Program,
+    only: Option<&str>,
+    stage: Stage,
+    triple: &Triple,
+) -> Result<String, Vec<Diagnostic>> {
+    if stage == Stage::Ast {
+        let kernels = program.kernels().iter().filter(|kernel| only == Some(&kernel.name.text));
+        return Ok(if only.is_none() { syntax::dump(program.module()) } else { kernels.map(syntax::dump).collect() });
+    }
+    let (mut sections, mut failures) = (Vec::new(), Vec::new());
+    let diagnostics = each_loop(program, only, |export, instance, typed, function| {
+        let text = if stage == Stage::Typed { Ok(typed.to_string()) } else { show(&function, stage, triple) };
+        match text {
+            Ok(text) => {
+                sections.push(format!("; {}: {}\n{text}", export.name, export.signature.text(&instance.dtypes)))
+            }
+            Err(error) => failures = vec![Diagnostic::error(instance.kernel.name.span, error.to_string())],
+        }
+    });
+    let diagnostics = [diagnostics, failures].concat();
+    if has_errors(&diagnostics) { Err(diagnostics) } else { Ok(sections.join("\n")) }
+}
+
+fn show(function: &Function, stage: Stage, triple: &Triple) -> Result<String, backend::Error> {
+    if stage == Stage::Ir {
+        return Ok(function.to_string());
+    }
+    let (function, _) = optimise::optimise(function);
+    let variants = backend::variants(triple);
+    let variant = variants[variants.len() - 1];
+    match stage {
+        Stage::Vector => Ok(legalise::vector_code(&function, backend::target(triple, variant)?).to_string()),
+        Stage::Clif => backend::list(&function, triple, variant, &Listing::Clif),
+        Stage::Asm => backend::list(&function, triple, variant, &Listing::Assembly),
+        _ => Ok(function.to_string()),
+    }
+}

@@ -1,0 +1,115 @@
+//! Says what became of each loop of a kernel, and which checks and temporary arrays remain.
+
+use kernelrt::spec::FaultKind;
+
+use crate::driver::Library;
+use crate::ir::{Function, Origin, Region, Stmt};
+use crate::optimise::{Decision, Verdict};
+use crate::source::{Sources, Span};
+
+/// A report on every kernel. Loops of which it would say the same are reported together.
+pub fn explain(sources: &Sources, library: &Library) -> String {
+    let mut sections = Vec::new();
+    for ((kernel, functions), decisions) in library.kernels.iter().zip(&library.functions).zip(&library.decisions) {
+        let mut groups: Vec<(String, String)> = Vec::new();
+        for ((spec, function), decisions) in kernel.loops.iter().zip(functions).zip(decisions) {
+            let (title, report) = (
+                format!("{}: {}\n", kernel.name, kernel.signature.text(&spec.dtypes)),
+                report(sources, function, decisions),
+            );
+            match groups.iter_mut().find(|group| group.1 == report) {
+                Some(group) => group.0 += &title,
+                None => groups.push((title, report)),
+            }
+        }
+        sections.extend(groups.into_iter().map(|(titles, report)| titles + &report));
+    }
+    sections.join("\n")
+}
+
+fn report(sources: &Sources, function: &Function, decisions: &[Decision]) -> String {
+    let loops = decisions.iter().map(|decision| (decision.span, describe(decision))).collect();
+    let (mut checks, mut temporaries) = (Vec::new(), Vec::new());
+    let kernel = decisions.iter().find(|decision| decision.origin == Some(Origin::Outer)).map(|decision| decision.span);
+    visit(&function.body, None, &mut |stmt, around| match stmt {
+        Stmt::Check(check)
+            if let fault = function.fault(check.fault)
+                && Some(fault.span) != kernel =>
+        {
+            let what = match fault.kind {
+                FaultKind::Assertion => "an assertion",
+                FaultKind::Index => "an index is in bounds",
+                FaultKind::Size => "sizes are right",
+                FaultKind::Value => "an operand is valid",
+                FaultKind::Overflow => "an integer fits its dtype",
+                FaultKind::Memory => return,
+            };
+            let when = match around {
+                None => "once for a call".into(),
+                Some((Origin::Outer, _)) => "once for each outer position".into(),
+                Some((_, span)) => format!("in each iteration of the loop on line {}", sources.position(span).0),
+            };
+            checks.push((fault.span, format!("{what}, {when}")));
+        }
+        Stmt::Scratch { bytes, fault, .. }
+            if let fault = function.fault(*fault)
+                && fault.message.contains("array") =>
+        {
+            let size = function
+                .bits(*bytes)
+                .map_or("whose size comes from the call".into(), |bytes| format!("of {bytes} bytes"));
+            temporaries.push((fault.span, format!("an array {size}")));
+        }
+        _ => {}
+    });
+    [("loops", loops), ("checks", checks), ("temporaries", temporaries)]
+        .map(|(title, lines)| section(sources, title, lines))
+        .concat()
+}
+
+/// Visits each statement, with the innermost loop around it.
+fn visit<'a>(
+    region: &'a Region,
+    around: Option<(Origin, Span)>,
+    see: &mut impl FnMut(&'a Stmt, Option<(Origin, Span)>),
+) {
+    for stmt in &region.stmts {
+        see(stmt, around);
+        let inside = match stmt {
+            Stmt::For(it) => Some((it.kind.origin, it.kind.span)),
+            Stmt::While(it) => Some((Origin::Statement, it.span)),
+            _ => around,
+        };
+        stmt.regions().for_each(|inner| visit(inner, inside, see));
+    }
+}
+
+fn describe(decision: &Decision) -> String {
+    let what = match decision.origin {
+        Some(Origin::Outer) => "outer positions",
+        Some(Origin::Array) => "array loop",
+        _ => "loop",
+    };
+    let how = match decision.verdict {
+        Verdict::Lanes => "vectorised".into(),
+        Verdict::Inside => "one at a time; a loop inside is vectorised".into(),
+        Verdict::Around => "run by each lane of the vectorised loop around it".into(),
+        Verdict::Scalar(reason) => format!("not vectorised, because {reason}"),
+    };
+    format!("{what}: {how}{}", if decision.threads { "; on all threads when large" } else { "" })
+}
+
+fn section(sources: &Sources, title: &str, lines: Vec<(Span, String)>) -> String {
+    let mut lines: Vec<(Span, usize, String)> =
+        lines.into_iter().enumerate().map(|(n, (span, text))| (span, n, text)).collect();
+    lines.sort_by_key(|&(span, n, _)| (span.file, span.start, n));
+    let mut shown: Vec<String> = Vec::new();
+    for (span, _, text) in lines {
+        let (line, column) = sources.position(span);
+        let text = format!("    {}:{line}:{column}: {text}\n", sources.file(span.file).name);
+        if !shown.contains(&text) {
+            shown.push(text);
+        }
+    }
+    if shown.is_empty() { format!("  {title}: none\n") } else { format!("  {title}:\n{}", shown.concat()) }
+}

@@ -1,0 +1,217 @@
+//! Replaces the operations that a target lacks with ones that it has. Vectors keep their length.
+
+use super::Target;
+use crate::ir::*;
+use crate::vectorise::{gather, scatter};
+
+pub(super) fn expand(function: &Function, target: Target) -> Function {
+    Expander { r: Rewriter::new(function), target }.run()
+}
+
+pub(super) struct Expander<'a> {
+    pub r: Rewriter<'a>,
+    pub target: Target,
+}
+
+impl Build for Expander<'_> {
+    fn b(&mut self) -> &mut Builder {
+        &mut self.r.b
+    }
+}
+
+impl<'a> Rewrite<'a> for Expander<'a> {
+    fn rewriter(&mut self) -> &mut Rewriter<'a> {
+        &mut self.r
+    }
+
+    fn stmt(&mut self, stmt: &'a Stmt) {
+        let (Stmt::Load(value, at @ Access { mask: Some(_), .. })
+        | Stmt::Store(value, at @ Access { mask: Some(_), .. })) = stmt
+        else {
+            return self.copy(stmt);
+        };
+        let ty = self.r.old.ty(*value);
+        if self.target == Target::Avx2 && ty.scalar.size() >= 4 && ty.size() >= self.target.register_bytes() {
+            return self.copy(stmt);
+        }
+        let at = self.r.access(at);
+        let whole = Access { mask: None, ..at };
+        let lane =
+            |lane| Access { lanes: 1, displacement: at.displacement + (lane * ty.scalar.size()) as i32, ..whole };
+        let places: Vec<Access> = (0..ty.lanes.into()).map(lane).collect();
+        let stored = matches!(stmt, Stmt::Store(..)).then(|| self.r.get(*value));
+        let is_full = self.r.b.all(at.mask.expect("it was matched"));
+        let loaded = self.r.b.either(is_full, false, |b, is_full| {
+            match (stored, is_full) {
+                (None, true) => return [b.load(ty, whole)][..].into(),
+                (None, false) => return [gather(b, ty.scalar, &places, at.mask)][..].into(),
+                (Some(vector), true) => b.store(vector, whole),
+                (Some(vector), false) => scatter(b, vector, &places, at.mask),
+            }
+            Values::new()
+        });
+        self.r.set_all(stmt.results(), &loaded);
+    }
+
+    fn operation(&mut self, ty: Type, op: &Op, args: &[Value]) -> Value {
+        let (scalar, target) = (ty.scalar, self.target);
+        let b = &mut self.r.b;
+        match (op, args) {
+            (Op::Compare(Compare::Within), &[x, size]) => {
+                let (x, size) = (b.bitcast(x, Scalar::U64), b.bitcast(size, Scalar::U64));
+                b.compare(Compare::Lt, x, size)
+            }
+            (Op::Convert, &[x]) => self.convert(x, scalar),
+            (Op::Unary(Unary::FromHalf), &[bits]) if target != Target::Avx2 => self.decode_half(bits),
+            (Op::Unary(Unary::ToHalf), &[x]) if target != Target::Avx2 => self.encode_half(x),
+            (&Op::Unary(op @ (Unary::Floor | Unary::Ceil | Unary::Trunc | Unary::Round)), &[x])
+                if target == Target::Sse2 =>
+            {
+                self.round(op, x)
+            }
+            (&Op::Binary(op @ (Binary::Min | Binary::Max)), &[x, y]) if scalar.is_float() && target != Target::Neon => {
+                self.float_extreme(op, x, y)
+            }
+            _ if ty.is_vector() => self.vector_operation(ty, op, args),
+            _ => b.op(ty, op.clone(), args),
+        }
+    }
+}
+
+impl Expander<'_> {
+    fn vector_operation(&mut self, ty: Type, op: &Op, args: &[Value]) -> Value {
+        let (size, target, b) = (ty.scalar.size(), self.target, &mut self.r.b);
+        let is_uniform = |b: &Builder, value| matches!(b.def(value).0, Op::Const(_) | Op::Splat);
+        match (op, args) {
+            (Op::Fma, _) if !target.has_fma() => self.by_lanes(ty, op, args),
+            (Op::Unary(Unary::Popcount), &[x]) => popcount(b, x),
+            (Op::Binary(Binary::Quotient | Binary::MulHigh), _) if size == 8 => self.by_lanes(ty, op, args),
+            // A float has the digits to hold the whole part of the quotient exactly.
+            (Op::Binary(Binary::Quotient), &[x, y]) => {
+                let float = if size == 4 { Scalar::F64 } else { Scalar::F32 };
+                let (x, y) = (self.convert(x, float), self.convert(y, float));
+                let quotient = self.r.b.binary(Binary::Div, x, y);
+                self.convert(quotient, ty.scalar)
+            }
+            (&Op::Binary(op @ (Binary::MulHigh | Binary::Mul)), &[x, y])
+                if size == 1 || (op == Binary::MulHigh && !(size == 2 && target == Target::Avx2)) =>
+            {
+                let wide = Scalar::of_size(2 * size, false);
+                let [x, y] = [x, y].map(|factor| b.bitcast(factor, ty.scalar.unsigned()));
+                let (x, y) = (b.convert(x, wide), b.convert(y, wide));
+                let product = b.mul(x, y);
+                let part = b.with_constant(Binary::Shr, product, if op == Binary::Mul { 0 } else { 8 * size });
+                b.convert(part, ty.scalar)
+            }
+            (&Op::Binary(op @ (Binary::Shl | Binary::Shr)), &[x, count])
+                if !is_uniform(b, count) && !(target == Target::Avx2 && size >= 4) =>
+            {
+                (0..ty.scalar.bits().ilog2()).fold(x, |x, bit| {
+                    let (is_set, shifted) =
+                        (b.with_constant(Binary::And, count, 1 << bit), b.with_constant(op, x, 1 << bit));
+                    let is_clear = b.compare_to(Compare::Eq, is_set, 0);
+                    b.select(is_clear, x, shifted)
+                })
+            }
+            (&Op::Binary(op @ (Binary::Min | Binary::Max)), &[x, y]) if size == 8 && ty.scalar.is_integer() => {
+                let takes_x =
+                    if op == Binary::Min { b.compare(Compare::Lt, x, y) } else { b.compare(Compare::Lt, y, x) };
+                b.select(takes_x, x, y)
+            }
+            _ => b.op(ty, op.clone(), args),
+        }
+    }
+
+    /// An operation done on each lane as a scalar.
+    pub fn by_lanes(&mut self, ty: Type, op: &Op, args: &[Value]) -> Value {
+        let lane = |lane| {
+            let args: Values = args.iter().map(|&arg| self.r.b.extract(arg, lane)).collect();
+            self.operation(ty.scalar.into(), op, &args)
+        };
+        let lanes: Values = (0..ty.lanes).map(lane).collect();
+        self.r.b.build(&lanes)
+    }
+
+    /// x86's own minimum is `x < y ? x : y`, so it gives `y` for a NaN or for two zeros.
+    fn float_extreme(&mut self, op: Binary, x: Value, y: Value) -> Value {
+        let b = &mut self.r.b;
+        let (ty, is_min) = (b.ty(x), op == Binary::Min);
+        let native = |b: &mut Builder, x, y| {
+            let takes_x = if is_min { b.compare(Compare::Lt, x, y) } else { b.compare(Compare::Lt, y, x) };
+            b.select(takes_x, x, y)
+        };
+        match b.bits(y).map(|bits| ty.scalar.float(bits)) {
+            Some(bound) if bound == 0.0 && bound.is_sign_positive() => {
+                let result = native(b, y, x);
+                return if is_min { result } else { b.add(result, y) };
+            }
+            Some(bound) if bound != 0.0 && !bound.is_nan() => return native(b, y, x),
+            _ if !ty.is_vector() && self.target != Target::Avx2 => return b.binary(op, x, y),
+            _ => {}
+        }
+        // Both orders agree but on zeros and NaN. Their union is the minimum, and the maximum but for the sign of zero.
+        let [first, second] = [(x, y), (y, x)].map(|(x, y)| {
+            let result = native(b, x, y);
+            b.bitcast(result, ty.scalar.signed())
+        });
+        let [union, difference] = [Binary::Or, Binary::Xor].map(|op| {
+            let bits = b.binary(op, first, second);
+            b.bitcast(bits, ty.scalar)
+        });
+        if is_min { union } else { b.sub(union, difference) }
+    }
+
+    /// Adding the least float that has no fraction, and taking it away again, rounds to the nearest even.
+    pub fn round(&mut self, op: Unary, x: Value) -> Value {
+        let b = &mut self.r.b;
+        if self.target != Target::Sse2 {
+            return b.unary(op, x);
+        }
+        let scalar = b.ty(x).scalar;
+        let whole = b.float_like(x, if scalar == Scalar::F32 { 1u64 << 23 } else { 1 << 52 } as f64);
+        let (magnitude, zero, one) = (b.unary(Unary::Abs, x), b.float_like(x, 0.0), b.float_like(x, 1.0));
+        let (has_fraction, shifted) = (b.compare(Compare::Lt, magnitude, whole), b.add(magnitude, whole));
+        let nearest = b.sub(shifted, whole);
+        let nearest = b.select(has_fraction, nearest, magnitude);
+        let (nearest, exact) = if matches!(op, Unary::Floor | Unary::Ceil) {
+            (with_sign_of(b, nearest, x), x)
+        } else {
+            (nearest, magnitude)
+        };
+        let (overshoots, fix) = match op {
+            Unary::Round => return with_sign_of(b, nearest, x),
+            Unary::Ceil => (b.compare(Compare::Lt, nearest, exact), Binary::Add),
+            _ => (b.compare(Compare::Lt, exact, nearest), Binary::Sub),
+        };
+        let step = b.select(overshoots, one, zero);
+        let fixed = b.binary(fix, nearest, step);
+        with_sign_of(b, fixed, x)
+    }
+}
+
+/// Sets the sign bit of a float where that of `source` is set.
+fn with_sign_of(b: &mut Builder, x: Value, source: Value) -> Value {
+    let scalar = b.ty(x).scalar;
+    let (bits, source) = (b.bitcast(x, scalar.unsigned()), b.bitcast(source, scalar.unsigned()));
+    let sign = b.with_constant(Binary::And, source, scalar.sign_bit());
+    let signed = b.or(bits, sign);
+    b.bitcast(signed, scalar)
+}
+
+/// Adds neighbouring groups of bits, of twice the width each time.
+fn popcount(b: &mut Builder, x: Value) -> Value {
+    let scalar = b.ty(x).scalar;
+    let bits = b.bitcast(x, scalar.unsigned());
+    let total = (0..scalar.bits().ilog2()).map(|level| 1u32 << level).fold(bits, |counts, width| {
+        let low_groups = u64::MAX / ((1 << width) + 1);
+        let shifted = b.with_constant(Binary::Shr, counts, width);
+        if width < 4 {
+            let [low, high] = [counts, shifted].map(|half| b.with_constant(Binary::And, half, low_groups));
+            return b.add(low, high);
+        }
+        let sum = b.add(counts, shifted);
+        if width == 4 { b.with_constant(Binary::And, sum, low_groups) } else { sum }
+    });
+    let total = b.with_constant(Binary::And, total, 0xFF);
+    b.bitcast(total, scalar)
+}

@@ -1,0 +1,286 @@
+//! Turns what is left of the IR's conveniences into loads, stores and calls: the strided ABI, faults, scratch memory
+//! and threads. Each parallel region becomes a function of its own.
+
+use std::mem::offset_of;
+
+use kernelrt::abi::Context;
+use rustc_hash::FxHashMap;
+
+use crate::ir::*;
+
+/// Functions of four 64-bit parameters that return an `I32`. The first is the loop; [`Op::Task`] names the others.
+pub(crate) struct Linked(pub Vec<Function>);
+
+/// Scratch memory of a constant size up to this is on the stack.
+const STACK_ARRAY: u32 = 4096;
+/// Scratch memory of another size starts with this much stack, so that small calls allocate nothing.
+const STACK_START: u32 = 4096;
+const STACK_BUDGET: u32 = 48 << 10;
+/// A heap block begins with the address of the one before it, and its data at the next multiple of this.
+const ALIGNMENT: i64 = 64;
+
+pub(super) fn link(function: &Function) -> Linked {
+    let mut functions = vec![Function::default()];
+    let mut framer = Framer::new(function, &mut functions);
+    framer.prologue(&function.body);
+    framer.region(&function.body, &[]);
+    functions[0] = framer.finish();
+    Linked(functions)
+}
+
+struct Framer<'a, 'f> {
+    r: Rewriter<'a>,
+    functions: &'f mut Vec<Function>,
+    context: Value,
+    /// For each scratch statement, where it keeps its memory.
+    scratch: FxHashMap<Value, Scratch>,
+    /// Where the list of heap blocks starts, and the function that releases them.
+    heap: Option<(Value, Value)>,
+}
+
+#[derive(Clone, Copy)]
+enum Scratch {
+    Fixed(Value),
+    /// The address of a pointer and a capacity.
+    Growing(Value),
+}
+
+impl Build for Framer<'_, '_> {
+    fn b(&mut self) -> &mut Builder {
+        &mut self.r.b
+    }
+}
+
+fn parameter(b: &mut Builder, n: u8) -> Value {
+    b.op(Scalar::I64, Op::Parameter(n), &[])
+}
+
+fn field(b: &mut Builder, base: Value, displacement: usize) -> Access {
+    Access { displacement: displacement as i32, ..Access::new(base, b.int(0)) }
+}
+
+fn read(b: &mut Builder, base: Value, displacement: usize) -> Value {
+    let at = field(b, base, displacement);
+    b.load(Scalar::I64, at)
+}
+
+fn write(b: &mut Builder, base: Value, displacement: usize, value: Value) {
+    let at = Access { lanes: b.ty(value).lanes, ..field(b, base, displacement) };
+    b.store(value, at);
+}
+
+/// Calls one of the context's functions, or if there is no context, does `otherwise`.
+fn ask(
+    b: &mut Builder,
+    context: Value,
+    function: usize,
+    args: &[Value],
+    otherwise: impl Fn(&mut Builder) -> Value,
+    ty: Scalar,
+) -> Value {
+    let exists = b.convert(context, Scalar::Bool);
+    let call = |b: &mut Builder| {
+        let callee = read(b, context, function);
+        b.call(ty, Callee::Pointer, &[&[callee, context], args].concat())
+    };
+    b.either(exists, false, |b, exists| [if exists { call(b) } else { otherwise(b) }][..].into())[0]
+}
+
+impl<'a> Rewrite<'a> for Framer<'a, '_> {
+    fn rewriter(&mut self) -> &mut Rewriter<'a> {
+        &mut self.r
+    }
+
+    fn operation(&mut self, ty: Type, op: &Op, args: &[Value]) -> Value {
+        let b = &mut self.r.b;
+        let (array, n) = match *op {
+            Op::Argument(n) => (0, n.into()),
+            Op::Dimension(n) => (1, n),
+            Op::Step { slot, .. } => (2, slot),
+            _ => return b.op(ty, op.clone(), args),
+        };
+        let array = parameter(b, array);
+        read(b, array, 8 * usize::from(n))
+    }
+
+    fn stmt(&mut self, stmt: &'a Stmt) {
+        match stmt {
+            Stmt::Check(check) => {
+                let (ok, details) = (self.r.get(check.ok), self.r.get_all(&check.details));
+                self.require(ok, check.fault, &details);
+            }
+            Stmt::Scratch { result, bytes, fault } => {
+                let bytes = self.r.get(*bytes);
+                let address = match self.scratch[result] {
+                    Scratch::Fixed(address) => address,
+                    Scratch::Growing(record) => self.reserve(record, bytes, *fault),
+                };
+                self.r.set(*result, address);
+            }
+            Stmt::Parallel(it) => self.spawn(it),
+            _ => self.copy(stmt),
+        }
+    }
+}
+
+impl<'a, 'f> Framer<'a, 'f> {
+    fn new(old: &'a Function, functions: &'f mut Vec<Function>) -> Self {
+        let mut r = Rewriter::new(old);
+        let context = parameter(&mut r.b, 3);
+        Framer { r, functions, context, scratch: FxHashMap::default(), heap: None }
+    }
+
+    /// Sets up the scratch memory of a function's body.
+    fn prologue(&mut self, body: &Region) {
+        let (mut pending, mut budget) = (vec![body], STACK_BUDGET);
+        while let Some(region) = pending.pop() {
+            for stmt in &region.stmts {
+                pending.extend(stmt.regions().filter(|_| !matches!(stmt, Stmt::Parallel(_))));
+                let Stmt::Scratch { result, bytes, .. } = *stmt else { continue };
+                let needed = self.r.old.bits(bytes).map(|bytes| u32::try_from(bytes).unwrap_or(u32::MAX));
+                let on_stack =
+                    Some(needed.unwrap_or(STACK_START)).filter(|&bytes| bytes <= STACK_ARRAY.min(budget)).unwrap_or(0);
+                budget -= on_stack;
+                let b = &mut self.r.b;
+                let start = b.stack(on_stack.max(1));
+                if needed == Some(on_stack) {
+                    self.scratch.insert(result, Scratch::Fixed(start));
+                    continue;
+                }
+                let (record, capacity) = (b.stack(16), b.int(on_stack.into()));
+                write(b, record, 0, start);
+                write(b, record, 8, capacity);
+                self.scratch.insert(result, Scratch::Growing(record));
+                if self.heap.is_none() {
+                    let (list, null) = (b.stack(8), b.int(0));
+                    write(b, list, 0, null);
+                    self.heap = Some((list, self.task(releaser())));
+                }
+            }
+        }
+    }
+
+    fn task(&mut self, function: Function) -> Value {
+        self.functions.push(function);
+        self.r.b.op(Scalar::I64, Op::Task(self.functions.len() as u32 - 1), &[])
+    }
+
+    fn finish(mut self) -> Function {
+        let success = self.r.b.constant(Scalar::I32, 0);
+        self.leave(success);
+        self.r.b.finish()
+    }
+
+    fn leave(&mut self, status: Value) {
+        let b = &mut self.r.b;
+        if let Some((list, release)) = self.heap {
+            let last = read(b, list, 0);
+            let has_blocks = b.convert(last, Scalar::Bool);
+            b.rarely(has_blocks, |b| {
+                _ = b.call(Scalar::I32, Callee::Pointer, &[release, last, last, last, self.context])
+            });
+        }
+        b.exit(status);
+    }
+
+    fn require(&mut self, ok: Value, fault: FaultId, details: &[Value]) {
+        let failed = self.r.b.not(ok);
+        self.rarely(failed, |this| {
+            let (context, b) = (this.context, &mut this.r.b);
+            let has_context = b.convert(context, Scalar::Bool);
+            b.when(has_context, &[], |b| {
+                details
+                    .iter()
+                    .zip(0..)
+                    .for_each(|(&detail, n)| write(b, context, offset_of!(Context, details) + 8 * n, detail));
+                Values::new()
+            });
+            let status = b.constant(Scalar::I32, fault.status() as u64);
+            this.leave(status);
+        });
+    }
+
+    /// The memory of a scratch statement, grown if need be. An outgrown block may still be in use, so it is kept; at
+    /// least doubling bounds the waste.
+    fn reserve(&mut self, record: Value, bytes: Value, fault: FaultId) -> Value {
+        let capacity = read(&mut self.r.b, record, 8);
+        let is_short = self.r.b.compare(Compare::Lt, capacity, bytes);
+        self.rarely(is_short, |this| {
+            let (context, (list, _), b) = (this.context, this.heap.expect("the prologue saw this"), &mut this.r.b);
+            let doubled = b.add(capacity, capacity);
+            let capacity = b.binary(Binary::Max, bytes, doubled);
+            let size = b.with_constant(Binary::Add, capacity, ALIGNMENT + 8);
+            let malloc = |b: &mut Builder| b.call(Scalar::I64, Callee::Malloc, &[size]);
+            let block = ask(b, context, offset_of!(Context, allocate), &[size], malloc, Scalar::I64);
+            let exists = b.convert(block, Scalar::Bool);
+            this.require(exists, fault, &[bytes]);
+            let b = &mut this.r.b;
+            let (before, past_link) = (read(b, list, 0), b.with_constant(Binary::Add, block, ALIGNMENT + 7));
+            let data = b.with_constant(Binary::And, past_link, -ALIGNMENT);
+            for (base, displacement, value) in
+                [(block, 0, before), (list, 0, block), (record, 0, data), (record, 8, capacity)]
+            {
+                write(b, base, displacement, value);
+            }
+        });
+        read(&mut self.r.b, record, 0)
+    }
+
+    /// Makes a task of a parallel region, and passes it what it needs in a record on the stack.
+    fn spawn(&mut self, it: &'a Parallel) {
+        let old = self.r.old;
+        let is_own = |value: &Value| matches!(old.def(*value).0, Op::Stack { .. } | Op::Table(_));
+        let (own, passed): (Vec<Value>, Vec<Value>) = old.captures(&it.body).into_iter().partition(is_own);
+        let stored =
+            |value: Value| if old.ty(value).scalar == Scalar::Bool { Scalar::U8.into() } else { old.ty(value) };
+        let size = |value: Value| stored(value).size().max(8) as usize;
+        let places: Vec<usize> =
+            passed.iter().scan(0, |end, &value| Some(std::mem::replace(end, *end + size(value)))).collect();
+
+        let mut task = Framer::new(old, self.functions);
+        let [record, begin, end] = [0, 1, 2].map(|n| parameter(&mut task.r.b, n));
+        for (&value, &place) in passed.iter().zip(&places) {
+            let b = &mut task.r.b;
+            let at = Access { lanes: old.ty(value).lanes, ..field(b, record, place) };
+            let loaded = b.load(stored(value), at);
+            let loaded = b.convert(loaded, old.ty(value).scalar);
+            task.r.set(value, loaded);
+        }
+        for value in own {
+            let address = task.r.b.op(Scalar::I64, old.def(value).0.clone(), &[]);
+            task.r.set(value, address);
+        }
+        task.prologue(&it.body);
+        task.region(&it.body, &[begin, end]);
+        let task = task.finish();
+
+        let (task, context) = (self.task(task), self.context);
+        let record = self.r.b.stack(passed.iter().map(|&value| size(value) as u32).sum::<u32>().max(8));
+        for (&value, &place) in passed.iter().zip(&places) {
+            let copy = self.r.get(value);
+            let copy = self.r.b.convert(copy, stored(value).scalar);
+            write(&mut self.r.b, record, place, copy);
+        }
+        let (count, cost, b) = (self.r.get(it.count), self.r.get(it.cost), &mut self.r.b);
+        let zero = b.int(0);
+        let alone = |b: &mut Builder| b.call(Scalar::I32, Callee::Pointer, &[task, record, zero, count, context]);
+        let status = ask(b, context, offset_of!(Context, parallel), &[task, record, count, cost], alone, Scalar::I32);
+        let failed = b.convert(status, Scalar::Bool);
+        self.rarely(failed, |this| this.leave(status));
+    }
+}
+
+/// A task that releases the list of heap blocks that its first parameter starts.
+fn releaser() -> Function {
+    let mut b = Builder::new();
+    let (last, context) = (parameter(&mut b, 0), parameter(&mut b, 3));
+    let is_block = |b: &mut Builder, block: &[Value]| b.convert(block[0], Scalar::Bool);
+    b.while_loop(Default::default(), &[last], is_block, |b, block| {
+        let before = read(b, block[0], 0);
+        ask(b, context, offset_of!(Context, release), block, |b| b.call(Scalar::I32, Callee::Free, block), Scalar::I32);
+        [before][..].into()
+    });
+    let success = b.constant(Scalar::I32, 0);
+    b.exit(success);
+    b.finish()
+}

@@ -1,0 +1,86 @@
+//! Rewrites a function into what a CPU has: operations that are an instruction or a few, on whole registers.
+
+mod address;
+mod convert;
+mod divide;
+mod expand;
+mod frame;
+mod split;
+
+pub(crate) use frame::Linked;
+
+use crate::ir::*;
+use crate::optimise::{pass, simplify};
+use crate::vectorise::vectorise;
+
+/// A family of CPUs, as far as the choice of operations goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Target {
+    Sse2,
+    /// 128 bits, with SSE4.2 and FMA.
+    Avx,
+    Avx2,
+    Neon,
+}
+
+impl Target {
+    pub fn register_bytes(self) -> u32 {
+        if self == Target::Avx2 { 32 } else { 16 }
+    }
+
+    pub fn has_fma(self) -> bool {
+        self != Target::Sse2
+    }
+}
+
+/// An optimised function with its loops vectorised, on vectors of any length.
+pub(crate) fn vector_code(function: &Function, target: Target) -> Function {
+    let function = pass("specialise", Specialise { r: Rewriter::new(function), target }.run());
+    pass("vectorise", vectorise(&function, target.register_bytes()))
+}
+
+/// Vector code in the target's operations and registers.
+pub(crate) fn legalise(function: &Function, target: Target) -> Function {
+    let function = pass("expand", expand::expand(function, target));
+    let function = pass("split", split::split(&function, target));
+    pass("simplify", simplify(&function))
+}
+
+/// Legal code as plain C functions.
+pub(crate) fn link(function: &Function) -> Linked {
+    let Linked(functions) = frame::link(function);
+    Linked(functions.into_iter().map(|function| pass("frame", function)).collect())
+}
+
+/// Settles what depends on FMA, and takes integer division apart while it is still scalar.
+struct Specialise<'a> {
+    r: Rewriter<'a>,
+    target: Target,
+}
+
+impl Build for Specialise<'_> {
+    fn b(&mut self) -> &mut Builder {
+        &mut self.r.b
+    }
+}
+
+impl<'a> Rewrite<'a> for Specialise<'a> {
+    fn rewriter(&mut self) -> &mut Rewriter<'a> {
+        &mut self.r
+    }
+
+    fn operation(&mut self, ty: Type, op: &Op, args: &[Value]) -> Value {
+        let b = &mut self.r.b;
+        match (op, args) {
+            (Op::HasFma, _) => b.bool(self.target.has_fma()),
+            (Op::MulAdd, _) if self.target.has_fma() => b.op(ty, Op::Fma, args),
+            (Op::MulAdd, &[x, y, z]) => {
+                let product = b.mul(x, y);
+                b.add(product, z)
+            }
+            (Op::Binary(Binary::Div), &[x, y]) if ty.scalar.is_integer() => divide::floor_divide(b, x, y),
+            (Op::Binary(Binary::Mod), &[x, y]) => divide::modulo(b, x, y),
+            _ => b.op(ty, op.clone(), args),
+        }
+    }
+}

@@ -1,0 +1,360 @@
+//! Cuts vectors into registers. Afterwards every vector is one whole register, of which perhaps only the first lanes
+//! matter, and a mask is signed integers that are 0 or -1.
+
+use smallvec::smallvec;
+
+use super::{Target, address};
+use crate::ir::*;
+
+pub(super) fn split(function: &Function, target: Target) -> Function {
+    let count = function.value_count();
+    let mut splitter = Splitter {
+        old: function,
+        b: Builder::succeeding(function),
+        target,
+        parts: vec![Values::new(); count],
+        mask_sizes: vec![0; count],
+    };
+    splitter.size_masks(&function.body);
+    splitter.statements(&function.body);
+    splitter.b.finish()
+}
+
+struct Splitter<'a> {
+    old: &'a Function,
+    b: Builder,
+    target: Target,
+    /// The registers of each old value.
+    parts: Vec<Values>,
+    /// The bytes in a lane of each mask, or 0 where any will do.
+    mask_sizes: Vec<u32>,
+}
+
+impl Build for Splitter<'_> {
+    fn b(&mut self) -> &mut Builder {
+        &mut self.b
+    }
+}
+
+impl<'a> Splitter<'a> {
+    /// Gives each mask the width of the data that it comes from.
+    fn size_masks(&mut self, region: &Region) {
+        for stmt in &region.stmts {
+            stmt.regions().for_each(|inner| self.size_masks(inner));
+            for (n, &result) in stmt.results().iter().enumerate() {
+                let (sources, param): (Values, _) = match stmt {
+                    Stmt::If(it) => (smallvec![it.then.yields[n], it.otherwise.yields[n]], None),
+                    Stmt::For(it) => (smallvec![it.body.yields[n], it.inits[n]], Some(it.carried()[n])),
+                    Stmt::While(it) => (smallvec![it.body.yields[n], it.inits[n]], Some(it.test.params[n])),
+                    _ => (self.old.def(result).1.into(), None),
+                };
+                let size = |&source: &Value| match self.old.ty(source) {
+                    ty if ty.scalar == Scalar::Bool || !ty.is_vector() => self.mask_sizes[source.index()],
+                    ty => ty.scalar.size(),
+                };
+                let size = sources.iter().map(size).find(|&size| size > 0).unwrap_or(0);
+                [result].into_iter().chain(param).for_each(|value| self.mask_sizes[value.index()] = size);
+            }
+        }
+    }
+
+    /// What a value's lanes are held as.
+    fn held_as(&self, value: Value) -> Scalar {
+        match (self.old.ty(value), self.mask_sizes[value.index()]) {
+            (ty, _) if ty.scalar != Scalar::Bool || !ty.is_vector() => ty.scalar,
+            (_, 0) => Scalar::I32,
+            (_, size) => Scalar::of_size(size, true),
+        }
+    }
+
+    fn register(&self, scalar: Scalar) -> Type {
+        scalar.by((self.target.register_bytes() / scalar.size()) as u16)
+    }
+
+    fn registers(&self, scalar: Scalar, lanes: u16) -> usize {
+        lanes.div_ceil(self.register(scalar).lanes).into()
+    }
+
+    fn scalar(&mut self, value: Value) -> Value {
+        self.get(value, self.old.ty(value).scalar)[0]
+    }
+
+    /// A value's registers. A mask is resized to lanes of `scalar`.
+    fn get(&mut self, value: Value, scalar: Scalar) -> Values {
+        let ty = self.old.ty(value);
+        let (is_mask, count) = (ty.scalar == Scalar::Bool, self.registers(scalar, ty.lanes));
+        match self.old.def(value) {
+            (&Op::Const(bits), _) if !ty.is_vector() => smallvec![self.b.constant(ty, bits)],
+            (&Op::Const(bits), _) => {
+                smallvec![self.b.constant(self.register(scalar), if is_mask { bits * scalar.ones() } else { bits }); count]
+            }
+            (Op::Splat, &[one]) => {
+                let mut one = self.scalar(one);
+                if is_mask {
+                    let [yes, no] = [scalar.ones(), 0].map(|bits| self.b.constant(scalar, bits));
+                    one = self.b.select(one, yes, no);
+                }
+                smallvec![self.b.splat(one, self.register(scalar).lanes); count]
+            }
+            _ if is_mask && ty.is_vector() => self.resize(self.parts[value.index()].clone(), ty.lanes, scalar, true),
+            _ => self.parts[value.index()].clone(),
+        }
+    }
+
+    /// Converts between integers, or between floats, by halving or doubling the width.
+    fn resize(&mut self, mut parts: Values, lanes: u16, to: Scalar, mask: bool) -> Values {
+        loop {
+            let from = self.b.ty(parts[0]).scalar;
+            let next = |size| if to.is_float() { to } else { Scalar::of_size(size, from.is_signed()) };
+            parts = if from.size() < to.size() {
+                let wider = next(2 * from.size());
+                let (ty, count) = (self.register(wider), self.registers(wider, lanes));
+                (0..count).map(|n| self.b.op(ty, Op::Widen { high: n % 2 == 1 }, &[parts[n / 2]])).collect()
+            } else if from.size() > to.size() {
+                let ty = self.register(next(from.size() / 2));
+                parts
+                    .chunks(2)
+                    .map(|pair| self.b.op(ty, Op::Narrow { mask }, &[pair[0], pair[pair.len() - 1]]))
+                    .collect()
+            } else {
+                return parts.iter().map(|&part| self.b.bitcast(part, to)).collect();
+            };
+        }
+    }
+
+    /// The registers of values on their way to `targets`.
+    fn flatten(&mut self, sources: &[Value], targets: &[Value]) -> Values {
+        sources.iter().zip(targets).flat_map(|(&source, &target)| self.get(source, self.held_as(target))).collect()
+    }
+
+    fn bind(&mut self, values: &[Value], mut registers: &[Value]) {
+        for &value in values {
+            let (own, rest) = registers.split_at(self.registers(self.held_as(value), self.old.ty(value).lanes));
+            (self.parts[value.index()], registers) = (own.into(), rest);
+        }
+    }
+
+    fn statements(&mut self, region: &'a Region) {
+        for stmt in &region.stmts {
+            let results = self.stmt(stmt);
+            self.bind(stmt.results(), &results);
+        }
+    }
+
+    fn yielding(&mut self, region: &'a Region, targets: &[Value]) -> Values {
+        self.statements(region);
+        self.flatten(&region.yields, targets)
+    }
+
+    fn stmt(&mut self, stmt: &'a Stmt) -> Values {
+        match stmt {
+            Stmt::Let(value) => return self.operation(*value),
+            Stmt::Load(value, at) => {
+                let ty = self.old.ty(*value);
+                let ty = if ty.is_vector() { self.register(ty.scalar) } else { ty };
+                return self.places(ty, at).into_iter().map(|at| self.b.load(ty, at)).collect();
+            }
+            Stmt::Store(value, at) => {
+                let parts = self.get(*value, self.old.ty(*value).scalar);
+                self.places(self.b.ty(parts[0]), at)
+                    .into_iter()
+                    .zip(parts)
+                    .for_each(|(at, part)| self.b.store(part, at));
+            }
+            Stmt::Check(check) => {
+                let (ok, details) = (self.scalar(check.ok), self.flatten(&check.details, &check.details));
+                self.b.check(ok, check.fault, &details);
+            }
+            Stmt::Scratch { bytes, fault, .. } => {
+                let bytes = self.scalar(*bytes);
+                return smallvec![self.b.scratch(bytes, *fault)];
+            }
+            Stmt::If(it) => {
+                let condition = self.scalar(it.condition);
+                return self.either(condition, it.cold, |this, taken| {
+                    this.yielding(if taken { &it.then } else { &it.otherwise }, &it.results)
+                });
+            }
+            Stmt::For(it) => {
+                let (range, inits) =
+                    ((self.scalar(it.start), self.scalar(it.end), it.step), self.flatten(&it.inits, &it.results));
+                return self.for_nonempty(
+                    range,
+                    LoopKind::sequential(it.kind.origin, it.kind.span),
+                    &inits,
+                    |this, index, carried| {
+                        this.bind(&it.body.params, &[&[index], carried].concat());
+                        this.yielding(&it.body, &it.results)
+                    },
+                );
+            }
+            Stmt::While(it) => {
+                let inits = self.flatten(&it.inits, &it.results);
+                let test = |this: &mut Self, carried: &[Value]| {
+                    this.bind(&it.test.params, carried);
+                    this.yielding(&it.test, &it.test.yields)[0]
+                };
+                return self.while_loop(it.span, &inits, test, |this, _| this.yielding(&it.body, &it.results));
+            }
+            Stmt::Parallel(it) => {
+                let (count, cost) = (self.scalar(it.count), self.scalar(it.cost));
+                self.parallel(count, cost, |this, begin, end| {
+                    this.bind(&it.body.params, &[begin, end]);
+                    this.statements(&it.body);
+                });
+            }
+            Stmt::Call { .. } | Stmt::Exit(_) => unreachable!("these come from a later pass"),
+        }
+        Values::new()
+    }
+
+    /// An access for each register of type `ty`.
+    fn places(&mut self, ty: Type, old: &Access) -> Vec<Access> {
+        let whole = Access { base: self.scalar(old.base), offset: self.scalar(old.offset), ..*old };
+        let (whole, masks) =
+            (address::canonical(&mut self.b, whole), old.mask.map(|mask| self.get(mask, ty.scalar.signed())));
+        let place = |n: u16| Access {
+            displacement: whole.displacement + i32::from(n) * ty.size() as i32,
+            lanes: old.lanes.min(ty.lanes),
+            mask: masks.as_ref().map(|masks| masks[usize::from(n)]),
+            ..whole
+        };
+        (0..old.lanes.div_ceil(ty.lanes)).map(place).collect()
+    }
+
+    fn operation(&mut self, value: Value) -> Values {
+        let (ty, (op, args), held) = (self.old.ty(value), self.old.def(value), self.held_as(value));
+        let source = args.last().map_or(ty, |&arg| self.old.ty(arg));
+        let register = self.register(held);
+        match (op, args) {
+            (Op::Any | Op::Bits, &[mask]) => smallvec![self.summarise(op, mask)],
+            (&Op::Extract(lane), &[vector]) => {
+                let part = self.get(vector, held)[usize::from(lane / register.lanes)];
+                smallvec![self.b.extract(part, lane % register.lanes)]
+            }
+            _ if !ty.is_vector() => {
+                let args = self.flatten(args, args);
+                smallvec![self.b.op(ty, op.clone(), &args)]
+            }
+            (Op::Splat, _) => self.get(value, held),
+            (Op::Build, _) => self
+                .flatten(args, args)
+                .chunks(register.lanes.into())
+                .map(|lanes| self.b.op(register, Op::Build, lanes))
+                .collect(),
+            (Op::Shuffle(lanes), _) => {
+                let (sources, each) =
+                    (self.flatten(args, args), self.registers(held, source.lanes) as u16 * register.lanes);
+                let lanes: Vec<u16> =
+                    lanes.iter().map(|lane| lane / source.lanes * each + lane % source.lanes).collect();
+                lanes.chunks(register.lanes.into()).map(|lanes| self.shuffle(&sources, lanes)).collect()
+            }
+            (Op::Convert, &[x]) if source.scalar.is_float() == held.is_float() => {
+                let parts = self.get(x, source.scalar);
+                self.resize(parts, ty.lanes, held, false)
+            }
+            // A half's bits take half a register.
+            (Op::Unary(Unary::FromHalf), &[x]) => {
+                let parts = self.get(x, source.scalar);
+                (0..self.registers(held, ty.lanes))
+                    .map(|n| self.b.op(register, Op::WidenHalf { high: n % 2 == 1 }, &[parts[n / 2]]))
+                    .collect()
+            }
+            (Op::Unary(Unary::ToHalf), &[x]) => self
+                .get(x, source.scalar)
+                .chunks(2)
+                .map(|pair| self.b.op(register, Op::NarrowHalf, &[pair[0], pair[pair.len() - 1]]))
+                .collect(),
+            _ => {
+                let held_as = |arg: Value| {
+                    if self.old.ty(arg).scalar == Scalar::Bool { held.signed() } else { self.old.ty(arg).scalar }
+                };
+                let scalars: Vec<Scalar> = args.iter().map(|&arg| held_as(arg)).collect();
+                let parts: Vec<Values> = args.iter().zip(scalars).map(|(&arg, scalar)| self.get(arg, scalar)).collect();
+                let part = |n| {
+                    let args: Values = parts.iter().map(|parts| parts[n]).collect();
+                    if *op == Op::Select {
+                        select(&mut self.b, args[0], args[1], args[2])
+                    } else {
+                        self.b.op(register, op.clone(), &args)
+                    }
+                };
+                (0..parts[0].len()).map(part).collect()
+            }
+        }
+    }
+
+    /// `Any` or `Bits` of a mask.
+    fn summarise(&mut self, op: &Op, mask: Value) -> Value {
+        let (lanes, held) = (self.old.ty(mask).lanes, self.held_as(mask));
+        let (parts, each, b) = (self.get(mask, held), self.register(held).lanes, &mut self.b);
+        if *op == Op::Any && lanes >= each {
+            let union = parts[1..].iter().fold(parts[0], |union, &part| b.or(union, part));
+            return b.any(union);
+        }
+        let mut all = b.constant(Scalar::U64, 0);
+        for (&part, n) in parts.iter().zip(0..) {
+            let bits = b.op(Scalar::U64, Op::Bits, &[part]);
+            let bits = b.with_constant(Binary::Shl, bits, n * each);
+            all = b.or(all, bits);
+        }
+        let all = b.with_constant(Binary::And, all, if lanes < each { (1 << lanes) - 1 } else { u64::MAX });
+        if *op == Op::Any { b.convert(all, Scalar::Bool) } else { all }
+    }
+
+    /// One register with some lanes of many, taking from two at a time.
+    fn shuffle(&mut self, sources: &[Value], lanes: &[u16]) -> Value {
+        let (ty, b) = (self.b.ty(sources[0]), &mut self.b);
+        let source_of = |lane: u16| usize::from(lane / ty.lanes);
+        if self.target == Target::Sse2 && ty.scalar.size() < 4 {
+            let picked: Values =
+                lanes.iter().map(|&lane| b.extract(sources[source_of(lane)], lane % ty.lanes)).collect();
+            return b.op(ty, Op::Build, &picked);
+        }
+        let mut used: Vec<usize> = lanes.iter().map(|&lane| source_of(lane)).collect();
+        used.sort_unstable();
+        used.dedup();
+        let pick = |choose: &dyn Fn(u16, u16) -> u16| -> Vec<u16> {
+            (0..ty.lanes).map(|n| lanes.get(usize::from(n)).map_or(ANY_LANE, |&lane| choose(n, lane))).collect()
+        };
+        let mut result = sources[used[0]];
+        if used.len() == 1 {
+            return b.shuffle(&[result], pick(&|_, lane| lane % ty.lanes));
+        }
+        for &next in &used[1..] {
+            let choose = |n, lane| match source_of(lane) {
+                source if source == next => ty.lanes + lane % ty.lanes,
+                source if source > next => ANY_LANE,
+                _ if next == used[1] => lane % ty.lanes,
+                _ => n,
+            };
+            result = b.shuffle(&[result, sources[next]], pick(&choose));
+        }
+        result
+    }
+}
+
+/// A select, or the cheaper logic that a mask of 0 and -1 allows.
+fn select(b: &mut Builder, mask: Value, then: Value, otherwise: Value) -> Value {
+    let (scalar, bits) = (b.ty(then).scalar, b.ty(mask).scalar);
+    let masked = |b: &mut Builder, mask: Value, value: Value| {
+        let value = b.bitcast(value, bits);
+        let kept = b.and(mask, value);
+        b.bitcast(kept, scalar)
+    };
+    let compares_them =
+        matches!(b.def(mask), (Op::Compare(Compare::Lt), args) if args.contains(&then) && args.contains(&otherwise));
+    match (b.def(then), b.bits(otherwise)) {
+        _ if compares_them => b.select(mask, then, otherwise),
+        (_, Some(0)) => masked(b, mask, then),
+        ((Op::Const(0), _), _) => {
+            let others = b.not(mask);
+            masked(b, others, otherwise)
+        }
+        ((Op::Binary(Binary::Add), &[x, y]), _) if x == otherwise && scalar.is_integer() && b.bits(y) == Some(1) => {
+            let minus_one = b.bitcast(mask, scalar);
+            b.sub(x, minus_one)
+        }
+        _ => b.select(mask, then, otherwise),
+    }
+}
