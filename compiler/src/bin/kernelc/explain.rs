@@ -1,0 +1,23 @@
+//! `kernelc explain`
+
+use std::path::PathBuf;
+
+use crate::console::{self, Result};
+use crate::source::{self, Source};
+
+/// Say how each loop was vectorised, and what was not and why.
+#[derive(clap::Args)]
+pub struct Explain {
+    #[arg(value_name = "FILE.k")]
+    file: PathBuf,
+    /// Only this kernel
+    #[arg(value_parser = source::kernel_name)]
+    kernel: Option<String>,
+}
+
+impl Explain {
+    pub fn run(self) -> Result<()> {
+        let source = Source::read(&self.file, self.kernel.as_deref())?;
+        console::print(&kernelc::explain(&source.sources, &source.compile(self.kernel.as_deref())?))
+    }
+}

@@ -1,0 +1,61 @@
+//! The `kernelc` command.
+
+mod build;
+mod check;
+mod console;
+mod dump;
+mod explain;
+mod folder;
+mod inspect;
+mod link;
+mod run;
+mod source;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use console::Result;
+
+/// An ahead-of-time compiler for array kernels.
+#[derive(Parser)]
+#[command(name = "kernelc", version, after_help = AFTER_HELP)]
+enum Command {
+    Build(build::Build),
+    Check(check::Check),
+    Run(run::Run),
+    Dump(dump::Dump),
+    Explain(explain::Explain),
+    Inspect(inspect::Inspect),
+}
+
+const AFTER_HELP: &str = "\
+Examples:
+  kernelc run kernels.k abs '[-1.5, 2]'
+  kernelc build kernels.k
+  cc main.c -Ibuild build/libkernels.a build/libkernelrt.a -lm
+
+Exit status: 0 done, 1 an error in the program or the data, 2 wrong usage.";
+
+fn main() -> ExitCode {
+    let command = Command::parse_from(run::protect_negative_literals(std::env::args_os().collect()));
+    let worker = std::thread::Builder::new().stack_size(kernelc::STACK_BYTES).spawn(|| command.run());
+    let outcome = match worker {
+        Ok(worker) => worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        Err(cause) => Err(console::error(format!("cannot start a thread: {cause}"))),
+    };
+    outcome.map_or_else(console::Failure::report, |()| ExitCode::SUCCESS)
+}
+
+impl Command {
+    fn run(self) -> Result<()> {
+        match self {
+            Command::Build(command) => command.run(),
+            Command::Check(command) => command.run(),
+            Command::Run(command) => command.run(),
+            Command::Dump(command) => command.run(),
+            Command::Explain(command) => command.run(),
+            Command::Inspect(command) => command.run(),
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! The kernel to run, from a source file or a built folder.
+
+use std::path::Path;
+use std::time::SystemTime;
+
+use kernelc::diagnostic::Diagnostic;
+use kernelc::load::Loaded;
+use kernelc::package::shared_library_name;
+use kernelc::source::{Sources, Span};
+use kernelrt::{Arg, Array, Kernel, Options};
+use target_lexicon::Triple;
+
+use super::progress;
+use crate::console::{self, Failure, Result};
+use crate::folder::{self, Built};
+use crate::source::{self, Source};
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Backend {
+    /// The best variant for this CPU
+    Auto,
+    /// The interpreter, which is slow and is the reference for the others
+    Interp,
+    /// The best of Cranelift's variants
+    Cranelift,
+    /// The variant for the architecture's oldest CPU
+    Baseline,
+    /// 256-bit code for x86-64
+    Avx2,
+    /// The GPU
+    Gpu,
+}
+
+pub struct Code {
+    loaded: Loaded,
+    kernel: String,
+    backend: kernelrt::Backend,
+    /// A source file that is any newer is not what was compiled.
+    compiled_at: SystemTime,
+}
+
+impl Code {
+    pub fn load(path: &Path, kernel: &str, backend: Backend) -> Result<Code> {
+        let native = match backend {
+            Backend::Gpu => return Err(console::error("this kernelc has no GPU back end")),
+            Backend::Interp => None,
+            Backend::Auto => Some(kernelrt::Backend::Auto),
+            Backend::Cranelift => Some(kernelrt::Backend::Cranelift),
+            Backend::Baseline => Some(kernelrt::Backend::Baseline),
+            Backend::Avx2 => Some(kernelrt::Backend::Avx2),
+        };
+        let mut compiled_at = SystemTime::now();
+        let loaded = if !folder::is_built(path) {
+            let (name, library) = (path.to_string_lossy(), Source::read(path, Some(kernel))?.compile(Some(kernel))?);
+            match native {
+                Some(backend) => Loaded::compiled(&name, &library, backend)?,
+                None => Loaded::interpreted(&name, library)?,
+            }
+        } else if native.is_some() {
+            let built = library_with(path, kernel)?;
+            compiled_at = built.manifest_path.metadata()?.modified()?;
+            open(&built)?
+        } else {
+            return Err(console::error(
+                "the interpreter needs the source file, since a built folder has only machine code",
+            ));
+        };
+        loaded.library().kernel(kernel)?;
+        Ok(Code { loaded, kernel: kernel.into(), backend: native.unwrap_or(kernelrt::Backend::Auto), compiled_at })
+    }
+
+    pub fn kernel(&self) -> Kernel<'_> {
+        self.loaded.library().kernel(&self.kernel).expect("it was found when it was loaded")
+    }
+
+    pub fn call(&self, args: &[Arg], options: Options) -> Result<Vec<Array>> {
+        let results = self.loaded.call(&self.kernel, args, options.backend(self.backend));
+        results.map_err(|error| self.underline(&error).unwrap_or_else(|| error.into()))
+    }
+
+    /// Reports a fault with its line, if the source is at hand.
+    fn underline(&self, error: &kernelrt::Error) -> Option<Failure> {
+        let kernelrt::Location { file, line, column } = error.location()?;
+        let path = Path::new(file);
+        path.metadata()
+            .ok()
+            .filter(|about| about.is_file() && about.modified().is_ok_and(|at| at <= self.compiled_at))?;
+        let text = String::from_utf8(source::read_bounded(path).ok()?).ok()?;
+        let text = text.strip_prefix('\u{feff}').unwrap_or(&text);
+
+        let mut lines = text.split_inclusive('\n');
+        let line_start: usize = lines.by_ref().take((line as usize).checked_sub(1)?).map(str::len).sum();
+        let line = lines.next()?;
+        let (at, _) = line.char_indices().nth((column as usize).checked_sub(1)?)?;
+        let (start, length) = ((line_start + at) as u32, operand_length(&line[at..]) as u32);
+
+        let mut sources = Sources::default();
+        let span = Span { file: sources.add(file.into(), text.into()), start, end: start + length };
+        progress::erase();
+        Some(source::refuse(&sources, &[Diagnostic::error(span, error.message())]))
+    }
+}
+
+/// A table knows only where a fault starts. This takes the name there and any brackets after it, or one character.
+fn operand_length(rest: &str) -> usize {
+    let mut depth = 0usize;
+    let end = rest.find(|c: char| {
+        let inside = depth > 0 || matches!(c, '(' | '[' | '.') || unicode_ident::is_xid_continue(c);
+        depth = (depth + usize::from(matches!(c, '(' | '['))).saturating_sub(usize::from(matches!(c, ')' | ']')));
+        !inside || matches!(c, '\r' | '\n')
+    });
+    end.unwrap_or(rest.len()).max(rest.chars().next().map_or(0, char::len_utf8))
+}
+
+fn library_with(path: &Path, kernel: &str) -> Result<Built> {
+    let has_it = |built: &Built| built.manifest.kernels.iter().any(|listed| listed.name == kernel);
+    let (mut with, without): (Vec<_>, Vec<_>) = folder::libraries(path)?.into_iter().partition(has_it);
+    match &with[..] {
+        [] => {
+            let names = without.iter().flat_map(|built| &built.manifest.kernels).map(|listed| &*listed.name);
+            Err(source::no_such_kernel(path, kernel, names.collect()))
+        }
+        [_] => Ok(with.remove(0)),
+        [first, second, ..] => {
+            let (first, second) = (first.manifest_path.display(), second.manifest_path.display());
+            Err(console::error(format!(
+                "several libraries have a kernel `{kernel}`; name one, like {first} or {second}"
+            )))
+        }
+    }
+}
+
+fn open(Built { manifest_path, manifest }: &Built) -> Result<Loaded> {
+    let host = Triple::host();
+    if manifest.target != host.to_string() {
+        let (path, target) = (manifest_path.display(), &manifest.target);
+        return Err(console::error(format!("{path} was built for {target}, and this machine is {host}")));
+    }
+    let path = manifest_path.with_file_name(shared_library_name(&manifest.name, &host));
+    if !path.exists() {
+        return Err(console::error(format!(
+            "there is no {}; run the source file, or build it with `cc`",
+            path.display()
+        )));
+    }
+    // SAFETY: the user asked for the code in this folder to be run.
+    Ok(unsafe { Loaded::shared(&path, &manifest.table_symbol) }?)
+}

@@ -1,0 +1,76 @@
+//! Reads and compiles a source file, and reports what is wrong with it.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use kernelc::Library;
+use kernelc::diagnostic::Diagnostic;
+use kernelc::program::{self, Program};
+use kernelc::source::{Sources, Span};
+use target_lexicon::Triple;
+use unicode_normalization::UnicodeNormalization;
+
+use crate::console::{self, Failure, Result};
+
+pub struct Source {
+    pub sources: Sources,
+    pub program: Program,
+}
+
+impl Source {
+    /// Parses a file and its imports. If a kernel is named, the file has it.
+    pub fn read(path: &Path, kernel: Option<&str>) -> Result<Source> {
+        let mut sources = Sources::default();
+        let program =
+            program::load(&mut sources, path, &mut read_bounded).map_err(|errors| refuse(&sources, &errors))?;
+        if let Some(wanted) = kernel {
+            let names = Vec::from_iter(program.kernels().iter().map(|kernel| &*kernel.name.text));
+            if !names.contains(&wanted) {
+                return Err(no_such_kernel(path, wanted, names));
+            }
+        }
+        Ok(Source { sources, program })
+    }
+
+    /// Prints any warnings.
+    pub fn compile(&self, only: Option<&str>) -> Result<Library> {
+        let (library, diagnostics) = kernelc::compile(&self.sources, &self.program, only);
+        console::diagnose(&self.sources, &diagnostics);
+        library.ok_or(Failure::Reported)
+    }
+}
+
+pub fn refuse(sources: &Sources, errors: &[Diagnostic]) -> Failure {
+    console::diagnose(sources, errors);
+    Failure::Reported
+}
+
+pub fn no_such_kernel(place: &Path, wanted: &str, mut names: Vec<&str>) -> Failure {
+    const SHOWN: usize = 40;
+    names.sort_unstable();
+    names.dedup();
+    let suggestion = Diagnostic::error(Span::default(), "").suggest(wanted, names.iter().copied()).help;
+    let hint = suggestion.unwrap_or_else(|| match names.len() {
+        0 => "it has none".into(),
+        1..=SHOWN => format!("it has {}", names.join(", ")),
+        _ => format!("it has {}, ...", names[..SHOWN].join(", ")),
+    });
+    console::error(format!("{} has no kernel `{wanted}`; {hint}", place.display()))
+}
+
+/// A kernel's name as the parser would have it.
+pub fn kernel_name(word: &str) -> std::result::Result<String, std::convert::Infallible> {
+    Ok(word.nfkc().collect())
+}
+
+pub fn target(word: &str) -> std::result::Result<Triple, String> {
+    word.parse().map_err(|cause| format!("{cause}; a target is like aarch64-unknown-linux-gnu"))
+}
+
+/// Stops one byte past the limit, which is enough to refuse the file.
+pub fn read_bounded(path: &Path) -> std::io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(kernelc::limits::SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}

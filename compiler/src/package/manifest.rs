@@ -1,0 +1,123 @@
+//! The manifest: the dispatch table as JSON, for tools and for those who call loops directly.
+
+use kernelrt::spec::{Argument, Dimension, Fault, Kernel, Loop, Role, Signature, Size};
+use serde_json::{Value, json};
+use target_lexicon::Triple;
+
+use super::Error;
+use super::names::{Names, Scope};
+use crate::backend;
+
+/// Later formats may add keys without raising it.
+const FORMAT: u64 = 1;
+
+/// What the commands that take a built folder need of a manifest.
+#[derive(Clone, Debug)]
+pub struct Manifest {
+    pub name: String,
+    pub target: String,
+    pub table_symbol: String,
+    pub variants: Vec<String>,
+    pub kernels: Vec<ListedKernel>,
+}
+
+#[derive(Clone, Debug)]
+pub struct ListedKernel {
+    pub name: String,
+    pub doc: String,
+    pub parameters: Vec<String>,
+    /// The signature and the symbol of each.
+    pub loops: Vec<(String, String)>,
+}
+
+impl Manifest {
+    pub fn parse(bytes: &[u8]) -> Result<Manifest, Error> {
+        let damaged = |cause: &dyn std::fmt::Display| Error::new(format!("the manifest is damaged: {cause}"));
+        let json: Value = serde_json::from_slice(bytes).map_err(|cause| damaged(&cause))?;
+        match json["format"].as_u64() {
+            None => Err(Error::new("this is not the manifest of a library")),
+            Some(FORMAT) => Manifest::read(&json).ok_or_else(|| damaged(&"a key is missing")),
+            Some(format) => Err(Error::new(format!("it has format {format}, and this kernelc reads format {FORMAT}"))),
+        }
+    }
+
+    fn read(json: &Value) -> Option<Manifest> {
+        fn each<T>(list: &Value, item: impl Fn(&Value) -> Option<T>) -> Option<Vec<T>> {
+            list.as_array()?.iter().map(item).collect()
+        }
+        let text = |value: &Value| value.as_str().map(String::from);
+        let kernel = |json: &Value| {
+            Some(ListedKernel {
+                name: text(&json["name"])?,
+                doc: text(&json["doc"])?,
+                parameters: each(&json["parameters"], |parameter| text(&parameter["name"]))?,
+                loops: each(&json["loops"], |json| Some((text(&json["signature"])?, text(&json["symbol"])?)))?,
+            })
+        };
+        Some(Manifest {
+            name: text(&json["name"])?,
+            target: text(&json["target"])?,
+            table_symbol: text(&json["table"])?,
+            variants: each(&json["variants"], text)?,
+            kernels: each(&json["kernels"], kernel)?,
+        })
+    }
+}
+
+pub(super) fn write(kernels: &[Kernel], names: &Names, target: &Triple) -> String {
+    let manifest = json!({
+        "format": FORMAT,
+        "name": names.library,
+        "target": target.to_string(),
+        "table": names.table_symbol(),
+        "variants": Vec::from_iter(backend::variants(target).iter().map(|variant| variant.name())),
+        "kernels": Vec::from_iter(kernels.iter().map(|one| kernel(one, names))),
+    });
+    format!("{manifest:#}\n")
+}
+
+fn kernel(kernel: &Kernel, names: &Names) -> Value {
+    let arguments = &kernel.signature.arguments;
+    let parameters = arguments.iter().take_while(|argument| argument.role != Role::Result).count();
+    let parameter = |Argument { name, role, outer, .. }: &Argument| json!({"name": name, "inout": *role == Role::InOut, "ellipsis": outer});
+    let gufunc = gufunc(&kernel.signature, parameters);
+    let fault = |Fault { message, file, line, column, .. }: &Fault| json!({"message": message, "file": file, "line": line, "column": column});
+    let one_loop = |one_loop: &Loop| {
+        let dtypes = Vec::from_iter(one_loop.dtypes.iter().map(|dtype| dtype.name()));
+        json!({
+            "signature": kernel.signature.text(&one_loop.dtypes),
+            "gufunc": gufunc,
+            "inputs": dtypes[..parameters],
+            "outputs": dtypes[parameters..],
+            "symbol": names.loop_symbol(kernel, one_loop),
+            "errors": Vec::from_iter(one_loop.faults.iter().map(fault)),
+        })
+    };
+    json!({
+        "name": kernel.name,
+        "doc": kernel.doc,
+        "parameters": Vec::from_iter(arguments[..parameters].iter().map(parameter)),
+        "loops": Vec::from_iter(kernel.loops.iter().map(one_loop)),
+    })
+}
+
+/// NumPy's spelling, like `(N),(K)->(size2)`. It has only ASCII names and positive constants, each with one slot.
+fn gufunc(signature: &Signature, parameters: usize) -> String {
+    let mut scope = Scope::plain();
+    let mut spelled = Vec::new();
+    for Dimension { text, size } in &signature.dimensions {
+        let name = match size {
+            None if text.is_ascii() => Some(text.clone()),
+            Some(Size::Constant(size @ 1..)) => Some(size.to_string()),
+            _ => None,
+        };
+        spelled.push(name.filter(|name| scope.claim(name) == *name));
+    }
+    let spell = |(index, name): (usize, Option<String>)| name.unwrap_or_else(|| scope.claim(format!("size{index}")));
+    let names: Vec<String> = spelled.into_iter().enumerate().map(spell).collect();
+    let core = |argument: &Argument| {
+        format!("({})", Vec::from_iter(argument.core.iter().map(|&index| &*names[index])).join(","))
+    };
+    let cores: Vec<String> = signature.arguments.iter().map(core).collect();
+    format!("{}->{}", cores[..parameters].join(","), cores[parameters..].join(","))
+}

@@ -1,0 +1,85 @@
+//! The files of a built library. Nothing here touches the disk.
+
+mod archive;
+mod bindings;
+mod detect;
+mod entry;
+mod header;
+pub(crate) mod machine_code;
+pub mod manifest;
+mod names;
+mod object;
+mod prose;
+
+use std::fmt;
+
+use target_lexicon::Triple;
+
+use crate::Library;
+use names::Names;
+
+/// Compiles a library for `target`. The same arguments always give the same bytes.
+pub fn package(library: &Library, name: &str, target: &Triple) -> Result<Package, Error> {
+    let names = Names::new(name)?;
+    let object = object::write(library, &names, target)?;
+    let archive = archive::write(names.object_file(), &object, target).map_err(Error::new)?;
+    let file = |name: String, bytes: Vec<u8>| File { name, bytes };
+    let mut others = vec![
+        file(format!("lib{name}.a"), archive),
+        file(format!("{name}.h"), header::write(&library.kernels, &names).into()),
+        file(format!("{name}.rs"), bindings::write(&library.kernels, &names).into()),
+        file("kernelrt.h".into(), RUNTIME_HEADER.into()),
+    ];
+    let mut notes = Vec::from_iter(names.hidden_header());
+    if *target == Triple::host() {
+        others.push(file("libkernelrt.a".into(), RUNTIME.into()));
+    } else {
+        notes.push(format!("libkernelrt.a was skipped, since this kernelc carries it only for {}", Triple::host()));
+    }
+    others.push(file(format!("{name}.json"), manifest::write(&library.kernels, &names, target).into()));
+    Ok(Package { object: file(names.object_file(), object), others, notes })
+}
+
+/// Everything but the shared library, which takes a linker.
+pub struct Package {
+    pub object: File,
+    /// The manifest is last.
+    pub others: Vec<File>,
+    /// What the user should know of them.
+    pub notes: Vec<String>,
+}
+
+pub struct File {
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+/// What the shared library of this name is called on a target.
+pub fn shared_library_name(name: &str, target: &Triple) -> String {
+    match target.binary_format {
+        target_lexicon::BinaryFormat::Macho => format!("lib{name}.dylib"),
+        target_lexicon::BinaryFormat::Coff => format!("{name}.dll"),
+        _ => format!("lib{name}.so"),
+    }
+}
+
+/// Why a library could not be packaged or loaded.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error(String);
+
+impl Error {
+    pub(crate) fn new(cause: impl fmt::Display) -> Error {
+        Error(cause.to_string())
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Error {}
+
+static RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libkernelrt.a"));
+static RUNTIME_HEADER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/kernelrt.h"));
