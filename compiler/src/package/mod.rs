@@ -22,7 +22,7 @@ use names::Names;
 pub fn package(library: &Library, name: &str, target: &Triple) -> Result<Package, Error> {
     let names = Names::new(name)?;
     let object = object::write(library, &names, target)?;
-    let archive = archive::write(names.object_file(), &object, target).map_err(Error::new)?;
+    let archive = archive::write(format!("{}.o", names.c_prefix()), &object, target).map_err(Error::new)?;
     let file = |name: String, bytes: Vec<u8>| File { name, bytes };
     let mut others = vec![
         file(format!("lib{name}.a"), archive),
@@ -37,7 +37,7 @@ pub fn package(library: &Library, name: &str, target: &Triple) -> Result<Package
         notes.push(format!("libkernelrt.a was skipped, since this kernelc carries it only for {}", Triple::host()));
     }
     others.push(file(format!("{name}.json"), manifest::write(&library.kernels, &names, target).into()));
-    Ok(Package { object: file(names.object_file(), object), others, notes })
+    Ok(Package { object: file(format!("{name}.o"), object), others, notes })
 }
 
 /// Everything but the shared library, which takes a linker.

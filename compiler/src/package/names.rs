@@ -26,10 +26,6 @@ impl<'a> Names<'a> {
         Err(Error::new(format!("a library cannot be named {library:?}: {problem}; choose another with --name")))
     }
 
-    pub fn object_file(&self) -> String {
-        format!("{}.o", self.library)
-    }
-
     pub fn table_symbol(&self) -> String {
         format!("{}__table", self.stem)
     }

@@ -1,0 +1,105 @@
+//! What `kernelc build` writes, and when it does not.
+
+use serde_json::{Value, json};
+
+use crate::shell::{KERNELC, Shell};
+
+#[test]
+fn a_rebuild_anywhere_gives_the_same_bytes() {
+    let (first, second) = (Shell::new(), Shell::new());
+    first.run("kernelc build kernels.k && kernelc build kernels.k");
+    second.run("kernelc build kernels.k -o some/where");
+    let files = first.files("build");
+    let shared = format!("libkernels{}", std::env::consts::DLL_SUFFIX);
+    let names = [
+        "kernelrt.h",
+        "kernels.h",
+        "kernels.json",
+        "kernels.o",
+        "kernels.rs",
+        "libkernelrt.a",
+        "libkernels.a",
+        &shared,
+    ];
+    assert_eq!(Vec::from_iter(files.keys()), names);
+    assert!(files == second.files("some/where"));
+}
+
+#[test]
+fn a_failed_build_leaves_the_outputs_as_they_were() {
+    let shell = Shell::new();
+    shell.run("kernelc build kernels.k");
+    let before = shell.files("build");
+    shell.write("kernels.k", "kernel f(x: int32) -> int32:\n    return y\n");
+    shell.says(1, "kernelc build kernels.k", "kernels.k:2:12");
+    shell.write("kernels.k", "kernel f(x: int32) -> int32:\n    return x\n");
+    shell.says(1, "CC=false kernelc build kernels.k", "`false` could not link");
+    // The runtime is the largest file and the last but one, so the others have been written by then.
+    shell.says(1, "trap '' XFSZ; ulimit -f 200; kernelc build kernels.k", "libkernelrt.a: cannot write");
+    assert!(shell.files("build") == before);
+}
+
+#[test]
+fn without_a_c_compiler_there_is_no_shared_library_and_run_still_works() {
+    let shell = Shell::new();
+    shell.run("kernelc build kernels.k");
+    shell.says(0, &format!("PATH=/nowhere '{KERNELC}' build kernels.k"), "skipped, since there is no `cc`");
+    assert_eq!(shell.files("build").len(), 7);
+    assert_eq!(shell.run(&format!("PATH=/nowhere '{KERNELC}' run kernels.k abs -2")), "2.0");
+    assert!(shell.run("kernelc inspect build").contains("kernels__abs__f64_f64"));
+    shell.says(1, "kernelc run build abs 1", "there is no build/libkernels.");
+}
+
+#[test]
+fn the_manifest_describes_each_loop() {
+    let shell = Shell::new();
+    let source = "
+kernel smooth(x: ... * Ñ * float32, w: 3 * float32, n: size0 * int8) -> ... * (Ñ - 2) * float32:
+    return [sum(x[i : i + 3] * w) for i in range(Ñ - 2)]
+
+kernel bump(x: inout ... * int64):
+    x[...] = x + 1
+";
+    shell.write("k.k", source);
+    shell.run("kernelc build k.k --name sums");
+    let manifest: Value = serde_json::from_slice(&shell.files("build")["sums.json"]).unwrap();
+    assert_eq!(manifest["format"], 1);
+    let facts = |kernel: usize| {
+        let first = &manifest["kernels"][kernel]["loops"][0];
+        json!([first["gufunc"], first["inputs"], first["outputs"], first["symbol"]])
+    };
+    let symbol = "sums__smooth__f32_f32_i8_f32";
+    assert_eq!(facts(0), json!(["(size0_),(3),(size0)->(size3)", ["float32", "float32", "int8"], ["float32"], symbol]));
+    assert_eq!(facts(1), json!(["()->", ["int64"], [], "sums__bump__i64"]));
+}
+
+#[test]
+fn names_and_targets_that_cannot_work_are_refused() {
+    let shell = Shell::new();
+    shell.says(1, "kernelc build kernels.k --name kernelrt", "would replace the runtime's");
+    shell.says(1, "kernelc build kernels.k --name ../up", "must be a file name");
+    shell.says(1, "kernelc build kernels.k -o kernels.k", "cannot make kernels.k");
+    shell.says(1, "kernelc build kernels.k --target sparc64-unknown-linux-gnu", "sparc64");
+    shell.says(2, "kernelc build kernels.k --target toaster", "a target is like");
+    assert!(!shell.path("build").exists());
+    shell.says(0, "kernelc build kernels.k --name math", "will hide C's <math.h>");
+}
+
+#[test]
+fn a_damaged_or_newer_library_is_refused() {
+    let shell = Shell::new();
+    shell.run("kernelc build kernels.k");
+    let manifest = String::from_utf8(shell.files("build")["kernels.json"].clone()).unwrap();
+    shell.write("build/kernels.json", manifest.replace("\"format\": 1", "\"format\": 2"));
+    shell.says(1, "kernelc run build abs 1", "it has format 2");
+    shell.write("build/kernels.json", &manifest[..100]);
+    shell.says(1, "kernelc inspect build", "the manifest is damaged");
+
+    shell.write("build/kernels.json", manifest);
+    let name = format!("libkernels{}", std::env::consts::DLL_SUFFIX);
+    let good = shell.files("build")[&name].clone();
+    for length in [0, 100, 5000, good.len() - 100] {
+        shell.write(&format!("build/{name}"), &good[..length]);
+        shell.says(1, "kernelc run build abs 1", &name);
+    }
+}

@@ -1,0 +1,10 @@
+//! The `kernelc` command, used as people use it: from a shell, with a C compiler and with Cargo.
+#![cfg(unix)]
+
+mod build;
+mod data;
+mod examples;
+mod link;
+mod manual;
+mod run;
+mod shell;
