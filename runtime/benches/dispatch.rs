@@ -1,4 +1,4 @@
-//! What the runtime adds to a loop: `cargo bench -p kernelrt`. Each line compares two timings from one run.
+//! What the runtime adds to a loop: `cargo bench -p kernelrt [WORD]`. Each line compares two timings from one run.
 
 #[allow(dead_code)]
 #[path = "../tests/suite/support.rs"]
@@ -27,6 +27,9 @@ fn compare(what: &str, repeats: u32, mut subject: impl FnMut(), baseline: &str, 
         let start = Instant::now();
         (0..repeats).for_each(|_| run());
         start.elapsed().as_nanos() as f64 / f64::from(repeats)
+    }
+    if !std::env::args().skip(1).all(|word| word.starts_with("--") || what.contains(&word)) {
+        return;
     }
     let (mut own, mut base, start) = (f64::MAX, f64::MAX, Instant::now());
     while start.elapsed().as_millis() < 1000 {
@@ -101,6 +104,9 @@ fn small_calls() {
     compare("8 elements and a number to convert, from C", 1000, || from_c(c"add", &with_number()), "the raw loop", raw);
     let core = || [vectors(Float64)[0], c_array(pointers[2], Float64, 0, 0, 0)];
     compare("a core of 8 from C", 1000, || from_c(c"sum", &core()), "the raw loop", raw);
+    let mut strided = vectors(Float64);
+    strided[0][5] = std::ptr::from_ref(&0isize) as u64;
+    compare("8 elements that are not contiguous, from C", 1000, || from_c(c"add", &strided), "the raw loop", raw);
     let (add, mut out) = (add(), [0.0; 8]);
     compare(
         "8 elements from Rust",
@@ -166,4 +172,8 @@ fn ragged() {
         black_box(Vec::from_iter(rows));
     };
     compare("sums of a million rows of about 10", 1, || run(sum, 1, &[rows()]), "a Rust loop", by_hand);
+    let idle = |header| kernel(header, &[(&[Float64; 2], whole_loop!(|_f| 0))]);
+    let (computed, named) = (idle("x: ... N -> ... (N-1)"), idle("x: ... N -> ... N"));
+    let what = "a million computed sizes, with an empty loop";
+    compare(what, 1, || run(computed, 1, &[rows()]), "named sizes", || run(named, 1, &[rows()]));
 }

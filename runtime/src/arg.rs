@@ -42,8 +42,9 @@ impl<'a> Arg<'a> {
     #[inline(always)]
     pub(crate) fn plain(&self) -> Option<Plain<'_>> {
         match &self.0 {
-            Source::View(view) if view.has_no_strides() && view.axes.is_empty() && !view.weak => {
-                Some(Plain::array(view.data, view.dtype, view.shape(), view.writable))
+            Source::View(view) if view.axes.is_empty() && !view.weak => {
+                let plain = Plain::array(view.data, view.dtype, view.shape(), view.writable);
+                if view.has_no_strides() { Some(plain) } else { plain.with_strides(|dimension| view.stride(dimension)) }
             }
             Source::Number(dtype, bits) => Some(Plain::number(*dtype, bits)),
             _ => None,

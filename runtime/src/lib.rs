@@ -65,3 +65,7 @@ pub use library::{Kernel, Library, ResultShape};
 pub use options::Interpreter;
 pub use options::{Backend, Options};
 pub use view::{View, ViewMut};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/runtime.md")]
+struct Manual;

@@ -4,6 +4,7 @@ use ndarray::{ArrayBase, ArrayViewD, Data, DataMut, Dimension};
 
 use crate::{Arg, Array, Element, Result, View, ViewMut};
 
+/// Like the other conversions from `ndarray`, it panics past 64 dimensions.
 impl<'a, S: Data<Elem: Element>, D: Dimension> From<&'a ArrayBase<S, D>> for View<'a> {
     fn from(array: &'a ArrayBase<S, D>) -> View<'a> {
         view_of(array.as_ptr().cast_mut(), array.shape(), array.strides())

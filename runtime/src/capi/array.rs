@@ -147,11 +147,18 @@ impl CArray {
         if self.flags == NUMBER {
             return Some(Plain::number(dtype, &self.number));
         }
-        if self.flags & !READ_ONLY != 0 || self.data.is_null() || !self.strides.is_null() || self.axis_count != 0 {
+        if self.flags & !READ_ONLY != 0 || self.data.is_null() || self.axis_count != 0 {
             return None;
         }
         // SAFETY: the caller passes an array as the header describes it.
-        Some(Plain::array(self.data.cast(), dtype, unsafe { self.shape()? }, self.flags == 0))
+        unsafe {
+            let plain = Plain::array(self.data.cast(), dtype, self.shape()?, self.flags == 0);
+            if self.strides.is_null() {
+                Some(plain)
+            } else {
+                plain.with_strides(|dimension| *self.strides.add(dimension))
+            }
+        }
     }
 
     pub(super) unsafe fn source<'a>(&'a self, axes: &mut Vec<Vec<Axis<'a>>>) -> Result<Source<'a>> {

@@ -28,6 +28,16 @@ impl<'a> Plain<'a> {
         Plain { data, shape, dtype, writable, is_number: false }
     }
 
+    /// None unless the strides, in bytes, are those that it would have anyway.
+    #[inline(always)]
+    pub fn with_strides(self, stride: impl Fn(usize) -> isize) -> Option<Plain<'a>> {
+        let mut dimensions = self.shape.iter().enumerate().rev();
+        let packed = dimensions.try_fold(self.dtype.size() as isize, |packed, (dimension, &size)| {
+            (size == 1 || stride(dimension) == packed).then(|| packed.wrapping_mul(size as isize))
+        });
+        packed.map(|_| self)
+    }
+
     #[inline(always)]
     pub fn number(dtype: DType, bits: &'a [u64; 2]) -> Plain<'a> {
         Plain { data: bits.as_ptr().cast_mut().cast(), shape: &[], dtype, writable: false, is_number: true }

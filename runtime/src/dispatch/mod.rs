@@ -15,6 +15,7 @@ use core::ptr;
 
 pub(crate) use direct::{Plain, try_direct};
 
+use crate::error::{counted, joined};
 use crate::memory::{Room, push};
 use crate::number::Number;
 use crate::spec::Role;
@@ -176,7 +177,6 @@ fn bits(mut set: u32) -> impl Iterator<Item = usize> + Clone {
 
 #[cold]
 pub(crate) fn wrong_count(kernel: Kernel, count: usize) -> Error {
-    use crate::error::{counted, joined};
     let names = joined((0..kernel.parameters()).map(|index| kernel.label(index)), ", ");
     let parameters = counted(kernel.parameters(), "parameter");
     let results = counted(kernel.arguments().len() - kernel.parameters(), "result");

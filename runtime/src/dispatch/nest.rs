@@ -21,7 +21,7 @@ pub(super) struct Nest<'a> {
 /// Below this, invoking the loop costs more than stepping across rows does.
 const SHORT_ROW: isize = 8;
 /// Elements in a tile. The cache lines that one tile of a transposed operand touches are kept for the next rows.
-const TILE: isize = 128;
+const TILE: isize = 512;
 const CACHE_LINE: usize = 64;
 
 impl<'a> Nest<'a> {
@@ -170,23 +170,21 @@ impl<'a> Nest<'a> {
             strides
                 .any(|(near, far)| (1..CACHE_LINE).contains(&near.unsigned_abs()) && far.unsigned_abs() >= CACHE_LINE)
         };
-        let tile = if self.size(last) < SHORT_ROW && self.size(last - 1) >= 4 * SHORT_ROW {
+        if self.size(last) < SHORT_ROW && self.size(last - 1) >= 4 * SHORT_ROW {
             self.move_axis(last - 1, last);
-            4 * TILE
         } else if let Some(axis) = (0..last).rfind(|&axis| is_transposed(axis)) {
             self.move_axis(axis, last - 1);
-            TILE
         } else {
             return rank;
-        };
+        }
         let whole = self.size(last);
-        if whole < 2 * tile {
+        if whole < 2 * TILE {
             return rank;
         }
         let (inner, tiles) = (last * self.width, rank * self.width);
         self.axes.copy_within(inner..tiles, tiles);
-        self.axes[tiles + 1..tiles + self.width].iter_mut().for_each(|stride| *stride = stride.wrapping_mul(tile));
-        (self.axes[inner], self.axes[tiles]) = (tile, (whole as usize).div_ceil(tile as usize) as isize);
+        self.axes[tiles + 1..tiles + self.width].iter_mut().for_each(|stride| *stride = stride.wrapping_mul(TILE));
+        (self.axes[inner], self.axes[tiles]) = (TILE, (whole as usize).div_ceil(TILE as usize) as isize);
         self.axes[inner - self.width..tiles + self.width].rotate_right(self.width);
         self.tiled = Some(whole as usize);
         rank + 1

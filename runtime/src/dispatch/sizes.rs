@@ -121,6 +121,12 @@ impl Call<'_, '_> {
         Ok(())
     }
 
+    /// Whether a size is computed from one that is `UNKNOWN`.
+    pub(super) fn is_computed_per_row(&self, dimension: usize, sizes: &[isize]) -> bool {
+        let mut terms = self.kernel.table.list(self.kernel.dimensions()[dimension].size).iter();
+        terms.any(|term| matches!(*term, SizeRecord::Dimension { index, .. } if sizes[index as usize] == UNKNOWN))
+    }
+
     /// The elements in the largest core.
     #[inline]
     pub(super) fn largest_core(&self, sizes: &[isize]) -> usize {
@@ -162,7 +168,8 @@ impl Call<'_, '_> {
     }
 
     /// None if it depends on an unknown size.
-    fn compute(&self, dimension: usize, sizes: &[isize]) -> Result<Option<isize>> {
+    #[inline]
+    pub(super) fn compute(&self, dimension: usize, sizes: &[isize]) -> Result<Option<isize>> {
         let postfix = self.kernel.table.list(self.kernel.dimensions()[dimension].size);
         let text = self.dimension_text(dimension);
         let overflow = || error!(Overflow, "the size {text} overflows{}", self.inputs_of(postfix, sizes));

@@ -74,3 +74,15 @@ fn with_the_dlpack_header() {
     let include = String::from_utf8(found.stdout).unwrap();
     build_and_run("dlpack", "cc", &["-std=c99", "-isystem", include.trim(), "-DDLPACK_HEADER=<arrow/c/dlpack_abi.h>"]);
 }
+
+#[test]
+fn the_examples_in_the_manual_compile() {
+    let manual = fs::read_to_string(format!("{CRATE}/../docs/runtime.md")).unwrap();
+    let examples = String::from_iter(manual.split("```c\n").skip(1).map(|rest| rest.split("```").next().unwrap()));
+    assert!(examples.contains("kernelrt_call"));
+    let source = BUILT.join("manual.c");
+    fs::write(&source, format!("#include <stdio.h>\n#include <kernelrt.h>\n{examples}")).unwrap();
+    run(Command::new("cc")
+        .args(["-std=c99", "-Wall", "-Werror", "-fsyntax-only", "-I", &format!("{CRATE}/include")])
+        .arg(source));
+}

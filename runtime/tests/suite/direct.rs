@@ -1,29 +1,25 @@
 //! Small calls on arrays in C order take a shortcut, which must do just what the whole dispatcher does.
 
 use kernelrt::DType::{Int32, Int64};
-use kernelrt::{Arg, Kernel, Options, ViewMut};
+use kernelrt::{Arg, Backend, Kernel, Options, ViewMut};
 
 use crate::support::{Random, kernel};
 use crate::{each, kernels};
 
-/// Gives the outcome and the memory after it. Spelling out the strides rules out the shortcut.
+/// Gives the outcome and the memory after it. An operand is its start and shape, or None for a number.
 fn call(
     kernel: Kernel,
     operands: &[Option<(usize, Vec<usize>)>],
-    with_strides: bool,
+    options: Options,
 ) -> (kernelrt::Result<()>, Vec<i64>) {
     let mut memory = Vec::from_iter((0..200).map(|at| at * 7 % 13));
-    let stride = |shape: &[usize], at: usize| 8 * shape[at + 1..].iter().product::<usize>() as isize;
-    let strides_of = |(_, shape): &(usize, Vec<usize>)| Vec::from_iter((0..shape.len()).map(|at| stride(shape, at)));
-    let (strides, data) =
-        (Vec::from_iter(operands.iter().map(|one| one.as_ref().map(strides_of))), memory.as_mut_ptr());
-    let args = Vec::from_iter(operands.iter().zip(&strides).map(|(operand, strides)| {
+    let data = memory.as_mut_ptr();
+    let args = Vec::from_iter(operands.iter().map(|operand| {
         let Some((start, shape)) = operand else { return Arg::from(3u8) };
-        let strides = strides.as_deref().filter(|_| with_strides);
         // SAFETY: no operand starts past 150 or has more than 27 elements.
-        unsafe { ViewMut::from_raw_parts(data.add(*start).cast(), Int64, shape, strides) }.unwrap().into()
+        unsafe { ViewMut::from_raw_parts(data.add(*start).cast(), Int64, shape, None) }.unwrap().into()
     }));
-    (kernel.call_with(&args, &Options::new().threads(1)).map(drop), memory)
+    (kernel.call_with(&args, &options.threads(1)).map(drop), memory)
 }
 
 #[test]
@@ -43,6 +39,11 @@ fn the_shortcut_changes_nothing() {
     ];
     let random = &mut Random(5);
     for (kernel, core_ranks) in subjects {
+        // A call with an interpreter never takes the shortcut.
+        let forward = |index, args, dimensions, steps, context| {
+            // SAFETY: these are the arguments that the runtime has for that loop.
+            unsafe { kernel.code(index, Backend::Auto).unwrap()(args, dimensions, steps, context) }
+        };
         let mut successes = 0;
         for _ in 0..1500 {
             let (outer, size) = (random.pick(&[&[][..], &[1], &[3]]), 1 + random.below(3));
@@ -54,8 +55,13 @@ fn the_shortcut_changes_nothing() {
                 let start = if random.one_in(3) { random.below(3) } else { 50 * index };
                 (index == 0 || !random.one_in(8)).then_some((start, shape))
             }));
-            let expected = call(kernel, &operands, true);
-            assert_eq!(call(kernel, &operands, false), expected, "{:?} {operands:?}", kernel.signatures().next());
+            let expected = call(kernel, &operands, Options::new().interpreter(&forward));
+            assert_eq!(
+                call(kernel, &operands, Options::new()),
+                expected,
+                "{:?} {operands:?}",
+                kernel.signatures().next()
+            );
             successes += usize::from(expected.0.is_ok());
         }
         assert!(successes > 10, "{:?}", kernel.signatures().next());

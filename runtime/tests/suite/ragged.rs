@@ -131,8 +131,8 @@ fn reference(operands: &[(&Tree, &[Follows])], body: &dyn Fn(&[&Tree]) -> Tree) 
     List((0..operands[0].0.items().len()).map(item).collect())
 }
 
-/// Outer lengths, with a core size at each position. Dimensions before `shared_from` repeat one item, so that an operand
-/// can be broadcast along them.
+/// Outer lengths, with a core size at each position. A dimension that `repeats` has one item over and over, so
+/// that an operand can be broadcast along it.
 fn skeleton(random: &mut Random, shape: &[Option<usize>], repeats: &[bool], core_size: Option<usize>) -> Tree {
     let [size, rest @ ..] = shape else { return Number(core_size.unwrap_or(1 + random.below(4)) as i64) };
     let length = size.unwrap_or_else(|| random.pick(&[0, 1, 2, 3, 3, if rest.is_empty() { 70 } else { 4 }]));
@@ -297,6 +297,8 @@ fn rows_that_disagree() {
     assert_fails(kernels::dot().call(args![&a, &b]), Shape, message);
     let message = "f: in row 2, the size (N-1) is -1, which is negative, with N = 0";
     assert_fails(kernels::differences().call(args![&tree!([[1], null, []]).rows(), 1]), Shape, message);
+    let (mut out, message) = ([0i64; 0], "f: in row 1, dimension 1 of the result must be (N-1), which is 1, but is 0");
+    assert_fails(kernels::differences().call(args![&a, 1, ViewMut::new(&mut out, &[3, 0]).unwrap()]), Shape, message);
     let message = "f: in row 0, the size N is both 1 and 2 within one core of `x`";
     assert_fails(kernels::transpose().call(args![&a]), Shape, message);
 }

@@ -8,8 +8,8 @@ use super::build::{AxisBuilder, item_count, push_missing};
 use super::lengths::Lengths;
 use super::walk::{Cursor, Link, Walk};
 use crate::axis::OwnedAxis;
-use crate::dispatch::Call;
 use crate::dispatch::sizes::{UNKNOWN, fixed_size};
+use crate::dispatch::{Call, PerArgument};
 use crate::memory::{collect, push, try_collect};
 use crate::pool::WORK_PER_THREAD;
 use crate::spec::Role;
@@ -66,7 +66,7 @@ struct Planner<'p, 'a> {
     plain_from: usize,
     /// The operands' ragged core axes, as `Call::ragged_cores` gives them.
     ragged_cores: Vec<(usize, usize, Extent<'a>)>,
-    /// Whether a run's core sizes can all be read from offsets, with none to solve for.
+    /// Whether a run's core sizes can be read from offsets, or computed from those, with no solving.
     sizes_are_lengths: bool,
     position_sizes: Vec<isize>,
     /// The positions so far, if cores are visited.
@@ -111,7 +111,8 @@ impl<'p, 'a> Planner<'p, 'a> {
         };
         let sizes_are_lengths = ragged_cores.iter().all(|&(_, axis, _)| axis == 0)
             && cores.iter().all(|axes| axes.iter().skip(1).all(|axis| axis.fixed_size().is_some()))
-            && (0..sizes.len()).all(|dimension| sizes[dimension] != UNKNOWN || !is_computed(dimension));
+            && (0..sizes.len())
+                .all(|dimension| !call.is_computed_per_row(dimension, sizes) || call.uses(dimension).next().is_none());
         let (position_sizes, pieces) = (collect(sizes.iter().copied())?, Pieces::default());
         Ok(Planner {
             call,
@@ -253,7 +254,21 @@ impl<'p, 'a> Planner<'p, 'a> {
             return Ok(false);
         }
         for (index, axes) in self.cores.iter_mut().enumerate().filter(|(_, axes)| !axes.is_empty()) {
-            axes[0].push_rows(agreed(call.kernel.core(index)[0]), run.len())?;
+            let dimension = call.kernel.core(index)[0];
+            if !call.is_computed_per_row(dimension as usize, self.sizes) {
+                axes[0].push_rows(agreed(dimension), run.len())?;
+                continue;
+            }
+            let mut named = PerArgument::new();
+            let named =
+                named.fill(ragged.len(), |at| (call.kernel.core(ragged[at].0)[0] as usize, own(&ragged[at])))?;
+            let sizes = &mut self.position_sizes;
+            for row in 0..run.len() {
+                named.iter().for_each(|&(dimension, lengths)| sizes[dimension] = lengths.get(row) as isize);
+                let size =
+                    call.compute(dimension as usize, sizes).map_err(|error| in_row(error, self.position + row))?;
+                axes[0].push_rows(Lengths::Same(size.unwrap_or(0) as usize), 1)?;
+            }
         }
         // An unknown size counts as 1 here, which leaves the work for each item of a row.
         let (lengths, work) = (own(&ragged[0]), call.work(call.largest_core(self.sizes)));
