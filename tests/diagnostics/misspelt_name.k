@@ -1,0 +1,2 @@
+kernel f(level: ... * float32) -> ... * float32:
+    return levle * 2

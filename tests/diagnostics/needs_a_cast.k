@@ -1,0 +1,2 @@
+kernel f(x: ... * float32) -> ... * int32:
+    return x * 2

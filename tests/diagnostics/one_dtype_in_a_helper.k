@@ -1,0 +1,5 @@
+def double(v):
+    return v << 1
+
+kernel f[T: int32 | float32](x: ... * T) -> ... * T:
+    return double(x)

@@ -1,0 +1,2 @@
+kernel total(x: ... * N * float32) -> float32:
+    return sum(x)

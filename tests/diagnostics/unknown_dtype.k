@@ -1,0 +1,2 @@
+kernel f(x: ... * float) -> ... * flaot32:
+    return x

@@ -1,0 +1,5 @@
+kernel f(x: ... * N * int32) -> ... * int32:
+    y = copy(x)
+    tail = y[1:]
+    y[1] = 0
+    return tail[0]

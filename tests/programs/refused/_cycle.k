@@ -1,0 +1,3 @@
+from import_cycle import A  # error: cycle
+
+B = 1

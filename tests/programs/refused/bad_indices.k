@@ -1,0 +1,11 @@
+kernel f(x: ... * N * int32) -> ... * int32:
+    return x[1.0]  # error
+
+kernel g(x: ... * N * int32) -> ... * int32:
+    return x[0, 0]  # error
+
+kernel h(x: ... * int32) -> ... * int32:
+    return x[0]  # error
+
+kernel k(x: ... * N * int32) -> ... * int64:
+    return sum(x[x > 0])  # error

@@ -1,0 +1,4 @@
+A = 1
+
+def A(x):  # error: defined twice
+    return x

@@ -1,0 +1,3 @@
+from _cycle import B
+
+A = 1

@@ -1,0 +1,2 @@
+kernel f(x: ... * int8):  # error: no results
+    pass

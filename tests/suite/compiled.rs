@@ -1,0 +1,103 @@
+//! A program compiled for every back end that this CPU runs. Only this file knows the compiler's API.
+
+use std::path::Path;
+use std::{fs, thread};
+
+use kernelc::diagnostic::{Diagnostic, Severity};
+use kernelc::load::Loaded;
+use kernelc::source::Sources;
+use kernelrt::abi::Variant;
+use kernelrt::{Arg, Array, Options, spec};
+use target_lexicon::Triple;
+
+use crate::isolate::announce;
+
+pub struct Compiled {
+    kernels: Vec<spec::Kernel>,
+    loaded: Vec<(Backend, Loaded)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Backend {
+    Interpreter,
+    Native(Variant),
+}
+
+/// A diagnostic.
+pub struct Report {
+    /// `error` or `warning`.
+    pub kind: &'static str,
+    pub file: String,
+    pub line: u32,
+    /// All that it says, without the source that it quotes.
+    pub words: String,
+    pub rendered: String,
+}
+
+/// Runs `work` on a stack that is large enough to compile and interpret.
+pub fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    let builder = thread::Builder::new().stack_size(kernelc::STACK_BYTES);
+    let outcome = thread::scope(|scope| builder.spawn_scoped(scope, work).expect("a thread starts").join());
+    outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+/// `text` stands for the file at `path`, and imports are read from beside it.
+pub fn compile(path: &Path, text: &str) -> (Option<kernelc::Library>, Vec<Report>) {
+    let mut sources = Sources::default();
+    let mut read = |wanted: &Path| if wanted == path { Ok(text.into()) } else { fs::read(wanted) };
+    let (library, diagnostics) = match kernelc::program::load(&mut sources, path, &mut read) {
+        Ok(program) => kernelc::compile(&sources, &program, None),
+        Err(errors) => (None, errors),
+    };
+    (library, diagnostics.iter().map(|diagnostic| report(&sources, diagnostic)).collect())
+}
+
+fn report(sources: &Sources, diagnostic: &Diagnostic) -> Report {
+    let labels = diagnostic.labels.iter().map(|(_, text)| text);
+    let words = [&diagnostic.message].into_iter().chain(labels).chain(&diagnostic.notes).chain(&diagnostic.help);
+    Report {
+        kind: if diagnostic.severity == Severity::Error { "error" } else { "warning" },
+        file: sources.file(diagnostic.span.file).name.clone(),
+        line: sources.position(diagnostic.span).0,
+        words: words.cloned().collect::<Vec<_>>().join("\n"),
+        rendered: diagnostic.render(sources, false),
+    }
+}
+
+impl Backend {
+    pub fn all() -> impl Iterator<Item = Backend> {
+        [Backend::Interpreter].into_iter().chain(variants().map(Backend::Native))
+    }
+}
+
+fn variants() -> impl Iterator<Item = Variant> {
+    kernelc::backend::variants(&Triple::host()).iter().copied().filter(|variant| variant.is_supported())
+}
+
+impl Compiled {
+    pub fn new(library: kernelc::Library) -> Result<Compiled, String> {
+        let mut loaded = vec![];
+        for variant in variants() {
+            announce(&format!("generating code for {variant:?}"));
+            let backend = match variant {
+                Variant::Baseline => kernelrt::Backend::Baseline,
+                Variant::AvxFma => kernelrt::Backend::Cranelift,
+                Variant::Avx2 => kernelrt::Backend::Avx2,
+            };
+            let code = Loaded::compiled("test", &library, backend).map_err(|error| error.to_string())?;
+            loaded.push((Backend::Native(variant), code));
+        }
+        let kernels = library.kernels.clone();
+        loaded.push((Backend::Interpreter, Loaded::interpreted("test", library).map_err(|error| error.to_string())?));
+        Ok(Compiled { kernels, loaded })
+    }
+
+    pub fn kernel(&self, name: &str) -> Option<&spec::Kernel> {
+        self.kernels.iter().find(|kernel| kernel.name == name)
+    }
+
+    pub fn call(&self, kernel: &str, args: &[Arg], backend: Backend, threads: usize) -> kernelrt::Result<Vec<Array>> {
+        let (_, loaded) = self.loaded.iter().find(|(known, _)| *known == backend).expect("every back end is loaded");
+        loaded.call(kernel, args, Options::new().threads(threads))
+    }
+}

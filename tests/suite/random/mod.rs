@@ -1,0 +1,232 @@
+//! Random well-typed programs, on which every back end must agree with the interpreter.
+//!
+//! They leave out what the language lets differ: maths functions, `dot` on floats, and the sign of a NaN.
+
+mod array;
+mod expression;
+mod shrink;
+mod statement;
+
+use std::env;
+use std::path::Path;
+
+use fastrand::Rng;
+use kernelrt::DType::{self, *};
+use libtest_mimic::Trial;
+
+use crate::isolate;
+
+pub fn trials() -> impl Iterator<Item = Trial> {
+    let setting = |name, default| env::var(name).map_or(default, |text| text.parse::<u64>().expect(name));
+    let first = setting("RANDOM_SEED", 0);
+    (first..first + setting("RANDOM_COUNT", 60)).flat_map(move |seed| {
+        [("scalars", false), ("arrays", true)].map(|(family, arrays)| {
+            Trial::test(format!("random/{family}/{seed}"), move || {
+                let check = |text: &str| isolate::check(Path::new("random.k"), text);
+                let text = Generator::new(seed, arrays).program();
+                let Err(failure) = check(&text) else { return Ok(()) };
+                let (text, failure) = shrink::shrink(text, failure, setting("RANDOM_SHRINK", 400), check);
+                Err(format!("{failure}\n\n{text}").into())
+            })
+        })
+    })
+}
+
+/// The dtypes that values are computed in.
+const DTYPES: [DType; 11] = [Bool, Int8, UInt8, Int16, UInt16, Int32, UInt32, Int64, UInt64, Float32, Float64];
+
+/// Each dimension as the source spells it.
+type Shape = Vec<&'static str>;
+
+#[derive(Clone, PartialEq)]
+struct Type {
+    dtype: DType,
+    shape: Shape,
+}
+
+#[derive(Clone)]
+struct Variable {
+    name: String,
+    ty: Type,
+    /// For a scalar, whether it may be assigned. For an array, whether its elements may.
+    writable: bool,
+}
+
+#[derive(Clone)]
+struct Helper {
+    name: String,
+    parameters: Vec<Type>,
+    results: Vec<Type>,
+}
+
+/// What the code being written can see.
+#[derive(Clone, Default)]
+struct Scope {
+    variables: Vec<Variable>,
+    /// Loop variables, each with the dimension that it is a valid index of.
+    indices: Vec<(String, &'static str)>,
+    dimensions: Shape,
+    results: Vec<Type>,
+    in_loop: bool,
+    /// How many loops over named dimensions enclose it.
+    passes: u32,
+}
+
+struct Generator {
+    rng: Rng,
+    arrays: bool,
+    /// The few dtypes that this program mostly uses.
+    palette: Vec<DType>,
+    /// Whether it may have an assertion or an index that fails.
+    risky: bool,
+    helpers: Vec<Helper>,
+    scope: Scope,
+    names: u32,
+    /// The deepest nest of loops over named dimensions, which decides how large they may be.
+    deepest: u32,
+    text: String,
+}
+
+impl Type {
+    fn scalar(dtype: DType) -> Type {
+        Type { dtype, shape: vec![] }
+    }
+
+    fn with(&self, dtype: DType) -> Type {
+        Type { dtype, shape: self.shape.clone() }
+    }
+}
+
+impl Generator {
+    fn new(seed: u64, arrays: bool) -> Generator {
+        let mut rng = Rng::with_seed(seed * 2 + u64::from(arrays));
+        let palette = (0..rng.usize(1..=4)).map(|_| DTYPES[rng.usize(1..DTYPES.len())]).collect();
+        let (risky, scope, text) = (rng.u8(..5) == 0, Scope::default(), String::new());
+        Generator { rng, arrays, palette, risky, helpers: vec![], scope, names: 0, deepest: 0, text }
+    }
+
+    fn program(mut self) -> String {
+        for _ in 0..self.rng.usize(..3) {
+            self.helper();
+        }
+        self.kernel();
+        for seed in 0..4 {
+            let (outer, n) = match (self.arrays, seed) {
+                (false, 0) => (self.rng.usize(..9), 0),
+                (false, _) => (self.rng.usize(9..300), 0),
+                (true, 0) => (self.rng.usize(1..70), self.rng.usize(..4)),
+                (true, 1) if self.deepest <= 1 => (self.rng.usize(1..3), self.rng.usize(100..3000)),
+                (true, 2) => (self.rng.usize(1..4), self.rng.usize(17..70)),
+                (true, _) => (self.rng.usize(1..20), self.rng.usize(1..17)),
+            };
+            let sizes = if self.arrays { format!(" N={n} K={}", self.rng.usize(1..12)) } else { String::new() };
+            self.text += &format!("# f agrees: outer={outer}{sizes} seed={}\n", self.rng.u32(..));
+        }
+        self.text
+    }
+
+    fn helper(&mut self) {
+        let name = self.fresh("h");
+        let mut parameters: Vec<_> = (0..self.rng.usize(1..4)).map(|_| Type::scalar(self.dtype())).collect();
+        self.scope = Scope::default();
+        if self.arrays && self.chance(2) {
+            parameters[0].shape = vec!["N"];
+            self.scope.dimensions = vec!["N"];
+        }
+        let names: Vec<_> = parameters.iter().map(|ty| self.declare("p", ty.clone(), ty.shape.is_empty())).collect();
+        self.line(0, &format!("def {name}({}):", names.join(", ")));
+        if !self.scope.dimensions.is_empty() {
+            self.line(1, &format!("N = len({})", names[0]));
+        }
+        let results: Vec<_> = (0..self.rng.usize(1..3)).map(|_| self.any_type()).collect();
+        self.scope.results = results.clone();
+        // It may be called inside a loop.
+        self.scope.passes = 1;
+        self.body(2);
+        self.helpers.push(Helper { name, parameters, results });
+    }
+
+    fn kernel(&mut self) {
+        self.scope = Scope::default();
+        let all: &[Shape] = &[vec!["N"], vec!["N"], vec!["N"], vec!["K"], vec!["3"], vec!["K", "N"], vec![], vec![]];
+        let mut parameters = vec![];
+        for position in 0..self.rng.usize(2..5) {
+            let shape =
+                if self.arrays { all[self.rng.usize(..if position == 0 { 6 } else { 8 })].clone() } else { vec![] };
+            let ty = Type { dtype: self.dtype(), shape };
+            self.scope.dimensions.extend(&ty.shape);
+            let inout = self.arrays && !ty.shape.is_empty() && self.chance(5);
+            let prefix = match position {
+                _ if inout => "inout ... * ",
+                1.. if self.chance(6) => "",
+                _ => "... * ",
+            };
+            let datashape = self.datashape(&ty);
+            let writable = inout || ty.shape.is_empty();
+            parameters.push(format!("{}: {prefix}{datashape}", self.declare("x", ty, writable)));
+        }
+        let results: Vec<_> = (0..self.rng.usize(1..4)).map(|_| self.any_type()).collect();
+        let written: Vec<_> = results.iter().map(|ty| format!("... * {}", self.datashape(ty))).collect();
+        self.line(0, &format!("kernel f({}) -> ({}):", parameters.join(", "), written.join(", ")));
+        self.scope.results = results;
+        self.body(if self.arrays { 4 } else { 7 });
+    }
+
+    /// Now and then, a float32 is stored as a half.
+    fn datashape(&mut self, ty: &Type) -> String {
+        let dtype = if ty.dtype == Float32 && self.chance(6) { self.pick(&[Float16, BFloat16]) } else { ty.dtype };
+        ty.shape.iter().map(|size| format!("{size} * ")).collect::<String>() + dtype.name()
+    }
+
+    fn dtype(&mut self) -> DType {
+        match self.rng.u8(..12) {
+            0 => Bool,
+            1 => self.pick(&DTYPES),
+            _ => self.pick(&self.palette.clone()),
+        }
+    }
+
+    fn any_type(&mut self) -> Type {
+        let shape = if self.chance(2) { self.array_shape() } else { None };
+        Type { dtype: self.dtype(), shape: shape.unwrap_or_default() }
+    }
+
+    fn declare(&mut self, prefix: &str, ty: Type, writable: bool) -> String {
+        let name = self.fresh(prefix);
+        self.scope.variables.push(Variable { name: name.clone(), ty, writable });
+        name
+    }
+
+    /// A visible variable, more likely a recent one, so that few values go unused.
+    fn variable(&mut self, wanted: impl Fn(&Variable) -> bool) -> Option<Variable> {
+        let found: Vec<_> = self.scope.variables.iter().filter(|variable| wanted(variable)).collect();
+        let choices = ..found.len().max(1);
+        found.get(self.rng.usize(choices).max(self.rng.usize(choices))).copied().cloned()
+    }
+
+    /// Forgets whatever `write` declares.
+    fn scoped<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
+        let outside = self.scope.clone();
+        let written = write(self);
+        self.scope = outside;
+        written
+    }
+
+    fn fresh(&mut self, prefix: &str) -> String {
+        self.names += 1;
+        format!("{prefix}{}", self.names)
+    }
+
+    fn line(&mut self, indent: usize, text: &str) {
+        self.text += &format!("{}{text}\n", "    ".repeat(indent));
+    }
+
+    /// True once in `times`.
+    fn chance(&mut self, times: u32) -> bool {
+        self.rng.u32(..times) == 0
+    }
+
+    fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
+        choices[self.rng.usize(..choices.len())].clone()
+    }
+}
