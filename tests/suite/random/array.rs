@@ -76,7 +76,8 @@ impl Generator {
             let indices: Vec<_> = ty.shape.iter().map(|size| this.index_over(size)).collect();
             let item = this.value(&Type::scalar(ty.dtype), depth);
             let wrap = |item, (index, size)| format!("[{item} for {index} in range({size})]");
-            indices.iter().zip(&ty.shape).rfold(item, wrap)
+            // The cast keeps `+` and `*` from meaning what they do for a list.
+            format!("{}({})", ty.dtype, indices.iter().zip(&ty.shape).rfold(item, wrap))
         })
     }
 
