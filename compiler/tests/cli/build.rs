@@ -35,7 +35,7 @@ fn a_failed_build_leaves_the_outputs_as_they_were() {
     shell.write("kernels.k", "kernel f(x: int32) -> int32:\n    return x\n");
     shell.says(1, "CC=false kernelc build kernels.k", "`false` could not link");
     // The runtime is the largest file and the last but one, so the others have been written by then.
-    shell.says(1, "trap '' XFSZ; ulimit -f 200; kernelc build kernels.k", "libkernelrt.a: cannot write");
+    shell.says(1, "trap '' XFSZ; ulimit -f 600; kernelc build kernels.k", "libkernelrt.a: cannot write");
     assert!(shell.files("build") == before);
 }
 

@@ -137,3 +137,16 @@ fn the_c_api_reads_and_writes_every_kind_of_place() {
     shell.run(&format!("./a.out kernelc-test-{}", std::process::id()));
     assert_eq!(shell.run("kernelc run kernels.k abs sliced.arrow"), "[[3.0, 4.0],\n [null, 6.0]]");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn pyarrow_gives_and_takes_columns_through_the_c_interface() {
+    let shell = Shell::new();
+    if shell.has("$PYTHON -c 'import pyarrow'") {
+        shell.run(&format!(
+            "cc -shared -u kernelrt_from_arrow -u kernelrt_to_arrow '{}' -lm -o io.so",
+            io_library().display()
+        ));
+        shell.run("$PYTHON \"$REPOSITORY/compiler/tests/cli/arrow.py\" ./io.so");
+    }
+}

@@ -189,11 +189,25 @@ fn a_library_for_aarch64_runs_under_qemu() {
     }
     shell.write("main.c", DIRECT);
     let build = "kernelc build kernels.k --target aarch64-unknown-linux-gnu";
-    shell.says(0, build, "libkernels.so was skipped, since `cc` cannot link for aarch64");
+    shell.says(0, build, "libkernels.so was skipped, since CC does not name a compiler for aarch64");
     shell.says(0, &format!("CC=aarch64-linux-gnu-gcc {build}"), "libkernelrt.a was skipped");
     shell.says(1, "kernelc run build abs 1", "was built for aarch64-unknown-linux-gnu");
     for library in ["build/libkernels.a", "build/libkernels.so -Wl,-rpath,build"] {
         shell.run(&format!("aarch64-linux-gnu-gcc {STRICT} main.c {library} -lm"));
         assert_eq!(shell.run("qemu-aarch64 -L /usr/aarch64-linux-gnu ./a.out"), "7425");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn this_machines_linker_makes_no_library_for_another_system() {
+    let shell = Shell::new();
+    for target in ["x86_64-pc-windows-gnu", "aarch64-apple-darwin"] {
+        shell.says(
+            0,
+            &format!("CC=cc kernelc build kernels.k --target {target}"),
+            &format!("`cc` cannot link for {target}"),
+        );
+        assert_eq!(shell.files("build").len(), 6);
     }
 }

@@ -76,8 +76,8 @@ impl Shell {
         if !found {
             assert!(env::var_os("CI").is_none(), "CI needs `{probe}` to succeed");
             // The test harness would hide `eprintln!`.
-            writeln!(std::io::stderr(), "SKIPPED {}: `{probe}` failed", std::thread::current().name().unwrap())
-                .unwrap();
+            let notice = format!("SKIPPED {}: `{probe}` failed\n", std::thread::current().name().unwrap());
+            std::io::stderr().write_all(notice.as_bytes()).unwrap();
         }
         found
     }

@@ -70,11 +70,13 @@ impl Layers<Bytes> {
             let start = layer.offset.checked_add(skipped).ok_or_else(overflow)?;
             let (size, extra) = column.data_size(depth);
             let items = layer.length.saturating_sub(skipped);
-            // A list with no rows need not have even one offset.
-            let bytes = items.checked_add(if items == 0 { 0 } else { extra }).and_then(|items| items.checked_mul(size));
-            let data = layer.data.after(start.saturating_mul(size)).slice(0, bytes.ok_or_else(overflow)?);
-            let data =
-                data.ok_or_else(|| format!("a buffer of {} bytes is too short for {items} items", layer.data.len()))?;
+            let bytes = items.checked_add(extra).and_then(|items| items.checked_mul(size)).ok_or_else(overflow)?;
+            let too_short = || format!("a buffer of {} bytes is too short for {items} items", layer.data.len());
+            let data = match items {
+                // Writers may leave out the one offset of a list with no rows.
+                0 => Bytes::new(vec![0; bytes]),
+                _ => layer.data.after(start.saturating_mul(size)).slice(0, bytes).ok_or_else(too_short)?,
+            };
             if let Some(validity) = layer.validity {
                 axes.set_validity(validity, start);
             }

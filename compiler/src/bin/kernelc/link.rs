@@ -2,9 +2,9 @@
 
 use std::fs;
 use std::io::ErrorKind;
-use std::path::Path;
 use std::process::{Command, Stdio};
 
+use object::Object;
 use target_lexicon::{BinaryFormat, Triple};
 
 use crate::console::{self, Result};
@@ -15,25 +15,46 @@ pub enum Linked {
     Skipped(String),
 }
 
-/// Links with the command in `CC`, or `cc`. A compiler that cannot link for its own machine is an error.
+/// Links with the command in `CC`, or for this machine with `cc`. Failing to link for this machine is an error.
 pub fn shared_library(object: &[u8], name: &str, target: &Triple) -> Result<Linked> {
-    let compiler = std::env::var("CC").ok().filter(|line| !line.trim().is_empty()).unwrap_or_else(|| "cc".into());
-    let mut words = compiler.split_whitespace();
-    let program = words.next().expect("it is not blank");
+    let native = *target == Triple::host();
+    let chosen = std::env::var("CC").ok().filter(|line| !line.trim().is_empty());
+    let Some(compiler) = chosen.or(native.then(|| "cc".into())) else {
+        return Ok(Linked::Skipped(format!("CC does not name a compiler for {target}")));
+    };
     let fail = |cause| console::error(format!("cannot link {name} in a temporary folder: {cause}"));
-
     // Fixed, relative names keep this folder's out of the library.
     let folder = tempfile::tempdir().map_err(fail)?;
-    fs::write(folder.path().join("input.o"), object).map_err(fail)?;
-    let mut command =
-        Command::new(if program.contains('/') { std::path::absolute(program)? } else { Path::new(program).into() });
-    command.args(words).current_dir(&folder).stdin(Stdio::null()).args([
-        "-shared",
-        "-o",
-        "output.so",
-        "input.o",
-        "-lm",
-    ]);
+    fs::write(folder.path().join(INPUT), object).map_err(fail)?;
+
+    let done = match command(&compiler, name, target)?.current_dir(&folder).output() {
+        Ok(done) => done,
+        Err(cause) if cause.kind() == ErrorKind::NotFound => {
+            return Ok(Linked::Skipped(format!("there is no `{compiler}`")));
+        }
+        Err(cause) => return Err(console::error(format!("cannot run `{compiler}`: {cause}"))),
+    };
+    let library = done.status.success().then(|| fs::read(folder.path().join(OUTPUT))).transpose().map_err(fail)?;
+    // GNU ld makes a Linux library of a Windows object without complaint.
+    match library.filter(|library| kind(library) == kind(object)) {
+        Some(library) => Ok(Linked::Library(library)),
+        None if !native => Ok(Linked::Skipped(format!("`{compiler}` cannot link for {target}"))),
+        None => {
+            let said = String::from_utf8_lossy(&done.stderr);
+            Err(console::error(format!("`{compiler}` could not link {name} ({})\n{}", done.status, said.trim_end())))
+        }
+    }
+}
+
+const INPUT: &str = "input.o";
+const OUTPUT: &str = "output.so";
+
+fn command(compiler: &str, name: &str, target: &Triple) -> Result<Command> {
+    let mut words = compiler.split_whitespace();
+    let program = words.next().expect("it is not blank");
+    // It runs in another folder.
+    let mut command = Command::new(if program.contains('/') { std::path::absolute(program)? } else { program.into() });
+    command.args(words).stdin(Stdio::null()).args(["-shared", "-o", OUTPUT, INPUT, "-lm"]);
     let options = match target.binary_format {
         BinaryFormat::Elf => vec![format!("-soname={name}"), "--no-undefined".into()],
         BinaryFormat::Macho => vec!["-install_name".into(), format!("@rpath/{name}")],
@@ -41,19 +62,12 @@ pub fn shared_library(object: &[u8], name: &str, target: &Triple) -> Result<Link
     };
     // Unlike -Wl, this leaves commas in a name alone.
     command.args(options.iter().flat_map(|option| ["-Xlinker", option]));
+    Ok(command)
+}
 
-    match command.output() {
-        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(Linked::Skipped(format!("there is no `{program}`"))),
-        Err(cause) => Err(console::error(format!("cannot run `{program}`: {cause}"))),
-        Ok(done) if done.status.success() => {
-            Ok(Linked::Library(fs::read(folder.path().join("output.so")).map_err(fail)?))
-        }
-        Ok(_) if *target != Triple::host() => {
-            Ok(Linked::Skipped(format!("`{compiler}` cannot link for {target}; set CC to a compiler that can")))
-        }
-        Ok(done) => {
-            let said = String::from_utf8_lossy(&done.stderr);
-            Err(console::error(format!("`{compiler}` could not link {name} ({})\n{}", done.status, said.trim_end())))
-        }
-    }
+/// What an object and the library that is made of it have in common.
+fn kind(file: &[u8]) -> Option<(object::BinaryFormat, object::Architecture)> {
+    use object::BinaryFormat::{Coff, Pe};
+    let file = object::File::parse(file).ok()?;
+    Some((if file.format() == Pe { Coff } else { file.format() }, file.architecture()))
 }

@@ -22,7 +22,7 @@ use crate::source;
 use code::{Backend, Code};
 use input::Input;
 use output::Output;
-use pieces::Cut;
+use pieces::{Cut, ROWS_FOR_LANES};
 use progress::Progress;
 
 /// Run a kernel on files, shared memory or literals.
@@ -32,6 +32,7 @@ pub struct Run {
     /// A source file, or a folder that `kernelc build` wrote
     #[arg(value_name = "FILE.k|DIR")]
     library: PathBuf,
+    /// The kernel's name
     #[arg(value_parser = source::kernel_name)]
     kernel: String,
     /// x.npy, x.npz:NAME, x.safetensors:NAME, x.arrow:COLUMN, shm:NAME, or a literal like 2.5 or '[[1], [2, null]]'
@@ -148,7 +149,10 @@ impl Call<'_> {
 
     fn run_in_pieces(&mut self, signature: &spec::Signature, shapes: Option<&[ResultShape]>) -> Result<()> {
         let Some(cut) = &self.cut else { return self.run_piece(None) };
-        let (rows, pieces) = (cut.rows, cut.pieces(signature, &self.inputs, shapes));
+        // Results that go straight to their files take no memory, however large a piece is.
+        let in_place = self.results.iter().all(|result| matches!(result, Output::Mapped(_)));
+        let least_rows = if in_place && !signature.dimensions.is_empty() { ROWS_FOR_LANES } else { 1 };
+        let (rows, pieces) = (cut.rows, cut.pieces(&self.inputs, shapes.unwrap_or_default(), least_rows));
         let mut progress = Progress::new(rows);
         for piece in pieces {
             self.run_piece(Some(piece.clone())).map_err(|failure| match failure {

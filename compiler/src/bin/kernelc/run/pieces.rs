@@ -11,7 +11,7 @@ use super::input::Input;
 /// Elements of a piece's largest array.
 const PIECE_ELEMENTS: usize = 1 << 22;
 /// Enough rows to fill every lane of every thread, where those run across rows.
-const ROWS_FOR_LANES: usize = 1024;
+pub const ROWS_FOR_LANES: usize = 1024;
 
 pub struct Cut {
     /// The size of the first outer dimension.
@@ -43,20 +43,11 @@ impl Cut {
     }
 
     /// Ranges that cover the rows in order, none of which crosses from one batch of an input to the next.
-    pub fn pieces(
-        &self,
-        signature: &Signature,
-        inputs: &[Input],
-        results: Option<&[ResultShape]>,
-    ) -> Vec<Range<usize>> {
+    pub fn pieces(&self, inputs: &[Input], results: &[ResultShape], least_rows: usize) -> Vec<Range<usize>> {
         let cut = || inputs.iter().zip(&self.applies_to).filter(|(_, applies)| **applies).map(|(input, _)| input);
-        let result_elements = results.into_iter().flatten().map(|result| result.shape.iter().product());
+        let result_elements = results.iter().map(|result| result.shape.iter().product());
         let elements = cut().map(Input::element_count).chain(result_elements).max().unwrap_or(0);
-        let mut length = self.rows.div_ceil(elements.div_ceil(PIECE_ELEMENTS).max(1));
-        // Dense results go straight to their files, so their pieces may be large.
-        if results.is_some() && !signature.dimensions.is_empty() {
-            length = length.max(ROWS_FOR_LANES);
-        }
+        let length = self.rows.div_ceil(elements.div_ceil(PIECE_ELEMENTS).max(1)).max(least_rows);
         let mut ends = Vec::from_iter(cut().flat_map(|input| &input.batch_ends).copied().chain([0]));
         ends.sort_unstable();
         let within = |batch: Range<usize>| batch.clone().step_by(length).map(move |at| at..batch.end.min(at + length));
