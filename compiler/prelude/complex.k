@@ -161,7 +161,7 @@ def pow_complex(z, w):
     y, y_error = pair_dot(size, size_error, w.imag, turn, turn_error, w.real)
     sine, cosine = sin_and_cos(y)
     sine, cosine = muladd(cosine, y_error, sine), muladd(-sine, y_error, cosine)
-    fraction, n, _ = exp_of_pair(saturate_exponent(x), x_error)
+    fraction, n = exp_of_pair(saturate_exponent(x), x_error)
     re, im = polar(x, y, fraction, n, cosine, sine)
     # As in NumPy, anything to the power 0 is 1, and 0 to a power is 0 or else NaN.
     of_zero = where(w.real > 0, T(0), T(nan))

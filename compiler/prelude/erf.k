@@ -11,7 +11,7 @@ def erf_float(x):
 def erfc_float(x):
     a = at_most(abs(x), like(x, [10.5, 27.5]))
     square, square_error = exact_product(a, a)
-    fraction, n, _ = exp_of_pair(-square, -square_error)
+    fraction, n = exp_of_pair(-square, -square_error)
     above = polynomial(a, ERFC_ABOVE_F32, ERFC_ABOVE_F64)
     below = polynomial(a, ERFC_BELOW_F32, ERFC_BELOW_F64)
     y = times_power_of_two(fraction / muladd(a, like(x, SQRT_PI), above / below), n)

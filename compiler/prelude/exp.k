@@ -76,13 +76,17 @@ def exp_and_exponent(x):
     return small_exp(r_hi + r_lo), n
 
 def exp_of_pair(hi, lo):
-    """y, n and n + ROUNDER such that exp(hi + lo) = y 2**n. y is within 1 ULP, so it is exact where it can be."""
-    rounded = muladd(hi + lo, like(hi, LOG2_E), like(hi, ROUNDER))
+    """y and n such that exp(hi + lo) = y 2**n."""
+    fraction, n, _ = exp_near(hi, lo, hi + lo)
+    return fraction, n
+
+def exp_near(hi, lo, estimate):
+    """`exp_of_pair`, and n + ROUNDER, given hi + lo to within 0.04. y is within 1 ULP, so exact where it can be."""
+    rounded = muladd(estimate, like(hi, LOG2_E), like(hi, ROUNDER))
     n = rounded - like(hi, ROUNDER)
     r_hi, r_lo = muladd(n, -like(hi, LN2_HI), hi), muladd(n, -like(hi, LN2_LO), lo)
     r = r_hi + r_lo
-    y, error = ordered_sum(1, r_hi)
-    return y + muladd(r * r, polynomial(r, EXP_F32, EXP_F64), error + r_lo), n, rounded
+    return 1 + (r_hi + muladd(r * r, split_polynomial(r, WIDE_EXP_F32, WIDE_EXP_F64), r_lo)), n, rounded
 
 def saturate_exponent(x):
     return at_least(at_most(x, like(x, EXP_SATURATED)), -like(x, EXP_SATURATED))

@@ -110,9 +110,27 @@ def split_exponent(x):
 def polynomial(x, single, double):
     """The polynomial with the coefficients for the dtype of x, highest power first."""
     if x.dtype == float32:
-        return horner(x, single)
+        return accurate_polynomial(x, single)
     else:
-        return horner(x, double)
+        return accurate_polynomial(x, double)
+
+def split_polynomial(x, single, double):
+    """`polynomial` as two chains in x**2, which run side by side. It rounds a little more."""
+    if x.dtype == float32:
+        return odd_and_even(x, single)
+    else:
+        return odd_and_even(x, double)
+
+def accurate_polynomial(x, coefficients):
+    """Without FMA a long chain is slow, so it is split, but for the last step, which decides the rounding error."""
+    if len(coefficients) > 9:
+        if not has_fma():
+            return muladd(odd_and_even(x, coefficients[:-1]), x, coefficients[-1])
+    return horner(x, coefficients)
+
+def odd_and_even(x, coefficients):
+    first, second = horner(x * x, coefficients[::2]), horner(x * x, coefficients[1::2])
+    return muladd(second, x, first) if len(coefficients) % 2 == 1 else muladd(first, x, second)
 
 def horner(x, coefficients):
     T = x.dtype

@@ -14,7 +14,7 @@ def gamma_float(x):
     else:
         # Both signs have left the range of floats by here.
         hi, lo = stirling(at_most(abs(x), like(x, [50.0, 200.0])))
-        fraction, n, _ = exp_of_pair(hi, lo)
+        fraction, n = exp_of_pair(hi, lo)
         y = times_power_of_two(where(x < 0, reflection(-x) / fraction, fraction), where(x < 0, -n, n))
     return where((x < 0) & is_integral(x), nan, y)
 

@@ -72,7 +72,7 @@ def log_from_parts(k, f, tail):
 def scaled_log1p(f, scale, scale_hi, scale_lo):
     """log(1 + f) times a constant, as a pair."""
     s, rest = log_series(f)
-    f_hi = high_half(f)
+    f_hi = truncated_half(f)
     return f_hi * like(f, scale_hi), muladd(muladd(s, rest, f - f_hi), like(f, scale), f_hi * like(f, scale_lo))
 
 def long_log(k, m):

@@ -13,10 +13,14 @@ def exact_sum(a, b):
 
 def high_half(x):
     """x rounded to half of its bits. What is left fits in as many, so products of halves are exact."""
+    return truncated_half(from_bits(to_bits(x) + (2**11 if x.dtype == float32 else 2**26)))
+
+def truncated_half(x):
+    """A cheaper `high_half`. The product of two rests may round."""
     if x.dtype == float32:
-        return from_bits((to_bits(x) + 2**11) & (2**32 - 2**12))
+        return from_bits(to_bits(x) & (2**32 - 2**12))
     else:
-        return from_bits((to_bits(x) + 2**26) & (2**64 - 2**27))
+        return from_bits(to_bits(x) & (2**64 - 2**27))
 
 def product_minus(a, b, c):
     """a * b - c with the product unrounded, for a c that is close to it."""

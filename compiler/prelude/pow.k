@@ -1,22 +1,44 @@
 # Powers and roots.
 
-# Up to this size of y, log(x) is precise enough with its cubic term rounded.
-MODEST_POWER = 16
+# With x = 2**k m, the short path is taken where (y**2 + 1)(k**2 + POW_SLACK) < POW_REACH. That one test says that x
+# is positive and normal, that the result is normal, and that |y| < 10, so that log(x) needs only 4 more bits.
+POW_REACH = [122.0**2, 1015.0**2]
+POW_SLACK = [148.0, 10201.0]
 
 def pow_float(x, y):
     k, m = split_normal(x)
-    s, excess = long_log_argument(m)
-    z = s * s
-    series = muladd(polynomial(z, LONG_LOG_F32, LONG_LOG_F64), z, 2 / 3)
-    head, head_error = ordered_sum(k * like(x, LN2_HI), s + s)
-    # 1 - s + z stands for 1/(1 + s).
-    small = muladd(k, like(x, LN2_LO), muladd(excess, (s - 1) - z, head_error))
-    hi, lo = pair_times(head, muladd(s * z, series, small), y)
-    fraction, _, rounded = exp_of_pair(hi, lo)
+    hi, lo, estimate = fused_log_times(k, m, y) if has_fma() else unfused_log_times(k, m, y)
+    fraction, _, rounded = exp_near(hi, lo, estimate)
     result = add_exponent(fraction, rounded)
-    if not (is_positive_normal(x) & (abs(y) <= MODEST_POWER) & (abs(hi) < like(x, EXP_NORMAL))):
+    if not muladd(y, y, 1) * muladd(k, k, like(x, POW_SLACK)) < like(x, POW_REACH):
         result = any_pow(x, y)
     return result
+
+def fused_log_times(k, m, y):
+    """y log(2**k m) as a pair, and an estimate of it that is ready early."""
+    s, excess = long_log_argument(m)
+    head, head_error = ordered_sum(k * like(m, LN2_HI), s + s)
+    # 1 - s + s**2 stands for 1/(1 + s).
+    hi, lo = pair_times(head, add_log_tail(k, s, muladd(excess, (s - 1) - s * s, head_error)), y)
+    return hi, lo, hi
+
+def unfused_log_times(k, m, y):
+    """The same, with factors cut to half of their bits so that the leading products are exact."""
+    f = m - 1
+    s = f / (m + 1)
+    s_hi, f_hi, y_hi = truncated_half(s), truncated_half(f), truncated_half(y)
+    remainder = (f - (s_hi + s_hi)) - s_hi * f_hi - s_hi * (f - f_hi)
+    whole = k * like(m, LN2_HI)
+    rough = whole + (s_hi + s_hi)
+    head = truncated_half(rough)
+    tail = add_log_tail(k, s, ((whole - head) + (s_hi + s_hi)) + remainder * (1 - s))
+    return y_hi * head, (y - y_hi) * head + y * tail, y * rough
+
+def add_log_tail(k, s, small):
+    """`small` plus the terms of the logarithm after k LN2_HI + 2 s."""
+    z = s * s
+    series = muladd(polynomial(z, LONG_LOG_F32, LONG_LOG_F64), z, 2 / 3)
+    return muladd(s * z, series, muladd(k, like(s, LN2_LO), small))
 
 def any_pow(x, y):
     """With the special cases of C's Annex F."""
@@ -24,7 +46,7 @@ def any_pow(x, y):
     k, m = split_any(abs(x))
     log_hi, log_lo = long_log(k, m)
     hi, lo = pair_times(where(abs(k) < inf, log_hi, k), log_lo, y)
-    fraction, n, _ = exp_of_pair(saturate_exponent(hi), where(abs(hi) < like(x, EXP_SATURATED), lo, 0))
+    fraction, n = exp_of_pair(saturate_exponent(hi), where(abs(hi) < like(x, EXP_SATURATED), lo, 0))
     size = where((y == 0) | ((abs(x) == 1) & (y == y)) | (x == 1), T(1), times_power_of_two(fraction, n))
     integral = is_integral(y)
     signed = where(integral & ~is_integral(0.5 * y), copysign(size, x), size)

@@ -147,6 +147,7 @@ def exponential_fits(form: Format) -> Iterator[Fit]:
 
     meaning = "exp(r) = 1 + r + r**2 P(r)."
     yield Fit("EXP", meaning, pick(5, 10), -half_ln2, half_ln2, exp_tail, lambda r: r**2 / mp.exp(r))
+    yield Fit("WIDE_EXP", meaning, pick(5, 10), -0.387, 0.387, exp_tail, lambda r: r**2 / mp.exp(r))
     meaning = "expm1(r) = r + r**2 P(r)."
     yield Fit("EXPM1", meaning, pick(6, 11), -half_ln2, half_ln2, exp_tail, lambda r: r**2 / mp.expm1(r))
     yield Fit("EXP2", "2**r = 1 + r P(r).", pick(6, 11), -0.5, 0.5, lambda r: (2**r - 1) / r, lambda r: r / 2**r)
