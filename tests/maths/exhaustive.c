@@ -90,35 +90,40 @@ static void fill_reference(const Function *function) {
     else smooth_reference(function, 0, BLOCK);
 }
 
-/* `ulp_error` for a block, written so that it vectorises. Returns the largest. */
-static float block_error(double least) {
-    static float errors[BLOCK];
-    for (int i = 0; i < BLOCK; i++) {
-        double a = got[i], b = wanted[i], size = fabs(b);
-        a = a > 0x1p128 ? 0x1p128 : a < -0x1p128 ? -0x1p128 : a;
-        size = size < least ? least : size > FLT_MAX ? FLT_MAX : size;
-        union {
-            double value;
-            uint64_t bits;
-        } per_ulp = {size};
-        per_ulp.bits = (uint64_t)(2 * 1023 + 23 - (per_ulp.bits >> 52)) << 52;
-        bool wrong = ((a != a) != (b != b)) | ((a == 0) & (b == 0) & (copysign(1, a) != copysign(1, b)));
-        errors[i] = wrong ? INFINITY : b != b ? 0 : fabs(a - b) * per_ulp.value;
+enum { LANES = 4 };
+typedef float Floats __attribute__((vector_size(4 * LANES)));
+typedef double Doubles __attribute__((vector_size(8 * LANES)));
+typedef int64_t Bits __attribute__((vector_size(8 * LANES)));
+
+/* Macros, since passing a vector by value has no settled ABI on CPUs that are too narrow for it. */
+#define ALL(x) ((Doubles){0} + (x))
+#define CHOOSE(mask, a, b) ((Doubles)(((mask) & (Bits)(a)) | (~(mask) & (Bits)(b))))
+#define SIZE(x) ((Doubles)((Bits)(x) & INT64_MAX))
+
+/* The largest `ulp_error` in the block. */
+static double block_error(double least) {
+    Doubles largest = {0};
+    Bits wrong = {0};
+    for (int i = 0; i < BLOCK; i += LANES) {
+        Floats narrow;
+        Doubles b;
+        memcpy(&narrow, &got[i], sizeof narrow);
+        memcpy(&b, &wanted[i], sizeof b);
+        Doubles a = __builtin_convertvector(narrow, Doubles), size = SIZE(b);
+        wrong |= ((a != a) ^ (b != b)) | ((a == 0) & (b == 0) & ((Bits)a != (Bits)b));
+        a = CHOOSE(a == INFINITY, ALL(0x1p128), CHOOSE(a == -INFINITY, ALL(-0x1p128), a));
+        size = CHOOSE(size < least, ALL(least), CHOOSE(size > FLT_MAX, ALL(FLT_MAX), size));
+        Bits per_ulp = (Bits)ALL(0x1p23) - ((Bits)size & (Bits)ALL(INFINITY)) + (Bits)ALL(1.0);
+        Doubles error = SIZE(a - b) * (Doubles)per_ulp;
+        largest = CHOOSE(error > largest, error, largest);
     }
-    /* Floats that are not negative are ordered as their bits are. */
-    int32_t largest = 0;
-    for (int i = 0; i < BLOCK; i++) {
-        int32_t bits;
-        memcpy(&bits, &errors[i], sizeof bits);
-        largest = bits > largest ? bits : largest;
-    }
-    float error;
-    memcpy(&error, &largest, sizeof error);
+    double error = 0;
+    for (int lane = 0; lane < LANES; lane++) error = wrong[lane] ? INFINITY : fmax(error, largest[lane]);
     return error;
 }
 
 static bool sweep(const Function *function) {
-    float worst[VARIANT_COUNT] = {0}, near[VARIANT_COUNT] = {0};
+    double worst[VARIANT_COUNT] = {0}, near[VARIANT_COUNT] = {0};
     for (uint64_t first = 0; first < 1ull << 32; first += BLOCK) {
         for (uint32_t i = 0; i < BLOCK; i++) {
             uint32_t bits = first + i;
@@ -127,7 +132,7 @@ static bool sweep(const Function *function) {
         fill_reference(function);
         for (int variant = 0; variant < VARIANT_COUNT; variant++) {
             run(function, &FLOAT32, VARIANTS[variant].backend, BLOCK, x, NULL, got);
-            float error = block_error(fmax(least_scale(function), FLT_MIN));
+            double error = block_error(fmax(least_scale(function), FLT_MIN));
             if (error <= worst[variant]) continue;
             worst[variant] = error;
             near[variant] = x[0];
