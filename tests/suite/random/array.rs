@@ -92,7 +92,7 @@ impl Generator {
                     }
                     _ => self.wild_index(depth),
                 };
-                let otherwise = self.literal(array.ty.dtype);
+                let otherwise = format!("{}({})", array.ty.dtype, self.literal(array.ty.dtype));
                 format!("({}[{index}] if 0 <= {index} < {size} else {otherwise})", array.name)
             }
             _ => self.subscript(&array, depth),
