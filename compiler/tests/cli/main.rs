@@ -6,5 +6,6 @@ mod data;
 mod examples;
 mod link;
 mod manual;
+mod maths;
 mod run;
 mod shell;
