@@ -22,7 +22,7 @@ use crate::source;
 use code::{Backend, Code};
 use input::Input;
 use output::Output;
-use pieces::{Cut, ROWS_FOR_LANES};
+use pieces::Cut;
 use progress::Progress;
 
 /// Run a kernel on files, shared memory or literals.
@@ -101,7 +101,7 @@ impl Run {
             let (shape, rows) = (shapes.as_ref().map(|shapes| &shapes[index]), call.cut.as_ref().map(|cut| cut.rows));
             call.results.push(Output::for_result(to.as_ref(), shape, rows)?);
         }
-        call.run_in_pieces(&kernel.signature, shapes.as_deref())?;
+        call.run_in_pieces(&kernel, shapes.as_deref())?;
 
         let files = call.results.into_iter().chain(call.inouts).map(Output::finish).collect::<Result<Vec<_>>>()?;
         Ok(AtomicFile::commit(files.into_iter().flatten())?)
@@ -147,12 +147,10 @@ impl Call<'_> {
         Ok(Some(self.code.kernel().result_shapes(&args, &self.options)?))
     }
 
-    fn run_in_pieces(&mut self, signature: &spec::Signature, shapes: Option<&[ResultShape]>) -> Result<()> {
+    fn run_in_pieces(&mut self, kernel: &spec::Kernel, shapes: Option<&[ResultShape]>) -> Result<()> {
         let Some(cut) = &self.cut else { return self.run_piece(None) };
-        // Results that go straight to their files take no memory, however large a piece is.
         let in_place = self.results.iter().all(|result| matches!(result, Output::Mapped(_)));
-        let least_rows = if in_place && !signature.dimensions.is_empty() { ROWS_FOR_LANES } else { 1 };
-        let (rows, pieces) = (cut.rows, cut.pieces(&self.inputs, shapes.unwrap_or_default(), least_rows));
+        let (rows, pieces) = (cut.rows, cut.pieces(kernel, &self.inputs, shapes.unwrap_or_default(), in_place));
         let mut progress = Progress::new(rows);
         for piece in pieces {
             self.run_piece(Some(piece.clone())).map_err(|failure| match failure {

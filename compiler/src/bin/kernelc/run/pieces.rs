@@ -4,14 +4,16 @@
 use std::ops::Range;
 
 use kernelrt::ResultShape;
-use kernelrt::spec::Signature;
+use kernelrt::spec::{Kernel, Signature};
 
 use super::input::Input;
 
-/// Elements of a piece's largest array.
-const PIECE_ELEMENTS: usize = 1 << 22;
+/// A piece does about this many operations, as long as its largest array has between these many elements.
+const PIECE_OPERATIONS: usize = 1 << 28;
+const FEWEST_ELEMENTS: usize = 1 << 16;
+const MOST_ELEMENTS: usize = 1 << 22;
 /// Enough rows to fill every lane of every thread, where those run across rows.
-pub const ROWS_FOR_LANES: usize = 1024;
+const ROWS_FOR_LANES: usize = 1024;
 
 pub struct Cut {
     /// The size of the first outer dimension.
@@ -43,11 +45,21 @@ impl Cut {
     }
 
     /// Ranges that cover the rows in order, none of which crosses from one batch of an input to the next.
-    pub fn pieces(&self, inputs: &[Input], results: &[ResultShape], least_rows: usize) -> Vec<Range<usize>> {
+    /// Results that are written `in_place` take no memory, however large a piece is.
+    pub fn pieces(
+        &self,
+        kernel: &Kernel,
+        inputs: &[Input],
+        results: &[ResultShape],
+        in_place: bool,
+    ) -> Vec<Range<usize>> {
         let cut = || inputs.iter().zip(&self.applies_to).filter(|(_, applies)| **applies).map(|(input, _)| input);
         let result_elements = results.iter().map(|result| result.shape.iter().product());
         let elements = cut().map(Input::element_count).chain(result_elements).max().unwrap_or(0);
-        let length = self.rows.div_ceil(elements.div_ceil(PIECE_ELEMENTS).max(1)).max(least_rows);
+        let cost = kernel.loops.iter().map(|one_loop| one_loop.cost as usize).fold(1, usize::max);
+        let piece_elements = (PIECE_OPERATIONS / cost).clamp(FEWEST_ELEMENTS, MOST_ELEMENTS);
+        let least_rows = if in_place && !kernel.signature.dimensions.is_empty() { ROWS_FOR_LANES } else { 1 };
+        let length = self.rows.div_ceil(elements.div_ceil(piece_elements).max(1)).max(least_rows);
         let mut ends = Vec::from_iter(cut().flat_map(|input| &input.batch_ends).copied().chain([0]));
         ends.sort_unstable();
         let within = |batch: Range<usize>| batch.clone().step_by(length).map(move |at| at..batch.end.min(at + length));
