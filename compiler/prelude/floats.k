@@ -110,9 +110,12 @@ def split_exponent(x):
 def polynomial(x, single, double):
     """The polynomial with the coefficients for the dtype of x, highest power first."""
     if x.dtype == float32:
-        return accurate_polynomial(x, single)
+        return horner(x, single)
+    elif has_fma():
+        return horner(x, double)
     else:
-        return accurate_polynomial(x, double)
+        # A long unfused chain is slow, so split it, but for the last step, which decides the rounding error.
+        return muladd(odd_and_even(x, double[:-1]), x, double[-1])
 
 def split_polynomial(x, single, double):
     """`polynomial` as two chains in x**2, which run side by side. It rounds a little more."""
@@ -120,13 +123,6 @@ def split_polynomial(x, single, double):
         return odd_and_even(x, single)
     else:
         return odd_and_even(x, double)
-
-def accurate_polynomial(x, coefficients):
-    """Without FMA a long chain is slow, so it is split, but for the last step, which decides the rounding error."""
-    if len(coefficients) > 9:
-        if not has_fma():
-            return muladd(odd_and_even(x, coefficients[:-1]), x, coefficients[-1])
-    return horner(x, coefficients)
 
 def odd_and_even(x, coefficients):
     first, second = horner(x * x, coefficients[::2]), horner(x * x, coefficients[1::2])

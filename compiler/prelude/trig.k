@@ -9,20 +9,10 @@ QUARTER_TURN_LIMIT = [2.0**20, 2.0**40]
 SHORT_QUARTER_TURN_LIMIT = [6400.0, 1e8]
 
 def sin_float(x):
-    if has_fma():
-        rounded = muladd(x, 1 / pi, like(x, ROUNDER))
-        return fused_sine(x, rounded - like(x, ROUNDER), to_bits(rounded), 0)
-    else:
-        quarters, r, _ = quarter_turns(x)
-        return unfused_sine(quarters, r)
+    return shifted_sine(x, 0)
 
 def cos_float(x):
-    if has_fma():
-        rounded = muladd(x, 1 / pi, 0.5) + like(x, ROUNDER)
-        return fused_sine(x, (rounded - like(x, ROUNDER)) - 0.5, to_bits(rounded), 1)
-    else:
-        quarters, r, _ = quarter_turns(x)
-        return unfused_sine(quarters + 1, r)
+    return shifted_sine(x, 1)
 
 def tan_float(x):
     quarters, r, r_error = quarter_turns(x)
@@ -33,27 +23,38 @@ def tan_float(x):
     odd = muladd(q, muladd(q, lo, product_minus(q, hi, like(x, [-1.0, -1.0]))), q)
     return where(x == 0, x, where(is_odd(quarters), odd, hi))
 
-def fused_sine(x, n, halves, phase):
-    """sin(x + phase pi/2), where the low bits of `halves` count its half turns, and n is that less phase/2."""
+def shifted_sine(x, phase):
+    """sin(x + phase pi/2), for a phase of 0 or 1."""
+    if has_fma():
+        y, limit = half_turn_sine(x, phase), like(x, HALF_TURN_LIMIT)
+    else:
+        quarters, r, _ = near_quarter_turns(x)
+        y, limit = quarter_turn_sine(quarters + phase, r), like(x, SHORT_QUARTER_TURN_LIMIT)
+    # This starts again from x, so that its need for registers spills nothing on the common path.
+    if abs(x) > limit:
+        quarters, r, _ = quarter_turns(x) if has_fma() else huge_quarter_turns(x)
+        y = quarter_turn_sine(quarters + phase, r)
+    return y
+
+def half_turn_sine(x, phase):
+    if phase == 0:
+        rounded = muladd(x, 1 / pi, like(x, ROUNDER))
+        n = rounded - like(x, ROUNDER)
+    else:
+        rounded = muladd(x, 1 / pi, 0.5) + like(x, ROUNDER)
+        n = (rounded - like(x, ROUNDER)) - 0.5
     r = muladd(n, -2 * like(x, QUARTER_TURN_1), x)
     r = muladd(n, -2 * like(x, QUARTER_TURN_2), r)
     r = muladd(n, -2 * like(x, QUARTER_TURN_3), r)
-    if abs(x) > like(x, HALF_TURN_LIMIT):
-        quarters, hi, lo = quarter_turns(x)
-        quarters += phase
-        # In odd quadrants, cos(r) = sin(pi/2 - |r|).
-        complement, error = ordered_sum(like(x, QUARTER_TURN_1), -abs(hi))
-        complement += error + (like(x, QUARTER_TURN_2) - flip_sign(lo, sign_bit(hi)))
-        r, halves = where(is_odd(quarters), complement, hi), quarters >> 1
     # Rounding can take the polynomial just past 1.
-    return flip_sign(at_least(at_most(wide_sin(r), 1), -1), low_bit_as_sign(halves))
+    return flip_sign(at_least(at_most(wide_sin(r), 1), -1), low_bit_as_sign(to_bits(rounded)))
 
 def wide_sin(r):
     """sin(r) up to pi/2. Adding 0 to the cube keeps the sign of a zero r."""
     z = r * r
     return muladd(muladd(r, z, 0), polynomial(z, WIDE_SIN_F32, WIDE_SIN_F64), r)
 
-def unfused_sine(quarters, r):
+def quarter_turn_sine(quarters, r):
     """sin(r + quarters pi/2)."""
     z = r * r
     sine = muladd(muladd(r, z, 0), polynomial(z, SIN_F32, SIN_F64), r)
@@ -90,27 +91,27 @@ def is_odd(bits):
 
 def quarter_turns(x):
     """An integer whose low bits hold n, the count of quarter turns nearest to x, and x - n pi/2 as a pair."""
+    quarters, hi, lo = near_quarter_turns(x)
+    if abs(x) > (like(x, QUARTER_TURN_LIMIT) if has_fma() else like(x, SHORT_QUARTER_TURN_LIMIT)):
+        quarters, hi, lo = huge_quarter_turns(x)
+    return quarters, hi, lo
+
+def near_quarter_turns(x):
     rounded = muladd(x, 2 / pi, like(x, ROUNDER))
     n = rounded - like(x, ROUNDER)
-    quarters = to_bits(rounded)
     # The parts of pi are positive and `excess` is subtracted, so that a zero keeps its sign.
     if has_fma():
-        limit = like(x, QUARTER_TURN_LIMIT)
         exact = muladd(n, -like(x, QUARTER_TURN_1), x)
         taken, taken_error = exact_product(n, like(x, QUARTER_TURN_2))
         last = muladd(n, like(x, QUARTER_TURN_3), taken_error)
     else:
-        limit = like(x, SHORT_QUARTER_TURN_LIMIT)
         exact = x - n * like(x, QUARTER_TURN_SHORT_1) - n * like(x, QUARTER_TURN_SHORT_2)
         taken = n * like(x, QUARTER_TURN_SHORT_3)
         last = n * like(x, QUARTER_TURN_SHORT_4)
     rough = exact - taken
     excess = (taken - (exact - rough)) + last
     hi = rough - excess
-    lo = (rough - hi) - excess
-    if abs(x) > limit:
-        quarters, hi, lo = huge_quarter_turns(x)
-    return quarters, hi, lo
+    return to_bits(rounded), hi, (rough - hi) - excess
 
 def huge_quarter_turns(x):
     """`quarter_turns` after Payne and Hanek: multiply by only those digits of 2/pi that matter modulo 4."""
