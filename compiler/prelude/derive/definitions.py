@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from mpmath import mp, mpf
-
 from remez import Function
 
 T = TypeVar("T")

@@ -6,9 +6,8 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from mpmath import mp, mpf
-
 from definitions import FORMATS, Fit, Format, constants, fits, two_over_pi_digits
+from mpmath import mp, mpf
 from remez import Ratio, Sample, minimax, tabulate
 
 OUTPUT = Path(__file__).resolve().parent.parent / "coefficients.k"
