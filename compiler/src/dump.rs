@@ -1,5 +1,7 @@
 //! Shows a program as it stands after one stage.
 
+use kernelrt::Backend;
+use kernelrt::abi::Variant;
 use target_lexicon::Triple;
 
 use crate::backend::{self, Listing};
@@ -52,8 +54,11 @@ fn show(function: &Function, stage: Stage, triple: &Triple) -> Result<String, ba
         return Ok(function.to_string());
     }
     let (function, _) = optimise::optimise(function);
-    let variants = backend::variants(triple);
-    let variant = variants[variants.len() - 1];
+    let is_shown = |variant: &&Variant| match stage {
+        Stage::Clif => Backend::Cranelift.allows(**variant),
+        _ => *triple != Triple::host() || variant.is_supported(),
+    };
+    let variant = *backend::variants(triple).iter().rfind(is_shown).unwrap_or(&Variant::Baseline);
     match stage {
         Stage::Vector => Ok(legalise::vector_code(&function, backend::target(triple, variant)?).to_string()),
         Stage::Clif => backend::list(&function, triple, variant, &Listing::Clif),

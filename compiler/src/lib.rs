@@ -18,6 +18,7 @@ pub mod program;
 pub mod signature;
 pub mod source;
 pub mod syntax;
+mod target;
 mod vectorise;
 
 pub use driver::{Library, compile};

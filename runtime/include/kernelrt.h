@@ -224,7 +224,8 @@ typedef enum kernelrt_backend {
     KERNELRT_BACKEND_AUTO = 1,
     KERNELRT_BACKEND_CRANELIFT = 2,
     KERNELRT_BACKEND_BASELINE = 3,
-    KERNELRT_BACKEND_AVX2 = 4
+    KERNELRT_BACKEND_AVX2 = 4,
+    KERNELRT_BACKEND_AVX512 = 5
 } kernelrt_backend;
 
 typedef struct kernelrt_options {

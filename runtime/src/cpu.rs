@@ -11,6 +11,7 @@ pub struct X86Features {
     pub leaf1_ecx: u32,
     /// `cpuid` leaf 7, subleaf 0. Leaf 0 says whether that exists.
     pub leaf7_ebx: u32,
+    pub leaf7_ecx: u32,
     /// The registers that the operating system saves.
     pub xcr0: u32,
 }
@@ -27,29 +28,39 @@ const F16C: u32 = 1 << 29;
 const BMI1: u32 = 1 << 3;
 const AVX2: u32 = 1 << 5;
 const BMI2: u32 = 1 << 8;
+const AVX512_F_DQ_BW_VL: u32 = 1 << 16 | 1 << 17 | 1 << 30 | 1 << 31;
+const AVX512_VBMI: u32 = 1 << 1;
 const XMM_AND_YMM: u32 = 0b110;
+const MASKS_AND_ZMM: u32 = 0b1110_0000;
 
 impl Variant {
     /// From the least demanding.
-    pub const ALL: [Variant; 3] = [Variant::Baseline, Variant::AvxFma, Variant::Avx2];
+    pub const ALL: [Variant; 4] = [Variant::Baseline, Variant::AvxFma, Variant::Avx2, Variant::Avx512];
 
     pub const fn name(self) -> &'static str {
         match self {
             Variant::Baseline => "baseline",
             Variant::AvxFma => "avx_fma",
             Variant::Avx2 => "avx2",
+            Variant::Avx512 => "avx512",
         }
     }
 
     #[doc(hidden)]
     pub const fn x86_features(self) -> X86Features {
         let avx_fma = SSE3 | SSSE3 | SSE41 | SSE42 | POPCNT | OSXSAVE | AVX | FMA;
+        let none = X86Features { leaf1_ecx: 0, leaf7_ebx: 0, leaf7_ecx: 0, xcr0: 0 };
+        let avx2 = X86Features { leaf1_ecx: avx_fma | F16C, leaf7_ebx: AVX2 | BMI1 | BMI2, xcr0: XMM_AND_YMM, ..none };
         match self {
-            Variant::Baseline => X86Features { leaf1_ecx: 0, leaf7_ebx: 0, xcr0: 0 },
-            Variant::AvxFma => X86Features { leaf1_ecx: avx_fma, leaf7_ebx: 0, xcr0: XMM_AND_YMM },
-            Variant::Avx2 => {
-                X86Features { leaf1_ecx: avx_fma | F16C, leaf7_ebx: AVX2 | BMI1 | BMI2, xcr0: XMM_AND_YMM }
-            }
+            Variant::Baseline => none,
+            Variant::AvxFma => X86Features { leaf1_ecx: avx_fma, xcr0: XMM_AND_YMM, ..none },
+            Variant::Avx2 => avx2,
+            Variant::Avx512 => X86Features {
+                leaf7_ebx: avx2.leaf7_ebx | AVX512_F_DQ_BW_VL,
+                leaf7_ecx: AVX512_VBMI,
+                xcr0: XMM_AND_YMM | MASKS_AND_ZMM,
+                ..avx2
+            },
         }
     }
 
@@ -78,7 +89,11 @@ fn detect() -> u32 {
     let has = host_features();
     let runs = |variant: &Variant| {
         let needs = variant.x86_features();
-        (needs.leaf1_ecx & !has.leaf1_ecx) | (needs.leaf7_ebx & !has.leaf7_ebx) | (needs.xcr0 & !has.xcr0) == 0
+        (needs.leaf1_ecx & !has.leaf1_ecx)
+            | (needs.leaf7_ebx & !has.leaf7_ebx)
+            | (needs.leaf7_ecx & !has.leaf7_ecx)
+            | (needs.xcr0 & !has.xcr0)
+            == 0
     };
     Variant::ALL.into_iter().filter(runs).map(Variant::bit).sum()
 }
@@ -87,10 +102,11 @@ fn detect() -> u32 {
 fn host_features() -> X86Features {
     use core::arch::x86_64::{__cpuid, __cpuid_count, _xgetbv};
     let leaf1_ecx = __cpuid(1).ecx;
-    let leaf7_ebx = if __cpuid(0).eax >= 7 { __cpuid_count(7, 0).ebx } else { 0 };
+    let leaf7 = (__cpuid(0).eax >= 7).then(|| __cpuid_count(7, 0));
+    let (leaf7_ebx, leaf7_ecx) = leaf7.map_or((0, 0), |leaf| (leaf.ebx, leaf.ecx));
     // SAFETY: OSXSAVE says that the instruction exists.
     let xcr0 = if leaf1_ecx & OSXSAVE != 0 { (unsafe { _xgetbv(0) }) as u32 } else { 0 };
-    X86Features { leaf1_ecx, leaf7_ebx, xcr0 }
+    X86Features { leaf1_ecx, leaf7_ebx, leaf7_ecx, xcr0 }
 }
 
 #[cfg(not(all(target_arch = "x86_64", not(miri))))]

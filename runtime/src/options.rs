@@ -32,6 +32,7 @@ pub enum Backend {
     /// The variant for the architecture's oldest CPU.
     Baseline,
     Avx2,
+    Avx512,
 }
 
 impl<'a> Options<'a> {
@@ -78,10 +79,11 @@ impl<'a> Options<'a> {
 }
 
 impl Backend {
-    pub(crate) const ALL: [Backend; 4] = [Backend::Auto, Backend::Cranelift, Backend::Baseline, Backend::Avx2];
+    pub(crate) const ALL: [Backend; 5] =
+        [Backend::Auto, Backend::Cranelift, Backend::Baseline, Backend::Avx2, Backend::Avx512];
 
     pub const fn name(self) -> &'static str {
-        ["auto", "cranelift", "baseline", "avx2"][self as usize]
+        ["auto", "cranelift", "baseline", "avx2", "avx512"][self as usize]
     }
 
     /// Whether it may run this variant.
@@ -92,6 +94,7 @@ impl Backend {
             Backend::Cranelift => matches!(variant, Variant::Baseline | Variant::AvxFma),
             Backend::Baseline => matches!(variant, Variant::Baseline),
             Backend::Avx2 => matches!(variant, Variant::Avx2),
+            Backend::Avx512 => matches!(variant, Variant::Avx512),
         }
     }
 }

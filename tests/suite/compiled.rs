@@ -83,6 +83,7 @@ impl Compiled {
                 Variant::Baseline => kernelrt::Backend::Baseline,
                 Variant::AvxFma => kernelrt::Backend::Cranelift,
                 Variant::Avx2 => kernelrt::Backend::Avx2,
+                Variant::Avx512 => kernelrt::Backend::Avx512,
             };
             let code = Loaded::compiled("test", &library, backend).map_err(|error| error.to_string())?;
             loaded.push((Backend::Native(variant), code));

@@ -2,18 +2,20 @@
 
 mod code;
 mod cranelift;
+mod x86;
 
 use std::fmt;
 
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use kernelrt::abi::Variant;
-use target_lexicon::{Architecture, Triple};
+use target_lexicon::{Aarch64Architecture, Architecture, PointerWidth, Triple};
 
 pub use code::Code;
 
 use crate::ir::Function;
-use crate::legalise::{self, Linked, Target};
+use crate::legalise;
+use crate::target::Target;
 
 /// Why there is no code.
 #[derive(Debug)]
@@ -27,57 +29,64 @@ pub enum Error {
 /// The variants that each loop is compiled in, slowest first.
 pub fn variants(triple: &Triple) -> &'static [Variant] {
     match triple.architecture {
-        Architecture::X86_64 => &[Variant::Baseline, Variant::AvxFma],
+        Architecture::X86_64 => &[Variant::Baseline, Variant::AvxFma, Variant::Avx2, Variant::Avx512],
         _ => &[Variant::Baseline],
     }
 }
 
 pub fn compile(function: &Function, triple: &Triple, variant: Variant, pic: bool) -> Result<Code, Error> {
-    let (isa, Linked(functions)) = (isa(triple, variant, pic)?, linked(function, triple, variant)?);
-    let blobs = functions.iter().map(|function| cranelift::compile(function, &*isa));
-    Ok(Code { blobs: blobs.collect::<Result<_, _>>()? })
+    let (isa, target) = (isa(triple, variant, pic)?, target(triple, variant)?);
+    let compile = |function| match target.is_wide() {
+        true => x86::compile(function, &*isa, target),
+        false => cranelift::compile(function, &*isa),
+    };
+    Ok(Code { blobs: linked(function, target).iter().map(compile).collect::<Result<_, _>>()? })
 }
 
-/// What the back end is given, and what it makes of that.
 pub(crate) enum Listing {
+    /// What Cranelift is given.
     Clif,
     Assembly,
 }
 
 pub(crate) fn list(function: &Function, triple: &Triple, variant: Variant, listing: &Listing) -> Result<String, Error> {
-    let (isa, Linked(functions)) = (isa(triple, variant, true)?, linked(function, triple, variant)?);
+    let (isa, target) = (isa(triple, variant, true)?, target(triple, variant)?);
     let mut text = String::new();
-    for (n, function) in functions.iter().enumerate() {
+    for (n, function) in linked(function, target).iter().enumerate() {
         if n > 0 {
             text += &format!("\n; task {n}\n");
         }
-        text += &cranelift::list(function, &*isa, listing)?;
+        text += &if target.is_wide() {
+            x86::list(function, &*isa, target)?
+        } else {
+            cranelift::list(function, &*isa, listing)?
+        };
     }
     Ok(text)
 }
 
-fn linked(function: &Function, triple: &Triple, variant: Variant) -> Result<Linked, Error> {
-    let target = target(triple, variant)?;
-    Ok(legalise::link(&legalise::legalise(&legalise::vector_code(function, target), target)))
+fn linked(function: &Function, target: Target) -> Vec<Function> {
+    legalise::link(&legalise::legalise(&legalise::vector_code(function, target), target))
 }
 
 pub(crate) fn target(triple: &Triple, variant: Variant) -> Result<Target, Error> {
-    match (triple.architecture, variant) {
-        (Architecture::X86_64, Variant::Baseline) => Ok(Target::Sse2),
-        (Architecture::X86_64, Variant::AvxFma) => Ok(Target::Avx),
-        (Architecture::Aarch64(_), Variant::Baseline) => Ok(Target::Neon),
-        (Architecture::X86_64 | Architecture::Aarch64(_), _) => {
-            Err(Error::Unsupported(format!("the {variant:?} variant of {triple}")))
-        }
-        _ => Err(Error::Unsupported(format!("{triple}; there are x86_64 and aarch64"))),
-    }
+    let is_64_bit = triple.pointer_width() == Ok(PointerWidth::U64);
+    let targets: &[Target] = match triple.architecture {
+        Architecture::X86_64 if is_64_bit => &[Target::Sse2, Target::Avx, Target::Avx2, Target::Avx512],
+        Architecture::Aarch64(Aarch64Architecture::Aarch64) if is_64_bit => &[Target::Neon],
+        _ => return Err(Error::Unsupported(format!("{triple}; there are x86_64 and aarch64"))),
+    };
+    let position = variants(triple).iter().position(|&known| known == variant);
+    position
+        .map(|n| targets[n])
+        .ok_or_else(|| Error::Unsupported(format!("the {} variant of {triple}", variant.name())))
 }
 
 /// Cranelift's description of the CPUs that run a variant.
 pub fn isa(triple: &Triple, variant: Variant, pic: bool) -> Result<OwnedTargetIsa, Error> {
     let features: &[&str] = match target(triple, variant)? {
         Target::Sse2 | Target::Neon => &[],
-        Target::Avx | Target::Avx2 => {
+        Target::Avx | Target::Avx2 | Target::Avx512 => {
             &["has_sse3", "has_ssse3", "has_sse41", "has_sse42", "has_popcnt", "has_avx", "has_fma"]
         }
     };

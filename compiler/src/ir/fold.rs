@@ -31,6 +31,13 @@ impl Builder {
             (Op::Select, &[condition, a, b]) => self.fold_select(condition, a, b),
             (Op::Convert, &[a]) => self.fold_convert(ty, a),
             (Op::Bitcast, &[a]) if self.ty(a) == ty => Some(a),
+            (Op::Bitcast, &[a])
+                if self.ty(a).lanes == ty.lanes
+                    && let Some(one) = self.operand_of(a, Op::Splat) =>
+            {
+                let one = self.bitcast(one, ty.scalar);
+                Some(self.splat(one, ty.lanes))
+            }
             (Op::Bitcast, &[a]) => self.operand_of(a, Op::Bitcast).map(|inner| self.op(ty, Op::Bitcast, &[inner])),
             (Op::Splat, &[a]) => self.bits(a).map(|bits| self.constant(ty, bits)),
             (Op::Build, lanes) => lanes.iter().all(|&lane| lane == lanes[0]).then(|| self.splat(lanes[0], ty.lanes)),

@@ -69,6 +69,8 @@ pub(crate) enum Op {
     MulAdd,
     /// Between numbers. Integers wrap; a float truncates and saturates, and NaN gives 0.
     Convert,
+    /// x86's conversion of a float to a signed integer, which gives the least one for NaN or out of range.
+    Truncate,
     /// Between types of one size.
     Bitcast,
 
@@ -272,7 +274,7 @@ impl Op {
     /// Whether each lane of the result comes from the same lane of each operand.
     pub fn is_lanewise(&self) -> bool {
         use Op::*;
-        matches!(self, Unary(_) | Binary(_) | Compare(_) | Select | Fma | MulAdd | Convert | Bitcast)
+        matches!(self, Unary(_) | Binary(_) | Compare(_) | Select | Fma | MulAdd | Convert | Truncate | Bitcast)
     }
 
     /// Roughly the cycles that it takes.

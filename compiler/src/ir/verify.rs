@@ -127,6 +127,7 @@ fn is_well_typed(op: &Op, args: &[Type], result: Type) -> bool {
         (Op::Compare(_), &[a, b]) => a == b && is_mask_for(result, a),
         (Op::Select, &[mask, a, b]) => a == result && b == result && is_mask_for(mask, a),
         (Op::Convert, &[a]) => a.lanes == result.lanes && a.scalar != Scalar::Bool && scalar != Scalar::Bool,
+        (Op::Truncate, &[a]) => a.lanes == result.lanes && a.scalar.is_float() && scalar.is_signed(),
         (Op::Bitcast, &[a]) => a.size() == result.size() && a.scalar != Scalar::Bool && scalar != Scalar::Bool,
         (Op::Splat, &[a]) => a == scalar.into(),
         (Op::Build, _) => args.len() <= result.lanes.into() && args.iter().all(|&arg| arg == scalar.into()),
@@ -138,9 +139,11 @@ fn is_well_typed(op: &Op, args: &[Type], result: Type) -> bool {
         }
         (Op::Any, &[a]) => is_mask_for(a, a) && result == Scalar::Bool.into(),
         (Op::Bits, &[a]) => is_mask_for(a, a) && a.lanes <= 64 && result == Scalar::U64.into(),
-        (Op::Widen { .. } | Op::WidenHalf { .. }, &[a]) => a.size() == result.size() && a.lanes == 2 * result.lanes,
+        (Op::Widen { .. } | Op::WidenHalf { .. }, &[a]) => {
+            a.lanes == 2 * result.lanes && (a.size() == result.size() || scalar == Scalar::Bool)
+        }
         (Op::Narrow { .. } | Op::NarrowHalf, &[a, b]) => {
-            a == b && a.size() == result.size() && 2 * a.lanes == result.lanes
+            a == b && 2 * a.lanes == result.lanes && (a.size() == result.size() || scalar == Scalar::Bool)
         }
         _ => false,
     }

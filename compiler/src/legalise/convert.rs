@@ -2,6 +2,7 @@
 
 use super::expand::Expander;
 use crate::ir::*;
+use crate::target::Target;
 
 /// Integers below 2^51 that are added to this appear in its low bits.
 const INTEGER_HOLDER: f64 = (3u64 << 51) as f64;
@@ -10,7 +11,7 @@ impl Expander<'_> {
     pub fn convert(&mut self, x: Value, to: Scalar) -> Value {
         use Scalar::*;
         let b = &mut self.r.b;
-        let ty = b.ty(x);
+        let (ty, has_longs) = (b.ty(x), self.target == Target::Avx512);
         match (ty.scalar, to) {
             (from, _) if from.is_float() == to.is_float() => b.convert(x, to),
             (I8 | U8 | I16 | U16, _) => {
@@ -24,6 +25,14 @@ impl Expander<'_> {
                 let clamped = b.with_constant(Binary::Min, raised, greatest);
                 b.convert(clamped, to)
             }
+            (F32, I32) if self.target.is_wide() => saturate(b, x, to),
+            (F32 | F64, I32 | I64) if self.target.is_wide() && !ty.is_vector() => saturate(b, x, to),
+            (F32 | F64, I64) if has_longs => {
+                let x = b.convert(x, F64);
+                saturate(b, x, to)
+            }
+            (I64, F64) if has_longs => b.convert(x, to),
+            (U32 | U64, _) | (_, U32 | U64) if self.target.is_wide() && !ty.is_vector() => self.through_signed(x, to),
             (I32, F32) | (F32, I32) => b.convert(x, to),
             _ if !ty.is_vector() => b.convert(x, to),
             (I32 | U32, F64) => {
@@ -61,6 +70,38 @@ impl Expander<'_> {
                 b.convert(bits, to)
             }
             _ => self.by_lanes(ty.with(to), &Op::Convert, &[x]),
+        }
+    }
+
+    /// Between a float and an unsigned integer, which x86 converts only as signed ones.
+    fn through_signed(&mut self, x: Value, to: Scalar) -> Value {
+        let b = &mut self.r.b;
+        match (b.ty(x).scalar, to) {
+            (Scalar::U32, _) => {
+                let wide = b.convert(x, Scalar::I64);
+                b.convert(wide, to)
+            }
+            // Half of a large number keeps its lowest bit, so that it rounds the same way.
+            (Scalar::U64, _) => {
+                let (half, lowest) = (b.with_constant(Binary::Shr, x, 1), b.with_constant(Binary::And, x, 1));
+                let half = b.or(half, lowest);
+                let [whole, half] = [x, half].map(|bits| b.bitcast(bits, Scalar::I64));
+                let (is_large, small, half) =
+                    (b.compare_to(Compare::Lt, whole, 0), b.convert(whole, to), b.convert(half, to));
+                let large = b.add(half, half);
+                b.select(is_large, large, small)
+            }
+            _ => {
+                let top = b.float_like(x, (1u64 << 63) as f64);
+                let (is_large, excess) = (b.compare(Compare::Le, top, x), b.sub(x, top));
+                let [small, excess] = [x, excess].map(|float| saturate(b, float, Scalar::I64));
+                let (small, large) =
+                    (b.with_constant(Binary::Max, small, 0), b.with_constant(Binary::Xor, excess, i64::MIN));
+                let whole = b.select(is_large, large, small);
+                let whole = b.bitcast(whole, Scalar::U64);
+                let clamped = b.with_constant(Binary::Min, whole, to.ones());
+                b.convert(clamped, to)
+            }
         }
     }
 
@@ -109,6 +150,15 @@ impl Expander<'_> {
         let encoded = b.or(magnitude, sign);
         b.convert(encoded, Scalar::U16)
     }
+}
+
+/// A float as a signed integer, from x86's conversion, which is right but for NaN and large numbers.
+fn saturate(b: &mut Builder, x: Value, to: Scalar) -> Value {
+    let (raw, top) = (b.op(b.ty(x).with(to), Op::Truncate, &[x]), b.float_like(x, to.sign_bit() as f64));
+    let (is_large, is_number) = (b.compare(Compare::Le, top, x), b.compare(Compare::Eq, x, x));
+    let (greatest, zero) = (b.integer_like(raw, to.range().1), b.integer_like(raw, 0));
+    let bounded = b.select(is_large, greatest, raw);
+    b.select(is_number, bounded, zero)
 }
 
 /// Each half becomes a float exactly, by being placed in the low bits of a power of two. Their sum rounds once.

@@ -1,11 +1,13 @@
 //! Replaces the operations that a target lacks with ones that it has. Vectors keep their length.
 
-use super::Target;
 use crate::ir::*;
+use crate::target::Target;
 use crate::vectorise::{gather, scatter};
 
 pub(super) fn expand(function: &Function, target: Target) -> Function {
-    Expander { r: Rewriter::new(function), target }.run()
+    // Expansions use only operations that Cranelift has. A second round takes care of what our own emitter lacks.
+    let expanded = Expander { r: Rewriter::new(function), target }.run();
+    if target.is_wide() { Expander { r: Rewriter::new(&expanded), target }.run() } else { expanded }
 }
 
 pub(super) struct Expander<'a> {
@@ -31,7 +33,7 @@ impl<'a> Rewrite<'a> for Expander<'a> {
             return self.copy(stmt);
         };
         let ty = self.r.old.ty(*value);
-        if self.target == Target::Avx2 && ty.scalar.size() >= 4 && ty.size() >= self.target.register_bytes() {
+        if self.target.can_mask(ty) {
             return self.copy(stmt);
         }
         let at = self.r.access(at);
@@ -62,8 +64,8 @@ impl<'a> Rewrite<'a> for Expander<'a> {
                 b.compare(Compare::Lt, x, size)
             }
             (Op::Convert, &[x]) => self.convert(x, scalar),
-            (Op::Unary(Unary::FromHalf), &[bits]) if target != Target::Avx2 => self.decode_half(bits),
-            (Op::Unary(Unary::ToHalf), &[x]) if target != Target::Avx2 => self.encode_half(x),
+            (Op::Unary(Unary::FromHalf), &[bits]) if !(target.is_wide() && ty.is_vector()) => self.decode_half(bits),
+            (Op::Unary(Unary::ToHalf), &[x]) if !(target.is_wide() && ty.is_vector()) => self.encode_half(x),
             (&Op::Unary(op @ (Unary::Floor | Unary::Ceil | Unary::Trunc | Unary::Round)), &[x])
                 if target == Target::Sse2 =>
             {
@@ -73,6 +75,11 @@ impl<'a> Rewrite<'a> for Expander<'a> {
                 self.float_extreme(op, x, y)
             }
             _ if ty.is_vector() => self.vector_operation(ty, op, args),
+            (Op::Binary(Binary::Min | Binary::Max) | Op::Unary(Unary::Abs), _)
+                if scalar.is_integer() && target.is_wide() =>
+            {
+                self.by_selection(op, args)
+            }
             _ => b.op(ty, op.clone(), args),
         }
     }
@@ -81,6 +88,7 @@ impl<'a> Rewrite<'a> for Expander<'a> {
 impl Expander<'_> {
     fn vector_operation(&mut self, ty: Type, op: &Op, args: &[Value]) -> Value {
         let (size, target, b) = (ty.scalar.size(), self.target, &mut self.r.b);
+        let shifts_each_lane = target.is_wide() && size >= if target == Target::Avx512 { 2 } else { 4 };
         let is_uniform = |b: &Builder, value| matches!(b.def(value).0, Op::Const(_) | Op::Splat);
         match (op, args) {
             (Op::Fma, _) if !target.has_fma() => self.by_lanes(ty, op, args),
@@ -94,7 +102,7 @@ impl Expander<'_> {
                 self.convert(quotient, ty.scalar)
             }
             (&Op::Binary(op @ (Binary::MulHigh | Binary::Mul)), &[x, y])
-                if size == 1 || (op == Binary::MulHigh && !(size == 2 && target == Target::Avx2)) =>
+                if size == 1 || (op == Binary::MulHigh && !(size == 2 && target.is_wide())) =>
             {
                 let wide = Scalar::of_size(2 * size, false);
                 let [x, y] = [x, y].map(|factor| b.bitcast(factor, ty.scalar.unsigned()));
@@ -104,7 +112,7 @@ impl Expander<'_> {
                 b.convert(part, ty.scalar)
             }
             (&Op::Binary(op @ (Binary::Shl | Binary::Shr)), &[x, count])
-                if !is_uniform(b, count) && !(target == Target::Avx2 && size >= 4) =>
+                if !is_uniform(b, count) && !shifts_each_lane =>
             {
                 (0..ty.scalar.bits().ilog2()).fold(x, |x, bit| {
                     let (is_set, shifted) =
@@ -113,10 +121,70 @@ impl Expander<'_> {
                     b.select(is_clear, x, shifted)
                 })
             }
-            (&Op::Binary(op @ (Binary::Min | Binary::Max)), &[x, y]) if size == 8 && ty.scalar.is_integer() => {
-                let takes_x =
-                    if op == Binary::Min { b.compare(Compare::Lt, x, y) } else { b.compare(Compare::Lt, y, x) };
-                b.select(takes_x, x, y)
+            (Op::Binary(Binary::Min | Binary::Max) | Op::Unary(Unary::Abs), _)
+                if size == 8 && ty.scalar.is_integer() && target != Target::Avx512 =>
+            {
+                self.by_selection(op, args)
+            }
+            _ if target.is_wide() && b.ty(args[0]).scalar.is_integer() => self.wide_integers(ty, op, args),
+            _ => b.op(ty, op.clone(), args),
+        }
+    }
+
+    /// An integer minimum, maximum or absolute value as a comparison and a select.
+    fn by_selection(&mut self, op: &Op, args: &[Value]) -> Value {
+        let (x, ty) = (args[0], self.r.b.ty(args[0]));
+        let y = args.get(1).copied().unwrap_or_else(|| self.operation(ty, &Op::Unary(Unary::Neg), &[x]));
+        let order = if *op == Op::Binary(Binary::Min) { [x, y] } else { [y, x] };
+        let takes_x = self.operation(ty.with(Scalar::Bool), &Op::Compare(Compare::Lt), &order);
+        self.r.b.select(takes_x, x, y)
+    }
+
+    /// The gaps in x86's integer vectors, which Cranelift fills for itself.
+    fn wide_integers(&mut self, ty: Type, op: &Op, args: &[Value]) -> Value {
+        let (is_avx2, b) = (self.target == Target::Avx2, &mut self.r.b);
+        let scalar = b.ty(args[0]).scalar;
+        match (op, args) {
+            (Op::Unary(Unary::Neg), &[x]) => {
+                let zero = b.integer_like(x, 0);
+                b.sub(zero, x)
+            }
+            // An arithmetic shift is a logical one of the complement, for a negative number.
+            (Op::Binary(Binary::Shr), &[x, count]) if scalar == Scalar::I8 || (scalar == Scalar::I64 && is_avx2) => {
+                let (is_negative, unsigned) = (b.compare_to(Compare::Lt, x, 0), ty.with(scalar.unsigned()));
+                let [ones, zero] = [scalar.ones(), 0].map(|bits| b.constant(ty, bits));
+                let flip = b.select(is_negative, ones, zero);
+                let natural = b.binary(Binary::Xor, x, flip);
+                let args = [natural, count].map(|arg| b.bitcast(arg, unsigned.scalar));
+                let (shifted, b) = (self.operation(unsigned, op, &args), &mut self.r.b);
+                let shifted = b.bitcast(shifted, scalar);
+                b.binary(Binary::Xor, shifted, flip)
+            }
+            // Bytes shift in pairs, and lose the bits that crossed over.
+            (&Op::Binary(op @ (Binary::Shl | Binary::Shr)), &[x, count]) if scalar.size() == 1 => {
+                let (ones, count) = (b.constant(scalar, 0xFF), b.extract(count, 0));
+                let count = b.with_constant(Binary::And, count, 7);
+                let (kept, count) = (b.binary(op, ones, count), b.convert(count, Scalar::U16));
+                let (pairs, count) =
+                    (b.op(Scalar::U16.by(ty.lanes / 2), Op::Bitcast, &[x]), b.splat(count, ty.lanes / 2));
+                let shifted = b.binary(op, pairs, count);
+                let (shifted, kept) = (b.op(ty, Op::Bitcast, &[shifted]), b.splat(kept, ty.lanes));
+                b.and(shifted, kept)
+            }
+            (&Op::Compare(op @ (Compare::Ne | Compare::Le)), &[x, y]) if is_avx2 => {
+                let opposite = self.wide_integers(
+                    ty,
+                    &Op::Compare(if op == Compare::Ne { Compare::Eq } else { Compare::Lt }),
+                    &[y, x],
+                );
+                self.r.b.not(opposite)
+            }
+            (Op::Compare(Compare::Lt), &[x, y]) if is_avx2 && !scalar.is_signed() => {
+                let [x, y] = [x, y].map(|operand| {
+                    let biased = b.with_constant(Binary::Xor, operand, scalar.sign_bit());
+                    b.bitcast(biased, scalar.signed())
+                });
+                b.compare(Compare::Lt, x, y)
             }
             _ => b.op(ty, op.clone(), args),
         }
@@ -146,7 +214,7 @@ impl Expander<'_> {
                 return if is_min { result } else { b.add(result, y) };
             }
             Some(bound) if bound != 0.0 && !bound.is_nan() => return native(b, y, x),
-            _ if !ty.is_vector() && self.target != Target::Avx2 => return b.binary(op, x, y),
+            _ if !ty.is_vector() && !self.target.is_wide() => return b.binary(op, x, y),
             _ => {}
         }
         // Both orders agree but on zeros and NaN. Their union is the minimum, and the maximum but for the sign of zero.

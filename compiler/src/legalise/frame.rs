@@ -1,15 +1,13 @@
 //! Turns what is left of the IR's conveniences into loads, stores and calls: the strided ABI, faults, scratch memory
 //! and threads. Each parallel region becomes a function of its own.
 
+use std::collections::BTreeSet;
 use std::mem::offset_of;
 
 use kernelrt::abi::Context;
 use rustc_hash::FxHashMap;
 
 use crate::ir::*;
-
-/// Functions of four 64-bit parameters that return an `I32`. The first is the loop; [`Op::Task`] names the others.
-pub(crate) struct Linked(pub Vec<Function>);
 
 /// Scratch memory of a constant size up to this is on the stack.
 const STACK_ARRAY: u32 = 4096;
@@ -19,13 +17,14 @@ const STACK_BUDGET: u32 = 48 << 10;
 /// A heap block begins with the address of the one before it, and its data at the next multiple of this.
 const ALIGNMENT: i64 = 64;
 
-pub(super) fn link(function: &Function) -> Linked {
+/// Functions of four 64-bit parameters that return an `I32`. The first is the loop; [`Op::Task`] names the others.
+pub(super) fn link(function: &Function) -> Vec<Function> {
     let mut functions = vec![Function::default()];
     let mut framer = Framer::new(function, &mut functions);
     framer.prologue(&function.body);
     framer.region(&function.body, &[]);
     functions[0] = framer.finish();
-    Linked(functions)
+    functions
 }
 
 struct Framer<'a, 'f> {
@@ -65,7 +64,7 @@ fn read(b: &mut Builder, base: Value, displacement: usize) -> Value {
 }
 
 fn write(b: &mut Builder, base: Value, displacement: usize, value: Value) {
-    let at = Access { lanes: b.ty(value).lanes, ..field(b, base, displacement) };
+    let at = field(b, base, displacement);
     b.store(value, at);
 }
 
@@ -229,37 +228,44 @@ impl<'a, 'f> Framer<'a, 'f> {
     /// Makes a task of a parallel region, and passes it what it needs in a record on the stack.
     fn spawn(&mut self, it: &'a Parallel) {
         let old = self.r.old;
-        let is_own = |value: &Value| matches!(old.def(*value).0, Op::Stack { .. } | Op::Table(_));
-        let (own, passed): (Vec<Value>, Vec<Value>) = old.captures(&it.body).into_iter().partition(is_own);
+        // A task has its own stack, and works out its vectors and masks from scalars.
+        let is_own =
+            |value: &Value| old.ty(*value).is_vector() || matches!(old.def(*value).0, Op::Stack { .. } | Op::Table(_));
+        let (mut needed, mut pending) = (BTreeSet::new(), old.captures(&it.body));
+        while let Some(value) = pending.pop() {
+            if old.bits(value).is_none() && needed.insert(value) && is_own(&value) {
+                pending.extend(old.def(value).1);
+            }
+        }
+        let (own, passed): (Vec<Value>, Vec<Value>) = needed.into_iter().partition(is_own);
         let stored =
-            |value: Value| if old.ty(value).scalar == Scalar::Bool { Scalar::U8.into() } else { old.ty(value) };
-        let size = |value: Value| stored(value).size().max(8) as usize;
-        let places: Vec<usize> =
-            passed.iter().scan(0, |end, &value| Some(std::mem::replace(end, *end + size(value)))).collect();
+            |value: Value| if old.ty(value).scalar == Scalar::Bool { Scalar::U8 } else { old.ty(value).scalar };
 
         let mut task = Framer::new(old, self.functions);
         let [record, begin, end] = [0, 1, 2].map(|n| parameter(&mut task.r.b, n));
-        for (&value, &place) in passed.iter().zip(&places) {
+        for (n, &value) in passed.iter().enumerate() {
             let b = &mut task.r.b;
-            let at = Access { lanes: old.ty(value).lanes, ..field(b, record, place) };
+            let at = field(b, record, 8 * n);
             let loaded = b.load(stored(value), at);
             let loaded = b.convert(loaded, old.ty(value).scalar);
             task.r.set(value, loaded);
         }
         for value in own {
-            let address = task.r.b.op(Scalar::I64, old.def(value).0.clone(), &[]);
-            task.r.set(value, address);
+            let (op, args) = old.def(value);
+            let args = task.r.get_all(args);
+            let again = task.r.b.op(old.ty(value), op.clone(), &args);
+            task.r.set(value, again);
         }
         task.prologue(&it.body);
         task.region(&it.body, &[begin, end]);
         let task = task.finish();
 
         let (task, context) = (self.task(task), self.context);
-        let record = self.r.b.stack(passed.iter().map(|&value| size(value) as u32).sum::<u32>().max(8));
-        for (&value, &place) in passed.iter().zip(&places) {
+        let record = self.r.b.stack(8 * passed.len().max(1) as u32);
+        for (n, &value) in passed.iter().enumerate() {
             let copy = self.r.get(value);
-            let copy = self.r.b.convert(copy, stored(value).scalar);
-            write(&mut self.r.b, record, place, copy);
+            let copy = self.r.b.convert(copy, stored(value));
+            write(&mut self.r.b, record, 8 * n, copy);
         }
         let (count, cost, b) = (self.r.get(it.count), self.r.get(it.cost), &mut self.r.b);
         let zero = b.int(0);

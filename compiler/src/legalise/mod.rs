@@ -7,36 +7,15 @@ mod expand;
 mod frame;
 mod split;
 
-pub(crate) use frame::Linked;
-
 use crate::ir::*;
 use crate::optimise::{pass, simplify};
+use crate::target::Target;
 use crate::vectorise::vectorise;
-
-/// A family of CPUs, as far as the choice of operations goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Target {
-    Sse2,
-    /// 128 bits, with SSE4.2 and FMA.
-    Avx,
-    Avx2,
-    Neon,
-}
-
-impl Target {
-    pub fn register_bytes(self) -> u32 {
-        if self == Target::Avx2 { 32 } else { 16 }
-    }
-
-    pub fn has_fma(self) -> bool {
-        self != Target::Sse2
-    }
-}
 
 /// An optimised function with its loops vectorised, on vectors of any length.
 pub(crate) fn vector_code(function: &Function, target: Target) -> Function {
     let function = pass("specialise", Specialise { r: Rewriter::new(function), target }.run());
-    pass("vectorise", vectorise(&function, target.register_bytes()))
+    pass("vectorise", vectorise(&function, target))
 }
 
 /// Vector code in the target's operations and registers.
@@ -47,9 +26,8 @@ pub(crate) fn legalise(function: &Function, target: Target) -> Function {
 }
 
 /// Legal code as plain C functions.
-pub(crate) fn link(function: &Function) -> Linked {
-    let Linked(functions) = frame::link(function);
-    Linked(functions.into_iter().map(|function| pass("frame", function)).collect())
+pub(crate) fn link(function: &Function) -> Vec<Function> {
+    frame::link(function).into_iter().map(|function| pass("frame", function)).collect()
 }
 
 /// Settles what depends on FMA, and takes integer division apart while it is still scalar.

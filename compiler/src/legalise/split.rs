@@ -1,10 +1,11 @@
 //! Cuts vectors into registers. Afterwards every vector is one whole register, of which perhaps only the first lanes
-//! matter, and a mask is signed integers that are 0 or -1.
+//! matter, and a mask is signed integers that are 0 or -1, unless the target has registers for masks.
 
 use smallvec::smallvec;
 
-use super::{Target, address};
+use super::address;
 use crate::ir::*;
+use crate::target::Target;
 
 pub(super) fn split(function: &Function, target: Target) -> Function {
     let count = function.value_count();
@@ -71,6 +72,12 @@ impl<'a> Splitter<'a> {
         scalar.by((self.target.register_bytes() / scalar.size()) as u16)
     }
 
+    /// The register for lanes of `scalar`, or for a mask of such lanes.
+    fn holder(&self, scalar: Scalar, is_mask: bool) -> Type {
+        let register = self.register(scalar);
+        if is_mask && self.target == Target::Avx512 { register.with(Scalar::Bool) } else { register }
+    }
+
     fn registers(&self, scalar: Scalar, lanes: u16) -> usize {
         lanes.div_ceil(self.register(scalar).lanes).into()
     }
@@ -83,43 +90,46 @@ impl<'a> Splitter<'a> {
     fn get(&mut self, value: Value, scalar: Scalar) -> Values {
         let ty = self.old.ty(value);
         let (is_mask, count) = (ty.scalar == Scalar::Bool, self.registers(scalar, ty.lanes));
+        let holder = self.holder(scalar, is_mask);
         match self.old.def(value) {
             (&Op::Const(bits), _) if !ty.is_vector() => smallvec![self.b.constant(ty, bits)],
             (&Op::Const(bits), _) => {
-                smallvec![self.b.constant(self.register(scalar), if is_mask { bits * scalar.ones() } else { bits }); count]
+                smallvec![self.b.constant(holder, if is_mask { bits * holder.scalar.ones() } else { bits }); count]
             }
             (Op::Splat, &[one]) => {
                 let mut one = self.scalar(one);
                 if is_mask {
-                    let [yes, no] = [scalar.ones(), 0].map(|bits| self.b.constant(scalar, bits));
+                    let [yes, no] = [holder.scalar.ones(), 0].map(|bits| self.b.constant(holder.scalar, bits));
                     one = self.b.select(one, yes, no);
                 }
-                smallvec![self.b.splat(one, self.register(scalar).lanes); count]
+                smallvec![self.b.splat(one, holder.lanes); count]
             }
-            _ if is_mask && ty.is_vector() => self.resize(self.parts[value.index()].clone(), ty.lanes, scalar, true),
+            _ if is_mask && ty.is_vector() => self.resize(value, scalar),
             _ => self.parts[value.index()].clone(),
         }
     }
 
-    /// Converts between integers, or between floats, by halving or doubling the width.
-    fn resize(&mut self, mut parts: Values, lanes: u16, to: Scalar, mask: bool) -> Values {
-        loop {
-            let from = self.b.ty(parts[0]).scalar;
-            let next = |size| if to.is_float() { to } else { Scalar::of_size(size, from.is_signed()) };
-            parts = if from.size() < to.size() {
-                let wider = next(2 * from.size());
-                let (ty, count) = (self.register(wider), self.registers(wider, lanes));
-                (0..count).map(|n| self.b.op(ty, Op::Widen { high: n % 2 == 1 }, &[parts[n / 2]])).collect()
-            } else if from.size() > to.size() {
-                let ty = self.register(next(from.size() / 2));
-                parts
+    /// Converts between integers, between floats or between masks, by halving or doubling the width.
+    fn resize(&mut self, value: Value, to: Scalar) -> Values {
+        let (Type { scalar, lanes }, mut from) = (self.old.ty(value), self.held_as(value));
+        let mask = scalar == Scalar::Bool;
+        let mut parts = if mask { self.parts[value.index()].clone() } else { self.get(value, from) };
+        while from.size() != to.size() {
+            let widens = from.size() < to.size();
+            let size = if widens { 2 * from.size() } else { from.size() / 2 };
+            from = if to.is_float() { to } else { Scalar::of_size(size, from.is_signed()) };
+            let ty = self.holder(from, mask);
+            parts = match widens {
+                true => (0..self.registers(from, lanes))
+                    .map(|n| self.b.op(ty, Op::Widen { high: n % 2 == 1 }, &[parts[n / 2]]))
+                    .collect(),
+                false => parts
                     .chunks(2)
                     .map(|pair| self.b.op(ty, Op::Narrow { mask }, &[pair[0], pair[pair.len() - 1]]))
-                    .collect()
-            } else {
-                return parts.iter().map(|&part| self.b.bitcast(part, to)).collect();
+                    .collect(),
             };
         }
+        if mask { parts } else { parts.iter().map(|&part| self.b.bitcast(part, to)).collect() }
     }
 
     /// The registers of values on their way to `targets`.
@@ -225,7 +235,7 @@ impl<'a> Splitter<'a> {
     fn operation(&mut self, value: Value) -> Values {
         let (ty, (op, args), held) = (self.old.ty(value), self.old.def(value), self.held_as(value));
         let source = args.last().map_or(ty, |&arg| self.old.ty(arg));
-        let register = self.register(held);
+        let register = self.holder(held, ty.scalar == Scalar::Bool);
         match (op, args) {
             (Op::Any | Op::Bits, &[mask]) => smallvec![self.summarise(op, mask)],
             (&Op::Extract(lane), &[vector]) => {
@@ -249,10 +259,7 @@ impl<'a> Splitter<'a> {
                     lanes.iter().map(|lane| lane / source.lanes * each + lane % source.lanes).collect();
                 lanes.chunks(register.lanes.into()).map(|lanes| self.shuffle(&sources, lanes)).collect()
             }
-            (Op::Convert, &[x]) if source.scalar.is_float() == held.is_float() => {
-                let parts = self.get(x, source.scalar);
-                self.resize(parts, ty.lanes, held, false)
-            }
+            (Op::Convert, &[x]) if source.scalar.is_float() == held.is_float() => self.resize(x, held),
             // A half's bits take half a register.
             (Op::Unary(Unary::FromHalf), &[x]) => {
                 let parts = self.get(x, source.scalar);
@@ -345,7 +352,7 @@ fn select(b: &mut Builder, mask: Value, then: Value, otherwise: Value) -> Value 
     let compares_them =
         matches!(b.def(mask), (Op::Compare(Compare::Lt), args) if args.contains(&then) && args.contains(&otherwise));
     match (b.def(then), b.bits(otherwise)) {
-        _ if compares_them => b.select(mask, then, otherwise),
+        _ if compares_them || bits == Scalar::Bool => b.select(mask, then, otherwise),
         (_, Some(0)) => masked(b, mask, then),
         ((Op::Const(0), _), _) => {
             let others = b.not(mask);

@@ -16,19 +16,20 @@ use self::shape::Shape;
 use self::widen::Widener;
 use crate::ir::*;
 use crate::optimise::Divergence;
+use crate::target::Target;
 
-pub(crate) fn vectorise(function: &Function, register_bytes: u32) -> Function {
+pub(crate) fn vectorise(function: &Function, target: Target) -> Function {
     let mut is_used = vec![false; function.value_count()];
     function.body.walk(&mut |stmt| {
         let yields = stmt.regions().flat_map(|region| region.yields.iter().copied());
         stmt.operands(function).into_iter().chain(yields).for_each(|value| is_used[value.index()] = true);
     });
-    Vectoriser { r: Rewriter::new(function), register_bytes, is_used }.run()
+    Vectoriser { r: Rewriter::new(function), target, is_used }.run()
 }
 
 struct Vectoriser<'a> {
     r: Rewriter<'a>,
-    register_bytes: u32,
+    target: Target,
     is_used: Vec<bool>,
 }
 
@@ -71,7 +72,7 @@ impl<'a> Vectoriser<'a> {
             return self.for_nonempty((start, end, 1), scalar, &inits, body);
         }
         let divergence = Divergence::of(self.r.old, it);
-        let shape = Shape::of(self.r.old, it, &divergence, self.register_bytes);
+        let shape = Shape::of(self.r.old, it, &divergence, self.target);
         let widened = Widened { it, free, divergence, shape };
         let state = [&[start], &inits[..]].concat();
         let mut may_widen = self.have_values(&widened.shape.shared_steps);

@@ -3,10 +3,11 @@
 use rustc_hash::FxHashMap;
 
 use crate::ir::*;
-use crate::optimise::Divergence;
+use crate::optimise::{Divergence, Pattern};
+use crate::target::Target;
 
-/// The vector registers that interleaved copies of a body may keep busy, leaving a few for constants.
-const REGISTERS: u32 = 13;
+/// The vector registers that interleaved copies of a body leave for constants.
+const SPARE_REGISTERS: u32 = 3;
 const MOST_LANES: u16 = 64;
 /// Above this cost, a branch on each step is lost in the work, so an elementwise loop has only one version.
 const HEAVY: u32 = 48;
@@ -27,15 +28,14 @@ pub(super) struct Shape {
 }
 
 impl Shape {
-    pub fn of(function: &Function, it: &For, divergence: &Divergence<'_>, register_bytes: u32) -> Shape {
+    pub fn of(function: &Function, it: &For, divergence: &Divergence<'_>, target: Target) -> Shape {
         let (mut widest, mut steps, mut is_gathering) = (1, Vec::new(), false);
         it.body.walk(&mut |stmt| {
             let (Stmt::Load(value, at) | Stmt::Store(value, at)) = stmt else { return };
             steps.extend(steps_in(function, divergence, at.offset, it.kind.origin == Origin::Outer));
             if divergence.varies(at.offset) && !matches!(function.def(at.base).0, Op::Table(_)) {
                 widest = widest.max(function.ty(*value).size());
-                is_gathering |=
-                    !matches!(divergence.pattern(at, function.ty(*value)), crate::optimise::Pattern::Adjacent);
+                is_gathering |= !matches!(divergence.pattern(at, function.ty(*value)), Pattern::Adjacent);
             }
         });
         steps.sort_unstable();
@@ -47,14 +47,14 @@ impl Shape {
         if it.kind.free.as_ref().is_some_and(|free| free.guard.is_some()) && pressure.cost > HEAVY && !is_gathering {
             dense_steps.clear();
         }
-        let copies = match REGISTERS * widest / pressure.peak().max(1) {
+        let copies = match (target.registers() - SPARE_REGISTERS) * widest / pressure.peak().max(1) {
             _ if function.static_cost(&it.body) > HUGE => 1,
             4.. => 4,
             2.. => 2,
             _ if it.body.contains(&Stmt::is_loop) => 2,
             _ => 1,
         };
-        let narrow = (register_bytes / widest) as u16;
+        let narrow = (target.register_bytes() / widest) as u16;
         let wide = (narrow * copies).min(MOST_LANES);
         Shape {
             narrow,

@@ -59,6 +59,7 @@ fn translate(function: &Function, isa: &dyn TargetIsa) -> (clif::Function, Vec<S
     let mut translator = Translator {
         function,
         isa,
+        features: isa.isa_flags(),
         parameters: b.block_params(entry).to_vec(),
         b,
         values: vec![None; function.value_count()],
@@ -77,6 +78,7 @@ fn translate(function: &Function, isa: &dyn TargetIsa) -> (clif::Function, Vec<S
 struct Translator<'a> {
     function: &'a Function,
     isa: &'a dyn TargetIsa,
+    features: Vec<cranelift_codegen::settings::Value>,
     b: FunctionBuilder<'a>,
     parameters: Vec<clif::Value>,
     values: Vec<Option<clif::Value>>,
@@ -112,6 +114,10 @@ impl Translator<'_> {
         let made = self.operation(value);
         self.constants.insert(value, made);
         made
+    }
+
+    fn has(&self, feature: &str) -> bool {
+        self.features.iter().any(|flag| flag.name == feature && flag.as_bool() == Some(true))
     }
 
     fn arguments(&mut self, values: &[Value]) -> Vec<BlockArg> {
@@ -237,8 +243,11 @@ impl Translator<'_> {
 
     fn load(&mut self, ty: Type, at: &Access) -> clif::Value {
         let (address, part) = (self.address(at), Self::partial(ty, at));
-        let loaded = self.b.ins().load(part.unwrap_or(clif_type(ty)), memory(), address, at.displacement);
-        let Some(part) = part else { return loaded };
+        // Cranelift would fold this into SSE's `cmpps`, which needs alignment. A cast keeps the two apart.
+        let is_guarded = ty.is_vector() && ty.scalar.is_float() && !self.has("has_avx");
+        let whole = clif_type(if is_guarded { ty.with(ty.scalar.signed()) } else { ty });
+        let loaded = self.b.ins().load(part.unwrap_or(whole), memory(), address, at.displacement);
+        let Some(part) = part else { return self.cast(loaded, clif_type(ty)) };
         let vector = self.first_lane(loaded, part);
         self.cast(vector, clif_type(ty))
     }

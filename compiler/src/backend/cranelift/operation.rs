@@ -155,9 +155,7 @@ impl Translator<'_> {
             return self.b.ins().select(condition, x, y);
         }
         let mask = self.cast(condition, clif_type(ty));
-        let has_blend =
-            self.isa.isa_flags().iter().any(|flag| flag.name == "has_sse41" && flag.as_bool() == Some(true));
-        if is_comparison || !has_blend {
+        if is_comparison || !self.has("has_sse41") {
             return self.b.ins().bitselect(mask, x, y);
         }
         let [mask, x, y] = [mask, x, y].map(|value| self.cast(value, types::I8X16));

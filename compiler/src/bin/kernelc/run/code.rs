@@ -27,6 +27,8 @@ pub enum Backend {
     Baseline,
     /// 256-bit code for x86-64
     Avx2,
+    /// 512-bit code for x86-64
+    Avx512,
     /// The GPU
     Gpu,
 }
@@ -48,6 +50,7 @@ impl Code {
             Backend::Cranelift => Some(kernelrt::Backend::Cranelift),
             Backend::Baseline => Some(kernelrt::Backend::Baseline),
             Backend::Avx2 => Some(kernelrt::Backend::Avx2),
+            Backend::Avx512 => Some(kernelrt::Backend::Avx512),
         };
         let mut compiled_at = SystemTime::now();
         let loaded = if !folder::is_built(path) {

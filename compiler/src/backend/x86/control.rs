@@ -1,0 +1,280 @@
+//! Statements: regions as basic blocks, calls, loads and stores. Only an unconditional jump passes values, so no edge
+//! is critical.
+
+use iced_x86::Mnemonic::{self, *};
+use regalloc2::{Block, Operand, PRegSet};
+
+use super::machine::*;
+use super::select::Selector;
+use super::table;
+use crate::backend::code::Symbol;
+use crate::ir::{Access, Callee, For, If, Op, Region, Scalar, Stmt, Type, Value, While};
+
+/// A way out of a block, to one that may not exist yet.
+struct Edge {
+    from: usize,
+    successor: usize,
+}
+
+impl Selector<'_> {
+    pub fn function_body(&mut self) {
+        self.start_block([], &[]);
+        self.parameters = (0..4).map(|_| self.temporary(GENERAL, 8)).collect();
+        let fixed: Vec<Operand> = self
+            .parameters
+            .iter()
+            .zip(self.platform.arguments())
+            .map(|(p, r)| Operand::reg_fixed_def(p.id, r))
+            .collect();
+        self.push(Kind::Enter, &[]).operands.extend(fixed);
+        self.region(&self.function.body);
+    }
+
+    fn start_block(&mut self, edges: impl IntoIterator<Item = Edge>, params: &[Value]) -> usize {
+        let mut block = BasicBlock { first: self.program.insts.len(), is_cold: self.is_cold, ..BasicBlock::default() };
+        for &param in params {
+            let register = self.fresh(self.function.ty(param));
+            self.define(param, register);
+            block.params.push(register.id);
+        }
+        self.program.blocks.push(block);
+        let index = self.program.blocks.len() - 1;
+        edges.into_iter().for_each(|edge| self.connect(&edge, index));
+        self.loads.clear();
+        index
+    }
+
+    fn connect(&mut self, edge: &Edge, to: usize) {
+        self.program.blocks[edge.from].successors[edge.successor] = Block::new(to);
+        self.program.blocks[to].predecessors.push(Block::new(edge.from));
+    }
+
+    fn end_block<const N: usize>(&mut self, kind: Kind, arguments: &[Reg]) -> [Edge; N] {
+        self.push(kind, &[]);
+        let from = self.program.blocks.len() - 1;
+        self.program.blocks[from].successors = vec![Block::invalid(); N];
+        self.program.blocks[from].arguments = arguments.iter().map(|argument| argument.id).collect();
+        std::array::from_fn(|successor| Edge { from, successor })
+    }
+
+    fn jump(&mut self, first: Option<Reg>, values: &[Value]) -> Edge {
+        let arguments: Vec<Reg> = first.into_iter().chain(values.iter().map(|&value| self.get(value))).collect();
+        let [edge] = self.end_block(Kind::Jump, &arguments);
+        edge
+    }
+
+    fn define(&mut self, value: Value, register: Reg) {
+        self.values[value.index()] = Some(register);
+        self.remaining.insert(value, self.uses[value.index()]);
+    }
+
+    /// Whether control reaches the end of the region.
+    fn region(&mut self, region: &Region) -> bool {
+        region.stmts.iter().all(|stmt| {
+            let goes_on = self.stmt(stmt);
+            stmt.operands(self.function)
+                .iter()
+                .for_each(|operand| _ = self.remaining.entry(*operand).and_modify(|uses| *uses -= 1));
+            goes_on
+        })
+    }
+
+    fn stmt(&mut self, stmt: &Stmt) -> bool {
+        match *stmt {
+            Stmt::Let(value) => {
+                let is_address = matches!(self.function.def(value).0, Op::Stack { .. } | Op::Table(_) | Op::Task(_));
+                if !is_address && (*self.function.def(value).0 != Op::Build || self.in_memory(value).is_none()) {
+                    let register = self.operation(value);
+                    self.define(value, register);
+                }
+            }
+            Stmt::Load(value, ref at) => self.load(value, at),
+            Stmt::Store(value, ref at) => self.store(value, at),
+            Stmt::Call { result, callee, ref args } => self.call(result, callee, args),
+            Stmt::Exit(status) => {
+                let status = self.get(status);
+                self.push(Kind::Return, &[]).operands.push(Operand::reg_fixed_use(status.id, RAX));
+                return false;
+            }
+            Stmt::If(ref it) => return self.branch(it),
+            Stmt::For(ref it) => return self.in_loop(|this| this.for_loop(it)),
+            Stmt::While(ref it) => return self.in_loop(|this| this.while_loop(it)),
+            Stmt::Check(_) | Stmt::Scratch { .. } | Stmt::Parallel(_) => unreachable!("the frame pass replaces these"),
+        }
+        true
+    }
+
+    /// What is defined outside a loop is wanted again in its next iteration.
+    fn in_loop(&mut self, select: impl FnOnce(&mut Self) -> bool) -> bool {
+        let outer = std::mem::take(&mut self.remaining);
+        let goes_on = select(self);
+        self.remaining = outer;
+        goes_on
+    }
+
+    fn branch(&mut self, it: &If) -> bool {
+        let (condition, was_cold) = (self.flags(it.condition), self.is_cold);
+        let edges: [Edge; 2] = self.end_block(Kind::Branch(condition), &[]);
+        let mut exits = Vec::new();
+        for (edge, (side, is_cold)) in
+            edges.into_iter().zip([(&it.then, was_cold || it.cold), (&it.otherwise, was_cold)])
+        {
+            self.is_cold = is_cold;
+            self.start_block([edge], &[]);
+            if self.region(side) {
+                exits.push(self.jump(None, &side.yields));
+            }
+        }
+        let goes_on = !exits.is_empty();
+        if goes_on {
+            self.start_block(exits, &it.results);
+        }
+        goes_on
+    }
+
+    fn start_loop(&mut self, inits: &[Value], params: &[Value]) -> usize {
+        let entry = self.jump(None, inits);
+        let head = self.start_block([entry], params);
+        self.program.blocks[head].starts_loop = true;
+        head
+    }
+
+    fn for_loop(&mut self, it: &For) -> bool {
+        let head = self.start_loop(&[&[it.start], &it.inits[..]].concat(), &it.body.params);
+        if !self.region(&it.body) {
+            return false;
+        }
+        let yields: Vec<Reg> = it.body.yields.iter().map(|&value| self.get(value)).collect();
+        let (index, end) = (self.get(it.index()), self.integer(it.end));
+        let next = self.update(Kind::Compute(Add), index, &[Arg::Immediate(it.step)]);
+        self.push(Kind::Test(Cmp), &[next.into(), end]);
+        let [again, done] = self.end_block(Kind::Branch(Condition::LESS), &[]);
+        self.start_block([again], &[]);
+        let [back] = self.end_block(Kind::Jump, &[&[next], &yields[..]].concat());
+        self.connect(&back, head);
+        self.start_block([done], &[]);
+        it.results.iter().zip(yields).for_each(|(result, register)| self.values[result.index()] = Some(register));
+        true
+    }
+
+    fn while_loop(&mut self, it: &While) -> bool {
+        let head = self.start_loop(&it.inits, &it.test.params);
+        if !self.region(&it.test) {
+            return false;
+        }
+        let condition = self.flags(it.test.yields[0]);
+        let [again, done] = self.end_block(Kind::Branch(condition), &[]);
+        self.start_block([again], &[]);
+        if self.region(&it.body) {
+            let back = self.jump(None, &it.body.yields);
+            self.connect(&back, head);
+        }
+        self.start_block([done], &[]);
+        it.results
+            .iter()
+            .zip(&it.test.params)
+            .for_each(|(result, param)| self.values[result.index()] = self.values[param.index()]);
+        true
+    }
+
+    fn call(&mut self, result: Value, callee: Callee, args: &[Value]) {
+        let mut args: Vec<Reg> = args.iter().map(|&arg| self.get(arg)).collect();
+        let symbol = match callee {
+            Callee::Malloc => Some(Symbol::Malloc),
+            Callee::Free => Some(Symbol::Free),
+            Callee::Pointer => None,
+        };
+        let (kind, address) = match symbol {
+            Some(symbol) if self.platform.is_pic => (Kind::Call(Some(symbol)), None),
+            Some(symbol) => (Kind::Call(None), Some(self.symbol_address(symbol))),
+            None => (Kind::Call(None), Some(args.remove(0))),
+        };
+        let in_registers = args.len().min(self.platform.arguments().count());
+        for (&arg, n) in args.iter().zip(0..).skip(in_registers) {
+            self.push(
+                Kind::Store(Mov),
+                &[Arg::Memory(Memory { base: Base::Outgoing, index: None, displacement: 8 * n, size: 8 }), arg.into()],
+            );
+        }
+        let (returned, platform) = (self.fresh(self.function.ty(result)), self.platform);
+        let inst = self.push(kind, address.map(Arg::Use).as_slice());
+        inst.operands.extend(
+            args.iter().zip(platform.arguments()).map(|(arg, register)| Operand::reg_fixed_use(arg.id, register)),
+        );
+        inst.operands.push(Operand::reg_fixed_def(returned.id, RAX));
+        let is_lost = |&register: &regalloc2::PReg| {
+            register != RAX && (register.class() != GENERAL || !platform.preserves(register))
+        };
+        inst.clobbers = platform.registers().filter(is_lost).fold(PRegSet::empty(), PRegSet::with);
+        self.define(result, returned);
+        self.loads.clear();
+    }
+
+    pub fn symbol_address(&mut self, symbol: Symbol) -> Reg {
+        let address = self.temporary(GENERAL, 8);
+        self.push(Kind::Address(symbol), &[Arg::Def(address)]);
+        address
+    }
+
+    fn load(&mut self, value: Value, at: &Access) {
+        let ty = self.function.ty(value);
+        let register = if let Some(mask) = at.mask {
+            let (result, memory, (mnemonic, mask)) =
+                (self.fresh(ty), Arg::Memory(self.address(at, ty.size())), self.masked_move(ty, at, mask));
+            match self.platform.has_masks {
+                true => self.push_masked(Kind::Compute(mnemonic), &[Arg::Def(result), memory], Some(mask)),
+                false => self.push(Kind::Compute(mnemonic), &[Arg::Def(result), mask.into(), memory]),
+            };
+            result
+        } else {
+            let memory = self.address(at, u32::from(at.lanes) * ty.scalar.size());
+            if self.uses[value.index()] == 1 && at.lanes == ty.lanes {
+                self.loads.insert(value, memory);
+            }
+            self.load_from(ty, memory)
+        };
+        self.define(value, register);
+    }
+
+    pub fn load_from(&mut self, ty: Type, memory: Memory) -> Reg {
+        let source = [Arg::Memory(memory)];
+        if !ty.is_vector() && !ty.scalar.is_float() {
+            return self.general(memory.size.max(4), table::extension(ty.scalar), &source);
+        }
+        let loaded = match memory.size {
+            1 | 2 => self.vector(16, table::broadcast(Scalar::of_size(memory.size, false)), &source),
+            size => self.vector(size.max(16), table::vector_move(size), &source),
+        };
+        loaded.sized(ty.size().max(16))
+    }
+
+    fn store(&mut self, value: Value, at: &Access) {
+        let (ty, register) = (self.function.ty(value), self.get(value));
+        let size = u32::from(at.lanes) * ty.scalar.size();
+        let memory = Arg::Memory(self.address(at, if at.mask.is_some() { ty.size() } else { size }));
+        match (at.mask.map(|mask| self.masked_move(ty, at, mask)), register.id.class()) {
+            (Some((mnemonic, mask)), _) if self.platform.has_masks => {
+                self.push_masked(Kind::Store(mnemonic), &[memory, register.into()], Some(mask))
+            }
+            (Some((mnemonic, mask)), _) => self.push(Kind::Store(mnemonic), &[memory, mask.into(), register.into()]),
+            (None, GENERAL) => self.push(Kind::Store(Mov), &[memory, register.sized(size).into()]),
+            (None, _) if size < 4 => {
+                self.push(Kind::Store(table::extract(size)), &[memory, register.sized(16).into(), Arg::Immediate(0)])
+            }
+            (None, _) => {
+                self.push(Kind::Store(table::vector_move(size)), &[memory, register.sized(size.max(16)).into()])
+            }
+        };
+        self.loads.clear();
+    }
+
+    /// The instruction for a masked access, and its mask without the lanes that are not part of the access.
+    fn masked_move(&mut self, ty: Type, at: &Access, mask: Value) -> (Mnemonic, Reg) {
+        let mut mask = self.get(mask);
+        if at.lanes < ty.lanes {
+            let wanted = self.constant_mask(ty, (1 << at.lanes) - 1);
+            mask = self.compute(mask, table::mask_instructions(mask.size).and, &[mask.into(), wanted.into()]);
+        }
+        (table::masked_move(ty.scalar, self.platform.has_masks), mask)
+    }
+}

@@ -1,0 +1,234 @@
+//! Operations that move data between lanes, or between vectors and scalars.
+
+use iced_x86::Mnemonic::*;
+
+use super::machine::*;
+use super::select::Selector;
+use super::table;
+use crate::ir::{ANY_LANE, Op, Scalar, Type, Value};
+
+/// Puts the 64-bit quarters of a register in the order 0, 2, 1, 3, which undoes what packing does to them.
+const UNPACK_ORDER: Arg = Arg::Immediate(0b11_01_10_00);
+/// A byte shuffle gives zero for this index.
+const NO_BYTE: u64 = 0x80;
+
+impl Selector<'_> {
+    pub fn across_lanes(&mut self, ty: Type, op: &Op, args: &[Value]) -> Reg {
+        let (from, size) = (self.function.ty(args[0]).scalar, ty.size());
+        match *op {
+            Op::Splat => {
+                let source =
+                    self.loads.get(&args[0]).copied().map_or_else(|| self.in_first_lane(args[0]).into(), Arg::Memory);
+                self.vector(size, table::broadcast(from), &[source])
+            }
+            Op::Build => self.build(ty, args),
+            Op::Extract(lane) => self.extract(args[0], lane.into()),
+            Op::Bits => self.bits(args[0]),
+            Op::Shuffle(ref lanes) => {
+                let sources: Vec<Reg> = args.iter().map(|&arg| self.get(arg)).collect();
+                self.shuffle(&sources, from.size(), lanes)
+            }
+            Op::Widen { high } | Op::WidenHalf { high } => {
+                let source = self.get(args[0]);
+                let half = self.part(source, size / 2, high.into());
+                self.vector(
+                    size,
+                    if matches!(op, Op::Widen { .. }) { table::widen(from) } else { Vcvtph2ps },
+                    &[half.into()],
+                )
+            }
+            _ => {
+                let pair = [self.get(args[0]), self.get(args[1])];
+                self.narrow(op, from, pair)
+            }
+        }
+    }
+
+    /// The `n`th part of so many bytes.
+    fn part(&mut self, vector: Reg, bytes: u32, n: u32) -> Reg {
+        let (extract, _) = table::parts(bytes, self.platform.has_masks);
+        if n == 0 {
+            vector.sized(bytes)
+        } else {
+            self.vector(bytes, extract, &[vector.into(), Arg::Immediate(n.into())])
+        }
+    }
+
+    /// Registers laid end to end, in one of `bytes` of which any rest is undefined.
+    fn join(&mut self, parts: &[Reg], bytes: u32) -> Reg {
+        let (_, insert) = table::parts(parts[0].size, self.platform.has_masks);
+        let add = |whole: Reg, (&part, n): (&Reg, i64)| {
+            self.vector(bytes, insert, &[whole.into(), part.into(), Arg::Immediate(n)])
+        };
+        parts[1..].iter().zip(1..).fold(parts[0].sized(bytes), add)
+    }
+
+    fn in_first_lane(&mut self, value: Value) -> Reg {
+        match self.loads.get(&value).copied() {
+            Some(memory) => self.load_from(Scalar::U8.by(16), memory),
+            None => match self.get(value) {
+                float if float.id.class() == VECTOR => float,
+                integer => self.vector(16, table::transfer(integer.size), &[integer.into()]),
+            },
+        }
+    }
+
+    fn build(&mut self, ty: Type, lanes: &[Value]) -> Reg {
+        let size = ty.scalar.size();
+        let part = |lanes: &[Value]| {
+            lanes[1..].iter().zip(1..).fold(self.in_first_lane(lanes[0]), |part, (&lane, n)| {
+                let source = self.loads.get(&lane).copied().map_or_else(|| self.get(lane).into(), Arg::Memory);
+                match (ty.scalar, source) {
+                    (Scalar::F64, Arg::Use(_)) => self.vector(16, Vunpcklpd, &[part.into(), source]),
+                    (Scalar::F64, _) => self.vector(16, Vmovhpd, &[part.into(), source]),
+                    (Scalar::F32, _) => self.vector(16, Vinsertps, &[part.into(), source, Arg::Immediate(n << 4)]),
+                    _ => self.vector(16, table::insert(size), &[part.into(), source, Arg::Immediate(n)]),
+                }
+            })
+        };
+        let parts: Vec<Reg> = lanes.chunks(16 / size as usize).map(part).collect();
+        self.join(&parts, ty.size())
+    }
+
+    fn extract(&mut self, vector: Value, lane: u32) -> Reg {
+        let (scalar, vector) = (self.function.ty(vector).scalar, self.get(vector));
+        let (size, byte) = (scalar.size(), lane * scalar.size());
+        let (part, position) = (self.part(vector, 16, byte / 16), byte % 16 / size);
+        let args = [part.into(), Arg::Immediate(position.into())];
+        match scalar {
+            Scalar::F32 | Scalar::F64 if position == 0 => part,
+            Scalar::F32 => self.vector(16, Vpermilps, &args),
+            Scalar::F64 => self.vector(16, Vpermilpd, &args),
+            _ => {
+                let bits = self.general(size.max(4), table::extract(size), &args);
+                if scalar.is_signed() { self.extend(bits, scalar) } else { bits }
+            }
+        }
+    }
+
+    fn bits(&mut self, mask: Value) -> Reg {
+        let (size, mask) = (self.function.ty(mask).scalar.size(), self.get(mask));
+        let bits = match size {
+            _ if self.platform.has_masks => {
+                self.general(mask.size.max(4), table::mask_instructions(mask.size).transfer, &[mask.into()])
+            }
+            1 => self.general(4, Vpmovmskb, &[mask.into()]),
+            2 => {
+                let (doubled, every_other) =
+                    (self.general(4, Vpmovmskb, &[mask.into()]), self.constant(4, 0x5555_5555));
+                self.general(4, Pext, &[doubled.into(), every_other.into()])
+            }
+            _ => self.general(4, if size == 4 { Vmovmskps } else { Vmovmskpd }, &[mask.into()]),
+        };
+        bits.sized(8)
+    }
+
+    fn narrow(&mut self, op: &Op, from: Scalar, [x, y]: [Reg; 2]) -> Reg {
+        let (bytes, size) = (x.size, from.size() / 2);
+        if from.is_float() {
+            let halves = [x, y].map(|half| match op {
+                Op::NarrowHalf => self.vector(bytes / 2, Vcvtps2ph, &[half.into(), Arg::Immediate(0)]),
+                _ => self.vector(bytes / 2, Vcvtpd2ps, &[half.into()]),
+            });
+            return self.join(&halves, bytes);
+        }
+        if self.platform.has_masks {
+            return self.shuffle(&[x, y], size, &(0..(bytes / size) as u16).map(|lane| 2 * lane).collect::<Vec<_>>());
+        }
+        let packed = match (size, op) {
+            (4, _) => self.compute(x, Vshufps, &[x.into(), y.into(), Arg::Immediate(0b10_00_10_00)]),
+            (_, Op::Narrow { mask: true }) => {
+                self.compute(x, if size == 2 { Vpackssdw } else { Vpacksswb }, &[x.into(), y.into()])
+            }
+            _ => {
+                let low = self.pool_lanes(2 * size, &vec![u64::MAX >> (64 - 8 * size); (bytes / size / 2) as usize]);
+                let [x, y] = [x, y].map(|half| self.compute(half, Vandps, &[half.into(), Arg::Memory(low)]));
+                self.compute(x, if size == 2 { Vpackusdw } else { Vpackuswb }, &[x.into(), y.into()])
+            }
+        };
+        self.compute(x, Vpermq, &[packed.into(), UNPACK_ORDER])
+    }
+
+    /// Picks lanes of `size` bytes from one register or two.
+    fn shuffle(&mut self, sources: &[Reg], size: u32, lanes: &[u16]) -> Reg {
+        let (x, count) = (sources[0], lanes.len() as u16);
+        let wanted = lanes.iter().take_while(|&&lane| lane != ANY_LANE).count() as u32;
+        let is_run =
+            lanes.iter().zip(0..).all(|(&lane, n)| lane == ANY_LANE || (u32::from(n) < wanted && lane == lanes[0] + n));
+        let (bytes, start) = (wanted * size, u32::from(lanes[0]) * size);
+        if is_run && sources.len() == 1 && (bytes == 16 || bytes == 32) && start % bytes == 0 {
+            return self.part(x, bytes, start / bytes).sized(x.size);
+        }
+        if self.platform.has_masks {
+            let indices = self.indices(size, lanes.iter().map(|&lane| u64::from(lane % (2 * count))));
+            return match (sources, table::permute(size)) {
+                ([x], (one, _)) => self.compute(*x, one, &[indices.into(), (*x).into()]),
+                (_, (_, two)) => self.update(Kind::Compute(two), indices, &[x.into(), sources[1].into()]),
+            };
+        }
+        // From here on, lanes are of 4 bytes or of 1.
+        let pieces = if size >= 4 { size / 4 } else { size } as u16;
+        let split = |&lane: &u16| (0..pieces).map(move |piece| (lane != ANY_LANE).then(|| lane * pieces + piece));
+        let lanes: Vec<Option<u16>> = lanes.iter().flat_map(split).collect();
+        if size >= 4 { self.shuffle_words(sources, &lanes) } else { self.shuffle_bytes(sources, &lanes) }
+    }
+
+    fn indices(&mut self, size: u32, indices: impl Iterator<Item = u64>) -> Reg {
+        let memory = self.pool_lanes(size, &indices.collect::<Vec<_>>());
+        self.vector(memory.size, Vmovups, &[Arg::Memory(memory)])
+    }
+
+    /// Eight lanes of 32 bits. If the two sources give different positions, one blend and one permutation do.
+    fn shuffle_words(&mut self, sources: &[Reg], lanes: &[Option<u16>]) -> Reg {
+        let permute = |this: &mut Self, source: Reg, chosen: &dyn Fn(u16) -> bool| {
+            let position =
+                |(lane, n): (&Option<u16>, u16)| lane.filter(|&lane| chosen(lane)).map_or(n, |lane| lane % 8);
+            let positions: Vec<u16> = lanes.iter().zip(0..).map(position).collect();
+            if positions.iter().copied().eq(0..8) {
+                return source;
+            }
+            let indices = this.indices(4, positions.into_iter().map(u64::from));
+            this.compute(source, Vpermps, &[indices.into(), source.into()])
+        };
+        let &[x, y] = sources else { return permute(self, sources[0], &|_| true) };
+        let positions = |source| {
+            lanes.iter().flatten().filter(|&lane| lane / 8 == source).fold(0, |set, lane| set | 1 << (lane % 8))
+        };
+        if positions(0) & positions(1) == 0 {
+            let both = self.compute(x, Vblendps, &[x.into(), y.into(), Arg::Immediate(positions(1))]);
+            return permute(self, both, &|_| true);
+        }
+        let (x, y) = (permute(self, x, &|lane| lane < 8), permute(self, y, &|lane| lane >= 8));
+        let from_y =
+            lanes.iter().zip(0..).filter(|(lane, _)| lane.is_some_and(|lane| lane >= 8)).map(|(_, n)| 1 << n).sum();
+        self.compute(x, Vblendps, &[x.into(), y.into(), Arg::Immediate(from_y)])
+    }
+
+    /// A byte shuffle stays within each half of a register, so a source may also be needed with its halves swapped.
+    fn shuffle_bytes(&mut self, sources: &[Reg], lanes: &[Option<u16>]) -> Reg {
+        let mut result = None;
+        for (n, &source) in (0..).zip(sources) {
+            for crosses in [false, true] {
+                let is_here = |lane: u16, position: u16| lane / 32 == n && (lane / 16 % 2 != position / 16) == crosses;
+                let index = |(lane, position): (&Option<u16>, u16)| {
+                    lane.filter(|&lane| is_here(lane, position)).map_or(NO_BYTE, |lane| u64::from(lane % 16))
+                };
+                let indices: Vec<u64> = lanes.iter().zip(0..).map(index).collect();
+                if indices.iter().any(|&index| index != NO_BYTE) {
+                    let source = if crosses {
+                        self.compute(source, Vpermq, &[source.into(), Arg::Immediate(0b01_00_11_10)])
+                    } else {
+                        source
+                    };
+                    let indices = self.pool_lanes(1, &indices);
+                    let picked = self.compute(source, Vpshufb, &[source.into(), Arg::Memory(indices)]);
+                    result =
+                        Some(result.map_or(picked, |so_far: Reg| {
+                            self.compute(source, Vorps, &[so_far.into(), picked.into()])
+                        }));
+                }
+            }
+        }
+        result.unwrap_or(sources[0])
+    }
+}
