@@ -155,8 +155,10 @@ pub(crate) struct Free {
     /// The iterations are independent only when this holds.
     pub guard: Option<Value>,
     /// If above 1, fixes the order: iteration `i` goes to partial result `i % stripes`, and the upper half of those
-    /// is combined into the lower until one is left. It divides the number of iterations.
+    /// is combined into the lower until one is left.
     pub stripes: u16,
+    /// `stripes` need not divide the number of iterations.
+    pub is_uneven: bool,
     /// The plan gives this loop the vector lanes.
     pub lanes: bool,
     /// The plan lets this loop use threads.

@@ -207,7 +207,8 @@ impl<'a, 'f> Framer<'a, 'f> {
         self.rarely(is_short, |this| {
             let (context, (list, _), b) = (this.context, this.heap.expect("the prologue saw this"), &mut this.r.b);
             let doubled = b.add(capacity, capacity);
-            let capacity = b.binary(Binary::Max, bytes, doubled);
+            let suffices = b.compare(Compare::Le, bytes, doubled);
+ let capacity = b.select(suffices, doubled, bytes);
             let size = b.with_constant(Binary::Add, capacity, ALIGNMENT + 8);
             let malloc = |b: &mut Builder| b.call(Scalar::I64, Callee::Malloc, &[size]);
             let block = ask(b, context, offset_of!(Context, allocate), &[size], malloc, Scalar::I64);

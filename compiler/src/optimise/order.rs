@@ -43,25 +43,20 @@ impl<'a> Planner<'a, '_> {
         if stripes == 1 {
             return self.bulk(reduction, (start, end), threads);
         }
-        // Whole rounds of stripes, then of a quarter as many, then single terms.
+        // Whole rounds of stripes, then the rest on a quarter as many.
         let length = self.r.b.sub(end, start);
-        let [wide_end, narrow_end] = [stripes, stripes / 4].map(|round| {
-            let covered = self.r.b.with_constant(Binary::And, length, -round);
-            self.r.b.add(start, covered)
-        });
-        let has_wide = self.r.b.compare(Compare::Lt, start, wide_end);
-        let totals = self.when(has_wide, &identities, |this| this.bulk(reduction, (start, wide_end), threads));
-        let has_narrow = self.r.b.compare(Compare::Lt, wide_end, narrow_end);
-        let totals = self.when(has_narrow, &totals, |this| {
-            let rest = this.block(Reduction { stripes: stripes / 4, ..reduction }, (wide_end, narrow_end));
+        let covered = self.r.b.with_constant(Binary::And, length, -stripes);
+        let middle = self.r.b.add(start, covered);
+        let (has_rounds, has_rest) = (self.r.b.compare(Compare::Lt, start, middle), self.r.b.compare(Compare::Lt, middle, end));
+        let totals = self.when(has_rounds, &identities, |this| this.bulk(reduction, (start, middle), threads));
+        self.when(has_rest, &totals, |this| {
+            let free = kind.free.clone().map(|free| Free { stripes: stripes as u16 / 4, is_uneven: true, ..free });
+            let rest = this.stretch_of(it, (middle, end), LoopKind { free, ..kind }, &identities);
             totals.iter().zip(rest).map(|(&total, rest)| this.r.b.add(total, rest)).collect()
-        });
-        self.for_each((narrow_end, end, 1), reduction.derived(), &totals, |this, index, totals| {
-            this.iteration(it, index, totals)
         })
     }
 
-    fn bulk(&mut self, reduction: Reduction<'a, '_>, range: Range, threads: bool) -> Values {
+fn bulk(&mut self, reduction: Reduction<'a, '_>, range: Range, threads: bool) -> Values {
         let length = self.r.b.sub(range.1, range.0);
         if threads && reduction.it.body.contains(&|stmt| matches!(stmt, Stmt::For(inner) if inner.kind.free.is_some()))
         {

@@ -2,7 +2,7 @@
 //! parallel one.
 //!
 //! A vectorised loop becomes stages, each of which takes as many iterations as it can and leaves the rest to the next:
-//! several vectors at a time, then one, then scalars. The first two are made once for data in C order, whose steps are
+//! several vectors at a time, then one, under a mask where that is cheap, then scalars. The first two are made once for data in C order, whose steps are
 //! then constants, and once for any steps.
 
 mod memory;
@@ -39,6 +39,15 @@ struct Widened<'a> {
     free: &'a Free,
     divergence: Divergence<'a>,
     shape: Shape,
+}
+
+/// One vector loop.
+struct Stage<'s> {
+    lanes: u16,
+    /// It takes all remaining iterations, and masks the lanes past the end.
+    is_masked: bool,
+    /// Steps whose values are known in it.
+    steps: &'s [(Value, i64)],
 }
 
 impl Build for Vectoriser<'_> {
@@ -94,38 +103,31 @@ impl<'a> Vectoriser<'a> {
 
     /// The vector stages. The state is the next index, then the carried values.
     fn versions(&mut self, widened: &Widened<'a>, state: &[Value], end: Value) -> Values {
-        let Shape { narrow, wide, shared_steps, dense_steps, .. } = &widened.shape;
-        let is_dense = self.have_values(dense_steps);
+        let (shape, stripes) = (&widened.shape, widened.free.stripes);
+        let is_dense = self.have_values(&shape.dense_steps);
         self.either(is_dense, false, |this, is_dense| {
-            let steps = [&shared_steps[..], if is_dense { dense_steps } else { &[] }].concat();
-            let mut stages = match widened.free.stripes {
-                0 | 1 if is_dense => vec![*wide, *narrow],
-                0 | 1 => vec![widened.shape.strided],
-                stripes => vec![stripes],
+            let steps = [&shape.shared_steps[..], if is_dense { &shape.dense_steps } else { &[] }].concat();
+            let whole = |lanes| Stage { lanes, is_masked: false, steps: &steps };
+            let stages = match is_dense {
+                _ if stripes > 1 => vec![Stage { is_masked: widened.free.is_uneven, ..whole(stripes) }],
+                true if shape.masks_tail => vec![whole(shape.wide), Stage { is_masked: true, ..whole(shape.narrow) }],
+                true if shape.wide > shape.narrow => vec![whole(shape.wide), whole(shape.narrow)],
+                true => vec![whole(shape.wide)],
+                false => vec![whole(shape.strided)],
             };
-            stages.dedup();
-            stages
-                .into_iter()
-                .fold(state.into(), |state: Values, lanes| this.stage(widened, &steps, lanes, &state, end))
+            stages.iter().fold(state.into(), |state: Values, stage| this.stage(widened, stage, &state, end))
         })
     }
 
-    fn stage(
-        &mut self,
-        widened: &Widened<'a>,
-        steps: &[(Value, i64)],
-        lanes: u16,
-        state: &[Value],
-        end: Value,
-    ) -> Values {
-        let (it, combine, b) = (widened.it, &widened.free.combine, &mut self.r.b);
+    fn stage(&mut self, widened: &Widened<'a>, stage: &Stage<'_>, state: &[Value], end: Value) -> Values {
+        let (it, combine, lanes, b) = (widened.it, &widened.free.combine, stage.lanes, &mut self.r.b);
         let is_striped = widened.free.stripes > 1;
         let left = b.sub(end, state[0]);
         let covered = b.with_constant(Binary::And, left, -i64::from(lanes));
-        let stop = if is_striped { end } else { b.add(state[0], covered) };
+        let stop = if is_striped || stage.is_masked { end } else { b.add(state[0], covered) };
         let runs = if is_striped { b.bool(true) } else { b.compare(Compare::Lt, state[0], stop) };
         // More stripes than suit the registers are worked in several groups.
-        let group = if is_striped { lanes.min(widened.shape.wide) } else { lanes };
+        let group = if is_striped && !stage.is_masked { lanes.min(widened.shape.wide) } else { lanes };
         self.when(runs, state, |this| {
             let identities: Values = it.inits.iter().map(|&init| this.r.get(init)).collect();
             let identities: Values = identities.iter().map(|&identity| this.r.b.splat(identity, group)).collect();
@@ -135,8 +137,9 @@ impl<'a> Vectoriser<'a> {
                 let mut next = Values::new();
                 for n in 0..usize::from(lanes / group) {
                     let first = this.r.b.with_constant(Binary::Add, index, n as i64 * i64::from(group));
-                    let mut widener = Widener::new(&mut this.r, widened, &this.is_used, steps, group);
-                    next.extend(widener.iteration(first, &carried[n * count..][..count]));
+                    let mask = stage.is_masked.then(|| lanes_below(&mut this.r.b, first, end, widened.shape.widest.by(group)));
+                    let mut widener = Widener::new(&mut this.r, widened, &this.is_used, stage.steps, group);
+                    next.extend(widener.iteration(first, &carried[n * count..][..count], mask));
                 }
                 next
             });
@@ -148,6 +151,15 @@ impl<'a> Vectoriser<'a> {
             next
         })
     }
+}
+
+/// Which of the iterations from `first` on come before `end`. The mask is made at the width of `ty`.
+fn lanes_below(b: &mut Builder, first: Value, end: Value, ty: Type) -> Value {
+    let left = b.sub(end, first);
+    let left = b.with_constant(Binary::Min, left, ty.lanes);
+    let (left, positions): (_, Values) = (b.convert(left, ty.scalar), (0..ty.lanes).map(|lane| b.constant(ty.scalar, lane.into())).collect());
+    let (left, positions) = (b.splat(left, ty.lanes), b.build(&positions));
+    b.compare(Compare::Lt, positions, left)
 }
 
 /// Combines the lanes of some vectors, laid end to end, by folding the upper half onto the lower until one is left.

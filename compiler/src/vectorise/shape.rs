@@ -12,9 +12,13 @@ const MOST_LANES: u16 = 64;
 /// Above this cost, a branch on each step is lost in the work, so an elementwise loop has only one version.
 const HEAVY: u32 = 48;
 /// Above this cost, interleaving takes too long to compile.
-const HUGE: u32 = 2000;
+const HUGE: u32 = 5000;
 
 pub(super) struct Shape {
+    /// A signed integer as wide as the widest data.
+    pub widest: Scalar,
+    /// The last iterations are best run as one vector, with some lanes off.
+    pub masks_tail: bool,
     /// One register of the widest data.
     pub narrow: u16,
     /// Enough registers to hide latency.
@@ -30,11 +34,13 @@ pub(super) struct Shape {
 impl Shape {
     pub fn of(function: &Function, it: &For, divergence: &Divergence<'_>, target: Target) -> Shape {
         let (mut widest, mut steps, mut is_gathering) = (1, Vec::new(), false);
+ let mut narrowest = Scalar::F64;
         it.body.walk(&mut |stmt| {
             let (Stmt::Load(value, at) | Stmt::Store(value, at)) = stmt else { return };
             steps.extend(steps_in(function, divergence, at.offset, it.kind.origin == Origin::Outer));
             if divergence.varies(at.offset) && !matches!(function.def(at.base).0, Op::Table(_)) {
                 widest = widest.max(function.ty(*value).size());
+ narrowest = std::cmp::min_by_key(narrowest, function.ty(*value).scalar, |scalar| scalar.size());
                 is_gathering |= !matches!(divergence.pattern(at, function.ty(*value)), Pattern::Adjacent);
             }
         });
@@ -56,9 +62,10 @@ impl Shape {
         };
         let narrow = (target.register_bytes() / widest) as u16;
         let wide = (narrow * copies).min(MOST_LANES);
-        Shape {
-            narrow,
-            wide,
+        // A recurrence's last rows may be most of the work, and scalar code does one row faster than a vector does.
+        let is_recurrence = it.kind.origin == Origin::Outer && it.body.contains(&|stmt| matches!(stmt, Stmt::For(inner) if function.bits(inner.end).is_none()));
+        let masks_tail = target.can_mask(narrowest.by(narrow)) && !is_gathering && !is_recurrence;
+        Shape { widest: Scalar::of_size(widest, true), masks_tail, narrow, wide,
             strided: if is_gathering { narrow } else { wide.min(narrow.max(32)) },
             shared_steps,
             dense_steps,

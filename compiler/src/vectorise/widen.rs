@@ -54,14 +54,17 @@ impl<'w, 'a> Widener<'w, 'a> {
         Widener { r, widened, is_used, steps, lanes, forms: FxHashMap::default(), mask: None, pending: Vec::new() }
     }
 
-    /// The iterations from `first` on. The carried values are vectors.
-    pub fn iteration(&mut self, first: Value, carried: &[Value]) -> Values {
+    /// The iterations from `first` on, or those that a mask has. The carried values are vectors.
+    pub fn iteration(&mut self, first: Value, carried: &[Value], mask: Option<Value>) -> Values {
         let it = self.widened.it;
+ self.mask = mask;
         let stride = self.r.b.int(1);
         self.forms.insert(it.index(), Form::Affine { first, stride });
         self.bind(it.carried(), carried);
         self.statements(&it.body);
-        self.merged(&it.body.yields, it.carried())
+        let next = self.merged(&it.body.yields, it.carried());
+        let kept = |(next, &old)| mask.map_or(next, |mask| self.r.b.select(mask, next, old));
+        next.into_iter().zip(carried).map(kept).collect()
     }
 
     pub fn form(&mut self, old: Value) -> Form {
