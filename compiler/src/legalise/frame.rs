@@ -208,7 +208,7 @@ impl<'a, 'f> Framer<'a, 'f> {
             let (context, (list, _), b) = (this.context, this.heap.expect("the prologue saw this"), &mut this.r.b);
             let doubled = b.add(capacity, capacity);
             let suffices = b.compare(Compare::Le, bytes, doubled);
- let capacity = b.select(suffices, doubled, bytes);
+            let capacity = b.select(suffices, doubled, bytes);
             let size = b.with_constant(Binary::Add, capacity, ALIGNMENT + 8);
             let malloc = |b: &mut Builder| b.call(Scalar::I64, Callee::Malloc, &[size]);
             let block = ask(b, context, offset_of!(Context, allocate), &[size], malloc, Scalar::I64);

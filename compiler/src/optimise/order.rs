@@ -47,7 +47,8 @@ impl<'a> Planner<'a, '_> {
         let length = self.r.b.sub(end, start);
         let covered = self.r.b.with_constant(Binary::And, length, -stripes);
         let middle = self.r.b.add(start, covered);
-        let (has_rounds, has_rest) = (self.r.b.compare(Compare::Lt, start, middle), self.r.b.compare(Compare::Lt, middle, end));
+        let (has_rounds, has_rest) =
+            (self.r.b.compare(Compare::Lt, start, middle), self.r.b.compare(Compare::Lt, middle, end));
         let totals = self.when(has_rounds, &identities, |this| this.bulk(reduction, (start, middle), threads));
         self.when(has_rest, &totals, |this| {
             let free = kind.free.clone().map(|free| Free { stripes: stripes as u16 / 4, is_uneven: true, ..free });
@@ -56,7 +57,7 @@ impl<'a> Planner<'a, '_> {
         })
     }
 
-fn bulk(&mut self, reduction: Reduction<'a, '_>, range: Range, threads: bool) -> Values {
+    fn bulk(&mut self, reduction: Reduction<'a, '_>, range: Range, threads: bool) -> Values {
         let length = self.r.b.sub(range.1, range.0);
         if threads && reduction.it.body.contains(&|stmt| matches!(stmt, Stmt::For(inner) if inner.kind.free.is_some()))
         {

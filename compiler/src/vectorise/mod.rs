@@ -137,7 +137,8 @@ impl<'a> Vectoriser<'a> {
                 let mut next = Values::new();
                 for n in 0..usize::from(lanes / group) {
                     let first = this.r.b.with_constant(Binary::Add, index, n as i64 * i64::from(group));
-                    let mask = stage.is_masked.then(|| lanes_below(&mut this.r.b, first, end, widened.shape.widest.by(group)));
+                    let mask =
+                        stage.is_masked.then(|| lanes_below(&mut this.r.b, first, end, widened.shape.widest.by(group)));
                     let mut widener = Widener::new(&mut this.r, widened, &this.is_used, stage.steps, group);
                     next.extend(widener.iteration(first, &carried[n * count..][..count], mask));
                 }
@@ -157,7 +158,8 @@ impl<'a> Vectoriser<'a> {
 fn lanes_below(b: &mut Builder, first: Value, end: Value, ty: Type) -> Value {
     let left = b.sub(end, first);
     let left = b.with_constant(Binary::Min, left, ty.lanes);
-    let (left, positions): (_, Values) = (b.convert(left, ty.scalar), (0..ty.lanes).map(|lane| b.constant(ty.scalar, lane.into())).collect());
+    let (left, positions): (_, Values) =
+        (b.convert(left, ty.scalar), (0..ty.lanes).map(|lane| b.constant(ty.scalar, lane.into())).collect());
     let (left, positions) = (b.splat(left, ty.lanes), b.build(&positions));
     b.compare(Compare::Lt, positions, left)
 }

@@ -34,13 +34,13 @@ pub(super) struct Shape {
 impl Shape {
     pub fn of(function: &Function, it: &For, divergence: &Divergence<'_>, target: Target) -> Shape {
         let (mut widest, mut steps, mut is_gathering) = (1, Vec::new(), false);
- let mut narrowest = Scalar::F64;
+        let mut narrowest = Scalar::F64;
         it.body.walk(&mut |stmt| {
             let (Stmt::Load(value, at) | Stmt::Store(value, at)) = stmt else { return };
             steps.extend(steps_in(function, divergence, at.offset, it.kind.origin == Origin::Outer));
             if divergence.varies(at.offset) && !matches!(function.def(at.base).0, Op::Table(_)) {
                 widest = widest.max(function.ty(*value).size());
- narrowest = std::cmp::min_by_key(narrowest, function.ty(*value).scalar, |scalar| scalar.size());
+                narrowest = std::cmp::min_by_key(narrowest, function.ty(*value).scalar, |scalar| scalar.size());
                 is_gathering |= !matches!(divergence.pattern(at, function.ty(*value)), Pattern::Adjacent);
             }
         });
@@ -63,9 +63,14 @@ impl Shape {
         let narrow = (target.register_bytes() / widest) as u16;
         let wide = (narrow * copies).min(MOST_LANES);
         // A recurrence's last rows may be most of the work, and scalar code does one row faster than a vector does.
-        let is_recurrence = it.kind.origin == Origin::Outer && it.body.contains(&|stmt| matches!(stmt, Stmt::For(inner) if function.bits(inner.end).is_none()));
+        let is_recurrence = it.kind.origin == Origin::Outer
+            && it.body.contains(&|stmt| matches!(stmt, Stmt::For(inner) if function.bits(inner.end).is_none()));
         let masks_tail = target.can_mask(narrowest.by(narrow)) && !is_gathering && !is_recurrence;
-        Shape { widest: Scalar::of_size(widest, true), masks_tail, narrow, wide,
+        Shape {
+            widest: Scalar::of_size(widest, true),
+            masks_tail,
+            narrow,
+            wide,
             strided: if is_gathering { narrow } else { wide.min(narrow.max(32)) },
             shared_steps,
             dense_steps,

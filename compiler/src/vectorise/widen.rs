@@ -57,7 +57,7 @@ impl<'w, 'a> Widener<'w, 'a> {
     /// The iterations from `first` on, or those that a mask has. The carried values are vectors.
     pub fn iteration(&mut self, first: Value, carried: &[Value], mask: Option<Value>) -> Values {
         let it = self.widened.it;
- self.mask = mask;
+        self.mask = mask;
         let stride = self.r.b.int(1);
         self.forms.insert(it.index(), Form::Affine { first, stride });
         self.bind(it.carried(), carried);
