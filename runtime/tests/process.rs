@@ -204,7 +204,12 @@ fn the_environment_sets_the_defaults() {
         ("KERNELRT_THREADS", "3", "used 3 threads"),
         ("KERNELRT_THREADS", "many", "f: KERNELRT_THREADS: `many` is not a number of threads"),
         ("KERNELRT_BACKEND", "avx2", "the back end avx2"),
-        ("KERNELRT_BACKEND", "fast", "f: KERNELRT_BACKEND: `fast` is not one of auto, cranelift, baseline, avx2"),
+        ("KERNELRT_BACKEND", "avx512", "the back end avx512"),
+        (
+            "KERNELRT_BACKEND",
+            "fast",
+            "f: KERNELRT_BACKEND: `fast` is not one of auto, cranelift, baseline, avx2, avx512",
+        ),
     ] {
         let printed = alone("report_the_defaults", &[(name, value)]);
         assert!(printed.contains(expected), "{printed}");

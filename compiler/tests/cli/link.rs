@@ -168,9 +168,14 @@ fn a_loop_links_without_the_runtime_and_suits_the_cpu() {
         "7425"
     );
     if cfg!(all(target_arch = "x86_64", target_os = "linux")) && shell.has("qemu-x86_64 --version") {
-        for (cpu, variant) in
-            [("qemu64", "baseline"), ("max,-xsave", "baseline"), ("max,-fma", "baseline"), ("max,-avx2", "avx_fma")]
-        {
+        for (cpu, variant) in [
+            ("qemu64", "baseline"),
+            ("max,-xsave", "baseline"),
+            ("max,-fma", "baseline"),
+            ("max,-avx2", "avx_fma"),
+            ("max,-bmi2", "avx_fma"),
+            ("max,-avx512f", "avx2"),
+        ] {
             let (printed, trace) = shell.ends(0, &format!("qemu-x86_64 -cpu {cpu} -d in_asm ./a.out"));
             assert_eq!(printed, "7425");
             assert!(

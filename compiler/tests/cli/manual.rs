@@ -1,8 +1,13 @@
-//! The examples on the pages about the command, linking and data.
+//! The examples in the README and on the pages about the command, linking and data.
 
 use std::fs;
 
 use crate::shell::{Shell, repository};
+
+#[test]
+fn readme() {
+    check("README.md");
+}
 
 #[test]
 fn cli() {
@@ -39,7 +44,9 @@ fn check(page: &str) {
                 shell.run("cc -c -Wall -Werror block.c -Ibuild -I\"$REPOSITORY/runtime/io/include\"");
             }
             ("rust", code) => code.lines().for_each(|line| assert!(quotable.contains(line.trim()), "{page}: {line}")),
-            (language, _) => assert!(["sh", "json"].contains(&language), "{page} has a block of {language:?}"),
+            (language, _) => {
+                assert!(["sh", "json", "python", "text"].contains(&language), "{page} has a block of {language:?}")
+            }
         }
     }
 }

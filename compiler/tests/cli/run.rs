@@ -2,6 +2,8 @@
 
 use std::process::Stdio;
 
+use kernelrt::abi::Variant;
+
 use crate::shell::Shell;
 
 #[test]
@@ -13,6 +15,37 @@ fn every_back_end_runs_a_source_file() {
         assert_eq!(shell.run(&line), "[-4, 3]\n[-1, -1]");
     }
     shell.says(1, "kernelc run kernels.k abs 1 --backend gpu", "no GPU back end");
+}
+
+#[test]
+fn a_wide_back_end_runs_where_the_cpu_has_it() {
+    let shell = Shell::new();
+    shell.run("kernelc build kernels.k");
+    for variant in [Variant::Avx2, Variant::Avx512] {
+        for library in ["kernels.k", "build"] {
+            let line = format!("kernelc run {library} divmod '[7, -7]' -2 --backend {}", variant.name());
+            match variant.is_supported() {
+                true => assert_eq!(shell.run(&line), "[-4, 3]\n[-1, -1]"),
+                false => shell.says(1, &line, variant.name()),
+            }
+        }
+    }
+}
+
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+#[test]
+fn a_back_end_that_the_cpu_lacks_is_an_error() {
+    let shell = Shell::new();
+    if shell.has("qemu-x86_64 --version") {
+        shell.run("kernelc build kernels.k");
+        for (cpu, backend) in [("max,-avx512f", "avx512"), ("max,-avx2", "avx2")] {
+            for library in ["kernels.k", "build"] {
+                let line = format!("qemu-x86_64 -cpu {cpu} \"$(command -v kernelc)\" run {library} abs -1");
+                assert_eq!(shell.ends(0, &line).0, "1.0\n");
+                shell.says(1, &format!("{line} --backend {backend}"), &format!("the back end {backend}"));
+            }
+        }
+    }
 }
 
 #[test]

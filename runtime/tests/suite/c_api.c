@@ -108,6 +108,8 @@ static void results(void) {
     args[2] = kernelrt_dense(KERNELRT_FLOAT64, first, 2, shape);
     shape[1] = 2;
     FAILS(kernelrt_call(TABLE, "head", args, 3, &options), KERNELRT_ERROR_BACKEND, "avx2");
+    options.backend = KERNELRT_BACKEND_AVX512;
+    FAILS(kernelrt_call(TABLE, "head", args, 3, &options), KERNELRT_ERROR_BACKEND, "avx512");
 }
 
 static void mistakes(void) {

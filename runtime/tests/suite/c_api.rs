@@ -69,8 +69,9 @@ fn from_cpp() {
 /// pyarrow carries a copy of DLPack's own header.
 #[test]
 fn with_the_dlpack_header() {
-    let found = Command::new("python3").args(["-c", "import pyarrow; print(pyarrow.get_include())"]).output();
-    let Some(found) = found.ok().filter(|found| found.status.success()) else { return skip("python3 with pyarrow") };
+    let python = env::var_os("PYTHON").unwrap_or("python3".into());
+    let found = Command::new(python).args(["-c", "import pyarrow; print(pyarrow.get_include())"]).output();
+    let Some(found) = found.ok().filter(|found| found.status.success()) else { return skip("$PYTHON with pyarrow") };
     let include = String::from_utf8(found.stdout).unwrap();
     build_and_run("dlpack", "cc", &["-std=c99", "-isystem", include.trim(), "-DDLPACK_HEADER=<arrow/c/dlpack_abi.h>"]);
 }

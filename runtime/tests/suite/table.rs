@@ -79,8 +79,12 @@ fn the_encoder_refuses_what_the_dispatcher_could_not_run() {
 
 #[test]
 fn a_back_end_runs_its_variant_or_fails() {
-    let code =
-        [each!(|f, i| f.set(0, i, &[], 0u8)), each!(|f, i| f.set(0, i, &[], 1u8)), each!(|f, i| f.set(0, i, &[], 2u8))];
+    let code = [
+        each!(|f, i| f.set(0, i, &[], 0u8)),
+        each!(|f, i| f.set(0, i, &[], 1u8)),
+        each!(|f, i| f.set(0, i, &[], 2u8)),
+        each!(|f, i| f.set(0, i, &[], 3u8)),
+    ];
     let run = |variants: &[Variant], backend| {
         let encoded = encode("lib", &[describe("f", " -> ()", &[&[UInt8]])], variants).unwrap();
         // SAFETY: each variant writes one byte.
@@ -95,6 +99,9 @@ fn a_back_end_runs_its_variant_or_fails() {
     assert_eq!(run(&Variant::ALL, Backend::Baseline), Ok(Variant::Baseline));
     assert_eq!(run(&Variant::ALL, Backend::Avx2), best(&[Variant::Avx2]));
     assert_eq!(run(&Variant::ALL[..2], Backend::Avx2), Err(ErrorKind::Backend));
+    assert_eq!(run(&Variant::ALL, Backend::Avx512), best(&[Variant::Avx512]));
+    assert_eq!(run(&Variant::ALL[..3], Backend::Avx512), Err(ErrorKind::Backend));
+    assert_eq!(run(&Variant::ALL[..3], Backend::Auto), best(&Variant::ALL[..3]));
     assert_eq!(run(&[Variant::Baseline], Backend::Auto), Ok(Variant::Baseline));
 }
 
@@ -104,7 +111,10 @@ fn cpu_detection_agrees_with_the_standard_library() {
     use std::arch::is_x86_feature_detected as has;
     let avx_fma = has!("avx") && has!("fma") && has!("sse4.2") && has!("popcnt");
     assert_eq!(Variant::AvxFma.is_supported(), avx_fma);
-    assert_eq!(Variant::Avx2.is_supported(), avx_fma && has!("avx2") && has!("f16c") && has!("bmi1") && has!("bmi2"));
+    let avx2 = avx_fma && has!("avx2") && has!("f16c") && has!("bmi1") && has!("bmi2");
+    assert_eq!(Variant::Avx2.is_supported(), avx2);
+    let avx512 = has!("avx512f") && has!("avx512dq") && has!("avx512bw") && has!("avx512vl") && has!("avx512vbmi");
+    assert_eq!(Variant::Avx512.is_supported(), avx2 && avx512);
 }
 
 #[test]
