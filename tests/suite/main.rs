@@ -26,8 +26,9 @@ fn main() -> ExitCode {
 
 fn programs() -> impl Iterator<Item = Trial> {
     let is_imported = |path: &Path| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with('_'));
-    files(Path::new("programs"), "k").into_iter().filter(move |path| !is_imported(path)).map(|path| {
-        Trial::test(path.with_extension("").display().to_string(), move || {
+    let paths = ["programs", "../examples"].into_iter().flat_map(|folder| files(Path::new(folder), "k"));
+    paths.filter(move |path| !is_imported(path)).map(|path| {
+        Trial::test(path.strip_prefix("..").unwrap_or(&path).with_extension("").display().to_string(), move || {
             let text = fs::read_to_string(&path)?;
             if script::calls(&text)?.is_empty() && script::marks(&text).is_empty() && !text.contains("import") {
                 return Err("this program has no call and expects no diagnostic".into());
