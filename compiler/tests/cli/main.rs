@@ -1,6 +1,7 @@
 //! The `kernelc` command, used as people use it: from a shell, with a C compiler and with Cargo.
 #![cfg(unix)]
 
+mod bench;
 mod build;
 mod data;
 mod examples;

@@ -1,5 +1,6 @@
 //! The `kernelc` command.
 
+mod bench;
 mod build;
 mod check;
 mod console;
@@ -24,6 +25,7 @@ enum Command {
     Build(build::Build),
     Check(check::Check),
     Run(run::Run),
+    Bench(bench::Bench),
     Dump(dump::Dump),
     Explain(explain::Explain),
     Inspect(inspect::Inspect),
@@ -53,6 +55,7 @@ impl Command {
             Command::Build(command) => command.run(),
             Command::Check(command) => command.run(),
             Command::Run(command) => command.run(),
+            Command::Bench(command) => command.run(),
             Command::Dump(command) => command.run(),
             Command::Explain(command) => command.run(),
             Command::Inspect(command) => command.run(),

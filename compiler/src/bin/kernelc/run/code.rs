@@ -7,6 +7,7 @@ use kernelc::diagnostic::Diagnostic;
 use kernelc::load::Loaded;
 use kernelc::package::shared_library_name;
 use kernelc::source::{Sources, Span};
+use kernelrt::abi::Variant;
 use kernelrt::{Arg, Array, Kernel, Options};
 use target_lexicon::Triple;
 
@@ -33,6 +34,21 @@ pub enum Backend {
     Gpu,
 }
 
+impl Backend {
+    /// None for the interpreter.
+    fn native(self) -> Result<Option<kernelrt::Backend>> {
+        Ok(match self {
+            Backend::Gpu => return Err(console::error("this kernelc has no GPU back end")),
+            Backend::Interp => None,
+            Backend::Auto => Some(kernelrt::Backend::Auto),
+            Backend::Cranelift => Some(kernelrt::Backend::Cranelift),
+            Backend::Baseline => Some(kernelrt::Backend::Baseline),
+            Backend::Avx2 => Some(kernelrt::Backend::Avx2),
+            Backend::Avx512 => Some(kernelrt::Backend::Avx512),
+        })
+    }
+}
+
 pub struct Code {
     loaded: Loaded,
     kernel: String,
@@ -43,15 +59,7 @@ pub struct Code {
 
 impl Code {
     pub fn load(path: &Path, kernel: &str, backend: Backend) -> Result<Code> {
-        let native = match backend {
-            Backend::Gpu => return Err(console::error("this kernelc has no GPU back end")),
-            Backend::Interp => None,
-            Backend::Auto => Some(kernelrt::Backend::Auto),
-            Backend::Cranelift => Some(kernelrt::Backend::Cranelift),
-            Backend::Baseline => Some(kernelrt::Backend::Baseline),
-            Backend::Avx2 => Some(kernelrt::Backend::Avx2),
-            Backend::Avx512 => Some(kernelrt::Backend::Avx512),
-        };
+        let native = backend.native()?;
         let mut compiled_at = SystemTime::now();
         let loaded = if !folder::is_built(path) {
             let (name, library) = (path.to_string_lossy(), Source::read(path, Some(kernel))?.compile(Some(kernel))?);
@@ -70,6 +78,32 @@ impl Code {
         };
         loaded.library().kernel(kernel)?;
         Ok(Code { loaded, kernel: kernel.into(), backend: native.unwrap_or(kernelrt::Backend::Auto), compiled_at })
+    }
+
+    /// One for each variant that this CPU runs, from the oldest.
+    pub fn load_each(path: &Path, kernel: &str) -> Result<Vec<Code>> {
+        let choices = [
+            (Variant::Baseline, Backend::Baseline),
+            (Variant::AvxFma, Backend::Cranelift),
+            (Variant::Avx2, Backend::Avx2),
+            (Variant::Avx512, Backend::Avx512),
+        ];
+        let backends = choices.into_iter().filter(|(variant, _)| variant.is_supported()).map(|(_, backend)| backend);
+        if folder::is_built(path) {
+            return backends.map(|backend| Code::load(path, kernel, backend)).collect();
+        }
+        // The source is checked once, so that each warning is printed once.
+        let (compiled_at, library) = (SystemTime::now(), Source::read(path, Some(kernel))?.compile(Some(kernel))?);
+        let compile = |backend: Backend| {
+            let backend = backend.native()?.expect("the interpreter is not a variant");
+            let loaded = Loaded::compiled(&path.to_string_lossy(), &library, backend)?;
+            Ok(Code { loaded, kernel: kernel.into(), backend, compiled_at })
+        };
+        backends.map(compile).collect()
+    }
+
+    pub fn backend(&self) -> kernelrt::Backend {
+        self.backend
     }
 
     pub fn kernel(&self) -> Kernel<'_> {

@@ -3,7 +3,8 @@
 use std::ffi::OsStr;
 use std::ops::Range;
 
-use kernelrt::spec::{Kernel, Role};
+use kernelrt::Arg;
+use kernelrt::spec::{Argument, Kernel, Role};
 use kernelrt_io::{Array, Location};
 
 use super::literal;
@@ -39,6 +40,16 @@ impl Input {
             None => Location::parse(word).load_batches()?,
         };
         Ok(Input { batch_ends: ends(&batches), batches, is_literal: text.is_some(), is_inout })
+    }
+
+    pub fn generated(array: kernelrt::Array, parameter: &Argument) -> Input {
+        let batches = vec![array.into()];
+        Input { batch_ends: ends(&batches), batches, is_literal: false, is_inout: parameter.role == Role::InOut }
+    }
+
+    /// What to pass for some of its [`rows`](Input::rows), unless it is an inout.
+    pub fn arg<'a>(&self, rows: &'a Array) -> Arg<'a> {
+        if self.is_literal { Arg::literal(rows.view()) } else { rows.view().into() }
     }
 
     pub fn is_dense(&self) -> bool {

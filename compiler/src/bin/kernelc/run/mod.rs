@@ -1,7 +1,7 @@
 //! `kernelc run`
 
-mod code;
-mod input;
+pub mod code;
+pub mod input;
 mod literal;
 mod literal_array;
 mod output;
@@ -60,7 +60,7 @@ Examples:
 
 /// Puts a space before each input like `-3` or `-inf`, which would otherwise be taken for an option.
 pub fn protect_negative_literals(mut words: Vec<OsString>) -> Vec<OsString> {
-    if words.get(1).is_some_and(|command| command == "run") {
+    if words.get(1).is_some_and(|command| command == "run" || command == "bench") {
         for word in &mut words {
             if let Some(text) = word.to_str().filter(|text| text.starts_with('-') && literal::is_literal(text)) {
                 *word = format!(" {text}").into();
@@ -110,13 +110,8 @@ impl Run {
     /// Where each result goes, and then each inout. None is the screen.
     fn destinations(&self, kernel: &spec::Kernel) -> Result<Vec<Option<Location>>> {
         let (name, arguments) = (&kernel.name, &kernel.signature.arguments);
-        let parameters = arguments.iter().filter(|argument| argument.role != Role::Result);
-        let parameters = Vec::from_iter(parameters.map(|parameter| &*parameter.name));
         let outputs = arguments.iter().filter(|argument| argument.role != Role::Input).count();
-        if self.inputs.len() != parameters.len() {
-            let (names, wanted, given) = (parameters.join(", "), counted(parameters.len(), "input"), self.inputs.len());
-            return Err(Failure::Usage(format!("`{name}({names})` takes {wanted}, not {given}")));
-        }
+        expect_inputs(kernel, self.inputs.len())?;
         match self.outputs.len() {
             0 => Ok(vec![None; outputs]),
             given if given == outputs => Ok(self.outputs.iter().map(|word| Some(Location::parse(word))).collect()),
@@ -125,6 +120,16 @@ impl Run {
             ))),
         }
     }
+}
+
+pub fn expect_inputs(kernel: &spec::Kernel, given: usize) -> Result<()> {
+    let parameters = kernel.signature.arguments.iter().filter(|argument| argument.role != Role::Result);
+    let parameters = Vec::from_iter(parameters.map(|parameter| &*parameter.name));
+    if given != parameters.len() {
+        let (name, names, wanted) = (&kernel.name, parameters.join(", "), counted(parameters.len(), "input"));
+        return Err(Failure::Usage(format!("`{name}({names})` takes {wanted}, not {given}")));
+    }
+    Ok(())
 }
 
 struct Call<'a> {
@@ -183,15 +188,14 @@ fn parameters<'a>(
     rows: Option<Range<usize>>,
 ) -> Vec<Arg<'a>> {
     let mut inouts = inouts.iter_mut();
-    let arg = |(input, array): (&Input, &'a kernelrt_io::Array)| match input {
-        Input { is_inout: true, .. } => inouts.next().expect("each inout has an output").arg(rows.clone()),
-        Input { is_literal: true, .. } => Arg::literal(array.view()),
-        _ => array.view().into(),
+    let arg = |(input, array): (&Input, &'a kernelrt_io::Array)| match input.is_inout {
+        true => inouts.next().expect("each inout has an output").arg(rows.clone()),
+        false => input.arg(array),
     };
     inputs.iter().zip(arrays).map(arg).collect()
 }
 
-fn named_size(word: &str) -> std::result::Result<(String, usize), &'static str> {
+pub fn named_size(word: &str) -> std::result::Result<(String, usize), &'static str> {
     let parsed =
         word.split_once('=').and_then(|(name, size)| Some((name.trim().to_string(), size.trim().parse().ok()?)));
     parsed.ok_or("write a dimension's name and its size, like N=10")

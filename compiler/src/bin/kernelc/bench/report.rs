@@ -1,0 +1,58 @@
+//! What `bench` prints.
+
+use kernelrt::{Extent, View};
+
+use crate::console::{self, Result, counted};
+
+pub struct Report {
+    heading: String,
+    /// Of the largest array.
+    elements: usize,
+    /// Read and written in one call, counting each array once and an inout twice.
+    pub bytes: usize,
+}
+
+impl Report {
+    /// Each parameter comes with whether it is an inout.
+    pub fn new(kernel: &str, parameters: &[(View, bool)], results: &[View], threads: u32) -> Result<Report> {
+        let arrays = || parameters.iter().map(|(view, _)| view).chain(results);
+        let inouts = parameters.iter().filter(|(_, is_inout)| *is_inout).map(|(view, _)| view);
+        let count = |view: &View| view.shape().iter().product::<usize>();
+        let elements = arrays().map(count).max().filter(|&count| count > 0);
+        let elements = elements.ok_or_else(|| console::error("the arrays are empty, so there is nothing to time"))?;
+        let bytes = arrays().chain(inouts).map(|view| count(view) * view.dtype().size()).sum();
+
+        let shapes = Vec::from_iter(arrays().map(datashape));
+        let (from, to) = shapes.split_at(parameters.len());
+        let arrow = if to.is_empty() { "" } else { " -> " };
+        let facts = [(elements, "element"), (bytes, "byte"), (threads as usize, "thread")];
+        let facts = facts.map(|(count, noun)| counted(count, noun)).join(", ");
+        Ok(Report {
+            heading: format!("{kernel}({}){arrow}{}\n{facts}", from.join(", "), to.join(", ")),
+            elements,
+            bytes,
+        })
+    }
+
+    /// A row for each name, given the seconds of its call.
+    pub fn table<'a>(&self, rows: impl Iterator<Item = (&'a str, f64)>) -> String {
+        let mut text = format!("{}\n\n{:9} {:>14} {:>12} {:>9}\n", self.heading, "", "ns/call", "ns/element", "GB/s");
+        for (name, seconds) in rows {
+            let call = seconds * 1e9;
+            let (element, rate) = (call / self.elements as f64, self.bytes as f64 / call);
+            text += &format!("{name:9} {call:14.0} {element:12.3} {rate:9.2}\n");
+        }
+        text
+    }
+}
+
+fn datashape(view: &View) -> String {
+    let sizes = match view.axes() {
+        [] => Vec::from_iter(view.shape().iter().map(usize::to_string)),
+        axes => Vec::from_iter(axes.iter().map(|axis| match axis.extent {
+            Extent::Fixed(size) => size.to_string(),
+            _ => "var".into(),
+        })),
+    };
+    String::from_iter(sizes.iter().map(|size| format!("{size} * "))) + view.dtype().name()
+}
