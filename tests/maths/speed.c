@@ -9,7 +9,7 @@
 
 #include "measure.h"
 
-enum { COUNT = 4096, ROUNDS = 2000 };
+enum { COUNT = 4096, ROUNDS = 20000 };
 
 /* The function, and the range of its first argument. The second argument of pow is from -4 to 4. */
 #define RACES(X) \
