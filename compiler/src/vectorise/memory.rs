@@ -1,6 +1,7 @@
 //! Loads and stores for all lanes. Memory that no active lane asks for is never written, and is read only between
 //! elements that are.
 
+use super::Strides;
 use super::widen::{Form, Widener};
 use crate::ir::*;
 
@@ -33,8 +34,15 @@ impl Widener<'_, '_> {
         if self.r.b.bits(stride) == Some(0) {
             return self.r.b.load(scalar, at);
         }
-        let cases = [size, 0, -size];
-        self.for_stride(stride, &cases, |b, stride| {
+        // Between rows, only transposed data is worth a case.
+        let (cases, rest) = match self.stage.strides {
+            Strides::Near if self.r.b.bits(stride).is_none() => (&[size, 0][..], self.r.b.int(-size)),
+            _ if self.widened.shape.is_gathering => (&[size][..], stride),
+            _ => (&[size, 0][..], stride),
+        };
+        let register_bytes = self.widened.shape.register_bytes;
+        let record = self.record_around(old, scalar);
+        self.for_stride(stride, cases, rest, |b, stride| {
             let elements =
                 b.integer(stride).filter(|bytes| bytes % i128::from(size) == 0).map(|bytes| bytes / i128::from(size));
             let vector = match (elements, mask) {
@@ -44,11 +52,22 @@ impl Widener<'_, '_> {
                     b.splat(one, ty.lanes)
                 }
                 (Some(-1), None) => {
-                    let backward = b.load(ty, reversed(at, ty));
-                    b.shuffle(&[backward], (0..ty.lanes).rev())
+                    // Register by register and downwards, which is the order that prefetchers expect.
+                    let part = ty.scalar.by(ty.lanes.min((register_bytes / ty.scalar.size()) as u16));
+                    let load = |n: u16| {
+                        b.load(
+                            part,
+                            reversed(
+                                Access { displacement: at.displacement - i32::from(n) * part.size() as i32, ..at },
+                                part,
+                            ),
+                        )
+                    };
+                    let parts: Values = (0..ty.lanes / part.lanes).map(load).collect();
+                    b.shuffle(&parts, (0..ty.lanes).map(|lane| lane ^ (part.lanes - 1)))
                 }
                 (Some(fields @ 2..=SHUFFLED_STRIDE), None) if fields <= ty.lanes.into() => {
-                    deinterleave(b, ty, at, fields as u16)
+                    deinterleave(b, ty, at, fields as u16, record)
                 }
                 _ => {
                     let places = strided(b, at, stride, ty.lanes);
@@ -76,7 +95,7 @@ impl Widener<'_, '_> {
             Layout::Strided(at, stride) => (at, stride),
             Layout::Scattered(places) => return scatter(&mut self.r.b, value, &places, mask),
         };
-        self.for_stride(stride, &[size], |b, stride| {
+        self.for_stride(stride, &[size], stride, |b, stride| {
             match b.integer(stride) {
                 Some(bytes) if bytes == size.into() => b.store(value, Access { lanes: ty.lanes, mask, ..at }),
                 Some(bytes) if bytes == (-size).into() && mask.is_none() => {
@@ -92,20 +111,41 @@ impl Widener<'_, '_> {
         });
     }
 
-    /// Builds an access for each of some likely strides, and one for the rest, and chooses when it runs.
+    /// How many elements before and after this one are sure to be read with it.
+    fn record_around(&self, old: &Access, scalar: Scalar) -> (u16, u16) {
+        let (function, size) = (self.r.old, i128::from(scalar.size()));
+        let position = |at: &Access| {
+            let form = Linear::wrapping(function, at.offset).offset(at.displacement.into());
+            self.stage
+                .steps
+                .iter()
+                .fold(form, |form, &(step, value)| form.substitute(step, &Linear::default().offset(value.into())))
+        };
+        let here = position(old);
+        let distance = |stmt: &Stmt| match stmt {
+            Stmt::Load(_, at) if at.base == old.base && at.frozen => position(at).minus(&here).as_constant(),
+            _ => None,
+        };
+        let is_near = |distance: &i128| distance % size == 0 && distance.abs() < SHUFFLED_STRIDE * size;
+        let distances = self.neighbours.iter().filter_map(distance).filter(is_near).map(|distance| distance / size);
+        distances.fold((0, 0), |(before, after), n| (before.max((-n).max(0) as u16), after.max(n.max(0) as u16)))
+    }
+
+    /// Builds an access for each of some likely strides, and one for the stride that it `otherwise` is, and chooses when it runs.
     fn for_stride(
         &mut self,
         stride: Value,
         cases: &[i64],
+        otherwise: Value,
         build: impl Fn(&mut Builder, Value) -> Values + Copy,
     ) -> Values {
         let Some((&case, rest)) = cases.split_first().filter(|_| self.r.b.bits(stride).is_none()) else {
-            return build(&mut self.r.b, stride);
+            return build(&mut self.r.b, otherwise);
         };
         let case = self.r.b.int(case);
         let is_case = self.r.b.compare(Compare::Eq, stride, case);
         self.either(is_case, false, |this, is_case| {
-            if is_case { build(&mut this.r.b, case) } else { this.for_stride(stride, rest, build) }
+            if is_case { build(&mut this.r.b, case) } else { this.for_stride(stride, rest, otherwise, build) }
         })
     }
 
@@ -220,15 +260,19 @@ fn reversed(at: Access, ty: Type) -> Access {
     Access { lanes: ty.lanes, displacement: at.displacement - (ty.size() - ty.scalar.size()) as i32, ..at }
 }
 
-/// Every `fields`th element, from vectors of which the last is moved back to end at the last one wanted.
-fn deinterleave(b: &mut Builder, ty: Type, at: Access, fields: u16) -> Value {
-    let back = |part: u16| if part == fields - 1 { fields - 1 } else { 0 };
+/// Every `fields`th element. If whole records are read, all their fields share the same loads. Otherwise the last load
+/// is moved back to end at the last element wanted.
+fn deinterleave(b: &mut Builder, ty: Type, at: Access, fields: u16, (before, after): (u16, u16)) -> Value {
+    let (is_whole, size) = (before + after + 1 == fields, ty.scalar.size() as i32);
+    let field = if is_whole { before } else { 0 };
+    let back = |part: u16| if part == fields - 1 && !is_whole { fields - 1 } else { 0 };
+    let offset = Linear::wrapping(b, at.offset).offset((-i32::from(field) * size).into()).build(b);
     let load = |part: u16| {
-        let displacement = at.displacement + i32::from(part * ty.lanes - back(part)) * ty.scalar.size() as i32;
-        b.load(ty, Access { lanes: ty.lanes, displacement, ..at })
+        let displacement = at.displacement + i32::from(part * ty.lanes - back(part)) * size;
+        b.load(ty, Access { offset, lanes: ty.lanes, displacement, ..at })
     };
     let parts: Values = (0..fields).map(load).collect();
-    b.shuffle(&parts, (0..ty.lanes).map(|lane| lane * fields).map(|n| n + back(n / ty.lanes)))
+    b.shuffle(&parts, (0..ty.lanes).map(|lane| lane * fields + field).map(|n| n + back(n / ty.lanes)))
 }
 
 /// Each lane's place. A stride that is not a constant is added up in fours, which takes few registers.

@@ -2,9 +2,10 @@
 //! parallel one.
 //!
 //! A vectorised loop becomes stages, each of which takes as many iterations as it can and leaves the rest to the next:
-//! several vectors at a time, then one, under a mask where that is cheap, then scalars. The first two are made once for data in C order, whose steps are
-//! then constants, and once for any steps.
+//! several vectors at a time, then one, under a mask where that is cheap, then scalars. There are versions of these for data in C order, whose steps are
+//! then constants; for inputs that are broadcast or reversed; and for any steps.
 
+mod jam;
 mod memory;
 mod shape;
 mod threads;
@@ -15,10 +16,16 @@ pub(crate) use memory::{gather, scatter};
 use self::shape::Shape;
 use self::widen::Widener;
 use crate::ir::*;
-use crate::optimise::Divergence;
+use crate::optimise::{Divergence, pass};
 use crate::target::Target;
 
 pub(crate) fn vectorise(function: &Function, target: Target) -> Function {
+    // Cranelift's variants are for old CPUs and take longest to compile, so they are spared the larger code.
+    let function = &if target == Target::Sse2 || target == Target::Avx {
+        function.clone()
+    } else {
+        pass("jam", jam::jam(function, target))
+    };
     let mut is_used = vec![false; function.value_count()];
     function.body.walk(&mut |stmt| {
         let yields = stmt.regions().flat_map(|region| region.yields.iter().copied());
@@ -48,6 +55,15 @@ struct Stage<'s> {
     is_masked: bool,
     /// Steps whose values are known in it.
     steps: &'s [(Value, i64)],
+    strides: Strides,
+}
+
+/// What the steps that a stage does not know may be.
+#[derive(Clone, Copy, PartialEq)]
+enum Strides {
+    /// One element forwards, none, or one backwards.
+    Near,
+    Any,
 }
 
 impl Build for Vectoriser<'_> {
@@ -104,18 +120,37 @@ impl<'a> Vectoriser<'a> {
     /// The vector stages. The state is the next index, then the carried values.
     fn versions(&mut self, widened: &Widened<'a>, state: &[Value], end: Value) -> Values {
         let (shape, stripes) = (&widened.shape, widened.free.stripes);
+        let run = |this: &mut Self, known: &[(Value, i64)], strides, stages: &[(u16, bool)]| {
+            let steps = &[&shape.shared_steps, known].concat();
+            let striped = [(stripes, widened.free.is_uneven)];
+            let stages = if stripes > 1 { &striped } else { stages }.iter();
+            stages.fold(state.into(), |state: Values, &(lanes, is_masked)| {
+                this.stage(widened, &Stage { lanes, is_masked, steps, strides }, &state, end)
+            })
+        };
         let is_dense = self.have_values(&shape.dense_steps);
         self.either(is_dense, false, |this, is_dense| {
-            let steps = [&shape.shared_steps[..], if is_dense { &shape.dense_steps } else { &[] }].concat();
-            let whole = |lanes| Stage { lanes, is_masked: false, steps: &steps };
-            let stages = match is_dense {
-                _ if stripes > 1 => vec![Stage { is_masked: widened.free.is_uneven, ..whole(stripes) }],
-                true if shape.masks_tail => vec![whole(shape.wide), Stage { is_masked: true, ..whole(shape.narrow) }],
-                true if shape.wide > shape.narrow => vec![whole(shape.wide), whole(shape.narrow)],
-                true => vec![whole(shape.wide)],
-                false => vec![whole(shape.strided)],
-            };
-            stages.iter().fold(state.into(), |state: Values, stage| this.stage(widened, stage, &state, end))
+            if is_dense {
+                let stages = [(shape.wide, false), (shape.narrow, shape.masks_tail)];
+                return run(
+                    this,
+                    &shape.dense_steps,
+                    Strides::Any,
+                    &stages[..if stages[0] == stages[1] { 1 } else { 2 }],
+                );
+            }
+            let (inputs, outputs) = shape.near_steps.clone().unwrap_or_default();
+            let mut is_near =
+                if shape.near_steps.is_some() { this.have_values(&outputs) } else { this.r.b.bool(false) };
+            for (step, size) in inputs {
+                let cases = [size, 0, -size].map(|bytes| this.have_values(&[(step, bytes)]));
+                let is_any = cases[1..].iter().fold(cases[0], |any, &case| this.r.b.or(any, case));
+                is_near = this.r.b.and(is_near, is_any);
+            }
+            this.either(is_near, false, |this, is_near| match is_near {
+                true => run(this, &outputs, Strides::Near, &[(shape.wide, false)]),
+                false => run(this, &[], Strides::Any, &[(shape.narrow, false)]),
+            })
         })
     }
 
@@ -139,7 +174,7 @@ impl<'a> Vectoriser<'a> {
                     let first = this.r.b.with_constant(Binary::Add, index, n as i64 * i64::from(group));
                     let mask =
                         stage.is_masked.then(|| lanes_below(&mut this.r.b, first, end, widened.shape.widest.by(group)));
-                    let mut widener = Widener::new(&mut this.r, widened, &this.is_used, stage.steps, group);
+                    let mut widener = Widener::new(&mut this.r, widened, &this.is_used, stage, group);
                     next.extend(widener.iteration(first, &carried[n * count..][..count], mask));
                 }
                 next

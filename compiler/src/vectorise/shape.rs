@@ -9,12 +9,18 @@ use crate::target::Target;
 /// The vector registers that interleaved copies of a body leave for constants.
 const SPARE_REGISTERS: u32 = 3;
 const MOST_LANES: u16 = 64;
-/// Above this cost, a branch on each step is lost in the work, so an elementwise loop has only one version.
+const GATHERED_LANES: u16 = 8;
+/// Above this cost, how the operands are loaded is lost in the work.
 const HEAVY: u32 = 48;
 /// Above this cost, interleaving takes too long to compile.
 const HUGE: u32 = 5000;
 
+type Steps = Vec<(Value, i64)>;
+
 pub(super) struct Shape {
+    pub register_bytes: u32,
+    /// Even in C order, some lanes are not adjacent in memory.
+    pub is_gathering: bool,
     /// A signed integer as wide as the widest data.
     pub widest: Scalar,
     /// The last iterations are best run as one vector, with some lanes off.
@@ -23,21 +29,23 @@ pub(super) struct Shape {
     pub narrow: u16,
     /// Enough registers to hide latency.
     pub wide: u16,
-    /// For any steps. Lanes may be loaded one by one there, so that many of them make a lot of code.
-    pub strided: u16,
     /// Steps, with the value that all vector code requires.
-    pub shared_steps: Vec<(Value, i64)>,
+    pub shared_steps: Steps,
     /// Steps, with their value for data in C order.
-    pub dense_steps: Vec<(Value, i64)>,
+    pub dense_steps: Steps,
+    /// Those of the inputs and those of the outputs, if it is worth a version for broadcast and reversed inputs.
+    pub near_steps: Option<(Steps, Steps)>,
 }
 
 impl Shape {
     pub fn of(function: &Function, it: &For, divergence: &Divergence<'_>, target: Target) -> Shape {
         let (mut widest, mut steps, mut is_gathering) = (1, Vec::new(), false);
-        let mut narrowest = Scalar::F64;
+        let (mut narrowest, mut written) = (Scalar::F64, Vec::new());
         it.body.walk(&mut |stmt| {
             let (Stmt::Load(value, at) | Stmt::Store(value, at)) = stmt else { return };
-            steps.extend(steps_in(function, divergence, at.offset, it.kind.origin == Origin::Outer));
+            let own = steps_in(function, divergence, at.offset, it.kind.origin == Origin::Outer);
+            written.extend(own.iter().copied().filter(|_| matches!(stmt, Stmt::Store(..))));
+            steps.extend(own);
             if divergence.varies(at.offset) && !matches!(function.def(at.base).0, Op::Table(_)) {
                 widest = widest.max(function.ty(*value).size());
                 narrowest = std::cmp::min_by_key(narrowest, function.ty(*value).scalar, |scalar| scalar.size());
@@ -46,13 +54,13 @@ impl Shape {
         });
         steps.sort_unstable();
         steps.dedup();
-        let (shared_steps, mut dense_steps): (Vec<_>, Vec<_>) = steps.into_iter().partition(|step| step.1 == 0);
+        let (shared_steps, dense_steps): (Steps, Steps) = steps.into_iter().partition(|step| step.1 == 0);
         let mut pressure = Pressure { function, divergence, values: FxHashMap::default(), clock: 0, cost: 0 };
         pressure.region(&it.body);
         let widest = pressure.widest().max(widest);
-        if it.kind.free.as_ref().is_some_and(|free| free.guard.is_some()) && pressure.cost > HEAVY && !is_gathering {
-            dense_steps.clear();
-        }
+        let is_elementwise = it.kind.free.as_ref().is_some_and(|free| free.guard.is_some());
+        let near_steps = (is_elementwise && pressure.cost <= HEAVY && !is_gathering)
+            .then(|| dense_steps.iter().partition(|step| !written.contains(step)));
         let copies = match (target.registers() - SPARE_REGISTERS) * widest / pressure.peak().max(1) {
             _ if function.static_cost(&it.body) > HUGE => 1,
             4.. => 4,
@@ -61,17 +69,20 @@ impl Shape {
             _ => 1,
         };
         let narrow = (target.register_bytes() / widest) as u16;
-        let wide = (narrow * copies).min(MOST_LANES);
+        // Each gathered lane is a stream of its own through the cache, and shuffles have parallelism enough.
+        let wide = (narrow * copies).min(if is_gathering { narrow.max(GATHERED_LANES) } else { MOST_LANES });
         // A recurrence's last rows may be most of the work, and scalar code does one row faster than a vector does.
         let is_recurrence = it.kind.origin == Origin::Outer
             && it.body.contains(&|stmt| matches!(stmt, Stmt::For(inner) if function.bits(inner.end).is_none()));
         let masks_tail = target.can_mask(narrowest.by(narrow)) && !is_gathering && !is_recurrence;
         Shape {
+            register_bytes: target.register_bytes(),
+            is_gathering,
             widest: Scalar::of_size(widest, true),
             masks_tail,
             narrow,
             wide,
-            strided: if is_gathering { narrow } else { wide.min(narrow.max(32)) },
+            near_steps,
             shared_steps,
             dense_steps,
         }

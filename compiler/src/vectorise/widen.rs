@@ -5,12 +5,15 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Widened;
 use super::memory::Pending;
+use super::{Stage, Widened};
 use crate::ir::*;
 
 /// A side of a branch that costs no more than this runs without asking whether any lane needs it.
 const UNGUARDED_COST: u32 = 12;
+
+/// Loads are compared in pairs only among this many statements.
+const NEIGHBOURS: usize = 2000;
 
 /// A value in all lanes.
 #[derive(Clone, Copy)]
@@ -28,8 +31,9 @@ pub(super) struct Widener<'w, 'a> {
     pub r: &'w mut Rewriter<'a>,
     pub widened: &'w Widened<'a>,
     is_used: &'w [bool],
-    /// Steps whose values are known in this version.
-    steps: &'w [(Value, i64)],
+    pub stage: &'w Stage<'w>,
+    /// The statements around the current one that run if it does.
+    pub neighbours: &'a [Stmt],
     pub lanes: u16,
     forms: FxHashMap<Value, Form>,
     /// The active lanes, unless all are.
@@ -48,10 +52,20 @@ impl<'w, 'a> Widener<'w, 'a> {
         r: &'w mut Rewriter<'a>,
         widened: &'w Widened<'a>,
         is_used: &'w [bool],
-        steps: &'w [(Value, i64)],
+        stage: &'w Stage<'w>,
         lanes: u16,
     ) -> Self {
-        Widener { r, widened, is_used, steps, lanes, forms: FxHashMap::default(), mask: None, pending: Vec::new() }
+        Widener {
+            r,
+            widened,
+            is_used,
+            stage,
+            neighbours: &[],
+            lanes,
+            forms: FxHashMap::default(),
+            mask: None,
+            pending: Vec::new(),
+        }
     }
 
     /// The iterations from `first` on, or those that a mask has. The carried values are vectors.
@@ -73,12 +87,12 @@ impl<'w, 'a> Widener<'w, 'a> {
 
     /// A value from outside the loop, computed again if the known steps simplify it.
     fn outside(&mut self, old: Value, depth: u32) -> Value {
-        if let Some(&(_, value)) = self.steps.iter().find(|step| step.0 == old) {
+        if let Some(&(_, value)) = self.stage.steps.iter().find(|step| step.0 == old) {
             return self.r.b.int(value);
         }
         let function = self.r.old;
         match function.def(old) {
-            (&Op::Binary(op @ (Binary::Add | Binary::Mul)), &[a, b])
+            (&Op::Binary(op @ (Binary::Add | Binary::Sub | Binary::Mul)), &[a, b])
                 if depth > 0 && function.ty(old).scalar == Scalar::I64 =>
             {
                 let (a, b) = (self.outside(a, depth - 1), self.outside(b, depth - 1));
@@ -135,7 +149,12 @@ impl<'w, 'a> Widener<'w, 'a> {
 
     fn statements(&mut self, region: &'a Region) {
         let outer = std::mem::take(&mut self.pending);
-        for stmt in &region.stmts {
+        let may_fail = |stmt: &Stmt| matches!(stmt, Stmt::Check(_));
+        let runs = region
+            .stmts
+            .split_inclusive(|stmt| may_fail(stmt) || stmt.regions().any(|inner| inner.contains(&may_fail)));
+        for (run, stmt) in runs.flat_map(|run| run.iter().map(move |stmt| (run, stmt))) {
+            self.neighbours = if run.len() <= NEIGHBOURS { run } else { &[] };
             let is_ordered =
                 |stmt: &Stmt| matches!(stmt, Stmt::Store(..) | Stmt::Load(_, Access { frozen: false, .. }));
             if !matches!(stmt, Stmt::Store(..))

@@ -241,6 +241,8 @@ impl Assembler<'_> {
                 self.blob.bytes.extend([0xE8, 0, 0, 0, 0]);
                 self.refer(symbol, Reloc::X86CallPLTRel4, 4)
             }
+            Kind::Copy if allocations[0] == allocations[1] => Ok(()),
+            Kind::Copy => self.copy(allocations[1], allocations[0]),
             Kind::Enter => self.prologue(),
             Kind::Return => self.epilogue(),
             Kind::Jump | Kind::Branch(_) => unreachable!("these depend on the layout"),

@@ -5,7 +5,7 @@ use iced_x86::Mnemonic::{self, *};
 use regalloc2::{Block, Operand, PRegSet};
 
 use super::machine::*;
-use super::select::Selector;
+use super::select::{HotLoop, Selector};
 use super::table;
 use crate::backend::code::Symbol;
 use crate::ir::{Access, Callee, For, If, Op, Region, Scalar, Stmt, Type, Value, While};
@@ -41,6 +41,7 @@ impl Selector<'_> {
         let index = self.program.blocks.len() - 1;
         edges.into_iter().for_each(|edge| self.connect(&edge, index));
         self.loads.clear();
+        self.parts.clear();
         index
     }
 
@@ -70,9 +71,24 @@ impl Selector<'_> {
 
     /// Whether control reaches the end of the region.
     fn region(&mut self, region: &Region) -> bool {
-        region.stmts.iter().all(|stmt| {
+        let (function, mut shared) = (self.function, Vec::new());
+        let constants = |stmt: Option<&Stmt>| -> Vec<Value> {
+            let Some(&Stmt::Let(value)) = stmt else { return vec![] };
+            let is_data = |arg: &Value| function.ty(*arg).is_vector() && function.ty(*arg).scalar != Scalar::Bool;
+            function.def(value).1.iter().copied().filter(|arg| function.bits(*arg).is_some() && is_data(arg)).collect()
+        };
+        region.stmts.iter().enumerate().all(|(n, stmt)| {
+            // Interleaved vectors use a constant one after another, and one load serves them all.
+            let next = constants(region.stmts.get(n + 1));
+            for constant in constants(Some(stmt)).into_iter().filter(|constant| next.contains(constant)) {
+                self.values[constant.index()] = Some(self.get(constant));
+                shared.push(constant);
+            }
             let goes_on = self.stmt(stmt);
-            stmt.operands(self.function)
+            shared
+                .extract_if(.., |constant| !next.contains(constant))
+                .for_each(|constant| self.values[constant.index()] = None);
+            stmt.operands(function)
                 .iter()
                 .for_each(|operand| _ = self.remaining.entry(*operand).and_modify(|uses| *uses -= 1));
             goes_on
@@ -97,17 +113,32 @@ impl Selector<'_> {
                 return false;
             }
             Stmt::If(ref it) => return self.branch(it),
-            Stmt::For(ref it) => return self.in_loop(|this| this.for_loop(it)),
-            Stmt::While(ref it) => return self.in_loop(|this| this.while_loop(it)),
+            Stmt::For(ref it) => return self.in_loop(stmt, |this| this.for_loop(it)),
+            Stmt::While(ref it) => return self.in_loop(stmt, |this| this.while_loop(it)),
             Stmt::Check(_) | Stmt::Scratch { .. } | Stmt::Parallel(_) => unreachable!("the frame pass replaces these"),
         }
         true
     }
 
-    /// What is defined outside a loop is wanted again in its next iteration.
-    fn in_loop(&mut self, select: impl FnOnce(&mut Self) -> bool) -> bool {
+    fn in_loop(&mut self, stmt: &Stmt, select: impl FnOnce(&mut Self) -> bool) -> bool {
+        fn has_hot_loop(region: &Region) -> bool {
+            region.stmts.iter().any(|stmt| {
+                stmt.is_loop() || stmt.regions().skip(matches!(stmt, Stmt::If(it) if it.cold).into()).any(has_hot_loop)
+            })
+        }
+        // What is defined outside a loop is wanted again in its next iteration.
         let outer = std::mem::take(&mut self.remaining);
+        let (is_hot, before) = (!self.is_cold && !stmt.regions().any(has_hot_loop), self.program.blocks.len());
+        let start = self.program.insts.len();
+        if is_hot {
+            self.hot_loop = Some(HotLoop { first_register: self.program.registers, copies: Vec::new() });
+        }
         let goes_on = select(self);
+        if let Some(HotLoop { copies, .. }) = self.hot_loop.take_if(|_| is_hot) {
+            self.program.blocks[before..].iter_mut().for_each(|block| block.first += copies.len());
+            let copy = |(original, copy): (Reg, Reg)| Inst::new(Kind::Copy, &[Arg::Def(copy), original.into()], None);
+            self.program.insts.splice(start..start, copies.into_iter().map(copy));
+        }
         self.remaining = outer;
         goes_on
     }
@@ -228,7 +259,7 @@ impl Selector<'_> {
             result
         } else {
             let memory = self.address(at, u32::from(at.lanes) * ty.scalar.size());
-            if self.uses[value.index()] == 1 && at.lanes == ty.lanes {
+            if at.lanes == ty.lanes {
                 self.loads.insert(value, memory);
             }
             self.load_from(ty, memory)

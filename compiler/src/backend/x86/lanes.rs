@@ -17,8 +17,7 @@ impl Selector<'_> {
         let (from, size) = (self.function.ty(args[0]).scalar, ty.size());
         match *op {
             Op::Splat => {
-                let source =
-                    self.loads.get(&args[0]).copied().map_or_else(|| self.in_first_lane(args[0]).into(), Arg::Memory);
+                let source = self.only_load(args[0]).map_or_else(|| self.in_first_lane(args[0]).into(), Arg::Memory);
                 self.vector(size, table::broadcast(from), &[source])
             }
             Op::Build => self.build(ty, args),
@@ -29,13 +28,18 @@ impl Selector<'_> {
                 self.shuffle(&sources, from.size(), lanes)
             }
             Op::Widen { high } | Op::WidenHalf { high } => {
-                let source = self.get(args[0]);
-                let half = self.part(source, size / 2, high.into());
-                self.vector(
-                    size,
-                    if matches!(op, Op::Widen { .. }) { table::widen(from) } else { Vcvtph2ps },
-                    &[half.into()],
-                )
+                let half = match self.loads.get(&args[0]) {
+                    Some(&whole) => Arg::Memory(Memory {
+                        size: size / 2,
+                        displacement: whole.displacement + i32::from(high) * size as i32 / 2,
+                        ..whole
+                    }),
+                    None => {
+                        let source = self.get(args[0]);
+                        self.part(source, size / 2, high.into()).into()
+                    }
+                };
+                self.vector(size, if matches!(op, Op::Widen { .. }) { table::widen(from) } else { Vcvtph2ps }, &[half])
             }
             _ => {
                 let pair = [self.get(args[0]), self.get(args[1])];
@@ -47,11 +51,10 @@ impl Selector<'_> {
     /// The `n`th part of so many bytes.
     fn part(&mut self, vector: Reg, bytes: u32, n: u32) -> Reg {
         let (extract, _) = table::parts(bytes, self.platform.has_masks);
-        if n == 0 {
-            vector.sized(bytes)
-        } else {
-            self.vector(bytes, extract, &[vector.into(), Arg::Immediate(n.into())])
-        }
+        let known = if n == 0 { Some(vector.sized(bytes)) } else { self.parts.get(&(vector.id, bytes, n)).copied() };
+        let part = known.unwrap_or_else(|| self.vector(bytes, extract, &[vector.into(), Arg::Immediate(n.into())]));
+        self.parts.insert((vector.id, bytes, n), part);
+        part
     }
 
     /// Registers laid end to end, in one of `bytes` of which any rest is undefined.
@@ -64,7 +67,7 @@ impl Selector<'_> {
     }
 
     fn in_first_lane(&mut self, value: Value) -> Reg {
-        match self.loads.get(&value).copied() {
+        match self.only_load(value) {
             Some(memory) => self.load_from(Scalar::U8.by(16), memory),
             None => match self.get(value) {
                 float if float.id.class() == VECTOR => float,
@@ -77,7 +80,7 @@ impl Selector<'_> {
         let size = ty.scalar.size();
         let part = |lanes: &[Value]| {
             lanes[1..].iter().zip(1..).fold(self.in_first_lane(lanes[0]), |part, (&lane, n)| {
-                let source = self.loads.get(&lane).copied().map_or_else(|| self.get(lane).into(), Arg::Memory);
+                let source = self.only_load(lane).map_or_else(|| self.get(lane).into(), Arg::Memory);
                 match (ty.scalar, source) {
                     (Scalar::F64, Arg::Use(_)) => self.vector(16, Vunpcklpd, &[part.into(), source]),
                     (Scalar::F64, _) => self.vector(16, Vmovhpd, &[part.into(), source]),

@@ -58,6 +58,8 @@ pub(super) enum Kind {
     /// Computes from the flags.
     Decide(Mnemonic),
     Store(Mnemonic),
+    /// Of a whole register, to another of its class.
+    Copy,
     /// Defines the parameters.
     Enter,
     Address(Symbol),

@@ -171,13 +171,15 @@ impl Selector<'_> {
         let function = self.function;
         let (mnemonic, args, condition) = match function.def(value) {
             (Op::Unary(Unary::Not), &[opposite]) => return self.flags(opposite).opposite(),
+            (Op::Any, &[mask]) if self.platform.has_masks => {
+                let either =
+                    if let (Op::Binary(Binary::Or), &[x, y]) = function.def(mask) { [x, y] } else { [mask; 2] };
+                let either = either.map(|mask| self.get(mask));
+                (table::mask_instructions(either[0].size).test, either.map(Arg::Use), Condition::NOT_EQUAL)
+            }
             (Op::Any, &[mask]) => {
                 let mask = self.get(mask);
-                if self.platform.has_masks {
-                    (table::mask_instructions(mask.size).test, [mask.into(); 2], Condition::NOT_EQUAL)
-                } else {
-                    (Test, [self.general(4, Vpmovmskb, &[mask.into()]).into(); 2], Condition::NOT_EQUAL)
-                }
+                (Test, [self.general(4, Vpmovmskb, &[mask.into()]).into(); 2], Condition::NOT_EQUAL)
             }
             // The order is reversed, so that NaN, which sets every flag, makes these false.
             (&Op::Compare(op @ (Compare::Lt | Compare::Le)), &[x, y]) if function.ty(x).scalar.is_float() => {

@@ -27,6 +27,8 @@ pub(super) fn select(function: &Function, platform: Platform) -> Program {
         slots: FxHashMap::default(),
         parameters: Vec::new(),
         is_cold: false,
+        hot_loop: None,
+        parts: FxHashMap::default(),
     };
     selector.function_body();
     sweep(selector.program)
@@ -40,12 +42,23 @@ pub(super) struct Selector<'a> {
     pub uses: Vec<u32>,
     /// For the values of the innermost loop's current stretch, the uses yet to come.
     pub remaining: FxHashMap<Value, u32>,
-    /// Loads of this block that are used once, and that nothing has been stored since.
+    /// Loads of this block that nothing has been stored since.
     pub loads: FxHashMap<Value, Memory>,
     pooled: FxHashMap<Vec<u8>, i32>,
     slots: FxHashMap<u32, i32>,
     pub parameters: Vec<Reg>,
     pub is_cold: bool,
+    pub hot_loop: Option<HotLoop>,
+    /// The parts of registers that this block has taken out, by size and position.
+    pub parts: FxHashMap<(VReg, u32, u32), Reg>,
+}
+
+/// An innermost loop. It works on copies of the values from outside: the allocator splits a long life anywhere, even in
+/// a loop that has registers to spare, but keeps a short and busy one whole.
+pub(super) struct HotLoop {
+    /// Registers from this number on are its own.
+    pub first_register: usize,
+    pub copies: Vec<(Reg, Reg)>,
 }
 
 impl Selector<'_> {
@@ -97,7 +110,17 @@ impl Selector<'_> {
 
     /// A value in a register. Constants and addresses are made again for each use.
     pub fn get(&mut self, value: Value) -> Reg {
-        self.values[value.index()].unwrap_or_else(|| self.operation(value))
+        let Some(register) = self.values[value.index()] else { return self.operation(value) };
+        let Some(hot) = self.hot_loop.as_ref().filter(|hot| !self.is_cold && register.id.vreg() < hot.first_register)
+        else {
+            return register;
+        };
+        if let Some((_, copy)) = hot.copies.iter().find(|(original, _)| original.id == register.id) {
+            return copy.sized(register.size);
+        }
+        let copy = self.temporary(register.id.class(), register.size);
+        self.hot_loop.iter_mut().for_each(|hot| hot.copies.push((register, copy)));
+        copy
     }
 
     /// A value in a register or in memory.
@@ -109,6 +132,7 @@ impl Selector<'_> {
         let ty = self.function.ty(value);
         match self.function.def(value) {
             _ if ty.scalar == Scalar::Bool || !(ty.is_vector() || ty.scalar.is_float()) => None,
+            (Op::Const(_), _) if self.values[value.index()].is_some() => None,
             (&Op::Const(bits), _) => Some(self.pool_lanes(ty.scalar.size(), &vec![bits; ty.lanes.into()])),
             (Op::Build, lanes) => {
                 let mut bits: Vec<u64> = lanes.iter().map(|&lane| self.function.bits(lane)).collect::<Option<_>>()?;
@@ -116,8 +140,13 @@ impl Selector<'_> {
                 Some(self.pool_lanes(ty.scalar.size(), &bits))
             }
             (Op::Bitcast, &[source]) if ty.is_vector() && self.uses[value.index()] == 1 => self.in_memory(source),
-            _ => self.loads.get(&value).copied(),
+            _ => self.only_load(value),
         }
+    }
+
+    /// Where a value can be read from, if it is loaded for this one use.
+    pub fn only_load(&self, value: Value) -> Option<Memory> {
+        self.loads.get(&value).copied().filter(|_| self.uses[value.index()] == 1)
     }
 
     pub fn pool_lanes(&mut self, size: u32, lanes: &[u64]) -> Memory {
@@ -194,7 +223,7 @@ fn sweep(mut program: Program) -> Program {
                 .iter()
                 .any(|operand| operand.kind() == OperandKind::Def && is_used[operand.vreg().vreg()]);
             let is_needed = match inst.kind {
-                Kind::Compute(_) | Kind::Decide(_) | Kind::Address(_) => defines,
+                Kind::Compute(_) | Kind::Decide(_) | Kind::Address(_) | Kind::Copy => defines,
                 Kind::Test(_) => std::mem::take(&mut needs_flags),
                 _ => true,
             };

@@ -14,6 +14,7 @@ impl Selector<'_> {
         match (op, args) {
             (Op::Bitcast, &[x]) => self.get(x),
             (&Op::Compare(op), &[x, y]) => self.compare_lanes(op, x, y),
+            (Op::Unary(Unary::Not), &[mask]) if let Some(opposite) = self.opposite_comparison(mask) => opposite,
             (Op::Select, &[condition, x, y]) => self.blend(ty, condition, x, y),
             (Op::Fma, &[x, y, z]) => self.fma(ty, [x, y], z),
             (Op::Unary(Unary::Not), &[x]) => self.with_bits(Vxorps, x, u64::MAX),
@@ -88,6 +89,17 @@ impl Selector<'_> {
             product = self.compute(x, Vpaddq, &[product.into(), cross.into()]);
         }
         product
+    }
+
+    /// The complement of a comparison that takes a predicate, whose bit 2 negates it.
+    fn opposite_comparison(&mut self, mask: Value) -> Option<Reg> {
+        let (&Op::Compare(op), &[x, y]) = self.function.def(mask) else { return None };
+        let takes_predicate = self.platform.has_masks || self.function.ty(x).scalar.is_float();
+        let result = takes_predicate.then(|| self.compare_lanes(op, x, y))?;
+        if let Some(Arg::Immediate(predicate)) = self.program.insts.last_mut()?.args.last_mut() {
+            *predicate ^= 4;
+        }
+        Some(result)
     }
 
     /// A comparison, as a mask register with AVX-512 and as a vector without.
@@ -187,6 +199,7 @@ impl Selector<'_> {
         match (op, args) {
             (&Op::Const(bit), _) => return self.constant_mask(ty, bit * u64::MAX),
             (&Op::Compare(op), &[x, y]) => return self.compare_lanes(op, x, y),
+            (Op::Unary(Unary::Not), &[mask]) if let Some(opposite) = self.opposite_comparison(mask) => return opposite,
             _ => {}
         }
         let (x, y) = (self.get(args[0]), self.get(args[args.len() - 1]));
