@@ -16,7 +16,7 @@ def shift_right_int(x, n):
 
 
 def pow_int(base, exponent):
-    assert exponent >= 0, "an integer cannot be raised to a negative power"
+    assert exponent >= 0, "an integer cannot be raised to a negative power; make the base a float"
     result = base.dtype(1)
     while exponent > 0:
         result = where(exponent & 1, result * base, result)

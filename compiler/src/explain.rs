@@ -3,7 +3,7 @@
 use kernelrt::spec::FaultKind;
 
 use crate::driver::Library;
-use crate::ir::{Function, Origin, Region, Stmt};
+use crate::ir::{Function, NO_MEMORY, Origin, Region, Stmt};
 use crate::optimise::{Decision, Verdict};
 use crate::source::{Sources, Span};
 
@@ -11,11 +11,12 @@ use crate::source::{Sources, Span};
 pub fn explain(sources: &Sources, library: &Library) -> String {
     let mut sections = Vec::new();
     for ((kernel, functions), decisions) in library.kernels.iter().zip(&library.functions).zip(&library.decisions) {
+        let has_outer = kernel.signature.arguments.iter().any(|argument| argument.outer);
         let mut groups: Vec<(String, String)> = Vec::new();
         for ((spec, function), decisions) in kernel.loops.iter().zip(functions).zip(decisions) {
             let (title, report) = (
                 format!("{}: {}\n", kernel.name, kernel.signature.text(&spec.dtypes)),
-                report(sources, function, decisions),
+                report(sources, function, decisions, has_outer),
             );
             match groups.iter_mut().find(|group| group.1 == report) {
                 Some(group) => group.0 += &title,
@@ -27,8 +28,12 @@ pub fn explain(sources: &Sources, library: &Library) -> String {
     sections.join("\n")
 }
 
-fn report(sources: &Sources, function: &Function, decisions: &[Decision]) -> String {
-    let loops = decisions.iter().map(|decision| (decision.span, describe(decision))).collect();
+fn report(sources: &Sources, function: &Function, decisions: &[Decision], has_outer: bool) -> String {
+    let loops = decisions
+        .iter()
+        .filter(|decision| has_outer || decision.origin != Some(Origin::Outer))
+        .map(|decision| (decision.span, describe(decision)))
+        .collect();
     let (mut checks, mut temporaries) = (Vec::new(), Vec::new());
     let kernel = decisions.iter().find(|decision| decision.origin == Some(Origin::Outer)).map(|decision| decision.span);
     visit(&function.body, None, &mut |stmt, around| match stmt {
@@ -37,12 +42,12 @@ fn report(sources: &Sources, function: &Function, decisions: &[Decision]) -> Str
                 && Some(fault.span) != kernel =>
         {
             let what = match fault.kind {
-                FaultKind::Assertion => "an assertion",
-                FaultKind::Index => "an index is in bounds",
-                FaultKind::Size => "sizes are right",
-                FaultKind::Value => "an operand is valid",
-                FaultKind::Overflow => "an integer fits its dtype",
                 FaultKind::Memory => return,
+                FaultKind::Assertion => "the assertion".into(),
+                _ => format!(
+                    "against \"{}\"",
+                    fault.message.split(';').next().unwrap_or_default().replace("{0}", "_").replace("{1}", "_")
+                ),
             };
             let when = match around {
                 None => "once for a call".into(),
@@ -51,14 +56,9 @@ fn report(sources: &Sources, function: &Function, decisions: &[Decision]) -> Str
             };
             checks.push((fault.span, format!("{what}, {when}")));
         }
-        Stmt::Scratch { bytes, fault, .. }
-            if let fault = function.fault(*fault)
-                && fault.message.contains("array") =>
-        {
-            let size = function
-                .bits(*bytes)
-                .map_or("whose size comes from the call".into(), |bytes| format!("of {bytes} bytes"));
-            temporaries.push((fault.span, format!("an array {size}")));
+        Stmt::Scratch { fault, .. } => {
+            let fault = function.fault(*fault);
+            temporaries.extend(fault.message.strip_prefix(NO_MEMORY).map(|array| (fault.span, array.to_string())));
         }
         _ => {}
     });
@@ -96,7 +96,14 @@ fn describe(decision: &Decision) -> String {
         Verdict::Around => "run by each lane of the vectorised loop around it".into(),
         Verdict::Scalar(reason) => format!("not vectorised, because {reason}"),
     };
-    format!("{what}: {how}{}", if decision.threads { "; on all threads when large" } else { "" })
+    let level = if decision.level > 0 && decision.origin == Some(Origin::Array) {
+        format!(", {} deep", decision.level + 1)
+    } else {
+        String::new()
+    };
+    let threads =
+        if decision.threads || decision.origin == Some(Origin::Outer) { "; on all threads when large" } else { "" };
+    format!("{what}{level}: {how}{threads}")
 }
 
 fn section(sources: &Sources, title: &str, lines: Vec<(Span, String)>) -> String {

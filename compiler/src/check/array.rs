@@ -29,9 +29,15 @@ impl Checker<'_> {
 
     /// An element or a view, given an index for every axis.
     pub(super) fn view(&mut self, array: &Operand, indices: Vec<Index>) -> Operand {
-        let rank = indices.iter().filter(|index| matches!(index, Index::Slice { .. } | Index::NewAxis)).count();
+        let rank = indices.iter().filter(|index| index.keeps_axis()).count();
         let view = self.emit(array.number, rank, Expr::Subscript(array.local, indices));
-        Operand { wrap: array.wrap, origins: if rank > 0 { array.origins.clone() } else { view.origins }, ..view }
+        let is_list = array.is_list && rank > 0 && (rank == array.rank || array.number.weak);
+        Operand {
+            wrap: array.wrap,
+            is_list,
+            origins: if rank > 0 { array.origins.clone() } else { view.origins },
+            ..view
+        }
     }
 
     /// The element or view at leading indices that are known to be in bounds.
@@ -98,8 +104,13 @@ impl Checker<'_> {
     }
 
     pub(super) fn list(&mut self, items: &[Term]) -> Checked<Term> {
+        let row = |item: &Term| if let Term::Tuple(row) = item { self.list(row) } else { Ok(item.clone()) };
+        let items = &items.iter().map(row).collect::<Checked<Vec<_>>>()?;
         let Some(first) = items.first() else {
-            return self.refuse("an empty list has no dtype", "write `zeros(0, dtype)`; an array cannot grow");
+            return self.refuse(
+                "an empty list has no dtype",
+                "an array cannot grow: write a comprehension, or fill `empty(n, dtype)`",
+            );
         };
         let mut number = self.promotion(items)?;
         if let Some(other) = items.iter().find(|item| item.rank() != first.rank()) {
@@ -111,7 +122,7 @@ impl Checker<'_> {
         self.warn_of_float64(items, number);
         self.require_rank(first.rank() + 1)?;
         let locals = items.iter().map(|item| Ok(self.convert(item, number)?.local)).collect::<Checked<_>>()?;
-        Ok(self.emit(number, first.rank() + 1, Expr::List(locals)).into())
+        Ok(Operand { is_list: true, ..self.emit(number, first.rank() + 1, Expr::List(locals)) }.into())
     }
 
     /// An integer scalar as a Python integer. `what` says what it is for.
@@ -131,7 +142,7 @@ impl Checker<'_> {
             ("zeros" | "empty" | "ones", [shape, dtype @ ..]) => {
                 let dtype = dtype.first().map_or(Ok(DType::Float64), |dtype| self.dtype(dtype))?;
                 if args.len() == 1 {
-                    self.warn_of_float64(&[Term::int(0)], dtype.into());
+                    self.warn_of_default_dtype(name);
                 }
                 self.full(shape, &Term::int((name == "ones").into()), dtype)
             }

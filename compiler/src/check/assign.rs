@@ -85,14 +85,14 @@ impl<'a> Checker<'a> {
             let new = self.binary(op, &old, &value)?;
             return self.bind(name, &new);
         }
-        if op == BinaryOp::MatMul {
-            return self.refuse("`@=` is not supported", "write `a = a @ b`");
-        }
         let place = self.at(target.span, |this| this.place(target))?;
         let old = self.view(&place.array, place.indices.clone());
         let value = self.value(source)?;
+        // A list extends itself by any sequence.
+        let extension = value.map(&mut |operand| Operand { is_list: old.is_list, ..operand.clone() });
+        self.refuse_list_arithmetic(op, &[old.clone().into(), extension])?;
         let new = self.binary(op, &old.into(), &value)?;
-        self.store(&place, &new, Some(source))
+        self.store(&place, &new, Some(source).filter(|_| op != BinaryOp::MatMul))
     }
 
     fn place(&mut self, target: &'a Expr) -> Checked<Place<'a>> {
@@ -131,6 +131,7 @@ impl<'a> Checker<'a> {
                     ("an input of the kernel", "declare the parameter `inout`, or write to a `copy` of it")
                 }
                 Origin::Parameter(_) => ("a parameter of the helper", "write to a `copy` of it, and return that"),
+                Origin::Part => ("a part of a complex array", "store whole complex numbers"),
                 _ => ("a constant", "write to a `copy` of it"),
             };
             return self.refuse(format!("`{name}` is read-only, because it is {what} or a view of one"), help);
@@ -141,7 +142,7 @@ impl<'a> Checker<'a> {
 
     fn store(&mut self, place: &Place<'a>, value: &Term, source: Option<&'a Expr>) -> Checked<()> {
         let Place { name, array, indices } = place;
-        let rank = indices.iter().filter(|index| matches!(index, Index::Slice { .. } | Index::NewAxis)).count();
+        let rank = indices.iter().filter(|index| index.keeps_axis()).count();
         if value.rank() > rank {
             let room = if rank == 0 { "one element".into() } else { format!("{rank} dimensions") };
             return Err(self.error(format!("{value} cannot be stored in {room}")).into());

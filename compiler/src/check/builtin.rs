@@ -67,7 +67,17 @@ pub(super) fn hint(name: &str) -> Option<&'static str> {
         "astype" => "call the dtype, as in `float32(x)`",
         "zeros_like" | "ones_like" | "empty_like" | "full_like" => "write `zeros(x.shape, x.dtype)` or the like",
         "append" => "an array has a fixed size; write a comprehension, or fill `empty(n, dtype)`",
-        "reversed" | "flip" => "write `x[::-1]`",
+        "reversed" | "flip" => "write `x[::-1]`, or `range(n - 1, -1, -1)` to count down",
+        "prange" => "write `range`: a loop whose iterations are independent gets threads by itself",
+        "linspace" => "write `start + arange(n) * step`",
+        "outer" => "write `a[:, None] * b`",
+        "eye" | "identity" => "write `[[float(i == j) for j in range(n)] for i in range(n)]`",
+        "roll" => "write `[x[(i - shift) % len(x)] for i in range(len(x))]`",
+        "concatenate" | "stack" | "pad" | "tile" | "repeat" => {
+            "write a comprehension, or assign to slices of `zeros(n, dtype)`"
+        }
+        "argsort" => "sort indices in a loop of your own; `sort`, `argmin` and `argmax` are built in",
+        "logaddexp" => "write `max(a, b) + log1p(exp(-abs(a - b)))`",
         "sorted" => "write `sort(x)`",
         "divmod" => "write `a // b, a % b`",
         "mod" | "remainder" => "write `a % b`",
@@ -77,7 +87,7 @@ pub(super) fn hint(name: &str) -> Option<&'static str> {
         "size" | "ndim" => "use `len(x)` or `x.shape`",
         "newaxis" => "write `None`",
         "var" | "std" => "the variance is `mean((x - mean(x)) ** 2)`",
-        "norm" => "write `sqrt(sum(x ** 2))`",
+        "norm" | "linalg" => "a norm is `sqrt(sum(x ** 2))`; write other linear algebra with `@` and loops",
         "diff" => "write `x[1:] - x[:-1]`",
         "real" | "imag" => "write `z.real` or `z.imag`",
         "reshape" | "ravel" | "flatten" => "write a comprehension that indexes the array",
@@ -148,7 +158,8 @@ impl<'a> Checker<'a> {
 
     pub(super) fn dtype(&self, term: &Term) -> Checked<DType> {
         let error = || {
-            self.error(format!("expected a dtype, but this is {term}")).help("write one like `float32` or `x.dtype`")
+            self.error(format!("expected a dtype, but this is {term}"))
+                .help("write one like `float32` or `x.dtype`; a shape is a tuple, like `(M, N)`")
         };
         Ok(term.as_dtype().ok_or_else(error)?)
     }
@@ -159,6 +170,11 @@ impl<'a> Checker<'a> {
         {
             let values = self.builtin(name, range)?;
             return self.cast(&values, dtype.into());
+        }
+        if name == "arange"
+            && args.iter().any(|arg| arg.number().is_some_and(|number| number.category() == Category::Float))
+        {
+            return self.refuse("`arange` takes integers", "write `start + arange(n) * step`");
         }
         if !self.require_listed_arguments(name, args.len())? {
             return self.maths(name, args);
@@ -213,6 +229,9 @@ pub(super) fn keyword_arguments<'a>(
         };
         let error = Diagnostic::error(keyword.span, message);
         return Err(match keyword.text.as_str() {
+            "axis" if ["cumsum", "sort"].contains(&function) => {
+                error.help(format!("write `[{function}(row) for row in x]`, on `x.T` for columns")).into()
+            }
             "keepdims" => error.help("add the axis back with `None`, as in `s[:, None]`").into(),
             name if allowed.contains(&name) => error.into(),
             name => error.suggest(name, allowed.iter().copied()).into(),

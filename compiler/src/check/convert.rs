@@ -101,7 +101,7 @@ impl Checker<'_> {
     fn convert_constant(&mut self, constant: &Const, to: DType) -> Checked<Operand> {
         let (scalar, number) = (Scalar::of(to), Number::from(to));
         if !fits(constant, number) {
-            let help = "cast the other operand to a dtype that holds it";
+            let help = "use a dtype that holds it, by casting what it meets";
             return self.refuse(format!("{constant} does not fit {to}"), help);
         }
         let float = || constant.float().map_err(|message| self.error(message));

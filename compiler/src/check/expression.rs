@@ -5,13 +5,13 @@ use kernelrt::DType;
 use super::constant::Const;
 use super::flow::Binding;
 use super::number::{Category, Number};
-use super::term::{Operand, Term};
+use super::term::{Operand, Origin, Term};
 use super::tree::Expr as Typed;
 use super::{Checked, Checker, Failure, builtin};
 use crate::ir::Scalar;
 use crate::limits::{OPERATIONS, TERMS};
 use crate::program::Item;
-use crate::syntax::ast::{BinaryOp, CompareOp, Expr, ExprKind, LogicalOp, Name};
+use crate::syntax::ast::{BinaryOp, CompareOp, Expr, ExprKind, LogicalOp, Name, UnaryOp};
 
 impl<'a> Checker<'a> {
     pub(super) fn value(&mut self, expr: &'a Expr) -> Checked<Term> {
@@ -41,22 +41,20 @@ impl<'a> Checker<'a> {
             ExprKind::Int(value) => Ok(Const::Int(value.clone()).into()),
             ExprKind::Float(value) => Ok(Const::from(*value).into()),
             ExprKind::Imaginary(value) => self.complex(&Const::from(0.0).into(), &Const::from(*value).into()),
-            ExprKind::None | ExprKind::Ellipsis | ExprKind::Slice { .. } => self
-                .refuse("this has a meaning only in a subscript", "use a number, such as `nan` or `-1`, for no value"),
+            ExprKind::None | ExprKind::Ellipsis | ExprKind::Slice { .. } => self.refuse(
+                "this has a meaning only in a subscript",
+                "use a number for no value, like `inf` for no upper bound",
+            ),
             ExprKind::Unary(op, operand) => {
-                let operand = self.value(operand)?;
+                let operand = if *op == UnaryOp::Not { self.test(operand)? } else { self.value(operand)? };
                 self.unary(*op, &operand)
             }
             ExprKind::Binary(op, left, right) => {
-                let is_list = |e: &Expr| matches!(e.kind, ExprKind::List(_) | ExprKind::Comprehension(..));
                 let terms = self.values([&**left, right])?;
-                self.refuse_list_arithmetic(*op, &terms, is_list(left) && is_list(right))?;
+                self.refuse_list_arithmetic(*op, &terms)?;
                 self.binary(*op, &terms[0], &terms[1])
             }
-            ExprKind::Logical(op, left, right) => {
-                let left = self.test(left)?;
-                self.short_circuit(*op, &left, |this| this.test(right))
-            }
+            ExprKind::Logical(..) => self.truth(expr, true),
             ExprKind::Compare(first, rest) => {
                 let first = self.value(first)?;
                 self.comparisons(&first, rest)
@@ -86,17 +84,19 @@ impl<'a> Checker<'a> {
     }
 
     /// Python would repeat or concatenate where an array multiplies or adds.
-    fn refuse_list_arithmetic(&self, op: BinaryOp, terms: &[Term], both_literal: bool) -> Checked<()> {
-        let is_list = |term: &Term| term.array().is_some_and(|array| array.number.weak);
-        let is_count = |term: &Term| term.rank() == 0 && matches!(term.number(), Some(Number::INT | Number::BOOL));
+    pub(super) fn refuse_list_arithmetic(&self, op: BinaryOp, terms: &[Term]) -> Checked<()> {
+        let is_list = |term: &Term| term.array().is_some_and(|array| array.is_list);
+        let is_count = |term: &Term| {
+            term.rank() == 0 && term.number().is_some_and(|number| number.category() <= Category::Integer)
+        };
         match op {
             BinaryOp::Multiply if terms.iter().any(is_list) && terms.iter().any(is_count) => self.refuse(
                 "a list cannot be repeated",
                 "write `zeros(n, dtype)` or `full(n, value)`, or scale by a float",
             ),
-            BinaryOp::Add if both_literal || terms.iter().all(is_list) => self.refuse(
+            BinaryOp::Add if terms.iter().all(is_list) => self.refuse(
                 "lists cannot be concatenated",
-                "write one list; to add them, cast one, as in `float32([...])`",
+                "an array cannot grow; to add them element by element, cast one, as in `float32([...])`",
             ),
             _ => Ok(()),
         }
@@ -108,7 +108,7 @@ impl<'a> Checker<'a> {
             Some(Binding::Bound { stale: Some(store), .. }) => Err(self
                 .error(format!("`{name}` is used after its array was written through another name"))
                 .label(store, "written here")
-                .help("take a `copy`, or write through one name only")
+                .help("write through one name, as in `y[i] *= 2` instead of `row *= 2`; or take a `copy`")
                 .into()),
             Some(Binding::Cell(cell)) => {
                 let first = self.operand(&Term::int(0))?;
@@ -117,7 +117,10 @@ impl<'a> Checker<'a> {
             Some(Binding::Unassigned) => {
                 self.refuse(format!("`{name}` is not assigned on every path to here"), "give it a value first")
             }
-            Some(Binding::Conflict(reason)) => Err(self.error(format!("`{name}` is {reason}")).into()),
+            Some(Binding::Conflict(reason)) => self.refuse(
+                format!("`{name}` is {reason}"),
+                "give it the same dimensions on every path, and a dtype that holds every value",
+            ),
             Some(Binding::Failed) => Err(Failure::Reported),
             None => match self.program.lookup(self.span.file, name) {
                 Some(item @ Item::Constant(_)) => self.call_item(item, &[]),
@@ -138,6 +141,21 @@ impl<'a> Checker<'a> {
         }
         let visible = self.body.names.keys().copied().chain(self.program.names(self.span.file));
         error.suggest(name, visible.chain(builtin::names())).into()
+    }
+
+    /// An expression as a scalar bool. If it `is_value`, and not a condition, Python's `and` and `or` would not give one.
+    pub(super) fn truth(&mut self, expr: &'a Expr, is_value: bool) -> Checked<Term> {
+        self.at(expr.span, |this| {
+            if let ExprKind::Logical(op, left, right) = &expr.kind {
+                let left = this.truth(left, is_value)?;
+                return this.short_circuit(*op, &left, |this| this.truth(right, is_value));
+            }
+            let term = this.value(expr)?;
+            if is_value {
+                this.warn_of_lost_value(&term);
+            }
+            this.condition(&term)
+        })
     }
 
     fn short_circuit(
@@ -191,7 +209,15 @@ impl<'a> Checker<'a> {
         match (name, &term, term.number()) {
             (_, Term::Limits(dtype), _) => self.limit(*dtype, name),
             ("dtype", _, Some(number)) => Ok(Term::DType(number.dtype)),
-            ("real" | "imag", _, Some(_)) => self.elementwise(&[term], |this, z| this.part(&z[0], name == "imag")),
+            ("real", _, Some(number)) if number.category() != Category::Complex => Ok(term),
+            ("real" | "imag", _, Some(_)) => {
+                let parts =
+                    self.elementwise(std::slice::from_ref(&term), |this, z| this.part(&z[0], name == "imag"))?;
+                // In NumPy these are views, so they must not be seen to be copies.
+                let mut origins = term.origins();
+                origins.extend((term.rank() > 0).then_some(Origin::Part));
+                Ok(parts.map(&mut |parts| Operand { origins: origins.clone(), ..parts.clone() }))
+            }
             ("shape", _, Some(_)) => {
                 let shape = term.array().map(|array| self.shape(array)).unwrap_or_default();
                 Ok(Term::Tuple(shape.into_iter().map(Term::from).collect()))

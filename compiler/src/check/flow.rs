@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::constant::Const;
 use super::number::Number;
-use super::term::{Operand, Origin, Term};
+use super::term::{Operand, Origin, Term, Wrap};
 use super::tree::{Block, Exit, Local, StmtKind};
 use super::{Checked, Checker, Failure};
 use crate::source::Span;
@@ -172,7 +172,12 @@ impl<'a> Checker<'a> {
         {
             return Err(format!("{constant} on one path, which does not fit the {} of another", number.dtype));
         }
-        let mut joined = self.fresh(number, first.rank());
+        let wraps = terms.iter().filter(|term| term.number() == Some(number)).map(|term| term.wrap());
+        let mut joined = Operand {
+            wrap: Wrap::of_any(wraps),
+            is_list: terms.iter().all(|term| term.array().is_some_and(|array| array.is_list)),
+            ..self.fresh(number, first.rank())
+        };
         self.locals[joined.local.0 as usize].name = (name != RESULT).then(|| name.to_string());
         for (path, term) in terms.iter().enumerate() {
             joined.origins.extend(term.origins().into_iter().map(|origin| rename(self, path, origin)));

@@ -51,8 +51,12 @@ impl<'a> Checker<'a> {
             .map(|(&param, arg)| (Origin::Parameter(param), arg.origins.clone()))
             .collect();
         let result = returned.map(&mut |inner| {
-            let mut outer =
-                Operand { origins: BTreeSet::new(), wrap: inner.wrap, ..self.fresh(inner.number, inner.rank) };
+            let mut outer = Operand {
+                origins: BTreeSet::new(),
+                wrap: inner.wrap,
+                is_list: inner.is_list,
+                ..self.fresh(inner.number, inner.rank)
+            };
             for &origin in &inner.origins {
                 let made = || [if origin.is_made() { self.new_origin() } else { origin }].into();
                 outer.origins.extend(origins.entry(origin).or_insert_with(made).iter());
@@ -96,7 +100,11 @@ impl<'a> Checker<'a> {
             Item::Helper(helper) => {
                 let params = types.map(&mut |like| {
                     let param = self.fresh(like.number, like.rank);
-                    Operand { origins: param.origins.iter().map(|_| Origin::Parameter(param.local)).collect(), ..param }
+                    Operand {
+                        origins: param.origins.iter().map(|_| Origin::Parameter(param.local)).collect(),
+                        is_list: like.is_list,
+                        ..param
+                    }
                 });
                 let Term::Tuple(terms) = &params else { unreachable!("arguments are a tuple") };
                 for (name, term) in helper.parameters.iter().zip(terms) {

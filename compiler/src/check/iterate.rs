@@ -18,6 +18,12 @@ enum Items {
     Zip(Vec<Items>),
 }
 
+impl Sequence {
+    pub fn is_list(&self) -> bool {
+        matches!(&self.items, Items::Array(array) if array.is_list)
+    }
+}
+
 impl<'a> Checker<'a> {
     pub(super) fn sequence(&mut self, iterable: &'a Expr) -> Checked<Sequence> {
         self.at(iterable.span, |this| {
@@ -116,14 +122,15 @@ impl<'a> Checker<'a> {
             return self.refuse("a list can have only one `for`", "nest them, as in `[[... for j in b] for i in a]`");
         };
         if let Some(condition) = clause.conditions.first() {
-            let help = "write `a if condition else b` for each item, or filter the argument of a reduction";
+            let help = "write `a if condition else b` for each item; only `sum`, `prod`, `min`, `max`, `mean`, `any` and `all` can filter";
             return self.at(condition.span, |this| this.refuse("an array's length cannot depend on a filter", help));
         }
         let sequence = self.sequence(&clause.iterable)?;
         let length = self.operand(&sequence.length)?;
-        self.generate(&[length], false, |this, at| {
+        let array = self.generate(&[length], false, |this, at| {
             this.enter_clause(clause, &sequence, &at[0])?;
             this.value(item)
-        })
+        })?;
+        Ok(array.map(&mut |array| Operand { is_list: true, ..array.clone() }))
     }
 }

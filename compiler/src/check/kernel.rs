@@ -97,7 +97,12 @@ impl<'a> Checker<'a> {
             let count = |n: usize| format!("{n} result{}", if n == 1 { "" } else { "s" });
             let message =
                 format!("this returns {}, but the signature has {}", count(terms.len()), count(results.len()));
-            return Err(self.error(message).into());
+            let is_one_array = matches!(&results[..], [only] if only.rank > 0) && terms.len() > 1;
+            return if is_one_array {
+                self.refuse(message, "an array is written `[a, b]`")
+            } else {
+                Err(self.error(message).into())
+            };
         }
         let mut scalars = Vec::new();
         for (n, (term, result)) in terms.iter().zip(&results).enumerate() {

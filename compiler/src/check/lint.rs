@@ -31,6 +31,24 @@ impl Checker<'_> {
         self.warn(warning);
     }
 
+    /// Warns of a number that `and` or `or` turns into a bool, where Python would pass it on.
+    pub(super) fn warn_of_lost_value(&mut self, operand: &Term) {
+        if operand.rank() == 0 && operand.number().is_some_and(|number| number.dtype != DType::Bool) {
+            let warning = Diagnostic::warning(self.span, format!("`and` and `or` give a bool, not this {operand}"));
+            self.warn(warning.help("write `a if a else b` to choose a number, or `bool(a)` to test it"));
+        }
+    }
+
+    pub(super) fn warn_of_default_dtype(&mut self, function: &str) {
+        if !self.signature_has_float64 {
+            let warning = Diagnostic::warning(
+                self.span,
+                format!("`{function}` gives float64 by default, which the signature does not ask for"),
+            );
+            self.warn(warning.help(format!("name the dtype, as in `{function}(n, float32)`")));
+        }
+    }
+
     /// Notes whether an operator's result may have wrapped, and warns if it divides one that may have.
     pub(super) fn track_wrap(&mut self, op: BinaryOp, operands: &[Term], result: Term) -> Term {
         use BinaryOp::*;

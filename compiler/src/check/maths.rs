@@ -5,7 +5,7 @@ use num_traits::Signed;
 
 use super::constant::Const;
 use super::number::{Category, Number};
-use super::term::{Operand, Term};
+use super::term::{Operand, Term, Wrap};
 use super::{Checked, Checker};
 use crate::ir::{Binary, Op, Scalar, Unary};
 use crate::syntax::ast::{BinaryOp, CompareOp};
@@ -96,6 +96,19 @@ impl Checker<'_> {
         match (name, args) {
             ("pow", [base, exponent]) => return self.binary(BinaryOp::Power, base, exponent),
             ("where", [condition, choices @ ..]) => return self.select(condition, choices),
+            ("clip", [x, bounds @ ..]) if let Some((least, greatest)) = self.number(x)?.dtype.integer_range() => {
+                // As in NumPy, a constant bound that is past the dtype's own does nothing.
+                let limits = [(least, CompareOp::Less), (greatest, CompareOp::Greater)]
+                    .map(|(limit, past)| (Const::int(limit), past));
+                let within = |(bound, (limit, past)): (&Term, (Const, CompareOp))| match bound {
+                    Term::Const(bound @ Const::Int(_)) if bound.compare(past, &limit) => limit.into(),
+                    _ => bound.clone(),
+                };
+                let args: Vec<Term> = [x.clone()].into_iter().chain(bounds.iter().zip(limits).map(within)).collect();
+                let number = self.promotion(&args)?;
+                self.warn_of_float64(&args, number);
+                return self.overload(name, number, &args);
+            }
             ("has_fma", _) => return Ok(self.primitive(DType::Bool, Op::HasFma, &[]).into()),
             ("abs", [Term::Const(Const::Int(value))]) => return Ok(Const::Int(value.abs()).into()),
             ("minimum" | "maximum", [Term::Const(a @ Const::Int(_)), Term::Const(b @ Const::Int(_))]) => {
@@ -132,7 +145,8 @@ impl Checker<'_> {
             ("popcount", Category::Bool | Category::Integer) => return self.popcount(number, &args[0]),
             _ => return self.overload(name, number, args),
         };
-        self.apply(number, op, args)
+        let wrap = Wrap::of_any(args.iter().filter(|arg| arg.number() == Some(number)).map(Term::wrap));
+        Ok(self.apply(number, op, args)?.map(&mut |result| Operand { wrap, ..result.clone() }))
     }
 
     /// As NumPy's `bitwise_count` and Python's `bit_count`, this counts the ones of the absolute value.
@@ -172,6 +186,6 @@ impl Checker<'_> {
             args.iter().map(|arg| Ok(self.convert(arg, number.dtype.into())?.into())).collect::<Checked<Vec<_>>>()?;
         let result = self.call_item(item, &args)?;
         let result = self.operand(&result)?;
-        Ok(Operand { number: number.with(result.number.dtype), wrap: super::term::Wrap::No, ..result }.into())
+        Ok(Operand { number: number.with(result.number.dtype), wrap: Wrap::No, ..result }.into())
     }
 }

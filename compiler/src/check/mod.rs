@@ -135,7 +135,7 @@ impl<'a> Checker<'a> {
         let (local, number) = (Local(self.locals.len() as u32), number.into());
         self.locals.push(LocalInfo { dtype: number.dtype, rank, name: None, written: false });
         let origins = if rank > 0 { [Origin::Made(local)].into() } else { BTreeSet::new() };
-        Operand { local, number, rank, origins, wrap: Wrap::No }
+        Operand { local, number, rank, origins, wrap: Wrap::No, is_list: false }
     }
 
     fn push(&mut self, kind: StmtKind) {

@@ -48,7 +48,12 @@ impl Checker<'_> {
     }
 
     fn no_bits<T>(&self, symbol: &str, number: Number) -> Checked<T> {
-        self.refuse(format!("`{symbol}` takes integers and bools, not {number}"), "cast to an integer, or `bitcast`")
+        let help = match symbol {
+            "&" | "|" => "between comparisons, write `(a < x) & (x < b)`; otherwise cast to an integer, or `bitcast`",
+            "^" => "write `**` for a power; otherwise cast to an integer, or `bitcast`",
+            _ => "cast to an integer, or `bitcast`",
+        };
+        self.refuse(format!("`{symbol}` takes integers and bools, not {number}"), help)
     }
 
     /// A primitive operation on scalars, all converted to the type of its result.

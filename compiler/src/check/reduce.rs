@@ -198,14 +198,18 @@ impl<'a> Checker<'a> {
         fold: Fold<'_, 'a>,
         term: impl FnOnce(&mut Self, &[Operand]) -> Checked<Term>,
     ) -> Checked<Term> {
-        let (term, Operand { number, .. }) = self.lambda(1, term)?;
+        let (term, Operand { number, wrap, .. }) = self.lambda(1, term)?;
         if fold.op == Binary::Mul && number.category() == Category::Complex {
             let factors =
                 self.emit(number, 1, tree::Expr::Generate { shape: vec![length.local], item: term, pointwise: false });
             return self.call_prelude("running_product", &[factors.into(), Const::from(1.0).into()]);
         }
         let op = for_type(fold.op, number);
-        Ok(self.emit(number, 0, tree::Expr::Reduce { op, length: length.local, term, fused: fold.fused }).into())
+        Ok(Operand {
+            wrap,
+            ..self.emit(number, 0, tree::Expr::Reduce { op, length: length.local, term, fused: fold.fused })
+        }
+        .into())
     }
 
     pub(super) fn dot(&mut self, a: &Term, b: &Term) -> Checked<Term> {

@@ -76,10 +76,9 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    /// An expression as a scalar bool.
+    /// A condition as a scalar bool.
     pub(super) fn test(&mut self, condition: &'a Expr) -> Checked<Term> {
-        let term = self.value(condition)?;
-        self.at(condition.span, |this| this.condition(&term))
+        self.truth(condition, false)
     }
 
     pub(super) fn return_statement(&mut self, value: Option<&'a Expr>) -> Checked<()> {
@@ -141,7 +140,7 @@ impl<'a> Checker<'a> {
             });
             item.map(|()| (Header::Count { index: index.local, length }, start, true))
         })?;
-        if !matches!(sequence.limit, Term::Const(_)) {
+        if !matches!(sequence.limit, Term::Const(_)) && !sequence.is_list() {
             self.warn_of_running_sums(body);
         }
         Ok(())

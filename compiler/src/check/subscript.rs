@@ -58,7 +58,10 @@ impl<'a> Checker<'a> {
             (count(|kind| matches!(kind, ExprKind::None)), count(|kind| matches!(kind, ExprKind::Ellipsis)));
         let given = subscript.len() - new_axes - ellipses;
         if given > array.rank {
-            return Err(self.error(format!("{given} indices are too many for {}", Term::from(array.clone()))).into());
+            return self.refuse(
+                format!("{given} indices are too many for {}", Term::from(array.clone())),
+                "a new axis is written `None`",
+            );
         }
         if ellipses > 1 {
             return Err(self.error("a subscript can have only one `...`").into());
@@ -125,7 +128,7 @@ impl<'a> Checker<'a> {
     /// Applies selectors as NumPy does: the arrays of indices broadcast together, and their dimensions stand in their
     /// place, or first if a slice comes between them.
     fn gather(&mut self, array: &Operand, selectors: Vec<Selector>) -> Checked<Term> {
-        let keeps_axis = |s: &Selector| matches!(s, Selector::Plain(Index::Slice { .. } | Index::NewAxis));
+        let keeps_axis = |s: &Selector| matches!(s, Selector::Plain(index) if index.keeps_axis());
         let first = selectors.iter().position(|s| !keeps_axis(s)).unwrap_or(0);
         let are_adjacent = selectors[first..].iter().skip_while(|s| !keeps_axis(s)).all(keeps_axis);
         let (mut gathers, mut plain, mut axes) = (Vec::new(), Vec::new(), Vec::new());

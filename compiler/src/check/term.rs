@@ -31,6 +31,8 @@ pub(super) struct Operand {
     /// What an array may be a view of. Two arrays may share memory only if they share one of these.
     pub origins: BTreeSet<Origin>,
     pub wrap: Wrap,
+    /// In Python it would be a list, for which `+` and `*` mean something else.
+    pub is_list: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -44,6 +46,8 @@ pub(super) enum Origin {
     /// The helper's parameter with this local.
     Parameter(Local),
     Constant,
+    /// The `.real` or `.imag` of a complex array.
+    Part,
 }
 
 /// What is known of narrow arithmetic behind a value, for the warning about it.
@@ -53,6 +57,13 @@ pub(super) enum Wrap {
     Possible(Span),
     /// A cast chose the width.
     Chosen,
+}
+
+impl Wrap {
+    /// For a value that is one of several.
+    pub fn of_any(wraps: impl Iterator<Item = Wrap>) -> Wrap {
+        wraps.fold(Wrap::No, |known, wrap| if known == Wrap::No || wrap == Wrap::Chosen { wrap } else { known })
+    }
 }
 
 impl From<Const> for Term {

@@ -183,6 +183,11 @@ impl Kernel {
 impl Index {
     pub const ALL: Index = Index::Slice { start: None, stop: None, step: None };
 
+    /// Whether it leaves an axis in the result.
+    pub fn keeps_axis(&self) -> bool {
+        matches!(self, Index::Slice { .. } | Index::NewAxis)
+    }
+
     fn operands(&self) -> impl Iterator<Item = Local> {
         let operands = match *self {
             Index::Checked(Bound { value, .. }) | Index::Trusted(value) => [Some(value), None, None],
@@ -211,6 +216,7 @@ pub(crate) fn cost(block: &[Stmt]) -> u32 {
             StmtKind::Let(_, Expr::Generate { item: lambda, .. }) | StmtKind::Call { callee: lambda, .. } => {
                 lambda.cost
             }
+            StmtKind::Store { indices, .. } if !indices.iter().any(Index::keeps_axis) => 1,
             StmtKind::Let(_, Expr::Reduce { .. }) | StmtKind::Store { .. } => LOOP_COST,
             StmtKind::Loop(_) => LOOP_COST / 10,
             _ => 0,

@@ -339,6 +339,21 @@ impl Builder {
         depth - usize::from(leaves)
     }
 
+    /// The scope for a branch or a counted loop. One that only reads what cannot change moves like a load.
+    fn place_for(&self, operands: &[Value], regions: &[&Region]) -> usize {
+        let is_bound = |stmt: &Stmt| {
+            !matches!(stmt, Stmt::Let(_) | Stmt::If(_) | Stmt::For(_) | Stmt::Load(_, Access { frozen: true, .. }))
+        };
+        let depth = self.depth();
+        if self.scopes[depth].has_check
+            || self.outside_this_loop(operands.iter().copied()) == depth
+            || regions.iter().any(|region| region.contains(&is_bound))
+        {
+            return depth;
+        }
+        self.outside_this_loop(regions.iter().flat_map(|region| self.captures(region)))
+    }
+
     fn open(&mut self, kind: ScopeKind, params: impl IntoIterator<Item = Type>) -> Values {
         let depth = self.scopes.len();
         let params: Values = params.into_iter().map(|ty| self.opaque(ty, depth)).collect();
@@ -372,7 +387,7 @@ impl Builder {
             let (then, otherwise) = (self.speculate(&then), self.speculate(&otherwise));
             return then.into_iter().zip(otherwise).map(|(a, b)| self.select(condition, a, b)).collect();
         }
-        let mut depth = self.depth();
+        let mut depth = self.place_for(&[condition], &[&then, &otherwise]);
         if is_pure && !self.loops.is_empty() {
             depth = self.outside_loops(&[self.captures(&then), self.captures(&otherwise), vec![condition]].concat());
         }
@@ -484,8 +499,10 @@ pub(crate) trait Build: Sized {
         let yields = body(self, params[0], &params[1..]);
         let b = self.b();
         let body = b.close(yields);
-        let results = b.results_like(inits, b.depth());
-        b.push(Stmt::For(For { start, end, step, inits: inits.into(), body, results: results.clone(), kind }));
+        let depth = b.place_for(&[&[start, end], inits].concat(), &[&body]);
+        let results = b.results_like(inits, depth);
+        let it = For { start, end, step, inits: inits.into(), body, results: results.clone(), kind };
+        b.scopes[depth].region.stmts.push(Stmt::For(it));
         results
     }
 

@@ -93,6 +93,8 @@ pub(crate) struct Access {
     pub mask: Option<Value>,
     /// Nothing writes here while the loaded value matters.
     pub frozen: bool,
+    /// An aligned store that need not be cached.
+    pub streams: bool,
 }
 
 /// Ends the call with a fault unless `ok`.
@@ -204,6 +206,9 @@ pub(crate) struct Fault {
     pub span: Span,
 }
 
+/// The fault of scratch memory is this, and then what the memory is for.
+pub(crate) const NO_MEMORY: &str = "there is no memory for ";
+
 impl Value {
     pub fn index(self) -> usize {
         self.0 as usize
@@ -220,7 +225,7 @@ impl FaultId {
 impl Access {
     /// One element.
     pub fn new(base: Value, offset: Value) -> Access {
-        Access { base, offset, displacement: 0, lanes: 1, mask: None, frozen: false }
+        Access { base, offset, displacement: 0, lanes: 1, mask: None, frozen: false, streams: false }
     }
 
     fn operands(&self) -> impl Iterator<Item = Value> {

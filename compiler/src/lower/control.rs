@@ -10,8 +10,9 @@ use crate::ir::{Binary, Build, Compare, LoopKind, Origin, Scalar, Value, Values}
 /// A `for` statement of a constant length is unrolled up to this length, or four times it if its body is tiny.
 const UNROLLED_LENGTH: i128 = 16;
 const TINY_BODY: u32 = 16;
-/// Unrolling never makes more copies of a statement than this.
+/// Unrolling makes no more copies of a statement than this, and no more code of a `for` statement than that.
 const UNROLLED_COPIES: i128 = 256;
+const UNROLLED_COST: i128 = 4000;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Variable {
@@ -128,15 +129,16 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn moves(&mut self, moves: &[(Local, Local)]) {
-        let sources: Vec<Values> = moves.iter().map(|&(_, source)| self.flatten(self.get(source))).collect();
+        let sources: Vec<Values> =
+            moves.iter().map(|&(target, source)| self.flatten(self.get(source), target)).collect();
         self.frame.variables.extend(moves.iter().map(|&(target, _)| Variable::Local(target)).zip(sources));
     }
 
     /// An array crosses a meeting of paths as the address and layout of memory that may be written.
-    fn flatten(&mut self, value: Val<'a>) -> Values {
+    fn flatten(&mut self, value: Val<'a>, owner: Local) -> Values {
         let Val::Array(mut array) = value else { return value.parts() };
         if array.view().is_none_or(|view| view.storage == Storage::Temporary) {
-            array = self.copy_of(&array, Storage::Mutable);
+            array = self.copy_of(&array, Storage::Mutable, Some(owner));
         }
         let view = array.view().expect("it is in memory now");
         [&[view.base, view.offset], &array.shape[..], &view.strides].concat().into()
@@ -208,19 +210,21 @@ impl<'a> Lowerer<'a> {
 
     /// A loop that runs to its end.
     fn count(&mut self, it: &'a Loop, index: Local, length: Value) {
-        let is_tiny = tree::cost(&it.body) <= TINY_BODY;
+        let cost = tree::cost(&it.body);
+        let unrolled = if cost <= TINY_BODY {
+            4 * UNROLLED_LENGTH
+        } else {
+            UNROLLED_LENGTH.min(UNROLLED_COST / self.copies / i128::from(cost))
+        };
+        // A tiny body, like a step of a polynomial, is no larger unrolled than the loop would be.
+        let copies = if cost <= TINY_BODY { std::mem::replace(&mut self.copies, 1) } else { self.copies };
         let inits = self.state();
         let kind = LoopKind::sequential(Origin::Statement, self.span);
-        let results = self.unroll_or_loop(
-            length,
-            UNROLLED_LENGTH * if is_tiny { 4 } else { 1 },
-            kind,
-            &inits,
-            |this, at, state| {
-                this.frame.locals.insert(index, Val::scalar(at));
-                this.iteration(it, state)
-            },
-        );
+        let results = self.unroll_or_loop(length, unrolled, kind, &inits, |this, at, state| {
+            this.frame.locals.insert(index, Val::scalar(at));
+            this.iteration(it, state)
+        });
+        self.copies = copies;
         self.set_state(&results);
         self.set_flags(&FLAGS, false);
     }

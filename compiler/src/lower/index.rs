@@ -8,6 +8,9 @@ use crate::check::tree::{Bound, Index, Local};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Binary, Compare, Linear, Op, Unary, Value, Values};
 
+/// Past any size, and small enough to add two of.
+const FAR: i64 = 1 << 61;
+
 impl<'a> Lowerer<'a> {
     /// The view that a subscript selects. An element is a view with no dimensions.
     pub(super) fn subscript(&mut self, array: &Array<'a>, indices: &[Index]) -> Array<'a> {
@@ -61,6 +64,7 @@ impl<'a> Lowerer<'a> {
     ) -> (Value, Value, Value) {
         let (zero, one, minus_one) = (self.b.int(0), self.b.int(1), self.b.int(-1));
         let step = step.map_or(one, |step| self.scalar(step));
+        let step = self.b.with_constant(Binary::Max, step, -FAR);
         if start.is_none() && stop.is_none() && (step == one || step == minus_one) {
             return (if step == one { zero } else { self.b.sub(size, one) }, step, size);
         }
@@ -89,12 +93,16 @@ impl<'a> Lowerer<'a> {
 
     /// A slice's bound, kept small enough that no distance between two of them overflows.
     fn slice_bound(&mut self, bound: Bound, size: Value) -> (Value, Reach) {
-        const FAR: i64 = 1 << 61;
         let written = self.scalar(bound.value);
         if !bound.from_end {
             let zero = self.b.int(0);
             let ok = self.b.compare(Compare::Le, zero, written);
-            self.check(ok, FaultKind::Index, "the slice bound {0} is negative", &[written]);
+            self.check(
+                ok,
+                FaultKind::Index,
+                "the slice bound {0} is negative; write `max(bound, 0)`, or a leading minus to count from the end",
+                &[written],
+            );
             return (self.b.with_constant(Binary::Min, written, FAR), Reach::NotNegative);
         }
         let position = self.position(bound, size);
@@ -125,7 +133,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// A size, for arrays that are large enough that no slice of them is empty.
-    fn size_when_large(&self, size: Value) -> Linear {
+    pub(super) fn size_when_large(&self, size: Value) -> Linear {
         let mut form = Linear::wrapping(&self.b, size);
         for (atom, _) in form.terms.clone() {
             if let (Op::Binary(Binary::Max), &[inner, floor]) = self.b.def(atom)
@@ -139,7 +147,7 @@ impl<'a> Lowerer<'a> {
         form
     }
 
-    fn describe(&self, size: &Linear) -> Option<String> {
+    pub(super) fn describe(&self, size: &Linear) -> Option<String> {
         let mut text = String::new();
         let mut add = |coefficient: i128, term: String| {
             text += [["", "-"], [" + ", " - "]][usize::from(!text.is_empty())][usize::from(coefficient < 0)];

@@ -7,7 +7,7 @@ use smallvec::smallvec;
 use super::array::{Array, Source, Storage, View};
 use super::{Lowerer, Val};
 use crate::check::tree::{Local, Stmt};
-use crate::ir::{Access, Binary, Build, Compare, Free, LoopKind, Origin, Scalar, Value, Values};
+use crate::ir::{Access, Binary, Build, Compare, FaultId, Free, LoopKind, NO_MEMORY, Origin, Scalar, Value, Values};
 
 /// An axis of a constant size up to this is written without a loop, so that the lanes can go to the loop around it.
 const UNROLLED_AXIS: i128 = 7;
@@ -36,7 +36,7 @@ impl<'a> Lowerer<'a> {
                 let shape = array.shape.iter().zip(&output.shape).map(|(&a, &b)| self.same_size(a, b)).collect();
                 Array { shape, ..output }
             }
-            None => self.allocate(&array, if is_written { Storage::Mutable } else { Storage::Temporary }),
+            None => self.allocate(&array, if is_written { Storage::Mutable } else { Storage::Temporary }, Some(local)),
         };
         if !(matches!(*array.source, Source::Fill(_)) && self.is_overwritten(local, &array.shape, rest)) {
             self.store(&memory, &Val::Array(array));
@@ -45,16 +45,16 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn temporary(&mut self, array: &Array<'a>) -> Array<'a> {
-        self.copy_of(array, Storage::Temporary)
+        self.copy_of(array, Storage::Temporary, None)
     }
 
-    pub(super) fn copy_of(&mut self, array: &Array<'a>, storage: Storage) -> Array<'a> {
-        let memory = self.allocate(array, storage);
+    pub(super) fn copy_of(&mut self, array: &Array<'a>, storage: Storage, owner: Option<Local>) -> Array<'a> {
+        let memory = self.allocate(array, storage, owner);
         self.store(&memory, &Val::Array(array.clone()));
         memory
     }
 
-    fn allocate(&mut self, like: &Array<'a>, storage: Storage) -> Array<'a> {
+    fn allocate(&mut self, like: &Array<'a>, storage: Storage, owner: Option<Local>) -> Array<'a> {
         let ok = if let [size] = like.shape[..] {
             self.b.compare_to(Compare::Lt, size, SIZE_LIMIT)
         } else {
@@ -66,20 +66,29 @@ impl<'a> Lowerer<'a> {
         self.check(ok, FaultKind::Memory, "this array is too large for any memory", &[]);
         let element = self.b.int(like.dtype.size() as i64);
         let bytes = like.shape.iter().fold(element, |bytes, &size| self.b.mul(bytes, size));
-        let base = self.unused_scratch(bytes, self.carried_memory.len());
+        let name = owner
+            .and_then(|local| self.kernel.local(local).name.as_ref())
+            .map_or("an intermediate array".into(), |name| format!("`{name}`"));
+        let sizes =
+            like.shape.iter().map(|&size| self.describe(&self.size_when_large(size)).unwrap_or("_".into()) + " * ");
+        let fault = self.b.add_fault(
+            FaultKind::Memory,
+            self.span,
+            format!("{NO_MEMORY}{name} ({}{})", sizes.collect::<String>(), like.dtype),
+        );
+        let base = self.unused_scratch(bytes, fault, self.carried_memory.len());
         self.dense(like.dtype, &like.shape, base, storage)
     }
 
     /// Scratch memory that no carried array is in. Of one more block than there are such arrays, one is free.
-    fn unused_scratch(&mut self, bytes: Value, spares: usize) -> Value {
-        let fault = self.b.add_fault(FaultKind::Memory, self.span, "there is no memory for this array of {0} bytes");
+    fn unused_scratch(&mut self, bytes: Value, fault: FaultId, spares: usize) -> Value {
         let block = self.b.scratch(bytes, fault);
         let mut is_taken = self.b.bool(false);
         for &carried in self.carried_memory.iter().filter(|_| spares > 0) {
             let is_this = self.b.compare(Compare::Eq, block, carried);
             is_taken = self.b.or(is_taken, is_this);
         }
-        self.when(is_taken, &[block], |this| smallvec![this.unused_scratch(bytes, spares - 1)])[0]
+        self.when(is_taken, &[block], |this| smallvec![this.unused_scratch(bytes, fault, spares - 1)])[0]
     }
 
     /// Memory at `base` as an array in C order.

@@ -86,7 +86,7 @@ impl<'a> Planner<'a, '_> {
         let width = 8 * reduction.identities.len() as i64;
         let (bytes, fault) = (
             b.int(CHUNKS * width),
-            b.add_fault(FaultKind::Memory, reduction.kind.span, "there is no memory for partial results"),
+            b.add_fault(FaultKind::Memory, reduction.kind.span, "a few partial results found no memory"),
         );
         let partials = b.scratch(bytes, fault);
         let place = |b: &mut Builder, chunk: Value, n: usize| {

@@ -11,6 +11,8 @@ pub(crate) struct Decision {
     pub span: Span,
     /// None for a `while` loop.
     pub origin: Option<Origin>,
+    /// How many loops of the same expression are around it.
+    pub level: usize,
     pub verdict: Verdict,
     pub threads: bool,
 }
@@ -28,13 +30,20 @@ pub(crate) enum Verdict {
 
 pub(super) fn plan(function: &Function) -> (Function, Vec<Decision>) {
     let mut decisions = Vec::new();
-    let planner =
-        Planner { r: Rewriter::new(function), in_lanes: false, in_free_loop: false, decisions: &mut decisions };
+    let planner = Planner {
+        r: Rewriter::new(function),
+        around: Vec::new(),
+        in_lanes: false,
+        in_free_loop: false,
+        decisions: &mut decisions,
+    };
     (planner.run(), decisions)
 }
 
 pub(super) struct Planner<'a, 'd> {
     pub r: Rewriter<'a>,
+    /// The free loops around here.
+    around: Vec<Span>,
     in_lanes: bool,
     /// Inside a loop that has the threads, or could have.
     in_free_loop: bool,
@@ -70,14 +79,20 @@ fn is_free(stmt: &Stmt) -> bool {
 impl<'a> Planner<'a, '_> {
     fn record(&mut self, span: Span, origin: Option<Origin>, verdict: Verdict, threads: bool) {
         let verdict = if self.in_lanes { Verdict::Around } else { verdict };
-        self.decisions.push(Decision { span, origin, verdict, threads });
+        self.decisions.push(Decision {
+            span,
+            origin,
+            level: self.around.iter().filter(|&&outer| outer == span).count(),
+            verdict,
+            threads,
+        });
     }
 
     fn record_ordered(&mut self, span: Span, origin: Option<Origin>, body: &Region, carries: bool) {
         let verdict = match carries {
             _ if body.contains(&is_free) => Verdict::Inside,
             true => Verdict::Scalar("each iteration depends on the one before"),
-            false => Verdict::Scalar("an iteration may touch what another writes"),
+            false => Verdict::Scalar("two iterations may use the same element of an array that it writes"),
         };
         self.record(span, origin, verdict, false);
     }
@@ -102,6 +117,7 @@ impl<'a> Planner<'a, '_> {
             && (it.inits.is_empty() || !self.in_lanes)
             && (has_stores || !it.inits.is_empty());
         self.record(it.kind.span, Some(it.kind.origin), verdict, threads);
+        self.around.push(it.kind.span);
         let outer = (self.in_lanes, self.in_free_loop);
         (self.in_lanes, self.in_free_loop) = (outer.0 || lanes, outer.1 || !is_outer);
         let mut kind = self.r.kind(&it.kind);
@@ -113,6 +129,7 @@ impl<'a> Planner<'a, '_> {
         };
         self.r.set_all(&it.results, &results);
         (self.in_lanes, self.in_free_loop) = outer;
+        self.around.pop();
     }
 
     /// Some of a loop's iterations, of which there is at least one.

@@ -4,6 +4,9 @@
 use super::facts::Facts;
 use crate::ir::*;
 
+const UNROLLED_LENGTH: i128 = 7;
+const UNROLLED_BODY: u32 = 100;
+
 pub(super) fn use_ranges(function: &Function) -> Function {
     Ranges { r: Rewriter::new(function), facts: Facts::default(), counted: None }.run()
 }
@@ -43,6 +46,14 @@ impl<'a> Rewrite<'a> for Ranges<'a> {
                     this.facts.forget_since(mark);
                     this.assume(condition, taken);
                     this.region(if taken { &it.then } else { &it.otherwise }, &[])
+                });
+                self.r.set_all(&it.results, &results);
+            }
+            Stmt::For(it) if let Some(indices) = self.few_indices(it) => {
+                let inits = self.r.get_all(&it.inits);
+                let results = indices.fold(inits, |carried, index| {
+                    let index = self.r.b.int(index as i64);
+                    self.iteration(it, index, &carried)
                 });
                 self.r.set_all(&it.results, &results);
             }
@@ -88,6 +99,20 @@ impl Ranges<'_> {
     fn assume(&mut self, condition: Value, holds: bool) {
         self.facts.catch_up(&self.r.b);
         self.facts.assume(&self.r.b, condition, holds);
+    }
+
+    /// The indices of an array loop whose length turned out to be a small constant, like that of `x[i : i + 2]`.
+    fn few_indices(&mut self, it: &For) -> Option<std::ops::Range<i128>> {
+        let [start, end] = [it.start, it.end].map(|bound| {
+            let bound = self.r.get(bound);
+            self.r.b.integer(bound)
+        });
+        let is_new = it.kind.origin == Origin::Array && self.r.old.bits(it.end).is_none();
+        Some(start?..end?).filter(|indices| {
+            is_new
+                && indices.end - indices.start <= UNROLLED_LENGTH
+                && self.r.old.static_cost(&it.body) <= UNROLLED_BODY
+        })
     }
 
     /// Whether `a + margin <= b` for sure.

@@ -18,7 +18,7 @@ pub(super) struct Pending {
 }
 
 /// Where the lanes of an access lie.
-enum Layout {
+pub(super) enum Layout {
     /// The first lane's place, and the bytes from each lane to the next.
     Strided(Access, Value),
     Scattered(Vec<Access>),
@@ -26,6 +26,9 @@ enum Layout {
 
 impl Widener<'_, '_> {
     pub(super) fn load(&mut self, scalar: Scalar, old: &Access) -> Value {
+        if let Some(column) = self.load_transposed(scalar, old) {
+            return column;
+        }
         let (ty, size, mask) = (scalar.by(self.lanes), i64::from(scalar.size()), self.mask);
         let (at, stride) = match self.layout(scalar, old) {
             Layout::Strided(at, stride) => (at, stride),
@@ -80,6 +83,9 @@ impl Widener<'_, '_> {
 
     pub(super) fn store(&mut self, old_value: Value, old: &Access) {
         let (value, mask) = (self.vector(old_value), self.mask);
+        if self.store_transposed(value, old).is_some() {
+            return;
+        }
         let ty = self.r.b.ty(value);
         let size = i64::from(ty.scalar.size());
         let layout = self.layout(ty.scalar, old);
@@ -95,9 +101,10 @@ impl Widener<'_, '_> {
             Layout::Strided(at, stride) => (at, stride),
             Layout::Scattered(places) => return scatter(&mut self.r.b, value, &places, mask),
         };
+        let streams = self.stage.streams && mask.is_none();
         self.for_stride(stride, &[size], stride, |b, stride| {
             match b.integer(stride) {
-                Some(bytes) if bytes == size.into() => b.store(value, Access { lanes: ty.lanes, mask, ..at }),
+                Some(bytes) if bytes == size.into() => b.store(value, Access { lanes: ty.lanes, mask, streams, ..at }),
                 Some(bytes) if bytes == (-size).into() && mask.is_none() => {
                     let backward = b.shuffle(&[value], (0..ty.lanes).rev());
                     b.store(backward, reversed(at, ty));
@@ -150,7 +157,7 @@ impl Widener<'_, '_> {
     }
 
     /// The lanes' copies of a local array are interleaved, so that the same element of each is one vector.
-    fn layout(&mut self, scalar: Scalar, old: &Access) -> Layout {
+    pub(super) fn layout(&mut self, scalar: Scalar, old: &Access) -> Layout {
         let is_private = self.widened.divergence.is_private(old.base);
         let (scale, gap) = if is_private { (self.lanes, scalar.size()) } else { (1, 0) };
         let (base, displacement) = (self.uniform(old.base), old.displacement * i32::from(scale));
@@ -240,7 +247,7 @@ impl Widener<'_, '_> {
             let elements = (0..ty.lanes).map(|lane| part * ty.lanes + lane);
             let mixed = self.r.b.shuffle(&values, elements.map(|n| n % fields * ty.lanes + n / fields));
             let displacement = at.displacement + i32::from(part) * ty.size() as i32;
-            self.r.b.store(mixed, Access { lanes: ty.lanes, displacement, ..at });
+            self.r.b.store(mixed, Access { lanes: ty.lanes, displacement, streams: self.stage.streams, ..at });
         }
     }
 
@@ -276,7 +283,7 @@ fn deinterleave(b: &mut Builder, ty: Type, at: Access, fields: u16, (before, aft
 }
 
 /// Each lane's place. A stride that is not a constant is added up in fours, which takes few registers.
-fn strided(b: &mut Builder, at: Access, stride: Value, lanes: u16) -> Vec<Access> {
+pub(super) fn strided(b: &mut Builder, at: Access, stride: Value, lanes: u16) -> Vec<Access> {
     if let Some(bytes) = b.integer(stride).filter(|bytes| bytes.abs() < 1 << 20) {
         return (0..lanes)
             .map(|lane| Access { displacement: at.displacement + i32::from(lane) * bytes as i32, ..at })

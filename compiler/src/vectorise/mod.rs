@@ -8,7 +8,9 @@
 mod jam;
 mod memory;
 mod shape;
+mod stream;
 mod threads;
+mod transpose;
 mod widen;
 
 pub(crate) use memory::{gather, scatter};
@@ -56,6 +58,8 @@ struct Stage<'s> {
     /// Steps whose values are known in it.
     steps: &'s [(Value, i64)],
     strides: Strides,
+    /// Its stores are aligned, and bypass the cache.
+    streams: bool,
 }
 
 /// What the steps that a stage does not know may be.
@@ -122,10 +126,11 @@ impl<'a> Vectoriser<'a> {
         let (shape, stripes) = (&widened.shape, widened.free.stripes);
         let run = |this: &mut Self, known: &[(Value, i64)], strides, stages: &[(u16, bool)]| {
             let steps = &[&shape.shared_steps, known].concat();
+            let state = if known == shape.dense_steps { this.stream(widened, steps, state, end) } else { state.into() };
             let striped = [(stripes, widened.free.is_uneven)];
             let stages = if stripes > 1 { &striped } else { stages }.iter();
-            stages.fold(state.into(), |state: Values, &(lanes, is_masked)| {
-                this.stage(widened, &Stage { lanes, is_masked, steps, strides }, &state, end)
+            stages.fold(state, |state: Values, &(lanes, is_masked)| {
+                this.stage(widened, &Stage { lanes, is_masked, steps, strides, streams: false }, &state, end)
             })
         };
         let is_dense = self.have_values(&shape.dense_steps);

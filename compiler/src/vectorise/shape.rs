@@ -19,6 +19,8 @@ type Steps = Vec<(Value, i64)>;
 
 pub(super) struct Shape {
     pub register_bytes: u32,
+    /// The address and dense step of the only output, if a large call is bound by memory.
+    pub streamed: Option<(Value, i64)>,
     /// Even in C order, some lanes are not adjacent in memory.
     pub is_gathering: bool,
     /// A signed integer as wide as the widest data.
@@ -75,7 +77,15 @@ impl Shape {
         let is_recurrence = it.kind.origin == Origin::Outer
             && it.body.contains(&|stmt| matches!(stmt, Stmt::For(inner) if function.bits(inner.end).is_none()));
         let masks_tail = target.can_mask(narrowest.by(narrow)) && !is_gathering && !is_recurrence;
+        let is_light = it.kind.origin == Origin::Outer
+            && pressure.cost <= 2 * HEAVY
+            && !it.body.contains(&|stmt| matches!(stmt, Stmt::For(inner) if function.bits(inner.end).is_none()));
+        let fills_registers =
+            |&(_, step): &(Value, i64)| step * i64::from(wide) % i64::from(target.register_bytes()) == 0;
+        let streamed =
+            only_output(function, it, divergence).filter(|_| is_light && target.is_wide()).filter(fills_registers);
         Shape {
+            streamed,
             register_bytes: target.register_bytes(),
             is_gathering,
             widest: Scalar::of_size(widest, true),
@@ -87,6 +97,21 @@ impl Shape {
             dense_steps,
         }
     }
+}
+
+/// The one argument that a loop writes and does not read, and its outer step, if that is a constant when dense.
+fn only_output(function: &Function, it: &For, divergence: &Divergence<'_>) -> Option<(Value, i64)> {
+    let mut touched = Vec::new();
+    it.body.walk(&mut |stmt| match stmt {
+        Stmt::Load(_, at) | Stmt::Store(_, at) if !at.frozen => touched.push((at, matches!(stmt, Stmt::Store(..)))),
+        _ => {}
+    });
+    let first = touched.first()?.0;
+    let &Op::Argument(argument) = function.def(first.base).0 else { return None };
+    let is_outer =
+        |step: &(Value, i64)| matches!(*function.def(step.0).0, Op::Step { slot, .. } if slot == u16::from(argument));
+    let (_, step) = steps_in(function, divergence, first.offset, true).into_iter().find(is_outer)?;
+    (step > 0 && touched.iter().all(|&(at, is_store)| is_store && at.base == first.base)).then_some((first.base, step))
 }
 
 /// The steps that decide how an offset moves between lanes and between fields, with their dense values.

@@ -6,6 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use super::memory::Pending;
+use super::transpose::Transposed;
 use super::{Stage, Widened};
 use crate::ir::*;
 
@@ -39,6 +40,7 @@ pub(super) struct Widener<'w, 'a> {
     /// The active lanes, unless all are.
     pub mask: Option<Value>,
     pub pending: Vec<Pending>,
+    pub transposed: Option<Transposed>,
 }
 
 impl Build for Widener<'_, '_> {
@@ -65,6 +67,7 @@ impl<'w, 'a> Widener<'w, 'a> {
             forms: FxHashMap::default(),
             mask: None,
             pending: Vec::new(),
+            transposed: None,
         }
     }
 
@@ -190,18 +193,14 @@ impl<'w, 'a> Widener<'w, 'a> {
             },
             Stmt::For(it) if divergence.varies(it.start) || divergence.varies(it.end) => self.divergent_for(it),
             Stmt::For(it) => {
-                let (range, inits) =
-                    ((self.uniform(it.start), self.uniform(it.end), it.step), self.merged(&it.inits, it.carried()));
-                self.for_nonempty(
-                    range,
-                    LoopKind::sequential(it.kind.origin, it.kind.span),
-                    &inits,
-                    |this, index, carried| {
-                        this.bind(&it.body.params, &[&[index], carried].concat());
-                        this.statements(&it.body);
-                        this.merged(&it.body.yields, it.carried())
-                    },
-                )
+                let (state, end) =
+                    (self.merged(&[&[it.start], &it.inits[..]].concat(), &it.body.params), self.uniform(it.end));
+                let kind = LoopKind::sequential(it.kind.origin, it.kind.span);
+                let body = |this: &mut Self, index, carried: &[Value]| this.inner_iteration(it, index, carried);
+                match self.in_chunks(it, end, state.clone()) {
+                    Some(rest) => self.for_each((rest[0], end, 1), kind, &rest[1..], body),
+                    None => self.for_nonempty((state[0], end, it.step), kind, &state[1..], body),
+                }
             }
             Stmt::While(it) if divergence.varies(it.test.yields[0]) => self.divergent_while(it),
             Stmt::While(it) => {
@@ -219,6 +218,13 @@ impl<'w, 'a> Widener<'w, 'a> {
             Stmt::Parallel(_) | Stmt::Call { .. } | Stmt::Exit(_) => unreachable!("these come from later passes"),
         };
         self.bind(stmt.results(), &results);
+    }
+
+    /// One iteration of a loop inside, which all lanes go through together.
+    pub fn inner_iteration(&mut self, it: &'a For, index: Value, carried: &[Value]) -> Values {
+        self.bind(&it.body.params, &[&[index], carried].concat());
+        self.statements(&it.body);
+        self.merged(&it.body.yields, it.carried())
     }
 
     fn operation(&mut self, value: Value) -> Form {

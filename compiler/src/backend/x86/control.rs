@@ -184,6 +184,10 @@ impl Selector<'_> {
         let [back] = self.end_block(Kind::Jump, &[&[next], &yields[..]].concat());
         self.connect(&back, head);
         self.start_block([done], &[]);
+        // Streaming stores are not ordered with others until a fence.
+        if it.body.contains(&|stmt| matches!(stmt, Stmt::Store(_, at) if at.streams)) {
+            self.push(Kind::Store(Sfence), &[]);
+        }
         it.results.iter().zip(yields).for_each(|(result, register)| self.values[result.index()] = Some(register));
         true
     }
@@ -259,9 +263,7 @@ impl Selector<'_> {
             result
         } else {
             let memory = self.address(at, u32::from(at.lanes) * ty.scalar.size());
-            if at.lanes == ty.lanes {
-                self.loads.insert(value, memory);
-            }
+            self.loads.insert(value, memory);
             self.load_from(ty, memory)
         };
         self.define(value, register);
@@ -288,6 +290,9 @@ impl Selector<'_> {
                 self.push_masked(Kind::Store(mnemonic), &[memory, register.into()], Some(mask))
             }
             (Some((mnemonic, mask)), _) => self.push(Kind::Store(mnemonic), &[memory, mask.into(), register.into()]),
+            (None, _) if at.streams && at.lanes == ty.lanes => {
+                self.push(Kind::Store(Vmovntps), &[memory, register.into()])
+            }
             (None, GENERAL) => self.push(Kind::Store(Mov), &[memory, register.sized(size).into()]),
             (None, _) if size < 4 => {
                 self.push(Kind::Store(table::extract(size)), &[memory, register.sized(16).into(), Arg::Immediate(0)])

@@ -23,22 +23,32 @@ impl Selector<'_> {
             Op::Build => self.build(ty, args),
             Op::Extract(lane) => self.extract(args[0], lane.into()),
             Op::Bits => self.bits(args[0]),
+            Op::Shuffle(ref lanes) if let Some(bytes) = joined_bytes(lanes, from.size()) => {
+                let low = self.get(args[0]).sized(2 * bytes);
+                let high = match self.loads.get(&args[1]).filter(|memory| memory.size == bytes) {
+                    Some(&memory) => Arg::Memory(memory),
+                    None => self.get(args[1]).sized(bytes).into(),
+                };
+                let (_, insert) = table::parts(bytes, self.platform.has_masks);
+                self.compute(low, insert, &[low.into(), high, Arg::Immediate(1)]).sized(size)
+            }
             Op::Shuffle(ref lanes) => {
                 let sources: Vec<Reg> = args.iter().map(|&arg| self.get(arg)).collect();
                 self.shuffle(&sources, from.size(), lanes)
             }
             Op::Widen { high } | Op::WidenHalf { high } => {
-                let half = match self.loads.get(&args[0]) {
-                    Some(&whole) => Arg::Memory(Memory {
-                        size: size / 2,
-                        displacement: whole.displacement + i32::from(high) * size as i32 / 2,
-                        ..whole
-                    }),
-                    None => {
-                        let source = self.get(args[0]);
-                        self.part(source, size / 2, high.into()).into()
-                    }
-                };
+                let half =
+                    match self.loads.get(&args[0]).filter(|memory| memory.size >= size / 2 * (1 + u32::from(high))) {
+                        Some(&whole) => Arg::Memory(Memory {
+                            size: size / 2,
+                            displacement: whole.displacement + i32::from(high) * size as i32 / 2,
+                            ..whole
+                        }),
+                        None => {
+                            let source = self.get(args[0]);
+                            self.part(source, size / 2, high.into()).into()
+                        }
+                    };
                 self.vector(size, if matches!(op, Op::Widen { .. }) { table::widen(from) } else { Vcvtph2ps }, &[half])
             }
             _ => {
@@ -234,4 +244,11 @@ impl Selector<'_> {
         }
         result.unwrap_or(sources[0])
     }
+}
+
+/// If a shuffle only lays the first 16 or 32 bytes of two registers end to end, that many.
+fn joined_bytes(lanes: &[u16], size: u32) -> Option<u32> {
+    let (count, half) = (lanes.len() as u16, lanes.iter().filter(|&&lane| lane != ANY_LANE).count() as u16 / 2);
+    let joins = lanes.iter().copied().take_while(|&lane| lane != ANY_LANE).eq((0..half).chain(count..count + half));
+    Some(u32::from(half) * size).filter(|bytes| joins && [16, 32].contains(bytes))
 }

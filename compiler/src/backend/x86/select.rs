@@ -146,7 +146,10 @@ impl Selector<'_> {
 
     /// Where a value can be read from, if it is loaded for this one use.
     pub fn only_load(&self, value: Value) -> Option<Memory> {
-        self.loads.get(&value).copied().filter(|_| self.uses[value.index()] == 1)
+        self.loads
+            .get(&value)
+            .copied()
+            .filter(|memory| self.uses[value.index()] == 1 && memory.size == self.function.ty(value).size())
     }
 
     pub fn pool_lanes(&mut self, size: u32, lanes: &[u64]) -> Memory {
