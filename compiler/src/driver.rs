@@ -21,6 +21,21 @@ pub struct Library {
 
 /// Compiles every kernel, or `only` one. There is no library if any diagnostic is an error.
 pub fn compile(sources: &Sources, program: &Program, only: Option<&str>) -> (Option<Library>, Vec<Diagnostic>) {
+    compile_with(sources, program, only, optimise::optimise)
+}
+
+/// For tests: a library that has every check and every loop as it was lowered.
+#[doc(hidden)]
+pub fn compile_unoptimised(sources: &Sources, program: &Program) -> Option<Library> {
+    compile_with(sources, program, None, optimise::unless_order_matters).0
+}
+
+fn compile_with(
+    sources: &Sources,
+    program: &Program,
+    only: Option<&str>,
+    optimise: fn(&Function) -> (Function, Vec<Decision>),
+) -> (Option<Library>, Vec<Diagnostic>) {
     let mut library = Library { kernels: vec![], functions: vec![], decisions: vec![] };
     let diagnostics = each_loop(program, only, |export, instance, _, function| {
         if library.kernels.last().is_none_or(|kernel| kernel.name != export.name) {
@@ -29,7 +44,7 @@ pub fn compile(sources: &Sources, program: &Program, only: Option<&str>) -> (Opt
             library.functions.push(vec![]);
             library.decisions.push(vec![]);
         }
-        let (function, decisions) = optimise::optimise(&function);
+        let (function, decisions) = optimise(&function);
         let last = library.kernels.len() - 1;
         library.kernels[last].loops.push(describe(sources, instance, &function));
         library.functions[last].push(function);

@@ -21,7 +21,7 @@ pub mod syntax;
 mod target;
 mod vectorise;
 
-pub use driver::{Library, compile};
+pub use driver::{Library, compile, compile_unoptimised};
 pub use dump::{Stage, dump};
 pub use explain::explain;
 

@@ -34,9 +34,16 @@ pub fn check(caller: &Caller, dtypes: &[DType], sizes: &[(String, usize)]) -> Re
     {
         return Err(format!("a call was refused\n{error}"));
     }
+    // The optimiser may drop an error along with a value that nothing uses, but may change nothing else.
+    if let Ok(outputs) = caller.call(&inputs, &[], &Way { backend: Backend::Unoptimised, ..plainly.clone() })? {
+        compare(reference.clone(), &outputs, true)?;
+    }
     let mut choices = vec![vec![Layout::Dense], vec![Layout::Early]];
     choices.extend((0..3).map(|_| dtypes.iter().map(|_| rng.choice(Layout::ALL).expect("not empty")).collect()));
-    for (backend, layouts) in Backend::all().skip(1).flat_map(|b| choices.iter().map(move |l| (b, l))) {
+    for (backend, layouts) in Backend::all()
+        .filter(|backend| matches!(backend, Backend::Native(_)))
+        .flat_map(|b| choices.iter().map(move |l| (b, l)))
+    {
         let way = Way { backend, threads: rng.usize(1..=3), layouts: layouts.clone() };
         match &reference {
             Ok(outputs) => {

@@ -19,7 +19,7 @@ pub struct Caller<'a> {
 /// The results and then the `inout` arguments, or the error of the call.
 pub type Outcome = Result<Vec<Tensor>, Error>;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Way {
     pub backend: Backend,
     pub threads: usize,

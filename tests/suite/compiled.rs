@@ -19,8 +19,15 @@ pub struct Compiled {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Backend {
+    /// The interpreter, on the IR before the optimiser.
+    Unoptimised,
     Interpreter,
     Native(Variant),
+}
+
+pub struct Libraries {
+    optimised: kernelc::Library,
+    unoptimised: kernelc::Library,
 }
 
 /// A diagnostic.
@@ -42,11 +49,15 @@ pub fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
 }
 
 /// `text` stands for the file at `path`, and imports are read from beside it.
-pub fn compile(path: &Path, text: &str) -> (Option<kernelc::Library>, Vec<Report>) {
+pub fn compile(path: &Path, text: &str) -> (Option<Libraries>, Vec<Report>) {
     let mut sources = Sources::default();
     let mut read = |wanted: &Path| if wanted == path { Ok(text.into()) } else { fs::read(wanted) };
     let (library, diagnostics) = match kernelc::program::load(&mut sources, path, &mut read) {
-        Ok(program) => kernelc::compile(&sources, &program, None),
+        Ok(program) => {
+            let (optimised, diagnostics) = kernelc::compile(&sources, &program, None);
+            let both = optimised.zip(kernelc::compile_unoptimised(&sources, &program));
+            (both.map(|(optimised, unoptimised)| Libraries { optimised, unoptimised }), diagnostics)
+        }
         Err(errors) => (None, errors),
     };
     (library, diagnostics.iter().map(|diagnostic| report(&sources, diagnostic)).collect())
@@ -66,7 +77,7 @@ fn report(sources: &Sources, diagnostic: &Diagnostic) -> Report {
 
 impl Backend {
     pub fn all() -> impl Iterator<Item = Backend> {
-        [Backend::Interpreter].into_iter().chain(variants().map(Backend::Native))
+        [Backend::Unoptimised, Backend::Interpreter].into_iter().chain(variants().map(Backend::Native))
     }
 }
 
@@ -75,7 +86,7 @@ fn variants() -> impl Iterator<Item = Variant> {
 }
 
 impl Compiled {
-    pub fn new(library: kernelc::Library) -> Result<Compiled, String> {
+    pub fn new(Libraries { optimised, unoptimised }: Libraries) -> Result<Compiled, String> {
         let mut loaded = vec![];
         for variant in variants() {
             announce(&format!("generating code for {variant:?}"));
@@ -85,11 +96,13 @@ impl Compiled {
                 Variant::Avx2 => kernelrt::Backend::Avx2,
                 Variant::Avx512 => kernelrt::Backend::Avx512,
             };
-            let code = Loaded::compiled("test", &library, backend).map_err(|error| error.to_string())?;
+            let code = Loaded::compiled("test", &optimised, backend).map_err(|error| error.to_string())?;
             loaded.push((Backend::Native(variant), code));
         }
-        let kernels = library.kernels.clone();
-        loaded.push((Backend::Interpreter, Loaded::interpreted("test", library).map_err(|error| error.to_string())?));
+        let kernels = optimised.kernels.clone();
+        for (backend, library) in [(Backend::Unoptimised, unoptimised), (Backend::Interpreter, optimised)] {
+            loaded.push((backend, Loaded::interpreted("test", library).map_err(|error| error.to_string())?));
+        }
         Ok(Compiled { kernels, loaded })
     }
 

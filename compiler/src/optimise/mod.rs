@@ -25,6 +25,13 @@ pub(crate) fn optimise(function: &Function) -> (Function, Vec<Decision>) {
     (pass("plan", function), decisions)
 }
 
+/// Leaves a function as it was lowered, so that tests can hold the passes to its results. One that has a sum is
+/// optimised after all, since the order of a sum is the plan's choice.
+pub(crate) fn unless_order_matters(function: &Function) -> (Function, Vec<Decision>) {
+    let has_sum = function.body.contains(&|stmt| matches!(stmt, ir::Stmt::For(it) if plan::is_sum(function, it)));
+    if has_sum { optimise(function) } else { (function.clone(), Vec::new()) }
+}
+
 pub(crate) fn simplify(function: &Function) -> Function {
     Rewriter::new(&remove_dead_code(function.clone())).run()
 }

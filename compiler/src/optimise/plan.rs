@@ -63,7 +63,7 @@ impl<'a> Rewrite<'a> for Planner<'a, '_> {
 
     fn stmt(&mut self, stmt: &'a Stmt) {
         match stmt {
-            Stmt::For(it) if let Some(free) = &it.kind.free => return self.free_loop(it, free),
+            Stmt::For(it) if is_free(stmt) => return self.free_loop(it),
             Stmt::For(it) => self.record_ordered(it.kind.span, Some(it.kind.origin), &it.body, !it.inits.is_empty()),
             Stmt::While(it) => self.record_ordered(it.span, None, &it.body, true),
             _ => {}
@@ -74,6 +74,12 @@ impl<'a> Rewrite<'a> for Planner<'a, '_> {
 
 fn is_free(stmt: &Stmt) -> bool {
     matches!(stmt, Stmt::For(it) if it.kind.free.is_some())
+}
+
+/// Whether a loop is free to add floats in any order.
+pub(super) fn is_sum(function: &Function, it: &For) -> bool {
+    let mut totals = it.kind.free.iter().flat_map(|free| free.combine.iter().zip(&it.inits));
+    totals.any(|(&op, &total)| op == Binary::Add && function.ty(total).scalar.is_float())
 }
 
 impl<'a> Planner<'a, '_> {
@@ -97,14 +103,10 @@ impl<'a> Planner<'a, '_> {
         self.record(span, origin, verdict, false);
     }
 
-    fn free_loop(&mut self, it: &'a For, free: &Free) {
+    fn free_loop(&mut self, it: &'a For) {
         let function = self.r.old;
         let verdict = judge(function, it);
-        let is_sum = free
-            .combine
-            .iter()
-            .zip(&it.inits)
-            .any(|(&op, &total)| op == Binary::Add && function.ty(total).scalar.is_float());
+        let is_sum = is_sum(function, it);
         // Inside vector code this loop stays a loop. Its own lanes serve the iterations left over from that, so they
         // must not change its order.
         let lanes = verdict == Verdict::Lanes && !(is_sum && self.in_lanes);

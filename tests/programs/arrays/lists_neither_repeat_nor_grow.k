@@ -1,0 +1,11 @@
+kernel repeated(x: N * float64) -> N * float64:
+    return [x[0]] * N  # error: cannot be repeated
+
+kernel extended(x: N * float64) -> int64:
+    p = [x[0]]
+    p += x  # error: cannot be concatenated
+    return len(p)
+
+kernel doubled(x: N * float64) -> int64:
+    p = [v for v in x]
+    return len(p + p)  # error: cannot be concatenated

@@ -1,0 +1,8 @@
+kernel f(x: ... * float64) -> ... * float64:
+    return -x
+
+kernel g(x: ... * uint8) -> ... * 3 * float32:
+    return [x, 1, x]
+
+# f agrees: outer=1048583 seed=1
+# g agrees: outer=700001 seed=2
