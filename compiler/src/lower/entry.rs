@@ -103,6 +103,14 @@ impl<'a> Lowerer<'a> {
         let mut sizes = Values::new();
         for (n, dimension) in signature.dimensions.iter().enumerate() {
             let given = self.dimensions[n].0;
+            if let Some([parameter]) = dimension.size.as_ref().and_then(added_parameters).as_deref()
+                && let Some(value) = self.compute(&Size::Parameter(*parameter), parameters)
+            {
+                // The size implies this, but only this tells range analysis that sums with the parameter cannot wrap.
+                let shifted = self.b.with_constant(Binary::Add, value, SIZE_LIMIT << 8);
+                let ok = self.b.compare_to(Compare::Within, shifted, SIZE_LIMIT << 9);
+                self.check(ok, FaultKind::Size, &format!("the dimension {} is out of range", dimension.text), &[]);
+            }
             let wanted = dimension.size.as_ref().and_then(|size| self.compute(size, parameters));
             if let Some(wanted) = wanted {
                 let ok = self.b.compare(Compare::Eq, given, wanted);
@@ -205,5 +213,17 @@ impl<'a> Lowerer<'a> {
         for (place, value) in scalar_results.iter().zip(self.run(lambda, frame)) {
             self.store(place, &value);
         }
+    }
+}
+
+/// The parameters in a size, if it only adds and subtracts them and other small numbers.
+fn added_parameters(size: &Size) -> Option<Vec<usize>> {
+    match size {
+        Size::Parameter(n) => Some(vec![*n]),
+        Size::Dimension(_) | Size::Constant(0..SIZE_LIMIT) => Some(vec![]),
+        Size::Binary(SizeOp::Add | SizeOp::Subtract, a, b) => {
+            Some([added_parameters(a)?, added_parameters(b)?].concat())
+        }
+        _ => None,
     }
 }

@@ -176,11 +176,15 @@ impl Ranges<'_> {
             self.r.b.check(ok, check.fault, &details);
         }
         self.assume(ok, true);
-        // What follows a check at the top runs only if it passed.
-        if let (Op::Compare(Compare::Within), &[value, size], 0) =
-            (self.r.b.def(ok).0, self.r.b.def(ok).1, self.r.b.depth())
+        // Every later use of a value from this region comes after the check.
+        if let (Op::Compare(Compare::Within), &[position, size]) = self.r.b.def(ok)
+            && let form = Linear::wrapping(&self.r.b, position)
+            && let [(value, 1)] = form.terms[..]
+            && self.r.b.depth_of(value) == self.r.b.depth()
+            && form.constant.abs() < 1 << 60
+            && self.facts.interval(size).1 < 1 << 60
         {
-            self.facts.narrow(value, 0, self.facts.interval(size).1 - 1);
+            self.facts.narrow(value, -form.constant, self.facts.interval(size).1 - 1 - form.constant);
         }
     }
 

@@ -9,7 +9,7 @@ use crate::target::Target;
 /// The vector registers that interleaved copies of a body leave for constants.
 const SPARE_REGISTERS: u32 = 3;
 const MOST_LANES: u16 = 64;
-const GATHERED_LANES: u16 = 8;
+const GATHERED_ROWS: u16 = 16;
 /// Above this cost, how the operands are loaded is lost in the work.
 const HEAVY: u32 = 48;
 /// Above this cost, interleaving takes too long to compile.
@@ -65,21 +65,23 @@ impl Shape {
             .then(|| dense_steps.iter().partition(|step| !written.contains(step)));
         let copies = match (target.registers() - SPARE_REGISTERS) * widest / pressure.peak().max(1) {
             _ if function.static_cost(&it.body) > HUGE => 1,
-            4.. => 4,
-            2.. => 2,
-            _ if it.body.contains(&Stmt::is_loop) => 2,
-            _ => 1,
+            // A few spills cost less than waiting on a long chain of arithmetic.
+            2.. => 4,
+            _ => 2,
         };
-        let narrow = (target.register_bytes() / widest) as u16;
-        // Each gathered lane is a stream of its own through the cache, and shuffles have parallelism enough.
-        let wide = (narrow * copies).min(if is_gathering { narrow.max(GATHERED_LANES) } else { MOST_LANES });
-        // A recurrence's last rows may be most of the work, and scalar code does one row faster than a vector does.
         let is_recurrence = it.kind.origin == Origin::Outer
             && it.body.contains(&|stmt| matches!(stmt, Stmt::For(inner) if function.bits(inner.end).is_none()));
+
+        let narrow = (target.register_bytes() / widest) as u16;
+        // Each gathered lane may be a stream of its own through the cache, and shuffles have parallelism enough.
+        let wide = (narrow * copies).min(if is_gathering {
+            narrow.max(if is_recurrence { GATHERED_ROWS } else { 0 })
+        } else {
+            MOST_LANES
+        });
+        // A recurrence's last rows may be most of the work, and scalar code does one row faster than a vector does.
         let masks_tail = target.can_mask(narrowest.by(narrow)) && !is_gathering && !is_recurrence;
-        let is_light = it.kind.origin == Origin::Outer
-            && pressure.cost <= 2 * HEAVY
-            && !it.body.contains(&|stmt| matches!(stmt, Stmt::For(inner) if function.bits(inner.end).is_none()));
+        let is_light = it.kind.origin == Origin::Outer && pressure.cost <= 2 * HEAVY && !is_recurrence;
         let fills_registers =
             |&(_, step): &(Value, i64)| step * i64::from(wide) % i64::from(target.register_bytes()) == 0;
         let streamed =
