@@ -9,7 +9,6 @@ use crate::diagnostic::Diagnostic;
 use crate::driver::{each_loop, has_errors};
 use crate::ir::Function;
 use crate::program::Program;
-use crate::source::Sources;
 use crate::{legalise, optimise, syntax};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,13 +23,7 @@ pub enum Stage {
 }
 
 /// The text of every kernel, or `only` one. The stages that depend on the CPU are shown for its fastest variant.
-pub fn dump(
-    _: &Sources,
-    program: &Program,
-    only: Option<&str>,
-    stage: Stage,
-    triple: &Triple,
-) -> Result<String, Vec<Diagnostic>> {
+pub fn dump(program: &Program, only: Option<&str>, stage: Stage, triple: &Triple) -> Result<String, Vec<Diagnostic>> {
     if stage == Stage::Ast {
         let kernels = program.kernels().iter().filter(|kernel| only == Some(&kernel.name.text));
         return Ok(if only.is_none() { syntax::dump(program.module()) } else { kernels.map(syntax::dump).collect() });

@@ -4,7 +4,6 @@
 
 mod builder;
 mod evaluate;
-mod fold;
 mod interpret;
 mod linear;
 mod op;
@@ -289,6 +288,16 @@ impl Function {
 
     pub(crate) fn fault(&self, id: FaultId) -> &Fault {
         &self.faults[id.0 as usize]
+    }
+
+    /// How often each value is an operand or is yielded.
+    pub(crate) fn use_counts(&self) -> Vec<u32> {
+        let mut uses = vec![0; self.value_count()];
+        self.body.walk(&mut |stmt| {
+            let yields = stmt.regions().flat_map(|region| region.yields.iter().copied());
+            stmt.operands(self).into_iter().chain(yields).for_each(|value| uses[value.index()] += 1);
+        });
+        uses
     }
 
     /// Roughly the cycles that a statement takes, without those of its regions.

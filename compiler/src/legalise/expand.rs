@@ -112,7 +112,7 @@ impl Expander<'_> {
                 b.convert(part, ty.scalar)
             }
             (&Op::Binary(op @ (Binary::Shl | Binary::Shr)), &[x, count])
-                if !is_uniform(b, count) && !shifts_each_lane =>
+                if !(is_uniform(b, count) || shifts_each_lane) =>
             {
                 (0..ty.scalar.bits().ilog2()).fold(x, |x, bit| {
                     let (is_set, shifted) =

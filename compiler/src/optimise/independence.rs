@@ -2,28 +2,24 @@
 //!
 //! Such a loop carries only exact reductions, and no iteration touches memory that another writes.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::Divergence;
 use crate::ir::*;
 
 pub(super) fn free_loops(function: &Function) -> Function {
-    let (mut blocks, mut uses) = (FxHashSet::default(), FxHashMap::default());
-    function.body.walk(&mut |stmt| {
-        if let Stmt::Scratch { result, .. } = stmt {
-            blocks.insert(*result);
-        }
-        let yields = stmt.regions().flat_map(|region| region.yields.iter().copied());
-        stmt.operands(function).into_iter().chain(yields).for_each(|value| *uses.entry(value).or_default() += 1);
-    });
-    Independence { r: Rewriter::new(function), blocks, uses }.run()
+    let mut blocks = FxHashSet::default();
+    function
+        .body
+        .walk(&mut |stmt| blocks.extend(stmt.results().iter().filter(|_| matches!(stmt, Stmt::Scratch { .. }))));
+    Independence { r: Rewriter::new(function), blocks, uses: function.use_counts() }.run()
 }
 
 struct Independence<'a> {
     r: Rewriter<'a>,
     /// The addresses of scratch memory.
     blocks: FxHashSet<Value>,
-    uses: FxHashMap<Value, u32>,
+    uses: Vec<u32>,
 }
 
 impl Build for Independence<'_> {
@@ -68,7 +64,7 @@ impl Independence<'_> {
         };
         let (&Op::Binary(op), args) = function.def(update) else { return None };
         let is_exact = matches!(op, Binary::Min | Binary::Max) || !function.ty(total).scalar.is_float();
-        let is_alone = self.uses.get(&total) == Some(&uses) && self.uses[&update] == 1 && self.uses[&next] == 1;
+        let is_alone = [total, update, next].map(|value| self.uses[value.index()]) == [uses, 1, 1];
         (op.commutes() && op != Binary::MulHigh && is_exact && is_alone && args.contains(&total)).then_some(op)
     }
 

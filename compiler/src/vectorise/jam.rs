@@ -79,13 +79,8 @@ impl<'a> Jammer<'a> {
                 let is_shared =
                     |stmt: &Stmt| matches!(stmt, Stmt::Load(value, at) if at.frozen && !divergence.varies(*value));
                 // The loop to run in step is the nearest one around the lanes.
-                let is_between =
-                    !has_lanes(stmt) && inner.kind.origin != Origin::Derived && inner.body.contains(&has_lanes);
-                let is_apart = divergence.varies(inner.start) || divergence.varies(inner.end);
-                suits &= !is_apart
-                    && !(is_between
-                        && inner.inits.is_empty()
-                        && !matches!(inner.body.stmts.last(), Some(Stmt::Store(..))));
+                let is_nearer = !has_lanes(stmt) && inner.inits.is_empty() && inner.body.contains(&has_lanes);
+                suits &= !(is_nearer || divergence.varies(inner.start) || divergence.varies(inner.end));
                 shares |= !inner.inits.is_empty() && inner.body.contains(&is_shared);
                 has_stripes |= inner.kind.free.as_ref().is_some_and(|free| free.stripes > 1);
             }

@@ -5,6 +5,7 @@
 //! several vectors at a time, then one, under a mask where that is cheap, then scalars. There are versions of these for data in C order, whose steps are
 //! then constants; for inputs that are broadcast or reversed; and for any steps.
 
+mod divergent;
 mod jam;
 mod memory;
 mod shape;
@@ -28,18 +29,13 @@ pub(crate) fn vectorise(function: &Function, target: Target) -> Function {
     } else {
         pass("jam", jam::jam(function, target))
     };
-    let mut is_used = vec![false; function.value_count()];
-    function.body.walk(&mut |stmt| {
-        let yields = stmt.regions().flat_map(|region| region.yields.iter().copied());
-        stmt.operands(function).into_iter().chain(yields).for_each(|value| is_used[value.index()] = true);
-    });
-    Vectoriser { r: Rewriter::new(function), target, is_used }.run()
+    Vectoriser { r: Rewriter::new(function), target, uses: function.use_counts() }.run()
 }
 
 struct Vectoriser<'a> {
     r: Rewriter<'a>,
     target: Target,
-    is_used: Vec<bool>,
+    uses: Vec<u32>,
 }
 
 /// A loop that is being given lanes.
@@ -179,7 +175,7 @@ impl<'a> Vectoriser<'a> {
                     let first = this.r.b.with_constant(Binary::Add, index, n as i64 * i64::from(group));
                     let mask =
                         stage.is_masked.then(|| lanes_below(&mut this.r.b, first, end, widened.shape.widest.by(group)));
-                    let mut widener = Widener::new(&mut this.r, widened, &this.is_used, stage, group);
+                    let mut widener = Widener::new(&mut this.r, widened, &this.uses, stage, group);
                     next.extend(widener.iteration(first, &carried[n * count..][..count], mask));
                 }
                 next

@@ -1,7 +1,6 @@
 //! Runs several iterations of a loop at once, one in each lane.
 //!
-//! Where lanes disagree at a branch, each side runs under a mask. Code under a mask runs only if some lane is active,
-//! so whatever is uniform there is safe to do once.
+//! Code under a mask runs only if some lane is active, so whatever is uniform there is safe to do once.
 
 use rustc_hash::FxHashMap;
 
@@ -9,9 +8,6 @@ use super::memory::Pending;
 use super::transpose::Transposed;
 use super::{Stage, Widened};
 use crate::ir::*;
-
-/// A side of a branch that costs no more than this runs without asking whether any lane needs it.
-const UNGUARDED_COST: u32 = 12;
 
 /// Loads are compared in pairs only among this many statements.
 const NEIGHBOURS: usize = 2000;
@@ -31,7 +27,7 @@ pub(super) enum Form {
 pub(super) struct Widener<'w, 'a> {
     pub r: &'w mut Rewriter<'a>,
     pub widened: &'w Widened<'a>,
-    is_used: &'w [bool],
+    pub uses: &'w [u32],
     pub stage: &'w Stage<'w>,
     /// The statements around the current one that run if it does.
     pub neighbours: &'a [Stmt],
@@ -53,14 +49,14 @@ impl<'w, 'a> Widener<'w, 'a> {
     pub fn new(
         r: &'w mut Rewriter<'a>,
         widened: &'w Widened<'a>,
-        is_used: &'w [bool],
+        uses: &'w [u32],
         stage: &'w Stage<'w>,
         lanes: u16,
     ) -> Self {
         Widener {
             r,
             widened,
-            is_used,
+            uses,
             stage,
             neighbours: &[],
             lanes,
@@ -131,7 +127,7 @@ impl<'w, 'a> Widener<'w, 'a> {
     }
 
     /// Values on their way to `targets`: vectors for those that vary, and scalars for the rest.
-    fn merged(&mut self, sources: &[Value], targets: &[Value]) -> Values {
+    pub fn merged(&mut self, sources: &[Value], targets: &[Value]) -> Values {
         let merge = |(&source, &target)| {
             if self.widened.divergence.varies(target) { self.vector(source) } else { self.uniform(source) }
         };
@@ -139,18 +135,18 @@ impl<'w, 'a> Widener<'w, 'a> {
     }
 
     /// The active lanes for which `condition` holds.
-    fn within(&mut self, condition: Value) -> Value {
+    pub fn within(&mut self, condition: Value) -> Value {
         self.mask.map_or(condition, |mask| self.r.b.and(mask, condition))
     }
 
-    fn under<T>(&mut self, mask: Value, run: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn under<T>(&mut self, mask: Value, run: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.mask.replace(mask);
         let result = run(self);
         self.mask = outer;
         result
     }
 
-    fn statements(&mut self, region: &'a Region) {
+    pub fn statements(&mut self, region: &'a Region) {
         let outer = std::mem::take(&mut self.pending);
         let may_fail = |stmt: &Stmt| matches!(stmt, Stmt::Check(_));
         let runs = region
@@ -280,137 +276,9 @@ impl<'w, 'a> Widener<'w, 'a> {
         });
     }
 
-    fn side(&mut self, it: &'a If, taken: bool) -> Values {
+    pub fn side(&mut self, it: &'a If, taken: bool) -> Values {
         let region = if taken { &it.then } else { &it.otherwise };
         self.statements(region);
         self.merged(&region.yields, &it.results)
     }
-
-    fn divergent_if(&mut self, it: &'a If) -> Values {
-        let function = self.r.old;
-        let condition = self.vector(it.condition);
-        let is_small = |region: &Region| {
-            region.stmts.iter().all(|stmt| matches!(stmt, Stmt::Let(_)))
-                && function.static_cost(region) <= UNGUARDED_COST
-        };
-        // A small side goes first, so that the blend is part of what is skipped.
-        let mut sides = [(true, &it.then), (false, &it.otherwise)];
-        sides.sort_by_key(|(_, region)| !is_small(region));
-        let mut results: Option<Values> = None;
-        for (taken, region) in sides {
-            let chosen = if taken { condition } else { self.r.b.not(condition) };
-            let mask = self.within(chosen);
-            let is_needed = if is_small(region) { self.r.b.bool(true) } else { self.r.b.any(mask) };
-            let blank = |&result: &Value| self.r.b.constant(function.ty(result).scalar.by(self.lanes), 0);
-            let before = results.clone().unwrap_or_else(|| it.results.iter().map(blank).collect());
-            let is_rare = sides[0].1.stmts.is_empty() && !region.contains(&Stmt::has_effect);
-            results = Some(self.either(is_needed, is_rare, |this, runs| {
-                if !runs {
-                    return before.clone();
-                }
-                let values = this.under(mask, |this| this.side(it, taken));
-                let blend = |(new, &old)| if results.is_some() { this.r.b.select(chosen, new, old) } else { new };
-                values.into_iter().zip(&before).map(blend).collect()
-            }));
-        }
-        results.unwrap_or_default()
-    }
-
-    fn divergent_for(&mut self, it: &'a For) -> Values {
-        let inits = [&[it.start], &it.inits[..]].concat();
-        let parts = Divergent { span: it.kind.span, inits: &inits, params: &it.body.params, results: &it.results };
-        let test = |this: &mut Self| {
-            let (index, end) = (this.vector(it.index()), this.vector(it.end));
-            (this.r.b.bool(true), this.r.b.compare(Compare::Lt, index, end))
-        };
-        self.divergent_loop(parts, test, |this| {
-            this.statements(&it.body);
-            let index = this.merged(&[it.index()], &[it.index()])[0];
-            [&[this.r.b.with_constant(Binary::Add, index, it.step)], &this.merged(&it.body.yields, it.carried())[..]]
-                .concat()
-                .into()
-        })
-    }
-
-    fn divergent_while(&mut self, it: &'a While) -> Values {
-        let function = self.r.old;
-        let parts = Divergent { span: it.span, inits: &it.inits, params: &it.test.params, results: &it.results };
-        let test = |this: &mut Self| {
-            this.statements(&it.test);
-            let (mut uniform, mut varying) = (this.r.b.bool(true), this.r.b.constant(Scalar::Bool.by(this.lanes), 1));
-            let (mut pending, mut budget) = (vec![it.test.yields[0]], 8);
-            while let Some(condition) = pending.pop() {
-                match (this.form(condition), function.def(condition)) {
-                    (Form::Uniform(condition), _) => uniform = this.r.b.and(uniform, condition),
-                    (_, (Op::Binary(Binary::And), both)) if budget > 0 => pending.extend(both),
-                    _ => {
-                        let condition = this.vector(condition);
-                        varying = this.r.b.and(varying, condition);
-                    }
-                }
-                budget -= 1;
-            }
-            (uniform, varying)
-        };
-        self.divergent_loop(parts, test, |this| {
-            this.statements(&it.body);
-            this.merged(&it.body.yields, &it.test.params)
-        })
-    }
-
-    /// Loops while any lane goes on. `test` gives a uniform and a varying condition, which must both hold. A lane that
-    /// has left goes on computing, to no effect; only the values that are wanted afterwards are held still.
-    fn divergent_loop(
-        &mut self,
-        parts: Divergent<'_>,
-        test: impl FnOnce(&mut Self) -> (Value, Value),
-        body: impl FnOnce(&mut Self) -> Values,
-    ) -> Values {
-        let count = parts.params.len();
-        let first_result = count - parts.results.len();
-        let wanted: Vec<usize> =
-            (first_result..count).filter(|&n| self.is_used[parts.results[n - first_result].index()]).collect();
-        // A wanted value that is uniform in the loop stays so, and has a varying copy beside it.
-        let copied: Vec<usize> =
-            wanted.iter().copied().filter(|&n| !self.widened.divergence.varies(parts.params[n])).collect();
-        let mut inits = self.merged(parts.inits, parts.params);
-        inits.extend(copied.iter().map(|&n| self.vector(parts.inits[n])).collect::<Values>());
-        inits.push(self.mask.unwrap_or_else(|| self.r.b.constant(Scalar::Bool.by(self.lanes), 1)));
-        let active = std::cell::Cell::new(None);
-        let test = |this: &mut Self, state: &[Value]| {
-            this.bind(parts.params, state);
-            let (uniform, varying) = this.under(state[state.len() - 1], test);
-            let going_on = this.r.b.and(state[state.len() - 1], varying);
-            active.set(Some(going_on));
-            let any = this.r.b.any(going_on);
-            this.r.b.and(uniform, any)
-        };
-        let mut results = self.while_loop(parts.span, &inits, test, |this, state| {
-            let active = active.get().expect("the test comes first");
-            let mut next = this.under(active, body);
-            for &n in &wanted {
-                match copied.iter().position(|&copy| copy == n) {
-                    None => next[n] = this.r.b.select(active, next[n], state[n]),
-                    Some(copy) => {
-                        let value = this.r.b.splat(next[n], this.lanes);
-                        next.push(this.r.b.select(active, value, state[count + copy]));
-                    }
-                }
-            }
-            next.push(active);
-            next
-        });
-        for (copy, &n) in copied.iter().enumerate() {
-            results[n] = results[count + copy];
-        }
-        results[first_result..count].into()
-    }
-}
-
-/// What `for` and `while` loops have in common. The results are those of the last parameters.
-struct Divergent<'p> {
-    span: crate::source::Span,
-    inits: &'p [Value],
-    params: &'p [Value],
-    results: &'p [Value],
 }

@@ -10,17 +10,12 @@ use super::machine::*;
 use crate::ir::*;
 
 pub(super) fn select(function: &Function, platform: Platform) -> Program {
-    let mut uses = vec![0; function.value_count()];
-    function.body.walk(&mut |stmt| {
-        let yields = stmt.regions().flat_map(|region| region.yields.iter().copied());
-        stmt.operands(function).into_iter().chain(yields).for_each(|value| uses[value.index()] += 1);
-    });
     let mut selector = Selector {
         function,
         platform,
         program: Program { register_bytes: if platform.has_masks { 64 } else { 32 }, ..Program::default() },
         values: vec![None; function.value_count()],
-        uses,
+        uses: function.use_counts(),
         remaining: FxHashMap::default(),
         loads: FxHashMap::default(),
         pooled: FxHashMap::default(),

@@ -58,7 +58,7 @@ impl Dump {
         };
         let kernel = self.kernel.as_deref();
         let Source { sources, program } = Source::read(&self.file, kernel)?;
-        let text = kernelc::dump(&sources, &program, kernel, stage, &self.target.unwrap_or_else(Triple::host));
+        let text = kernelc::dump(&program, kernel, stage, &self.target.unwrap_or_else(Triple::host));
         console::print(&text.map_err(|errors| source::refuse(&sources, &errors))?)
     }
 }

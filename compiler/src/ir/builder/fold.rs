@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::*;
+use crate::ir::*;
 
 impl Builder {
     /// An existing or simpler value for an operation. Failing that, it may put the operands in a standard order.

@@ -1,0 +1,240 @@
+//! Builds functions, and optimises as it goes: it folds, shares equal operations, puts each outside the loops that it
+//! does not depend on, and turns small branches into selects. Copying a function through it is therefore a pass.
+
+mod control;
+mod fold;
+mod shorthand;
+
+use std::ops::Deref;
+
+use rustc_hash::FxHashMap;
+use smallvec::smallvec;
+
+pub(crate) use control::Build;
+
+use super::*;
+
+pub(crate) struct Builder {
+    function: Function,
+    /// The regions being built, outermost first.
+    scopes: Vec<Scope>,
+    /// The scopes that are loops.
+    loops: Vec<usize>,
+    /// For each value, the scope that defines it.
+    depths: Vec<u32>,
+    known: FxHashMap<Known, Value>,
+    faults: FxHashMap<Fault, FaultId>,
+    stack_slots: u32,
+}
+
+struct Scope {
+    kind: ScopeKind,
+    region: Region,
+    /// What to forget when it closes.
+    known: Vec<Known>,
+    /// A later load may be safe only because of a check here.
+    has_check: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum ScopeKind {
+    Branch,
+    Loop,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Known {
+    Pure(ValueData),
+    Load(Type, Access),
+    Checked(Value),
+}
+
+impl Deref for Builder {
+    type Target = Function;
+
+    fn deref(&self) -> &Function {
+        &self.function
+    }
+}
+
+impl Builder {
+    pub fn new() -> Builder {
+        let mut builder = Builder {
+            function: Function::default(),
+            scopes: Vec::new(),
+            loops: Vec::new(),
+            depths: Vec::new(),
+            known: FxHashMap::default(),
+            faults: FxHashMap::default(),
+            stack_slots: 0,
+        };
+        builder.open(ScopeKind::Branch, []);
+        builder
+    }
+
+    /// A builder in which the faults and stack slots of `old` keep their meaning.
+    pub fn succeeding(old: &Function) -> Builder {
+        let mut builder = Builder::new();
+        builder.function.faults.clone_from(&old.faults);
+        let slots = old.values.iter().map(|data| if let Op::Stack { id, .. } = data.op { id + 1 } else { 0 });
+        builder.stack_slots = slots.max().unwrap_or(0);
+        builder
+    }
+
+    pub fn finish(mut self) -> Function {
+        self.function.body = self.close(smallvec![]);
+        self.function
+    }
+
+    /// How many regions enclose a value's definition.
+    pub fn depth_of(&self, value: Value) -> usize {
+        self.depths[value.index()] as usize
+    }
+
+    /// How many regions enclose the next statement.
+    pub fn depth(&self) -> usize {
+        self.scopes.len() - 1
+    }
+
+    pub fn add_fault(&mut self, kind: FaultKind, span: Span, message: impl Into<String>) -> FaultId {
+        let faults = &mut self.function.faults;
+        *self.faults.entry(Fault { kind, message: message.into(), span }).or_insert_with_key(|fault| {
+            faults.push(fault.clone());
+            FaultId(faults.len() as u32 - 1)
+        })
+    }
+
+    pub fn op(&mut self, ty: impl Into<Type>, op: Op, args: &[Value]) -> Value {
+        let mut data = ValueData { ty: ty.into(), op, args: args.into() };
+        if let Some(simpler) = self.fold(&mut data) {
+            return simpler;
+        }
+        let key = Known::Pure(data.clone());
+        if let Some(&value) = self.known.get(&key) {
+            return value;
+        }
+        let is_constant = matches!(data.op, Op::Const(_));
+        let depth = if args.is_empty() { 0 } else { self.outside_loops(&data.args) };
+        let value = self.define(data, depth);
+        if !is_constant {
+            self.scopes[depth].region.stmts.push(Stmt::Let(value));
+        }
+        self.remember(depth, key, value);
+        value
+    }
+
+    pub fn load(&mut self, ty: impl Into<Type>, access: Access) -> Value {
+        let ty = ty.into();
+        let key = Known::Load(ty, access);
+        if let Some(&value) = self.known.get(&key) {
+            return value;
+        }
+        let hoists = access.frozen && !self.scopes[self.depth()].has_check;
+        let depth = if hoists { self.outside_this_loop(access.operands()) } else { self.depth() };
+        let value = self.opaque(ty, depth);
+        self.scopes[depth].region.stmts.push(Stmt::Load(value, access));
+        if access.frozen {
+            self.remember(depth, key, value);
+        }
+        value
+    }
+
+    pub fn store(&mut self, value: Value, access: Access) {
+        self.push(Stmt::Store(value, access));
+    }
+
+    pub fn check(&mut self, ok: Value, fault: FaultId, details: &[Value]) {
+        if self.bits(ok) == Some(1) || self.known.contains_key(&Known::Checked(ok)) {
+            return;
+        }
+        let depth = self.outside_this_loop(details.iter().copied().chain([ok]));
+        self.scopes[depth].region.stmts.push(Stmt::Check(Check { ok, fault, details: details.into() }));
+        self.scopes[depth].has_check = true;
+        self.remember(depth, Known::Checked(ok), ok);
+    }
+
+    pub fn scratch(&mut self, bytes: Value, fault: FaultId) -> Value {
+        let result = self.opaque(Scalar::I64.into(), self.depth());
+        self.push(Stmt::Scratch { result, bytes, fault });
+        result
+    }
+
+    pub fn call(&mut self, ty: Scalar, callee: Callee, args: &[Value]) -> Value {
+        let result = self.opaque(ty.into(), self.depth());
+        self.push(Stmt::Call { result, callee, args: args.into() });
+        result
+    }
+
+    pub fn exit(&mut self, status: Value) {
+        self.push(Stmt::Exit(status));
+    }
+
+    /// The address of a new stack slot.
+    pub fn stack(&mut self, bytes: u32) -> Value {
+        self.stack_slots += 1;
+        self.op(Scalar::I64, Op::Stack { id: self.stack_slots - 1, bytes }, &[])
+    }
+
+    fn define(&mut self, data: ValueData, depth: usize) -> Value {
+        self.function.values.push(data);
+        self.depths.push(depth as u32);
+        Value(self.depths.len() as u32 - 1)
+    }
+
+    fn opaque(&mut self, ty: Type, depth: usize) -> Value {
+        self.define(ValueData { ty, op: Op::Opaque, args: smallvec![] }, depth)
+    }
+
+    fn results_like(&mut self, values: &[Value], depth: usize) -> Values {
+        values.iter().map(|&value| self.opaque(self.ty(value), depth)).collect()
+    }
+
+    fn remember(&mut self, depth: usize, key: Known, value: Value) {
+        self.scopes[depth].known.push(key.clone());
+        self.known.insert(key, value);
+    }
+
+    fn push(&mut self, stmt: Stmt) {
+        let depth = self.depth();
+        self.scopes[depth].region.stmts.push(stmt);
+    }
+
+    /// The scope around the outermost loop in which `operands` do not change.
+    fn outside_loops(&self, operands: &[Value]) -> usize {
+        let needed = operands.iter().map(|&value| self.depth_of(value)).max().unwrap_or(0);
+        self.loops.iter().find(|&&depth| depth > needed).map_or(self.depth(), |depth| depth - 1)
+    }
+
+    /// The scope around this one, if this is a loop in which `operands` do not change. A loop runs at least once, so
+    /// even what can fail may move there.
+    fn outside_this_loop(&self, mut operands: impl Iterator<Item = Value>) -> usize {
+        let depth = self.depth();
+        let leaves = self.scopes[depth].kind == ScopeKind::Loop && operands.all(|value| self.depth_of(value) < depth);
+        depth - usize::from(leaves)
+    }
+
+    fn open(&mut self, kind: ScopeKind, params: impl IntoIterator<Item = Type>) -> Values {
+        let depth = self.scopes.len();
+        let params: Values = params.into_iter().map(|ty| self.opaque(ty, depth)).collect();
+        let region = Region { params: params.clone(), ..Region::default() };
+        self.scopes.push(Scope { kind, region, known: Vec::new(), has_check: false });
+        if kind == ScopeKind::Loop {
+            self.loops.push(depth);
+        }
+        params
+    }
+
+    fn close(&mut self, yields: Values) -> Region {
+        let scope = self.scopes.pop().expect("a scope is open");
+        if scope.kind == ScopeKind::Loop {
+            self.loops.pop();
+        }
+        for key in &scope.known {
+            self.known.remove(key);
+        }
+        if let Some(outer) = self.scopes.last_mut() {
+            outer.has_check |= scope.has_check;
+        }
+        Region { yields, ..scope.region }
+    }
+}
