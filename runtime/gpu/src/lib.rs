@@ -1,0 +1,1 @@
+//! Runs the shaders that kernelc compiles.
