@@ -1,0 +1,84 @@
+// Chooses the loop for the arguments' dtypes, as runtime/src/dispatch/select.rs does.
+
+import { holdsNumbers, partsOf } from "./casts.js";
+import { argumentLabel } from "./description.js";
+import { castsSafely, isInteger } from "./dtypes.js";
+import { KernelError } from "./errors.js";
+
+/**
+ * @import { Argument, Kernel, Loop } from "./description.js"
+ * @import { Operand } from "./operands.js"
+ */
+
+/**
+ * The loop whose dtypes match exactly, else the first to which every input casts safely. Literals match whatever holds
+ * them; between loops that differ only in those, the literals' own dtypes decide by the same rule.
+ * @param {Kernel} kernel
+ * @param {(Operand | undefined)[]} operands Undefined for a result that the call allocates.
+ */
+export function selectLoop(kernel, operands) {
+    /** @type {(a: Loop, b: Loop) => boolean} */
+    const sameForArrays = (a, b) => operands.every((own, at) => !own || own.numbers || a.dtypes[at] === b.dtypes[at]);
+    let best;
+    for (const loop of kernel.loops) {
+        const found = loopDistance(kernel, loop, operands);
+        if (!found) continue;
+        if (found.arrays + found.literals === 0) return loop;
+        if (!best || found.arrays < best.arrays || (found.literals < best.literals && sameForArrays(loop, best.loop))) {
+            best = found;
+        }
+    }
+    if (best) return best.loop;
+    const passed = operands.flatMap((own, at) =>
+        own ? [`${argumentLabel(kernel, at)}: ${operandText(own, kernel.arguments[at])}`] : [],
+    );
+    const signatures = kernel.loops.map((loop) => `\n  ${loop.signature}`).join("");
+    throw new KernelError("Type", `no loop takes ${passed.join(", ")}. The loops are:${signatures}`);
+}
+
+/**
+ * How far a loop is from the arrays' dtypes and from the literals' own, if it takes them.
+ * @param {Kernel} kernel
+ * @param {Loop} loop
+ * @param {(Operand | undefined)[]} operands
+ */
+function loopDistance(kernel, loop, operands) {
+    let [arrays, literals] = [0, 0];
+    for (let at = 0; at < operands.length; at++) {
+        const [own, dtype] = [operands[at], loop.dtypes[at]];
+        if (!own || own.dtype === dtype) continue;
+        const safe = castsSafely(own.dtype, dtype);
+        if (own.numbers ? !holdsNumbers(dtype, own.dtype, own.numbers) : !safe || neverCast(kernel.arguments[at]))
+            return;
+        if (own.numbers) literals = Math.max(literals, safe ? 1 : 2);
+        else arrays = 1;
+    }
+    return { loop, arrays, literals };
+}
+
+/**
+ * What an argument is, if that rules out a cast.
+ * @param {Argument} argument
+ */
+function neverCast({ role, outer, core }) {
+    if (role !== "input") return role === "inout" ? "an inout" : "an output";
+    return !outer && core.length > 0 ? "a shared array" : undefined;
+}
+
+/**
+ * @param {Operand} operand
+ * @param {Argument} argument
+ */
+function operandText({ dtype, shape, numbers }, argument) {
+    if (!numbers) return neverCast(argument) ? `${dtype} (${neverCast(argument)} is never cast)` : dtype;
+    if (shape.length > 0) return `a literal of ${dtype} numbers`;
+    if (dtype === "bool" || isInteger(dtype)) return `the number ${numbers[0]}`;
+    const [re, im] = partsOf(numbers[0]).map(floatText);
+    return `the number ${re}${dtype === "complex128" ? `${im.startsWith("-") ? "" : "+"}${im}j` : ""}`;
+}
+
+/** @param {number} value */
+function floatText(value) {
+    const text = Object.is(value, -0) ? "-0" : String(value).replace("e+", "e").replace("Infinity", "inf");
+    return /^-?\d+$/.test(text) ? `${text}.0` : text;
+}
