@@ -122,7 +122,12 @@ fn describe(sources: &Sources, instance: &Instance<'_>, function: &Function) -> 
         Stmt::For(it) if it.kind.origin == Origin::Outer => cost = element_cost(function, &it.body, false),
         _ => {}
     });
-    spec::Loop { dtypes: instance.dtypes.clone(), cost, faults: function.faults.iter().map(fault).collect() }
+    spec::Loop {
+        dtypes: instance.dtypes.clone(),
+        cost,
+        faults: function.faults.iter().map(fault).collect(),
+        shaders: vec![],
+    }
 }
 
 /// Roughly the operations for each element. A loop over a core is counted by the runtime; any other as a few dozen turns.

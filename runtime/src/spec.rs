@@ -113,6 +113,73 @@ pub struct Loop {
     pub cost: u32,
     /// Status `n` means `faults[n - 1]`.
     pub faults: Vec<Fault>,
+    /// At most one for each language.
+    pub shaders: Vec<Shader>,
+}
+
+/// A loop as a compute shader. `docs/shaders.md` says how to run one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Shader {
+    pub language: Language,
+    /// UTF-8, or SPIR-V's little-endian words.
+    pub code: Vec<u8>,
+    /// The device needs 64-bit floats.
+    pub float64: bool,
+    /// The work buffer needs room beyond the status.
+    pub scratch: bool,
+    /// A call takes the first that suits it. The last suits any.
+    pub launches: Vec<Launch>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Language {
+    Wgsl,
+    Metal,
+    Spirv,
+}
+
+impl Language {
+    pub const ALL: [Language; 3] = [Language::Wgsl, Language::Metal, Language::Spirv];
+
+    /// Also the extension of its files.
+    pub fn name(self) -> &'static str {
+        match self {
+            Language::Wgsl => "wgsl",
+            Language::Metal => "metal",
+            Language::Spirv => "spv",
+        }
+    }
+}
+
+/// One way to run a shader.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Launch {
+    /// Dispatched in this order.
+    pub entry_points: Vec<String>,
+    pub workgroup_size: u32,
+    pub min_core: u32,
+    pub max_positions: u32,
+    /// This many workgroups serve each `positions` outer positions.
+    pub workgroups: u32,
+    pub positions: u32,
+}
+
+impl Shader {
+    /// The outer axes in a parameter block.
+    pub const OUTER_RANK: usize = 4;
+    /// A call has at most this many positions, and a core dimension is below it.
+    pub const SIZE_LIMIT: u32 = 1 << 30;
+    /// The bytes of the work buffer that come before the scratch memory.
+    pub const STATUS_BYTES: u32 = 32;
+    pub const MAX_WORKGROUPS: u32 = 65535;
+
+    /// The launch for a call whose largest core has `core` elements, and its number of workgroups.
+    pub fn launch(&self, positions: u32, core: u64) -> Option<(&Launch, u32)> {
+        let suits = |launch: &&Launch| core >= launch.min_core.into() && positions <= launch.max_positions;
+        let launch = self.launches.iter().find(suits)?;
+        let workgroups = positions.div_ceil(launch.positions).saturating_mul(launch.workgroups);
+        Some((launch, workgroups.min(Shader::MAX_WORKGROUPS)))
+    }
 }
 
 /// A way in which a loop can fail.

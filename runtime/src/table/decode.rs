@@ -4,9 +4,9 @@ use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::layout::{FaultRecord, LoopRecord, SizeRecord};
+use super::layout::{FaultRecord, LaunchRecord, LoopRecord, SizeRecord};
 use crate::Kernel;
-use crate::spec::{self, Size};
+use crate::spec::{self, Language, Size};
 
 impl Kernel<'_> {
     #[doc(hidden)]
@@ -29,10 +29,11 @@ impl Kernel<'_> {
             line,
             column,
         };
-        let one_loop = |record: &LoopRecord| spec::Loop {
+        let one_loop = |(index, record): (usize, &LoopRecord)| spec::Loop {
             dtypes: table.list(record.dtypes).into(),
             cost: record.cost,
             faults: table.list(record.faults).iter().map(fault).collect(),
+            shaders: Language::ALL.into_iter().filter_map(|language| self.shader(index, language)).collect(),
         };
         spec::Kernel {
             name: self.name().into(),
@@ -42,8 +43,28 @@ impl Kernel<'_> {
                 arguments: arguments.collect(),
                 dimensions: dimensions.collect(),
             },
-            loops: self.loops().iter().map(one_loop).collect(),
+            loops: self.loops().iter().enumerate().map(one_loop).collect(),
         }
+    }
+
+    /// A copy of a loop's shader, if it has one in this language.
+    #[doc(hidden)]
+    pub fn shader(&self, loop_index: usize, language: Language) -> Option<spec::Shader> {
+        let table = self.table;
+        let shaders = table.list(self.loops()[loop_index].shaders);
+        let record = shaders.iter().find(|record| table.text(record.language) == language.name())?;
+        let launch = |record: &LaunchRecord| {
+            let LaunchRecord { entry_points, workgroup_size, min_core, max_positions, workgroups, positions } = *record;
+            let entry_points = table.list(entry_points).iter().map(|&name| table.text(name).into()).collect();
+            spec::Launch { entry_points, workgroup_size, min_core, max_positions, workgroups, positions }
+        };
+        Some(spec::Shader {
+            language,
+            code: table.list(record.code).into(),
+            float64: record.float64 != 0,
+            scratch: record.scratch != 0,
+            launches: table.list(record.launches).iter().map(launch).collect(),
+        })
     }
 }
 

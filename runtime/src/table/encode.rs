@@ -8,7 +8,7 @@ use core::marker::PhantomData;
 use super::layout::*;
 use crate::Result;
 use crate::abi::Variant;
-use crate::spec::{Fault, Kernel, Loop, MAX_ARGUMENTS, MAX_RANK, Role, Signature, Size};
+use crate::spec::{Fault, Kernel, Launch, Loop, MAX_ARGUMENTS, MAX_RANK, Role, Shader, Signature, Size};
 
 /// A table whose slots are still 0. Place it at a multiple of [`ALIGNMENT`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -151,13 +151,30 @@ impl Writer {
             Vec::from_iter(one_loop.faults.iter().map(|&Fault { kind, ref message, ref file, line, column }| {
                 FaultRecord { message: self.text(message), file: self.text(file), line, column, kind }
             }));
+        let shaders = Vec::from_iter(one_loop.shaders.iter().map(|shader| self.shader(shader)));
         LoopRecord {
             signature: self.text(&signature.text(&one_loop.dtypes)),
             dtypes: self.list(&one_loop.dtypes),
             code,
-            shaders: self.list(&[]),
+            shaders: self.list(&shaders),
             faults: self.list(&faults),
             cost: one_loop.cost,
+        }
+    }
+
+    fn shader(&mut self, shader: &Shader) -> ShaderRecord {
+        let launches = Vec::from_iter(shader.launches.iter().map(|launch| {
+            let &Launch { ref entry_points, workgroup_size, min_core, max_positions, workgroups, positions } = launch;
+            let names = Vec::from_iter(entry_points.iter().map(|name| self.text(name)));
+            let entry_points = self.list(&names);
+            LaunchRecord { entry_points, workgroup_size, min_core, max_positions, workgroups, positions }
+        }));
+        ShaderRecord {
+            language: self.text(shader.language.name()),
+            code: self.list(&shader.code),
+            launches: self.list(&launches),
+            float64: shader.float64.into(),
+            scratch: shader.scratch.into(),
         }
     }
 

@@ -103,6 +103,21 @@ pub(crate) struct LoopRecord {
 pub(crate) struct ShaderRecord {
     pub language: Text,
     pub code: List<u8>,
+    pub launches: List<LaunchRecord>,
+    /// Each is 0 or 1.
+    pub float64: u32,
+    pub scratch: u32,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct LaunchRecord {
+    pub entry_points: List<Text>,
+    pub workgroup_size: u32,
+    pub min_core: u32,
+    pub max_positions: u32,
+    pub workgroups: u32,
+    pub positions: u32,
 }
 
 #[derive(Clone, Copy)]

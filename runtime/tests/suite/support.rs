@@ -109,7 +109,12 @@ pub fn describe(name: &str, header: &str, loops: &[&[DType]]) -> spec::Kernel {
         fault(FaultKind::Assertion, "not {0} positive", 3),
         fault(FaultKind::Memory, "out of scratch memory", 4),
     ];
-    let loops = loops.iter().map(|dtypes| spec::Loop { dtypes: dtypes.to_vec(), cost: 4, faults: faults.clone() });
+    let loops = loops.iter().map(|dtypes| spec::Loop {
+        dtypes: dtypes.to_vec(),
+        cost: 4,
+        faults: faults.clone(),
+        shaders: vec![],
+    });
     spec::Kernel { name: name.into(), doc: format!("About {name}."), signature, loops: loops.collect() }
 }
 
