@@ -63,7 +63,8 @@ enum {
     KERNELRT_READ_ONLY = 1, /* Passing it as a result or an inout is an error. */
     KERNELRT_LITERAL = 2,   /* Its elements match any dtype that holds them, as Python's numbers do. */
     KERNELRT_NUMBER = 4,    /* It is the literal in `number`. */
-    KERNELRT_NEW = 8        /* It is a result to allocate, and `data` is the kernelrt_array that receives it. */
+    KERNELRT_NEW = 8,       /* It is a result to allocate, and `data` is the kernelrt_array that receives it. */
+    KERNELRT_ON_GPU = 16    /* A function of kernelrt_gpu.h made it, and `data` is a handle. */
 };
 
 /* One dimension of an array with ragged or missing data, in Arrow's layout. Its items are the rows of the next axis,

@@ -42,7 +42,7 @@ impl<'a> Arg<'a> {
     #[inline(always)]
     pub(crate) fn plain(&self) -> Option<Plain<'_>> {
         match &self.0 {
-            Source::View(view) if view.axes.is_empty() && !view.weak => {
+            Source::View(view) if view.axes.is_empty() && !view.weak && !view.resident => {
                 let plain = Plain::array(view.data, view.dtype, view.shape(), view.writable);
                 if view.has_no_strides() { Some(plain) } else { plain.with_strides(|dimension| view.stride(dimension)) }
             }

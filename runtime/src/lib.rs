@@ -57,6 +57,8 @@ mod view;
 pub use arg::Arg;
 pub use array::Array;
 pub use axis::{Axis, Bitmap, Extent};
+#[doc(hidden)]
+pub use dispatch::offload;
 pub use dtype::{DType, Kind};
 pub use element::{BF16, Complex, Element, F16};
 pub use error::{Error, ErrorKind, Location, Result};

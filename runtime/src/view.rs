@@ -18,6 +18,8 @@ pub struct View<'a> {
     pub(crate) writable: bool,
     /// Whether its elements are numbers without a dtype of their own, like Python's.
     pub(crate) weak: bool,
+    /// Whether it is in a GPU's memory. `data` is then a handle, and only an [`Arg`](crate::Arg) holds the view.
+    pub(crate) resident: bool,
     /// Bytes in one unit of `strides`.
     unit: u8,
     /// None for a vector of `len` elements.
@@ -124,7 +126,8 @@ impl<'a> View<'a> {
     #[inline]
     pub(crate) fn vector(data: *mut u8, dtype: DType, len: usize) -> View<'a> {
         let (strides, reach) = (core::ptr::null(), (0, (len * dtype.size()) as isize));
-        View { data, dtype, writable: false, weak: false, unit: 1, shape: None, strides, len, reach, axes: &[] }
+        let (writable, weak, resident) = (false, false, false);
+        View { data, dtype, writable, weak, resident, unit: 1, shape: None, strides, len, reach, axes: &[] }
     }
 
     #[inline]

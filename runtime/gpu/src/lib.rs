@@ -1,1 +1,49 @@
-//! Runs the shaders that kernelc compiles.
+//! Runs the shaders that `kernelc` compiles, through Metal on Apple's systems and Vulkan elsewhere.
+//!
+//! A [`Device`] calls a [`kernelrt::Kernel`] by the CPU's rules, on arguments that are on the host or in an [`Array`].
+//!
+//! ```
+//! use kernelrt::{Kernel, Options, Result};
+//! use kernelrt_gpu::Device;
+//!
+//! fn scale(axpy: Kernel, x: &[f32], y: &mut [f32]) -> Result<()> {
+//!     let args = [2.5.into(), x.into(), 1.into(), y.into()];
+//!     Device::open()?.call(axpy, &args, &Options::new())?;
+//!     Ok(())
+//! }
+//! ```
+
+macro_rules! error {
+    ($kind:ident, $($message:tt)+) => {
+        kernelrt::Error::new(kernelrt::ErrorKind::$kind, format_args!($($message)+))
+    };
+}
+
+macro_rules! bail {
+    ($($error:tt)+) => {
+        return Err(error!($($error)+))
+    };
+}
+
+mod adapter;
+mod array;
+mod call;
+mod capi;
+mod device;
+mod host;
+mod job;
+mod launch;
+mod program;
+mod ragged;
+mod share;
+mod transfer;
+
+pub use adapter::Description;
+pub use array::Array;
+pub use device::Device;
+#[doc(hidden)]
+pub use device::Restrictions;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/gpu.md")]
+struct Manual;

@@ -1,4 +1,5 @@
 //! The C API. `include/kernelrt_io.h` documents it, and what each function asks of its caller.
+#![allow(clippy::missing_safety_doc)]
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::io;
@@ -176,7 +177,7 @@ impl Drop for Taken {
 }
 
 /// Stores the array that `make` gives, or an empty one.
-unsafe fn give(receiver: *mut CArray, make: impl FnOnce() -> Result<CArray>) -> i32 {
+pub unsafe fn give(receiver: *mut CArray, make: impl FnOnce() -> Result<CArray>) -> i32 {
     status(|| {
         require(!receiver.is_null(), "the array is null")?;
         // SAFETY: the caller passes room for an array.
@@ -202,20 +203,20 @@ fn writable(mut segment: Segment) -> Result<CArray> {
     CArray::keeping(&view, segment)
 }
 
-unsafe fn datashape<'a>(dtype: u32, rank: usize, shape: *const usize) -> Result<(DType, &'a [usize])> {
+pub unsafe fn datashape<'a>(dtype: u32, rank: usize, shape: *const usize) -> Result<(DType, &'a [usize])> {
     let dtype = *DType::ALL.get(dtype as usize).ok_or_else(|| wrong("the dtype is not a kernelrt_dtype"))?;
     require(rank <= MAX_RANK && (rank == 0 || !shape.is_null()), "the rank is too large, or the shape is null")?;
     // SAFETY: the caller passes `rank` sizes.
     Ok((dtype, if rank == 0 { &[] } else { unsafe { std::slice::from_raw_parts(shape, rank) } }))
 }
 
-unsafe fn text<'a>(string: *const c_char) -> Result<&'a str> {
+pub unsafe fn text<'a>(string: *const c_char) -> Result<&'a str> {
     require(!string.is_null(), "a name is null")?;
     // SAFETY: the caller passes a string.
     unsafe { CStr::from_ptr(string) }.to_str().map_err(|_| wrong("a name is not UTF-8"))
 }
 
-fn require(condition: bool, otherwise: &str) -> Result<()> {
+pub fn require(condition: bool, otherwise: &str) -> Result<()> {
     if condition { Ok(()) } else { Err(wrong(otherwise)) }
 }
 

@@ -17,7 +17,8 @@ mod arrow_c;
 mod atomic;
 mod axes;
 mod bytes;
-mod capi;
+#[doc(hidden)]
+pub mod capi;
 mod error;
 mod format;
 mod layers;

@@ -10,12 +10,13 @@ use crate::arg::Source;
 use crate::dispatch::Plain;
 use crate::memory::{boxed, collect, push};
 use crate::spec::MAX_RANK;
-use crate::{Array, Axis, Bitmap, DType, Extent, Result, ResultShape, View};
+use crate::{Arg, Array, Axis, Bitmap, DType, Extent, Result, ResultShape, View};
 
 pub(super) const READ_ONLY: u32 = 1;
 const LITERAL: u32 = 2;
 const NUMBER: u32 = 4;
 const NEW: u32 = 8;
+const ON_GPU: u32 = 16;
 
 /// `kernelrt_array`
 #[repr(C)]
@@ -119,6 +120,17 @@ impl CArray {
         Ok(CArray { owner: Box::into_raw(owning).cast(), ..described })
     }
 
+    /// Describes an argument that is on a GPU, and keeps `value`, which its handle lives as long as.
+    pub fn on_gpu<T>(arg: &Arg, value: T) -> Result<CArray> {
+        let view = arg.view().filter(|view| view.resident).expect("the argument is on a GPU");
+        CArray::keeping(&view, value).map(|array| CArray { flags: array.flags | ON_GPU, ..array })
+    }
+
+    /// The handle of an array that is on a GPU.
+    pub fn handle(&self) -> Option<*const ()> {
+        (self.flags & ON_GPU != 0 && self.is_owner()).then_some(self.data.cast())
+    }
+
     pub(super) fn describing(result: ResultShape) -> Result<CArray> {
         let mut view = View::checked(ptr::null_mut(), result.dtype, &result.shape, None, 1)?;
         view.writable = true;
@@ -164,6 +176,13 @@ impl CArray {
     pub(super) unsafe fn source<'a>(&'a self, axes: &mut Vec<Vec<Axis<'a>>>) -> Result<Source<'a>> {
         // SAFETY: the fields are as the header describes them.
         unsafe {
+            if self.handle().is_some() {
+                let view = self.view_with(self.flags & READ_ONLY, axes);
+                return view.map(|mut view| {
+                    view.resident = true;
+                    Source::View(view)
+                });
+            }
             if self.flags & (NEW | NUMBER) == 0 {
                 return self.view(axes).map(Source::View);
             }
@@ -177,9 +196,17 @@ impl CArray {
 
     /// The view borrows its axes from a list that is added to `axes`, which must outlive it.
     pub unsafe fn view<'a>(&'a self, axes: &mut Vec<Vec<Axis<'a>>>) -> Result<View<'a>> {
+        if self.handle().is_some() {
+            bail!(Argument, "it is on a GPU, and this function needs it on the host");
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.view_with(self.flags, axes) }
+    }
+
+    unsafe fn view_with<'a>(&'a self, flags: u32, axes: &mut Vec<Vec<Axis<'a>>>) -> Result<View<'a>> {
         let dtype = self.checked_dtype()?;
-        if self.flags & !(READ_ONLY | LITERAL) != 0 {
-            bail!(Argument, "the flags {:#x} are not those of an array", self.flags);
+        if flags & !(READ_ONLY | LITERAL) != 0 {
+            bail!(Argument, "the flags {flags:#x} are not those of an array");
         }
         // SAFETY: the fields are as the header describes them.
         let Some(shape) = (unsafe { self.shape() }) else {
@@ -191,7 +218,7 @@ impl CArray {
         if self.data.is_null() && view.len > 0 {
             bail!(Argument, "its data is null");
         }
-        (view.writable, view.weak) = (self.flags == 0, self.flags & LITERAL != 0);
+        (view.writable, view.weak) = (flags == 0, flags & LITERAL != 0);
         // SAFETY: as above.
         if self.axis_count == 0 { Ok(view) } else { view.with_axes(unsafe { self.translate_axes(axes)? }) }
     }
@@ -274,7 +301,7 @@ impl CAxis {
 }
 
 /// Collects arrays for C, or frees them all if one of them fails.
-pub(super) fn export_all(arrays: impl Iterator<Item = Result<CArray>>) -> Result<Vec<CArray>> {
+pub fn export_all(arrays: impl Iterator<Item = Result<CArray>>) -> Result<Vec<CArray>> {
     let mut exported = Vec::new();
     let outcome = crate::memory::reserve(&mut exported, arrays.size_hint().1.unwrap_or(0))
         .and_then(|()| arrays.into_iter().try_for_each(|array| array.map(|array| exported.push(array))));

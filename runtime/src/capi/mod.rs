@@ -10,7 +10,7 @@ use core::ffi::{CStr, c_char};
 use core::marker::PhantomData;
 use core::ptr;
 
-pub use array::{CArray, CAxis};
+pub use array::{CArray, CAxis, export_all};
 pub use status::status;
 
 use crate::arg::Source;
@@ -58,14 +58,32 @@ pub unsafe extern "C" fn kernelrt_result_shapes(
     options: *const COptions,
 ) -> i32 {
     // SAFETY: the header asks the same of the caller.
-    status(|| unsafe {
-        let (kernel, mut sizes) = (find(table, kernel)?, Vec::new());
-        let (args, options) = (SizedList::new(args, count, "kernelrt_array")?, translate(options, &mut sizes)?);
-        with_args(kernel, args, &|args| {
-            let results = kernel.result_shapes(args, &options)?.into_iter().zip(&args[kernel.parameters()..]);
+    unsafe {
+        call_through(table, kernel, args, count, options, &|kernel, args, options| {
+            let results = kernel.result_shapes(args, options)?.into_iter().zip(&args[kernel.parameters()..]);
             let new = results.filter(|(_, arg)| matches!(arg.0, Source::Allocate));
             array::export_all(new.map(|(result, _)| CArray::describing(result)))
         })
+    }
+}
+
+/// Gives the arrays for a call's `kernelrt_new` results.
+pub type Caller<'a> = &'a dyn Fn(Kernel, &[Arg], &Options) -> Result<Vec<CArray>>;
+
+/// The body of a C function with the parameters of `kernelrt_call`.
+pub unsafe fn call_through(
+    table: *const u8,
+    kernel: *const c_char,
+    args: *const CArray,
+    count: usize,
+    options: *const COptions,
+    call: Caller,
+) -> i32 {
+    // SAFETY: the header asks the same of the caller.
+    status(|| unsafe {
+        let (kernel, mut sizes) = (find(table, kernel)?, Vec::new());
+        let (args, options) = (SizedList::new(args, count, "kernelrt_array")?, translate(options, &mut sizes)?);
+        with_args(kernel, args, &|args| call(kernel, args, &options))
     })
 }
 

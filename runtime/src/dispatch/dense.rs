@@ -24,9 +24,7 @@ pub(super) fn run(call: &mut Call) -> Result<Vec<Array>> {
     if shape.contains(&0) {
         return Ok(results);
     }
-    let Some(positions) = shape.iter().try_fold(1isize, |positions, &size| positions.checked_mul(size)) else {
-        bail!(Overflow, "the inputs broadcast to too many positions");
-    };
+    let positions = positions(shape.iter().copied())?;
     let work = call.work(call.largest_core(&dimensions[1..]));
     let threads = pool::threads_for(work.saturating_mul(positions as usize), engine.1);
     let (mut pointers, mut steps) = (Room::new(), Numbers::new());
@@ -54,7 +52,7 @@ pub(super) fn result_shapes(call: &Call) -> Result<Vec<ResultShape>> {
 
 /// The outer shape, and the loop's `dimensions`.
 #[inline(always)]
-fn solve<'a>(
+pub(super) fn solve<'a>(
     call: &Call,
     shape: &'a mut Numbers,
     dimensions: &'a mut Numbers,
@@ -65,6 +63,11 @@ fn solve<'a>(
     let size_of = |index: usize, axis: usize| Some(call.operands[index].shape()[call.outer_rank_of(index) + axis]);
     call.solve_cores(&mut dimensions[1..], false, size_of)?;
     Ok((shape, dimensions))
+}
+
+#[inline(always)]
+pub(super) fn positions(mut shape: impl Iterator<Item = isize>) -> Result<isize> {
+    shape.try_fold(1, isize::checked_mul).ok_or_else(|| error!(Overflow, "the inputs broadcast to too many positions"))
 }
 
 fn result_shape<'a>(core: &[u32], shape: &'a [isize], dimensions: &'a [isize]) -> impl Iterator<Item = usize> {

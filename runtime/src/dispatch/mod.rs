@@ -5,6 +5,7 @@ mod dense;
 mod direct;
 mod invoke;
 mod nest;
+pub mod offload;
 mod overlap;
 mod ragged;
 mod select;
@@ -26,6 +27,7 @@ pub(crate) fn call(kernel: Kernel, args: &[Arg], options: &Options) -> Result<Ve
     let run = || {
         let mut room = Room::new();
         let mut call = Call::bind(kernel, args, options, &mut room)?;
+        call.refuse_residents()?;
         if call.is_ragged() { ragged::run(&mut call) } else { dense::run(&mut call) }
     };
     run().map_err(|error| in_kernel(kernel, error))
@@ -35,6 +37,7 @@ pub(crate) fn result_shapes(kernel: Kernel, args: &[Arg], options: &Options) -> 
     let plan = || {
         let mut room = Room::new();
         let call = Call::bind(kernel, args, options, &mut room)?;
+        call.refuse_residents()?;
         if call.is_ragged() { ragged::result_shapes(&call) } else { dense::result_shapes(&call) }
     };
     plan().map_err(|error| in_kernel(kernel, error))
@@ -146,7 +149,9 @@ impl<'c, 'a> Call<'c, 'a> {
         let scalars = scalars.fill(self.kernel.parameters(), |_| [0; 2])?.as_mut_ptr();
         for index in bits(pending) {
             let (operand, dtype) = (&mut self.operands[index], self.dtypes[index]);
-            if operand.rank() == 0 {
+            if operand.resident {
+                continue;
+            } else if operand.rank() == 0 {
                 // SAFETY: the operand has one element, and there is a scalar of room for each parameter.
                 unsafe {
                     let scalar = scalars.add(index).cast();
@@ -185,7 +190,7 @@ pub(crate) fn wrong_count(kernel: Kernel, count: usize) -> Error {
 
 /// Says whose call failed, unless the error has a place in the source.
 #[cold]
-pub(crate) fn in_kernel(kernel: Kernel, error: Error) -> Error {
+pub fn in_kernel(kernel: Kernel, error: Error) -> Error {
     if error.location().is_some() {
         error
     } else {

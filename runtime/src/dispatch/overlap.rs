@@ -43,6 +43,9 @@ fn needs_copy(call: &Call, output: usize, other: usize) -> Result<bool> {
     let role = |index: usize| call.kernel.arguments()[index].role;
     let may_copy = role(output) == Role::Result && role(other) == Role::Input;
     let (a, b) = (&call.operands[output], &call.operands[other]);
+    if (a.resident || b.resident) && a.data != b.data {
+        return Ok(false);
+    }
     if may_copy && call.kernel.dimensions().is_empty() && same_elements(a, b) {
         return Ok(false);
     }

@@ -1,0 +1,144 @@
+//! Arrays that stay on a GPU.
+
+use std::fmt;
+
+use kernelrt::{Arg, DType, Result, View, offload};
+
+use crate::Device;
+use crate::host::{Strided, dense_strides};
+use crate::transfer::Placed;
+
+/// A dense array in a GPU's memory. `&array` is an input of a call on its device, and `&mut array` is a result or an
+/// `inout`.
+pub struct Array {
+    pub(crate) device: Device,
+    pub(crate) placed: Placed,
+    dtype: DType,
+    shape: Vec<usize>,
+    access: Access,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Access {
+    Writable,
+    ReadOnly,
+    /// Read-only, in the host's memory.
+    Shared,
+}
+
+impl Device {
+    pub fn zeros(&self, dtype: DType, shape: &[usize]) -> Result<Array> {
+        // SAFETY: this only checks the shape.
+        unsafe { View::from_raw_parts(std::ptr::null(), dtype, shape, None) }?;
+        Ok(self.array(self.place_zeros(dtype, shape)?, dtype, shape))
+    }
+
+    /// A copy in C order.
+    pub fn upload<'a>(&self, array: impl Into<View<'a>>) -> Result<Array> {
+        let from = dense(&array.into())?;
+        // SAFETY: a view is readable.
+        Ok(self.array(unsafe { self.place_copy(&from, from.dtype) }?, from.dtype, &from.shape))
+    }
+
+    /// The array where it lies, such as in a mapped file, which it keeps alive. It is [uploaded](Device::upload) if
+    /// the GPU cannot read it there, and is read-only either way.
+    pub fn share(&self, array: &kernelrt_io::Array) -> Result<Array> {
+        let from = dense(&array.view())?;
+        let in_place = from.in_any_order().filter(|bytes| bytes.addr().is_multiple_of(from.dtype.size()));
+        // SAFETY: a clone of the array keeps the same bytes alive.
+        let imported = in_place.and_then(|bytes| unsafe { self.import(bytes, Box::new(array.clone())) });
+        let access = if imported.is_some() { Access::Shared } else { Access::ReadOnly };
+        let array = match imported {
+            Some((buffer, offset)) => {
+                self.array(Placed { buffer, offset, strides: from.strides }, from.dtype, &from.shape)
+            }
+            None => self.upload(array.view())?,
+        };
+        Ok(Array { access, ..array })
+    }
+
+    fn array(&self, placed: Placed, dtype: DType, shape: &[usize]) -> Array {
+        Array { device: self.clone(), placed, dtype, shape: shape.into(), access: Access::Writable }
+    }
+}
+
+impl Array {
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    /// Whether the GPU reads it in the host's memory, without a copy.
+    pub fn is_shared(&self) -> bool {
+        self.access == Access::Shared
+    }
+
+    /// A copy on the host, once the calls before it are done.
+    pub fn download(&self) -> Result<kernelrt::Array> {
+        let Placed { buffer, offset, strides } = &self.placed;
+        let mut array = kernelrt::Array::zeros(self.dtype, &self.shape)?;
+        self.device.read(buffer, *offset, array.as_mut_bytes())?;
+        if *strides == dense_strides(self.dtype, &self.shape) {
+            return Ok(array);
+        }
+        let as_it_lay = Strided { strides: strides.clone(), ..Strided::of(&array.view()) };
+        // SAFETY: the strides reorder the dimensions of these bytes.
+        unsafe { as_it_lay.gather(self.dtype) }
+    }
+
+    /// For benchmarks: starts a plain copy of an array of the same size.
+    #[doc(hidden)]
+    pub fn copy_from(&mut self, from: &Array) -> Result<()> {
+        self.device.copy(&from.placed.buffer, &self.placed.buffer)
+    }
+
+    pub(crate) fn arg(&self, writable: bool) -> Arg<'_> {
+        let (handle, writable) = (std::ptr::from_ref(self).cast(), writable && self.access == Access::Writable);
+        // SAFETY: the argument borrows this array.
+        unsafe { offload::resident(handle, self.dtype, &self.shape, &self.placed.strides, writable) }
+            .expect("the layout was checked when the array was made")
+    }
+
+    /// C can change the description that it was given.
+    pub(crate) fn is_described_by(&self, view: &View) -> bool {
+        let Strided { dtype, shape, strides, .. } = Strided::of(view);
+        (dtype, &shape, &strides) == (self.dtype, &self.shape, &self.placed.strides)
+    }
+
+    /// The array behind an argument.
+    ///
+    /// # Safety
+    /// The handle is that of an argument which lives for `'a`.
+    pub(crate) unsafe fn from_handle<'a>(handle: *const ()) -> &'a Array {
+        // SAFETY: only `arg` makes handles.
+        unsafe { &*handle.cast() }
+    }
+}
+
+fn dense(view: &View) -> Result<Strided> {
+    if !view.axes().is_empty() {
+        bail!(Argument, "an array that is ragged or has missing items cannot stay on a GPU; pass it to the call");
+    }
+    Ok(Strided::of(view))
+}
+
+impl<'a> From<&'a Array> for Arg<'a> {
+    fn from(array: &'a Array) -> Arg<'a> {
+        array.arg(false)
+    }
+}
+
+impl<'a> From<&'a mut Array> for Arg<'a> {
+    fn from(array: &'a mut Array) -> Arg<'a> {
+        array.arg(true)
+    }
+}
+
+impl fmt::Debug for Array {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Array").field("dtype", &self.dtype).field("shape", &self.shape).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,136 @@
+//! A loop's shader on one device, compiled once.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use kernelrt::spec::{self, Language, Role, Shader, Signature};
+use kernelrt::{DType, Kernel, Result, offload};
+
+use crate::Device;
+
+pub(crate) type Programs = Mutex<HashMap<((u64, usize), usize), Arc<Program>>>;
+
+pub(crate) struct Program {
+    pub loop_index: usize,
+    pub signature: Signature,
+    pub dtypes: Vec<DType>,
+    pub shader: Shader,
+    /// Whether a call has to wait for its status.
+    pub can_fail: bool,
+    pub bindings: wgpu::BindGroupLayout,
+    module: wgpu::ShaderModule,
+    /// By entry point. Most calls need only some of them.
+    pipelines: Mutex<HashMap<String, wgpu::ComputePipeline>>,
+}
+
+impl Device {
+    pub(crate) fn program(&self, kernel: Kernel, loop_index: usize) -> Result<Arc<Program>> {
+        let key = (offload::identity(kernel), loop_index);
+        let programs = || self.0.programs.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(program) = programs().get(&key) {
+            return Ok(program.clone());
+        }
+        let program = Arc::new(Program::new(self, kernel, loop_index)?);
+        Ok(programs().entry(key).or_insert(program).clone())
+    }
+}
+
+impl Program {
+    fn new(device: &Device, kernel: Kernel, loop_index: usize) -> Result<Program> {
+        let spec::Kernel { signature, mut loops, .. } = kernel.to_spec();
+        let spec::Loop { dtypes, faults, shaders, .. } = loops.swap_remove(loop_index);
+        let shader = choose(device, shaders, &dtypes, &signature.text(&dtypes))?;
+        let (arguments, most) =
+            (dtypes.len() as u32, device.0.device.limits().max_storage_buffers_per_shader_stage - 1);
+        if arguments > most {
+            bail!(Backend, "it has {arguments} arguments, and {} binds at most {most}", device.description().name);
+        }
+        let (bindings, module) = device.checked("load the shader", || {
+            (bindings(&device.0.device, &signature), module(&device.0.device, &shader))
+        })?;
+        let can_fail = shader.scratch || !faults.is_empty();
+        Ok(Program { loop_index, signature, dtypes, shader, can_fail, bindings, module, pipelines: Mutex::default() })
+    }
+
+    pub fn pipeline(&self, device: &Device, entry_point: &str) -> Result<wgpu::ComputePipeline> {
+        let mut pipelines = self.pipelines.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(pipeline) = pipelines.get(entry_point) {
+            return Ok(pipeline.clone());
+        }
+        let pipeline = device.checked(format_args!("compile the entry point `{entry_point}`"), || {
+            let layout =
+                wgpu::PipelineLayoutDescriptor { bind_group_layouts: &[Some(&self.bindings)], ..Default::default() };
+            device.0.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label: None,
+                layout: Some(&device.0.device.create_pipeline_layout(&layout)),
+                module: &self.module,
+                entry_point: Some(entry_point),
+                compilation_options: wgpu::PipelineCompilationOptions {
+                    constants: &[],
+                    zero_initialize_workgroup_memory: false,
+                },
+                cache: None,
+            })
+        })?;
+        Ok(pipelines.entry(entry_point.into()).or_insert(pipeline).clone())
+    }
+}
+
+fn choose(device: &Device, mut shaders: Vec<Shader>, dtypes: &[DType], signature: &str) -> Result<Shader> {
+    let (name, languages) = (&device.description().name, &device.0.languages);
+    let has_float64 = dtypes.iter().any(|dtype| matches!(dtype, DType::Float64 | DType::Complex128));
+    if !device.description().has_float64 && (has_float64 || shaders.iter().any(|shader| shader.float64)) {
+        bail!(Backend, "the loop `{signature}` needs float64, which {name} lacks");
+    }
+    match languages.iter().find_map(|&language| shaders.iter().position(|shader| shader.language == language)) {
+        Some(index) => Ok(shaders.swap_remove(index)),
+        None => {
+            let wanted = Vec::from_iter(languages.iter().map(|language| language.name())).join(" or ");
+            let advice = "`kernelc explain` says why, unless `--gpu` left it out";
+            Err(error!(Backend, "the loop `{signature}` has no {wanted} shader, which {name} needs; {advice}"))
+        }
+    }
+}
+
+fn bindings(device: &wgpu::Device, signature: &Signature) -> wgpu::BindGroupLayout {
+    let storage = |read_only| wgpu::BufferBindingType::Storage { read_only };
+    let arguments = signature.arguments.iter().map(|argument| storage(argument.role == Role::Input));
+    let kinds = [wgpu::BufferBindingType::Uniform, storage(false)].into_iter().chain(arguments);
+    let entries = Vec::from_iter((0..).zip(kinds).map(|(binding, ty)| wgpu::BindGroupLayoutEntry {
+        binding,
+        visibility: wgpu::ShaderStages::COMPUTE,
+        ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None },
+        count: None,
+    }));
+    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
+}
+
+fn module(device: &wgpu::Device, shader: &Shader) -> wgpu::ShaderModule {
+    if shader.language == Language::Wgsl {
+        let source = wgpu::ShaderSource::Wgsl(String::from_utf8_lossy(&shader.code));
+        // Without the bound, a compiler may assume that a `while` ends.
+        let checks = wgpu::ShaderRuntimeChecks { bounds_checks: false, ..wgpu::ShaderRuntimeChecks::checked() };
+        // SAFETY: a table is trusted as its code is, and its shaders check their own indices.
+        return unsafe {
+            device.create_shader_module_trusted(wgpu::ShaderModuleDescriptor { label: None, source }, checks)
+        };
+    }
+    let entry_points = shader.launches.iter().flat_map(|launch| {
+        let workgroup_size = (launch.workgroup_size, 1, 1);
+        launch
+            .entry_points
+            .iter()
+            .map(move |name| wgpu::PassthroughShaderEntryPoint { name: name.into(), workgroup_size })
+    });
+    let words = shader.code.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
+    let (entry_points, spirv) = (Cow::from_iter(entry_points), Some(Cow::from_iter(words)));
+    // SAFETY: as above, and the compiler validated the module that it wrote this from.
+    unsafe {
+        device.create_shader_module_passthrough(wgpu::ShaderModuleDescriptorPassthrough {
+            entry_points,
+            spirv,
+            ..Default::default()
+        })
+    }
+}
