@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 fn main() {
-    let runtime = Path::new("../runtime");
+    let runtime = Path::new(kernelrt::SOURCE_FOLDER);
+    println!("cargo::rustc-env=KERNELRT_SOURCE_FOLDER={}", runtime.display());
     let out = PathBuf::from(variable("OUT_DIR"));
     for part in ["src", "include"] {
         println!("cargo::rerun-if-changed={}", runtime.join(part).display());

@@ -68,6 +68,13 @@ pub use options::Interpreter;
 pub use options::{Backend, Options};
 pub use view::{View, ViewMut};
 
+/// Where Cargo keeps this crate. The compiler's build script takes the sources that it carries from there.
+#[doc(hidden)]
+pub const SOURCE_FOLDER: &str = match option_env!("CARGO_MANIFEST_DIR") {
+    Some(folder) => folder,
+    None => "",
+};
+
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/runtime.md")]
 struct Manual;

@@ -9,6 +9,7 @@ pub(crate) mod machine_code;
 pub mod manifest;
 mod names;
 mod object;
+mod pkg_config;
 mod prose;
 
 use std::fmt;
@@ -33,6 +34,7 @@ pub fn package(library: &Library, name: &str, target: &Triple) -> Result<Package
     let mut notes = Vec::from_iter(names.hidden_header());
     if *target == Triple::host() {
         others.push(file("libkernelrt.a".into(), RUNTIME.into()));
+        others.extend(pkg_config::write(name).map(|text| file(format!("{name}.pc"), text.into())));
     } else {
         notes.push(format!("libkernelrt.a was skipped, since this kernelc carries it only for {}", Triple::host()));
     }

@@ -16,6 +16,7 @@ fn a_rebuild_anywhere_gives_the_same_bytes() {
         "kernels.h",
         "kernels.json",
         "kernels.o",
+        "kernels.pc",
         "kernels.rs",
         "libkernelrt.a",
         "libkernels.a",
@@ -44,7 +45,7 @@ fn without_a_c_compiler_there_is_no_shared_library_and_run_still_works() {
     let shell = Shell::new();
     shell.run("kernelc build kernels.k");
     shell.says(0, &format!("PATH=/nowhere '{KERNELC}' build kernels.k"), "skipped, since there is no `cc`");
-    assert_eq!(shell.files("build").len(), 7);
+    assert_eq!(shell.files("build").len(), 8);
     assert_eq!(shell.run(&format!("PATH=/nowhere '{KERNELC}' run kernels.k abs -2")), "2.0");
     assert!(shell.run("kernelc inspect build").contains("kernels__abs__f64_f64"));
     shell.says(1, "kernelc run build abs 1", "there is no build/libkernels.");

@@ -4,6 +4,10 @@ use std::fs;
 
 use crate::shell::{Shell, io_library, repository};
 
+const C_PRINTS: &str = "abs: 1 2 3\naxpy: 2 x 3, ending in 33\ndivmod: kernels.k:10:5: division by zero";
+const VALGRIND: &str =
+    "valgrind --quiet --error-exitcode=1 --leak-check=full --errors-for-leak-kinds=definite,indirect";
+
 #[test]
 fn every_kernel_file_checks_without_a_warning() {
     let shell = Shell::new();
@@ -17,25 +21,44 @@ fn every_kernel_file_checks_without_a_warning() {
 fn the_c_program() {
     let shell = Shell::new();
     let link = "cc -Wall -Werror \"$REPOSITORY/examples/c/main.c\" -Ibuild build/libkernels.a build/libkernelrt.a -lm";
-    let expected = "abs: 1 2 3\naxpy: 2 x 3, ending in 33\ndivmod: kernels.k:10:5: division by zero";
-    assert_eq!(shell.run(&format!("kernelc build kernels.k && {link} && ./a.out")), expected);
-    assert_eq!(shell.run("KERNELRT_BACKEND=baseline ./a.out"), expected);
+    assert_eq!(shell.run(&format!("kernelc build kernels.k && {link} && ./a.out")), C_PRINTS);
+    assert_eq!(shell.run("KERNELRT_BACKEND=baseline ./a.out"), C_PRINTS);
     shell.says(1, "KERNELRT_BACKEND=quantum ./a.out", "KERNELRT_BACKEND");
+    if shell.has("valgrind --version") {
+        assert_eq!(shell.run(&format!("{VALGRIND} ./a.out")), C_PRINTS);
+    }
+}
+
+#[test]
+fn the_c_program_with_make_and_pkg_config() {
+    let shell = Shell::new();
+    if shell.has("make --version && pkg-config --version") {
+        shell.run("cp -R \"$REPOSITORY/examples/c\" \"$REPOSITORY/examples/make\" . && make -C make");
+        assert_eq!(shell.run("make/example"), C_PRINTS.replace("kernels.k", "../kernels.k"));
+    }
+}
+
+#[test]
+fn the_c_program_with_cmake() {
+    let shell = Shell::new();
+    if shell.has("cmake --version && make --version") {
+        shell.run("cp -R \"$REPOSITORY/examples/c\" \"$REPOSITORY/examples/cmake\" . && kernelc cmake prefix");
+        shell.run("cmake -S cmake -B out -DCMAKE_PREFIX_PATH=\"$PWD/prefix\" && cmake --build out");
+        assert_eq!(shell.run("out/example | sed 's|/.*/||'"), C_PRINTS);
+    }
 }
 
 #[test]
 fn the_rust_program() {
     let (cargo, target) = (env!("CARGO"), env!("CARGO_TARGET_TMPDIR"));
     let manifest = "\"$REPOSITORY/examples/rust/Cargo.toml\"";
-    let cargo =
-        |verb: &str| format!("'{cargo}' {verb} --quiet --offline --manifest-path {manifest} --target-dir '{target}'");
-    // Cargo cannot know that kernelc has changed.
-    let printed = Shell::new().run(&format!("{} && {}", cargo("clean -p kernels-example"), cargo("run")));
+    let options = format!("--quiet --offline --manifest-path {manifest} --target-dir '{target}'");
+    let printed = Shell::new().run(&format!("'{cargo}' run {options}"));
     let expected = "\
 abs: [1.0, 2.0, 3.0]
 axpy: [2, 3] [10.5, 21.0, 31.5, 12.0, 22.5, 33.0]
 divmod: [3, -4] [1, 1]
-divmod: kernels.k:10:5: division by zero";
+divmod: ../kernels.k:10:5: division by zero";
     assert_eq!(printed, expected);
 }
 
@@ -49,5 +72,9 @@ fn two_processes_share_an_array() {
         shell
             .run(&format!("kernelc build kernels.k && cc {example}/worker.c {includes} build/libkernels.a '{io}' -lm"));
         assert_eq!(shell.run(&format!("$PYTHON {example}/owner.py ./a.out")), "1.5 2.0 3.25");
+        if shell.has("valgrind --version") {
+            shell.write("checked", format!("#!/bin/sh\nexec {VALGRIND} ./a.out \"$@\"\n"));
+            assert_eq!(shell.run(&format!("chmod +x checked && $PYTHON {example}/owner.py ./checked")), "1.5 2.0 3.25");
+        }
     }
 }

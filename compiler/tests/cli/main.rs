@@ -10,3 +10,4 @@ mod manual;
 mod maths;
 mod run;
 mod shell;
+mod tools;

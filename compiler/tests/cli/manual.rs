@@ -24,10 +24,11 @@ fn data() {
     check("docs/data.md");
 }
 
-/// A `console` block's commands print what it shows, a `c` block compiles, and a `rust` block quotes an example.
+/// A `console` block's commands print what it shows, a `c` block compiles, and other code quotes an example.
 fn check(page: &str) {
     let read = |path: &str| fs::read_to_string(repository().join(path)).unwrap();
-    let quotable = ["examples/rust/build.rs", "examples/rust/src/main.rs", "runtime/io/src/lib.rs"].map(read).concat();
+    let examples = ["rust/build.rs", "rust/src/main.rs", "cmake/CMakeLists.txt", "make/Makefile"];
+    let quotable = examples.map(|name| read(&format!("examples/{name}"))).concat() + &read("runtime/io/src/lib.rs");
     let shell = Shell::new();
     shell.run("cp -R \"$REPOSITORY/examples/c\" . && kernelc build kernels.k");
     for block in read(page).split("```").skip(1).step_by(2) {
@@ -43,7 +44,9 @@ fn check(page: &str) {
                 shell.write("block.c", code);
                 shell.run("cc -c -Wall -Werror block.c -Ibuild -I\"$REPOSITORY/runtime/io/include\"");
             }
-            ("rust", code) => code.lines().for_each(|line| assert!(quotable.contains(line.trim()), "{page}: {line}")),
+            ("rust" | "cmake" | "make", code) => {
+                code.lines().for_each(|line| assert!(quotable.contains(line.trim()), "{page}: {line}"))
+            }
             (language, _) => {
                 assert!(["sh", "json", "python", "text"].contains(&language), "{page} has a block of {language:?}")
             }

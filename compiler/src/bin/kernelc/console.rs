@@ -2,10 +2,14 @@
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 use std::process::ExitCode;
+use std::sync::OnceLock;
 
-use kernelc::diagnostic::Diagnostic;
+use kernelc::diagnostic::{Diagnostic, Severity};
 use kernelc::source::Sources;
+
+use crate::json;
 
 pub type Result<T> = std::result::Result<T, Failure>;
 
@@ -42,6 +46,47 @@ impl Failure {
     }
 }
 
+/// Who reads the errors, warnings and notes.
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    /// Text on stderr
+    #[default]
+    Human,
+    /// An object on each line of stdout
+    Json,
+    /// Instructions from a build script. The crate `kernelc-build` asks for it.
+    #[value(hide = true)]
+    Cargo,
+}
+
+#[derive(clap::Args)]
+pub struct Messages {
+    /// How errors, warnings and notes are written
+    #[arg(long, value_name = "FORMAT", default_value = "human")]
+    message_format: Format,
+}
+
+static FORMAT: OnceLock<Format> = OnceLock::new();
+
+impl Messages {
+    /// For the rest of the process.
+    pub fn apply(&self) {
+        FORMAT.get_or_init(|| self.message_format);
+    }
+}
+
+fn format() -> Format {
+    FORMAT.get().copied().unwrap_or_default()
+}
+
+/// Tells Cargo, if that is who reads, what the library in `folder` was made from.
+pub fn built<'a>(folder: &Path, inputs: impl Iterator<Item = &'a Path>) {
+    if format() == Format::Cargo {
+        inputs.for_each(|input| to_cargo("rerun-if-changed=", &input.to_string_lossy()));
+        to_cargo("rustc-link-search=native=", &folder.to_string_lossy());
+    }
+}
+
 /// Writes lines to stdout.
 pub fn print(text: &str) -> Result<()> {
     let mut stdout = io::stdout().lock();
@@ -53,12 +98,32 @@ pub fn print(text: &str) -> Result<()> {
 }
 
 pub fn note(message: &str) {
-    say("note", GREEN, message);
+    // Notes are about files that Rust programs do not use.
+    if format() != Format::Cargo {
+        say("note", GREEN, message);
+    }
 }
 
 pub fn diagnose(sources: &Sources, diagnostics: &[Diagnostic]) {
-    let rendered: Vec<String> = diagnostics.iter().map(|diagnostic| diagnostic.render(sources, colour())).collect();
-    to_stderr(&rendered.join("\n"));
+    for (index, diagnostic) in diagnostics.iter().enumerate() {
+        match format() {
+            Format::Json => to_stdout(&json::diagnostic(sources, diagnostic)),
+            Format::Cargo if diagnostic.severity == Severity::Warning => {
+                diagnostic.render(sources, false).lines().for_each(|line| to_cargo("warning=", line));
+            }
+            _ => to_stderr(&format!("{}{}", if index > 0 { "\n" } else { "" }, diagnostic.render(sources, colour()))),
+        }
+    }
+}
+
+/// A line break would start another instruction.
+fn to_cargo(key: &str, value: &str) {
+    to_stdout(&format!("cargo::{key}{}", printable(value).replace('\n', "\\n")));
+}
+
+/// A message that cannot be delivered does not change how the command ends.
+fn to_stdout(line: &str) {
+    let _ = print(line);
 }
 
 /// If stderr fails, there is nowhere to say so.
@@ -89,6 +154,9 @@ fn colour() -> bool {
 }
 
 fn say(level: &str, shade: u8, message: &str) {
+    if format() == Format::Json {
+        return to_stdout(&json::plain(level, message, &format!("{level}: {}\n", printable(message))));
+    }
     let level = if colour() { format!("\x1b[1;{shade}m{level}\x1b[0m") } else { level.to_string() };
     to_stderr(&format!("{level}: {}\n", printable(message)));
 }

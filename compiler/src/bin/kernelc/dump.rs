@@ -9,6 +9,9 @@ use crate::source::{self, Source};
 
 /// Print a file's kernels as one stage of the compiler sees them.
 #[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  kernelc dump kernels.k softmax --stage vector\n  kernelc dump kernels.k abs --stage asm"
+)]
 pub struct Dump {
     #[arg(value_name = "FILE.k")]
     file: PathBuf,
@@ -57,7 +60,7 @@ impl Dump {
             Stage::Wgsl | Stage::Metal => return Err(console::error("this kernelc has no GPU back end")),
         };
         let kernel = self.kernel.as_deref();
-        let Source { sources, program } = Source::read(&self.file, kernel)?;
+        let Source { sources, program, .. } = Source::read(&self.file, kernel)?;
         let text = kernelc::dump(&program, kernel, stage, &self.target.unwrap_or_else(Triple::host));
         console::print(&text.map_err(|errors| source::refuse(&sources, &errors))?)
     }

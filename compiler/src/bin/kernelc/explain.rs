@@ -7,6 +7,7 @@ use crate::source::{self, Source};
 
 /// Say how each loop was vectorised, and what was not and why.
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  kernelc explain kernels.k softmax")]
 pub struct Explain {
     #[arg(value_name = "FILE.k")]
     file: PathBuf,

@@ -10,6 +10,7 @@ use crate::folder;
 
 /// List the dispatch table of a built folder, or the arrays of a data file.
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  kernelc inspect build\n  kernelc inspect model.safetensors")]
 pub struct Inspect {
     /// A folder that `kernelc build` wrote, a .npy, .npz, .safetensors or .arrow file, or shm:NAME
     #[arg(value_name = "DIR|DATA")]

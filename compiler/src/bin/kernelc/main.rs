@@ -4,17 +4,21 @@ mod bench;
 mod build;
 mod check;
 mod console;
+mod depfile;
 mod dump;
 mod explain;
+mod files;
 mod folder;
 mod inspect;
+mod integrate;
+mod json;
 mod link;
 mod run;
 mod source;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use console::Result;
 
@@ -29,6 +33,8 @@ enum Command {
     Dump(dump::Dump),
     Explain(explain::Explain),
     Inspect(inspect::Inspect),
+    Completions(integrate::Completions),
+    Cmake(integrate::Cmake),
 }
 
 const AFTER_HELP: &str = "\
@@ -59,6 +65,8 @@ impl Command {
             Command::Dump(command) => command.run(),
             Command::Explain(command) => command.run(),
             Command::Inspect(command) => command.run(),
+            Command::Completions(command) => command.run(Command::command()),
+            Command::Cmake(command) => command.run(),
         }
     }
 }

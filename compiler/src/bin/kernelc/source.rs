@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use kernelc::Library;
 use kernelc::diagnostic::Diagnostic;
@@ -16,21 +16,23 @@ use crate::console::{self, Failure, Result};
 pub struct Source {
     pub sources: Sources,
     pub program: Program,
+    /// The file, and then its imports.
+    pub paths: Vec<PathBuf>,
 }
 
 impl Source {
     /// Parses a file and its imports. If a kernel is named, the file has it.
     pub fn read(path: &Path, kernel: Option<&str>) -> Result<Source> {
-        let mut sources = Sources::default();
-        let program =
-            program::load(&mut sources, path, &mut read_bounded).map_err(|errors| refuse(&sources, &errors))?;
+        let (mut sources, mut paths) = (Sources::default(), Vec::new());
+        let mut read = |path: &Path| read_bounded(path).inspect(|_| paths.push(path.to_owned()));
+        let program = program::load(&mut sources, path, &mut read).map_err(|errors| refuse(&sources, &errors))?;
         if let Some(wanted) = kernel {
             let names = Vec::from_iter(program.kernels().iter().map(|kernel| &*kernel.name.text));
             if !names.contains(&wanted) {
                 return Err(no_such_kernel(path, wanted, names));
             }
         }
-        Ok(Source { sources, program })
+        Ok(Source { sources, program, paths })
     }
 
     /// Prints any warnings.

@@ -1,0 +1,48 @@
+//! `kernelc completions` and `kernelc cmake`: what other tools need, since `cargo install` installs only the command.
+
+use std::path::PathBuf;
+
+use crate::console::{self, Result};
+use crate::files;
+
+/// Print a shell's completion script.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  kernelc completions bash > ~/.local/share/bash-completion/completions/kernelc")]
+pub struct Completions {
+    shell: clap_complete::Shell,
+}
+
+impl Completions {
+    pub fn run(self, mut command: clap::Command) -> Result<()> {
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut command, "kernelc", &mut script);
+        console::print(&String::from_utf8_lossy(&script))
+    }
+}
+
+/// Install the package that CMake's find_package(kernelc) looks for.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  kernelc cmake\n  kernelc cmake deps && cmake -B build -DCMAKE_PREFIX_PATH=\"$PWD/deps\""
+)]
+pub struct Cmake {
+    /// It goes in PREFIX/share/cmake/kernelc [default: the folder above this program's, where CMake looks by itself]
+    prefix: Option<PathBuf>,
+}
+
+impl Cmake {
+    pub fn run(self) -> Result<()> {
+        let prefix = match self.prefix {
+            Some(prefix) => prefix,
+            None => std::env::current_exe()?.ancestors().take(3).last().expect("a path is its own ancestor").into(),
+        };
+        let folder = prefix.join("share/cmake/kernelc");
+        let version = VERSION.replace("@VERSION@", env!("CARGO_PKG_VERSION"));
+        let texts = [("kernelcConfig.cmake", CONFIG), ("kernelcConfigVersion.cmake", &version)];
+        files::replace(texts.map(|(name, text)| (folder.join(name), text.into())))?;
+        console::print(&console::printable(&folder.display().to_string()))
+    }
+}
+
+const CONFIG: &str = include_str!("../../../cmake/kernelcConfig.cmake");
+const VERSION: &str = include_str!("../../../cmake/kernelcConfigVersion.cmake");
