@@ -2,13 +2,14 @@
 
 use kernelrt::Backend;
 use kernelrt::abi::Variant;
-use target_lexicon::Triple;
+use target_lexicon::{Architecture, Triple};
 
 use crate::backend::{self, Listing};
 use crate::diagnostic::Diagnostic;
 use crate::driver::{each_loop, has_errors};
 use crate::ir::Function;
 use crate::program::Program;
+use crate::target::Target;
 use crate::{legalise, optimise, syntax};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +48,15 @@ fn show(function: &Function, stage: Stage, triple: &Triple) -> Result<String, ba
         return Ok(function.to_string());
     }
     let (function, _) = optimise::optimise(function);
+    match (triple.architecture, stage) {
+        (Architecture::Wasm32, Stage::Vector) => {
+            return Ok(legalise::vector_code(&function, Target::RelaxedWasm).to_string());
+        }
+        (Architecture::Wasm32, Stage::Clif | Stage::Asm) => {
+            return Err(backend::Error::Unsupported("this stage on wasm32; `wasm2wat` prints a built module".into()));
+        }
+        _ => {}
+    }
     let is_shown = |variant: &&Variant| match stage {
         Stage::Clif => Backend::Cranelift.allows(**variant),
         _ => *triple != Triple::host() || variant.is_supported(),

@@ -48,6 +48,12 @@ impl Sources {
         &self.file(span.file).text[span.start as usize..span.end as usize]
     }
 
+    /// The text of a line of the file with this name, counting from 1.
+    pub fn line(&self, name: &str, line: u32) -> Option<&str> {
+        let file = self.files.iter().find(|file| file.name == name)?;
+        file.text[*file.line_starts.get(line as usize - 1)? as usize..].lines().next()
+    }
+
     /// The line and the column, in characters, where a span starts. Both count from 1.
     pub fn position(&self, span: Span) -> (u32, u32) {
         let file = self.file(span.file);

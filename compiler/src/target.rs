@@ -11,6 +11,10 @@ pub(crate) enum Target {
     Avx2,
     Avx512,
     Neon,
+    /// WebAssembly with SIMD128.
+    Wasm,
+    /// WebAssembly with relaxed SIMD, on an engine whose multiply-add fuses.
+    RelaxedWasm,
 }
 
 impl Target {
@@ -37,6 +41,11 @@ impl Target {
     }
 
     pub fn has_fma(self) -> bool {
-        self != Target::Sse2
+        !matches!(self, Target::Sse2 | Target::Wasm)
+    }
+
+    /// Whether it has no threads, no C library and no runtime to call back.
+    pub fn is_wasm(self) -> bool {
+        matches!(self, Target::Wasm | Target::RelaxedWasm)
     }
 }

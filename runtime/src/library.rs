@@ -6,7 +6,7 @@ use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::abi::{LoopFn, Variant};
 use crate::error::joined;
-use crate::spec::{FaultKind, Role};
+use crate::spec::Role;
 use crate::table::layout::{ArgumentRecord, DimensionRecord, KernelRecord, LoopRecord, Table, name_hash};
 use crate::{Arg, Array, Backend, DType, Error, ErrorKind, Location, Options, Result, cpu, dispatch};
 
@@ -167,14 +167,7 @@ impl<'a> Kernel<'a> {
         let Some(fault) = faults.get((status as usize).wrapping_sub(1)) else {
             return error!(Table, "`{}` failed with the status {status}, which its table lacks", self.name());
         };
-        let kind = match fault.kind {
-            FaultKind::Assertion => ErrorKind::Assertion,
-            FaultKind::Index => ErrorKind::Index,
-            FaultKind::Size => ErrorKind::Shape,
-            FaultKind::Value => ErrorKind::Value,
-            FaultKind::Overflow => ErrorKind::Overflow,
-            FaultKind::Memory => ErrorKind::Memory,
-        };
+        let kind = ErrorKind::from(fault.kind);
         let message = fmt::from_fn(|f| {
             let mut rest = self.table.text(fault.message);
             let placeholder = |text: &str| text.as_bytes().windows(3).position(|at| matches!(at, b"{0}" | b"{1}"));

@@ -5,7 +5,7 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use crate::DType;
+use crate::{DType, ErrorKind};
 
 /// The most parameters and results that one kernel has.
 pub const MAX_ARGUMENTS: usize = 32;
@@ -204,4 +204,17 @@ pub enum FaultKind {
     /// A Python integer that does not fit the dtype that it meets.
     Overflow,
     Memory,
+}
+
+impl From<FaultKind> for ErrorKind {
+    fn from(kind: FaultKind) -> ErrorKind {
+        match kind {
+            FaultKind::Assertion => ErrorKind::Assertion,
+            FaultKind::Index => ErrorKind::Index,
+            FaultKind::Size => ErrorKind::Shape,
+            FaultKind::Value => ErrorKind::Value,
+            FaultKind::Overflow => ErrorKind::Overflow,
+            FaultKind::Memory => ErrorKind::Memory,
+        }
+    }
 }

@@ -11,10 +11,12 @@ use kernelrt::{Arg, Array, Options, spec};
 use target_lexicon::Triple;
 
 use crate::isolate::announce;
+use crate::wasm::{self, Engine};
 
 pub struct Compiled {
     kernels: Vec<spec::Kernel>,
     loaded: Vec<(Backend, Loaded)>,
+    engine: Option<Engine>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,6 +25,9 @@ pub enum Backend {
     Unoptimised,
     Interpreter,
     Native(Variant),
+    Wasm {
+        relaxed: bool,
+    },
 }
 
 pub struct Libraries {
@@ -77,7 +82,10 @@ fn report(sources: &Sources, diagnostic: &Diagnostic) -> Report {
 
 impl Backend {
     pub fn all() -> impl Iterator<Item = Backend> {
-        [Backend::Unoptimised, Backend::Interpreter].into_iter().chain(variants().map(Backend::Native))
+        [Backend::Unoptimised, Backend::Interpreter]
+            .into_iter()
+            .chain(variants().map(Backend::Native))
+            .chain(wasm::backends())
     }
 }
 
@@ -99,11 +107,11 @@ impl Compiled {
             let code = Loaded::compiled("test", &optimised, backend).map_err(|error| error.to_string())?;
             loaded.push((Backend::Native(variant), code));
         }
-        let kernels = optimised.kernels.clone();
+        let (kernels, engine) = (optimised.kernels.clone(), Engine::start(&optimised)?);
         for (backend, library) in [(Backend::Unoptimised, unoptimised), (Backend::Interpreter, optimised)] {
             loaded.push((backend, Loaded::interpreted("test", library).map_err(|error| error.to_string())?));
         }
-        Ok(Compiled { kernels, loaded })
+        Ok(Compiled { kernels, loaded, engine })
     }
 
     pub fn kernel(&self, name: &str) -> Option<&spec::Kernel> {
@@ -111,7 +119,14 @@ impl Compiled {
     }
 
     pub fn call(&self, kernel: &str, args: &[Arg], backend: Backend, threads: usize) -> kernelrt::Result<Vec<Array>> {
-        let (_, loaded) = self.loaded.iter().find(|(known, _)| *known == backend).expect("every back end is loaded");
-        loaded.call(kernel, args, Options::new().threads(threads))
+        if let (Backend::Wasm { relaxed }, Some(engine)) = (backend, &self.engine) {
+            let table = self.loaded(Backend::Interpreter).library();
+            return engine.call(table.kernel(kernel)?, self.kernel(kernel).expect("the table has it"), args, relaxed);
+        }
+        self.loaded(backend).call(kernel, args, Options::new().threads(threads))
+    }
+
+    fn loaded(&self, backend: Backend) -> &Loaded {
+        &self.loaded.iter().find(|(known, _)| *known == backend).expect("every back end is loaded").1
     }
 }

@@ -9,6 +9,7 @@ mod isolate;
 mod random;
 mod script;
 mod tensor;
+mod wasm;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -20,7 +21,8 @@ fn main() -> ExitCode {
     if let Some(status) = isolate::serve() {
         return status;
     }
-    let trials = programs().chain(diagnostics()).chain(documents()).chain(random::trials()).collect();
+    let trials =
+        wasm::trials().chain(programs()).chain(diagnostics()).chain(documents()).chain(random::trials()).collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 

@@ -2,6 +2,7 @@
 
 mod code;
 mod cranelift;
+pub(crate) mod wasm;
 mod x86;
 
 use std::fmt;
@@ -66,7 +67,7 @@ pub(crate) fn list(function: &Function, triple: &Triple, variant: Variant, listi
 }
 
 fn linked(function: &Function, target: Target) -> Vec<Function> {
-    legalise::link(&legalise::legalise(&legalise::vector_code(function, target), target))
+    legalise::link(&legalise::legalise(&legalise::vector_code(function, target), target), target)
 }
 
 pub(crate) fn target(triple: &Triple, variant: Variant) -> Result<Target, Error> {
@@ -74,7 +75,7 @@ pub(crate) fn target(triple: &Triple, variant: Variant) -> Result<Target, Error>
     let targets: &[Target] = match triple.architecture {
         Architecture::X86_64 if is_64_bit => &[Target::Sse2, Target::Avx, Target::Avx2, Target::Avx512],
         Architecture::Aarch64(Aarch64Architecture::Aarch64) if is_64_bit => &[Target::Neon],
-        _ => return Err(Error::Unsupported(format!("{triple}; there are x86_64 and aarch64"))),
+        _ => return Err(Error::Unsupported(format!("{triple}; there are x86_64, aarch64 and wasm32"))),
     };
     let position = variants(triple).iter().position(|&known| known == variant);
     position
@@ -85,7 +86,7 @@ pub(crate) fn target(triple: &Triple, variant: Variant) -> Result<Target, Error>
 /// Cranelift's description of the CPUs that run a variant.
 pub fn isa(triple: &Triple, variant: Variant, pic: bool) -> Result<OwnedTargetIsa, Error> {
     let features: &[&str] = match target(triple, variant)? {
-        Target::Sse2 | Target::Neon => &[],
+        Target::Sse2 | Target::Neon | Target::Wasm | Target::RelaxedWasm => &[],
         Target::Avx | Target::Avx2 | Target::Avx512 => {
             &["has_sse3", "has_ssse3", "has_sse41", "has_sse42", "has_popcnt", "has_avx", "has_fma"]
         }

@@ -66,3 +66,28 @@ fn by_constant(b: &mut Builder, x: Value, bits: u32, divisor: u128) -> Value {
     let sum = b.add(half, high);
     b.with_constant(Binary::Shr, sum, length - 1)
 }
+
+/// The upper half of an unsigned product, from products of at most 64 bits.
+pub(super) fn multiply_high(b: &mut Builder, x: Value, y: Value) -> Value {
+    let scalar = b.ty(x).scalar;
+    if scalar.size() < 8 {
+        let [x, y] = [x, y].map(|factor| b.convert(factor, Scalar::U64));
+        let product = b.mul(x, y);
+        let high = b.with_constant(Binary::Shr, product, scalar.bits());
+        return b.convert(high, scalar);
+    }
+    let halves =
+        |b: &mut Builder, word| [b.with_constant(Binary::And, word, u32::MAX), b.with_constant(Binary::Shr, word, 32)];
+    let (x, y) = (halves(b, x), halves(b, y));
+    let mut column = |x, y, carry: Option<Value>| {
+        let product = b.mul(x, y);
+        let total = carry.map_or(product, |carry| b.add(product, carry));
+        halves(b, total)
+    };
+    let [_, carry] = column(x[0], y[0], None);
+    let [middle, first_carry] = column(x[1], y[0], Some(carry));
+    let [_, second_carry] = column(x[0], y[1], Some(middle));
+    let top = b.mul(x[1], y[1]);
+    let top = b.add(top, first_carry);
+    b.add(top, second_carry)
+}

@@ -1,13 +1,14 @@
 //! Replaces the operations that a target lacks with ones that it has. Vectors keep their length.
 
+use super::{divide, fma};
 use crate::ir::*;
 use crate::target::Target;
 use crate::vectorise::{gather, scatter};
 
 pub(super) fn expand(function: &Function, target: Target) -> Function {
-    // Expansions use only operations that Cranelift has. A second round takes care of what our own emitter lacks.
+    // Expansions use only operations that Cranelift has. A second round takes care of what our own emitters lack.
     let expanded = Expander { r: Rewriter::new(function), target }.run();
-    if target.is_wide() { Expander { r: Rewriter::new(&expanded), target }.run() } else { expanded }
+    if target.is_wide() || target.is_wasm() { Expander { r: Rewriter::new(&expanded), target }.run() } else { expanded }
 }
 
 pub(super) struct Expander<'a> {
@@ -74,9 +75,11 @@ impl<'a> Rewrite<'a> for Expander<'a> {
             (&Op::Binary(op @ (Binary::Min | Binary::Max)), &[x, y]) if scalar.is_float() && target != Target::Neon => {
                 self.float_extreme(op, x, y)
             }
+            (Op::Fma, _) if target == Target::Wasm && scalar == Scalar::F32 => fma::single(b, args),
             _ if ty.is_vector() => self.vector_operation(ty, op, args),
+            (Op::Binary(Binary::MulHigh), &[x, y]) if target.is_wasm() => divide::multiply_high(b, x, y),
             (Op::Binary(Binary::Min | Binary::Max) | Op::Unary(Unary::Abs), _)
-                if scalar.is_integer() && target.is_wide() =>
+                if scalar.is_integer() && (target.is_wide() || target.is_wasm()) =>
             {
                 self.by_selection(op, args)
             }
@@ -125,6 +128,11 @@ impl Expander<'_> {
                 if size == 8 && ty.scalar.is_integer() && target != Target::Avx512 =>
             {
                 self.by_selection(op, args)
+            }
+            (&Op::Compare(op @ (Compare::Lt | Compare::Le)), &[x, y])
+                if target.is_wasm() && b.ty(x).scalar == Scalar::U64 =>
+            {
+                compare_as_signed(b, op, x, y)
             }
             _ if target.is_wide() && b.ty(args[0]).scalar.is_integer() => self.wide_integers(ty, op, args),
             _ => b.op(ty, op.clone(), args),
@@ -180,11 +188,7 @@ impl Expander<'_> {
                 self.r.b.not(opposite)
             }
             (Op::Compare(Compare::Lt), &[x, y]) if is_avx2 && !scalar.is_signed() => {
-                let [x, y] = [x, y].map(|operand| {
-                    let biased = b.with_constant(Binary::Xor, operand, scalar.sign_bit());
-                    b.bitcast(biased, scalar.signed())
-                });
-                b.compare(Compare::Lt, x, y)
+                compare_as_signed(b, Compare::Lt, x, y)
             }
             _ => b.op(ty, op.clone(), args),
         }
@@ -255,6 +259,16 @@ impl Expander<'_> {
         let fixed = b.binary(fix, nearest, step);
         with_sign_of(b, fixed, x)
     }
+}
+
+/// Flipping the top bit of unsigned integers keeps their order as signed ones.
+fn compare_as_signed(b: &mut Builder, op: Compare, x: Value, y: Value) -> Value {
+    let scalar = b.ty(x).scalar;
+    let [x, y] = [x, y].map(|operand| {
+        let biased = b.with_constant(Binary::Xor, operand, scalar.sign_bit());
+        b.bitcast(biased, scalar.signed())
+    });
+    b.compare(op, x, y)
 }
 
 /// Sets the sign bit of a float where that of `source` is set.

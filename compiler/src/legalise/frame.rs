@@ -8,6 +8,7 @@ use kernelrt::abi::Context;
 use rustc_hash::FxHashMap;
 
 use crate::ir::*;
+use crate::target::Target;
 
 /// Scratch memory of a constant size up to this is on the stack.
 const STACK_ARRAY: u32 = 4096;
@@ -18,9 +19,9 @@ const STACK_BUDGET: u32 = 48 << 10;
 const ALIGNMENT: i64 = 64;
 
 /// Functions of four 64-bit parameters that return an `I32`. The first is the loop; [`Op::Task`] names the others.
-pub(super) fn link(function: &Function) -> Vec<Function> {
+pub(super) fn link(function: &Function, target: Target) -> Vec<Function> {
     let mut functions = vec![Function::default()];
-    let mut framer = Framer::new(function, &mut functions);
+    let mut framer = Framer::new(function, &mut functions, target);
     framer.prologue(&function.body);
     framer.region(&function.body, &[]);
     functions[0] = framer.finish();
@@ -30,6 +31,7 @@ pub(super) fn link(function: &Function) -> Vec<Function> {
 struct Framer<'a, 'f> {
     r: Rewriter<'a>,
     functions: &'f mut Vec<Function>,
+    target: Target,
     context: Value,
     /// For each scratch statement, where it keeps its memory.
     scratch: FxHashMap<Value, Scratch>,
@@ -52,6 +54,11 @@ impl Build for Framer<'_, '_> {
 
 fn parameter(b: &mut Builder, n: u8) -> Value {
     b.op(Scalar::I64, Op::Parameter(n), &[])
+}
+
+/// The context to ask for memory. WebAssembly's only takes a fault's details.
+fn allocator(b: &mut Builder, target: Target) -> Value {
+    if target.is_wasm() { b.int(0) } else { parameter(b, 3) }
 }
 
 fn field(b: &mut Builder, base: Value, displacement: usize) -> Access {
@@ -123,10 +130,10 @@ impl<'a> Rewrite<'a> for Framer<'a, '_> {
 }
 
 impl<'a, 'f> Framer<'a, 'f> {
-    fn new(old: &'a Function, functions: &'f mut Vec<Function>) -> Self {
+    fn new(old: &'a Function, functions: &'f mut Vec<Function>, target: Target) -> Self {
         let mut r = Rewriter::new(old);
         let context = parameter(&mut r.b, 3);
-        Framer { r, functions, context, scratch: FxHashMap::default(), heap: None }
+        Framer { r, functions, target, context, scratch: FxHashMap::default(), heap: None }
     }
 
     /// Sets up the scratch memory of a function's body.
@@ -153,7 +160,7 @@ impl<'a, 'f> Framer<'a, 'f> {
                 if self.heap.is_none() {
                     let (list, null) = (b.stack(8), b.int(0));
                     write(b, list, 0, null);
-                    self.heap = Some((list, self.task(releaser())));
+                    self.heap = Some((list, self.task(releaser(self.target))));
                 }
             }
         }
@@ -205,7 +212,8 @@ impl<'a, 'f> Framer<'a, 'f> {
         let capacity = read(&mut self.r.b, record, 8);
         let is_short = self.r.b.compare(Compare::Lt, capacity, bytes);
         self.rarely(is_short, |this| {
-            let (context, (list, _), b) = (this.context, this.heap.expect("the prologue saw this"), &mut this.r.b);
+            let ((list, _), b) = (this.heap.expect("the prologue saw this"), &mut this.r.b);
+            let context = allocator(b, this.target);
             let doubled = b.add(capacity, capacity);
             let suffices = b.compare(Compare::Le, bytes, doubled);
             let capacity = b.select(suffices, doubled, bytes);
@@ -242,7 +250,7 @@ impl<'a, 'f> Framer<'a, 'f> {
         let stored =
             |value: Value| if old.ty(value).scalar == Scalar::Bool { Scalar::U8 } else { old.ty(value).scalar };
 
-        let mut task = Framer::new(old, self.functions);
+        let mut task = Framer::new(old, self.functions, self.target);
         let [record, begin, end] = [0, 1, 2].map(|n| parameter(&mut task.r.b, n));
         for (n, &value) in passed.iter().enumerate() {
             let b = &mut task.r.b;
@@ -278,9 +286,9 @@ impl<'a, 'f> Framer<'a, 'f> {
 }
 
 /// A task that releases the list of heap blocks that its first parameter starts.
-fn releaser() -> Function {
+fn releaser(target: Target) -> Function {
     let mut b = Builder::new();
-    let (last, context) = (parameter(&mut b, 0), parameter(&mut b, 3));
+    let (last, context) = (parameter(&mut b, 0), allocator(&mut b, target));
     let is_block = |b: &mut Builder, block: &[Value]| b.convert(block[0], Scalar::Bool);
     b.while_loop(Default::default(), &[last], is_block, |b, block| {
         let before = read(b, block[0], 0);

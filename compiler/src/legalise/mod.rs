@@ -4,8 +4,11 @@ mod address;
 mod convert;
 mod divide;
 mod expand;
+mod fma;
 mod frame;
 mod split;
+
+pub(crate) use fma::double_fma;
 
 use crate::ir::*;
 use crate::optimise::{pass, simplify};
@@ -26,8 +29,8 @@ pub(crate) fn legalise(function: &Function, target: Target) -> Function {
 }
 
 /// Legal code as plain C functions.
-pub(crate) fn link(function: &Function) -> Vec<Function> {
-    frame::link(function).into_iter().map(|function| pass("frame", function)).collect()
+pub(crate) fn link(function: &Function, target: Target) -> Vec<Function> {
+    frame::link(function, target).into_iter().map(|function| pass("frame", function)).collect()
 }
 
 /// Settles what depends on FMA, and takes integer division apart while it is still scalar.

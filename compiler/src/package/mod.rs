@@ -5,12 +5,14 @@ mod bindings;
 mod detect;
 mod entry;
 mod header;
+mod host;
 pub(crate) mod machine_code;
 pub mod manifest;
 mod names;
 mod object;
 mod pkg_config;
 mod prose;
+pub mod web;
 
 use std::fmt;
 

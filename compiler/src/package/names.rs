@@ -110,6 +110,14 @@ impl Scope {
         Scope { reserved: |name| has_word(KEYWORDS, name), taken: HashSet::new() }
     }
 
+    pub fn typescript() -> Scope {
+        const KEYWORDS: &str = "arguments await break case catch class const continue debugger default delete do else \
+            enum eval export extends false finally for function if implements import in instanceof interface let new \
+            null package private protected public return static super switch this throw true try typeof var void \
+            while with yield";
+        Scope { reserved: |name| has_word(KEYWORDS, name), taken: HashSet::new() }
+    }
+
     /// For the dimensions of a gufunc.
     pub fn plain() -> Scope {
         Scope { reserved: |_| false, taken: HashSet::new() }

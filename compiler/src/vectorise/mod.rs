@@ -80,7 +80,7 @@ impl<'a> Rewrite<'a> for Vectoriser<'a> {
     fn stmt(&mut self, stmt: &'a Stmt) {
         let Stmt::For(it @ For { kind: LoopKind { free: Some(free), .. }, .. }) = stmt else { return self.copy(stmt) };
         let (start, end) = (self.r.get(it.start), self.r.get(it.end));
-        if free.threads {
+        if free.threads && !self.target.is_wasm() {
             return self.share_among_threads(it, free, start, end);
         }
         let results = self.iterations(it, free, start, end);

@@ -4,8 +4,9 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
+use kernelc::Library;
 use kernelc::package::{self, File};
-use target_lexicon::Triple;
+use target_lexicon::{Architecture, Triple};
 
 use crate::console::{self, Messages, Result};
 use crate::link::{self, Linked};
@@ -24,7 +25,7 @@ pub struct Build {
     /// What the library's files and symbols are called [default: FILE]
     #[arg(long, value_name = "LIB")]
     name: Option<String>,
-    /// The machine to compile for [default: this one]
+    /// The machine to compile for, or wasm32 for browsers and Node [default: this one]
     #[arg(long, value_name = "TRIPLE", value_parser = source::target)]
     target: Option<Triple>,
     /// Also write a rule for Make or Ninja that lists the file and its imports
@@ -38,34 +39,41 @@ const EXAMPLES: &str = "\
 Examples:
   kernelc build kernels.k
   cc main.c -Ibuild build/libkernels.a build/libkernelrt.a -lm
-  kernelc build kernels.k -o arm --target aarch64-apple-darwin";
+  kernelc build kernels.k -o arm --target aarch64-apple-darwin
+  kernelc build kernels.k -o web --target wasm32";
 
 impl Build {
     pub fn run(self) -> Result<()> {
         self.messages.apply();
         let source = Source::read(&self.file, None)?;
         let library = source.compile(None)?;
-        let name = self.name.unwrap_or_else(|| self.file.file_stem().unwrap_or_default().to_string_lossy().into());
-        let target = self.target.unwrap_or_else(Triple::host);
-        let package::Package { object, others, mut notes } = package::package(&library, &name, &target)?;
+        let stem = || self.file.file_stem().unwrap_or_default().to_string_lossy().into();
+        let name = self.name.clone().unwrap_or_else(stem);
+        let target = self.target.clone().unwrap_or_else(Triple::host);
+        if target.architecture == Architecture::Wasm32 {
+            self.write(&source, &format!("{name}.wasm"), package::web::package(&source.sources, &library, &name)?)?;
+        } else {
+            self.native(&source, &library, &name, &target)?;
+        }
+        console::built(&self.output, source.paths.iter().chain(&std::env::current_exe()).map(PathBuf::as_path));
+        Ok(())
+    }
 
-        let shared_name = package::shared_library_name(&name, &target);
-        let shared = match link::shared_library(&object.bytes, &shared_name, &target)? {
+    fn native(&self, source: &Source, library: &Library, name: &str, target: &Triple) -> Result<()> {
+        let package::Package { object, others, mut notes } = package::package(library, name, target)?;
+        let shared_name = package::shared_library_name(name, target);
+        let shared = match link::shared_library(&object.bytes, &shared_name, target)? {
             Linked::Library(bytes) => Some(File { name: shared_name.clone(), bytes }),
             Linked::Skipped(reason) => {
                 notes.push(format!("{shared_name} was skipped, since {reason}"));
                 None
             }
         };
-
-        let folder = &self.output;
-        let rule = |path| depfile::write(&folder.join(format!("lib{name}.a")), &source.paths).map(|rule| (path, rule));
-        let (rule, has_shared) = (self.depfile.map(rule).transpose()?, shared.is_some());
-        let files = [object].into_iter().chain(shared).chain(others);
-        files::replace(rule.into_iter().chain(files.map(|File { name, bytes }| (folder.join(name), bytes))))?;
+        let has_shared = shared.is_some();
+        self.write(source, &format!("lib{name}.a"), [object].into_iter().chain(shared).chain(others))?;
 
         // An earlier build's would no longer match the manifest.
-        let stale = folder.join(shared_name);
+        let stale = self.output.join(shared_name);
         if !has_shared
             && let Err(cause) = fs::remove_file(&stale)
             && cause.kind() != ErrorKind::NotFound
@@ -73,7 +81,13 @@ impl Build {
             return Err(console::error(format!("cannot remove the outdated {}: {cause}", stale.display())));
         }
         notes.iter().for_each(|note| console::note(note));
-        console::built(folder, source.paths.iter().chain(&std::env::current_exe()).map(PathBuf::as_path));
         Ok(())
+    }
+
+    /// Writes the files, and any depfile, whose rule is for `product`.
+    fn write(&self, source: &Source, product: &str, files: impl IntoIterator<Item = File>) -> Result<()> {
+        let rule = |path| depfile::write(&self.output.join(product), &source.paths).map(|rule| (path, rule));
+        let files = files.into_iter().map(|File { name, bytes }| (self.output.join(name), bytes));
+        files::replace(self.depfile.clone().map(rule).transpose()?.into_iter().chain(files))
     }
 }
