@@ -2,7 +2,8 @@
 
 use kernelrt::spec;
 
-use crate::check::{self, tree};
+use crate::backend::gpu::Omission;
+use crate::check::{self, Floats, tree};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::ir::{Function, Origin, Region, Stmt};
 use crate::lower;
@@ -16,6 +17,8 @@ pub struct Library {
     pub kernels: Vec<spec::Kernel>,
     /// For each kernel, each of its loops.
     pub functions: Vec<Vec<Function>>,
+    /// The shaders that were asked for and could not be made.
+    pub omissions: Vec<Omission>,
     pub(crate) decisions: Vec<Vec<Vec<Decision>>>,
 }
 
@@ -36,7 +39,7 @@ fn compile_with(
     only: Option<&str>,
     optimise: fn(&Function) -> (Function, Vec<Decision>),
 ) -> (Option<Library>, Vec<Diagnostic>) {
-    let mut library = Library { kernels: vec![], functions: vec![], decisions: vec![] };
+    let mut library = Library { kernels: vec![], functions: vec![], omissions: vec![], decisions: vec![] };
     let diagnostics = each_loop(program, only, |export, instance, _, function| {
         if library.kernels.last().is_none_or(|kernel| kernel.name != export.name) {
             let (name, doc, signature) = (export.name.clone(), export.doc.clone(), export.signature.clone());
@@ -70,7 +73,7 @@ pub(crate) fn each_loop(
         let mut found: Vec<(Diagnostic, Vec<&Instance<'_>>)> = Vec::new();
         for instance in &export.instances {
             let mut own = Vec::new();
-            if let Some(typed) = check::check(program, &export.signature, instance, &mut own) {
+            if let Some(typed) = check::check(program, &export.signature, instance, Floats::Double, &mut own) {
                 match lower::lower(program, &export.signature, instance, &typed) {
                     Ok(function) => take(export, instance, &typed, optimise::pass("lower", function)),
                     Err(errors) => own.extend(errors),
@@ -113,10 +116,6 @@ fn with_dtypes(diagnostic: Diagnostic, instances: &[&Instance<'_>], export: &Exp
 }
 
 fn describe(sources: &Sources, instance: &Instance<'_>, function: &Function) -> spec::Loop {
-    let fault = |fault: &crate::ir::Fault| {
-        let ((line, column), file) = (sources.position(fault.span), sources.file(fault.span.file).name.clone());
-        spec::Fault { kind: fault.kind, message: fault.message.clone(), file, line, column }
-    };
     let mut cost = 1;
     function.body.walk(&mut |stmt| match stmt {
         Stmt::For(it) if it.kind.origin == Origin::Outer => cost = element_cost(function, &it.body, false),
@@ -125,9 +124,15 @@ fn describe(sources: &Sources, instance: &Instance<'_>, function: &Function) -> 
     spec::Loop {
         dtypes: instance.dtypes.clone(),
         cost,
-        faults: function.faults.iter().map(fault).collect(),
+        faults: function.faults.iter().map(|fault| locate(sources, fault)).collect(),
         shaders: vec![],
     }
+}
+
+/// A fault as the dispatch table has it.
+pub(crate) fn locate(sources: &Sources, fault: &crate::ir::Fault) -> spec::Fault {
+    let ((line, column), file) = (sources.position(fault.span), sources.file(fault.span.file).name.clone());
+    spec::Fault { kind: fault.kind, message: fault.message.clone(), file, line, column }
 }
 
 /// Roughly the operations for each element. A loop over a core is counted by the runtime; any other as a few dozen turns.

@@ -2,15 +2,17 @@
 
 use kernelrt::Backend;
 use kernelrt::abi::Variant;
+use kernelrt::spec::Language;
 use target_lexicon::{Architecture, Triple};
 
 use crate::backend::{self, Listing};
 use crate::diagnostic::Diagnostic;
-use crate::driver::{each_loop, has_errors};
+use crate::driver::{compile, each_loop, has_errors};
 use crate::ir::Function;
 use crate::program::Program;
+use crate::source::Sources;
 use crate::target::Target;
-use crate::{legalise, optimise, syntax};
+use crate::{add_shaders, legalise, optimise, syntax};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
@@ -21,13 +23,24 @@ pub enum Stage {
     Vector,
     Clif,
     Asm,
+    Wgsl,
+    Metal,
 }
 
 /// The text of every kernel, or `only` one. The stages that depend on the CPU are shown for its fastest variant.
-pub fn dump(program: &Program, only: Option<&str>, stage: Stage, triple: &Triple) -> Result<String, Vec<Diagnostic>> {
+pub fn dump(
+    sources: &Sources,
+    program: &Program,
+    only: Option<&str>,
+    stage: Stage,
+    triple: &Triple,
+) -> Result<String, Vec<Diagnostic>> {
     if stage == Stage::Ast {
         let kernels = program.kernels().iter().filter(|kernel| only == Some(&kernel.name.text));
         return Ok(if only.is_none() { syntax::dump(program.module()) } else { kernels.map(syntax::dump).collect() });
+    }
+    if let Stage::Wgsl | Stage::Metal = stage {
+        return shaders(sources, program, only, if stage == Stage::Wgsl { Language::Wgsl } else { Language::Metal });
     }
     let (mut sections, mut failures) = (Vec::new(), Vec::new());
     let diagnostics = each_loop(program, only, |export, instance, typed, function| {
@@ -41,6 +54,29 @@ pub fn dump(program: &Program, only: Option<&str>, stage: Stage, triple: &Triple
     });
     let diagnostics = [diagnostics, failures].concat();
     if has_errors(&diagnostics) { Err(diagnostics) } else { Ok(sections.join("\n")) }
+}
+
+/// Each is a file of its own, which a comment names.
+fn shaders(
+    sources: &Sources,
+    program: &Program,
+    only: Option<&str>,
+    language: Language,
+) -> Result<String, Vec<Diagnostic>> {
+    let (library, diagnostics) = compile(sources, program, only);
+    let mut library = library.ok_or(diagnostics)?;
+    add_shaders(sources, program, &mut library, &[language]);
+    let (mut sections, mut omissions) = (Vec::new(), library.omissions.iter());
+    for kernel in &library.kernels {
+        for one_loop in &kernel.loops {
+            let text = match one_loop.shaders.first() {
+                Some(shader) => String::from_utf8_lossy(&shader.code).into_owned(),
+                None => omissions.next().map(|omission| format!("// {omission}\n")).unwrap_or_default(),
+            };
+            sections.push(format!("// {}: {}\n{text}", kernel.name, kernel.signature.text(&one_loop.dtypes)));
+        }
+    }
+    Ok(sections.join("\n"))
 }
 
 fn show(function: &Function, stage: Stage, triple: &Triple) -> Result<String, backend::Error> {

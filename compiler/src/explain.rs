@@ -1,7 +1,8 @@
 //! Says what became of each loop of a kernel, and which checks and temporary arrays remain.
 
-use kernelrt::spec::FaultKind;
+use kernelrt::spec::{FaultKind, Launch, Shader};
 
+use crate::Omission;
 use crate::driver::Library;
 use crate::ir::{Function, NO_MEMORY, Origin, Region, Stmt};
 use crate::optimise::{Decision, Verdict};
@@ -10,13 +11,16 @@ use crate::source::{Sources, Span};
 /// A report on every kernel. Loops of which it would say the same are reported together.
 pub fn explain(sources: &Sources, library: &Library) -> String {
     let mut sections = Vec::new();
-    for ((kernel, functions), decisions) in library.kernels.iter().zip(&library.functions).zip(&library.decisions) {
+    for (k, kernel) in library.kernels.iter().enumerate() {
         let has_outer = kernel.signature.arguments.iter().any(|argument| argument.outer);
         let mut groups: Vec<(String, String)> = Vec::new();
-        for ((spec, function), decisions) in kernel.loops.iter().zip(functions).zip(decisions) {
+        for (n, spec) in kernel.loops.iter().enumerate() {
+            let omissions =
+                library.omissions.iter().filter(|omission| (omission.kernel, omission.loop_index) == (k, n));
             let (title, report) = (
                 format!("{}: {}\n", kernel.name, kernel.signature.text(&spec.dtypes)),
-                report(sources, function, decisions, has_outer),
+                report(sources, &library.functions[k][n], &library.decisions[k][n], has_outer)
+                    + &gpu(&spec.shaders, omissions),
             );
             match groups.iter_mut().find(|group| group.1 == report) {
                 Some(group) => group.0 += &title,
@@ -65,6 +69,24 @@ fn report(sources: &Sources, function: &Function, decisions: &[Decision], has_ou
     [("loops", loops), ("checks", checks), ("temporaries", temporaries)]
         .map(|(title, lines)| section(sources, title, lines))
         .concat()
+}
+
+/// Empty unless shaders were asked for.
+fn gpu<'a>(shaders: &[Shader], omissions: impl Iterator<Item = &'a Omission>) -> String {
+    let team = |launch: &Launch| match (launch.workgroups, launch.positions) {
+        (1, 1) => "a workgroup",
+        (_, 1) => "many workgroups",
+        _ => "an invocation",
+    };
+    let made = shaders.first().map(|first| {
+        let languages = Vec::from_iter(shaders.iter().map(|shader| shader.language.name()));
+        let mut teams = Vec::from_iter(first.launches.iter().rev().map(team));
+        teams.dedup();
+        format!("{}: {} for each outer position", languages.join(", "), teams.join(" or "))
+    });
+    let lines = made.into_iter().chain(omissions.map(Omission::to_string));
+    let lines: String = lines.map(|line| format!("    {line}\n")).collect();
+    if lines.is_empty() { lines } else { format!("  gpu:\n{lines}") }
 }
 
 /// Visits each statement, with the innermost loop around it.

@@ -21,6 +21,7 @@ pub mod syntax;
 mod target;
 mod vectorise;
 
+pub use backend::gpu::{Omission, add_shaders};
 pub use driver::{Library, compile, compile_unoptimised};
 pub use dump::{Stage, dump};
 pub use explain::explain;

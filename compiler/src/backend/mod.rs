@@ -2,6 +2,7 @@
 
 mod code;
 mod cranelift;
+pub(crate) mod gpu;
 pub(crate) mod wasm;
 mod x86;
 

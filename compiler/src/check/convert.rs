@@ -84,7 +84,7 @@ impl Checker<'_> {
 
     /// Converts a number or an array.
     pub(super) fn convert(&mut self, term: &Term, to: Number) -> Checked<Operand> {
-        let from = self.number(term)?;
+        let (from, to) = (self.number(term)?, self.floats.hold(to));
         let converted = match term {
             Term::Value(operand) if from.dtype == to.dtype => operand.clone(),
             Term::Value(operand) if operand.rank == 0 => self.convert_scalar(operand, to.dtype)?,
@@ -177,7 +177,7 @@ impl Checker<'_> {
     }
 
     fn encode_half(&mut self, term: &Term, half: DType) -> Checked<Operand> {
-        let exact = self.convert(term, self.number(term)?.inexact().dtype.into())?;
+        let exact = self.convert(term, self.floats.hold(self.number(term)?.inexact()).dtype.into())?;
         let single = match exact.number.dtype {
             DType::Float32 => exact,
             _ => self.call_prelude("round_to_odd", &[exact.into()]).and_then(|term| self.operand(&term))?,

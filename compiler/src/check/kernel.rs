@@ -4,7 +4,7 @@ use kernelrt::DType;
 use kernelrt::spec::{Role, Signature};
 
 use super::flow::Binding;
-use super::number::Number;
+use super::number::{Floats, Number};
 use super::term::{Operand, Origin, Term};
 use super::tree::{self, Index, StmtKind};
 use super::{Checked, Checker};
@@ -19,10 +19,12 @@ pub(crate) fn check(
     program: &Program,
     signature: &Signature,
     instance: &Instance<'_>,
+    floats: Floats,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<tree::Kernel> {
     let kernel = instance.kernel;
     let mut checker = Checker::new(program, kernel.name.span);
+    checker.floats = floats;
     checker.signature_has_float64 =
         instance.dtypes.iter().any(|&dtype| Number::from(dtype).part().dtype == DType::Float64);
     let mut params: Vec<Operand> = signature.dimensions.iter().map(|_| checker.fresh(Number::INT, 0)).collect();

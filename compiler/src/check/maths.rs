@@ -171,6 +171,7 @@ impl Checker<'_> {
 
     /// Calls the prelude's version of a function for a type: `exp_f32`, else `exp_float`, else `exp_real`.
     pub(super) fn overload(&mut self, name: &str, number: Number, args: &[Term]) -> Checked<Term> {
+        let number = self.floats.hold(number);
         let suffixes: &[&str] = match number.dtype {
             DType::Float32 => &["f32", "float", "real"],
             DType::Float64 => &["f64", "float", "real"],

@@ -30,6 +30,7 @@ use kernelrt::DType;
 use rustc_hash::FxHashMap;
 
 pub(crate) use kernel::{check, check_constants};
+pub(crate) use number::Floats;
 
 use self::flow::{Names, Path};
 use self::number::Number;
@@ -50,6 +51,7 @@ struct Checker<'a> {
     /// Counts [`Origin::Arrived`].
     arrivals: u32,
     signature_has_float64: bool,
+    floats: Floats,
     /// The expression or statement being checked.
     span: Span,
     body: Body<'a>,
@@ -99,6 +101,7 @@ impl<'a> Checker<'a> {
             calls: Vec::new(),
             arrivals: 0,
             signature_has_float64: true,
+            floats: Floats::Double,
             span,
             body: Body::default(),
         }
@@ -132,7 +135,7 @@ impl<'a> Checker<'a> {
     }
 
     fn fresh(&mut self, number: impl Into<Number>, rank: usize) -> Operand {
-        let (local, number) = (Local(self.locals.len() as u32), number.into());
+        let (local, number) = (Local(self.locals.len() as u32), self.floats.hold(number.into()));
         self.locals.push(LocalInfo { dtype: number.dtype, rank, name: None, written: false });
         let origins = if rank > 0 { [Origin::Made(local)].into() } else { BTreeSet::new() };
         Operand { local, number, rank, origins, wrap: Wrap::No, is_list: false }

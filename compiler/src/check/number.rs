@@ -19,6 +19,23 @@ pub(super) enum Category {
     Complex,
 }
 
+/// What holds Python's floats: float64, or on a GPU float32.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Floats {
+    Double,
+    Single,
+}
+
+impl Floats {
+    pub(super) fn hold(self, number: Number) -> Number {
+        match (self, number) {
+            (Floats::Single, Number::FLOAT) => number.with(DType::Float32),
+            (Floats::Single, Number::COMPLEX) => number.with(DType::Complex64),
+            _ => number,
+        }
+    }
+}
+
 impl From<DType> for Number {
     fn from(dtype: DType) -> Number {
         Number { dtype, weak: false }
@@ -86,7 +103,11 @@ impl Number {
         } else if strong.dtype == DType::Float32 {
             DType::Complex64.into()
         } else {
-            weak.dtype.into()
+            match weak.category() {
+                Category::Float => DType::Float64.into(),
+                Category::Complex => DType::Complex128.into(),
+                _ => weak.dtype.into(),
+            }
         }
     }
 

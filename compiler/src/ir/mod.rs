@@ -193,6 +193,20 @@ pub(crate) enum Callee {
     Free,
     /// The address in the first argument.
     Pointer,
+    Shader(Intrinsic),
+}
+
+/// What only a GPU does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Intrinsic {
+    /// Waits for the workgroup, and for its writes to its own memory.
+    Barrier,
+    /// Also waits for its writes to buffers.
+    StorageBarrier,
+    /// Gives a word of the workgroup's memory, between two barriers.
+    Broadcast,
+    /// Takes a base, an offset and some bits, and flips those atomically.
+    Toggle,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -104,52 +104,50 @@ impl Expander<'_> {
             }
         }
     }
+}
 
-    pub fn decode_half(&mut self, bits: Value) -> Value {
-        const REBIAS: i32 = (127 - 15) << 23;
-        let b = &mut self.r.b;
-        let bits = b.convert(bits, Scalar::I32);
-        let [sign, magnitude] = [(0x8000, 16), (0x7FFF, 13)].map(|(field, shift)| {
-            let field = b.with_constant(Binary::And, bits, field);
-            b.with_constant(Binary::Shl, field, shift)
-        });
-        let (is_finite, is_tiny) =
-            (b.compare_to(Compare::Lt, magnitude, 0x7C00 << 13), b.compare_to(Compare::Lt, magnitude, 0x400 << 13));
-        let [normal, special, one_more] =
-            [REBIAS, 2 * REBIAS, REBIAS + (1 << 23)].map(|bias| b.with_constant(Binary::Add, magnitude, bias));
-        // A subnormal is read with a leading one, which is then taken away.
-        let one_more = b.bitcast(one_more, Scalar::F32);
-        let leading = b.float_like(one_more, 1.0 / 16384.0);
-        let tiny = b.sub(one_more, leading);
-        let tiny = b.bitcast(tiny, Scalar::I32);
-        let magnitude = b.select(is_finite, normal, special);
-        let magnitude = b.select(is_tiny, tiny, magnitude);
-        let signed = b.or(magnitude, sign);
-        b.bitcast(signed, Scalar::F32)
-    }
+pub(crate) fn decode_half(b: &mut Builder, bits: Value) -> Value {
+    const REBIAS: i32 = (127 - 15) << 23;
+    let bits = b.convert(bits, Scalar::I32);
+    let [sign, magnitude] = [(0x8000, 16), (0x7FFF, 13)].map(|(field, shift)| {
+        let field = b.with_constant(Binary::And, bits, field);
+        b.with_constant(Binary::Shl, field, shift)
+    });
+    let (is_finite, is_tiny) =
+        (b.compare_to(Compare::Lt, magnitude, 0x7C00 << 13), b.compare_to(Compare::Lt, magnitude, 0x400 << 13));
+    let [normal, special, one_more] =
+        [REBIAS, 2 * REBIAS, REBIAS + (1 << 23)].map(|bias| b.with_constant(Binary::Add, magnitude, bias));
+    // A subnormal is read with a leading one, which is then taken away.
+    let one_more = b.bitcast(one_more, Scalar::F32);
+    let leading = b.float_like(one_more, 1.0 / 16384.0);
+    let tiny = b.sub(one_more, leading);
+    let tiny = b.bitcast(tiny, Scalar::I32);
+    let magnitude = b.select(is_finite, normal, special);
+    let magnitude = b.select(is_tiny, tiny, magnitude);
+    let signed = b.or(magnitude, sign);
+    b.bitcast(signed, Scalar::F32)
+}
 
-    pub fn encode_half(&mut self, x: Value) -> Value {
-        let b = &mut self.r.b;
-        let magnitude = b.unary(Unary::Abs, x);
-        let (bits, signed) = (b.bitcast(magnitude, Scalar::I32), b.bitcast(x, Scalar::I32));
-        // Beside 0.5, a float's last bit is the least half, so that the addition rounds a subnormal.
-        let half = b.float_like(x, 0.5);
-        let tiny = b.add(magnitude, half);
-        let tiny = b.bitcast(tiny, Scalar::I32);
-        let tiny = b.with_constant(Binary::Sub, tiny, 0.5f32.to_bits());
-        let kept = b.with_constant(Binary::Shr, bits, 13);
-        let (is_odd, rebiased) =
-            (b.with_constant(Binary::And, kept, 1), b.with_constant(Binary::Add, bits, 0xFFF - ((127 - 15) << 23)));
-        let normal = b.add(rebiased, is_odd);
-        let normal = b.with_constant(Binary::Shr, normal, 13);
-        let normal = b.with_constant(Binary::Min, normal, 0x7C00);
-        let (is_tiny, is_number) = (b.compare_to(Compare::Lt, bits, (127 - 14) << 23), b.compare(Compare::Eq, x, x));
-        let (number, nan) = (b.select(is_tiny, tiny, normal), b.integer_like(bits, 0x7E00));
-        let (magnitude, sign) = (b.select(is_number, number, nan), b.with_constant(Binary::Shr, signed, 16));
-        let sign = b.with_constant(Binary::And, sign, 0x8000);
-        let encoded = b.or(magnitude, sign);
-        b.convert(encoded, Scalar::U16)
-    }
+pub(crate) fn encode_half(b: &mut Builder, x: Value) -> Value {
+    let magnitude = b.unary(Unary::Abs, x);
+    let (bits, signed) = (b.bitcast(magnitude, Scalar::I32), b.bitcast(x, Scalar::I32));
+    // Beside 0.5, a float's last bit is the least half, so that the addition rounds a subnormal.
+    let half = b.float_like(x, 0.5);
+    let tiny = b.add(magnitude, half);
+    let tiny = b.bitcast(tiny, Scalar::I32);
+    let tiny = b.with_constant(Binary::Sub, tiny, 0.5f32.to_bits());
+    let kept = b.with_constant(Binary::Shr, bits, 13);
+    let (is_odd, rebiased) =
+        (b.with_constant(Binary::And, kept, 1), b.with_constant(Binary::Add, bits, 0xFFF - ((127 - 15) << 23)));
+    let normal = b.add(rebiased, is_odd);
+    let normal = b.with_constant(Binary::Shr, normal, 13);
+    let normal = b.with_constant(Binary::Min, normal, 0x7C00);
+    let (is_tiny, is_number) = (b.compare_to(Compare::Lt, bits, (127 - 14) << 23), b.compare(Compare::Eq, x, x));
+    let (number, nan) = (b.select(is_tiny, tiny, normal), b.integer_like(bits, 0x7E00));
+    let (magnitude, sign) = (b.select(is_number, number, nan), b.with_constant(Binary::Shr, signed, 16));
+    let sign = b.with_constant(Binary::And, sign, 0x8000);
+    let encoded = b.or(magnitude, sign);
+    b.convert(encoded, Scalar::U16)
 }
 
 /// A float as a signed integer, from x86's conversion, which is right but for NaN and large numbers.

@@ -2,7 +2,7 @@
 
 use crate::ir::*;
 
-pub(super) fn floor_divide(b: &mut Builder, x: Value, y: Value) -> Value {
+pub(crate) fn floor_divide(b: &mut Builder, x: Value, y: Value) -> Value {
     let scalar = b.ty(x).scalar;
     let (unsigned, top) = (scalar.unsigned(), scalar.bits() - 1);
     if let Some(divisor) = b.integer(y).filter(|&divisor| divisor > 0 && divisor.count_ones() == 1) {
@@ -33,7 +33,7 @@ pub(super) fn floor_divide(b: &mut Builder, x: Value, y: Value) -> Value {
     b.select(is_zero, zero, quotient)
 }
 
-pub(super) fn modulo(b: &mut Builder, x: Value, y: Value) -> Value {
+pub(crate) fn modulo(b: &mut Builder, x: Value, y: Value) -> Value {
     if let Some(divisor) = b.integer(y).filter(|&divisor| divisor > 0 && divisor.count_ones() == 1) {
         return b.with_constant(Binary::And, x, divisor - 1);
     }

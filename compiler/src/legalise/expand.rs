@@ -1,6 +1,6 @@
 //! Replaces the operations that a target lacks with ones that it has. Vectors keep their length.
 
-use super::{divide, fma};
+use super::{decode_half, divide, encode_half, fma};
 use crate::ir::*;
 use crate::target::Target;
 use crate::vectorise::{gather, scatter};
@@ -65,8 +65,8 @@ impl<'a> Rewrite<'a> for Expander<'a> {
                 b.compare(Compare::Lt, x, size)
             }
             (Op::Convert, &[x]) => self.convert(x, scalar),
-            (Op::Unary(Unary::FromHalf), &[bits]) if !(target.is_wide() && ty.is_vector()) => self.decode_half(bits),
-            (Op::Unary(Unary::ToHalf), &[x]) if !(target.is_wide() && ty.is_vector()) => self.encode_half(x),
+            (Op::Unary(Unary::FromHalf), &[bits]) if !(target.is_wide() && ty.is_vector()) => decode_half(b, bits),
+            (Op::Unary(Unary::ToHalf), &[x]) if !(target.is_wide() && ty.is_vector()) => encode_half(b, x),
             (&Op::Unary(op @ (Unary::Floor | Unary::Ceil | Unary::Trunc | Unary::Round)), &[x])
                 if target == Target::Sse2 =>
             {

@@ -8,6 +8,8 @@ mod fma;
 mod frame;
 mod split;
 
+pub(crate) use convert::{decode_half, encode_half};
+pub(crate) use divide::{floor_divide, modulo};
 pub(crate) use fma::double_fma;
 
 use crate::ir::*;

@@ -58,7 +58,7 @@ impl<'a> Lowerer<'a> {
         let ok = if let [size] = like.shape[..] {
             self.b.compare_to(Compare::Lt, size, SIZE_LIMIT)
         } else {
-            let sizes: Values = like.shape.iter().map(|&size| self.b.convert(size, Scalar::F64)).collect();
+            let sizes: Values = like.shape.iter().map(|&size| self.b.convert(size, Scalar::F32)).collect();
             let count = sizes[1..].iter().fold(sizes[0], |count, &size| self.b.mul(count, size));
             let limit = self.b.float_like(count, SIZE_LIMIT as f64);
             self.b.compare(Compare::Lt, count, limit)

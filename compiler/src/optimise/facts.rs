@@ -8,7 +8,7 @@ use std::cell::Cell;
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Binary, Compare, Function, Linear, Op, Scalar, Unary, Value};
+use crate::ir::{Binary, Compare, Function, Linear, Op, Scalar, Stmt, Unary, Value};
 
 /// The steps that one proof may take.
 const FUEL: u32 = 100;
@@ -30,6 +30,23 @@ struct Bounds {
     is_exact: bool,
 }
 
+/// The least and greatest that each integer of a finished function can be.
+pub(crate) fn intervals(function: &Function) -> impl Fn(Value) -> (i128, i128) + use<> {
+    let (mut facts, mut loops) = (Facts::default(), FxHashMap::default());
+    function.body.walk(&mut |stmt| {
+        if let Stmt::For(it) = stmt {
+            loops.insert(it.index(), it);
+        }
+    });
+    for value in function.values_from(0) {
+        facts.add(function, value);
+        if let Some(it) = loops.get(&value) {
+            facts.narrow(value, facts.interval(it.start).0, facts.interval(it.end).1 - 1);
+        }
+    }
+    move |value| facts.interval(value)
+}
+
 impl Facts {
     pub fn interval(&self, value: Value) -> (i128, i128) {
         let bounds = self.bounds[value.index()];
@@ -44,13 +61,15 @@ impl Facts {
 
     /// Works out the intervals of the values made since the last call.
     pub fn catch_up(&mut self, function: &Function) {
-        for value in function.values_from(self.bounds.len()) {
-            let scalar = function.ty(value).scalar;
-            let (floor, ceiling) = scalar.range();
-            let found = self.derive(function, value, scalar).filter(|&(low, high)| floor <= low && high <= ceiling);
-            let (least, greatest) = found.unwrap_or((floor, ceiling));
-            self.bounds.push(Bounds { least, greatest, is_exact: found.is_some() });
-        }
+        function.values_from(self.bounds.len()).for_each(|value| self.add(function, value));
+    }
+
+    fn add(&mut self, function: &Function, value: Value) {
+        let scalar = function.ty(value).scalar;
+        let (floor, ceiling) = scalar.range();
+        let found = self.derive(function, value, scalar).filter(|&(low, high)| floor <= low && high <= ceiling);
+        let (least, greatest) = found.unwrap_or((floor, ceiling));
+        self.bounds.push(Bounds { least, greatest, is_exact: found.is_some() });
     }
 
     fn derive(&self, function: &Function, value: Value, scalar: Scalar) -> Option<(i128, i128)> {

@@ -11,18 +11,24 @@ mod ranges;
 
 pub(crate) use dead::remove_dead_code;
 pub(crate) use divergence::{Divergence, Pattern};
-pub(crate) use plan::{Decision, Verdict};
+pub(crate) use facts::intervals;
+pub(crate) use order::{compensate, corrected};
+pub(crate) use plan::{Decision, Verdict, is_sum};
 
 use crate::ir::{self, Function, Rewrite, Rewriter};
 
 /// Optimises a function and fixes its order of evaluation. It also says what it decided for each loop.
 pub(crate) fn optimise(function: &Function) -> (Function, Vec<Decision>) {
+    let (function, decisions) = plan::plan(&unplanned(function));
+    (pass("plan", function), decisions)
+}
+
+/// An optimised function whose free loops are not yet arranged for a CPU's lanes and threads.
+pub(crate) fn unplanned(function: &Function) -> Function {
     let function = pass("simplify", simplify(function));
     let function = pass("ranges", ranges::use_ranges(&function));
     let function = pass("simplify", simplify(&function));
-    let function = pass("independence", independence::free_loops(&function));
-    let (function, decisions) = plan::plan(&function);
-    (pass("plan", function), decisions)
+    pass("independence", independence::free_loops(&function))
 }
 
 /// Leaves a function as it was lowered, so that tests can hold the passes to its results. One that has a sum is

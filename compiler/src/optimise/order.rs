@@ -151,7 +151,7 @@ impl<'a> Planner<'a, '_> {
         self.stretch_of(reduction.it, range, kind, reduction.identities)
     }
 
-    /// Combines partial results in order. A sum also adds up its rounding errors, which Knuth's two-sum finds exactly.
+    /// Combines partial results in order. A sum also adds up its rounding errors.
     fn gather(
         &mut self,
         reduction: Reduction<'a, '_>,
@@ -165,22 +165,31 @@ impl<'a> Planner<'a, '_> {
             let (partials, b) = (partials(this, index), &mut this.r.b);
             let mut next: Values = (0..count).map(|n| b.binary(combine[n], carried[n], partials[n])).collect();
             for (n, &error) in carried[count..].iter().enumerate() {
-                let taken = b.sub(next[n], carried[n]);
-                let kept = b.sub(next[n], taken);
-                let lost = [b.sub(carried[n], kept), b.sub(partials[n], taken)];
-                let lost = b.add(lost[0], lost[1]);
-                next.push(b.add(error, lost));
+                next.push(compensate(b, [carried[n], partials[n]], next[n], error));
             }
             next
         });
         let b = &mut self.r.b;
         for (n, error) in results.drain(count..).collect::<Values>().into_iter().enumerate() {
-            // Beside an infinity the error is NaN.
-            let (is_number, corrected) = (b.compare(Compare::Eq, error, error), b.add(results[n], error));
-            results[n] = b.select(is_number, corrected, results[n]);
+            results[n] = corrected(b, results[n], error);
         }
         results
     }
+}
+
+/// Adds to `error` what rounding took from the `sum` of two terms, which Knuth's two-sum finds exactly.
+pub(crate) fn compensate(b: &mut Builder, [first, second]: [Value; 2], sum: Value, error: Value) -> Value {
+    let taken = b.sub(sum, first);
+    let kept = b.sub(sum, taken);
+    let lost = [b.sub(first, kept), b.sub(second, taken)];
+    let lost = b.add(lost[0], lost[1]);
+    b.add(error, lost)
+}
+
+/// A total with its rounding errors added, unless they are NaN, as they are beside an infinity.
+pub(crate) fn corrected(b: &mut Builder, total: Value, error: Value) -> Value {
+    let (is_number, sum) = (b.compare(Compare::Eq, error, error), b.add(total, error));
+    b.select(is_number, sum, total)
 }
 
 impl Reduction<'_, '_> {

@@ -77,7 +77,7 @@ fn is_free(stmt: &Stmt) -> bool {
 }
 
 /// Whether a loop is free to add floats in any order.
-pub(super) fn is_sum(function: &Function, it: &For) -> bool {
+pub(crate) fn is_sum(function: &Function, it: &For) -> bool {
     let mut totals = it.kind.free.iter().flat_map(|free| free.combine.iter().zip(&it.inits));
     totals.any(|(&op, &total)| op == Binary::Add && function.ty(total).scalar.is_float())
 }

@@ -4,8 +4,8 @@ use kernelrt::spec::{Argument, Dimension, Fault, Kernel, Loop, Role, Signature, 
 use serde_json::{Value, json};
 use target_lexicon::Triple;
 
-use super::Error;
 use super::names::{Names, Scope};
+use super::{Error, shaders};
 use crate::backend;
 
 /// Later formats may add keys without raising it.
@@ -19,6 +19,8 @@ pub struct Manifest {
     pub table_symbol: String,
     pub variants: Vec<String>,
     pub kernels: Vec<ListedKernel>,
+    /// The names of its files under `gpu/`.
+    pub shader_files: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -54,7 +56,11 @@ impl Manifest {
                 loops: each(&json["loops"], |json| Some((text(&json["signature"])?, text(&json["symbol"])?)))?,
             })
         };
+        let loops = json["kernels"].as_array()?.iter().filter_map(|kernel| kernel["loops"].as_array()).flatten();
+        let paths = loops.filter_map(|json| json["gpu"]["files"].as_object()).flat_map(|files| files.values());
+        let names = paths.filter_map(|path| path.as_str()?.strip_prefix("gpu/"));
         Some(Manifest {
+            shader_files: names.filter(|name| !name.contains(['/', '\\'])).map(String::from).collect(),
             name: text(&json["name"])?,
             target: text(&json["target"])?,
             table_symbol: text(&json["table"])?,
@@ -81,17 +87,24 @@ fn kernel(kernel: &Kernel, names: &Names) -> Value {
     let parameters = arguments.iter().take_while(|argument| argument.role != Role::Result).count();
     let parameter = |Argument { name, role, outer, .. }: &Argument| json!({"name": name, "inout": *role == Role::InOut, "ellipsis": outer});
     let gufunc = gufunc(&kernel.signature, parameters);
-    let fault = |Fault { message, file, line, column, .. }: &Fault| json!({"message": message, "file": file, "line": line, "column": column});
+    let fault = |Fault { kind, message, file, line, column }: &Fault| {
+        let kind = format!("{kind:?}").to_lowercase();
+        json!({"kind": kind, "message": message, "file": file, "line": line, "column": column})
+    };
     let one_loop = |one_loop: &Loop| {
         let dtypes = Vec::from_iter(one_loop.dtypes.iter().map(|dtype| dtype.name()));
-        json!({
+        let mut entry = json!({
             "signature": kernel.signature.text(&one_loop.dtypes),
             "gufunc": gufunc,
             "inputs": dtypes[..parameters],
             "outputs": dtypes[parameters..],
             "symbol": names.loop_symbol(kernel, one_loop),
             "errors": Vec::from_iter(one_loop.faults.iter().map(fault)),
-        })
+        });
+        if let Some(gpu) = shaders::describe(kernel, one_loop, names) {
+            entry["gpu"] = gpu;
+        }
+        entry
     };
     json!({
         "name": kernel.name,

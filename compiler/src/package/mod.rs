@@ -12,6 +12,7 @@ mod names;
 mod object;
 mod pkg_config;
 mod prose;
+pub(crate) mod shaders;
 pub mod web;
 
 use std::fmt;
@@ -40,6 +41,7 @@ pub fn package(library: &Library, name: &str, target: &Triple) -> Result<Package
     } else {
         notes.push(format!("libkernelrt.a was skipped, since this kernelc carries it only for {}", Triple::host()));
     }
+    others.extend(shaders::files(&library.kernels, &names));
     others.push(file(format!("{name}.json"), manifest::write(&library.kernels, &names, target).into()));
     Ok(Package { object: file(format!("{name}.o"), object), others, notes })
 }

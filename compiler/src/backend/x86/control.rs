@@ -218,6 +218,7 @@ impl Selector<'_> {
             Callee::Malloc => Some(Symbol::Malloc),
             Callee::Free => Some(Symbol::Free),
             Callee::Pointer => None,
+            Callee::Shader(_) => unreachable!("only a shader calls this"),
         };
         let (kind, address) = match symbol {
             Some(symbol) if self.platform.is_pic => (Kind::Call(Some(symbol)), None),

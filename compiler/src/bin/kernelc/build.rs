@@ -5,7 +5,9 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use kernelc::Library;
+use kernelc::package::manifest::Manifest;
 use kernelc::package::{self, File};
+use kernelrt::spec::Language;
 use target_lexicon::{Architecture, Triple};
 
 use crate::console::{self, Messages, Result};
@@ -28,11 +30,22 @@ pub struct Build {
     /// The machine to compile for, or wasm32 for browsers and Node [default: this one]
     #[arg(long, value_name = "TRIPLE", value_parser = source::target)]
     target: Option<Triple>,
+    /// The languages to write shaders in
+    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "wgsl,metal,spv")]
+    gpu: Vec<Gpu>,
     /// Also write a rule for Make or Ninja that lists the file and its imports
     #[arg(long, value_name = "PATH")]
     depfile: Option<PathBuf>,
     #[command(flatten)]
     messages: Messages,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Gpu {
+    Wgsl,
+    Metal,
+    Spv,
+    None,
 }
 
 const EXAMPLES: &str = "\
@@ -46,11 +59,17 @@ impl Build {
     pub fn run(self) -> Result<()> {
         self.messages.apply();
         let source = Source::read(&self.file, None)?;
-        let library = source.compile(None)?;
+        let mut library = source.compile(None)?;
         let stem = || self.file.file_stem().unwrap_or_default().to_string_lossy().into();
         let name = self.name.clone().unwrap_or_else(stem);
         let target = self.target.clone().unwrap_or_else(Triple::host);
-        if target.architecture == Architecture::Wasm32 {
+        let is_web = target.architecture == Architecture::Wasm32;
+        let mut languages =
+            vec![(Gpu::Wgsl, Language::Wgsl), (Gpu::Metal, Language::Metal), (Gpu::Spv, Language::Spirv)];
+        languages.retain(|(word, language)| self.gpu.contains(word) && (!is_web || *language == Language::Wgsl));
+        let languages = Vec::from_iter(languages.into_iter().map(|(_, language)| language));
+        kernelc::add_shaders(&source.sources, &source.program, &mut library, &languages);
+        if is_web {
             self.write(&source, &format!("{name}.wasm"), package::web::package(&source.sources, &library, &name)?)?;
         } else {
             self.native(&source, &library, &name, &target)?;
@@ -69,16 +88,22 @@ impl Build {
                 None
             }
         };
-        let has_shared = shared.is_some();
-        self.write(source, &format!("lib{name}.a"), [object].into_iter().chain(shared).chain(others))?;
+        let files = Vec::from_iter([object].into_iter().chain(shared).chain(others));
 
-        // An earlier build's would no longer match the manifest.
-        let stale = self.output.join(shared_name);
-        if !has_shared
-            && let Err(cause) = fs::remove_file(&stale)
-            && cause.kind() != ErrorKind::NotFound
-        {
-            return Err(console::error(format!("cannot remove the outdated {}: {cause}", stale.display())));
+        // What an earlier build wrote and this one does not would no longer match the manifest.
+        let earlier =
+            fs::read(self.output.join(format!("{name}.json"))).ok().and_then(|json| Manifest::parse(&json).ok());
+        let shaders = earlier.into_iter().flat_map(|manifest| manifest.shader_files).map(|name| format!("gpu/{name}"));
+        let mut outdated = Vec::from_iter(shaders.chain([shared_name]));
+        outdated.retain(|name| files.iter().all(|file| file.name != *name));
+
+        self.write(source, &format!("lib{name}.a"), files)?;
+        for stale in outdated.iter().map(|name| self.output.join(name)) {
+            if let Err(cause) = fs::remove_file(&stale)
+                && cause.kind() != ErrorKind::NotFound
+            {
+                return Err(console::error(format!("cannot remove the outdated {}: {cause}", stale.display())));
+            }
         }
         notes.iter().for_each(|note| console::note(note));
         Ok(())

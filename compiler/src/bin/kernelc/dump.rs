@@ -41,9 +41,9 @@ enum Stage {
     Clif,
     /// Machine code
     Asm,
-    #[value(hide = true)]
+    /// The shader for WebGPU
     Wgsl,
-    #[value(hide = true)]
+    /// The shader for Metal
     Metal,
 }
 
@@ -57,11 +57,12 @@ impl Dump {
             Stage::Vector => kernelc::Stage::Vector,
             Stage::Clif => kernelc::Stage::Clif,
             Stage::Asm => kernelc::Stage::Asm,
-            Stage::Wgsl | Stage::Metal => return Err(console::error("this kernelc has no GPU back end")),
+            Stage::Wgsl => kernelc::Stage::Wgsl,
+            Stage::Metal => kernelc::Stage::Metal,
         };
         let kernel = self.kernel.as_deref();
         let Source { sources, program, .. } = Source::read(&self.file, kernel)?;
-        let text = kernelc::dump(&program, kernel, stage, &self.target.unwrap_or_else(Triple::host));
+        let text = kernelc::dump(&sources, &program, kernel, stage, &self.target.unwrap_or_else(Triple::host));
         console::print(&text.map_err(|errors| source::refuse(&sources, &errors))?)
     }
 }

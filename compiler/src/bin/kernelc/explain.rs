@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::console::{self, Result};
 use crate::source::{self, Source};
 
-/// Say how each loop was vectorised, and what was not and why.
+/// Say how each loop was vectorised, what was not and why, and which GPUs can run it.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  kernelc explain kernels.k softmax")]
 pub struct Explain {
@@ -19,6 +19,8 @@ pub struct Explain {
 impl Explain {
     pub fn run(self) -> Result<()> {
         let source = Source::read(&self.file, self.kernel.as_deref())?;
-        console::print(&kernelc::explain(&source.sources, &source.compile(self.kernel.as_deref())?))
+        let mut library = source.compile(self.kernel.as_deref())?;
+        kernelc::add_shaders(&source.sources, &source.program, &mut library, &kernelrt::spec::Language::ALL);
+        console::print(&kernelc::explain(&source.sources, &library))
     }
 }

@@ -1,0 +1,206 @@
+//! Regions and statements. What a region yields goes through variables.
+
+use kernelrt::spec::FaultKind;
+use naga::{AtomicFunction, Barrier, Block, Expression, Literal, Statement, UnaryOperator};
+
+use super::super::memory::Memory;
+use super::code::{Code, Expr};
+use super::{Emitter, Helper};
+use crate::ir::*;
+
+/// The arguments of every body, in the order of `Invocation`.
+const ARGUMENTS: [&str; 5] = ["lane", "lanes", "group", "groups", "stage"];
+
+pub(super) struct Body<'e, 'a> {
+    pub emitter: &'e mut Emitter<'a>,
+    pub function: &'e Function,
+    pub code: Code,
+    /// With how deep each is nested in the text.
+    pub values: Vec<Option<(Expr, u32)>>,
+    pub uses: Vec<u32>,
+    arguments: [Expr; ARGUMENTS.len()],
+    number: &'e dyn Fn(FaultId) -> u32,
+    /// Inside [`Stmt::Parallel`], the variable that says whether a check failed. The invocation then goes to the end
+    /// of that statement, since the others will wait for it.
+    failed: Option<Expr>,
+}
+
+pub(super) fn emit(
+    emitter: &mut Emitter<'_>,
+    name: &str,
+    function: &Function,
+    number: &dyn Fn(FaultId) -> u32,
+) -> naga::Function {
+    let (mut code, word) = (Code::named(name), emitter.ty(Scalar::U32.into()));
+    let arguments = ARGUMENTS.map(|name| code.argument(name, word, None));
+    let (values, uses) = (vec![None; function.value_count()], function.use_counts());
+    let mut body = Body { emitter, function, code, values, uses, arguments, number, failed: None };
+    body.region(&function.body, &[]);
+    body.code.push(Statement::Return { value: None });
+    body.code.function
+}
+
+impl Body<'_, '_> {
+    fn region(&mut self, region: &Region, variables: &[Expr]) {
+        region.stmts.iter().for_each(|stmt| self.stmt(stmt));
+        self.assign(variables, &region.yields);
+    }
+
+    fn block(&mut self, build: impl FnOnce(&mut Self)) -> Block {
+        let outer = self.code.open();
+        build(self);
+        self.code.close(outer)
+    }
+
+    fn variables(&mut self, name: &str, values: &[Value]) -> Vec<Expr> {
+        values.iter().map(|&value| self.code.variable(name, self.emitter.ty(self.function.ty(value)))).collect()
+    }
+
+    fn assign(&mut self, variables: &[Expr], values: &[Value]) {
+        for (&variable, &value) in variables.iter().zip(values) {
+            let value = self.get(value);
+            self.code.store(variable, value);
+        }
+    }
+
+    fn read(&mut self, variables: &[Expr], values: &[Value]) {
+        for (&variable, &value) in variables.iter().zip(values) {
+            if self.uses[value.index()] > 0 {
+                let loaded = self.code.load(variable);
+                self.name(value, loaded, "v");
+            }
+        }
+    }
+
+    pub fn name(&mut self, value: Value, expression: Expr, name: &str) {
+        self.code.function.named_expressions.insert(expression, name.into());
+        self.values[value.index()] = Some((expression, 0));
+    }
+
+    fn unless(&mut self, condition: Value, build: impl FnOnce(&mut Self)) {
+        let expr = self.get(condition);
+        let condition = self.code.expression(Expression::Unary { op: UnaryOperator::LogicalNot, expr });
+        let accept = self.block(build);
+        self.code.push(Statement::If { condition, accept, reject: Block::new() });
+    }
+
+    fn repeat(&mut self, build: impl FnOnce(&mut Self)) {
+        let body = self.block(build);
+        self.code.push(Statement::Loop { body, continuing: Block::new(), break_if: None });
+    }
+
+    fn stmt(&mut self, stmt: &Stmt) {
+        match stmt {
+            Stmt::Let(value) => self.define(*value),
+            Stmt::Load(value, at) => self.load(*value, at),
+            Stmt::Store(value, at) => {
+                let (value, pointer) = (self.get(*value), self.place(at.base, at.offset));
+                self.code.store(pointer, value);
+            }
+            Stmt::Check(check) => self.unless(check.ok, |this| this.fail(check)),
+            Stmt::If(it) => {
+                let (condition, variables) = (self.get(it.condition), self.variables("chosen", &it.results));
+                let [accept, reject] =
+                    [&it.then, &it.otherwise].map(|side| self.block(|this| this.region(side, &variables)));
+                self.code.push(Statement::If { condition, accept, reject });
+                self.read(&variables, &it.results);
+            }
+            Stmt::While(it) => {
+                let variables = self.variables("carried", &it.inits);
+                self.assign(&variables, &it.inits);
+                self.repeat(|this| {
+                    this.read(&variables, &it.test.params);
+                    this.region(&it.test, &[]);
+                    this.unless(it.test.yields[0], |this| this.code.push(Statement::Break));
+                    this.region(&it.body, &variables);
+                });
+                let can_fail = || stmt.regions().any(|inner| inner.contains(&|stmt| matches!(stmt, Stmt::Check(_))));
+                if let Some(failed) = self.failed.filter(|_| can_fail()) {
+                    let failed = self.code.load(failed);
+                    self.code.when(failed, |code| code.push(Statement::Break));
+                }
+                self.read(&variables, &it.results);
+            }
+            Stmt::Parallel(it) => {
+                self.failed = Some(self.code.variable("failed", self.emitter.ty(Scalar::Bool.into())));
+                self.repeat(|this| {
+                    this.region(&it.body, &[]);
+                    this.code.push(Statement::Break);
+                });
+                self.failed = None;
+            }
+            Stmt::Call { result, callee: Callee::Shader(intrinsic), args } => self.call(*result, *intrinsic, args),
+            Stmt::Exit(_) => self.code.push(Statement::Return { value: None }),
+            Stmt::For(_) | Stmt::Scratch { .. } | Stmt::Call { .. } => unreachable!("earlier passes leave none"),
+        }
+    }
+
+    fn place(&mut self, base: Value, offset: Value) -> Expr {
+        let base = self.emitter.words(&mut self.code, Memory::of(self.function, base));
+        match self.function.bits(offset) {
+            Some(index @ ..0x100) => self.code.member(base, index as u32),
+            _ => {
+                let index = self.low_word(offset);
+                self.code.expression(Expression::Access { base, index })
+            }
+        }
+    }
+
+    fn load(&mut self, value: Value, at: &Access) {
+        let index = self.function.bits(at.offset).unwrap_or(0) as usize;
+        match Memory::of(self.function, at.base) {
+            Memory::Invocation => self.values[value.index()] = Some((self.arguments[index], 0)),
+            Memory::Parameters => {
+                let parameters = self.emitter.words(&mut self.code, Memory::Parameters);
+                let pointer = self.code.member(parameters, index as u32);
+                let loaded = self.code.load(pointer);
+                self.name(value, loaded, &self.emitter.interface.parameter_names()[index]);
+            }
+            memory => {
+                let place = self.place(at.base, at.offset);
+                let loaded = if matches!(memory, Memory::Table(_)) { place } else { self.code.load(place) };
+                self.name(value, loaded, "v");
+            }
+        }
+    }
+
+    fn call(&mut self, result: Value, intrinsic: Intrinsic, args: &[Value]) {
+        let statement = match intrinsic {
+            Intrinsic::Barrier => Statement::ControlBarrier(Barrier::WORK_GROUP),
+            Intrinsic::StorageBarrier => Statement::ControlBarrier(Barrier::WORK_GROUP | Barrier::STORAGE),
+            Intrinsic::Broadcast => {
+                let (pointer, ty) = (self.place(args[0], args[1]), self.emitter.ty(Scalar::U32.into()));
+                let loaded = self.code.result(Expression::WorkGroupUniformLoadResult { ty });
+                self.values[result.index()] = Some((loaded, 0));
+                Statement::WorkGroupUniformLoad { pointer, result: loaded }
+            }
+            Intrinsic::Toggle => {
+                let (pointer, value) = (self.place(args[0], args[1]), self.low_word(args[2]));
+                Statement::Atomic { pointer, fun: AtomicFunction::ExclusiveOr, value, result: None }
+            }
+        };
+        self.code.push(statement);
+    }
+
+    /// The detail of a lack of memory is the size of a work buffer that would do.
+    fn fail(&mut self, check: &Check) {
+        let (details, wanted) = match &check.details[..] {
+            &[bytes] if self.function.fault(check.fault).kind == FaultKind::Memory => (&[][..], self.low_word(bytes)),
+            details => (details, self.code.word(0)),
+        };
+        let [first, second] = [0, 1].map(|n| match details.get(n) {
+            Some(&detail) => self.get(detail),
+            None => self.code.expression(Expression::ZeroValue(self.emitter.ty(Scalar::I64.into()))),
+        });
+        let fault = self.code.word((self.number)(check.fault));
+        self.code.run(self.emitter.helper(Helper::Fail), &[fault, wanted, first, second]);
+        match self.failed {
+            None => self.code.push(Statement::Return { value: None }),
+            Some(failed) => {
+                let yes = self.code.expression(Expression::Literal(Literal::Bool(true)));
+                self.code.store(failed, yes);
+                self.code.push(Statement::Break);
+            }
+        }
+    }
+}

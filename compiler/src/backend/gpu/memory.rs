@@ -1,0 +1,182 @@
+//! The memory that a shader sees. In a scheduled function an access's base is a [`Memory`], and its offset counts
+//! 32-bit words.
+
+use std::sync::Arc;
+
+use kernelrt::spec::{Role, Shader, Signature};
+use kernelrt::{DType, Kind};
+
+use crate::ir::*;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Memory {
+    /// A word for each [`Invocation`].
+    Invocation,
+    Parameters,
+    Status,
+    Scratch,
+    /// The workgroup's.
+    Shared,
+    Argument(usize),
+    Table(usize),
+}
+
+/// What tells one invocation from another.
+#[derive(Clone, Copy)]
+pub(super) enum Invocation {
+    Lane,
+    Lanes,
+    Group,
+    Groups,
+    Pass,
+}
+
+/// The words of the status.
+#[derive(Clone, Copy)]
+pub(super) enum Status {
+    Fault = 0,
+    WantedBytes = 1,
+    Details = 2,
+    /// Set by the first invocation to fail, which alone writes the rest.
+    Claimed = 6,
+}
+
+const FIXED: [Memory; 5] = [Memory::Invocation, Memory::Parameters, Memory::Status, Memory::Scratch, Memory::Shared];
+
+impl Memory {
+    pub fn base(self, b: &mut Builder) -> Value {
+        let code = match self {
+            Memory::Argument(n) => FIXED.len() + 2 * n,
+            Memory::Table(n) => FIXED.len() + 2 * n + 1,
+            _ => FIXED.iter().position(|&fixed| fixed == self).expect("the others are listed"),
+        };
+        b.int(code as i64)
+    }
+
+    pub fn of(function: &Function, base: Value) -> Memory {
+        let code = function.bits(base).expect("a scheduled access has a constant base") as usize;
+        match code.checked_sub(FIXED.len()) {
+            None => FIXED[code],
+            Some(n) if n % 2 == 0 => Memory::Argument(n / 2),
+            Some(n) => Memory::Table(n / 2),
+        }
+    }
+
+    /// The word at a `U32` index.
+    pub fn at(self, b: &mut Builder, index: Value) -> Access {
+        let frozen = matches!(self, Memory::Invocation | Memory::Parameters | Memory::Table(_));
+        Access { frozen, ..Access::new(self.base(b), b.convert(index, Scalar::I64)) }
+    }
+
+    pub fn load(self, b: &mut Builder, index: usize) -> Value {
+        let index = b.constant(Scalar::U32, index as u64);
+        let at = self.at(b, index);
+        b.load(Scalar::U32, at)
+    }
+}
+
+/// What the entry points of one shader have in common.
+pub(super) struct Interface<'a> {
+    pub signature: &'a Signature,
+    pub dtypes: &'a [DType],
+    pub tables: Vec<Arc<[u8]>>,
+    pub shared_words: u32,
+}
+
+impl Interface<'_> {
+    pub const WORK_BYTES: usize = Shader::OUTER_RANK;
+
+    /// Where the parameter block has a core dimension.
+    pub fn dimension(&self, n: usize) -> usize {
+        Self::WORK_BYTES + 1 + n
+    }
+
+    /// Where the parameter block has an argument's offset, which its outer and core strides follow.
+    pub fn offset(&self, argument: usize) -> usize {
+        let earlier = self.signature.arguments[..argument].iter().map(|one| 1 + Shader::OUTER_RANK + one.core.len());
+        self.dimension(self.signature.dimensions.len()) + earlier.sum::<usize>()
+    }
+
+    /// The name of each word of the parameter block.
+    pub fn parameter_names(&self) -> Vec<String> {
+        let axes = ['a', 'b', 'c', 'd'];
+        let dimension = |n: usize| match &self.signature.dimensions[n] {
+            dimension if dimension.size.is_none() => dimension.text.clone(),
+            _ => "size".into(),
+        };
+        let mut names = Vec::from(axes.map(|axis| format!("outer_{axis}")));
+        names.push("work_bytes".into());
+        names.extend((0..self.signature.dimensions.len()).map(dimension));
+        for (n, argument) in self.signature.arguments.iter().enumerate() {
+            let name = self.name(n);
+            names.push(format!("{name}_offset"));
+            names.extend(axes.map(|axis| format!("{name}_stride_{axis}")));
+            names.extend(argument.core.iter().map(|&n| format!("{name}_stride_{}", dimension(n))));
+        }
+        names
+    }
+
+    pub fn name(&self, argument: usize) -> &str {
+        let argument = &self.signature.arguments[argument];
+        if argument.role == Role::Result { "result" } else { &argument.name }
+    }
+
+    pub fn is_written(&self, argument: usize) -> bool {
+        self.signature.arguments[argument].role != Role::Input
+    }
+
+    /// Whether invocations may write different parts of one word, which they must then do atomically.
+    pub fn is_atomic(&self, memory: Memory) -> bool {
+        match memory {
+            Memory::Argument(n) => self.is_written(n) && self.dtypes[n].size() < 4,
+            _ => memory == Memory::Status,
+        }
+    }
+
+    /// The type of a memory's words.
+    pub fn word(&self, memory: Memory) -> Scalar {
+        match memory {
+            Memory::Argument(n) if matches!(self.dtypes[n], DType::Float32 | DType::Complex64 | DType::Int32) => {
+                if self.dtypes[n].kind() == Kind::Signed { Scalar::I32 } else { Scalar::F32 }
+            }
+            _ => Scalar::U32,
+        }
+    }
+
+    pub fn table(&mut self, bytes: &Arc<[u8]>) -> Memory {
+        let known = self.tables.iter().position(|table| table == bytes);
+        Memory::Table(known.unwrap_or_else(|| {
+            self.tables.push(bytes.clone());
+            self.tables.len() - 1
+        }))
+    }
+}
+
+pub(super) fn word_count(scalar: Scalar) -> u32 {
+    scalar.size().div_ceil(4)
+}
+
+/// A value as `U32`s, the lowest first.
+pub(super) fn to_words(b: &mut Builder, value: Value) -> Values {
+    let scalar = b.ty(value).scalar;
+    let bits = if scalar == Scalar::Bool { value } else { b.bitcast(value, scalar.unsigned()) };
+    let word = |n| {
+        let shifted = if n == 0 { bits } else { b.with_constant(Binary::Shr, bits, 32) };
+        b.convert(shifted, Scalar::U32)
+    };
+    (0..word_count(scalar)).map(word).collect()
+}
+
+/// The value in the low bits of some `U32`s.
+pub(super) fn from_words(b: &mut Builder, words: &[Value], scalar: Scalar) -> Value {
+    let bits = match *words {
+        [low, high] => {
+            let [low, high] = [low, high].map(|word| b.convert(word, Scalar::U64));
+            let high = b.with_constant(Binary::Shl, high, 32);
+            b.or(low, high)
+        }
+        _ if !scalar.is_float() => return b.convert(words[0], scalar),
+        _ => words[0],
+    };
+    b.bitcast(bits, scalar)
+}

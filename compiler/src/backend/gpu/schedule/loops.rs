@@ -1,0 +1,84 @@
+//! The loops that one invocation runs over its part of the iterations.
+
+use super::{Scheduler, size};
+use crate::ir::*;
+use crate::optimise::{compensate, corrected};
+
+/// How many terms are added plainly before their sum is added to the total with compensation.
+const RUN: i64 = 64;
+
+/// `U32`s: the first item, the end, and the distance between items.
+pub(super) type Items = (Value, Value, Value);
+
+impl<'a> Scheduler<'a, '_, '_> {
+    /// Runs `body` for some items of a free loop, and gives their part of its totals.
+    pub(super) fn deal(
+        &mut self,
+        it: &'a For,
+        (first, end, stride): Items,
+        mut body: impl FnMut(&mut Self, Value, &[Value]) -> Values,
+    ) -> Values {
+        let identities = self.r.get_all(&it.inits);
+        let has_any = self.r.b.compare(Compare::Lt, first, end);
+        if !self.survey.is_sum(it) {
+            let inits = [&[first], &identities[..]].concat();
+            let test = |this: &mut Self, carried: &[Value]| this.r.b.compare(Compare::Lt, carried[0], end);
+            let results = self.while_loop(it.kind.span, &inits, test, |this, carried| {
+                let mut next = body(this, carried[0], &carried[1..]);
+                next.insert(0, this.r.b.add(carried[0], stride));
+                next
+            });
+            return results[1..].into();
+        }
+        self.when(has_any, &identities, |this| {
+            let b = &mut this.r.b;
+            let left = b.sub(end, first);
+            let last = b.with_constant(Binary::Sub, left, 1);
+            let later = b.binary(Binary::Quotient, last, stride);
+            let (zero, later) = (b.int(0), size(b, later));
+            let rounds = b.with_constant(Binary::Add, later, 1);
+            this.sum_in_runs(it, (zero, rounds), &identities, |this, round, totals| {
+                let round = this.r.b.convert(round, Scalar::U32);
+                let skipped = this.r.b.mul(round, stride);
+                let item = this.r.b.add(first, skipped);
+                body(this, item, totals)
+            })
+        })
+    }
+
+    /// A sum that one invocation does alone.
+    pub(super) fn long_sum(&mut self, it: &'a For) {
+        let (range, identities) = ((self.r.get(it.start), self.r.get(it.end)), self.r.get_all(&it.inits));
+        let totals = self.sum_in_runs(it, range, &identities, |this, index, totals| this.iteration(it, index, totals));
+        self.r.set_all(&it.results, &totals);
+    }
+
+    /// A sum over a range that is not empty, whose error grows slowly with its length.
+    fn sum_in_runs(
+        &mut self,
+        it: &'a For,
+        (start, end): (Value, Value),
+        zeros: &[Value],
+        term: impl FnOnce(&mut Self, Value, &[Value]) -> Values,
+    ) -> Values {
+        let kind = || LoopKind::sequential(Origin::Derived, it.kind.span);
+        let length = self.r.b.sub(end, start);
+        if self.r.b.integer(length).is_some_and(|length| length <= RUN.into()) {
+            return self.for_nonempty((start, end, 1), kind(), zeros, term);
+        }
+        let results = self.for_nonempty((start, end, RUN), kind(), &zeros.repeat(2), |this, first, carried| {
+            let next = this.r.b.with_constant(Binary::Add, first, RUN);
+            let stop = this.r.b.binary(Binary::Min, next, end);
+            let (run, b) = (this.for_nonempty((first, stop, 1), kind(), zeros, term), &mut this.r.b);
+            let (totals, errors) = carried.split_at(zeros.len());
+            let mut next: Values = totals.iter().zip(&run).map(|(&total, &part)| b.add(total, part)).collect();
+            for (n, &error) in errors.iter().enumerate() {
+                let error = compensate(b, [totals[n], run[n]], next[n], error);
+                next.push(error);
+            }
+            next
+        });
+        let (totals, errors) = results.split_at(zeros.len());
+        totals.iter().zip(errors).map(|(&total, &error)| corrected(&mut self.r.b, total, error)).collect()
+    }
+}

@@ -1,0 +1,243 @@
+//! Turns a loop of the strided ABI into what one invocation does, in each of the ways that a GPU can share the work.
+
+mod access;
+mod exchange;
+mod loops;
+mod nest;
+mod scratch;
+mod team;
+
+use kernelrt::spec::Shader;
+use rustc_hash::FxHashMap;
+
+pub(super) use self::nest::{SHORT_LOOP, Survey};
+use self::scratch::Block;
+use super::memory::{Interface, Invocation, Memory};
+use crate::ir::*;
+use crate::optimise::pass;
+use crate::source::Span;
+
+/// The most invocations in a workgroup, which is WebGPU's default limit.
+pub(super) const LANES: u32 = 256;
+
+/// Who runs the code at one outer position, or at some point within it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Team {
+    Invocation,
+    /// Every invocation of a workgroup runs the same code, and they share the free loops.
+    Workgroup,
+    /// Several workgroups do so. They cannot wait for each other, so each free loop takes a pass of its own.
+    Grid,
+}
+
+pub(super) struct Scheduled {
+    pub function: Function,
+    pub passes: u32,
+    pub has_scratch: bool,
+}
+
+/// None if the function is beyond what such a team can do.
+pub(super) fn schedule(survey: &Survey<'_>, interface: &mut Interface<'_>, team: Team) -> Option<Scheduled> {
+    let mut r = Rewriter::new(survey.function);
+    let [lane, lanes, group, groups, pass_number] =
+        [Invocation::Lane, Invocation::Lanes, Invocation::Group, Invocation::Groups, Invocation::Pass]
+            .map(|word| Memory::Invocation.load(&mut r.b, word as usize));
+    let parameters = (0..interface.offset(interface.dtypes.len())).map(|n| Memory::Parameters.load(&mut r.b, n));
+    let mut scheduler = Scheduler {
+        parameters: parameters.collect(),
+        r,
+        survey,
+        interface,
+        team,
+        place: Place { lane, lanes, group, groups, pass: pass_number, rank: group, ranks: groups },
+        origins: Values::new(),
+        blocks: FxHashMap::default(),
+        pinned: FxHashMap::default(),
+        passes: exchange::Passes::default(),
+    };
+    scheduler.region(&survey.function.body, &[]);
+    let Scheduler { r, passes, .. } = scheduler;
+    let has_scratch = team == Team::Grid || !survey.scratch.is_empty();
+    let function = pass("schedule", r.b.finish());
+    Some(Scheduled { function, passes: if team == Team::Grid { passes.count()? } else { 1 }, has_scratch })
+}
+
+struct Scheduler<'a, 'i, 's> {
+    r: Rewriter<'a>,
+    survey: &'a Survey<'a>,
+    interface: &'i mut Interface<'s>,
+    team: Team,
+    place: Place,
+    parameters: Vec<Value>,
+    /// For each argument, the index of its first element at this position.
+    origins: Values,
+    /// By the old value of a scratch statement.
+    blocks: FxHashMap<Value, Block>,
+    /// The loops of a nest that run for one index only, by their old index.
+    pinned: FxHashMap<Value, Value>,
+    passes: exchange::Passes,
+}
+
+/// All are `U32`.
+#[derive(Clone, Copy)]
+struct Place {
+    lane: Value,
+    lanes: Value,
+    group: Value,
+    groups: Value,
+    pass: Value,
+    /// In a grid, which of the position's workgroups this is, and how many it has.
+    rank: Value,
+    ranks: Value,
+}
+
+impl Build for Scheduler<'_, '_, '_> {
+    fn b(&mut self) -> &mut Builder {
+        &mut self.r.b
+    }
+}
+
+impl<'a> Rewrite<'a> for Scheduler<'a, '_, '_> {
+    fn rewriter(&mut self) -> &mut Rewriter<'a> {
+        &mut self.r
+    }
+
+    fn region(&mut self, region: &'a Region, params: &[Value]) -> Values {
+        self.r.set_all(&region.params, params);
+        match self.team == Team::Invocation || self.origins.is_empty() {
+            true => region.stmts.iter().for_each(|stmt| self.stmt(stmt)),
+            false => self.together(&region.stmts),
+        }
+        self.r.get_all(&region.yields)
+    }
+
+    fn stmt(&mut self, stmt: &'a Stmt) {
+        match stmt {
+            &(Stmt::Let(base) | Stmt::Scratch { result: base, .. }) if self.survey.is_array(base) => {
+                if let Stmt::Scratch { bytes, fault, .. } = stmt {
+                    self.claim(base, *bytes, *fault);
+                }
+                let tag = self.tag(base);
+                self.r.set(base, tag);
+            }
+            Stmt::Load(value, at) => self.load(*value, at),
+            Stmt::Store(value, at) => self.store(*value, at),
+            Stmt::For(it) if it.kind.origin == Origin::Outer => self.positions(it),
+            Stmt::For(it) if let Some(&index) = self.pinned.get(&it.index()) => drop(self.iteration(it, index, &[])),
+            Stmt::For(it) if self.survey.is_sum(it) => self.long_sum(it),
+            _ => self.copy(stmt),
+        }
+    }
+
+    fn operation(&mut self, ty: Type, op: &Op, args: &[Value]) -> Value {
+        let b = &mut self.r.b;
+        match *op {
+            // Nothing promises that a GPU's `fma` fuses.
+            Op::HasFma => b.bool(false),
+            // The function is left with one position, and the arguments' origins move instead.
+            Op::Dimension(0) => b.int(1),
+            Op::Dimension(slot) => size(b, self.parameters[self.interface.dimension(usize::from(slot) - 1)]),
+            Op::Step { slot, .. } => self.step(slot.into()),
+            _ => b.op(ty, op.clone(), args),
+        }
+    }
+}
+
+impl<'a> Scheduler<'a, '_, '_> {
+    fn word(&mut self, value: u32) -> Value {
+        self.r.b.constant(Scalar::U32, value.into())
+    }
+
+    /// A step of the strided ABI, in bytes. Only its low 32 bits are right, and only those matter.
+    fn step(&mut self, slot: usize) -> Value {
+        let arguments = &self.interface.signature.arguments;
+        let mut axes = arguments.iter().enumerate().flat_map(|(n, one)| (0..one.core.len()).map(move |axis| (n, axis)));
+        let Some((n, axis)) = slot.checked_sub(arguments.len()).and_then(|slot| axes.nth(slot)) else {
+            return self.r.b.int(0);
+        };
+        let stride = self.parameters[self.interface.offset(n) + 1 + Shader::OUTER_RANK + axis];
+        let stride = self.r.b.convert(stride, Scalar::I64);
+        self.r.b.with_constant(Binary::Mul, stride, self.interface.dtypes[n].size() as i64)
+    }
+
+    /// Deals the outer positions out to the teams.
+    fn positions(&mut self, it: &'a For) {
+        let (Place { lane, lanes, group, groups, .. }, b) = (self.place, &mut self.r.b);
+        let count = self.parameters[1..Shader::OUTER_RANK].iter().fold(self.parameters[0], |all, &n| b.mul(all, n));
+        let (worker, workers) = match self.team {
+            Team::Invocation => {
+                let first = b.mul(group, lanes);
+                (b.add(first, lane), b.mul(groups, lanes))
+            }
+            Team::Workgroup => (group, groups),
+            Team::Grid => {
+                self.place.ranks = b.binary(Binary::Quotient, groups, count);
+                let position;
+                (position, self.place.rank) = divide(b, group, self.place.ranks);
+                (position, count)
+            }
+        };
+        let workers = self.reserve_scratch(worker, workers, count, it.kind.span);
+        let visit = |this: &mut Self, position: Value| {
+            this.origins = this.origins_at(position, count);
+            let zero = this.r.b.int(0);
+            this.iteration(it, zero, &[])
+        };
+        match self.team {
+            Team::Grid => {
+                self.stop_if_failed();
+                visit(self, worker);
+            }
+            _ => {
+                let has_work = self.r.b.compare(Compare::Lt, worker, workers);
+                let first = self.r.b.select(has_work, worker, count);
+                self.deal(it, (first, count, workers), |this, position, _| visit(this, position));
+            }
+        }
+        self.origins.clear();
+    }
+
+    fn origins_at(&mut self, position: Value, count: Value) -> Values {
+        let (interface, parameters) = (&*self.interface, &self.parameters);
+        let last = Shader::OUTER_RANK - 1;
+        let has_one_axis = self.r.b.compare(Compare::Eq, count, parameters[last]);
+        self.r.b.either(has_one_axis, false, |b, has_one_axis| {
+            let (mut indices, mut rest) = (Vec::new(), position);
+            for axis in (1..=last).rev().filter(|_| !has_one_axis) {
+                let index;
+                (rest, index) = divide(b, rest, parameters[axis]);
+                indices.push((axis, index));
+            }
+            indices.push((if has_one_axis { last } else { 0 }, rest));
+            let origin = |n: usize| {
+                let words = &parameters[interface.offset(n)..];
+                let moving = indices.iter().filter(|_| interface.signature.arguments[n].outer);
+                moving.fold(words[0], |origin, &(axis, index)| {
+                    let distance = b.mul(index, words[1 + axis]);
+                    b.add(origin, distance)
+                })
+            };
+            (0..interface.dtypes.len()).map(origin).collect()
+        })
+    }
+
+    fn require(&mut self, ok: Value, kind: kernelrt::spec::FaultKind, span: Span, message: &str) {
+        if self.r.b.bits(ok) != Some(1) {
+            let fault = self.r.b.add_fault(kind, span, message);
+            self.r.b.check(ok, fault, &[]);
+        }
+    }
+}
+
+/// A `U32` below [`Shader::SIZE_LIMIT`] as an `I64`. The mask tells range analysis of that limit.
+fn size(b: &mut Builder, word: Value) -> Value {
+    let masked = b.with_constant(Binary::And, word, Shader::SIZE_LIMIT - 1);
+    b.convert(masked, Scalar::I64)
+}
+
+/// The quotient and the remainder of two `U32`s.
+fn divide(b: &mut Builder, x: Value, y: Value) -> (Value, Value) {
+    let quotient = b.binary(Binary::Quotient, x, y);
+    let whole = b.mul(quotient, y);
+    (quotient, b.sub(x, whole))
+}

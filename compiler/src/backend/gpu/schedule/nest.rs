@@ -1,0 +1,179 @@
+//! What a function's arrays and loops are like, before any of it is scheduled.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::super::memory::word_count;
+use crate::ir::*;
+use crate::optimise::{Divergence, Pattern, is_sum};
+
+/// A loop with fewer iterations than this is not worth a workgroup.
+pub(in super::super) const SHORT_LOOP: u32 = 32;
+/// The partial results of a workgroup must fit WebGPU's 16 KiB.
+const CARRIED_WORDS: u32 = 15;
+
+pub(in super::super) struct Survey<'a> {
+    pub function: &'a Function,
+    /// The arguments, tables and scratch blocks that each address may stand for.
+    arrays: FxHashMap<Value, Vec<Value>>,
+    pub(super) scratch: Vec<Scratch>,
+    pub(super) uses: Vec<u32>,
+}
+
+pub(super) struct Scratch {
+    pub base: Value,
+    pub bytes: Value,
+    pub fault: FaultId,
+    /// The bytes that one word stands for. A small element has a word to itself.
+    pub unit: u32,
+}
+
+impl<'a> Survey<'a> {
+    pub fn of(function: &'a Function) -> Self {
+        let mut survey =
+            Survey { function, arrays: FxHashMap::default(), scratch: vec![], uses: function.use_counts() };
+        let mut flows: FxHashMap<Value, Values> = FxHashMap::default();
+        let mut flow = |sources: &[Value], targets: &[Value]| {
+            sources.iter().zip(targets).for_each(|(&source, &target)| flows.entry(source).or_default().push(target));
+        };
+        let mut pending = Vec::new();
+        function.body.walk(&mut |stmt| match stmt {
+            &Stmt::Let(value) => match function.def(value) {
+                (Op::Argument(_) | Op::Table(_), _) => pending.push((value, value)),
+                (Op::Select, args) => flow(&args[1..], &[value, value]),
+                _ => {}
+            },
+            &Stmt::Scratch { result, bytes, fault } => {
+                survey.scratch.push(Scratch { base: result, bytes, fault, unit: 4 });
+                pending.push((result, result));
+            }
+            Stmt::If(it) => [&it.then, &it.otherwise].into_iter().for_each(|side| flow(&side.yields, &it.results)),
+            Stmt::For(For { inits, body, results, .. }) | Stmt::While(While { inits, body, results, .. }) => {
+                let carried = if let Stmt::While(it) = stmt { &it.test.params[..] } else { &body.params[1..] };
+                flow(inits, carried);
+                flow(&body.yields, carried);
+                flow(carried, results);
+            }
+            _ => {}
+        });
+        while let Some((value, array)) = pending.pop() {
+            let arrays = survey.arrays.entry(value).or_default();
+            if !arrays.contains(&array) {
+                arrays.push(array);
+                pending.extend(flows.get(&value).into_iter().flatten().map(|&target| (target, array)));
+            }
+        }
+        function.body.walk(&mut |stmt| {
+            let (Stmt::Load(value, at) | Stmt::Store(value, at)) = stmt else { return };
+            let arrays = survey.arrays.get(&at.base).map_or(&[][..], Vec::as_slice);
+            for block in survey.scratch.iter_mut().filter(|block| arrays.contains(&block.base)) {
+                block.unit = block.unit.min(function.ty(*value).size());
+            }
+        });
+        survey
+    }
+
+    pub(super) fn arrays(&self, base: Value) -> &[Value] {
+        self.arrays.get(&base).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn is_array(&self, value: Value) -> bool {
+        self.arrays(value).contains(&value)
+    }
+
+    pub(super) fn is_sum(&self, it: &For) -> bool {
+        is_sum(self.function, it)
+    }
+
+    /// Whether a team shares a statement's iterations.
+    pub fn is_shared(&self, stmt: &Stmt) -> bool {
+        let Stmt::For(it) = stmt else { return false };
+        let words = it.inits.iter().map(|&init| word_count(self.function.ty(init).scalar));
+        is_divisible(it)
+            && it.kind.origin != Origin::Outer
+            && words.sum::<u32>() <= CARRIED_WORDS
+            && !it.body.contains(&|stmt| matches!(stmt, Stmt::Scratch { .. }))
+            && (self.function.integer(it.end).is_none_or(|end| end >= SHORT_LOOP.into()) || self.nest(it).len() > 1)
+    }
+
+    /// Whether a team shares a statement, or one inside it.
+    pub fn has_shared(&self, stmt: &Stmt) -> bool {
+        self.is_shared(stmt) || stmt.regions().any(|region| region.contains(&|stmt| self.is_shared(stmt)))
+    }
+
+    /// A free loop, and those inside it whose iterations can be counted through along with its own.
+    pub(super) fn nest<'f>(&self, outermost: &'f For) -> Vec<&'f For> {
+        let mut nest = vec![outermost];
+        if !outermost.inits.is_empty() {
+            return nest;
+        }
+        let invariants = self.invariants(outermost);
+        let mut region = &outermost.body;
+        loop {
+            let repeats_freely = |stmt: &&Stmt| {
+                matches!(stmt, Stmt::Let(_) | Stmt::Check(_) | Stmt::Load(_, Access { frozen: true, .. }))
+            };
+            let mut others = region.stmts.iter().filter(|stmt| !repeats_freely(stmt));
+            region = match (others.next(), others.next()) {
+                (Some(Stmt::If(it)), None) if it.results.is_empty() && it.otherwise.stmts.is_empty() => &it.then,
+                (Some(Stmt::For(it)), None)
+                    if is_divisible(it) && it.inits.is_empty() && invariants(it.start) && invariants(it.end) =>
+                {
+                    nest.push(it);
+                    &it.body
+                }
+                _ => return nest,
+            };
+        }
+    }
+
+    fn invariants(&self, it: &For) -> impl Fn(Value) -> bool {
+        let captures: FxHashSet<Value> = self.function.captures(&it.body).into_iter().collect();
+        move |value| captures.contains(&value) || self.function.bits(value).is_some()
+    }
+
+    /// The end of a loop inside a nest, if memory is adjacent along that loop and not along the nest.
+    pub(super) fn row_length(&self, nest: &[&For]) -> Option<Value> {
+        let is_adjacent = |along: &For, region: &Region| {
+            let divergence = Divergence::of(self.function, along);
+            region.contains(&|stmt| {
+                matches!(stmt, Stmt::Load(value, at) | Stmt::Store(value, at)
+                    if divergence.pattern(at, self.function.ty(*value)) == Pattern::Adjacent)
+            })
+        };
+        let (invariants, innermost) = (self.invariants(nest[0]), nest[nest.len() - 1]);
+        let mut rows = Vec::new();
+        innermost.body.walk(&mut |stmt| match stmt {
+            Stmt::For(row) if self.is_shared(stmt) => rows.push(row),
+            _ => {}
+        });
+        let row = rows.iter().find(|row| invariants(row.end) && is_adjacent(row, &row.body))?;
+        rows.iter().all(|row| !is_adjacent(innermost, &row.body)).then_some(row.end)
+    }
+
+    /// Whether a value follows from the core dimensions alone.
+    pub fn is_size(&self, value: Value) -> bool {
+        let (mut seen, mut pending) = (FxHashSet::default(), vec![value]);
+        while let Some(value) = pending.pop() {
+            match self.function.def(value) {
+                (Op::Const(_) | Op::Dimension(_), _) => {}
+                (_, []) => return false,
+                (_, args) => pending.extend(args.iter().filter(|&&arg| seen.insert(arg))),
+            }
+        }
+        true
+    }
+
+    /// Whether one invocation would run a loop through an array while the rest of its team waits.
+    pub fn has_recurrence(&self, region: &Region) -> bool {
+        let touches_array = |stmt: &Stmt| matches!(stmt, Stmt::Load(_, at) | Stmt::Store(_, at) if !matches!(self.function.def(at.base).0, Op::Table(_)));
+        region.stmts.iter().filter(|stmt| !self.is_shared(stmt)).any(|stmt| {
+            let is_alone = stmt.is_loop() && !self.has_shared(stmt);
+            stmt.regions()
+                .any(|inner| if is_alone { inner.contains(&touches_array) } else { self.has_recurrence(inner) })
+        })
+    }
+}
+
+fn is_divisible(it: &For) -> bool {
+    it.kind.free.is_some() && it.step == 1
+}

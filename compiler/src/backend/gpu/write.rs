@@ -1,0 +1,69 @@
+//! A validated naga module in each language.
+
+use kernelrt::spec::Language;
+use naga::back::{msl, spv, wgsl};
+use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+use naga::{AddressSpace, Module, StorageAccess};
+
+/// naga's Metal declares a buffer of the arrays' lengths, which nothing reads. This is the last index that there is.
+const UNUSED_BUFFER: u8 = 30;
+
+pub(super) fn validate(module: &Module) -> Result<ModuleInfo, String> {
+    let mut validator = Validator::new(ValidationFlags::all(), Capabilities::FLOAT64);
+    validator.validate(module).map_err(|error| format!("{:?}", error.into_inner()))
+}
+
+/// Every access is checked and every divisor is known not to be 0, so naga need add no guards. Nothing is read from the
+/// workgroup's memory before it is written.
+pub(super) fn write(module: &Module, info: &ModuleInfo, language: Language) -> Result<Vec<u8>, String> {
+    match language {
+        Language::Wgsl => {
+            wgsl::write_string(module, info, wgsl::WriterFlags::empty()).map(Vec::from).map_err(|e| e.to_string())
+        }
+        Language::Metal => metal(module, info).map(Vec::from),
+        Language::Spirv => {
+            let options = spv::Options {
+                lang_version: (1, 3),
+                flags: spv::WriterFlags::empty(),
+                zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::None,
+                force_loop_bounding: false,
+                emit_int_div_checks: false,
+                ..spv::Options::default()
+            };
+            let words = spv::write_vec(module, info, &options, None).map_err(|error| error.to_string())?;
+            Ok(words.into_iter().flat_map(u32::to_le_bytes).collect())
+        }
+    }
+}
+
+/// Whether Metal has a buffer index for each binding.
+pub(super) fn fits_metal(arguments: usize) -> bool {
+    2 + arguments <= UNUSED_BUFFER.into()
+}
+
+fn metal(module: &Module, info: &ModuleInfo) -> Result<String, String> {
+    let target = |(_, variable): (_, &naga::GlobalVariable)| {
+        let mutable =
+            matches!(variable.space, AddressSpace::Storage { access } if access.contains(StorageAccess::STORE));
+        let binding = variable.binding?;
+        Some((binding, msl::BindTarget { buffer: Some(binding.binding as u8), mutable, ..Default::default() }))
+    };
+    let resources = msl::EntryPointResources {
+        resources: module.global_variables.iter().filter_map(target).collect(),
+        sizes_buffer: Some(UNUSED_BUFFER),
+        ..Default::default()
+    };
+    let options = msl::Options {
+        lang_version: (2, 1),
+        per_entry_point_map: module.entry_points.iter().map(|entry| (entry.name.clone(), resources.clone())).collect(),
+        fake_missing_bindings: false,
+        zero_initialize_workgroup_memory: false,
+        force_loop_bounding: false,
+        emit_int_div_checks: false,
+        ..msl::Options::default()
+    };
+    let (text, written) = msl::write_string(module, info, &options, &msl::PipelineOptions::default())
+        .map_err(|error| error.to_string())?;
+    written.entry_point_names.into_iter().try_for_each(|name| name.map(drop).map_err(|error| error.to_string()))?;
+    Ok(text)
+}
