@@ -41,7 +41,7 @@ pub fn check(caller: &Caller, dtypes: &[DType], sizes: &[(String, usize)]) -> Re
     let mut choices = vec![vec![Layout::Dense], vec![Layout::Early]];
     choices.extend((0..3).map(|_| dtypes.iter().map(|_| rng.choice(Layout::ALL).expect("not empty")).collect()));
     for (backend, layouts) in Backend::all()
-        .filter(|backend| matches!(backend, Backend::Native(_) | Backend::Wasm { .. }))
+        .filter(|backend| !matches!(backend, Backend::Unoptimised | Backend::Interpreter))
         .flat_map(|b| choices.iter().map(move |l| (b, l)))
     {
         let way = Way { backend, threads: rng.usize(1..=3), layouts: layouts.clone() };

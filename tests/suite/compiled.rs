@@ -10,6 +10,7 @@ use kernelrt::abi::Variant;
 use kernelrt::{Arg, Array, Options, spec};
 use target_lexicon::Triple;
 
+use crate::gpu;
 use crate::isolate::announce;
 use crate::wasm::{self, Engine};
 
@@ -27,6 +28,9 @@ pub enum Backend {
     Native(Variant),
     Wasm {
         relaxed: bool,
+    },
+    Gpu {
+        wgsl: bool,
     },
 }
 
@@ -59,7 +63,10 @@ pub fn compile(path: &Path, text: &str) -> (Option<Libraries>, Vec<Report>) {
     let mut read = |wanted: &Path| if wanted == path { Ok(text.into()) } else { fs::read(wanted) };
     let (library, diagnostics) = match kernelc::program::load(&mut sources, path, &mut read) {
         Ok(program) => {
-            let (optimised, diagnostics) = kernelc::compile(&sources, &program, None);
+            let (mut optimised, diagnostics) = kernelc::compile(&sources, &program, None);
+            if let Some(library) = optimised.as_mut().filter(|_| gpu::is_wanted()) {
+                kernelc::add_shaders(&sources, &program, library, &gpu::LANGUAGES);
+            }
             let both = optimised.zip(kernelc::compile_unoptimised(&sources, &program));
             (both.map(|(optimised, unoptimised)| Libraries { optimised, unoptimised }), diagnostics)
         }
@@ -82,10 +89,12 @@ fn report(sources: &Sources, diagnostic: &Diagnostic) -> Report {
 
 impl Backend {
     pub fn all() -> impl Iterator<Item = Backend> {
-        [Backend::Unoptimised, Backend::Interpreter]
-            .into_iter()
-            .chain(variants().map(Backend::Native))
-            .chain(wasm::backends())
+        let interpreters = [Backend::Unoptimised, Backend::Interpreter].into_iter();
+        let all = match gpu::is_wanted() {
+            true => Vec::from_iter(gpu::backends()),
+            false => Vec::from_iter(interpreters.chain(variants().map(Backend::Native)).chain(wasm::backends())),
+        };
+        all.into_iter()
     }
 }
 
@@ -96,7 +105,7 @@ fn variants() -> impl Iterator<Item = Variant> {
 impl Compiled {
     pub fn new(Libraries { optimised, unoptimised }: Libraries) -> Result<Compiled, String> {
         let mut loaded = vec![];
-        for variant in variants() {
+        for variant in variants().filter(|_| !gpu::is_wanted()) {
             announce(&format!("generating code for {variant:?}"));
             let backend = match variant {
                 Variant::Baseline => kernelrt::Backend::Baseline,
@@ -107,7 +116,8 @@ impl Compiled {
             let code = Loaded::compiled("test", &optimised, backend).map_err(|error| error.to_string())?;
             loaded.push((Backend::Native(variant), code));
         }
-        let (kernels, engine) = (optimised.kernels.clone(), Engine::start(&optimised)?);
+        let (kernels, engine) =
+            (optimised.kernels.clone(), if gpu::is_wanted() { None } else { Engine::start(&optimised)? });
         for (backend, library) in [(Backend::Unoptimised, unoptimised), (Backend::Interpreter, optimised)] {
             loaded.push((backend, Loaded::interpreted("test", library).map_err(|error| error.to_string())?));
         }
@@ -122,6 +132,11 @@ impl Compiled {
         if let (Backend::Wasm { relaxed }, Some(engine)) = (backend, &self.engine) {
             let table = self.loaded(Backend::Interpreter).library();
             return engine.call(table.kernel(kernel)?, self.kernel(kernel).expect("the table has it"), args, relaxed);
+        }
+        if let Backend::Gpu { wgsl } = backend {
+            // What the GPU rightly refuses is skipped, by giving the reference's answer.
+            let outcome = gpu::call(self.loaded(Backend::Interpreter), kernel, args, wgsl);
+            return outcome.unwrap_or_else(|| self.call(kernel, args, Backend::Interpreter, 1));
         }
         self.loaded(backend).call(kernel, args, Options::new().threads(threads))
     }

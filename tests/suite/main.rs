@@ -4,6 +4,7 @@ mod agree;
 mod call;
 mod check;
 mod compiled;
+mod gpu;
 mod guarded;
 mod isolate;
 mod random;
@@ -21,22 +22,42 @@ fn main() -> ExitCode {
     if let Some(status) = isolate::serve() {
         return status;
     }
-    let trials =
-        wasm::trials().chain(programs()).chain(diagnostics()).chain(documents()).chain(random::trials()).collect();
+    let trials = wasm::trials()
+        .chain(programs())
+        .chain(diagnostics())
+        .chain(documents())
+        .chain(random::trials())
+        .chain(programs_on_gpu())
+        .chain(random::trials_on_gpu())
+        .collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 
-fn programs() -> impl Iterator<Item = Trial> {
+/// Each with the name of its test.
+fn program_files() -> impl Iterator<Item = (String, PathBuf)> {
     let is_imported = |path: &Path| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with('_'));
     let paths = ["programs", "../examples"].into_iter().flat_map(|folder| files(Path::new(folder), "k"));
-    paths.filter(move |path| !is_imported(path)).map(|path| {
-        Trial::test(path.strip_prefix("..").unwrap_or(&path).with_extension("").display().to_string(), move || {
+    let name = |path: &Path| path.strip_prefix("..").unwrap_or(path).with_extension("").display().to_string();
+    paths.filter(move |path| !is_imported(path)).map(move |path| (name(&path), path))
+}
+
+fn programs() -> impl Iterator<Item = Trial> {
+    program_files().map(|(name, path)| {
+        Trial::test(name, move || {
             let text = fs::read_to_string(&path)?;
             if script::calls(&text)?.is_empty() && script::marks(&text).is_empty() && !text.contains("import") {
                 return Err("this program has no call and expects no diagnostic".into());
             }
             Ok(isolate::check(&path, &text)?)
         })
+    })
+}
+
+fn programs_on_gpu() -> impl Iterator<Item = Trial> {
+    program_files().filter_map(|(name, path)| {
+        let text = fs::read_to_string(&path).expect("a program is UTF-8");
+        let has_calls = script::calls(&text).is_ok_and(|calls| !calls.is_empty());
+        has_calls.then(|| gpu::trial(&name, move || isolate::check_on_gpu(&path, &text)))
     })
 }
 

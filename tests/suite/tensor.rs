@@ -2,6 +2,7 @@
 
 use kernelrt::{BF16, DType, F16, Kind};
 
+use crate::gpu;
 use crate::script::split;
 
 /// Elements in C order.
@@ -61,7 +62,10 @@ impl Tensor {
         let matches = |(_, pair): &(usize, (Number, Number))| match *pair {
             (Number::Float(a, b), Number::Float(c, d)) => {
                 let (error, size) = ((a - c).hypot(b - d), c.hypot(d));
-                same(a, c) && same(b, d) || !exact && size.is_finite() && error <= 4.0 * epsilon * size
+                let ulp = if exact { 0.0 } else { 4.0 };
+                same(a, c) && same(b, d)
+                    || !exact && size.is_finite() && error <= ulp * epsilon * size
+                    || gpu::is_wanted() && gpu::tolerates(part(self.dtype), error, size, ulp)
             }
             (Number::Integer(a), Number::Integer(b)) => a == b,
             _ => false,

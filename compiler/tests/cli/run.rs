@@ -14,7 +14,6 @@ fn every_back_end_runs_a_source_file() {
             format!("KERNELRT_BACKEND=avx2 kernelc run kernels.k divmod '[7, -7]' -2 --backend {backend} --threads 2");
         assert_eq!(shell.run(&line), "[-4, 3]\n[-1, -1]");
     }
-    shell.says(1, "kernelc run kernels.k abs 1 --backend gpu", "no GPU back end");
 }
 
 #[test]

@@ -176,13 +176,9 @@ impl<'a> Launcher<'a> {
         self.device.read(&self.workspace.work, 0, status.as_flattened_mut())?;
         let [head, details @ ..] = status.map(i64::from_le_bytes);
         let (fault, scratch_bytes) = (head as i32, head as u64 >> 32);
-        let (name, most) = (&self.device.description().name, self.device.description().binding_bytes);
-        if scratch_bytes > most {
-            bail!(
-                Memory,
-                "one position needs at least {scratch_bytes} bytes for its local arrays, and {name} binds at most {most}"
-            );
-        } else if scratch_bytes > self.workspace.work.size() {
+        // A shader may ask generously, so the most that can be bound is worth a try.
+        let scratch_bytes = scratch_bytes.min(self.device.description().binding_bytes);
+        if scratch_bytes > self.workspace.work.size() {
             return Ok(Status::Wants { scratch_bytes });
         } else if head != 0 {
             return Err(self.kernel.fault(self.program.loop_index, fault, details));

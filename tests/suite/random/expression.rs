@@ -145,7 +145,7 @@ impl Generator {
             2 => format!("{}(popcount({}))", ty.dtype, self.value(ty, depth)),
             3 => format!("({} {} {})", self.value(ty, depth), self.pick(&["<<", ">>", "**"]), self.rng.u8(..9)),
             4 => format!("({} ** ({} & 7))", self.value(ty, depth), self.value(ty, 0)),
-            5 if ty.dtype.size() >= 4 => {
+            5 if ty.dtype.size() >= 4 && self.dtypes.contains(&Float32) => {
                 let float = ty.with(if ty.dtype.size() == 4 { Float32 } else { Float64 });
                 format!("bitcast({}, {})", self.not_nan(&float), ty.dtype)
             }

@@ -14,25 +14,41 @@ use fastrand::Rng;
 use kernelrt::DType::{self, *};
 use libtest_mimic::Trial;
 
-use crate::isolate;
+use crate::{gpu, isolate};
 
 pub fn trials() -> impl Iterator<Item = Trial> {
-    let setting = |name, default| env::var(name).map_or(default, |text| text.parse::<u64>().expect(name));
-    let first = setting("RANDOM_SEED", 0);
-    (first..first + setting("RANDOM_COUNT", 60)).flat_map(move |seed| {
-        [("scalars", false), ("arrays", true)].map(|(family, arrays)| {
-            Trial::test(format!("random/{family}/{seed}"), move || {
-                let check = |text: &str| isolate::check(Path::new("random.k"), text);
-                let text = Generator::new(seed, arrays).program();
-                let Err(failure) = check(&text) else { return Ok(()) };
-                let (text, failure) = shrink::shrink(text, failure, setting("RANDOM_SHRINK", 400), check);
-                Err(format!("{failure}\n\n{text}").into())
-            })
-        })
+    cases(60).map(|(name, seed, arrays)| {
+        Trial::test(name, move || Ok(test(Generator::new(seed, arrays, &DTYPES), isolate::check)?))
     })
 }
 
-/// The dtypes that values are computed in.
+/// A GPU rounds in its own way, and a branch can make anything of that, so these have no floats.
+pub fn trials_on_gpu() -> impl Iterator<Item = Trial> {
+    cases(10).map(|(name, seed, arrays)| {
+        gpu::trial(&name, move || test(Generator::new(seed, arrays, &DTYPES[..9]), isolate::check_on_gpu))
+    })
+}
+
+/// A name, a seed, and whether the program has arrays.
+fn cases(seeds: u64) -> impl Iterator<Item = (String, u64, bool)> {
+    let first = setting("RANDOM_SEED", 0);
+    (first..first + setting("RANDOM_COUNT", seeds)).flat_map(|seed| {
+        [("scalars", false), ("arrays", true)].map(|(family, arrays)| (format!("random/{family}/{seed}"), seed, arrays))
+    })
+}
+
+fn test(generator: Generator, check: fn(&Path, &str) -> Result<(), String>) -> Result<(), String> {
+    let (text, check) = (generator.program(), |text: &str| check(Path::new("random.k"), text));
+    let Err(failure) = check(&text) else { return Ok(()) };
+    let (text, failure) = shrink::shrink(text, failure, setting("RANDOM_SHRINK", 400), check);
+    Err(format!("{failure}\n\n{text}"))
+}
+
+fn setting(name: &str, default: u64) -> u64 {
+    env::var(name).map_or(default, |text| text.parse().expect(name))
+}
+
+/// The dtypes that values are computed in. The floats are last.
 const DTYPES: [DType; 11] = [Bool, Int8, UInt8, Int16, UInt16, Int32, UInt32, Int64, UInt64, Float32, Float64];
 
 /// Each dimension as the source spells it.
@@ -75,6 +91,7 @@ struct Scope {
 struct Generator {
     rng: Rng,
     arrays: bool,
+    dtypes: &'static [DType],
     /// The few dtypes that this program mostly uses.
     palette: Vec<DType>,
     /// Whether it may have an assertion or an index that fails.
@@ -98,11 +115,11 @@ impl Type {
 }
 
 impl Generator {
-    fn new(seed: u64, arrays: bool) -> Generator {
+    fn new(seed: u64, arrays: bool, dtypes: &'static [DType]) -> Generator {
         let mut rng = Rng::with_seed(seed * 2 + u64::from(arrays));
-        let palette = (0..rng.usize(1..=4)).map(|_| DTYPES[rng.usize(1..DTYPES.len())]).collect();
+        let palette = (0..rng.usize(1..=4)).map(|_| dtypes[rng.usize(1..dtypes.len())]).collect();
         let (risky, scope, text) = (rng.u8(..5) == 0, Scope::default(), String::new());
-        Generator { rng, arrays, palette, risky, helpers: vec![], scope, names: 0, deepest: 0, text }
+        Generator { rng, arrays, dtypes, palette, risky, helpers: vec![], scope, names: 0, deepest: 0, text }
     }
 
     fn program(mut self) -> String {
@@ -181,7 +198,7 @@ impl Generator {
     fn dtype(&mut self) -> DType {
         match self.rng.u8(..12) {
             0 => Bool,
-            1 => self.pick(&DTYPES),
+            1 => self.pick(self.dtypes),
             _ => self.pick(&self.palette.clone()),
         }
     }

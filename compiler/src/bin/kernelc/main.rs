@@ -5,6 +5,7 @@ mod build;
 mod check;
 mod console;
 mod depfile;
+mod devices;
 mod dump;
 mod explain;
 mod files;
@@ -33,6 +34,7 @@ enum Command {
     Dump(dump::Dump),
     Explain(explain::Explain),
     Inspect(inspect::Inspect),
+    Devices(devices::Devices),
     Completions(integrate::Completions),
     Cmake(integrate::Cmake),
 }
@@ -65,6 +67,7 @@ impl Command {
             Command::Dump(command) => command.run(),
             Command::Explain(command) => command.run(),
             Command::Inspect(command) => command.run(),
+            Command::Devices(command) => command.run(),
             Command::Completions(command) => command.run(Command::command()),
             Command::Cmake(command) => command.run(),
         }

@@ -8,12 +8,14 @@ use crate::run::input::Input;
 
 const CORE_SIZE: usize = 256;
 /// A few arrays of this size stay in the second-level cache.
-const ELEMENTS: usize = 16_384;
+pub const ELEMENTS: usize = 16_384;
 
 pub struct Recipe<'a> {
     pub kernel: &'a Kernel,
     pub sizes: &'a [(String, usize)],
     pub outer: Option<usize>,
+    /// Of the largest array, if nothing gives the outer positions.
+    pub elements: usize,
     pub dtype: Option<DType>,
 }
 
@@ -73,7 +75,7 @@ impl Recipe<'_> {
             (Some(count), _) => Ok(vec![count]),
             (None, core) => {
                 let of_an_input = self.dense_shapes(given).filter_map(outer_of).max_by_key(Vec::len);
-                Ok(of_an_input.unwrap_or(vec![ELEMENTS.div_ceil(core.unwrap_or(1).max(1))]))
+                Ok(of_an_input.unwrap_or(vec![self.elements.div_ceil(core.unwrap_or(1).max(1))]))
             }
         }
     }

@@ -1,6 +1,7 @@
 //! `kernelc bench`
 
 mod generate;
+mod gpu;
 mod report;
 mod stopwatch;
 
@@ -12,14 +13,14 @@ use std::time::{Duration, Instant};
 use kernelrt::spec::{self, Role};
 use kernelrt::{Arg, Array, DType, Options};
 
-use crate::console::{self, Result};
-use crate::run::code::Code;
+use crate::console::{self, Result, counted};
+use crate::run::code::{Backend, Code};
 use crate::run::input::Input;
 use crate::{run, source};
 use generate::Recipe;
 use report::Report;
 
-/// Time a kernel on each back end that this CPU runs, beside a plain copy.
+/// Time a kernel on each back end that this CPU runs or on a GPU, beside a plain copy.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Bench {
@@ -35,12 +36,15 @@ pub struct Bench {
     /// The size of a core dimension that no input gives [default: 256 in random arrays]
     #[arg(long = "size", value_name = "N=10", value_parser = run::named_size)]
     sizes: Vec<(String, usize)>,
-    /// The outer positions of random arrays [default: an input's, or enough for 16,384 elements]
+    /// The outer positions of random arrays [default: an input's, or enough for 16,384 elements, or 2^25 on a GPU]
     #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u64).range(1..))]
     outer: Option<u64>,
     /// Make random arrays for the first loop that has a parameter of this dtype
     #[arg(long, value_parser = dtype)]
     dtype: Option<DType>,
+    /// Time only this back end. On `gpu`, the arrays stay on the device [default: each of this CPU's]
+    #[arg(long, value_name = "B")]
+    backend: Option<Backend>,
     /// The most threads to use
     #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u32).range(1..))]
     threads: u32,
@@ -51,11 +55,15 @@ Examples:
   kernelc bench kernels.k axpy --dtype float64 --outer 10000000
   kernelc bench kernels.k axpy 2.5 _ _
   kernelc bench kernels.k smooth --size N=4096 --size K=5
-  kernelc bench build softmax scores.npy --threads 4";
+  kernelc bench build softmax scores.npy --threads 4
+  kernelc bench kernels.k softmax --backend gpu --size N=4096";
 
 impl Bench {
     pub fn run(self) -> Result<()> {
-        let codes = Code::load_each(&self.library, &self.kernel)?;
+        let codes = match self.backend {
+            Some(backend) => vec![Code::load(&self.library, &self.kernel, backend)?],
+            None => Code::load_each(&self.library, &self.kernel)?,
+        };
         let kernel = codes[0].kernel().to_spec();
         let sizes = Vec::from_iter(self.sizes.iter().map(|(name, size)| (&**name, *size)));
         let options = Options::new().threads(self.threads as usize).sizes(&sizes);
@@ -65,13 +73,21 @@ impl Bench {
 
         let results = Vec::from_iter(call.results.iter().map(Array::view));
         let parameters = Vec::from_iter(call.inputs.iter().zip(&call.arrays).map(|(i, a)| (a.view(), i.is_inout)));
-        let report = Report::new(&kernel.name, &parameters, &results, self.threads)?;
+        let threads = counted(self.threads as usize, "thread");
+        let place = codes[0].gpu().map_or(&threads, |device| &device.description().name);
+        let report = Report::new(&kernel.name, &parameters, &results, place)?;
+        if let Some(device) = codes[0].gpu() {
+            let seconds = gpu::time(device, &codes[0], &call, report.bytes)?;
+            return console::print(&report.table(["gpu", "copy"].into_iter().zip(seconds)));
+        }
         let mut copy = PlainCopy::new(report.bytes)?;
         let seconds = stopwatch::best_of_each(codes.len() + 1, |contestant, times| match codes.get(contestant) {
             Some(code) => call.repeat(code, times),
             None => Ok(copy.repeat(times)),
         })?;
-        let names = codes.iter().map(|code| code.backend().name()).chain(["copy"]);
+        let is_interpreted = self.backend == Some(Backend::Interp);
+        let names =
+            codes.iter().map(|code| if is_interpreted { "interp" } else { code.backend().name() }).chain(["copy"]);
         console::print(&report.table(names.zip(seconds)))
     }
 
@@ -88,7 +104,8 @@ impl Bench {
         };
         let given = (0..count).map(read).collect::<Result<_>>()?;
         let outer = self.outer.map(|count| count as usize);
-        Recipe { kernel, sizes: &self.sizes, outer, dtype: self.dtype }.complete(given)
+        let elements = if self.backend == Some(Backend::Gpu) { gpu::ELEMENTS } else { generate::ELEMENTS };
+        Recipe { kernel, sizes: &self.sizes, outer, elements, dtype: self.dtype }.complete(given)
     }
 }
 

@@ -13,8 +13,8 @@ pub struct Report {
 }
 
 impl Report {
-    /// Each parameter comes with whether it is an inout.
-    pub fn new(kernel: &str, parameters: &[(View, bool)], results: &[View], threads: u32) -> Result<Report> {
+    /// Each parameter comes with whether it is an inout. `place` says what runs the kernel.
+    pub fn new(kernel: &str, parameters: &[(View, bool)], results: &[View], place: &str) -> Result<Report> {
         let arrays = || parameters.iter().map(|(view, _)| view).chain(results);
         let inouts = parameters.iter().filter(|(_, is_inout)| *is_inout).map(|(view, _)| view);
         let count = |view: &View| view.shape().iter().product::<usize>();
@@ -25,8 +25,7 @@ impl Report {
         let shapes = Vec::from_iter(arrays().map(datashape));
         let (from, to) = shapes.split_at(parameters.len());
         let arrow = if to.is_empty() { "" } else { " -> " };
-        let facts = [(elements, "element"), (bytes, "byte"), (threads as usize, "thread")];
-        let facts = facts.map(|(count, noun)| counted(count, noun)).join(", ");
+        let facts = format!("{}, {}, {place}", counted(elements, "element"), counted(bytes, "byte"));
         Ok(Report {
             heading: format!("{kernel}({}){arrow}{}\n{facts}", from.join(", "), to.join(", ")),
             elements,

@@ -9,6 +9,7 @@ use kernelc::package::shared_library_name;
 use kernelc::source::{Sources, Span};
 use kernelrt::abi::Variant;
 use kernelrt::{Arg, Array, Kernel, Options};
+use kernelrt_gpu::Device;
 use target_lexicon::Triple;
 
 use super::progress;
@@ -16,7 +17,7 @@ use crate::console::{self, Failure, Result};
 use crate::folder::{self, Built};
 use crate::source::{self, Source};
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Backend {
     /// The best variant for this CPU
     Auto,
@@ -30,22 +31,21 @@ pub enum Backend {
     Avx2,
     /// 512-bit code for x86-64
     Avx512,
-    /// The GPU
+    /// The GPU that KERNELRT_GPU names, or else the first that `kernelc devices` lists
     Gpu,
 }
 
 impl Backend {
-    /// None for the interpreter.
-    fn native(self) -> Result<Option<kernelrt::Backend>> {
-        Ok(match self {
-            Backend::Gpu => return Err(console::error("this kernelc has no GPU back end")),
-            Backend::Interp => None,
+    /// None for those that run no machine code.
+    fn native(self) -> Option<kernelrt::Backend> {
+        match self {
+            Backend::Interp | Backend::Gpu => None,
             Backend::Auto => Some(kernelrt::Backend::Auto),
             Backend::Cranelift => Some(kernelrt::Backend::Cranelift),
             Backend::Baseline => Some(kernelrt::Backend::Baseline),
             Backend::Avx2 => Some(kernelrt::Backend::Avx2),
             Backend::Avx512 => Some(kernelrt::Backend::Avx512),
-        })
+        }
     }
 }
 
@@ -53,21 +53,29 @@ pub struct Code {
     loaded: Loaded,
     kernel: String,
     backend: kernelrt::Backend,
+    gpu: Option<Device>,
     /// A source file that is any newer is not what was compiled.
     compiled_at: SystemTime,
 }
 
 impl Code {
     pub fn load(path: &Path, kernel: &str, backend: Backend) -> Result<Code> {
-        let native = backend.native()?;
+        let (native, gpu) = (backend.native(), (backend == Backend::Gpu).then(Device::open).transpose()?);
+        if let Some(defect) = gpu.as_ref().and_then(|gpu| gpu.description().defect) {
+            console::note(&format!("results may be wrong: {defect}"));
+        }
         let mut compiled_at = SystemTime::now();
         let loaded = if !folder::is_built(path) {
-            let (name, library) = (path.to_string_lossy(), Source::read(path, Some(kernel))?.compile(Some(kernel))?);
+            let (name, source) = (path.to_string_lossy(), Source::read(path, Some(kernel))?);
+            let mut library = source.compile(Some(kernel))?;
+            if let Some(gpu) = &gpu {
+                kernelc::add_shaders(&source.sources, &source.program, &mut library, &[gpu.language()]);
+            }
             match native {
                 Some(backend) => Loaded::compiled(&name, &library, backend)?,
                 None => Loaded::interpreted(&name, library)?,
             }
-        } else if native.is_some() {
+        } else if backend != Backend::Interp {
             let built = library_with(path, kernel)?;
             compiled_at = built.manifest_path.metadata()?.modified()?;
             open(&built)?
@@ -77,7 +85,8 @@ impl Code {
             ));
         };
         loaded.library().kernel(kernel)?;
-        Ok(Code { loaded, kernel: kernel.into(), backend: native.unwrap_or(kernelrt::Backend::Auto), compiled_at })
+        let backend = native.unwrap_or(kernelrt::Backend::Auto);
+        Ok(Code { loaded, kernel: kernel.into(), backend, gpu, compiled_at })
     }
 
     /// One for each variant that this CPU runs, from the oldest.
@@ -95,9 +104,9 @@ impl Code {
         // The source is checked once, so that each warning is printed once.
         let (compiled_at, library) = (SystemTime::now(), Source::read(path, Some(kernel))?.compile(Some(kernel))?);
         let compile = |backend: Backend| {
-            let backend = backend.native()?.expect("the interpreter is not a variant");
+            let backend = backend.native().expect("the interpreter is not a variant");
             let loaded = Loaded::compiled(&path.to_string_lossy(), &library, backend)?;
-            Ok(Code { loaded, kernel: kernel.into(), backend, compiled_at })
+            Ok(Code { loaded, kernel: kernel.into(), backend, gpu: None, compiled_at })
         };
         backends.map(compile).collect()
     }
@@ -106,12 +115,19 @@ impl Code {
         self.backend
     }
 
+    pub fn gpu(&self) -> Option<&Device> {
+        self.gpu.as_ref()
+    }
+
     pub fn kernel(&self) -> Kernel<'_> {
         self.loaded.library().kernel(&self.kernel).expect("it was found when it was loaded")
     }
 
     pub fn call(&self, args: &[Arg], options: Options) -> Result<Vec<Array>> {
-        let results = self.loaded.call(&self.kernel, args, options.backend(self.backend));
+        let results = match &self.gpu {
+            Some(gpu) => gpu.call(self.kernel(), args, &options),
+            None => self.loaded.call(&self.kernel, args, options.backend(self.backend)),
+        };
         results.map_err(|error| self.underline(&error).unwrap_or_else(|| error.into()))
     }
 

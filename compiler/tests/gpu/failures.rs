@@ -1,0 +1,96 @@
+//! Each way to fail has its kind and names its cause.
+
+use std::fmt::Debug;
+
+use kernelrt::{DType, ErrorKind, Extent, Result, View};
+use kernelrt_gpu::{Device, Restrictions};
+
+use crate::{KERNELS, Rig, load, numbers};
+
+#[track_caller]
+fn fails<T: Debug>(outcome: Result<T>, kind: ErrorKind, words: &str) {
+    let error = outcome.unwrap_err();
+    assert!(error.kind() == kind && error.to_string().contains(words), "{:?}: {error}", error.kind());
+}
+
+#[test]
+fn wrong_calls_and_faults_are_the_cpus_errors() {
+    let Some(rig) = Rig::with_small_bindings("pick") else { return };
+    let (table, mut indices) = (numbers(5), vec![0; 9000]);
+    indices[7000] = 5;
+    let calls: [&[_]; 4] = [
+        &[(&table).into(), (&indices).into()],
+        &[(&table).into(), (&[0.5]).into()],
+        &[1.into(), 0.into()],
+        &[(&table).into()],
+    ];
+    calls.into_iter().for_each(|args| assert_eq!(rig.call(args).unwrap_err(), rig.on_cpu(args).unwrap_err()));
+    let on_device = rig.device.upload(&indices).unwrap();
+    fails(rig.launch(&[(&table).into(), (&on_device).into()]), ErrorKind::Index, "index 5 is out of bounds for size 5");
+    let axes = [Extent::Fixed(1).into(), Extent::Offsets32(&[0, 9000]).into()];
+    fails(
+        rig.call(&[(&table).into(), View::from(&indices).with_axes(&axes).unwrap().into()]),
+        ErrorKind::Index,
+        "index 5",
+    );
+    rig.agrees(&[(&table).into(), 4.into()]);
+}
+
+#[test]
+fn an_array_on_a_device_is_refused_where_it_cannot_serve() {
+    let Some(rig) = Rig::new("mix") else { return };
+    let (x, small) = (rig.device.upload(&[1, 2]).unwrap(), rig.device.upload(&[1i8, 2]).unwrap());
+    fails(rig.on_cpu(&[(&x).into(), (&x).into()]), ErrorKind::Argument, "mix: `a` is on a GPU");
+    fails(rig.on_cpu(&[(&x).into(), (&x).into(), (&mut [0, 0]).into()]), ErrorKind::Argument, "`a` is on a GPU");
+    fails(rig.call(&[(&x).into(), (&small).into()]), ErrorKind::Type, "`b` is int8 and the loop takes int32");
+
+    let axes = [Extent::Fixed(1).into(), Extent::Offsets32(&[0, 2]).into()];
+    let ragged = View::from(&[1, 2]).with_axes(&axes).unwrap();
+    fails(rig.device.upload(ragged), ErrorKind::Argument, "ragged");
+    fails(rig.launch(&[ragged.into(), 1.into()]), ErrorKind::Argument, "ragged");
+    fails(rig.call(&[ragged.into(), (&x).into()]), ErrorKind::Argument, "`b` is on a GPU");
+
+    let ramp = Rig::new("ramp").unwrap();
+    let size = ramp.device.zeros(DType::Int32, &[]).unwrap();
+    fails(ramp.call(&[(&size).into()]), ErrorKind::Argument, "a size is computed from it");
+    fails(rig.call(&[(&size).into(), 1.into()]), ErrorKind::Argument, "`a` belongs to another device");
+    ramp.agrees(&[3.into()]);
+}
+
+#[test]
+fn a_missing_feature_or_shader() {
+    let Some(rig) = Rig::restricted("halve", Restrictions { no_float64: true, ..Restrictions::default() }) else {
+        return;
+    };
+    fails(rig.call(&[1.0.into()]), ErrorKind::Backend, "needs float64, which");
+    let rig = Rig { loaded: load(KERNELS, "mix", &[]), name: "mix", ..rig };
+    fails(rig.call(&[1.into(), 1.into()]), ErrorKind::Backend, "wgsl shader");
+    fails(
+        Device::open_named("no such chip"),
+        ErrorKind::Backend,
+        "there is no GPU `no such chip`; this machine has 0: ",
+    );
+}
+
+#[test]
+fn a_lack_of_memory() {
+    let Some(rig) = Rig::with_small_bindings("total") else { return };
+    fails(rig.call(&[(&numbers(2000)).into()]), ErrorKind::Memory, "one core of `x` takes 8000 bytes");
+    fails(rig.device.zeros(DType::Int32, &[1 << 60]), ErrorKind::Memory, "cannot allocate 4611686018427387904 bytes");
+    fails(rig.device.zeros(DType::Int32, &[1 << 60, 4]), ErrorKind::Overflow, "too large");
+    let tally = Rig::with_small_bindings("tally").unwrap();
+    fails(tally.call(&[(&mut [0]).into(), (&[0u8; 2000]).into()]), ErrorKind::Memory, "no memory for `local`");
+    rig.agrees(&[(&numbers(1024)).into()]);
+}
+
+#[test]
+fn a_lost_device() {
+    let Some(rig) = Rig::new("mix") else { return };
+    let x = rig.launch(&[1.into(), 1.into()]).unwrap();
+    rig.device.lose();
+    fails(x.download(), ErrorKind::Backend, "was lost");
+    fails(rig.device.wait(), ErrorKind::Backend, "was lost");
+    fails(rig.device.upload(&[1]), ErrorKind::Backend, "was lost");
+    fails(rig.call(&[(&numbers(1 << 20)).into(), 1.into()]), ErrorKind::Backend, "was lost");
+    Rig { device: Device::open().unwrap(), ..rig }.agrees(&[1.into(), 1.into()]);
+}
