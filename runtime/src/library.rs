@@ -212,6 +212,22 @@ impl<'a> Kernel<'a> {
         self.table.list(self.arguments()[argument].core)
     }
 
+    /// The elements in the largest core, given the size of each dimension.
+    #[inline]
+    pub(crate) fn largest_core(&self, sizes: &[isize]) -> usize {
+        let elements = |index| {
+            let core = self.core(index).iter();
+            core.fold(1usize, |elements, &dimension| elements.saturating_mul(sizes[dimension as usize].unsigned_abs()))
+        };
+        if sizes.is_empty() { 1 } else { (0..self.arguments().len()).map(elements).max().unwrap_or(1) }
+    }
+
+    /// Roughly a loop's operations for one outer position, whose largest core has this many elements.
+    #[inline]
+    pub(crate) fn work(&self, loop_index: usize, elements: usize) -> usize {
+        elements.max(1).saturating_mul(self.loops()[loop_index].cost.max(1) as usize)
+    }
+
     /// How messages name an argument.
     pub(crate) fn label(self, argument: usize) -> impl fmt::Display {
         fmt::from_fn(move |f| match self.arguments()[argument] {

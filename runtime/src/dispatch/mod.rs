@@ -3,6 +3,7 @@
 
 mod dense;
 mod direct;
+mod external;
 mod invoke;
 mod nest;
 pub mod offload;
@@ -121,7 +122,7 @@ impl<'c, 'a> Call<'c, 'a> {
     /// Roughly the operations for one outer position, whose largest core has this many elements.
     #[inline]
     fn work(&self, elements: usize) -> usize {
-        elements.max(1).saturating_mul(self.kernel.loops()[self.loop_index].cost.max(1) as usize)
+        self.kernel.work(self.loop_index, elements)
     }
 
     /// Gives each result that the call allocates its array.

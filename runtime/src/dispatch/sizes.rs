@@ -130,11 +130,7 @@ impl Call<'_, '_> {
     /// The elements in the largest core.
     #[inline]
     pub(super) fn largest_core(&self, sizes: &[isize]) -> usize {
-        let elements = |index| {
-            let core = self.kernel.core(index).iter();
-            core.fold(1usize, |elements, &dimension| elements.saturating_mul(sizes[dimension as usize].unsigned_abs()))
-        };
-        if sizes.is_empty() { 1 } else { (0..self.operands.len()).map(elements).max().unwrap_or(1) }
+        self.kernel.largest_core(sizes)
     }
 
     /// Where the passed operands have a core dimension, as (operand, axis of its core).
