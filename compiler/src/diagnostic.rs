@@ -63,6 +63,11 @@ impl Diagnostic {
 
     /// The message, then `FILE:LINE:COLUMN` and the source line underlined, as rustc prints them. It ends with a newline.
     pub fn render(&self, sources: &Sources, colour: bool) -> String {
+        let labels = self.labels.iter().map(|(span, text)| (sources.original(*span), text.clone())).collect();
+        Diagnostic { span: sources.original(self.span), labels, ..self.clone() }.render_in_place(sources, colour)
+    }
+
+    fn render_in_place(&self, sources: &Sources, colour: bool) -> String {
         let level = match self.severity {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,

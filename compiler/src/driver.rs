@@ -131,7 +131,8 @@ fn describe(sources: &Sources, instance: &Instance<'_>, function: &Function) -> 
 
 /// A fault as the dispatch table has it.
 pub(crate) fn locate(sources: &Sources, fault: &crate::ir::Fault) -> spec::Fault {
-    let ((line, column), file) = (sources.position(fault.span), sources.file(fault.span.file).name.clone());
+    let span = sources.original(fault.span);
+    let ((line, column), file) = (sources.position(span), sources.file(span.file).name.clone());
     spec::Fault { kind: fault.kind, message: fault.message.clone(), file, line, column }
 }
 

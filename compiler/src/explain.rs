@@ -56,7 +56,9 @@ fn report(sources: &Sources, function: &Function, decisions: &[Decision], has_ou
             let when = match around {
                 None => "once for a call".into(),
                 Some((Origin::Outer, _)) => "once for each outer position".into(),
-                Some((_, span)) => format!("in each iteration of the loop on line {}", sources.position(span).0),
+                Some((_, span)) => {
+                    format!("in each iteration of the loop on line {}", sources.position(sources.original(span)).0)
+                }
             };
             checks.push((fault.span, format!("{what}, {when}")));
         }
@@ -134,6 +136,7 @@ fn section(sources: &Sources, title: &str, lines: Vec<(Span, String)>) -> String
     lines.sort_by_key(|&(span, n, _)| (span.file, span.start, n));
     let mut shown: Vec<String> = Vec::new();
     for (span, _, text) in lines {
+        let span = sources.original(span);
         let (line, column) = sources.position(span);
         let text = format!("    {}:{line}:{column}: {text}\n", sources.file(span.file).name);
         if !shown.contains(&text) {

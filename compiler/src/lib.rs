@@ -22,6 +22,7 @@ mod target;
 mod vectorise;
 
 pub use backend::gpu::{Omission, add_shaders};
+pub use check::infer_results;
 pub use driver::{Library, compile, compile_unoptimised};
 pub use dump::{Stage, dump};
 pub use explain::explain;

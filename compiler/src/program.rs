@@ -80,6 +80,10 @@ impl Program {
         &self.module().kernels
     }
 
+    pub(crate) fn kernels_mut(&mut self) -> &mut [ast::Kernel] {
+        self.modules.get_mut(&self.root).map_or(&mut [], |module| &mut module.kernels)
+    }
+
     /// What `name` means in a file. A user's file sees its own and imported items, and a prelude file the prelude.
     pub fn lookup(&self, file: FileId, name: &str) -> Option<Item<'_>> {
         self.scope(file).get(name).map(|binding| self.item(binding.item))

@@ -4,6 +4,8 @@
 #[derive(Debug, Default)]
 pub struct Sources {
     files: Vec<File>,
+    /// A file that was translated from others, with the start of each of its pieces and where that came from.
+    translation: Option<(FileId, Vec<(u32, Span)>)>,
 }
 
 #[derive(Debug)]
@@ -38,6 +40,39 @@ impl Sources {
         let line_starts = [0].into_iter().chain(after_newlines).collect();
         self.files.push(File { name, text, line_starts });
         FileId(self.files.len() as u32 - 1)
+    }
+
+    /// Says that the next file to be added is made of these pieces, and gives its text.
+    pub fn translate<'a>(&mut self, pieces: impl IntoIterator<Item = (&'a str, Span)>) -> String {
+        let (mut text, mut origins) = (String::new(), Vec::new());
+        for (piece, origin) in pieces {
+            origins.push((text.len() as u32, origin));
+            text += piece;
+        }
+        self.translation = Some((FileId(self.files.len() as u32), origins));
+        text
+    }
+
+    /// The place that the user wrote. It is `span` itself, except in a translation.
+    pub fn original(&self, span: Span) -> Span {
+        let Some((_, pieces)) = self.translation.as_ref().filter(|(file, _)| *file == span.file) else { return span };
+        // Part of a piece that was copied is the same part of its origin. Part of any other is all of that.
+        let locate = |at: u32, inside: u32| {
+            let index = pieces.partition_point(|&(start, _)| start <= inside).checked_sub(1)?;
+            let (start, origin) = pieces[index];
+            let end = pieces.get(index + 1).map_or(self.file(span.file).text.len() as u32, |next| next.0);
+            let same = origin.start + (at - start);
+            let is_copy = self.text(Span { start, end, ..span }) == self.text(origin);
+            Some(if is_copy { Span { start: same, end: same, ..origin } } else { origin })
+        };
+        match (locate(span.start, span.start), locate(span.end, span.end.saturating_sub(1).max(span.start))) {
+            (Some(first), Some(last)) if first.file == last.file && first.start <= last.end => first.to(last),
+            (first, _) => first.unwrap_or(span),
+        }
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &File> {
+        self.files.iter()
     }
 
     pub fn file(&self, id: FileId) -> &File {

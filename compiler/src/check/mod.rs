@@ -9,6 +9,7 @@ mod convert;
 mod expression;
 mod flow;
 mod helper;
+mod infer;
 mod iterate;
 mod kernel;
 mod lint;
@@ -29,6 +30,7 @@ use std::rc::Rc;
 use kernelrt::DType;
 use rustc_hash::FxHashMap;
 
+pub use infer::infer_results;
 pub(crate) use kernel::{check, check_constants};
 pub(crate) use number::Floats;
 

@@ -46,6 +46,12 @@ pub fn package(library: &Library, name: &str, target: &Triple) -> Result<Package
     Ok(Package { object: file(format!("{name}.o"), object), others, notes })
 }
 
+/// Only the object file and its manifest, for a host that links the object itself.
+pub fn loadable(library: &Library, target: &Triple) -> Result<(Vec<u8>, String), Error> {
+    let names = Names::new("kernels")?;
+    Ok((object::write(library, &names, target)?, manifest::write(&library.kernels, &names, target)))
+}
+
 /// Everything but the shared library, which takes a linker.
 pub struct Package {
     pub object: File,

@@ -28,6 +28,7 @@ pub fn plain(level: &str, message: &str, rendered: &str) -> String {
 }
 
 fn place(sources: &Sources, span: Span) -> Value {
+    let span = sources.original(span);
     let ((line, column), end) = (sources.position(span), sources.position(Span { start: span.end, ..span }));
     let file = &sources.file(span.file).name;
     json!({"file": file, "line": line, "column": column, "end_line": end.0, "end_column": end.1})

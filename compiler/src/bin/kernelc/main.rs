@@ -14,6 +14,7 @@ mod inspect;
 mod integrate;
 mod json;
 mod link;
+mod python;
 mod run;
 mod source;
 
@@ -37,6 +38,8 @@ enum Command {
     Devices(devices::Devices),
     Completions(integrate::Completions),
     Cmake(integrate::Cmake),
+    #[command(hide = true)]
+    Python(python::Python),
 }
 
 const AFTER_HELP: &str = "\
@@ -70,6 +73,7 @@ impl Command {
             Command::Devices(command) => command.run(),
             Command::Completions(command) => command.run(Command::command()),
             Command::Cmake(command) => command.run(),
+            Command::Python(command) => command.run(),
         }
     }
 }

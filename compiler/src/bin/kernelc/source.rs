@@ -12,6 +12,7 @@ use target_lexicon::Triple;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::console::{self, Failure, Result};
+use crate::python;
 
 pub struct Source {
     pub sources: Sources,
@@ -23,15 +24,20 @@ pub struct Source {
 impl Source {
     /// Parses a file and its imports. If a kernel is named, the file has it.
     pub fn read(path: &Path, kernel: Option<&str>) -> Result<Source> {
-        let (mut sources, mut paths) = (Sources::default(), Vec::new());
-        let mut read = |path: &Path| read_bounded(path).inspect(|_| paths.push(path.to_owned()));
-        let program = program::load(&mut sources, path, &mut read).map_err(|errors| refuse(&sources, &errors))?;
+        let source = if python::is_module(path) { python::read_module(path)? } else { Source::parse(path)? };
         if let Some(wanted) = kernel {
-            let names = Vec::from_iter(program.kernels().iter().map(|kernel| &*kernel.name.text));
+            let names = Vec::from_iter(source.program.kernels().iter().map(|kernel| &*kernel.name.text));
             if !names.contains(&wanted) {
                 return Err(no_such_kernel(path, wanted, names));
             }
         }
+        Ok(source)
+    }
+
+    fn parse(path: &Path) -> Result<Source> {
+        let (mut sources, mut paths) = (Sources::default(), Vec::new());
+        let mut read = |path: &Path| read_bounded(path).inspect(|_| paths.push(path.to_owned()));
+        let program = program::load(&mut sources, path, &mut read).map_err(|errors| refuse(&sources, &errors))?;
         Ok(Source { sources, program, paths })
     }
 

@@ -1,0 +1,102 @@
+//! The command's side of the Python package, which translates decorated functions into the kernel language.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use kernelc::source::{Sources, Span};
+use kernelc::{package, program};
+use kernelrt::spec::Language;
+use serde_json::{Value, json};
+use target_lexicon::Triple;
+
+use crate::console::{self, Failure, Messages, Result};
+use crate::source::{self, Source};
+
+/// Compile for the Python package. After any messages, stdout gets an empty line, a line of JSON and the object file.
+#[derive(clap::Args)]
+pub struct Python {
+    /// Without one, a translation is read from stdin
+    file: Option<PathBuf>,
+    #[command(flatten)]
+    messages: Messages,
+}
+
+impl Python {
+    pub fn run(self) -> Result<()> {
+        self.messages.apply();
+        let source = match &self.file {
+            Some(path) => Source::read(path, None)?,
+            None => parse(io::read_to_string(io::stdin())?.as_bytes())?,
+        };
+        let mut library = source.compile(None)?;
+        // Those that `kernelrt-gpu` runs.
+        kernelc::add_shaders(&source.sources, &source.program, &mut library, &[Language::Spirv, Language::Wgsl]);
+        let (object, manifest) = package::loadable(&library, &Triple::host())?;
+        // What was compiled, so that a change to any of it shows.
+        let texts = source
+            .sources
+            .files()
+            .filter(|file| source.paths.iter().any(|path| path.display().to_string() == file.name));
+        let texts = Vec::from_iter(texts.map(|file| json!([file.name, file.text])));
+        let header = format!("\n{}\n", json!({"manifest": manifest, "sources": texts}));
+        Ok(io::stdout().write_all(&[header.as_bytes(), &object].concat())?)
+    }
+}
+
+pub fn is_module(path: &Path) -> bool {
+    path.extension().is_some_and(|suffix| suffix == "py")
+}
+
+/// Has the package run a module and translate its kernels.
+pub fn read_module(path: &Path) -> Result<Source> {
+    let python = std::env::var_os("KERNELC_PYTHON").unwrap_or("python3".into());
+    let mut command = Command::new(&python);
+    command.args(["-P", "-m", "kernelc._module"]).arg(path).stdin(Stdio::null()).stderr(Stdio::inherit());
+    let done = command.output().map_err(|cause| console::error(format!("cannot run {}: {cause}", python.display())))?;
+    match done.status.code() {
+        Some(0) => parse(&done.stdout),
+        Some(REPORTED) => Err(Failure::Reported),
+        _ => Err(console::error(format!(
+            "{} could not translate {}; KERNELC_PYTHON must name a Python that has the package kernelc",
+            python.display(),
+            path.display()
+        ))),
+    }
+}
+
+/// The status with which `kernelc/_module.py` says that it has printed an error.
+const REPORTED: i32 = 3;
+
+/// `kernelc/_text.py` writes a translation.
+fn parse(json: &[u8]) -> Result<Source> {
+    let json: Value = serde_json::from_slice(json)?;
+    let mut sources = Sources::default();
+    let damaged = || console::error("the Python package and this kernelc are of different versions");
+    let (text, paths) = join(&json, &mut sources).ok_or_else(damaged)?;
+    let loaded = program::load(&mut sources, Path::new("translation"), &mut |_| Ok(text.clone().into()));
+    let mut program = loaded.map_err(|errors| source::refuse(&sources, &errors))?;
+    if json["infer"] == true {
+        kernelc::infer_results(&mut program).map_err(|errors| source::refuse(&sources, &errors))?;
+    }
+    Ok(Source { sources, program, paths })
+}
+
+/// The translation's text, and the files that it came from.
+fn join(json: &Value, sources: &mut Sources) -> Option<(String, Vec<PathBuf>)> {
+    let (mut files, mut paths) = (Vec::new(), Vec::new());
+    for file in json["files"].as_array()? {
+        files.push(sources.add(file[0].as_str()?.into(), file[1].as_str()?.into()));
+        paths.push(PathBuf::from(file[0].as_str()?));
+    }
+    paths.sort();
+    paths.dedup();
+    let mut pieces = Vec::new();
+    for piece in json["pieces"].as_array()? {
+        let [file, start, end] = [1, 2, 3].map(|index| piece[index].as_u64().map(|number| number as usize));
+        let file = *files.get(file?)?;
+        sources.file(file).text.get(start?..end?)?;
+        pieces.push((piece[0].as_str()?, Span { file, start: start? as u32, end: end? as u32 }));
+    }
+    Some((sources.translate(pieces), paths))
+}
