@@ -1,0 +1,18 @@
+"""Compiles the kernels while the wheel is built, so that its users never wait for a compiler."""
+
+import subprocess
+import sys
+import sysconfig
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+
+class KernelsHook(BuildHookInterface[Any]):
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        subprocess.run([sys.executable, "-m", "kernelc", "build", "kernels.py"], cwd=self.root, check=True)
+        for name in ("kernels.o", "kernels.json"):
+            build_data["force_include"][f"{self.root}/build/{name}"] = f"smoothing/{name}"
+        # The code suits every Python, and every CPU of this architecture.
+        platform = sysconfig.get_platform().replace("-", "_").replace(".", "_")
+        build_data.update(pure_python=False, tag=f"py3-none-{platform}")

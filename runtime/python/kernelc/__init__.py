@@ -1,0 +1,40 @@
+"""Array kernels, compiled to machine code, as NumPy ufuncs.
+
+>>> import kernelc
+>>> @kernelc.kernel
+... def fma(a, b, c):
+...     return a * b + c
+>>> fma([1.0, 2.0], [4.0, 5.0], [10.0, 10.0])
+array([14., 20.])
+"""
+
+__all__ = ["CompileError", "CompileWarning", "Library", "call", "kernel", "load", "register_gumath"]
+
+# Each name is imported on first use, so the command needs no NumPy and a built library needs no translator.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ._call import call
+    from ._decorator import kernel
+    from ._errors import CompileError, CompileWarning
+    from ._gumath import register_gumath
+    from ._library import Library, load
+else:
+    _MODULES = dict(
+        zip(__all__, ["errors", "errors", "library", "call", "decorator", "library", "gumath"], strict=True)
+    )
+
+    def __getattr__(name):
+        import importlib
+
+        if name == "__version__":
+            return importlib.import_module("importlib.metadata").version(__name__)
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        value = globals()[name] = getattr(importlib.import_module(f"._{_MODULES[name]}", __name__), name)
+        return value
+
+    def __dir__():
+        return __all__
+
+
+__version__: str

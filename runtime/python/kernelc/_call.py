@@ -1,0 +1,139 @@
+"""Calls that go to the runtime without NumPy's ufunc machinery."""
+
+import operator
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal
+
+import numpy as np
+
+from . import _dtypes, _native, _ufunc
+from ._kernel import Kernel
+
+
+def call(
+    kernel: Callable[..., Any],
+    /,
+    *args: Any,
+    out: Any = None,
+    sizes: Mapping[str, int] | None = None,
+    threads: int | None = None,
+    device: Literal["cpu", "gpu"] = "cpu",
+) -> Any:
+    """Run a kernel on NumPy arrays, Arrow arrays, DLPack tensors, numbers or lists, without copying them.
+
+    Results are pyarrow arrays if an argument is Arrow's, else tensors of the first DLPack argument's library, else
+    NumPy's. Several come as a tuple, and none as None.
+
+    out: memory for the result, or a tuple with memory or None for each.
+    sizes: the sizes of dimensions that appear only in results.
+    threads: the most threads to use.
+    device: where to run.
+    """
+    found = kernel_of(kernel)
+    if device not in ("cpu", "gpu"):
+        raise ValueError(f"device must be 'cpu' or 'gpu', not {device!r}")
+    if threads is not None and threads < 1:
+        raise ValueError(f"threads must be at least 1, not {threads}")
+    if len(args) != len(found.parameters):
+        raise TypeError(f"{found.name}({', '.join(found.parameters)}) got {len(args)} arguments")
+    outs = out if isinstance(out, tuple) else (None,) * found.results if out is None else (out,)
+    if len(outs) != found.results:
+        raise ValueError(f"`out` has {len(outs)} items, and {found.name} has {found.results} results")
+    named = tuple((name, operator.index(size)) for name, size in sizes.items()) if sizes else ()
+    if any(size < 0 for _, size in named):
+        raise ValueError(f"sizes cannot be negative: {sizes}")
+
+    inputs = [_operand(value) for value in args]
+    operands = (*inputs, *[None if value is None else _operand(value) for value in outs])
+    foreign = [value for value in args if type(value) not in _OWN]
+    as_arrow = any(map(_is_arrow, foreign))
+    image, gpu = found.code(inputs).image, device == "gpu"
+    made = iter(_native.call(image, found.name, operands, named, threads or 0, gpu, as_arrow, _dtypes.named))
+    results = [_result(next(made), foreign) if value is None else value for value in outs]
+    return results[0] if len(results) == 1 else tuple(results) or None
+
+
+def kernel_of(function: object) -> Kernel:
+    kernel = getattr(function, "_kernel", None)
+    if not isinstance(kernel, Kernel):
+        raise TypeError(f"expected a kernel from kernelc.load or @kernelc.kernel, not {function!r}")
+    return kernel
+
+
+def callable_of(kernel: Kernel) -> Any:
+    return Function(kernel) if kernel.gufunc is None else _ufunc.make(kernel)
+
+
+class Function:
+    """A kernel whose signature NumPy cannot express. It takes its parameters, and the options of `kernelc.call`."""
+
+    def __init__(self, kernel: Kernel) -> None:
+        self._kernel, self.__name__, self.__doc__ = kernel, kernel.name, kernel.doc
+
+    def __call__(self, /, *args: Any, **options: Any) -> Any:
+        for name in self._kernel.parameters[len(args) :]:
+            if name not in options:
+                raise TypeError(f"{self.__name__}({', '.join(self._kernel.parameters)}) got no `{name}`")
+            args += (options.pop(name),)
+        return call(self, *args, **options)
+
+    def __repr__(self) -> str:
+        return f"<kernel {self.__name__!r}>"
+
+
+_NUMBERS = {bool, int, float, complex}
+_OWN = {np.ndarray, list, tuple, *_NUMBERS}
+
+
+def _operand(value: Any) -> Any:
+    """An argument as `_native.call` takes it."""
+    if type(value) in _NUMBERS or type(value) is np.ndarray and value.dtype.isnative:
+        return value
+    if isinstance(value, list | tuple):
+        return (np.asarray(value),)
+    if _is_arrow(value):
+        if not hasattr(value, "__arrow_c_array__"):
+            value = value.chunk(0) if value.num_chunks == 1 else value.combine_chunks()
+        return _native.from_arrow(*value.__arrow_c_array__())
+    if isinstance(value, np.ndarray) and hasattr(value, "mask"):
+        raise TypeError("kernelc.call would ignore the mask of a masked array; pass pyarrow.array(x)")
+    if _is_tensor(value):
+        return np.from_dlpack(value)
+    array = np.asarray(value)
+    if not array.dtype.isnative or isinstance(value, np.generic):
+        array = array.astype(array.dtype.newbyteorder("="))
+        # A write to the copy would be lost.
+        array.flags.writeable = False
+    return array
+
+
+def _is_arrow(value: object) -> bool:
+    return hasattr(value, "__arrow_c_array__") or hasattr(value, "combine_chunks") and hasattr(value, "num_chunks")
+
+
+def _is_tensor(value: object) -> bool:
+    return hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray)
+
+
+def _result(made: Any, foreign: Sequence[Any]) -> Any:
+    if isinstance(made, tuple):
+        import pyarrow
+
+        return pyarrow.array(_Column(made))
+    for tensor in filter(_is_tensor, foreign):
+        if hasattr(tensor, "__array_namespace__"):
+            library = tensor.__array_namespace__()
+        else:
+            library = sys.modules.get(type(tensor).__module__.partition(".")[0])
+        if hasattr(library, "from_dlpack") and not _is_arrow(tensor):
+            return library.from_dlpack(made)
+    return made if made.ndim else made[()]
+
+
+class _Column:
+    def __init__(self, capsules: tuple[object, ...]) -> None:
+        self.capsules = capsules
+
+    def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, ...]:
+        return self.capsules

@@ -1,0 +1,79 @@
+"""Runs the compiler, unless its answer is in the cache."""
+
+import json
+import os
+import warnings
+from typing import Any, NamedTuple
+
+from . import _cache
+from .__main__ import BINARY
+from ._code import Code, error_lines
+from ._errors import CompileError, CompileWarning
+
+
+def compile_file(path: str) -> Code:
+    return _compile(["--", path], b"", os.fsencode(os.path.abspath(path)))
+
+
+def compile_translation(translation: str) -> Code:
+    return _compile([], translation.encode(), b"")
+
+
+class _Answer(NamedTuple):
+    """What `kernelc python` writes."""
+
+    messages: list[Any]
+    header: Any
+    object_file: bytes
+
+    @staticmethod
+    def parse(output: bytes) -> "_Answer":
+        messages, _, rest = (b"\n" + output).partition(b"\n\n")
+        header, _, object_file = rest.partition(b"\n")
+        # Overloads share a body, and so its errors.
+        lines = dict.fromkeys(line for line in messages.split(b"\n") if line)
+        return _Answer([json.loads(line) for line in lines], json.loads(header or "null"), object_file)
+
+
+def _compile(args: list[str], translation: bytes, place: bytes) -> Code:
+    compiler = os.stat(BINARY)
+    key = repr((BINARY, compiler.st_size, compiler.st_mtime_ns, args, place)).encode() + translation
+    cached = _cache.read(key)
+    answer = _Answer.parse(cached) if cached else None
+    if answer is None or not translation and not all(map(_is_unchanged, answer.header["sources"])):
+        output = _run(args, translation)
+        answer = _Answer.parse(output)
+        _cache.write(key, output)
+    for message in answer.messages:
+        file, line = _place(message)
+        warnings.warn_explicit(message["rendered"].removeprefix("warning: "), CompileWarning, file or "", line or 0)
+    manifest = answer.header["manifest"]
+    return Code(answer.object_file, manifest, error_lines(manifest, answer.header["sources"]))
+
+
+def _run(args: list[str], translation: bytes) -> bytes:
+    import subprocess
+
+    command = [BINARY, "python", "--message-format=json", *args]
+    done = subprocess.run(command, input=translation, capture_output=True, check=False)
+    if done.returncode == 0:
+        return done.stdout
+    messages = _Answer.parse(done.stdout).messages if done.returncode == 1 else []
+    if errors := [message for message in messages if message["level"] == "error"]:
+        text = "\n".join(error["rendered"] for error in errors)
+        raise CompileError(text.removeprefix("error: ").rstrip(), *_place(errors[0]))
+    raise RuntimeError(f"the compiler ended with status {done.returncode}\n{done.stderr.decode(errors='replace')}")
+
+
+def _place(message: Any) -> tuple[str | None, int | None]:
+    span = message["span"]
+    return (span["file"], span["line"]) if span else (None, None)
+
+
+def _is_unchanged(source: tuple[str, str]) -> bool:
+    path, text = source
+    try:
+        with open(path, encoding="utf-8-sig", newline="") as file:
+            return file.read() == text
+    except (OSError, ValueError):
+        return False

@@ -1,0 +1,28 @@
+"""The dtypes of kernels as NumPy's."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+DType = np.dtype[Any]
+
+# NumPy has a DType class for each of these, whose values take the dtype of the arrays that they meet.
+PYTHON_NUMBERS = (int, float, complex)
+
+
+@cache
+def named(name: str) -> DType:
+    if name == "bfloat16":
+        try:
+            # It teaches NumPy the name.
+            import ml_dtypes  # noqa: F401
+        except ImportError as error:
+            raise TypeError("NumPy has no bfloat16 without the package ml_dtypes") from error
+    return np.dtype(name)
+
+
+def name_of(dtype: DType) -> str | None:
+    """What the language calls a dtype, if it has it."""
+    is_number = dtype.kind in "biu" or dtype.char in "efdFD" and dtype.isbuiltin != 2
+    return dtype.name if is_number or dtype.name == "bfloat16" else None

@@ -1,0 +1,87 @@
+"""What stands behind a ufunc or a plain callable: a kernel's loops, and how one is chosen."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from . import _dtypes, _native
+from ._code import Code, Loop
+
+
+class Kernel(ABC):
+    """It pickles, with its machine code."""
+
+    name: str
+    doc: str
+    parameters: tuple[str, ...]
+    results: int
+    # NumPy's spelling of the core dimensions, or None if no ufunc can have them.
+    gufunc: str | None
+    # Whether a loop takes a Python number as such, and not as a value of the dtype that it is passed in.
+    takes_python_numbers: bool
+
+    @abstractmethod
+    def loops(self) -> list[Loop]:
+        """Those that are compiled."""
+
+    @abstractmethod
+    def select(self, inputs: Sequence[Any]) -> Loop:
+        """The loop for these inputs, each an argument of `_native.call`. Their shapes do not matter."""
+
+    @abstractmethod
+    def select_fixed(self, inputs: Sequence[Any], fixed: Sequence[str | None]) -> Loop:
+        """The same where `dtype=` or `signature=` has fixed the dtypes of some arguments."""
+
+    @abstractmethod
+    def code(self, inputs: Sequence[Any]) -> Code:
+        """A library in which the runtime will find the loop."""
+
+
+class Declared(Kernel):
+    """A kernel with signatures."""
+
+    takes_python_numbers = False
+
+    def __init__(self, code: Code, name: str) -> None:
+        listed, self._code, self.name = code.kernels[name], code, name
+        self.parameters = tuple(parameter["name"] for parameter in listed["parameters"])
+        self.results = len(listed["loops"][0]["outputs"])
+        self.gufunc = listed["loops"][0]["gufunc"] if _native.fits_ufunc(code.image, name) else None
+        signatures = "".join(f"\n    {loop['signature']}" for loop in listed["loops"])
+        self.doc = f"{listed['doc']}\n\nSignatures:{signatures}".lstrip()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Declared, (self._code, self.name)
+
+    def loops(self) -> list[Loop]:
+        return self._code.loops(self.name)
+
+    def select(self, inputs: Sequence[Any]) -> Loop:
+        return self.loops()[_native.select(self._code.image, self.name, tuple(inputs))]
+
+    def select_fixed(self, inputs: Sequence[Any], fixed: Sequence[str | None]) -> Loop:
+        def is_safe(loop: Loop) -> bool:
+            dtypes = map(_dtypes.named, loop.dtypes)
+            return all(np.result_type(value, dtype) == dtype for value, dtype in zip(inputs, dtypes, strict=False))
+
+        loops = [loop for loop in self.loops() if agrees(loop, fixed)]
+        if not loops:
+            raise no_loop(self, fixed)
+        # NumPy goes on to judge an unsafe cast by its `casting=`.
+        return next(filter(is_safe, loops), loops[0])
+
+    def code(self, inputs: Sequence[Any]) -> Code:
+        return self._code
+
+
+def agrees(loop: Loop, fixed: Sequence[str | None]) -> bool:
+    return all(wanted in (None, dtype) for wanted, dtype in zip(fixed, loop.dtypes, strict=True))
+
+
+def no_loop(kernel: Kernel, fixed: Sequence[str | None]) -> TypeError:
+    names = [name or "any" for name in fixed]
+    wanted = f"{', '.join(names[: len(kernel.parameters)])} -> {', '.join(names[len(kernel.parameters) :])}"
+    signatures = "".join(f"\n  {loop.manifest['signature']}" for loop in kernel.loops())
+    return TypeError(f"{kernel.name}: no loop has the dtypes {wanted}. The loops are:{signatures}")

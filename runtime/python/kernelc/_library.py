@@ -1,0 +1,81 @@
+"""Kernels from a source file or a built folder."""
+
+import os
+from collections.abc import Iterable
+from typing import Any
+
+from ._code import Code
+from ._kernel import Declared
+
+
+class Library:
+    """What `load` gives. Each kernel is an attribute, and `dir` lists them."""
+
+    __module__ = "kernelc"
+
+    def __init__(self, path: str, codes: dict[str, Code]) -> None:
+        self.__path, self.__codes = path, codes
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_Library__") or name not in self.__codes:
+            raise AttributeError(f"{self.__path} has no kernel {name!r}; it has {', '.join(self.__codes) or 'none'}")
+        from ._call import callable_of
+
+        return vars(self).setdefault(name, callable_of(Declared(self.__codes[name], name)))
+
+    def __dir__(self) -> Iterable[str]:
+        return self.__codes
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Library, (self.__path, self.__codes)
+
+    def __repr__(self) -> str:
+        return f"<kernelc.Library {self.__path!r}: {', '.join(self.__codes)}>"
+
+
+def load(path: str | os.PathLike[str]) -> Library:
+    """Load a `.k` file, which is compiled or found in the cache, or what `kernelc build` made: a folder, or one
+    library's `.json` manifest in it.
+    """
+    path = os.fspath(path)
+    os.stat(path)
+    if os.path.isdir(path) or path.endswith(".json"):
+        return Library(path, _built(path))
+    if path.endswith(".py"):
+        raise ValueError(f"{path} is a Python module: import it, or load the folder that `kernelc build` makes of it")
+    from ._compile import compile_file
+
+    code = compile_file(path)
+    return Library(path, dict.fromkeys(code.kernels, code))
+
+
+def _built(path: str) -> dict[str, Code]:
+    manifests = [path]
+    if os.path.isdir(path):
+        # The folder may hold any other JSON too.
+        names = os.listdir(path)
+        manifests = [os.path.join(path, name) for name in sorted(names) if _object_path(name) in names]
+        manifests = [manifest for manifest in manifests if manifest.endswith(".json")]
+    if not manifests:
+        raise FileNotFoundError(f"there is no library in {path}; `kernelc build` makes one")
+    codes: dict[str, Code] = {}
+    for manifest in manifests:
+        code = _read(manifest)
+        if shared := codes.keys() & code.kernels.keys():
+            raise ValueError(f"several libraries in {path} have a kernel {min(shared)!r}; load one, like {manifest}")
+        codes.update(dict.fromkeys(code.kernels, code))
+    return codes
+
+
+def _read(path: str) -> Code:
+    with open(path, "rb") as manifest, open(_object_path(path), "rb") as object_file:
+        try:
+            return Code(object_file.read(), manifest.read().decode(), {})
+        except (ValueError, RuntimeError) as error:
+            raise ValueError(f"cannot load {path}: {error}") from None
+        except (KeyError, TypeError):
+            raise ValueError(f"cannot load {path}: it is not the manifest of a library") from None
+
+
+def _object_path(manifest: str) -> str:
+    return manifest.removesuffix(".json") + ".o"

@@ -1,0 +1,68 @@
+"""Run by `kernelc build module.py`: writes the translation of the module's kernels to stdout."""
+
+import os
+import runpy
+import sys
+import traceback
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+from . import _decorator, _headers
+from ._errors import CompileError
+from ._source import Source
+from ._text import translation
+from ._translate import Draft, Translator
+
+# The command then adds no message of its own.
+REPORTED = 3
+
+
+class Deferred:
+    """Stands for a kernel, and compiles it only if the module goes on to use it."""
+
+    def __init__(self, compile_kernel: Callable[[], Any]) -> None:
+        self._compiled = cache(compile_kernel)
+
+    def __call__(self, *args: Any, **options: Any) -> Any:
+        return self._compiled()(*args, **options)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._compiled(), name)
+
+
+def translate(path: str) -> str:
+    translator, drafts = Translator(), dict[str, Draft]()
+
+    def declare(source: Source, signatures: Sequence[str], contract: bool) -> Any:
+        if source.file.name == path:
+            drafts[source.node.name] = _headers.declared(translator, source, signatures, contract)
+        return Deferred(lambda: _decorator.compile_declared(source, signatures, contract))
+
+    _decorator.declare = declare
+    sys.path.insert(0, os.path.dirname(os.path.abspath(path)))
+    runpy.run_path(path, run_name="__kernelc__")
+    if not drafts:
+        example = '@kernel("... * float32 -> ... * float32")'
+        raise CompileError(f"{path} has no kernel with a signature; give each that is to be built one, like {example}")
+    return translation(piece for pieces in translator.finish(*drafts.values()) for piece in pieces)
+
+
+def main(path: str) -> int:
+    # Whatever the module prints goes to stderr.
+    answer = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    try:
+        with answer:
+            os.stat(path)
+            answer.write(translate(path))
+        return 0
+    except (CompileError, FileNotFoundError) as error:
+        print(f"error: {error}", file=sys.stderr)
+    except (Exception, SystemExit):  # noqa: BLE001
+        traceback.print_exc()
+    return REPORTED
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1]))

@@ -1,0 +1,50 @@
+from collections.abc import Callable
+from typing import Any, NewType
+
+import numpy as np
+
+Image = NewType("Image", object)
+
+def load(object_file: bytes, table: str, quote: Callable[[str, int], str], /) -> Image:
+    """Link an object file into memory. `quote` gives what an error shows of a file's line."""
+
+def address(image: Image, symbol: str, /) -> int: ...
+def signatures(image: Image, kernel: str, /) -> tuple[str, ...]: ...
+def fits_ufunc(image: Image, kernel: str, /) -> bool:
+    """Whether NumPy can express the kernel's signature."""
+
+def select(image: Image, kernel: str, args: tuple[object, ...], /) -> int:
+    """The index of the loop that `call` would take."""
+
+def call(
+    image: Image,
+    kernel: str,
+    args: tuple[object, ...],
+    sizes: tuple[tuple[str, int], ...],
+    threads: int,
+    gpu: bool,
+    as_arrow: bool,
+    descriptor_of: Callable[[str], np.dtype[Any]],
+    /,
+) -> tuple[Any, ...]:
+    """Run a kernel, and give the results that it allocated: arrays, or pairs of Arrow's capsules.
+
+    An argument is a number, an array, a literal (an array alone in a tuple), what `from_arrow` gave, or None for a
+    result to allocate.
+    """
+
+def from_arrow(schema: object, array: object, /) -> object: ...
+def column_dtype(column: object, /) -> str: ...
+def new_ufunc(name: str, signature: str, inputs: int, outputs: int, types: bytes, kernel: object, /) -> np.ufunc:
+    """A ufunc with no loops, which calls the methods of a `Dispatcher`."""
+
+def add_loop(
+    ufunc: np.ufunc,
+    classes: tuple[type, ...],
+    descriptors: tuple[np.dtype[Any], ...],
+    image: Image,
+    kernel: str,
+    index: int,
+    /,
+) -> None:
+    """Give the ufunc a loop for these DType classes, unless it has one."""

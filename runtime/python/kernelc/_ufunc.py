@@ -1,0 +1,141 @@
+"""Kernels as ufuncs. The native module calls a `Dispatcher` for whatever is not on a call's fast path."""
+
+import copyreg
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from . import _dtypes, _native
+from ._dtypes import PYTHON_NUMBERS
+from ._kernel import Kernel
+
+Classes = tuple[Any, ...]
+
+# A loop is told by the identity of its descriptors, so Python's numbers have their own.
+_NUMBER_DESCRIPTORS = {number: np.dtype(number, copy=True) for number in PYTHON_NUMBERS}
+
+
+def make(kernel: Kernel) -> np.ufunc:
+    assert kernel.gufunc is not None
+    declared = [] if kernel.takes_python_numbers else [loop.dtypes for loop in kernel.loops()]
+    types = bytes(_dtypes.named(name).num for dtypes in declared if "bfloat16" not in dtypes for name in dtypes)
+    counts = len(kernel.parameters), kernel.results
+    ufunc = _native.new_ufunc(kernel.name, kernel.gufunc, *counts, types, Dispatcher(kernel))
+    vars(ufunc).update(_kernel=kernel, __doc__=kernel.doc)
+    return ufunc
+
+
+class Dispatcher:
+    def __init__(self, kernel: Kernel) -> None:
+        self.kernel = kernel
+
+    def promote(self, ufunc: np.ufunc, given: Classes, fixed: Classes) -> Classes:
+        """Add the loop for some DType classes to the ufunc, and give the loop's own. NumPy remembers the answer."""
+        kernel, count = self.kernel, ufunc.nin
+        # A reduction leaves the first open.
+        inputs = [self._example(dtype or given[1]) for dtype in given[:count]]
+        if any(fixed):
+            loop = kernel.select_fixed(inputs, [dtype and self._example(dtype).dtype.name for dtype in fixed])
+            inputs = []
+        else:
+            loop = kernel.select(inputs)
+
+        descriptors = [_dtypes.named(name) for name in loop.dtypes]
+        classes = [type(descriptor) for descriptor in descriptors]
+        for index, dtype in enumerate(given):
+            if fixed[index]:
+                # `longlong` and `long` are one dtype here, and two to NumPy.
+                classes[index], descriptors[index] = fixed[index], np.dtype(fixed[index].type)
+            elif kernel.takes_python_numbers and index < len(inputs) and dtype and dtype.type in PYTHON_NUMBERS:
+                classes[index], descriptors[index] = dtype, _NUMBER_DESCRIPTORS[dtype.type]
+        chosen = tuple(classes)
+        _native.add_loop(ufunc, chosen, tuple(descriptors), loop.code.image, loop.kernel, loop.number)
+        # NumPy looks again only if something has changed.
+        return (*chosen[:count], *[None] * ufunc.nout) if chosen == given else chosen
+
+    def _example(self, dtype: Any) -> Any:
+        if dtype.type in PYTHON_NUMBERS:
+            return dtype.type()
+        example = np.empty((), dtype.type)
+        if _dtypes.name_of(example.dtype) is None:
+            raise TypeError(f"{self.kernel.name}: kernels cannot take the dtype {example.dtype.name}")
+        return example
+
+    def call_with_literals(self, ufunc: np.ufunc, values: tuple[Any, ...], keywords: tuple[str, ...] | None) -> Any:
+        """Repeat a call that failed, with lists and numbers in the dtypes of a loop that holds them."""
+        args, options = _split(values, keywords)
+
+        def is_literal(value: object) -> bool:
+            return isinstance(value, list | tuple) or type(value) in PYTHON_NUMBERS
+
+        def example(value: Any) -> object:
+            if is_literal(value):
+                return (np.asarray(value),)
+            dtype = getattr(value, "dtype", None)
+            return np.empty((), dtype.newbyteorder("=")) if isinstance(dtype, np.dtype) else np.asarray(value)
+
+        loop = self.kernel.select([example(value) for value in args[: ufunc.nin]])
+        for index, name in enumerate(loop.dtypes[: ufunc.nin]):
+            if is_literal(args[index]):
+                args[index] = np.asarray(args[index]).astype(_dtypes.named(name))
+        return ufunc(*args, **options)
+
+    def call_large(self, ufunc: np.ufunc, values: tuple[Any, ...], keywords: tuple[str, ...] | None) -> Any:
+        """Make an elementwise call through the runtime, or give None to leave it to NumPy.
+
+        NumPy gives a loop a strided, broadcast or cast call in pieces that are too small for threads.
+        """
+        args, options = _split(values, keywords)
+        inputs, out = args[: ufunc.nin], options.pop("out", None)
+        outputs = args[ufunc.nin :] or list(out if isinstance(out, tuple) else [out] * ufunc.nout)
+        arrays = [value for value in inputs + outputs if value is not None and type(value) not in PYTHON_NUMBERS]
+        is_usual = len(inputs + outputs) == ufunc.nargs and (out is None or len(args) == ufunc.nin and ufunc.nout == 1)
+        if options or not is_usual or any(type(array) is not np.ndarray for array in arrays):
+            return None
+        if any(value is None for value in inputs) or any(type(value) in PYTHON_NUMBERS for value in outputs):
+            return None
+        dtypes = ufunc.resolve_dtypes(
+            (*(getattr(value, "dtype", type(value)) for value in inputs), *[None] * ufunc.nout)
+        )
+        pairs = [pair for pair in zip(inputs + outputs, dtypes, strict=True) if getattr(pair[0], "ndim", 0)]
+        first = pairs[0][0]
+        if all(it.dtype == dtype and it.shape == first.shape and it.flags.c_contiguous for it, dtype in pairs):
+            return None
+        return self._call_runtime(inputs, outputs, dtypes)
+
+    def _call_runtime(self, inputs: list[Any], outputs: list[Any], dtypes: Sequence[Any]) -> Any:
+        count = len(inputs)
+        if any(out is not None and out.dtype != dtype for out, dtype in zip(outputs, dtypes[count:], strict=True)):
+            return None
+        if not all(getattr(value, "dtype", dtypes[0]).isnative for value in inputs):
+            return None
+        code = self.kernel.code(inputs)
+        if not all(
+            it["ellipsis"] or np.ndim(x) == 0
+            for it, x in zip(code.kernels[self.kernel.name]["parameters"], inputs, strict=True)
+        ):
+            return None
+        # The iterator allocates outputs as a ufunc does, in the inputs' order.
+        flags: Any = [["readonly"]] * count + [["writeonly", "allocate", "no_broadcast"]] * len(outputs)
+        kinds: Any = [*[None] * count, *dtypes[count:]]
+        numbers = [
+            np.asarray(x, dtype) if type(x) in PYTHON_NUMBERS else x for x, dtype in zip(inputs, dtypes, strict=False)
+        ]
+        operands = np.nditer(numbers + outputs, ["zerosize_ok"], flags, kinds).operands
+        _native.call(code.image, self.kernel.name, operands, (), 0, False, False, _dtypes.named)
+        return operands[count] if len(outputs) == 1 else operands[count:]
+
+
+def _split(values: tuple[Any, ...], keywords: tuple[str, ...] | None) -> tuple[list[Any], dict[str, Any]]:
+    positional = len(values) - len(keywords or ())
+    return list(values[:positional]), dict(zip(keywords or (), values[positional:], strict=True))
+
+
+def _reduce(ufunc: np.ufunc, others: Any = copyreg.dispatch_table[np.ufunc]) -> Any:
+    """NumPy pickles a ufunc by its name, which a worker could not find."""
+    kernel = getattr(ufunc, "_kernel", None)
+    return (make, (kernel,)) if isinstance(kernel, Kernel) else others(ufunc)
+
+
+copyreg.pickle(np.ufunc, _reduce)

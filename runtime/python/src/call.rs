@@ -1,0 +1,113 @@
+//! Calls in which the runtime, and not NumPy, chooses the loop, broadcasts and allocates.
+
+use std::process;
+use std::sync::OnceLock;
+
+use kernelrt::{Arg, Complex, Error, ErrorKind, Options};
+use kernelrt_gpu::Device;
+use pyo3_ffi as ffi;
+
+use crate::image::Image;
+use crate::numpy::{self, Strided};
+use crate::python::{self, Object, Outcome, checked, exactly, raise};
+
+pub fn call([image, kernel, args, sizes, threads, on_gpu, as_arrow, descriptor_of]: &[Object; 8]) -> Outcome<Object> {
+    let image = image.held::<Image>()?;
+    let (kernel, args) = (image.kernel(kernel)?, args.items()?);
+    let operands = args.iter().map(Operand::of).collect::<Outcome<Vec<_>>>()?;
+    let args = operands.iter().map(Operand::arg).collect::<kernelrt::Result<Vec<_>>>();
+    let args = args.map_err(|error| image.raise(&error))?;
+
+    let sizes = sizes.items()?.iter().map(Object::items).collect::<Outcome<Vec<_>>>()?;
+    let sizes = sizes.iter().map(|pair| exactly(pair).and_then(|[name, size]| Ok((name.as_str()?, size.to_usize()?))));
+    let sizes = sizes.collect::<Outcome<Vec<_>>>()?;
+    let options = Options::new().sizes(&sizes).threads(threads.to_usize()?);
+
+    let (on_gpu, as_arrow) = (on_gpu.is_true()?, as_arrow.is_true()?);
+    let run = || if on_gpu { gpu()?.call(kernel, &args, &options) } else { kernel.call_with(&args, &options) };
+    let results = python::detached(run).map_err(|error| image.raise(&error))?;
+    Object::tuple(results.into_iter().map(|result| match as_arrow && !result.shape().is_empty() {
+        true => crate::arrow::export(result),
+        false => numpy::export(result, descriptor_of),
+    }))
+}
+
+/// The process's device, which keeps the pipelines that it has made.
+fn gpu() -> kernelrt::Result<&'static Device> {
+    static OPENED: OnceLock<(u32, kernelrt::Result<Device>)> = OnceLock::new();
+    match OPENED.get_or_init(|| (process::id(), Device::open())) {
+        (opener, device) if *opener == process::id() => device.as_ref().map_err(Error::clone),
+        // The driver's threads are gone, so a call would hang.
+        _ => Err(Error::new(ErrorKind::Backend, format_args!("the GPU was opened before a fork; use `spawn`"))),
+    }
+}
+
+pub fn select([image, kernel, args]: &[Object; 3]) -> Outcome<Object> {
+    let (image, args) = (image.held::<Image>()?, args.items()?);
+    let (kernel, operands) = (image.kernel(kernel)?, args.iter().map(Operand::of).collect::<Outcome<Vec<_>>>()?);
+    let args = operands.iter().map(Operand::arg).collect::<kernelrt::Result<Vec<_>>>();
+    Object::int(args.and_then(|args| kernel.select(&args)).map_err(|error| image.raise(&error))?)
+}
+
+/// An argument as Python passed it.
+enum Operand<'a> {
+    Allocate,
+    Bool(bool),
+    Signed(i64),
+    Unsigned(u64),
+    Float(f64),
+    Complex(Complex<f64>),
+    Array(Strided),
+    Literal(Strided),
+    Column(&'a kernelrt_io::Array),
+}
+
+impl<'a> Operand<'a> {
+    fn of(object: &'a Object) -> Outcome<Operand<'a>> {
+        let pointer = object.as_ptr();
+        if let Some(array) = Strided::of(object)? {
+            return Ok(Operand::Array(array));
+        }
+        // SAFETY: the object is live, and each conversion follows a check of its type.
+        unsafe {
+            Ok(if object.is_none() {
+                Operand::Allocate
+            } else if ffi::PyBool_Check(pointer) != 0 {
+                Operand::Bool(object.is_true()?)
+            } else if ffi::PyLong_Check(pointer) != 0 {
+                let mut overflow = 0;
+                match (ffi::PyLong_AsLongLongAndOverflow(pointer, &mut overflow), overflow) {
+                    (value, 0) => Operand::Signed(value),
+                    _ => Operand::Unsigned(checked(ffi::PyLong_AsUnsignedLongLong(pointer), u64::MAX)?),
+                }
+            } else if ffi::PyFloat_Check(pointer) != 0 {
+                Operand::Float(ffi::PyFloat_AsDouble(pointer))
+            } else if ffi::PyComplex_Check(pointer) != 0 {
+                let (re, im) = (ffi::PyComplex_RealAsDouble(pointer), ffi::PyComplex_ImagAsDouble(pointer));
+                Operand::Complex(Complex { re, im })
+            } else if ffi::PyTuple_Check(pointer) != 0 {
+                let literal = Strided::of(&exactly::<1>(&object.items()?)?[0])?;
+                Operand::Literal(literal.ok_or_else(|| raise(c"TypeError", "a literal must be an array"))?)
+            } else {
+                Operand::Column(object.held()?)
+            })
+        }
+    }
+
+    fn arg(&self) -> kernelrt::Result<Arg<'_>> {
+        Ok(match self {
+            Operand::Allocate => Arg::allocate(),
+            &Operand::Bool(value) => value.into(),
+            &Operand::Signed(value) => value.into(),
+            &Operand::Unsigned(value) => value.into(),
+            &Operand::Float(value) => value.into(),
+            &Operand::Complex(value) => value.into(),
+            Operand::Array(array) => match array.view_mut() {
+                Some(view) => view?.into(),
+                None => array.view()?.into(),
+            },
+            Operand::Literal(array) => Arg::literal(array.view()?),
+            Operand::Column(column) => column.view().into(),
+        })
+    }
+}

@@ -1,0 +1,188 @@
+//! NumPy 2's C API: its tables of functions, and arrays in and out. The headers in `numpy.get_include()` define both.
+
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ptr;
+use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+
+use kernelrt::{Array, DType, Kind, View, ViewMut};
+use pyo3_ffi::{PyObject, PyTypeObject};
+
+use crate::python::{self, Capsuled, Object, Outcome, raise};
+
+pub struct Table(AtomicPtr<*mut c_void>);
+
+pub static ARRAY_API: Table = Table(AtomicPtr::new(ptr::null_mut()));
+pub static UFUNC_API: Table = Table(AtomicPtr::new(ptr::null_mut()));
+
+impl Table {
+    /// # Safety
+    /// The table's entry at this index is a `T`.
+    pub unsafe fn get<T>(&self, index: usize) -> T {
+        // SAFETY: the caller's promise, and `import` ran when the module was created.
+        unsafe { self.0.load(Relaxed).add(index).cast::<T>().read() }
+    }
+}
+
+pub fn import() -> Outcome<()> {
+    const ABI: u32 = 0x0200_0000;
+    let module = Object::import(c"numpy._core._multiarray_umath")?;
+    for (table, name) in [(&ARRAY_API, c"_ARRAY_API"), (&UFUNC_API, c"_UFUNC_API")] {
+        table.0.store(module.attribute(name)?.pointer(None)?.as_ptr().cast(), Relaxed);
+    }
+    // SAFETY: every version has this function first.
+    match unsafe { ARRAY_API.get::<extern "C" fn() -> u32>(0) }() {
+        ABI => Ok(()),
+        other => Err(raise(c"ImportError", format!("kernelc needs NumPy 2's ABI, and this NumPy has {other:#x}"))),
+    }
+}
+
+/// The start of `PyArrayObject`.
+#[repr(C)]
+struct NdArray {
+    head: PyObject,
+    data: *mut u8,
+    rank: c_int,
+    shape: *const usize,
+    strides: *const isize,
+    base: *mut PyObject,
+    descriptor: *mut PyObject,
+    flags: c_int,
+}
+
+/// The start of `PyArray_Descr`.
+#[repr(C)]
+struct Descriptor {
+    head: PyObject,
+    scalar_type: *mut PyObject,
+    kind: c_char,
+    letter: c_char,
+    byte_order: c_char,
+    unused: c_char,
+    number: c_int,
+    flags: u64,
+    size: usize,
+}
+
+const WRITEABLE: c_int = 0x400;
+
+fn array_type() -> *mut PyTypeObject {
+    // SAFETY: this is `PyArray_Type`.
+    unsafe { ARRAY_API.get(2) }
+}
+
+/// The elements that the arrays among these broadcast to, if they do.
+pub fn broadcast_size(objects: &[Object]) -> usize {
+    let size_from_end = |object: &Object, back: usize| {
+        // SAFETY: an array has a size for each dimension.
+        object.is_instance(array_type()).then(|| unsafe {
+            let array = &*object.as_ptr().cast::<NdArray>();
+            (array.rank as usize).checked_sub(back).map(|dimension| *array.shape.add(dimension))
+        })?
+    };
+    let sizes = (1..).map_while(|back| objects.iter().filter_map(|object| size_from_end(object, back)).max());
+    sizes.fold(1, usize::saturating_mul)
+}
+
+/// An array's layout when a call began. Another thread may reshape the array once the GIL is released.
+pub struct Strided {
+    data: *mut u8,
+    dtype: DType,
+    shape: Vec<usize>,
+    strides: Vec<isize>,
+    writable: bool,
+    _owner: Object,
+}
+
+impl Strided {
+    /// None for an object that is no array.
+    pub fn of(object: &Object) -> Outcome<Option<Strided>> {
+        if !object.is_instance(array_type()) {
+            return Ok(None);
+        }
+        // SAFETY: it is an array, with a size and a stride for each dimension.
+        unsafe {
+            let array = &*object.as_ptr().cast::<NdArray>();
+            let dimensions = 0..array.rank as usize;
+            Ok(Some(Strided {
+                data: array.data,
+                dtype: dtype(&Object::borrow(array.descriptor))?,
+                shape: dimensions.clone().map(|dimension| *array.shape.add(dimension)).collect(),
+                strides: dimensions.map(|dimension| *array.strides.add(dimension)).collect(),
+                writable: array.flags & WRITEABLE != 0,
+                _owner: object.clone(),
+            }))
+        }
+    }
+
+    pub fn view(&self) -> kernelrt::Result<View<'_>> {
+        // SAFETY: the owner keeps the elements. As with NumPy's own functions, races on them are the caller's.
+        unsafe { View::from_raw_parts(self.data, self.dtype, &self.shape, Some(&self.strides)) }
+    }
+
+    /// None if it is read-only.
+    pub fn view_mut(&self) -> Option<kernelrt::Result<ViewMut<'_>>> {
+        // SAFETY: as in `view`.
+        self.writable
+            .then(|| unsafe { ViewMut::from_raw_parts(self.data, self.dtype, &self.shape, Some(&self.strides)) })
+    }
+}
+
+/// The dtype of a `numpy.dtype`.
+///
+/// # Safety
+/// `descriptor` is one.
+pub unsafe fn dtype(descriptor: &Object) -> Outcome<DType> {
+    const FIRST_USER_TYPE: c_int = 256;
+    // SAFETY: the caller's promise.
+    let fields = unsafe { &*descriptor.as_ptr().cast::<Descriptor>() };
+    let letter = |dtype: DType| match dtype.kind() {
+        Kind::Bool => b'b',
+        Kind::Signed => b'i',
+        Kind::Unsigned => b'u',
+        Kind::Float => b'f',
+        Kind::Complex => b'c',
+    };
+    let is_it = |&dtype: &DType| (letter(dtype), dtype.size()) == (fields.kind as u8, fields.size);
+    let found = match fields.number {
+        _ if fields.byte_order as u8 == b'>' => None,
+        0..FIRST_USER_TYPE => DType::ALL.into_iter().find(is_it),
+        _ => DType::from_name(descriptor.attribute(c"name")?.as_str()?),
+    };
+    match found {
+        Some(dtype) => Ok(dtype),
+        None => {
+            let text = descriptor.attribute(c"__str__")?.call([])?;
+            Err(raise(c"TypeError", format!("kernels cannot take the dtype {}", text.as_str()?)))
+        }
+    }
+}
+
+impl Capsuled for Array {
+    const NAME: &'static CStr = c"kernelc.Array";
+}
+
+/// A dense result as an array that takes over its memory. `descriptor_of` gives the `numpy.dtype` of a name.
+pub fn export(mut result: Array, descriptor_of: &Object) -> Outcome<Object> {
+    type NewFromDescr = unsafe extern "C" fn(
+        *mut PyTypeObject,
+        *mut PyObject,
+        c_int,
+        *const usize,
+        *const isize,
+        *mut u8,
+        c_int,
+        *mut PyObject,
+    ) -> *mut PyObject;
+    type SetBaseObject = unsafe extern "C" fn(*mut PyObject, *mut PyObject) -> c_int;
+    let descriptor = descriptor_of.call([Object::text(result.dtype().name())?])?.into_ptr();
+    let (data, shape) = (result.as_mut_bytes().as_mut_ptr(), result.shape());
+    // SAFETY: the array describes the result, whose elements do not move with it, and its base keeps those.
+    unsafe {
+        let (new, set_base) = (ARRAY_API.get::<NewFromDescr>(94), ARRAY_API.get::<SetBaseObject>(282));
+        let (rank, no_object) = (shape.len() as c_int, ptr::null_mut());
+        let array = new(array_type(), descriptor, rank, shape.as_ptr(), ptr::null(), data, WRITEABLE, no_object);
+        let array = Object::own(array)?;
+        python::status(set_base(array.as_ptr(), Object::capsule(result)?.into_ptr()))?;
+        Ok(array)
+    }
+}

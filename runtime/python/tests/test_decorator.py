@@ -1,0 +1,272 @@
+import linecache
+import math
+import os
+from concurrent.futures import ThreadPoolExecutor
+from math import sqrt as root
+from pathlib import Path
+from types import SimpleNamespace
+
+import kernelc
+import numpy as np
+import pytest
+from conftest import python
+from kernelc import kernel
+from numpy.testing import assert_allclose, assert_array_equal
+
+SCALE = 2 * math.pi
+N = 1000
+TABLE = np.float32([0.5, np.inf, -3])
+KEYS = np.uint64([1, 2**64 - 1])
+SETTINGS = SimpleNamespace(offset=np.int8(-3), turn=1j, weights=(1, 2, 3))
+
+
+def same(actual, expected):
+    assert_array_equal(actual, expected, strict=True)
+
+
+def exp(x):
+    """It has a built-in's name."""
+    return x + N
+
+
+def pair(x):
+    return x + 1, x - 1
+
+
+def test_without_a_signature_it_compiles_for_the_dtypes_that_it_meets():
+    @kernel
+    def fma(a, b, c):
+        """One line, with "quotes" and a \\."""
+        return a * b + c
+
+    assert type(fma) is np.ufunc
+    assert fma.__doc__ == 'One line, with "quotes" and a \\.'
+    same(fma([1.0, 2.0], [4.0, 5.0], [10.0, 10.0]), np.float64([14, 20]))
+    same(fma(np.float32([1]), 0.5, 2), np.float32([2.5]))
+    same(fma(np.float16([1]), 0.5, 2), np.float16([2.5]))
+    same(fma(np.float16([1]), np.float32(0.5), 2), np.float32([2.5]))
+    same(fma(np.complex64([1j]), 1j, True), np.complex64([0]))
+    same(fma(2, 3, 4), np.int64(10))
+    same(fma(np.int16([1]), 2, 3, dtype=np.float32), np.float32([5]))
+    with pytest.raises(OverflowError, match="300 does not fit int8"):
+        fma(np.int8([1]), 300, 0)
+    with pytest.raises(TypeError, match="cannot take the dtype object"):
+        fma(None, 1, 1)
+
+
+def test_a_python_number_stays_one():
+    @kernel
+    def grow(x, turns):
+        for _ in range(turns):
+            x = x * 2
+        return x
+
+    same(grow(np.float32([1]), 3), np.float32([8]))
+    same(grow(np.ones((1024, 1024), np.float32).T[::-1], 3), np.full((1024, 1024), 8, np.float32))
+
+    @kernel
+    def above(x, limit):
+        return x > limit
+
+    # The two loops take the same dtypes.
+    for _ in range(2):
+        assert (above(np.float32(0.1), 0.1), above(np.float32(0.1), np.float64(0.1))) == (False, True)
+
+
+def test_it_reduces():
+    @kernel
+    def largest(a, b):
+        return max(b, a)
+
+    largest(np.float64(1), np.float32(1))
+    same(largest.reduce(np.float32([1, 3, 2])), np.float32(3))
+    same(largest.accumulate(np.int8([1, 3, 2])), np.int8([1, 3, 3]))
+
+
+def test_signatures():
+    @kernel("... * N * float32 -> ... * float32", "... * N * int32 -> ... * int64")
+    def total(x):
+        return np.sum(x) + N
+
+    @kernel("[T: float] ... * N * T, K * T -> ... * (max(N - K, 0)) * T")
+    def tail(x, w):
+        return x[len(w) :]
+
+    @kernel(["inout ... * float64, float64"])
+    def bump(x, by):
+        x += by
+
+    same(total(np.float32([1, 2])), np.float32(5))
+    same(total(np.int32([[1, 2, 3]])), np.int64([9]))
+    same(tail(np.float32([1, 2, 3]), np.float32([0])), np.float32([2, 3]))
+    x = np.zeros(2)
+    assert bump(x, by=2) is None
+    same(x, np.full(2, 2.0))
+
+
+def test_contract():
+    def residue(a, b):
+        return a * a - b
+
+    a = 1 + 2.0**-30
+    assert kernel(residue)(a, a * a) == 0
+    assert kernel(contract=True)(residue)(a, a * a) == 2.0**-60
+
+
+def test_names_mean_what_they_do_in_python():
+    shift = 0.25
+
+    def mixture(x, i):
+        sin = np.sin(x) + math.e  # é
+        floor = TABLE[math.floor(x) % 2 * 2] + SETTINGS.weights[round(x) % 3]
+        é = exp(x) + np.exp(-x) + root(SCALE) + shift + SETTINGS.offset + math.pow(i, -1)
+        return sin + floor + é + abs(SETTINGS.turn) + np.square(x) + (KEYS[1] >> 63) + np.finfo(np.float64).eps
+
+    x = [0.3, 1.6, 2.5]
+    assert_allclose(kernel(mixture)(x, 2), [mixture(np.float64(one), 2) for one in x], rtol=1e-14)
+
+
+def test_a_second_argument_of_a_reduction_is_its_axis():
+    @kernel("M * N * float64 -> N * float64")
+    def highest(x):
+        return np.max(x, (0)) + np.zeros(x.shape[1], dtype=np.double)[np.newaxis, :][0]
+
+    same(highest([[-1.0, -4], [-3, -2]]), np.float64([-1, -2]))
+
+
+def test_helpers_give_several_results_and_kernels_are_helpers():
+    @kernel
+    def both(x):
+        return pair(x)
+
+    @kernel
+    def product(x):
+        a, b = both(x)
+        return a * b
+
+    same(both([3]), np.int64([[4], [2]]))
+    same(product([3]), np.int64([8]))
+
+
+def test_the_function_is_never_run_and_any_layout_of_its_text_is_found(module):
+    text = """
+        @kernel(
+            "... * uint32 -> ... * float32"
+        )
+        def decode(
+            x: int,
+        ) -> float:
+            '''A docstring
+        that is not indented.'''
+        # Nor is this.
+            return (bitcast(x,
+        float32))
+        class Holder:
+        \t@kernel
+        \tdef short(x): y = x + LATER; return y
+        LATER = 5
+    """
+    names = module(text)
+    assert (names["decode"](0x3F800000), names["Holder"].short(1)) == (1, 6)
+
+
+def test_a_notebook_cell(monkeypatch):
+    cell = "@kernel\ndef twice(x):\n    assert x > 0, 'no'\n    return 2 * x\n"
+    # IPython keeps each cell so.
+    monkeypatch.setitem(linecache.cache, "<cell 1>", (len(cell), None, cell.splitlines(True), "<cell 1>"))
+    names = {"kernel": kernel}
+    exec(compile(cell, "<cell 1>", "exec"), names)  # noqa: S102
+    assert names["twice"](2) == 4
+    with pytest.raises(AssertionError, match="<cell 1>:3:"):
+        names["twice"](0)
+    with pytest.raises(kernelc.CompileError, match="cannot find the source of `twice`"):
+        exec(compile(cell, "<stdin>", "exec"), names)  # noqa: S102
+
+
+@pytest.mark.parametrize(
+    ("body", "line", "message"),
+    [
+        ("return np.exp(x) + missing", 5, "module.py:5:24"),
+        ("return helper(x)", 7, r"return x & 1\.5"),
+        ("return np.argsort(x)", 5, "sort indices in a loop"),
+        ("return np.linalg.det(x)", 5, "`np.linalg.det` cannot be compiled"),
+        ("return np.nothing(x)", 5, "no attribute 'nothing'"),
+        ("return math.remainder(x, 2)", 5, "cannot be compiled"),
+        ("return __name__", 5, "it is a str"),
+        ("return {x}", 5, "no dictionaries"),
+        ("return f(x)", 5, "calls itself"),
+        ("return optional(x)", 8, "no defaults"),
+        ("return [x, x]", 4, "without a signature a kernel returns numbers"),
+        ("y = x, x; return y", 4, "must name each result"),
+    ],
+)
+def test_errors_point_at_the_users_line(module, body, line, message):
+    text = f"\n\n@kernel\ndef f(x):\n    {body}\ndef helper(x):\n    return x & 1.5\ndef optional(x, y=1): return x\n"
+    with pytest.raises(kernelc.CompileError, match=message) as caught:
+        module(text)["f"](1.0)
+    assert (caught.value.filename, caught.value.lineno) == ("module.py", line)
+
+
+@pytest.mark.parametrize(
+    ("signature", "message"),
+    [
+        ("... * flaot32 -> ... * float32", r"(?s)module.py:2:16.*did you mean `float32`"),
+        ("float32, float32 -> float32", "has 2 parameters, and `f` has 1"),
+        ("... * float32 -> ... * int32", r"(?s)module.py:4:12.*return x"),
+    ],
+)
+def test_errors_of_signatures(module, signature, message):
+    with pytest.raises(kernelc.CompileError, match=message):
+        module(f'\n@kernel("{signature}")\ndef f(x):\n    return x')
+
+
+def test_warnings_and_errors_of_a_call_name_the_users_line(module):
+    text = """
+        def at(x, i):
+            return x[i]  # here
+        @kernel("... * N * uint8, int64 -> ... * int32")
+        def f(x, i):
+            return np.int32(1) * (at(x, i) + at(x, 0))
+    """
+    with pytest.warns(kernelc.CompileWarning, match="may wrap") as caught:
+        f = module(text)["f"]
+    assert (caught[0].filename, caught[0].lineno) == ("module.py", 6)
+    with pytest.raises(IndexError, match=r"module.py:3:12: index 5 .*\n    return x\[i\]  # here"):
+        f(np.uint8([1]), 5)
+
+
+def test_threads_may_make_the_first_call_together():
+    @kernel
+    def cube(x):
+        return x * x * x
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(cube, range(8))) == [x**3 for x in range(8)]
+
+
+def test_processes_share_the_cache(tmp_path):
+    code = """
+        import sys, kernelc
+        FACTOR = {}
+        @kernelc.kernel
+        def scale(x):
+            return FACTOR * x
+        print(scale(2), "subprocess" in sys.modules)
+    """
+
+    def run(factor):
+        return python(code.format(factor), KERNELC_CACHE_DIR=str(tmp_path)).split()
+
+    with ThreadPoolExecutor(3) as pool:
+        assert [answer[0] for answer in pool.map(run, [3, 3, 3])] == ["6"] * 3
+    [entry] = tmp_path.iterdir()
+    assert run(3) == ["6", "False"]
+    entry.write_bytes(entry.read_bytes()[:-100] + bytes(100))
+    assert run(3) == ["6", "True"]
+    assert run(4) == ["8", "True"]
+
+
+def test_a_cache_that_cannot_be_written_is_a_warning(monkeypatch):
+    monkeypatch.setenv("KERNELC_CACHE_DIR", str(Path(os.devnull, "cache")))
+    with pytest.warns(UserWarning, match="cannot cache"):
+        assert kernel(exp)(1) == 1001
