@@ -8,12 +8,12 @@ import tempfile
 import timeit
 import tracemalloc
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
+import kernelc
 import numpy as np
 import page
-
-import kernelc
 
 EXAMPLE = Path(__file__).resolve().parent.parent / "examples" / "kernels.k"
 PROCESSES = 7
@@ -74,7 +74,7 @@ def peak_bytes(call: Callable[[], object]) -> int:
 def small_calls() -> list[list[str]]:
     rows, x = [], np.ones(8)
     for title, other in [("two arrays of 8", x), ("an array of 8 and a number", 2.0)]:
-        ours, theirs = fastest(lambda y=other: add(x, y), lambda y=other: np.add(x, y), number=20_000)
+        ours, theirs = fastest(partial(add, x, other), partial(np.add, x, other), number=20_000)
         rows.append([f"A call on {title}", f"{ours * 1e9:.0f} ns", f"{ours / theirs:.2f}× the time of `np.add`"])
     return rows
 

@@ -85,8 +85,11 @@ impl Sources {
 
     /// The text of a line of the file with this name, counting from 1.
     pub fn line(&self, name: &str, line: u32) -> Option<&str> {
-        let file = self.files.iter().find(|file| file.name == name)?;
-        file.text[*file.line_starts.get(line as usize - 1)? as usize..].lines().next()
+        // A translation has a file for each function, in which the other lines are empty.
+        let files = self.files.iter().filter(|file| file.name == name);
+        let lines =
+            files.filter_map(|file| file.text[*file.line_starts.get(line as usize - 1)? as usize..].lines().next());
+        lines.max_by_key(|text| text.len())
     }
 
     /// The line and the column, in characters, where a span starts. Both count from 1.

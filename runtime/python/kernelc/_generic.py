@@ -2,12 +2,11 @@
 
 import ast
 from collections.abc import Sequence
-from types import FunctionType
 from typing import Any
 
 import numpy as np
 
-from . import _dtypes, _headers, _native
+from . import _dtypes, _headers, _native, _values
 from ._code import Code, Loop
 from ._compile import compile_translation
 from ._kernel import Kernel, agrees, no_loop
@@ -108,9 +107,8 @@ def _count_results(source: Source, callers: list[object]) -> int:
         if isinstance(value, ast.IfExp):
             return max(count(value.body), count(value.orelse))
         if isinstance(value, ast.Call):
-            helper = resolve(source, value.func, set(source.function.__code__.co_varnames))
-            helper = getattr(helper, "_function", helper)
-            if isinstance(helper, FunctionType) and helper not in callers and not helper.__module__.startswith("numpy"):
+            helper = _values.function(resolve(source, value.func, set(source.function.__code__.co_varnames)))
+            if helper and helper not in callers:
                 return _count_results(Source(helper), [*callers, helper])
         return len(value.elts) if isinstance(value, ast.Tuple) else 1
 

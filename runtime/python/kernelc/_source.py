@@ -20,12 +20,12 @@ class Source:
         self.function, first = function, code.co_firstlineno
         if code.co_name == "<lambda>":
             raise CompileError("a lambda cannot be compiled; write it with `def`", code.co_filename, first)
-        lines, self.tree = _parse(_lines(function)[first - 1 :], first)
-        if not isinstance(self.tree, ast.FunctionDef) or self.tree.name != code.co_name:
+        lines, node = _parse(_lines(function)[first - 1 :], first)
+        if not isinstance(node, ast.FunctionDef) or node.name != code.co_name:
             where = f"{code.co_filename}:{first}"
             message = f"cannot find the source of `{code.co_name}` at {where}; define it in a file or a notebook"
             raise CompileError(message, code.co_filename, first)
-        self.node: ast.FunctionDef = self.tree
+        self.node = node
         # Empty lines stand for the rest of the file.
         lines = ["\n"] * (first - 1) + lines
         self.file = File(code.co_filename, "".join(lines).encode())

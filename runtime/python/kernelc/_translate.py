@@ -8,7 +8,6 @@ import ast
 import json
 import re
 from collections.abc import Iterable, Iterator
-from types import FunctionType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -79,9 +78,6 @@ class Translator:
 
     def item(self, value: object, name: str, place: Place) -> Symbol:
         """Define a helper or a constant, once."""
-        kernel = getattr(value, "_kernel", None)
-        if kernel is not None and isinstance(value, np.ufunc):
-            value = getattr(value, "_function", value)
         key = id(value), name
         if key not in self._symbols:
             symbol = Symbol(name)
@@ -93,8 +89,8 @@ class Translator:
     def _definition(self, value: Any, symbol: Symbol, place: Place) -> Draft:
         if helper := _values.helper(value):
             return [("def ", place), (symbol, place), (f"({helper[0]}):\n return {helper[1]}\n", place)]
-        if isinstance(value, FunctionType) and not value.__module__.startswith("numpy"):
-            function = self.function(Source(value))
+        if plain := _values.function(value):
+            function = self.function(Source(plain))
             here = function.name.origin
             header: Draft = [("def ", here), (symbol, here), ("(", here), *separated(function.parameters), (")", here)]
             return [*header, *suite(function), *function.body]

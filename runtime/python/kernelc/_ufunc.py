@@ -1,12 +1,11 @@
 """Kernels as ufuncs. The native module calls a `Dispatcher` for whatever is not on a call's fast path."""
 
 import copyreg
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from . import _dtypes, _native
+from . import _dtypes, _large, _native
 from ._dtypes import PYTHON_NUMBERS
 from ._kernel import Kernel
 
@@ -82,49 +81,16 @@ class Dispatcher:
         return ufunc(*args, **options)
 
     def call_large(self, ufunc: np.ufunc, values: tuple[Any, ...], keywords: tuple[str, ...] | None) -> Any:
-        """Make an elementwise call through the runtime, or give None to leave it to NumPy.
-
-        NumPy gives a loop a strided, broadcast or cast call in pieces that are too small for threads.
-        """
+        """The results of a large elementwise call, or None to leave it to NumPy."""
         args, options = _split(values, keywords)
-        inputs, out = args[: ufunc.nin], options.pop("out", None)
-        outputs = args[ufunc.nin :] or list(out if isinstance(out, tuple) else [out] * ufunc.nout)
-        arrays = [value for value in inputs + outputs if value is not None and type(value) not in PYTHON_NUMBERS]
-        is_usual = len(inputs + outputs) == ufunc.nargs and (out is None or len(args) == ufunc.nin and ufunc.nout == 1)
-        if options or not is_usual or any(type(array) is not np.ndarray for array in arrays):
+        out = options.pop("out", None)
+        if out is not None:
+            args += out if isinstance(out, tuple) else [out]
+        if len(args) == ufunc.nin:
+            args += [None] * ufunc.nout
+        if options or len(args) != ufunc.nargs:
             return None
-        if any(value is None for value in inputs) or any(type(value) in PYTHON_NUMBERS for value in outputs):
-            return None
-        dtypes = ufunc.resolve_dtypes(
-            (*(getattr(value, "dtype", type(value)) for value in inputs), *[None] * ufunc.nout)
-        )
-        pairs = [pair for pair in zip(inputs + outputs, dtypes, strict=True) if getattr(pair[0], "ndim", 0)]
-        first = pairs[0][0]
-        if all(it.dtype == dtype and it.shape == first.shape and it.flags.c_contiguous for it, dtype in pairs):
-            return None
-        return self._call_runtime(inputs, outputs, dtypes)
-
-    def _call_runtime(self, inputs: list[Any], outputs: list[Any], dtypes: Sequence[Any]) -> Any:
-        count = len(inputs)
-        if any(out is not None and out.dtype != dtype for out, dtype in zip(outputs, dtypes[count:], strict=True)):
-            return None
-        if not all(getattr(value, "dtype", dtypes[0]).isnative for value in inputs):
-            return None
-        code = self.kernel.code(inputs)
-        if not all(
-            it["ellipsis"] or np.ndim(x) == 0
-            for it, x in zip(code.kernels[self.kernel.name]["parameters"], inputs, strict=True)
-        ):
-            return None
-        # The iterator allocates outputs as a ufunc does, in the inputs' order.
-        flags: Any = [["readonly"]] * count + [["writeonly", "allocate", "no_broadcast"]] * len(outputs)
-        kinds: Any = [*[None] * count, *dtypes[count:]]
-        numbers = [
-            np.asarray(x, dtype) if type(x) in PYTHON_NUMBERS else x for x, dtype in zip(inputs, dtypes, strict=False)
-        ]
-        operands = np.nditer(numbers + outputs, ["zerosize_ok"], flags, kinds).operands
-        _native.call(code.image, self.kernel.name, operands, (), 0, False, False, _dtypes.named)
-        return operands[count] if len(outputs) == 1 else operands[count:]
+        return _large.call(ufunc, self.kernel, args[: ufunc.nin], args[ufunc.nin :])
 
 
 def _split(values: tuple[Any, ...], keywords: tuple[str, ...] | None) -> tuple[list[Any], dict[str, Any]]:

@@ -2,6 +2,7 @@
 
 import builtins
 import math
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -64,6 +65,12 @@ def helper(value: object) -> tuple[str, str] | None:
     return _HELPERS.get(qualified_name(value) or "")
 
 
+def function(value: object) -> FunctionType | None:
+    """What to translate for a plain function, or for a kernel without a signature."""
+    value = getattr(value, "_function", None) if isinstance(value, np.ufunc) else value
+    return value if isinstance(value, FunctionType) and str(value.__module__).split(".")[0] != "numpy" else None
+
+
 def builtin(value: object) -> str | None:
     """The name of a function or a dtype. The compiler says whether it has that function, and what to write if not."""
     if isinstance(value, np.dtype):
@@ -95,6 +102,7 @@ def constant(value: Any) -> str | None:
         return f"complex({constant(value.real)}, {constant(value.imag)})"
     if isinstance(value, list | tuple):
         items = [constant(item) for item in value]
-        # The language can index a list by a variable, but not a tuple.
-        return None if None in items else f"[{', '.join(filter(None, items))}]"
+        # A variable can index only a list, but a list's items all take one type.
+        brackets = "({})" if isinstance(value, tuple) and len(set(map(type, value))) > 1 else "[{}]"
+        return None if None in items else brackets.format(", ".join(filter(None, items)))
     return None
