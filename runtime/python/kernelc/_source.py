@@ -1,6 +1,7 @@
 """Finds and parses the source of a function."""
 
 import ast
+import builtins
 import linecache
 import sys
 from collections.abc import Iterator
@@ -56,7 +57,7 @@ class Source:
                     return cell.cell_contents
                 except ValueError:
                     raise KeyError(name) from None
-        return (function.__globals__ if name in function.__globals__ else function.__builtins__)[name]
+        return (function.__globals__ if name in function.__globals__ else vars(builtins))[name]
 
 
 def _lines(function: FunctionType) -> list[str]:
