@@ -64,8 +64,11 @@ pub(super) fn bodies(survey: &Survey<'_>, interface: &mut Interface<'_>) -> Vec<
             launches
         });
     }
-    add("by_invocation", Team::Invocation, &|_| {
-        vec![Launch { positions: LANES, ..launch(vec!["each".into()], LANES, 0, Shader::SIZE_LIMIT, 1) }]
+    add("by_invocation", Team::Invocation, &|scheduled| {
+        vec![Launch {
+            positions: LANES * scheduled.batch,
+            ..launch(vec!["each".into()], LANES, 0, Shader::SIZE_LIMIT, 1)
+        }]
     });
     bodies
 }

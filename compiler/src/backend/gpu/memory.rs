@@ -17,6 +17,8 @@ pub(super) enum Memory {
     Scratch,
     /// The workgroup's.
     Shared,
+    /// Variables of the invocation's own, which start at 0 and have constant offsets.
+    Private,
     Argument(usize),
     Table(usize),
 }
@@ -41,7 +43,8 @@ pub(super) enum Status {
     Claimed = 6,
 }
 
-const FIXED: [Memory; 5] = [Memory::Invocation, Memory::Parameters, Memory::Status, Memory::Scratch, Memory::Shared];
+const FIXED: [Memory; 6] =
+    [Memory::Invocation, Memory::Parameters, Memory::Status, Memory::Scratch, Memory::Shared, Memory::Private];
 
 impl Memory {
     pub fn base(self, b: &mut Builder) -> Value {

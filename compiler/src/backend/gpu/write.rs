@@ -5,8 +5,7 @@ use naga::back::{msl, spv, wgsl};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{AddressSpace, Module, StorageAccess};
 
-/// naga's Metal declares a buffer of the arrays' lengths, which nothing reads. This is the last index that there is.
-const UNUSED_BUFFER: u8 = 30;
+const METAL_BUFFERS: usize = 31;
 
 pub(super) fn validate(module: &Module) -> Result<ModuleInfo, String> {
     let mut validator = Validator::new(ValidationFlags::all(), Capabilities::FLOAT64);
@@ -38,7 +37,7 @@ pub(super) fn write(module: &Module, info: &ModuleInfo, language: Language) -> R
 
 /// Whether Metal has a buffer index for each binding.
 pub(super) fn fits_metal(arguments: usize) -> bool {
-    2 + arguments <= UNUSED_BUFFER.into()
+    2 + arguments <= METAL_BUFFERS
 }
 
 fn metal(module: &Module, info: &ModuleInfo) -> Result<String, String> {
@@ -50,7 +49,7 @@ fn metal(module: &Module, info: &ModuleInfo) -> Result<String, String> {
     };
     let resources = msl::EntryPointResources {
         resources: module.global_variables.iter().filter_map(target).collect(),
-        sizes_buffer: Some(UNUSED_BUFFER),
+        sizes_buffer: Some(METAL_BUFFERS as u8),
         ..Default::default()
     };
     let options = msl::Options {
@@ -65,5 +64,25 @@ fn metal(module: &Module, info: &ModuleInfo) -> Result<String, String> {
     let (text, written) = msl::write_string(module, info, &options, &msl::PipelineOptions::default())
         .map_err(|error| error.to_string())?;
     written.entry_point_names.into_iter().try_for_each(|name| name.map(drop).map_err(|error| error.to_string()))?;
-    Ok(text)
+    Ok(self_contained(&text))
+}
+
+/// naga leaves two things to the host, as parameters of each entry point: the workgroup's memory, and the lengths of the
+/// arrays, which nothing here reads. This declares them in the shader.
+fn self_contained(text: &str) -> String {
+    const LENGTHS: &str = "constant _mslBufferSizes";
+    let (mut out, mut shared) = (String::new(), None);
+    for line in text.split_inclusive('\n') {
+        match line.strip_prefix(", ") {
+            Some(parameter) if parameter.starts_with(LENGTHS) => {}
+            Some(parameter) if parameter.starts_with("threadgroup ") => shared = Some(parameter.trim_end()),
+            _ if line.starts_with("struct Parameters ") => out += &format!("{LENGTHS} _buffer_sizes = {{}};\n\n{line}"),
+            _ => {
+                out += line;
+                let declared = shared.take_if(|_| line == ") {\n");
+                out.extend(declared.map(|parameter| format!("    {};\n", parameter.replace('&', ""))));
+            }
+        }
+    }
+    out
 }

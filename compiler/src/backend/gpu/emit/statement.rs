@@ -2,6 +2,7 @@
 
 use kernelrt::spec::FaultKind;
 use naga::{AtomicFunction, Barrier, Block, Expression, Literal, Statement, UnaryOperator};
+use rustc_hash::FxHashMap;
 
 use super::super::memory::Memory;
 use super::code::{Code, Expr};
@@ -19,6 +20,8 @@ pub(super) struct Body<'e, 'a> {
     pub values: Vec<Option<(Expr, u32)>>,
     pub uses: Vec<u32>,
     arguments: [Expr; ARGUMENTS.len()],
+    /// By offset.
+    private: FxHashMap<Value, Expr>,
     number: &'e dyn Fn(FaultId) -> u32,
     /// Inside [`Stmt::Parallel`], the variable that says whether a check failed. The invocation then goes to the end
     /// of that statement, since the others will wait for it.
@@ -34,7 +37,8 @@ pub(super) fn emit(
     let (mut code, word) = (Code::named(name), emitter.ty(Scalar::U32.into()));
     let arguments = ARGUMENTS.map(|name| code.argument(name, word, None));
     let (values, uses) = (vec![None; function.value_count()], function.use_counts());
-    let mut body = Body { emitter, function, code, values, uses, arguments, number, failed: None };
+    let mut body =
+        Body { emitter, function, code, values, uses, arguments, private: FxHashMap::default(), number, failed: None };
     body.region(&function.body, &[]);
     body.code.push(Statement::Return { value: None });
     body.code.function
@@ -136,7 +140,12 @@ impl Body<'_, '_> {
     }
 
     fn place(&mut self, base: Value, offset: Value) -> Expr {
-        let base = self.emitter.words(&mut self.code, Memory::of(self.function, base));
+        let memory = Memory::of(self.function, base);
+        if memory == Memory::Private {
+            let variable = || self.code.variable("held", self.emitter.ty(Scalar::U32.into()));
+            return *self.private.entry(offset).or_insert_with(variable);
+        }
+        let base = self.emitter.words(&mut self.code, memory);
         match self.function.bits(offset) {
             Some(index @ ..0x100) => self.code.member(base, index as u32),
             _ => {

@@ -15,7 +15,7 @@ pub(super) struct Element {
     /// From one of its words to the next.
     pitch: Value,
     /// Its lowest bit, if it shares a word.
-    pub shift: Option<Value>,
+    shift: Option<Value>,
 }
 
 impl<'a> Scheduler<'a, '_, '_> {
@@ -51,12 +51,11 @@ impl<'a> Scheduler<'a, '_, '_> {
             _ => true,
         });
         self.in_any(&arrays, at, scalar, &|this, element| {
-            let (word, b) = (this.interface.word(element.memory), &mut this.r.b);
-            if element.shift.is_some() {
-                let (bits, mask) = element.field(b, value);
-                store_field(b, element.memory, element.index, bits, mask);
+            if let Some(shift) = element.shift {
+                this.store_packed(element, shift, value);
                 return Values::new();
             }
+            let (word, b) = (this.interface.word(element.memory), &mut this.r.b);
             for (bits, n) in to_words(b, value).into_iter().zip(0..) {
                 let (stored, place) = (b.bitcast(bits, word), element.word(b, n));
                 b.store(stored, place);
@@ -85,7 +84,7 @@ impl<'a> Scheduler<'a, '_, '_> {
         })
     }
 
-    pub(super) fn element(&mut self, array: Value, at: &Access, scalar: Scalar) -> Element {
+    fn element(&mut self, array: Value, at: &Access, scalar: Scalar) -> Element {
         let (unit, offset, one) = (scalar.size().min(4), self.r.get(at.offset), self.word(1));
         let b = &mut self.r.b;
         let offset = b.with_constant(Binary::Add, offset, at.displacement);
@@ -126,23 +125,6 @@ impl Element {
         let index = b.add(self.index, distance);
         self.memory.at(b, index)
     }
-
-    /// The bits that a value takes in a shared word, and a mask of them.
-    pub fn field(&self, b: &mut Builder, value: Value) -> (Value, Value) {
-        let (scalar, shift) = (b.ty(value).scalar, self.shift.expect("it shares a word"));
-        let (bits, ones) = (to_words(b, value)[0], b.constant(Scalar::U32, scalar.ones()));
-        (b.binary(Binary::Shl, bits, shift), b.binary(Binary::Shl, ones, shift))
-    }
-}
-
-/// Writes some bits of a word, whose others another invocation may be writing.
-pub(super) fn store_field(b: &mut Builder, memory: Memory, index: Value, bits: Value, mask: Value) {
-    let at = memory.at(b, index);
-    let old = b.load(Scalar::U32, at);
-    let changed = b.binary(Binary::Xor, old, bits);
-    let changed = b.and(changed, mask);
-    let changed = b.convert(changed, Scalar::I64);
-    b.call(Scalar::U32, Callee::Shader(Intrinsic::Toggle), &[at.base, at.offset, changed]);
 }
 
 /// An offset divided by a power of two, if that is plainly a factor of it.

@@ -46,6 +46,29 @@ impl<'a> Scheduler<'a, '_, '_> {
         })
     }
 
+    /// [`Self::deal`] for one invocation, which takes the items in runs of some length, and counts runs in `first` and
+    /// `stride`.
+    pub(super) fn deal_runs(
+        &mut self,
+        it: &'a For,
+        (first, end, stride): Items,
+        length: u32,
+        mut body: impl FnMut(&mut Self, Value, &[Value]) -> Values,
+    ) -> Values {
+        let [first, stride] = [first, stride].map(|runs| self.r.b.with_constant(Binary::Mul, runs, length));
+        self.deal(it, (first, end, stride), |this, first, totals| {
+            let totals = if length == 1 {
+                body(this, first, totals)
+            } else {
+                let (next, one) = (this.r.b.with_constant(Binary::Add, first, length), this.word(1));
+                let stop = this.r.b.binary(Binary::Min, next, end);
+                this.deal(it, (first, stop, one), &mut body)
+            };
+            this.flush(&it.body.stmts);
+            totals
+        })
+    }
+
     /// A sum that one invocation does alone.
     pub(super) fn long_sum(&mut self, it: &'a For) {
         let (range, identities) = ((self.r.get(it.start), self.r.get(it.end)), self.r.get_all(&it.inits));

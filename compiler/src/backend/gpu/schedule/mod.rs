@@ -4,6 +4,8 @@ mod access;
 mod exchange;
 mod loops;
 mod nest;
+mod packed;
+mod positions;
 mod scratch;
 mod team;
 
@@ -33,6 +35,8 @@ pub(super) enum Team {
 pub(super) struct Scheduled {
     pub function: Function,
     pub passes: u32,
+    /// How many positions a team likes to have.
+    pub batch: u32,
     pub has_scratch: bool,
 }
 
@@ -54,12 +58,13 @@ pub(super) fn schedule(survey: &Survey<'_>, interface: &mut Interface<'_>, team:
         blocks: FxHashMap::default(),
         pinned: FxHashMap::default(),
         passes: exchange::Passes::default(),
+        batch: 1,
     };
     scheduler.region(&survey.function.body, &[]);
-    let Scheduler { r, passes, .. } = scheduler;
+    let Scheduler { r, passes, batch, .. } = scheduler;
     let has_scratch = team == Team::Grid || !survey.scratch.is_empty();
     let function = pass("schedule", r.b.finish());
-    Some(Scheduled { function, passes: if team == Team::Grid { passes.count()? } else { 1 }, has_scratch })
+    Some(Scheduled { function, passes: if team == Team::Grid { passes.count()? } else { 1 }, batch, has_scratch })
 }
 
 struct Scheduler<'a, 'i, 's> {
@@ -76,6 +81,7 @@ struct Scheduler<'a, 'i, 's> {
     /// The loops of a nest that run for one index only, by their old index.
     pinned: FxHashMap<Value, Value>,
     passes: exchange::Passes,
+    batch: u32,
 }
 
 /// All are `U32`.
@@ -158,67 +164,6 @@ impl<'a> Scheduler<'a, '_, '_> {
         let stride = self.parameters[self.interface.offset(n) + 1 + Shader::OUTER_RANK + axis];
         let stride = self.r.b.convert(stride, Scalar::I64);
         self.r.b.with_constant(Binary::Mul, stride, self.interface.dtypes[n].size() as i64)
-    }
-
-    /// Deals the outer positions out to the teams.
-    fn positions(&mut self, it: &'a For) {
-        let (Place { lane, lanes, group, groups, .. }, b) = (self.place, &mut self.r.b);
-        let count = self.parameters[1..Shader::OUTER_RANK].iter().fold(self.parameters[0], |all, &n| b.mul(all, n));
-        let (worker, workers) = match self.team {
-            Team::Invocation => {
-                let first = b.mul(group, lanes);
-                (b.add(first, lane), b.mul(groups, lanes))
-            }
-            Team::Workgroup => (group, groups),
-            Team::Grid => {
-                self.place.ranks = b.binary(Binary::Quotient, groups, count);
-                let position;
-                (position, self.place.rank) = divide(b, group, self.place.ranks);
-                (position, count)
-            }
-        };
-        let workers = self.reserve_scratch(worker, workers, count, it.kind.span);
-        let visit = |this: &mut Self, position: Value| {
-            this.origins = this.origins_at(position, count);
-            let zero = this.r.b.int(0);
-            this.iteration(it, zero, &[])
-        };
-        match self.team {
-            Team::Grid => {
-                self.stop_if_failed();
-                visit(self, worker);
-            }
-            _ => {
-                let has_work = self.r.b.compare(Compare::Lt, worker, workers);
-                let first = self.r.b.select(has_work, worker, count);
-                self.deal(it, (first, count, workers), |this, position, _| visit(this, position));
-            }
-        }
-        self.origins.clear();
-    }
-
-    fn origins_at(&mut self, position: Value, count: Value) -> Values {
-        let (interface, parameters) = (&*self.interface, &self.parameters);
-        let last = Shader::OUTER_RANK - 1;
-        let has_one_axis = self.r.b.compare(Compare::Eq, count, parameters[last]);
-        self.r.b.either(has_one_axis, false, |b, has_one_axis| {
-            let (mut indices, mut rest) = (Vec::new(), position);
-            for axis in (1..=last).rev().filter(|_| !has_one_axis) {
-                let index;
-                (rest, index) = divide(b, rest, parameters[axis]);
-                indices.push((axis, index));
-            }
-            indices.push((if has_one_axis { last } else { 0 }, rest));
-            let origin = |n: usize| {
-                let words = &parameters[interface.offset(n)..];
-                let moving = indices.iter().filter(|_| interface.signature.arguments[n].outer);
-                moving.fold(words[0], |origin, &(axis, index)| {
-                    let distance = b.mul(index, words[1 + axis]);
-                    b.add(origin, distance)
-                })
-            };
-            (0..interface.dtypes.len()).map(origin).collect()
-        })
     }
 
     fn require(&mut self, ok: Value, kind: kernelrt::spec::FaultKind, span: Span, message: &str) {

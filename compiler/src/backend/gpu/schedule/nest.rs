@@ -1,5 +1,7 @@
 //! What a function's arrays and loops are like, before any of it is scheduled.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::super::memory::word_count;
@@ -17,6 +19,8 @@ pub(in super::super) struct Survey<'a> {
     arrays: FxHashMap<Value, Vec<Value>>,
     pub(super) scratch: Vec<Scratch>,
     pub(super) uses: Vec<u32>,
+    /// The arguments that anything loads from.
+    read: FxHashSet<usize>,
 }
 
 pub(super) struct Scratch {
@@ -29,8 +33,8 @@ pub(super) struct Scratch {
 
 impl<'a> Survey<'a> {
     pub fn of(function: &'a Function) -> Self {
-        let mut survey =
-            Survey { function, arrays: FxHashMap::default(), scratch: vec![], uses: function.use_counts() };
+        let (arrays, scratch, read) = Default::default();
+        let mut survey = Survey { function, arrays, scratch, uses: function.use_counts(), read };
         let mut flows: FxHashMap<Value, Values> = FxHashMap::default();
         let mut flow = |sources: &[Value], targets: &[Value]| {
             sources.iter().zip(targets).for_each(|(&source, &target)| flows.entry(source).or_default().push(target));
@@ -64,6 +68,9 @@ impl<'a> Survey<'a> {
         }
         function.body.walk(&mut |stmt| {
             let (Stmt::Load(value, at) | Stmt::Store(value, at)) = stmt else { return };
+            if let Stmt::Load(..) = stmt {
+                survey.read.extend(Vec::from_iter(survey.arguments(at)));
+            }
             let arrays = survey.arrays.get(&at.base).map_or(&[][..], Vec::as_slice);
             for block in survey.scratch.iter_mut().filter(|block| arrays.contains(&block.base)) {
                 block.unit = block.unit.min(function.ty(*value).size());
@@ -82,6 +89,39 @@ impl<'a> Survey<'a> {
 
     pub(super) fn is_sum(&self, it: &For) -> bool {
         is_sum(self.function, it)
+    }
+
+    /// The arguments that an access may be to.
+    fn arguments(&self, at: &Access) -> impl Iterator<Item = usize> {
+        self.arrays(at.base).iter().filter_map(|&array| match *self.function.def(array).0 {
+            Op::Argument(n) => Some(n.into()),
+            _ => None,
+        })
+    }
+
+    pub(super) fn is_read(&self, argument: usize) -> bool {
+        self.read.contains(&argument)
+    }
+
+    /// The arguments that some statements store small elements to and nothing reads, with the size of those.
+    pub(super) fn packed_outputs(&self, stmts: &[Stmt]) -> BTreeMap<usize, u32> {
+        let mut found = BTreeMap::new();
+        let mut visit = |stmt: &Stmt| {
+            let Stmt::Store(value, at) = stmt else { return };
+            let size = self.function.ty(*value).size();
+            found.extend(self.arguments(at).filter(|&n| size < 4 && !self.is_read(n)).map(|n| (n, size)));
+        };
+        for stmt in stmts {
+            visit(stmt);
+            stmt.regions().for_each(|region| region.walk(&mut visit));
+        }
+        found
+    }
+
+    /// How many adjacent iterations fill a word of each such argument.
+    pub(super) fn run_length(&self, it: &For) -> u32 {
+        let sizes = self.packed_outputs(&it.body.stmts).into_values();
+        sizes.min().filter(|_| it.inits.is_empty()).map_or(1, |size| 4 / size)
     }
 
     /// Whether a team shares a statement's iterations.

@@ -94,6 +94,7 @@ impl<'a> Scheduler<'a, '_, '_> {
             self.apart(stmts, |this| {
                 this.first_lane(|this| {
                     rest.iter().for_each(|stmt| this.stmt(stmt));
+                    this.flush(stmts);
                     let values = this.r.get_all(&needed);
                     this.announce(&values);
                 });
@@ -167,7 +168,7 @@ impl<'a> Scheduler<'a, '_, '_> {
             let (skipped, stride) = (this.r.b.mul(rank, lanes), this.r.b.mul(ranks, lanes));
             let first = this.r.b.add(skipped, lane);
             this.apart(&it.body.stmts, |this| {
-                let parts = this.deal(it, (first, count, stride), visit);
+                let parts = this.deal_runs(it, (first, count, stride), this.survey.run_length(it), visit);
                 this.contribute(&parts);
             });
             let scalars = Vec::from_iter(it.inits.iter().map(|&init| this.r.old.ty(init).scalar));
