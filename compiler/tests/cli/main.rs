@@ -9,5 +9,6 @@ mod link;
 mod manual;
 mod maths;
 mod run;
+mod shaders;
 mod shell;
 mod tools;

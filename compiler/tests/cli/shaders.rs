@@ -1,0 +1,158 @@
+//! The files under `gpu/`, checked by tools other than the one that wrote them.
+
+use std::fs;
+use std::path::Path;
+
+use kernelc::source::Sources;
+use kernelrt::DType;
+use kernelrt::spec::{Language, Shader};
+use serde_json::Value;
+
+use crate::shell::{Shell, repository};
+
+/// In Metal, a literal without a suffix is a `float`.
+const CXX: &str = "g++ -std=c++20 -fsingle-precision-constant -Wno-attributes -I $REPOSITORY/compiler/tests/cli/metal";
+
+#[test]
+fn the_option_chooses_the_languages() {
+    let shell = Shell::new();
+    shell.write("two.k", "kernel twice[T: float](x: ... * T) -> ... * T:\n    return 2 * x\n");
+    let built = |option: &str| {
+        shell
+            .run(&format!("kernelc build two.k {option} && ls build/gpu"))
+            .replace("two__twice__", "")
+            .replace('\n', " ")
+    };
+    assert_eq!(built(""), "f32_f32.metal f32_f32.spv f32_f32.wgsl f64_f64.spv");
+    assert_eq!(built("--gpu wgsl,metal"), "f32_f32.metal f32_f32.wgsl");
+    assert_eq!(built("--gpu none"), "");
+    assert!(!shell.run("cat build/two.json").contains("gpu"));
+    shell.says(2, "kernelc build two.k --gpu cuda", "wgsl");
+}
+
+#[test]
+fn only_pythons_floats_are_narrowed() {
+    let shell = Shell::new();
+    let explained = |body: &str| {
+        shell.write("f.k", format!("kernel f(x: ... * N * float32) -> ... * float32:\n    return {body}\n"));
+        shell.run("kernelc explain f.k")
+    };
+    assert!(explained("sum(x) / sqrt(N / 3)").contains("wgsl, metal, spv: an invocation or a workgroup or many"));
+    let report = explained("float32(sum(float64(x)))");
+    assert!(report.contains("    spv: ") && report.contains("no wgsl, because it has no float64"), "{report}");
+    assert!(shell.run("kernelc dump f.k --stage metal").contains("// no metal, because"));
+}
+
+#[test]
+fn every_program_is_valid_spirv_and_compiles_as_metal() {
+    let shell = Shell::new();
+    if !shell.has("spirv-val --version && g++ --version") {
+        return;
+    }
+    let folders = fs::read_dir(repository().join("tests/programs")).unwrap().map(|entry| entry.unwrap().path());
+    let files = folders.chain([repository().join("examples")]).flat_map(|folder| fs::read_dir(folder).unwrap());
+    let programs = files.map(|entry| entry.unwrap().path()).filter(|path| path.extension().is_some_and(|it| it == "k"));
+    let (mut metal, mut count) = (String::from("#include <metal_stdlib>\n"), 0);
+    for path in programs {
+        for Shader { language, code, .. } in shaders(&path) {
+            count += 1;
+            let name = format!("{}_{count}", path.file_stem().unwrap().display());
+            match language {
+                Language::Spirv => shell.write(&format!("{name}.spv"), code),
+                _ => metal += &format!("namespace {name} {{\n{}}}\n", String::from_utf8(code).unwrap()),
+            }
+        }
+    }
+    assert!(count > 500, "only {count} shaders were made");
+    shell.write("all.cpp", metal);
+    shell.run("for file in *.spv; do spirv-val --target-env vulkan1.1 $file || echo $file >&2; done");
+    shell.run(&format!("{CXX} -fsyntax-only all.cpp"));
+}
+
+/// None if the program is refused.
+fn shaders(path: &Path) -> Vec<Shader> {
+    let compile = || {
+        let mut sources = Sources::default();
+        let program = kernelc::program::load(&mut sources, path, &mut |path| fs::read(path)).ok()?;
+        let mut library = kernelc::compile(&sources, &program, None).0?;
+        kernelc::add_shaders(&sources, &program, &mut library, &[Language::Spirv, Language::Metal]);
+        for omission in &library.omissions {
+            assert!(omission.reason.contains("no float64"), "{}: {omission}", path.display());
+        }
+        Some(library.kernels.into_iter().flat_map(|kernel| kernel.loops).flat_map(|it| it.shaders).collect())
+    };
+    let thread = std::thread::Builder::new().stack_size(kernelc::STACK_BYTES);
+    std::thread::scope(|scope| thread.spawn_scoped(scope, compile).unwrap().join().unwrap()).unwrap_or_default()
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn metal_runs_as_cpp_in_every_launch() {
+    let shell = Shell::new();
+    if !shell.has("g++ --version") {
+        return;
+    }
+    shell.run("kernelc build $REPOSITORY/compiler/tests/cli/metal/kernels.k --gpu metal");
+    let manifest: Value = serde_json::from_slice(&fs::read(shell.path("build/kernels.json")).unwrap()).unwrap();
+    let (mut code, mut loops) = (String::new(), Vec::new());
+    for kernel in items(&manifest["kernels"]) {
+        for one_loop in items(&kernel["loops"]) {
+            let (symbol, file) = (text(&one_loop["symbol"]), text(&one_loop["gpu"]["files"]["metal"]));
+            let metal = fs::read_to_string(shell.path(&format!("build/{file}"))).unwrap();
+            let shared = metal.replace(") {\n    threadgroup ", ") {\n    static ");
+            code += &format!("extern \"C\" CpuLoop {symbol};\nnamespace metal_{symbol} {{\n{shared}}}\n");
+            loops.push(describe(kernel, one_loop, &metal));
+        }
+    }
+    shell.write("loops.inc", format!("{code}const vector<Loop> loops = {{{}}};\n", loops.join(",\n")));
+    // An array of unknown length is declared with one element.
+    let checks = "-fsanitize=undefined,float-cast-overflow -fno-sanitize=bounds -fno-sanitize-recover=all";
+    let host = "$REPOSITORY/compiler/tests/cli/metal/host.cpp";
+    let passed = shell.run(&format!("{CXX} {checks} -I . {host} build/libkernels.a -o host && ./host"));
+    assert_eq!(passed.lines().count(), loops.len());
+}
+
+/// A `Loop` of host.cpp.
+fn describe(kernel: &Value, one_loop: &Value, metal: &str) -> String {
+    let symbol = text(&one_loop["symbol"]);
+    let mut dimensions = Vec::new();
+    let cores = text(&one_loop["gufunc"]).split(')').filter_map(|part| Some(part.split_once('(')?.1));
+    let dtypes = items(&one_loop["inputs"]).chain(items(&one_loop["outputs"])).map(text);
+    let argument = |(n, (core, dtype)): (usize, (&str, &str))| {
+        let slot = |name: &str| {
+            dimensions.extend((!dimensions.iter().any(|known| known == name)).then(|| name.to_string()));
+            dimensions.iter().position(|known| known == name).unwrap()
+        };
+        let size = DType::ALL.into_iter().find(|known| known.name() == dtype).unwrap().size();
+        let has_ellipsis = kernel["parameters"][n]["ellipsis"].as_bool().unwrap_or(true);
+        format!("{{{dtype:?}, {size}, {has_ellipsis}, {}}}", list(core.split_terminator(',').map(slot)))
+    };
+    let entry = |name: &Value| {
+        let signature =
+            metal.split_once(&format!("kernel void {}(", text(name))).unwrap().1.split_once(") {").unwrap().0;
+        let indices = signature.split("[[buffer(").skip(1).map(|rest| rest.split_once(')').unwrap().0);
+        let buffers: String = indices.map(|index| format!(", b[{index}]")).collect();
+        format!("[](auto l, auto g, auto gs, auto &b) {{ metal_{symbol}::{}(l, g, gs{buffers}); }}", text(name))
+    };
+    let launch = |launch: &Value| {
+        let numbers = ["workgroup_size", "workgroups", "positions"].map(|key| launch[key].to_string());
+        format!("{{{}, {}}}", list(items(&launch["entry_points"]).map(entry)), numbers.join(", "))
+    };
+    // The largest grid has the entry points of the next, and would take long.
+    let launches = items(&one_loop["gpu"]["launches"]).filter(|launch| launch["workgroups"].as_u64() < Some(256));
+    let (sizes, arguments) =
+        (list(text(&kernel["doc"]).split_whitespace()), list(cores.zip(dtypes).enumerate().map(argument)));
+    format!("{{{symbol:?}, {symbol}, {sizes}, {arguments}, {}}}", list(launches.map(launch)))
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().unwrap().iter()
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap()
+}
+
+fn list(items: impl Iterator<Item = impl ToString>) -> String {
+    format!("{{{}}}", Vec::from_iter(items.map(|item| item.to_string())).join(", "))
+}
