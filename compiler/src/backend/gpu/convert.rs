@@ -22,12 +22,23 @@ fn saturate(b: &mut Builder, x: Value, to: Scalar) -> Value {
     let inside = b.select(is_outside, zero, x);
     let whole = match to.size() {
         8 => float_to_long(b, inside),
-        _ => b.convert(inside, Scalar::of_size(4, to.is_signed())),
+        _ if to.is_signed() => b.convert(inside, Scalar::I32),
+        _ => float_to_word(b, inside),
     };
     let whole = b.convert(whole, to);
     let [least, greatest] = [least, greatest].map(|bound| b.integer_like(whole, bound));
     let raised = b.select(is_low, least, whole);
     b.select(is_high, greatest, raised)
+}
+
+fn float_to_word(b: &mut Builder, x: Value) -> Value {
+    if b.ty(x).scalar == Scalar::F32 {
+        return b.convert(x, Scalar::U32);
+    }
+    // Mesa converts a float64 as if to a signed word. Added to 2^52, a whole number appears in the low bits.
+    let (whole, holder) = (b.unary(Unary::Trunc, x), b.float_like(x, (1u64 << 52) as f64));
+    let held = b.add(whole, holder);
+    super::memory::to_words(b, held)[0]
 }
 
 fn float_to_long(b: &mut Builder, x: Value) -> Value {
@@ -36,7 +47,7 @@ fn float_to_long(b: &mut Builder, x: Value) -> Value {
     let scaled = b.mul(magnitude, inverse);
     let high = b.unary(Unary::Trunc, scaled);
     let taken = b.mul(high, unit);
-    let words = [b.sub(magnitude, taken), high].map(|part| b.convert(part, Scalar::U32));
+    let words = [b.sub(magnitude, taken), high].map(|part| float_to_word(b, part));
     let whole = super::memory::from_words(b, &words, Scalar::I64);
     let (is_negative, negated) = (b.compare(Compare::Lt, x, zero), b.unary(Unary::Neg, whole));
     b.select(is_negative, negated, whole)

@@ -76,12 +76,13 @@ impl<'a> Emitter<'a> {
         self.module.functions.append(function, Span::UNDEFINED)
     }
 
+    /// naga keeps its name, as long as that is no keyword and no entry point's argument has it.
     pub fn entry_point(&mut self, name: &str, body: Handle<Function>, lanes: u32, pass: u32) {
         let (mut code, word) = (Code::named(name), self.ty(Scalar::U32.into()));
         let triple = self.named_type(None, TypeInner::Vector { size: VectorSize::Tri, scalar: naga::Scalar::U32 });
-        let lane = code.argument("lane", word, Some(Binding::BuiltIn(BuiltIn::LocalInvocationIndex)));
+        let lane = code.argument("lane_index", word, Some(Binding::BuiltIn(BuiltIn::LocalInvocationIndex)));
         let [group, groups] =
-            [("group", BuiltIn::WorkGroupId), ("groups", BuiltIn::NumWorkGroups)].map(|(name, kind)| {
+            [("group_id", BuiltIn::WorkGroupId), ("group_count", BuiltIn::NumWorkGroups)].map(|(name, kind)| {
                 let triple = code.argument(name, triple, Some(Binding::BuiltIn(kind)));
                 code.member(triple, 0)
             });
@@ -207,7 +208,7 @@ impl<'a> Emitter<'a> {
     fn conceal(&mut self, name: &str, from: Scalar, to: Scalar) -> Code {
         let mut code = Code::named(name);
         let [from, bits, ty] = [from, to.unsigned(), to].map(|scalar| self.ty(scalar.into()));
-        let mut value = code.argument("x", from, None);
+        let mut value = code.argument("hidden", from, None);
         if from != bits {
             value = code.expression(Expression::Bitcast { expr: value, ty: bits });
         }
