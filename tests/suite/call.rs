@@ -53,7 +53,7 @@ impl Caller<'_> {
     }
 }
 
-fn tensor(array: &Array) -> Tensor {
+pub fn tensor(array: &Array) -> Tensor {
     Tensor { dtype: array.dtype(), shape: array.shape().to_vec(), bytes: array.as_bytes().to_vec(), literal: false }
 }
 

@@ -4,6 +4,7 @@ mod agree;
 mod call;
 mod check;
 mod compiled;
+mod dispatch;
 mod gpu;
 mod guarded;
 mod isolate;
@@ -26,6 +27,7 @@ fn main() -> ExitCode {
         .chain(programs())
         .chain(diagnostics())
         .chain(documents())
+        .chain([dispatch::trial()])
         .chain(random::trials())
         .chain(programs_on_gpu())
         .chain(random::trials_on_gpu())

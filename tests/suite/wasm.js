@@ -20,7 +20,7 @@ function read(length) {
 const receive = () => read(read(4).readUInt32LE());
 
 function send(bytes) {
-    for (let done = 0; done < bytes.length; ) done += writeSync(1, bytes, done);
+    for (let done = 0; done < bytes.length;) done += writeSync(1, bytes, done);
 }
 
 function start(module) {

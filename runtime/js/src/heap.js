@@ -19,6 +19,8 @@ export class Heap {
     #gaps;
     /** @type {Map<number, number>} */
     #ends = new Map();
+    /** From here on the memory has never been used. */
+    #untouched = 0;
 
     /**
      * @param {WebAssembly.Memory} memory
@@ -40,18 +42,27 @@ export class Heap {
         const length = Math.ceil((bytes || 1) / ALIGNMENT) * ALIGNMENT;
         const at = this.#gaps.findIndex(({ start, end }) => end - start >= length);
         const gap = this.#gaps[at];
-        if (!gap || bytes < 0 || !this.#reach(gap.start + length)) return 0;
+        if (!gap || !(bytes >= 0) || !this.#reach(gap.start + length)) return 0;
         const address = gap.start;
         this.#ends.set(address, (gap.start += length));
+        this.#untouched = Math.max(this.#untouched, gap.start);
         if (gap.start === gap.end) this.#gaps.splice(at, 1);
         return address;
     }
 
-    /** @param {number} bytes */
-    allocate(bytes) {
+    /**
+     * @param {number} bytes
+     * @param {boolean} [zeroed]
+     */
+    allocate(bytes, zeroed) {
+        const untouched = this.#untouched;
         const address = this.tryAllocate(bytes);
-        if (address) return address;
-        throw new KernelError("Memory", `cannot allocate ${bytes} bytes in the module, which has 4 GiB at most`);
+        if (!address) {
+            throw new KernelError("Memory", `cannot allocate ${bytes} bytes in the module, which has 4 GiB at most`);
+        }
+        if (zeroed && address < untouched)
+            new Uint8Array(this.buffer, address, Math.min(bytes, untouched - address)).fill(0);
+        return address;
     }
 
     /** @param {number} start An address that is not allocated is ignored. */

@@ -57,9 +57,8 @@ export class WasmDevice {
     /** @param {Operand} operand */
     keep(operand) {
         const source = this.#pinned(operand);
-        const kept = new WasmArray(this.#heap, operand);
+        const kept = new WasmArray(this.#heap, operand, !hasMemory(source));
         if (hasMemory(source)) bytesOf(kept.data).set(bytesOf(this.#elements(source)));
-        else bytesOf(kept.data).fill(0);
         return kept;
     }
 
@@ -210,10 +209,11 @@ class WasmArray {
     /**
      * @param {Heap} heap
      * @param {Operand} like
+     * @param {boolean} [zeroed]
      */
-    constructor(heap, { dtype, shape, bytes }) {
+    constructor(heap, { dtype, shape, bytes }, zeroed) {
         this.#heap = heap;
-        this.#address = heap.allocate(bytes);
+        this.#address = heap.allocate(bytes, zeroed);
         this.#bytes = bytes;
         this.shape = Object.freeze([...shape]);
         this.dtype = dtype;

@@ -1,0 +1,24 @@
+kernel axpy[T: float](a: ... * T, x: ... * T, y: ... * T) -> ... * T:
+    return a * x + y
+
+kernel total(x: ... * N * float32) -> ... * float32:
+    return sum(x)
+
+kernel project(x: ... * N * float32, w: N * float32) -> ... * float32:
+    return x @ w
+
+kernel median(x: ... * N * int32) -> ... * int32:
+    return sort(x)[N // 2]
+
+kernel bump(counts: inout ... * uint8, by: ... * uint8):
+    counts += by
+
+kernel halve(x: ... * int32) -> (... * int32, ... * bool):
+    assert x >= 0, "x is negative"
+    return x // 2, x % 2 == 1
+
+kernel then(x: ... * int32) -> ... * int32:
+    return x + 1
+
+kernel __proto__(x: ... * int32) -> ... * int32:
+    return x + 2
