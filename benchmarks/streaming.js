@@ -5,6 +5,7 @@ import { closeSync, ftruncateSync, openSync, readFileSync, writeSync } from "nod
 
 import { build, temporaryFolder } from "../runtime/js/test/support/build.js";
 import { withPage } from "../runtime/js/test/support/chromium.js";
+import { script } from "../runtime/js/test/support/server.js";
 import { npyHeader, servedTable } from "../runtime/js/test/support/tables.js";
 
 const MIB = 2 ** 20;
@@ -16,7 +17,15 @@ const SOURCES = {
     file: { prepare: chooseSparseFile, sum: 42 },
 };
 
-const routes = { build: build("runtime/js/test/kernels.k"), table: servedTable(ROWS, COLUMNS) };
+const WORKER = `onconnect = ({ ports: [port] }) => {
+    port.onmessage = async ({ data }) => port.postMessage(await (${sumTable})(data).catch(String));
+};`;
+
+const routes = {
+    build: build("runtime/js/test/kernels.k"),
+    table: servedTable(ROWS, COLUMNS),
+    "worker.js": script(WORKER),
+};
 for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SOURCES)) {
     await withPage(routes, (page) => measure(page, name), { webgpu: false });
 }
@@ -29,7 +38,7 @@ async function measure(page, name) {
     const [idle, started] = [total(), performance.now()];
     let peak = idle;
     const sampler = setInterval(() => (peak = Math.max(peak, total())), 20);
-    const sum = await page.evaluate(streamInPage, source).finally(() => clearInterval(sampler));
+    const sum = await page.evaluate(askWorker, source).finally(() => clearInterval(sampler));
     const seconds = (performance.now() - started) / 1000;
     if (sum !== SOURCES[name].sum) throw new Error(`the sum is ${sum}, and should be ${SOURCES[name].sum}`);
 
@@ -42,7 +51,14 @@ async function measure(page, name) {
     if (Math.max(pagePeak, peak - idle) >= LIMIT) process.exitCode = 1;
 }
 
-async function streamInPage(source) {
+/** The debugger that drives a page keeps a copy of each response, but it leaves a shared worker alone. */
+function askWorker(source) {
+    const { port } = new SharedWorker("/worker.js", { type: "module" });
+    port.postMessage(source);
+    return new Promise((resolve) => (port.onmessage = ({ data }) => resolve(data)));
+}
+
+async function sumTable(source) {
     const { Files, load, stream } = await import("/build/kernels.js");
     const [k, files] = [await load(), new Files()];
     files.register("table.npy", source);

@@ -128,7 +128,7 @@ impl Compiled {
     pub fn interpreted(Libraries { optimised, .. }: Libraries) -> Result<Compiled, String> {
         let kernels = optimised.kernels.clone();
         let loaded = Loaded::interpreted("test", optimised).map_err(|error| error.to_string())?;
-        Ok(Compiled { kernels, loaded: vec![(Backend::Interpreter, loaded)] })
+        Ok(Compiled { kernels, loaded: vec![(Backend::Interpreter, loaded)], engine: None })
     }
 
     pub fn kernel(&self, name: &str) -> Option<&spec::Kernel> {
@@ -136,8 +136,7 @@ impl Compiled {
     }
 
     pub fn interpret(&self, kernel: &str, args: &[Arg], options: Options) -> kernelrt::Result<Vec<Array>> {
-        let found = self.loaded.iter().find(|(backend, _)| *backend == Backend::Interpreter);
-        found.expect("every back end is loaded").1.call(kernel, args, options)
+        self.loaded(Backend::Interpreter).call(kernel, args, options)
     }
 
     pub fn call(&self, kernel: &str, args: &[Arg], backend: Backend, threads: usize) -> kernelrt::Result<Vec<Array>> {

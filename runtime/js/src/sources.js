@@ -10,6 +10,10 @@ import { isDetached } from "./operands.js";
  * @property {Uint8Array} [resident] All the bytes, if they are in memory.
  */
 
+const CHUNK_BYTES = 1 << 19;
+/** @type {ArrayBuffer[]} */
+const spareChunks = [];
+
 /**
  * @param {unknown} source
  * @returns {Source}
@@ -146,15 +150,24 @@ function rangedSize({ status, headers }, asked) {
 }
 
 /**
- * Gives how many bytes the stream had.
+ * Gives how many bytes the stream had. Where the engine can, it reads through one buffer: a new one for each chunk
+ * would pile up hundreds of MiB before they are collected.
  * @param {ReadableStream<Uint8Array>} stream
  * @param {Uint8Array} into
  */
 async function drain(stream, into) {
-    const reader = stream.getReader();
-    for (let filled = 0; ;) {
-        const { value } = await reader.read();
-        if (!value) return filled;
+    let reader;
+    try {
+        reader = stream.getReader({ mode: "byob" });
+    } catch {
+        reader = stream.getReader();
+    }
+    let [filled, spare] = [0, spareChunks.pop() ?? new ArrayBuffer(CHUNK_BYTES)];
+    for (;;) {
+        const { done, value } = await reader.read(new Uint8Array(spare));
+        // Such a read moves the buffer, and hands it back in its value.
+        if (spare.byteLength === 0) spare = /** @type {ArrayBuffer} */ (value?.buffer);
+        if (done) break;
         if (filled + value.length > into.length) {
             await reader.cancel();
             throw new Error(`got more than the ${into.length} bytes that were asked for`);
@@ -162,4 +175,6 @@ async function drain(stream, into) {
         into.set(value, filled);
         filled += value.length;
     }
+    if (spare) spareChunks.push(spare);
+    return filled;
 }

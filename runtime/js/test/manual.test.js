@@ -6,18 +6,19 @@ import { test } from "node:test";
 
 import { REPOSITORY, build, temporaryFolder } from "./support/build.js";
 import { withPage } from "./support/chromium.js";
+import { script } from "./support/server.js";
 import { servedTable } from "./support/tables.js";
 
 test("the manual's examples print what they show", async () => {
     const text = readFileSync(`${REPOSITORY}/docs/web.md`, "utf8");
     const blocks = (language) =>
         [...text.matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, "gs"))].map(([, code]) => code).join("");
-    const [source, script] = [`${temporaryFolder()}/kernels.k`, blocks("js")];
+    const [source, examples] = [`${temporaryFolder()}/kernels.k`, blocks("js")];
     writeFileSync(source, blocks("python"));
     const routes = {
         build: build(source),
         data: servedTable(1000, 16),
-        "manual.js": (_, response) => response.writeHead(200, { "Content-Type": "text/javascript" }).end(script),
+        "manual.js": script(examples),
     };
     const run = async () => {
         const lines = [];
@@ -29,6 +30,6 @@ test("the manual's examples print what they show", async () => {
         await import("/manual.js");
         return lines.join("\n");
     };
-    const shown = [...script.matchAll(/\/\/ (.*)/g)].map(([, line]) => line);
+    const shown = [...examples.matchAll(/\/\/ (.*)/g)].map(([, line]) => line);
     assert.equal(await withPage(routes, (page) => page.evaluate(run)), shown.join("\n"));
 });

@@ -45,6 +45,11 @@ export function sendRange(request, response, size, chunks) {
     return start === end ? response.end() : pipeline(chunks(start, end), response);
 }
 
+/** A handler that answers with this JavaScript. */
+export function script(text) {
+    return (_, response) => response.writeHead(200, { "Content-Type": TYPES[".js"] }).end(text);
+}
+
 async function sendFile(path, request, response) {
     const { size } = await stat(path);
     response.setHeader("Content-Type", TYPES[extname(path)] ?? "application/octet-stream");
