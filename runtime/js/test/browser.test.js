@@ -157,7 +157,8 @@ test("the GPU agrees with WebAssembly on long cores, scratch memory and many axe
         const all = [];
         for (const [name, ...parameters] of [
             ["total", array(Float32Array, 2, 100_003)],
-            ["median", array(Int32Array, 300, 101)],
+            ["partial_sum", array(Int32Array, 300, 101), 77],
+            ["partial_sum", array(Int32Array, 2_200_000), 2_199_999],
             ["axpy", 2, array(Float32Array, 2, 1, 3, 1, 2, 1), array(Float32Array, 2, 1, 2, 1, 3)],
         ]) {
             all.push(

@@ -22,3 +22,6 @@ kernel then(x: ... * int32) -> ... * int32:
 
 kernel __proto__(x: ... * int32) -> ... * int32:
     return x + 2
+
+kernel partial_sum(x: ... * N * int32, at: ... * int32) -> ... * int64:
+    return cumsum(x)[at]
