@@ -6,6 +6,7 @@ mod divide;
 mod expand;
 mod fma;
 mod frame;
+mod shuffle;
 mod split;
 
 pub(crate) use convert::{decode_half, encode_half};

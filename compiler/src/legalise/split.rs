@@ -4,6 +4,7 @@
 use smallvec::smallvec;
 
 use super::address;
+use super::shuffle::shuffle;
 use crate::ir::*;
 use crate::target::Target;
 
@@ -257,7 +258,10 @@ impl<'a> Splitter<'a> {
                     (self.flatten(args, args), self.registers(held, source.lanes) as u16 * register.lanes);
                 let lanes: Vec<u16> =
                     lanes.iter().map(|lane| lane / source.lanes * each + lane % source.lanes).collect();
-                lanes.chunks(register.lanes.into()).map(|lanes| self.shuffle(&sources, lanes)).collect()
+                lanes
+                    .chunks(register.lanes.into())
+                    .map(|lanes| shuffle(&mut self.b, self.target, &sources, lanes))
+                    .collect()
             }
             (Op::Convert, &[x]) if source.scalar.is_float() == held.is_float() => self.resize(x, held),
             // A half's bits take half a register.
@@ -307,37 +311,6 @@ impl<'a> Splitter<'a> {
         }
         let all = b.with_constant(Binary::And, all, if lanes < each { (1 << lanes) - 1 } else { u64::MAX });
         if *op == Op::Any { b.convert(all, Scalar::Bool) } else { all }
-    }
-
-    /// One register with some lanes of many, taking from two at a time.
-    fn shuffle(&mut self, sources: &[Value], lanes: &[u16]) -> Value {
-        let (ty, b) = (self.b.ty(sources[0]), &mut self.b);
-        let source_of = |lane: u16| usize::from(lane / ty.lanes);
-        if self.target == Target::Sse2 && ty.scalar.size() < 4 {
-            let picked: Values =
-                lanes.iter().map(|&lane| b.extract(sources[source_of(lane)], lane % ty.lanes)).collect();
-            return b.op(ty, Op::Build, &picked);
-        }
-        let mut used: Vec<usize> = lanes.iter().map(|&lane| source_of(lane)).collect();
-        used.sort_unstable();
-        used.dedup();
-        let pick = |choose: &dyn Fn(u16, u16) -> u16| -> Vec<u16> {
-            (0..ty.lanes).map(|n| lanes.get(usize::from(n)).map_or(ANY_LANE, |&lane| choose(n, lane))).collect()
-        };
-        let mut result = sources[used[0]];
-        if used.len() == 1 {
-            return b.shuffle(&[result], pick(&|_, lane| lane % ty.lanes));
-        }
-        for &next in &used[1..] {
-            let choose = |n, lane| match source_of(lane) {
-                source if source == next => ty.lanes + lane % ty.lanes,
-                source if source > next => ANY_LANE,
-                _ if next == used[1] => lane % ty.lanes,
-                _ => n,
-            };
-            result = b.shuffle(&[result, sources[next]], pick(&choose));
-        }
-        result
     }
 }
 

@@ -114,8 +114,16 @@ impl<'a> Widener<'_, 'a> {
                 match copied.iter().position(|&copy| copy == n) {
                     None => next[n] = this.r.b.select(active, next[n], state[n]),
                     Some(copy) => {
-                        let value = this.r.b.splat(next[n], this.lanes);
-                        next.push(this.r.b.select(active, value, state[count + copy]));
+                        let (b, kept) = (&mut this.r.b, state[count + copy]);
+                        // An active lane's copy equals the value, so a counter needs no broadcast.
+                        let value = match b.def(next[n]) {
+                            (Op::Binary(Binary::Add), &[old, step]) if old == state[n] && b.bits(step).is_some() => {
+                                let step = b.splat(step, this.lanes);
+                                b.add(kept, step)
+                            }
+                            _ => b.splat(next[n], this.lanes),
+                        };
+                        next.push(b.select(active, value, kept));
                     }
                 }
             }

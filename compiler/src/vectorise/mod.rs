@@ -2,8 +2,8 @@
 //! parallel one.
 //!
 //! A vectorised loop becomes stages, each of which takes as many iterations as it can and leaves the rest to the next:
-//! several vectors at a time, then one, under a mask where that is cheap, then scalars. There are versions of these for data in C order, whose steps are
-//! then constants; for inputs that are broadcast or reversed; and for any steps.
+//! several vectors at a time, then one, masked or moved back where it can be, then scalars. There are versions of these
+//! for data in C order, whose steps are then constants; for inputs that are broadcast or reversed; and for any steps.
 
 mod divergent;
 mod jam;
@@ -16,7 +16,9 @@ mod widen;
 
 pub(crate) use memory::{gather, scatter};
 
-use self::shape::Shape;
+use std::ops::Range;
+
+use self::shape::{Shape, Tail};
 use self::widen::Widener;
 use crate::ir::*;
 use crate::optimise::{Divergence, pass};
@@ -49,8 +51,7 @@ struct Widened<'a> {
 /// One vector loop.
 struct Stage<'s> {
     lanes: u16,
-    /// It takes all remaining iterations, and masks the lanes past the end.
-    is_masked: bool,
+    tail: Tail,
     /// Steps whose values are known in it.
     steps: &'s [(Value, i64)],
     strides: Strides,
@@ -120,19 +121,20 @@ impl<'a> Vectoriser<'a> {
     /// The vector stages. The state is the next index, then the carried values.
     fn versions(&mut self, widened: &Widened<'a>, state: &[Value], end: Value) -> Values {
         let (shape, stripes) = (&widened.shape, widened.free.stripes);
-        let run = |this: &mut Self, known: &[(Value, i64)], strides, stages: &[(u16, bool)]| {
+        let run = |this: &mut Self, known: &[(Value, i64)], strides, stages: &[(u16, Tail)]| {
             let steps = &[&shape.shared_steps, known].concat();
+            let start = state[0];
             let state = if known == shape.dense_steps { this.stream(widened, steps, state, end) } else { state.into() };
-            let striped = [(stripes, widened.free.is_uneven)];
+            let striped = [(stripes, if widened.free.is_uneven { Tail::Masks } else { Tail::Leaves })];
             let stages = if stripes > 1 { &striped } else { stages }.iter();
-            stages.fold(state, |state: Values, &(lanes, is_masked)| {
-                this.stage(widened, &Stage { lanes, is_masked, steps, strides, streams: false }, &state, end)
+            stages.fold(state, |state: Values, &(lanes, tail)| {
+                this.stage(widened, &Stage { lanes, tail, steps, strides, streams: false }, &state, start..end)
             })
         };
         let is_dense = self.have_values(&shape.dense_steps);
         self.either(is_dense, false, |this, is_dense| {
             if is_dense {
-                let stages = [(shape.wide, false), (shape.narrow, shape.masks_tail)];
+                let stages = [(shape.wide, Tail::Leaves), (shape.narrow, shape.tail)];
                 return run(
                     this,
                     &shape.dense_steps,
@@ -149,32 +151,40 @@ impl<'a> Vectoriser<'a> {
                 is_near = this.r.b.and(is_near, is_any);
             }
             this.either(is_near, false, |this, is_near| match is_near {
-                true => run(this, &outputs, Strides::Near, &[(shape.wide, false)]),
-                false => run(this, &[], Strides::Any, &[(shape.narrow, false)]),
+                true => run(this, &outputs, Strides::Near, &[(shape.wide, Tail::Leaves)]),
+                false => run(this, &[], Strides::Any, &[(shape.narrow, Tail::Leaves)]),
             })
         })
     }
 
-    fn stage(&mut self, widened: &Widened<'a>, stage: &Stage<'_>, state: &[Value], end: Value) -> Values {
+    /// `whole` is all the iterations of this thread, of which earlier stages have run some.
+    fn stage(&mut self, widened: &Widened<'a>, stage: &Stage<'_>, state: &[Value], whole: Range<Value>) -> Values {
+        let (end, is_masked) = (whole.end, stage.tail == Tail::Masks);
         let (it, combine, lanes, b) = (widened.it, &widened.free.combine, stage.lanes, &mut self.r.b);
         let is_striped = widened.free.stripes > 1;
         let left = b.sub(end, state[0]);
         let covered = b.with_constant(Binary::And, left, -i64::from(lanes));
-        let stop = if is_striped || stage.is_masked { end } else { b.add(state[0], covered) };
-        let runs = if is_striped { b.bool(true) } else { b.compare(Compare::Lt, state[0], stop) };
+        let stop = if is_striped || stage.tail != Tail::Leaves { end } else { b.add(state[0], covered) };
+        let mut runs = if is_striped { b.bool(true) } else { b.compare(Compare::Lt, state[0], stop) };
+        let last = (stage.tail == Tail::Overlaps).then(|| b.with_constant(Binary::Sub, end, lanes));
+        if let Some(last) = last {
+            let fits = b.compare(Compare::Le, whole.start, last);
+            runs = b.and(runs, fits);
+        }
         // More stripes than suit the registers are worked in several groups.
-        let group = if is_striped && !stage.is_masked { lanes.min(widened.shape.wide) } else { lanes };
+        let group = if is_striped && !is_masked { lanes.min(widened.shape.wide) } else { lanes };
         self.when(runs, state, |this| {
             let identities: Values = it.inits.iter().map(|&init| this.r.get(init)).collect();
             let identities: Values = identities.iter().map(|&identity| this.r.b.splat(identity, group)).collect();
             let (kind, count) = (LoopKind::sequential(it.kind.origin, it.kind.span), identities.len());
             let inits = identities.repeat((lanes / group).into());
             let partials = this.for_nonempty((state[0], stop, lanes.into()), kind, &inits, |this, index, carried| {
+                let index = last.map_or(index, |last| this.r.b.binary(Binary::Min, index, last));
                 let mut next = Values::new();
                 for n in 0..usize::from(lanes / group) {
                     let first = this.r.b.with_constant(Binary::Add, index, n as i64 * i64::from(group));
                     let mask =
-                        stage.is_masked.then(|| lanes_below(&mut this.r.b, first, end, widened.shape.widest.by(group)));
+                        is_masked.then(|| lanes_below(&mut this.r.b, first, end, widened.shape.widest.by(group)));
                     let mut widener = Widener::new(&mut this.r, widened, &this.uses, stage, group);
                     next.extend(widener.iteration(first, &carried[n * count..][..count], mask));
                 }

@@ -15,6 +15,8 @@ const HEAVY: u32 = 48;
 /// Above this cost, interleaving takes too long to compile.
 const HUGE: u32 = 5000;
 
+const COST_OF_A_MASKED_STORE: u32 = 24;
+
 type Steps = Vec<(Value, i64)>;
 
 pub(super) struct Shape {
@@ -25,8 +27,8 @@ pub(super) struct Shape {
     pub is_gathering: bool,
     /// A signed integer as wide as the widest data.
     pub widest: Scalar,
-    /// The last iterations are best run as one vector, with some lanes off.
-    pub masks_tail: bool,
+    /// What is best for the last iterations.
+    pub tail: Tail,
     /// One register of the widest data.
     pub narrow: u16,
     /// Enough registers to hide latency.
@@ -39,14 +41,25 @@ pub(super) struct Shape {
     pub near_steps: Option<(Steps, Steps)>,
 }
 
+/// What a vector loop does with iterations that do not fill a vector.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Tail {
+    Leaves,
+    /// Runs them with some lanes off.
+    Masks,
+    /// Moves its last vector back, so that some iterations run twice.
+    Overlaps,
+}
+
 impl Shape {
     pub fn of(function: &Function, it: &For, divergence: &Divergence<'_>, target: Target) -> Shape {
         let (mut widest, mut steps, mut is_gathering) = (1, Vec::new(), false);
-        let (mut narrowest, mut written) = (Scalar::F64, Vec::new());
+        let (mut narrowest, mut written, mut stores) = (Scalar::F64, Vec::new(), 0);
         it.body.walk(&mut |stmt| {
             let (Stmt::Load(value, at) | Stmt::Store(value, at)) = stmt else { return };
             let own = steps_in(function, divergence, at.offset, it.kind.origin == Origin::Outer);
             written.extend(own.iter().copied().filter(|_| matches!(stmt, Stmt::Store(..))));
+            stores += u32::from(matches!(stmt, Stmt::Store(..)));
             steps.extend(own);
             if divergence.varies(at.offset) && !matches!(function.def(at.base).0, Op::Table(_)) {
                 widest = widest.max(function.ty(*value).size());
@@ -57,7 +70,8 @@ impl Shape {
         steps.sort_unstable();
         steps.dedup();
         let (shared_steps, dense_steps): (Steps, Steps) = steps.into_iter().partition(|step| step.1 == 0);
-        let mut pressure = Pressure { function, divergence, values: FxHashMap::default(), clock: 0, cost: 0 };
+        let mut pressure =
+            Pressure { function, divergence, values: FxHashMap::default(), clock: 0, cost: 0, has_loop: false };
         pressure.region(&it.body);
         let widest = pressure.widest().max(widest);
         let is_elementwise = it.kind.free.as_ref().is_some_and(|free| free.guard.is_some());
@@ -65,8 +79,9 @@ impl Shape {
             .then(|| dense_steps.iter().partition(|step| !written.contains(step)));
         let copies = match (target.registers() - SPARE_REGISTERS) * widest / pressure.peak().max(1) {
             _ if function.static_cost(&it.body) > HUGE => 1,
-            // A few spills cost less than waiting on a long chain of arithmetic.
             2.. => 4,
+            // Spills cost less than waiting on a long chain of arithmetic, unless each turn of a loop waits on them.
+            1 if target.is_wide() && !pressure.has_loop => 4,
             _ => 2,
         };
         let is_recurrence = it.kind.origin == Origin::Outer
@@ -81,6 +96,16 @@ impl Shape {
         });
         // A recurrence's last rows may be most of the work, and scalar code does one row faster than a vector does.
         let masks_tail = target.can_mask(narrowest.by(narrow)) && !is_gathering && !is_recurrence;
+        let is_repeatable = it.kind.origin != Origin::Outer
+            && it.inits.is_empty()
+            && !it.body.contains(&|stmt| matches!(stmt, Stmt::Load(_, Access { frozen: false, .. })));
+        // AVX2's masked stores are slow on AMD's CPUs, but masks also serve a loop that is shorter than a vector.
+        let is_worth_a_mask = target == Target::Avx512 || pressure.cost > COST_OF_A_MASKED_STORE * stores;
+        let tail = match (masks_tail, is_repeatable) {
+            (true, _) if is_worth_a_mask || !is_repeatable => Tail::Masks,
+            (_, true) => Tail::Overlaps,
+            _ => Tail::Leaves,
+        };
         let is_light = it.kind.origin == Origin::Outer && pressure.cost <= 2 * HEAVY && !is_recurrence;
         let fills_registers =
             |&(_, step): &(Value, i64)| step * i64::from(wide) % i64::from(target.register_bytes()) == 0;
@@ -91,7 +116,7 @@ impl Shape {
             register_bytes: target.register_bytes(),
             is_gathering,
             widest: Scalar::of_size(widest, true),
-            masks_tail,
+            tail,
             narrow,
             wide,
             near_steps,
@@ -140,6 +165,7 @@ struct Pressure<'a> {
     values: FxHashMap<Value, Life>,
     clock: u32,
     cost: u32,
+    has_loop: bool,
 }
 
 struct Life {
@@ -154,6 +180,7 @@ impl Pressure<'_> {
         self.define(&region.params);
         for stmt in &region.stmts {
             self.clock += 1;
+            self.has_loop |= stmt.is_loop();
             self.cost += self.function.cost(stmt);
             self.extend(&stmt.operands(self.function));
             // A branch that lanes disagree on may be a slow path, which had better spill than slow the rest.

@@ -1,5 +1,6 @@
 //! An output too large for the cache is written around it, which saves reading each line before it is overwritten.
 
+use super::shape::Tail;
 use super::{Stage, Strides, Vectoriser, Widened};
 use crate::ir::*;
 
@@ -32,8 +33,8 @@ impl<'a> Vectoriser<'a> {
             let kind = LoopKind::sequential(Origin::Derived, widened.it.kind.span);
             this.for_each((state[0], head, 1), kind, &[], |this, index, _| this.iteration(widened.it, index, &[]));
             let stage =
-                Stage { lanes: widened.shape.wide, is_masked: false, steps, strides: Strides::Any, streams: true };
-            this.stage(widened, &stage, &[head], end)
+                Stage { lanes: widened.shape.wide, tail: Tail::Leaves, steps, strides: Strides::Any, streams: true };
+            this.stage(widened, &stage, &[head], head..end)
         })
     }
 }

@@ -80,7 +80,7 @@ impl<'a> Widener<'_, 'a> {
         }
         let size = found.first()?.0;
         Some((
-            (CHUNK / size) as u16,
+            self.lanes.min((CHUNK / size) as u16),
             found.into_iter().filter(|access| access.0 == size).map(|access| access.1).collect(),
         ))
     }
@@ -100,29 +100,48 @@ impl<'a> Widener<'_, 'a> {
         let (Transposed { length, position, columns }, b) = (self.transposed.as_mut()?, &mut self.r.b);
         let columns = columns.entry(old).or_default();
         if *position == 0 {
-            let mut parts: Vec<Value> = rows.into_iter().map(|at| b.load(scalar.by(*length), at)).collect();
-            while parts.len() > 1 {
-                parts = parts.chunks(2).map(|pair| b.shuffle(pair, 0..2 * b.ty(pair[0]).lanes)).collect();
-            }
-            columns.extend(
-                (0..*length).map(|column| b.shuffle(&parts, (0..self.lanes).map(|row| row * *length + column))),
-            );
+            let chunks = Vec::from_iter(rows.into_iter().map(|at| b.load(scalar.by(*length), at)));
+            let join = |first| {
+                let mut parts = Vec::from_iter(chunks.iter().copied().skip(first).step_by((*length).into()));
+                while parts.len() > 1 {
+                    parts = parts.chunks(2).map(|pair| b.shuffle(pair, 0..2 * b.ty(pair[0]).lanes)).collect();
+                }
+                parts[0]
+            };
+            let joined = (0..usize::from(*length)).map(join).collect();
+            *columns = transpose_blocks(b, joined);
         }
         Some(columns[usize::from(*position)])
     }
 
     pub(super) fn store_transposed(&mut self, value: Value, old: &Access) -> Option<()> {
         let rows = self.rows(self.r.b.ty(value).scalar, old)?;
-        let (Transposed { length, columns, .. }, lanes, b) = (self.transposed.as_mut()?, self.lanes, &mut self.r.b);
+        let (Transposed { length, columns, .. }, b) = (self.transposed.as_mut()?, &mut self.r.b);
         let (columns, length) = (columns.entry(old as *const Access).or_default(), *length);
         columns.push(value);
         if columns.len() == usize::from(length) {
-            let whole = b.shuffle(columns, (0..lanes * length).map(|n: u16| n % length * lanes + n / length));
+            let joined = transpose_blocks(b, columns.clone());
             for (at, row) in rows.into_iter().zip(0u16..) {
-                let chunk = b.shuffle(&[whole], row * length..(row + 1) * length);
+                let first = row - row % length;
+                let chunk = b.shuffle(&[joined[usize::from(row % length)]], first..first + length);
                 b.store(chunk, at);
             }
         }
         Some(())
     }
+}
+
+/// Takes `n` vectors as squares of `n` by `n` lanes, side by side, and transposes each. Every step interleaves two
+/// vectors within their squares, which is one instruction on any CPU.
+fn transpose_blocks(b: &mut Builder, mut vectors: Values) -> Values {
+    let (n, lanes) = (vectors.len() as u16, b.ty(vectors[0]).lanes);
+    for _ in 0..n.ilog2() {
+        let interleave = |index: u16| {
+            let pair = [0, n / 2].map(|distance| vectors[usize::from(index / 2 + distance)]);
+            let lane = |lane: u16| lane % 2 * lanes + (lane - lane % n) + (index % 2 * n + lane % n) / 2;
+            b.shuffle(&pair, (0..lanes).map(lane))
+        };
+        vectors = (0..n).map(interleave).collect();
+    }
+    vectors
 }

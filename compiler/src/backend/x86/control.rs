@@ -151,6 +151,9 @@ impl Selector<'_> {
             edges.into_iter().zip([(&it.then, was_cold || it.cold), (&it.otherwise, was_cold)])
         {
             self.is_cold = is_cold;
+            if !was_cold {
+                self.first_cold_register = self.program.registers;
+            }
             self.start_block([edge], &[]);
             if self.region(side) {
                 exits.push(self.jump(None, &side.yields));

@@ -9,8 +9,6 @@ use crate::ir::{ANY_LANE, Op, Scalar, Type, Value};
 
 /// Puts the 64-bit quarters of a register in the order 0, 2, 1, 3, which undoes what packing does to them.
 const UNPACK_ORDER: Arg = Arg::Immediate(0b11_01_10_00);
-/// A byte shuffle gives zero for this index.
-const NO_BYTE: u64 = 0x80;
 
 impl Selector<'_> {
     pub fn across_lanes(&mut self, ty: Type, op: &Op, args: &[Value]) -> Reg {
@@ -59,7 +57,7 @@ impl Selector<'_> {
     }
 
     /// The `n`th part of so many bytes.
-    fn part(&mut self, vector: Reg, bytes: u32, n: u32) -> Reg {
+    pub fn part(&mut self, vector: Reg, bytes: u32, n: u32) -> Reg {
         let (extract, _) = table::parts(bytes, self.platform.has_masks);
         let known = if n == 0 { Some(vector.sized(bytes)) } else { self.parts.get(&(vector.id, bytes, n)).copied() };
         let part = known.unwrap_or_else(|| self.vector(bytes, extract, &[vector.into(), Arg::Immediate(n.into())]));
@@ -160,89 +158,6 @@ impl Selector<'_> {
             }
         };
         self.compute(x, Vpermq, &[packed.into(), UNPACK_ORDER])
-    }
-
-    /// Picks lanes of `size` bytes from one register or two.
-    fn shuffle(&mut self, sources: &[Reg], size: u32, lanes: &[u16]) -> Reg {
-        let (x, count) = (sources[0], lanes.len() as u16);
-        let wanted = lanes.iter().take_while(|&&lane| lane != ANY_LANE).count() as u32;
-        let is_run =
-            lanes.iter().zip(0..).all(|(&lane, n)| lane == ANY_LANE || (u32::from(n) < wanted && lane == lanes[0] + n));
-        let (bytes, start) = (wanted * size, u32::from(lanes[0]) * size);
-        if is_run && sources.len() == 1 && (bytes == 16 || bytes == 32) && start % bytes == 0 {
-            return self.part(x, bytes, start / bytes).sized(x.size);
-        }
-        if self.platform.has_masks {
-            let indices = self.indices(size, lanes.iter().map(|&lane| u64::from(lane % (2 * count))));
-            return match (sources, table::permute(size)) {
-                ([x], (one, _)) => self.compute(*x, one, &[indices.into(), (*x).into()]),
-                (_, (_, two)) => self.update(Kind::Compute(two), indices, &[x.into(), sources[1].into()]),
-            };
-        }
-        // From here on, lanes are of 4 bytes or of 1.
-        let pieces = if size >= 4 { size / 4 } else { size } as u16;
-        let split = |&lane: &u16| (0..pieces).map(move |piece| (lane != ANY_LANE).then(|| lane * pieces + piece));
-        let lanes: Vec<Option<u16>> = lanes.iter().flat_map(split).collect();
-        if size >= 4 { self.shuffle_words(sources, &lanes) } else { self.shuffle_bytes(sources, &lanes) }
-    }
-
-    fn indices(&mut self, size: u32, indices: impl Iterator<Item = u64>) -> Reg {
-        let memory = self.pool_lanes(size, &indices.collect::<Vec<_>>());
-        self.vector(memory.size, Vmovups, &[Arg::Memory(memory)])
-    }
-
-    /// Eight lanes of 32 bits. If the two sources give different positions, one blend and one permutation do.
-    fn shuffle_words(&mut self, sources: &[Reg], lanes: &[Option<u16>]) -> Reg {
-        let permute = |this: &mut Self, source: Reg, chosen: &dyn Fn(u16) -> bool| {
-            let position =
-                |(lane, n): (&Option<u16>, u16)| lane.filter(|&lane| chosen(lane)).map_or(n, |lane| lane % 8);
-            let positions: Vec<u16> = lanes.iter().zip(0..).map(position).collect();
-            if positions.iter().copied().eq(0..8) {
-                return source;
-            }
-            let indices = this.indices(4, positions.into_iter().map(u64::from));
-            this.compute(source, Vpermps, &[indices.into(), source.into()])
-        };
-        let &[x, y] = sources else { return permute(self, sources[0], &|_| true) };
-        let positions = |source| {
-            lanes.iter().flatten().filter(|&lane| lane / 8 == source).fold(0, |set, lane| set | 1 << (lane % 8))
-        };
-        if positions(0) & positions(1) == 0 {
-            let both = self.compute(x, Vblendps, &[x.into(), y.into(), Arg::Immediate(positions(1))]);
-            return permute(self, both, &|_| true);
-        }
-        let (x, y) = (permute(self, x, &|lane| lane < 8), permute(self, y, &|lane| lane >= 8));
-        let from_y =
-            lanes.iter().zip(0..).filter(|(lane, _)| lane.is_some_and(|lane| lane >= 8)).map(|(_, n)| 1 << n).sum();
-        self.compute(x, Vblendps, &[x.into(), y.into(), Arg::Immediate(from_y)])
-    }
-
-    /// A byte shuffle stays within each half of a register, so a source may also be needed with its halves swapped.
-    fn shuffle_bytes(&mut self, sources: &[Reg], lanes: &[Option<u16>]) -> Reg {
-        let mut result = None;
-        for (n, &source) in (0..).zip(sources) {
-            for crosses in [false, true] {
-                let is_here = |lane: u16, position: u16| lane / 32 == n && (lane / 16 % 2 != position / 16) == crosses;
-                let index = |(lane, position): (&Option<u16>, u16)| {
-                    lane.filter(|&lane| is_here(lane, position)).map_or(NO_BYTE, |lane| u64::from(lane % 16))
-                };
-                let indices: Vec<u64> = lanes.iter().zip(0..).map(index).collect();
-                if indices.iter().any(|&index| index != NO_BYTE) {
-                    let source = if crosses {
-                        self.compute(source, Vpermq, &[source.into(), Arg::Immediate(0b01_00_11_10)])
-                    } else {
-                        source
-                    };
-                    let indices = self.pool_lanes(1, &indices);
-                    let picked = self.compute(source, Vpshufb, &[source.into(), Arg::Memory(indices)]);
-                    result =
-                        Some(result.map_or(picked, |so_far: Reg| {
-                            self.compute(source, Vorps, &[so_far.into(), picked.into()])
-                        }));
-                }
-            }
-        }
-        result.unwrap_or(sources[0])
     }
 }
 

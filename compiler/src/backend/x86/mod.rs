@@ -10,6 +10,7 @@ mod lanes;
 mod machine;
 mod scalar;
 mod select;
+mod shuffle;
 mod table;
 mod vector;
 

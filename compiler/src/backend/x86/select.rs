@@ -22,6 +22,7 @@ pub(super) fn select(function: &Function, platform: Platform) -> Program {
         slots: FxHashMap::default(),
         parameters: Vec::new(),
         is_cold: false,
+        first_cold_register: 0,
         hot_loop: None,
         parts: FxHashMap::default(),
     };
@@ -43,6 +44,8 @@ pub(super) struct Selector<'a> {
     slots: FxHashMap<u32, i32>,
     pub parameters: Vec<Reg>,
     pub is_cold: bool,
+    /// In cold code, the registers below this number are from outside it.
+    pub first_cold_register: usize,
     pub hot_loop: Option<HotLoop>,
     /// The parts of registers that this block has taken out, by size and position.
     pub parts: FxHashMap<(VReg, u32, u32), Reg>,
@@ -103,9 +106,19 @@ impl Selector<'_> {
         new
     }
 
-    /// A value in a register. Constants and addresses are made again for each use.
+    /// A value in a register. Constants and addresses are made again for each use, and so are the masks that lead into
+    /// cold code, which the common path would otherwise have to keep.
     pub fn get(&mut self, value: Value) -> Reg {
         let Some(register) = self.values[value.index()] else { return self.operation(value) };
+        let is_trivial =
+            matches!(self.function.def(value).0, Op::Compare(_) | Op::Unary(Unary::Not | Unary::Abs | Unary::Neg));
+        if self.is_cold
+            && register.id.vreg() < self.first_cold_register
+            && is_trivial
+            && self.function.ty(value).is_vector()
+        {
+            return self.operation(value);
+        }
         let Some(hot) = self.hot_loop.as_ref().filter(|hot| !self.is_cold && register.id.vreg() < hot.first_register)
         else {
             return register;

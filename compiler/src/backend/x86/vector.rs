@@ -32,6 +32,12 @@ impl Selector<'_> {
             {
                 self.long_product(x, y)
             }
+            (Op::Binary(Binary::Mul), &[x, two])
+                if scalar.is_float() && function.bits(two).map(|bits| scalar.float(bits)) == Some(2.0) =>
+            {
+                let x = self.get(x);
+                self.vector(size, table::lanewise(&Op::Binary(Binary::Add), ty), &[x.into(), x.into()])
+            }
             (Op::Binary(Binary::And), &[x, y] | &[y, x]) if let Some(x) = opposite(x) => {
                 let args = [self.get(x).into(), self.operand(y)];
                 self.vector(size, Vandnps, &args)

@@ -1,0 +1,134 @@
+//! Shuffles of one register or two.
+
+use iced_x86::Mnemonic::{self, *};
+
+use super::machine::*;
+use super::select::Selector;
+use super::table;
+use crate::ir::ANY_LANE;
+
+/// A byte shuffle gives zero for this index.
+const NO_BYTE: u64 = 0x80;
+
+impl Selector<'_> {
+    /// Picks lanes of `size` bytes from one register or two.
+    pub fn shuffle(&mut self, sources: &[Reg], size: u32, lanes: &[u16]) -> Reg {
+        let (x, count) = (sources[0], lanes.len() as u16);
+        let wanted = lanes.iter().take_while(|&&lane| lane != ANY_LANE).count() as u32;
+        let is_run =
+            lanes.iter().zip(0..).all(|(&lane, n)| lane == ANY_LANE || (u32::from(n) < wanted && lane == lanes[0] + n));
+        let (bytes, start) = (wanted * size, u32::from(lanes[0]) * size);
+        if is_run && sources.len() == 1 && (bytes == 16 || bytes == 32) && start % bytes == 0 {
+            return self.part(x, bytes, start / bytes).sized(x.size);
+        }
+        if let Some((mnemonic, args)) = self.without_indices(sources, size, lanes) {
+            return self.compute(x, mnemonic, &args);
+        }
+        if self.platform.has_masks {
+            let indices = self.indices(size, lanes.iter().map(|&lane| u64::from(lane % (2 * count))));
+            return match (sources, table::permute(size)) {
+                ([x], (one, _)) => self.compute(*x, one, &[indices.into(), (*x).into()]),
+                (_, (_, two)) => self.update(Kind::Compute(two), indices, &[x.into(), sources[1].into()]),
+            };
+        }
+        // From here on, lanes are of 4 bytes or of 1.
+        let pieces = if size >= 4 { size / 4 } else { size } as u16;
+        let split = |&lane: &u16| (0..pieces).map(move |piece| (lane != ANY_LANE).then(|| lane * pieces + piece));
+        let lanes: Vec<Option<u16>> = lanes.iter().flat_map(split).collect();
+        if size >= 4 { self.shuffle_words(sources, &lanes) } else { self.shuffle_bytes(sources, &lanes) }
+    }
+
+    /// An instruction that moves whole blocks of 16 bytes, or does the same within each. These are the quickest.
+    fn without_indices(&self, sources: &[Reg], size: u32, lanes: &[u16]) -> Option<(Mnemonic, Vec<Arg>)> {
+        let (count, block) = (lanes.len() as u16, (16 / size) as u16);
+        if size < 4 || lanes.contains(&ANY_LANE) {
+            return None;
+        }
+        let source = |lane: u16| Arg::from(sources[usize::from(lane / count)]);
+        let with = |mnemonic, x: u16, y: u16, immediate: Option<u16>| {
+            let immediate = immediate.map(|bits| Arg::Immediate(bits.into()));
+            Some((mnemonic, [source(x), source(y)].into_iter().chain(immediate).collect()))
+        };
+        let is_whole = |lanes: &[u16]| lanes[0].is_multiple_of(block) && lanes.is_sorted_by(|x, y| x + 1 == *y);
+        if !self.platform.has_masks && lanes.chunks(block.into()).all(is_whole) {
+            return match [lanes[0], lanes[usize::from(block)]] {
+                [low, high] if low % count == 0 && high % count != 0 => with(Vblendps, low, high, Some(0xF0)),
+                [low, high] => {
+                    with(Vperm2f128, low, high, Some(0x20 + high % count / block * 0x10 + low % count / block))
+                }
+            };
+        }
+        let first = &lanes[..block.into()];
+        let repeats = (0..count).zip(lanes).all(|(n, &lane)| lane == first[usize::from(n % block)] + n / block * block);
+        match *first {
+            _ if !repeats || first.iter().any(|lane| lane % count >= block) => None,
+            [x, y] => with(Vshufpd, x, y, Some(((x % 2 + y % 2 * 2) * 0x55) % (1 << count))),
+            [a, b, c, d] if a / count == b / count && c / count == d / count => {
+                with(Vshufps, a, c, Some(first.iter().rfold(0, |bits, lane| bits * 4 + lane % 4)))
+            }
+            [a, b, c, d] if a % 2 == 0 && [a % 4, c, d] == [b % 4, a + 1, b + 1] => {
+                with(if a % 4 == 0 { Vunpcklps } else { Vunpckhps }, a, b, None)
+            }
+            _ => None,
+        }
+    }
+
+    fn indices(&mut self, size: u32, indices: impl Iterator<Item = u64>) -> Reg {
+        let memory = self.pool_lanes(size, &indices.collect::<Vec<_>>());
+        self.vector(memory.size, Vmovups, &[Arg::Memory(memory)])
+    }
+
+    /// Eight lanes of 32 bits. If the two sources give different positions, one blend and one permutation do.
+    fn shuffle_words(&mut self, sources: &[Reg], lanes: &[Option<u16>]) -> Reg {
+        let permute = |this: &mut Self, source: Reg, chosen: &dyn Fn(u16) -> bool| {
+            let position =
+                |(lane, n): (&Option<u16>, u16)| lane.filter(|&lane| chosen(lane)).map_or(n, |lane| lane % 8);
+            let positions: Vec<u16> = lanes.iter().zip(0..).map(position).collect();
+            if positions.iter().copied().eq(0..8) {
+                return source;
+            }
+            let indices = this.indices(4, positions.into_iter().map(u64::from));
+            this.compute(source, Vpermps, &[indices.into(), source.into()])
+        };
+        let &[x, y] = sources else { return permute(self, sources[0], &|_| true) };
+        let positions = |source| {
+            lanes.iter().flatten().filter(|&lane| lane / 8 == source).fold(0, |set, lane| set | 1 << (lane % 8))
+        };
+        if positions(0) & positions(1) == 0 {
+            let both = self.compute(x, Vblendps, &[x.into(), y.into(), Arg::Immediate(positions(1))]);
+            return permute(self, both, &|_| true);
+        }
+        let (x, y) = (permute(self, x, &|lane| lane < 8), permute(self, y, &|lane| lane >= 8));
+        let from_y =
+            lanes.iter().zip(0..).filter(|(lane, _)| lane.is_some_and(|lane| lane >= 8)).map(|(_, n)| 1 << n).sum();
+        self.compute(x, Vblendps, &[x.into(), y.into(), Arg::Immediate(from_y)])
+    }
+
+    /// A byte shuffle stays within each half of a register, so a source may also be needed with its halves swapped.
+    fn shuffle_bytes(&mut self, sources: &[Reg], lanes: &[Option<u16>]) -> Reg {
+        let mut result = None;
+        for (n, &source) in (0..).zip(sources) {
+            for crosses in [false, true] {
+                let is_here = |lane: u16, position: u16| lane / 32 == n && (lane / 16 % 2 != position / 16) == crosses;
+                let index = |(lane, position): (&Option<u16>, u16)| {
+                    lane.filter(|&lane| is_here(lane, position)).map_or(NO_BYTE, |lane| u64::from(lane % 16))
+                };
+                let indices: Vec<u64> = lanes.iter().zip(0..).map(index).collect();
+                if indices.iter().any(|&index| index != NO_BYTE) {
+                    let source = if crosses {
+                        self.compute(source, Vpermq, &[source.into(), Arg::Immediate(0b01_00_11_10)])
+                    } else {
+                        source
+                    };
+                    let indices = self.pool_lanes(1, &indices);
+                    let picked = self.compute(source, Vpshufb, &[source.into(), Arg::Memory(indices)]);
+                    result =
+                        Some(result.map_or(picked, |so_far: Reg| {
+                            self.compute(source, Vorps, &[so_far.into(), picked.into()])
+                        }));
+                }
+            }
+        }
+        result.unwrap_or(sources[0])
+    }
+}
