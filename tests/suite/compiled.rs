@@ -10,14 +10,16 @@ use kernelrt::abi::Variant;
 use kernelrt::{Arg, Array, Options, spec};
 use target_lexicon::Triple;
 
-use crate::gpu;
+use crate::emulated::{self, Emulator, Machine};
 use crate::isolate::announce;
-use crate::wasm::{self, Engine};
+use crate::remote::Remote;
+use crate::{gpu, wasm};
 
 pub struct Compiled {
     kernels: Vec<spec::Kernel>,
     loaded: Vec<(Backend, Loaded)>,
-    engine: Option<Engine>,
+    engine: Option<Remote>,
+    emulators: Vec<(Backend, Emulator)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,6 +31,7 @@ pub enum Backend {
     Wasm {
         relaxed: bool,
     },
+    Emulated(&'static Machine),
     Gpu {
         wgsl: bool,
     },
@@ -92,7 +95,12 @@ impl Backend {
         let interpreters = [Backend::Unoptimised, Backend::Interpreter].into_iter();
         let all = match gpu::is_wanted() {
             true => Vec::from_iter(gpu::backends()),
-            false => Vec::from_iter(interpreters.chain(variants().map(Backend::Native)).chain(wasm::backends())),
+            false => Vec::from_iter(
+                interpreters
+                    .chain(variants().map(Backend::Native))
+                    .chain(wasm::backends())
+                    .chain(emulated::machines().into_iter().map(Backend::Emulated)),
+            ),
         };
         all.into_iter()
     }
@@ -117,18 +125,23 @@ impl Compiled {
             loaded.push((Backend::Native(variant), code));
         }
         let (kernels, engine) =
-            (optimised.kernels.clone(), if gpu::is_wanted() { None } else { Engine::start(&optimised)? });
+            (optimised.kernels.clone(), if gpu::is_wanted() { None } else { wasm::start(&optimised)? });
+        let mut emulators = vec![];
+        for machine in emulated::machines().into_iter().filter(|_| !gpu::is_wanted()) {
+            let emulator = Emulator::start(machine, &optimised).map_err(|error| error.to_string())?;
+            emulators.push((Backend::Emulated(machine), emulator));
+        }
         for (backend, library) in [(Backend::Unoptimised, unoptimised), (Backend::Interpreter, optimised)] {
             loaded.push((backend, Loaded::interpreted("test", library).map_err(|error| error.to_string())?));
         }
-        Ok(Compiled { kernels, loaded, engine })
+        Ok(Compiled { kernels, loaded, engine, emulators })
     }
 
     /// With no back end but the interpreter.
     pub fn interpreted(Libraries { optimised, .. }: Libraries) -> Result<Compiled, String> {
         let kernels = optimised.kernels.clone();
         let loaded = Loaded::interpreted("test", optimised).map_err(|error| error.to_string())?;
-        Ok(Compiled { kernels, loaded: vec![(Backend::Interpreter, loaded)], engine: None })
+        Ok(Compiled { kernels, loaded: vec![(Backend::Interpreter, loaded)], engine: None, emulators: vec![] })
     }
 
     pub fn kernel(&self, name: &str) -> Option<&spec::Kernel> {
@@ -140,9 +153,13 @@ impl Compiled {
     }
 
     pub fn call(&self, kernel: &str, args: &[Arg], backend: Backend, threads: usize) -> kernelrt::Result<Vec<Array>> {
+        let table = self.loaded(Backend::Interpreter).library().kernel(kernel)?;
+        let spec = self.kernel(kernel).expect("the table has it");
         if let (Backend::Wasm { relaxed }, Some(engine)) = (backend, &self.engine) {
-            let table = self.loaded(Backend::Interpreter).library();
-            return engine.call(table.kernel(kernel)?, self.kernel(kernel).expect("the table has it"), args, relaxed);
+            return engine.call(table, spec, args, |index| wasm::loop_name(relaxed, kernel, index));
+        }
+        if let Some((_, emulator)) = self.emulators.iter().find(|(known, _)| *known == backend) {
+            return emulator.remote.call(table, spec, args, |index| emulator.loop_name(kernel, index));
         }
         if let Backend::Gpu { wgsl } = backend {
             // What the GPU rightly refuses is skipped, by giving the reference's answer.

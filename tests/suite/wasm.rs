@@ -1,25 +1,15 @@
-//! Runs WebAssembly loops under the Rust runtime, so that they get the same calls and layouts as native ones. Each
-//! invocation's arrays travel to Node and back; `wasm.js` is the other end.
+//! Runs WebAssembly loops in Node, where `wasm.js` is the other end.
 
-use std::io::{Read, Write};
-use std::process::{Child, Command, Stdio};
-use std::sync::{LazyLock, Mutex};
-use std::{env, ptr, slice};
+use std::env;
+use std::process::Command;
+use std::sync::LazyLock;
 
 use kernelc::package::web;
-use kernelrt::abi::Context;
-use kernelrt::spec::{self, Role};
-use kernelrt::{Arg, Array, Options};
 use libtest_mimic::Trial;
 
 use crate::compiled::Backend;
-use crate::guarded::POISON;
 use crate::isolate::announce;
-
-/// Where the module's memory ends, and the arrays with it. Their addresses are negative as an `i32`.
-const END: usize = 3 << 30;
-/// The poison between two arrays.
-const MARGIN: usize = 128;
+use crate::remote::Remote;
 
 fn has_node() -> bool {
     static FOUND: LazyLock<bool> =
@@ -37,124 +27,16 @@ pub fn trials() -> impl Iterator<Item = Trial> {
     [trial.with_ignored_flag(!has_node() && env::var_os("CI").is_none())].into_iter()
 }
 
-pub struct Engine(Mutex<Node>);
-
-struct Node {
-    process: Child,
-    invocations: usize,
+pub fn start(library: &kernelc::Library) -> Result<Option<Remote>, String> {
+    if !has_node() {
+        return Ok(None);
+    }
+    announce("generating WebAssembly");
+    let mut command = Command::new("node");
+    command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/suite/wasm.js"));
+    Remote::start(command, &[&web::module(library).map_err(|error| error.to_string())?]).map(Some)
 }
 
-/// The bytes that an argument reaches in one invocation.
-struct Span {
-    start: *mut u8,
-    len: usize,
-    /// Where its first element is among them.
-    origin: usize,
-    is_written: bool,
-}
-
-impl Engine {
-    pub fn start(library: &kernelc::Library) -> Result<Option<Engine>, String> {
-        if !has_node() {
-            return Ok(None);
-        }
-        let mut command = Command::new("node");
-        command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/suite/wasm.js")).arg(END.to_string());
-        let process =
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().map_err(|error| error.to_string())?;
-        let mut node = Node { process, invocations: 0 };
-        announce("generating WebAssembly");
-        node.ask(&[&web::module(library).map_err(|error| error.to_string())?], 1);
-        Ok(Some(Engine(Mutex::new(node))))
-    }
-
-    pub fn call(
-        &self,
-        kernel: kernelrt::Kernel,
-        spec: &spec::Kernel,
-        args: &[Arg],
-        relaxed: bool,
-    ) -> kernelrt::Result<Vec<Array>> {
-        let invoke = |index: usize, args, dimensions, steps, context: *mut Context| {
-            let arguments = &spec.signature.arguments;
-            let axes: usize = arguments.iter().map(|argument| argument.core.len()).sum();
-            // SAFETY: the runtime passes what the loop ABI asks for this signature, and a context.
-            unsafe {
-                let dimensions = slice::from_raw_parts(dimensions, 1 + spec.signature.dimensions.len());
-                let steps = slice::from_raw_parts(steps, arguments.len() + axes);
-                let spans = spans(spec, index, slice::from_raw_parts(args, arguments.len()), dimensions, steps);
-                let name = format!("{} {}", u8::from(relaxed), web::export_name(&spec.name, index));
-                let [status, first, second] = self.0.lock().unwrap().invoke(&name, &spans, dimensions, steps);
-                (*context).details = [first, second];
-                status as i32
-            }
-        };
-        kernel.call_with(args, &Options::new().interpreter(&invoke).threads(1))
-    }
-}
-
-fn spans(spec: &spec::Kernel, index: usize, args: &[*mut u8], dimensions: &[isize], steps: &[isize]) -> Vec<Span> {
-    let mut core_steps = steps[args.len()..].iter();
-    let span = |(n, argument): (usize, &spec::Argument)| {
-        let core = argument.core.iter().map(|slot| (dimensions[1 + slot], *core_steps.next().expect("it has one")));
-        let axes: Vec<_> = core.chain([(dimensions[0], steps[n])]).collect();
-        let reaches = || axes.iter().map(|(size, step)| (size - 1) * step);
-        let is_empty = axes.iter().any(|(size, _)| *size == 0);
-        let origin = if is_empty { 0 } else { reaches().map(|reach| reach.min(0).unsigned_abs()).sum() };
-        let len = reaches().map(isize::unsigned_abs).sum::<usize>() + spec.loops[index].dtypes[n].size();
-        let (start, len) = (args[n].wrapping_sub(origin), if is_empty { 0 } else { len });
-        Span { start, len, origin, is_written: argument.role != Role::Input }
-    };
-    spec.signature.arguments.iter().enumerate().map(span).collect()
-}
-
-impl Node {
-    /// Gives the status and the details. The arguments take turns at the end of memory, where reading on traps.
-    ///
-    /// # Safety
-    /// Each span is readable, and writable if it is written.
-    unsafe fn invoke(&mut self, name: &str, spans: &[Span], dimensions: &[isize], steps: &[isize]) -> [i64; 3] {
-        self.invocations += 1;
-        let lengths = [spans.len(), dimensions.len(), steps.len()];
-        let (mut image, mut offsets) = (vec![0; 8 * lengths.iter().sum::<usize>()], vec![0; spans.len()]);
-        for n in (0..spans.len()).map(|n| (n + self.invocations) % spans.len()) {
-            offsets[n] = image.len() + MARGIN;
-            image.resize(offsets[n] + spans[n].len, POISON);
-            // SAFETY: the caller's promise, and the image has just grown by that much.
-            unsafe { ptr::copy(spans[n].start, image.as_mut_ptr().add(offsets[n]), spans[n].len) };
-        }
-        let base = END - image.len();
-        let args = spans.iter().zip(&offsets).map(|(span, offset)| (base + offset + span.origin) as isize);
-        let words = args.chain(dimensions.iter().chain(steps).copied()).flat_map(isize::to_le_bytes);
-        image.iter_mut().zip(words).for_each(|(byte, value)| *byte = value);
-
-        let request = format!("{name} {} {}", 8 * lengths[0], 8 * (lengths[0] + lengths[1]));
-        let reply = self.ask(&[request.as_bytes(), &image], 24 + image.len());
-        let (outcome, after) = reply.split_at(24);
-        for (span, &offset) in spans.iter().zip(&offsets).filter(|(span, _)| span.is_written) {
-            let written = &after[offset..][..span.len];
-            image[offset..][..span.len].copy_from_slice(written);
-            // SAFETY: the caller's promise.
-            unsafe { ptr::copy(written.as_ptr(), span.start, span.len) };
-        }
-        assert!(image == after, "a store missed the outputs");
-        [0, 1, 2].map(|n| i64::from_le_bytes(outcome.as_chunks().0[n]))
-    }
-
-    /// Sends each part after its length, and reads a reply of `len` bytes.
-    fn ask(&mut self, parts: &[&[u8]], len: usize) -> Vec<u8> {
-        let message: Vec<_> = parts.iter().map(|part| [&(part.len() as u32).to_le_bytes(), *part].concat()).collect();
-        let mut reply = vec![0; len];
-        let sent = self.process.stdin.as_mut().expect("it is piped").write_all(&message.concat());
-        let received = sent.and_then(|()| self.process.stdout.as_mut().expect("it is piped").read_exact(&mut reply));
-        received.expect("Node answers");
-        reply
-    }
-}
-
-impl Drop for Node {
-    fn drop(&mut self) {
-        // Waiting closes its input, which ends it.
-        _ = self.process.wait();
-    }
+pub fn loop_name(relaxed: bool, kernel: &str, index: usize) -> String {
+    format!("{} {}", u8::from(relaxed), web::export_name(kernel, index))
 }

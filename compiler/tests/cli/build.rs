@@ -104,3 +104,21 @@ fn a_damaged_or_newer_library_is_refused() {
         shell.says(1, "kernelc run build abs 1", &name);
     }
 }
+
+#[test]
+fn builds_that_race_or_are_killed_leave_only_whole_files() {
+    let shell = Shell::new();
+    for (name, scale) in [("one", 2), ("two", 3)] {
+        shell.write(&format!("{name}.k"), format!("kernel {name}(x: int32) -> int32:\n    return {scale} * x\n"));
+        shell.run(&format!("kernelc build {name}.k --name k --gpu none -o {name}"));
+    }
+    let build = |name| format!("kernelc build {name}.k --name k --gpu none");
+    shell.run(&format!("{0} & {1} & {0} & {1} & wait", build("one"), build("two")));
+    let (one, two, raced) = (shell.files("one"), shell.files("two"), shell.files("build"));
+    assert!(raced.keys().eq(one.keys()) && raced.iter().all(|(name, bytes)| [&one[name], &two[name]].contains(&bytes)));
+
+    // The limit on a file's size ends the process with a signal, in the middle of the largest file.
+    let killed = shell.command(&format!("ulimit -c 0; ulimit -f 600; exec {}", build("one"))).status().unwrap();
+    assert_eq!(killed.code(), None);
+    assert!(shell.files("build").iter().filter(|(name, _)| !name.starts_with('.')).eq(&raced));
+}

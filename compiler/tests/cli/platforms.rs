@@ -1,0 +1,48 @@
+//! Objects for macOS and Windows, as far as a linker on Linux can judge them.
+
+use crate::shell::Shell;
+
+/// What the system's C library gives, without its SDK.
+const LIB_SYSTEM: &str = "\
+--- !tapi-tbd
+tbd-version: 4
+targets: [x86_64-macos, arm64-macos]
+install-name: /usr/lib/libSystem.B.dylib
+exports:
+  - targets: [x86_64-macos, arm64-macos]
+    symbols: [_fma, _fmaf, _free, _malloc, dyld_stub_binder]
+...
+";
+
+/// With kernels that take scratch memory and a large frame.
+fn built_for(target: &str) -> Shell {
+    let shell = Shell::new();
+    let median = "\nkernel median(x: ... * N * float64) -> ... * float64:\n    return exp(sort(x)[N // 2])\n";
+    shell.write("median.k", median);
+    shell.ends(0, &format!("cat median.k >> kernels.k && kernelc build kernels.k --gpu none --target {target}"));
+    shell
+}
+
+#[test]
+fn mach_o_links_with_lld() {
+    for (target, architecture) in [("aarch64-apple-darwin", "arm64"), ("x86_64-apple-darwin", "x86_64")] {
+        let shell = built_for(target);
+        if shell.has("ld.lld --version") {
+            shell.write("libSystem.tbd", LIB_SYSTEM);
+            let options = format!("-arch {architecture} -platform_version macos 11.0 11.0 -dylib -fatal_warnings");
+            let wanted = "-u _kernels__table -u _kernels__median__f64_f64";
+            shell.run(&format!("lld -flavor darwin {options} {wanted} build/libkernels.a libSystem.tbd -o k.dylib"));
+        }
+    }
+}
+
+#[test]
+fn coff_links_with_lld() {
+    let shell = built_for("x86_64-pc-windows-msvc");
+    if shell.has("ld.lld --version") {
+        shell.write("ucrt.def", "LIBRARY ucrtbase.dll\nEXPORTS\nfma\nfmaf\nfree\nmalloc\n");
+        shell.run("lld-link /def:ucrt.def /machine:x64 /out:ucrt.lib");
+        let wanted = "/export:kernels__table,DATA /export:kernels__median__f64_f64";
+        shell.run(&format!("lld-link /machine:x64 /dll /noentry /WX {wanted} build/libkernels.a ucrt.lib /out:k.dll"));
+    }
+}
