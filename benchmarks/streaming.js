@@ -8,6 +8,8 @@ import { withPage } from "../runtime/js/test/support/chromium.js";
 import { script } from "../runtime/js/test/support/server.js";
 import { npyHeader, servedTable } from "../runtime/js/test/support/tables.js";
 
+/** @import { Page } from "playwright-core" */
+
 const MIB = 2 ** 20;
 const LIMIT = 256 * MIB;
 const [ROWS, COLUMNS] = [1280 * 1024, 1024];
@@ -30,6 +32,7 @@ for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys
     await withPage(routes, (page) => measure(page, name), { webgpu: false });
 }
 
+/** @type {(page: Page, name: keyof typeof SOURCES) => Promise<void>} */
 async function measure(page, name) {
     const source = await SOURCES[name].prepare(page);
     const session = await page.context().browser().newBrowserCDPSession();
@@ -51,13 +54,17 @@ async function measure(page, name) {
     if (Math.max(pagePeak, peak - idle) >= LIMIT) process.exitCode = 1;
 }
 
-/** The debugger that drives a page keeps a copy of each response, but it leaves a shared worker alone. */
+/**
+ * The debugger that drives a page keeps a copy of each response, but it leaves a shared worker alone.
+ * @param {string | File} source
+ */
 function askWorker(source) {
     const { port } = new SharedWorker("/worker.js", { type: "module" });
     port.postMessage(source);
     return new Promise((resolve) => (port.onmessage = ({ data }) => resolve(data)));
 }
 
+/** @param {string | File} source */
 async function sumTable(source) {
     const { Files, load, stream } = await import("/build/kernels.js");
     const [k, files] = [await load(), new Files()];
@@ -69,7 +76,10 @@ async function sumTable(source) {
     return sum;
 }
 
-/** A `File` as a user would choose it. It is zeros, but for a last element of 42. */
+/**
+ * A `File` as a user would choose it. It is zeros, but for a last element of 42.
+ * @param {Page} page
+ */
 async function chooseSparseFile(page) {
     const path = `${temporaryFolder()}/table.npy`;
     const file = openSync(path, "w");
@@ -85,7 +95,10 @@ async function chooseSparseFile(page) {
     return page.evaluateHandle(() => document.querySelector("input").files[0]);
 }
 
-/** In bytes. A process that has ended has none. */
+/**
+ * In bytes. A process that has ended has none.
+ * @type {(id: number, field: string) => number}
+ */
 function memory(id, field) {
     try {
         return 1024 * Number(new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${id}/status`, "utf8"))[1]);

@@ -3,6 +3,8 @@
 import { backend, load, loadGpu } from "./build/picture.js";
 import { Julia, WIDTH, heatMap } from "./scenes.js";
 
+/** @typedef {Julia | Awaited<ReturnType<typeof heatMap>>} Scene */
+
 const element = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
 const input = (/** @type {string} */ query) => /** @type {HTMLInputElement} */ (document.querySelector(query));
 const canvas = /** @type {HTMLCanvasElement} */ (element("picture"));
@@ -11,7 +13,7 @@ addEventListener("unhandledrejection", (event) => report(event.reason));
 addEventListener("error", (event) => report(event.message));
 
 const wasm = await load();
-element("wasm-note").textContent = `${backend(wasm) === "relaxed" ? "relaxed " : ""}SIMD, one thread`;
+element("wasm-note").textContent = `${backend(wasm) === "relaxed" ? "relaxed " : ""}SIMD`;
 /** @type {Awaited<ReturnType<typeof loadGpu>> | undefined} */
 let gpu;
 loadGpu().then(
@@ -24,7 +26,7 @@ loadGpu().then(
 );
 
 let julia = new Julia(input("#angle"), input("#limit"));
-/** @type {Julia | Awaited<ReturnType<typeof heatMap>>} */
+/** @type {Scene} */
 let scene = julia;
 /** @type {Record<string, number[]>} */
 let times = {};
@@ -50,6 +52,8 @@ async function draw() {
     const [engine, { caption }, started] = [input("[name=engine]:checked").value, scene, performance.now()];
     const { data, shape } = await scene.paint(engine === "gpu" && gpu ? gpu : wasm);
     times[engine] = [performance.now() - started, ...(times[engine] ?? [])].slice(0, 5);
+    // The first frame also pays for compiling, so time a second.
+    isStale ||= times[engine].length === 1;
     const sorted = [...times[engine]].sort((a, b) => a - b);
     element(`${engine}-time`).textContent = `${sorted[(sorted.length - 1) >> 1].toFixed(1)} ms`;
 
@@ -60,7 +64,7 @@ async function draw() {
     element("caption").textContent = caption;
 }
 
-/** @param {typeof scene} next */
+/** @param {Scene} next */
 function show(next) {
     if (next !== scene) {
         times = {};
@@ -81,21 +85,21 @@ element("julia").oninput = () => show(julia);
 element("reset").onclick = () => show((julia = new Julia(input("#angle"), input("#limit"))));
 input("#file").onchange = () => showFile(input("#file").files?.[0]);
 
-canvas.onpointerdown = (event) => canvas.setPointerCapture(event.pointerId);
-canvas.onpointermove = (event) => {
+canvas.addEventListener("pointerdown", (event) => canvas.setPointerCapture(event.pointerId));
+canvas.addEventListener("pointermove", (event) => {
     if (!event.buttons || scene !== julia) return;
     const step = (julia.pixel * WIDTH) / canvas.clientWidth;
     julia.centre = { x: julia.centre.x - event.movementX * step, y: julia.centre.y - event.movementY * step };
     redraw();
-};
-canvas.onwheel = (event) => {
+});
+canvas.addEventListener("wheel", (event) => {
     if (scene !== julia) return;
     event.preventDefault();
     const scale = WIDTH / canvas.clientWidth;
     const [x, y] = [event.offsetX - canvas.clientWidth / 2, event.offsetY - canvas.clientHeight / 2];
     julia.zoom(1.002 ** event.deltaY, x * scale, y * scale);
     redraw();
-};
+});
 
 document.ondragover = (event) => {
     event.preventDefault();

@@ -14,9 +14,9 @@ kernel julia(x: ... * float32, y: ... * float32, c: complex64, limit: int32) -> 
     if steps == limit:
         return rgba(0, 0, 0)
     # How far it overshot gives a fraction of a step, which removes the bands.
-    t = sqrt(max(float32(steps) + 2 - log2(log2(x * x + y * y)), 0)) / 10
-    glow = min(2 * t, 1)
-    return rgba(glow * wave(t, -0.12), glow * wave(t, 0), glow * wave(t, 0.16))
+    t = sqrt(max(float32(steps) + 2 - log2(log2(x * x + y * y)), 0)) / 17
+    glow = min(4 * t, 1)
+    return rgba(glow * wave(t, -0.06), glow * wave(t, 0.05), glow * wave(t, 0.19))
 
 kernel levels[T: float](x: N * T) -> N * float32:
     """Stretches the finite values to lie between 0 and 1."""

@@ -1,6 +1,6 @@
 // Converts elements and literals to a loop's dtype.
 
-import { DTYPES, bytesOf, castsSafely, isInteger } from "./dtypes.js";
+import { DTYPES, castsSafely, isInteger } from "./dtypes.js";
 
 /** @import { DType, Elements, Scalar } from "./types.js" */
 
@@ -15,7 +15,8 @@ const FRACTION_BITS = /** @type {Partial<Record<DType, number>>} */ ({ float16: 
  * @param {DType} dtype
  */
 export function castElements(from, own, to, dtype) {
-    if (own === dtype) return bytesOf(to).set(bytesOf(from));
+    // Between typed arrays of one kind this copies bits, a NaN's too.
+    if (own === dtype) return to.set(/** @type {never} */ (from));
     const [source, target] = [DTYPES[own].kind, DTYPES[dtype].kind];
     const converted = source === "bool" || own in FRACTION_BITS || dtype in FRACTION_BITS;
     if (!converted && holdsBigInts(own) === holdsBigInts(dtype) && (source === "complex") === (target === "complex")) {

@@ -7,8 +7,12 @@ import { readSafetensorsHeader } from "./safetensors.js";
 import { toSource } from "./sources.js";
 import { StoredArray } from "./stored.js";
 
-/** @import { Source } from "./sources.js" */
+/**
+ * @import { Source } from "./sources.js"
+ * @import { Files as DeclaredFiles } from "./types.js"
+ */
 
+/** @implements {DeclaredFiles} */
 export class Files {
     /** @type {Map<string, { source: Source, header?: ReturnType<typeof readHeader> }>} */
     #files = new Map();

@@ -71,9 +71,11 @@ export class Heap {
         if (end === undefined) return;
         this.#ends.delete(start);
         const at = this.#gaps.findLastIndex((gap) => gap.start < start) + 1;
-        const [before, after] = [this.#gaps[at - 1]?.end === start, this.#gaps[at]?.start === end];
-        const merged = { start: before ? this.#gaps[at - 1].start : start, end: after ? this.#gaps[at].end : end };
-        this.#gaps.splice(at - Number(before), Number(before) + Number(after), merged);
+        const [before, after] = [at > 0 ? this.#gaps[at - 1] : undefined, this.#gaps.at(at)];
+        if (before?.end === start && after?.start === end) before.end = this.#gaps.splice(at, 1)[0].end;
+        else if (before?.end === start) before.end = end;
+        else if (after?.start === end) after.start = start;
+        else this.#gaps.splice(at, 0, { start, end });
     }
 
     /**

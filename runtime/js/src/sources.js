@@ -21,8 +21,10 @@ const spareChunks = [];
 export function toSource(source) {
     if (source instanceof ArrayBuffer || source instanceof Uint8Array) return memorySource(source);
     if (source instanceof Blob) return blobSource(source);
-    if (source instanceof URL && source.protocol === "file:") return diskSource(source);
-    if (source instanceof URL || source instanceof Request || typeof source === "string") return serverSource(source);
+    if (source instanceof Request) return serverSource(source);
+    if (source instanceof URL || typeof source === "string") {
+        return String(source).startsWith("file:") ? diskSource(new URL(source)) : serverSource(source);
+    }
     throw new KernelError("Argument", `expected an ArrayBuffer, a Blob or a URL, but got ${valueText(source)}`);
 }
 

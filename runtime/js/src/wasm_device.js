@@ -2,7 +2,7 @@
 
 import { hasRows, returned } from "./call.js";
 import { castElements } from "./casts.js";
-import { DTYPES, bytesOf, newDense, product } from "./dtypes.js";
+import { DTYPES, newDense, product } from "./dtypes.js";
 import { KernelError, faultError } from "./errors.js";
 import { Heap } from "./heap.js";
 import { forEachPosition, planNest } from "./nest.js";
@@ -11,6 +11,7 @@ import { hasMemory, rowsOf } from "./operands.js";
 /**
  * @import { Call } from "./call.js"
  * @import { Device } from "./library.js"
+ * @import { Axis } from "./nest.js"
  * @import { Operand } from "./operands.js"
  * @import { Elements, Resident } from "./types.js"
  */
@@ -19,6 +20,7 @@ import { hasMemory, rowsOf } from "./operands.js";
 const STAGED_BYTES = 1 << 18;
 /** A loop may need this many outer positions to fill its interleaved vectors. */
 const STAGED_ROWS = 32;
+const MOST_STAGED_BYTES = 64 << 20;
 /** A loop runs across rows that are shorter than this. */
 const SHORT_ROW = 8;
 
@@ -58,7 +60,7 @@ export class WasmDevice {
     keep(operand) {
         const source = this.#pinned(operand);
         const kept = new WasmArray(this.#heap, operand, !hasMemory(source));
-        if (hasMemory(source)) bytesOf(kept.data).set(bytesOf(this.#elements(source)));
+        if (hasMemory(source)) castElements(this.#elements(source), source.dtype, kept.data, source.dtype);
         return kept;
     }
 
@@ -75,12 +77,11 @@ export class WasmDevice {
         try {
             operands.forEach((operand, at) => {
                 if (hasMemory(operand)) return;
-                if (keep) kept[at] = new WasmArray(this.#heap, operand);
-                operands[at] = keep
-                    ? this.#pinned({ ...operand, data: kept[at]?.data })
-                    : { ...operand, ...newDense(operand.dtype, operand.shape) };
+                const { dtype, shape, bytes } = operand;
+                const { data } = keep ? (kept[at] = new WasmArray(this.#heap, operand)) : newDense(dtype, shape);
+                operands[at] = this.#pinned({ dtype, shape, bytes, data });
             });
-            if (!call.shape.includes(0)) this.#runStaged({ ...call, operands });
+            if (!call.shape.includes(0)) this.#runStaged(call, operands);
         } catch (error) {
             for (const result of kept) result?.free();
             throw error;
@@ -111,91 +112,101 @@ export class WasmDevice {
     /**
      * Gives each operand that is outside the module, or needs a cast, a buffer inside it.
      * @param {Call} call
+     * @param {Operand[]} operands
      */
-    #runStaged(call) {
-        const { kernel, loop, operands, shape } = call;
-        const [heap, rows] = [this.#heap, shape[0] ?? 1];
-        const cut = operands.map((_, at) => hasRows(call, at));
-        const staged = operands.map(({ block, dtype }, at) => !block || dtype !== loop.dtypes[at]);
-        const bytes = operands.map((operand, at) => product(operand.shape) * DTYPES[loop.dtypes[at]].size);
-        const rowBytes = bytes.reduce((sum, own, at) => sum + (cut[at] && staged[at] ? own / rows : 0), 0);
-        const step = Math.min(rows, Math.ceil(STAGED_BYTES / rowBytes / STAGED_ROWS) * STAGED_ROWS);
-        /** @type {number[]} */
-        const buffers = [];
+    #runStaged(call, operands) {
+        const [{ kernel, loop }, heap, shape] = [call, this.#heap, [...call.shape]];
+        const rows = shape[0] ?? 1;
+        const stages = operands.map((operand, at) => {
+            const [dtype, isCut] = [loop.dtypes[at], hasRows(call, at)];
+            const bytes = (product(operand.shape) * DTYPES[dtype].size) / (isCut ? rows : 1);
+            const isNeeded = !operand.block || operand.dtype !== dtype;
+            return { dtype, isCut, bytes, isNeeded, role: kernel.arguments[at].role, address: 0 };
+        });
+        const rowBytes = stages.reduce((sum, { isCut, isNeeded, bytes }) => sum + (isCut && isNeeded ? bytes : 0), 0);
+        const step = Math.min(rows, stagedRows(rowBytes));
         try {
-            bytes.forEach((own, at) =>
-                buffers.push(staged[at] ? heap.allocate(cut[at] ? (own / rows) * step : own) : 0),
-            );
+            for (const stage of stages) {
+                if (stage.isNeeded) stage.address = heap.allocate(stage.bytes * (stage.isCut ? step : 1));
+            }
             for (let start = 0; start < rows; start += step) {
-                const end = Math.min(rows, start + step);
-                const parts = operands.map((own, at) => (cut[at] && step < rows ? rowsOf(own, start, end) : own));
-                /** @param {number} at */
-                const buffer = (at) =>
-                    heap.elements(
-                        loop.dtypes[at],
-                        buffers[at],
-                        cut[at] ? (bytes[at] / rows) * (end - start) : bytes[at],
-                    );
-                parts.forEach((part, at) => {
-                    if (!staged[at] || kernel.arguments[at].role === "result" || (start > 0 && !cut[at])) return;
-                    castElements(this.#elements(part), part.dtype, buffer(at), loop.dtypes[at]);
-                });
-                const addresses = parts.map(({ block }, at) => (staged[at] || !block ? buffers[at] : block.start));
-                this.#runNest(
-                    { ...call, operands: parts, shape: shape.map((size, at) => (at ? size : end - start)) },
-                    addresses,
+                const count = Math.min(step, rows - start);
+                if (shape.length > 0) shape[0] = count;
+                const parts = operands.map((own, at) =>
+                    stages[at].isCut && step < rows ? rowsOf(own, start, start + count) : own,
                 );
-                parts.forEach(({ data, dtype }, at) => {
-                    if (data && kernel.arguments[at].role !== "input") castElements(buffer(at), dtype, data, dtype);
+                const addresses = stages.map(({ dtype, isCut, bytes, isNeeded, role, address }, at) => {
+                    if (!isNeeded) return parts[at].block?.start ?? 0;
+                    if (role !== "result" && (isCut || start === 0)) {
+                        const buffer = heap.elements(dtype, address, bytes * (isCut ? count : 1));
+                        castElements(this.#elements(parts[at]), parts[at].dtype, buffer, dtype);
+                    }
+                    return address;
+                });
+                this.#runNest(call, planNest({ kernel, operands: parts, shape }), addresses);
+                parts.forEach(({ data, dtype, bytes }, at) => {
+                    if (!data || stages[at].role === "input") return;
+                    castElements(heap.elements(dtype, addresses[at], bytes), dtype, data, dtype);
                 });
             }
         } finally {
-            for (const address of buffers) heap.release(address);
+            for (const { address } of stages) heap.release(address);
         }
     }
 
     /**
      * @param {Call} call
+     * @param {ReturnType<typeof planNest>} nest
      * @param {number[]} addresses Where each argument is, in the loop's dtype.
      */
-    #runNest(call, addresses) {
-        const [{ loop, sizes }, heap] = [call, this.#heap];
-        const { axes, coreStrides } = planNest(call);
+    #runNest({ loop, sizes }, { axes, coreStrides }, addresses) {
+        const [heap, origin] = [this.#heap, addresses.map(() => 0)];
         const widths = loop.dtypes.map((dtype) => DTYPES[dtype].size);
-        let along = axes.length - 1;
-        if (axes[along]?.size < SHORT_ROW)
-            axes.forEach(({ size }, at) => (along = size > axes[along].size ? at : along));
-        const [inner = { size: 1, strides: widths.map(() => 0) }] = axes.splice(along, 1);
-
-        const slots = [...addresses, inner.size, ...sizes, ...inner.strides.map((stride, at) => stride * widths[at])];
+        const inner = takeInnerAxis(axes) ?? { size: 1, strides: origin };
+        const slots = [...addresses, inner.size, ...sizes];
+        const firstStep = slots.length;
+        inner.strides.forEach((stride, at) => slots.push(stride * widths[at]));
         coreStrides.forEach((strides, at) => strides.forEach((stride) => slots.push(stride * widths[at])));
+
         const frame = heap.allocate(8 * slots.length);
-        const [dimensions, steps] = [frame + 8 * addresses.length, frame + 8 * (addresses.length + 1 + sizes.length)];
+        /** @type {(value: number, slot: number) => void} */
+        const store = (value, slot) => {
+            heap.words[frame / 4 + 2 * slot] = value;
+            heap.words[frame / 4 + 2 * slot + 1] = value / 2 ** 32;
+        };
         const code = /** @type {(...addresses: number[]) => number} */ (this.#exports[loop.export]);
         try {
-            slots.forEach((value, at) => {
-                heap.words[frame / 4 + 2 * at] = value;
-                heap.words[frame / 4 + 2 * at + 1] = value / 2 ** 32;
+            slots.forEach(store);
+            forEachPosition(axes, origin, (offsets) => {
+                for (let at = 0; at < offsets.length; at++) store(addresses[at] + offsets[at] * widths[at], at);
+                const status = code(frame, frame + 8 * addresses.length, frame + 8 * firstStep);
+                if (status === 0) return;
+                const details = new BigInt64Array(heap.buffer, Number(this.#exports.details), 2);
+                throw faultError(loop.faults[status - 1], details);
             });
-            forEachPosition(
-                axes,
-                widths.map(() => 0),
-                (offsets) => {
-                    for (let at = 0; at < offsets.length; at++) {
-                        heap.words[frame / 4 + 2 * at] = addresses[at] + offsets[at] * widths[at];
-                    }
-                    const status = code(frame, dimensions, steps);
-                    if (status === 0) return;
-                    throw faultError(
-                        loop.faults[status - 1],
-                        new BigInt64Array(heap.buffer, Number(this.#exports.details), 2),
-                    );
-                },
-            );
         } finally {
             heap.release(frame);
         }
     }
+}
+
+/** @param {number} rowBytes */
+function stagedRows(rowBytes) {
+    const preferred = Math.ceil(STAGED_BYTES / rowBytes / STAGED_ROWS) * STAGED_ROWS;
+    return Math.min(preferred, Math.ceil(MOST_STAGED_BYTES / rowBytes));
+}
+
+/**
+ * Removes the axis that the loop walks: the last, or the longest if that is short.
+ * @param {Axis[]} axes
+ */
+function takeInnerAxis(axes) {
+    if (axes.length < 2 || axes[axes.length - 1].size >= SHORT_ROW) return axes.pop();
+    const longest = Math.max(...axes.map(({ size }) => size));
+    return axes.splice(
+        axes.findLastIndex(({ size }) => size === longest),
+        1,
+    )[0];
 }
 
 /** @implements {Resident} */
