@@ -9,6 +9,7 @@ use kernelrt::{Error, ErrorKind};
 use crate::agree;
 use crate::call::{Caller, Way, compare};
 use crate::compiled::{self, Backend, Compiled, Report};
+use crate::gpu;
 use crate::guarded::Layout;
 use crate::isolate::announce;
 use crate::script::{self, Expectation, Mark};
@@ -30,7 +31,7 @@ pub fn program(path: &Path, text: &str) -> Result<(), String> {
     };
     diagnostics(&reports, path, &marks_in)?;
     let compiled = library.map(Compiled::new).transpose()?;
-    for call in &calls {
+    for call in calls.iter().filter(|call| !(call.is_cpu_only && gpu::is_wanted())) {
         let compiled = compiled.as_ref().ok_or("a program with errors cannot be called")?;
         let spec = compiled.kernel(&call.kernel).ok_or(format!("there is no kernel `{}`", call.kernel))?;
         let caller = Caller { compiled, kernel: &call.kernel, signature: &spec.signature, line: call.line };
@@ -68,7 +69,8 @@ fn diagnostics(reports: &[Report], path: &Path, marks_in: Marks) -> Result<(), S
 fn ways() -> impl Iterator<Item = Way> {
     let mixed = vec![Layout::Dense, Layout::Reversed, Layout::Gaps];
     Backend::all().flat_map(move |backend| {
-        let layouts = Layout::ALL.map(|layout| vec![layout]).into_iter().chain([mixed.clone()]);
+        let alone: &[Layout] = if gpu::is_wanted() { &gpu::LAYOUTS } else { &Layout::ALL };
+        let layouts = alone.iter().map(|&layout| vec![layout]).chain([mixed.clone()]);
         layouts.map(move |layouts| Way { backend, threads: 1, layouts })
     })
 }

@@ -10,10 +10,13 @@ use kernelrt_gpu::{Device, Restrictions};
 use libtest_mimic::Trial;
 
 use crate::compiled::Backend;
+use crate::guarded::Layout;
 
 /// Set for a process that checks its program on the GPU, and on nothing else.
 pub const WANTED: &str = "KERNELC_TEST_GPU";
 pub const LANGUAGES: [Language; 2] = [Language::Spirv, Language::Wgsl];
+/// Those that reach a shader as they are. The runtime packs the others.
+pub const LAYOUTS: [Layout; 2] = [Layout::Early, Layout::Transposed];
 /// What the language allows a GPU beyond a CPU, in units of the last place.
 const EXTRA_ULP: f64 = 16.0;
 const EXTRA_HALF_ULP: f64 = 1.0;

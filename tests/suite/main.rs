@@ -60,7 +60,7 @@ fn programs() -> impl Iterator<Item = Trial> {
 fn programs_on_gpu() -> impl Iterator<Item = Trial> {
     program_files().filter_map(|(name, path)| {
         let text = fs::read_to_string(&path).expect("a program is UTF-8");
-        let has_calls = script::calls(&text).is_ok_and(|calls| !calls.is_empty());
+        let has_calls = script::calls(&text).is_ok_and(|calls| calls.iter().any(|call| !call.is_cpu_only));
         has_calls.then(|| gpu::trial(&name, move || isolate::check_on_gpu(&path, &text)))
     })
 }

@@ -15,6 +15,8 @@ pub struct Mark {
 pub struct Call {
     pub line: u32,
     pub kernel: String,
+    /// Whether it needs what the language does not promise of a GPU.
+    pub is_cpu_only: bool,
     pub expectation: Expectation,
 }
 
@@ -48,6 +50,8 @@ pub fn marks(text: &str) -> Vec<Mark> {
 pub fn calls(text: &str) -> Result<Vec<Call>, String> {
     let call = |(source, line): (&str, u32)| {
         let comment = source.strip_prefix("# ")?;
+        let (comment, is_cpu_only) =
+            comment.split_once("  # CPU only: ").map_or((comment, false), |(call, _)| (call, true));
         let (kernel, rest) = comment.split_at(comment.find(|c: char| !c.is_alphanumeric() && c != '_')?);
         let expectation = match rest.strip_prefix(" agrees: ") {
             Some(sizes) => agreement(sizes),
@@ -57,7 +61,7 @@ pub fn calls(text: &str) -> Result<Vec<Call>, String> {
                 expectation(inputs, arrow, outcome)
             }
         };
-        let call = expectation.map(|expectation| Call { line, kernel: kernel.to_string(), expectation });
+        let call = expectation.map(|expectation| Call { line, kernel: kernel.to_string(), is_cpu_only, expectation });
         Some(call.map_err(|problem| format!("cannot read the call on line {line}: {problem}")))
     };
     text.lines().zip(1..).filter_map(call).collect()

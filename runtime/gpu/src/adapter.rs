@@ -5,6 +5,7 @@ use std::env;
 use kernelrt::Result;
 
 use crate::share;
+use crate::transfer::UNIT;
 
 /// A GPU that could be opened.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -98,7 +99,8 @@ fn describe(adapter: &wgpu::Adapter) -> Description {
         has_float64: features.contains(wgpu::Features::SHADER_F64),
         shares_memory: share::page_size(adapter).is_some(),
         // Shaders count in 32 bits with a sign.
-        binding_bytes: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min((1 << 31) - 256),
+        binding_bytes: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(i32::MAX as u64) / UNIT
+            * UNIT,
         array_bytes: limits.max_buffer_size,
     }
 }

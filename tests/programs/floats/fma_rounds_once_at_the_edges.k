@@ -43,10 +43,10 @@ kernel any[T: float](a: ... * T, b: ... * T, c: ... * T) -> ... * T:
     return fma(a, b, c)
 
 
-# double agrees: N=3001 seed=1
-# single agrees: N=3001 seed=1
-# any(float64[0.0, -0.0, inf, inf, 1e300, 1e-300, 2], float64[1, 1, 0, 1, 1e300, -1e-300, 3], float64[-0.0, -0.0, 1, -inf, -inf, 0, -6]) -> float64[0.0, -0.0, nan, nan, -inf, -0.0, 0.0]
-# any(float32[0.0, -0.0, inf, inf, 1e30, 1e-30, 2], float32[1, 1, 0, 1, 1e30, -1e-30, 3], float32[-0.0, -0.0, 1, -inf, -inf, 0, -6]) -> float32[0.0, -0.0, nan, nan, -inf, -0.0, 0.0]
+# double agrees: N=3001 seed=1  # CPU only: an exact fma
+# single agrees: N=3001 seed=1  # CPU only: an exact fma
+# any(float64[0.0, -0.0, inf, inf, 1e300, 1e-300, 2], float64[1, 1, 0, 1, 1e300, -1e-300, 3], float64[-0.0, -0.0, 1, -inf, -inf, 0, -6]) -> float64[0.0, -0.0, nan, nan, -inf, -0.0, 0.0]  # CPU only: an exact fma
+# any(float32[0.0, -0.0, inf, inf, 1e30, 1e-30, 2], float32[1, 1, 0, 1, 1e30, -1e-30, 3], float32[-0.0, -0.0, 1, -inf, -inf, 0, -6]) -> float32[0.0, -0.0, nan, nan, -inf, -0.0, 0.0]  # CPU only: an exact fma
 
 # The float64 sum is halfway between two float32s, and the exact one is not.
-# any(float32(1.00000011920928955078125), float32(0.99999988079071044921875), float32(16777218)) -> float32(16777218)
+# any(float32(1.00000011920928955078125), float32(0.99999988079071044921875), float32(16777218)) -> float32(16777218)  # CPU only: an exact fma

@@ -15,9 +15,9 @@ kernel g[T: float](x: ... * T) -> (... * T, ... * T):
 kernel h[T: float](x: ... * T) -> (... * T, ... * T, ... * T):
     return log(x), cbrt(x), asinh(x)
 
-# h(float32[1e-45]) ~> float32[-103.27893], float32[1.1190347e-15], float32[1e-45]
+# h(float32[1e-45]) ~> float32[-103.27893], float32[1.1190347e-15], float32[1e-45]  # CPU only: a denormal
 # h(float32[3.4028235e+38]) ~> float32[88.72284], float32[6.9814636e+12], float32[89.415985]
-# h(float64[5e-324]) ~> float64[-744.4400719213812], float64[1.7031839360032603e-108], float64[5e-324]
+# h(float64[5e-324]) ~> float64[-744.4400719213812], float64[1.7031839360032603e-108], float64[5e-324]  # CPU only: a denormal
 # h(float64[1.7976931348623157e+308]) ~> float64[709.782712893384], float64[5.643803094122362e+102], float64[710.475860073944]
 
 kernel size[T: float](x: ... * T, y: ... * T) -> ... * T:

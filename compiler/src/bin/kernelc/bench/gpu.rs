@@ -11,6 +11,8 @@ use crate::run::code::Code;
 
 /// Arrays of this size are larger than a GPU's caches, and take far longer than a launch does.
 pub const ELEMENTS: usize = 1 << 25;
+/// Calls for each wait, which would otherwise be a good part of their time.
+const BATCH: u32 = 4;
 
 /// The seconds of a call, and of a copy on the device that moves as many bytes.
 pub fn time(device: &Device, code: &Code, call: &Call, bytes: usize) -> Result<Vec<f64>> {
@@ -48,7 +50,7 @@ fn arguments<'a>(call: &'a Call, parameters: &'a mut [Option<Array>], results: &
 fn timed(device: &Device, times: u32, mut start: impl FnMut() -> Result<()>) -> Result<Duration> {
     device.wait()?;
     let clock = Instant::now();
-    (0..times).try_for_each(|_| start())?;
+    (0..times * BATCH).try_for_each(|_| start())?;
     device.wait()?;
-    Ok(clock.elapsed())
+    Ok(clock.elapsed() / BATCH)
 }
