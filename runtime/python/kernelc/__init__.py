@@ -6,6 +6,7 @@
 ...     return a * b + c
 >>> fma([1.0, 2.0], [4.0, 5.0], [10.0, 10.0])
 array([14., 20.])
+
 """
 
 __all__ = ["CompileError", "CompileWarning", "Library", "call", "kernel", "load", "register_gumath"]
