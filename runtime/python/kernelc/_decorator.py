@@ -33,7 +33,7 @@ def kernel(*args: Any, contract: bool = False) -> Any:
     signatures = [signature for arg in args for signature in (arg if isinstance(arg, list | tuple) else [arg])]
     for signature in signatures:
         if not isinstance(signature, str):
-            raise TypeError(f'a signature is a string like "... * float32 -> ... * float32", not {signature!r}')
+            raise TypeError(f"a signature is a string like {_headers.EXAMPLE}, not {signature!r}")
 
     def decorate(function: Callable[..., Any]) -> Any:
         if not isinstance(function, FunctionType):

@@ -8,6 +8,8 @@ from ._source import Source
 from ._text import Piece, Place
 from ._translate import Draft, Function, Translator, suite
 
+EXAMPLE = '"... * N * float32 -> ... * float32"'
+
 
 def declared(translator: Translator, source: Source, signatures: Sequence[str], contract: bool) -> Draft:
     """An overload for each signature."""
@@ -15,6 +17,8 @@ def declared(translator: Translator, source: Source, signatures: Sequence[str], 
     function, draft = translator.function(source, names), Draft()
     for signature in signatures:
         whole = _place(source, signature)
+        if re.fullmatch(r"[\w\s\[\]:,]*\(.*\)", signature) and "*" not in signature:
+            raise whole.error(f"this looks like Numba's signature; write a datashape, like {EXAMPLE}")
 
         def part(start: int, end: int, signature: str = signature, whole: Place = whole) -> Piece:
             """Where the decorator spells the signature out, errors point inside it."""

@@ -43,8 +43,7 @@ def translate(path: str) -> str:
     sys.path.insert(0, os.path.dirname(os.path.abspath(path)))
     runpy.run_path(path, run_name="__kernelc__")
     if not drafts:
-        example = '@kernel("... * float32 -> ... * float32")'
-        raise CompileError(f"{path} has no kernel with a signature; give each that is to be built one, like {example}")
+        raise CompileError(f"{path} has no kernel with a signature; write one like @kernel({_headers.EXAMPLE})")
     return translation(piece for pieces in translator.finish(*drafts.values()) for piece in pieces)
 
 

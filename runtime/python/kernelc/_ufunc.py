@@ -39,6 +39,9 @@ class Dispatcher:
             inputs = []
         else:
             loop = kernel.select(inputs)
+            if given[0] is None and loop.dtypes[-1] not in (loop.dtypes[0], "bool"):
+                # Each result is the next step's input.
+                loop = kernel.select([np.empty((), _dtypes.named(loop.dtypes[-1]))] * count)
 
         descriptors = [_dtypes.named(name) for name in loop.dtypes]
         classes = [type(descriptor) for descriptor in descriptors]

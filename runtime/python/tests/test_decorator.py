@@ -82,6 +82,12 @@ def test_it_reduces():
     same(largest.reduce(np.float32([1, 3, 2])), np.float32(3))
     same(largest.accumulate(np.int8([1, 3, 2])), np.int8([1, 3, 3]))
 
+    @kernel
+    def divide(a, b):
+        return a / b
+
+    same(divide.accumulate([8, 2, 8]), np.float64([8, 4, 0.5]))
+
 
 def test_signatures():
     @kernel("... * N * float32 -> ... * float32", "... * N * int32 -> ... * int64")
@@ -211,6 +217,7 @@ def test_errors_point_at_the_users_line(module, body, line, message):
     ("signature", "message"),
     [
         ("... * flaot32 -> ... * float32", r"(?s)module.py:2:16.*did you mean `float32`"),
+        ("void(float32[:])", "looks like Numba's"),
         ("float32, float32 -> float32", "has 2 parameters, and `f` has 1"),
         ("... * float32 -> ... * int32", r"(?s)module.py:4:12.*return x"),
     ],
