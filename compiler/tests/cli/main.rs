@@ -14,3 +14,4 @@ mod shaders;
 mod shell;
 mod strain;
 mod tools;
+mod wasm;

@@ -27,7 +27,7 @@
  * @property {string} export
  * @property {Fault[]} faults Status `n` means `faults[n - 1]`.
  * @property {Shader | null} [shader]
- * @property {string} [noShader] Why there is none.
+ * @property {string | null} [noShader] Why there is none.
  */
 
 /**

@@ -101,3 +101,20 @@ fn number(body: &Body, lives: &[Option<Life>]) -> (Vec<Option<u32>>, [u32; TYPES
     });
     (numbers, counts)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn locals(instructions: &[wasm_encoder::Instruction<'static>]) -> u32 {
+        encode(&Body { instructions: instructions.into(), locals: vec![ValType::I32; 2], ..Body::default() }).locals
+    }
+
+    #[test]
+    fn values_share_a_local_unless_a_loop_comes_back_to_one() {
+        let uses = [LocalGet(0), LocalSet(1), Nop, LocalGet(1)];
+        assert_eq!(locals(&[&[LocalSet(0), Nop], &uses[..]].concat()), 1);
+        assert_eq!(locals(&[&[LocalSet(0), Loop(wasm_encoder::BlockType::Empty)], &uses[..], &[End]].concat()), 2);
+        assert_eq!(locals(&[LocalSet(0), LocalGet(0)]), 0);
+    }
+}

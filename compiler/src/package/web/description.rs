@@ -1,22 +1,27 @@
 //! What `kernels.js` tells the host about a library. `runtime/js/src/description.js` has the types.
 
 use kernelrt::ErrorKind;
-use kernelrt::spec::{Argument, Dimension, Fault, Kernel, Language, Launch, Loop, Role, Shader, Size, SizeOp};
+use kernelrt::spec::{Argument, Dimension, Fault, Language, Launch, Loop, Role, Shader, Size, SizeOp};
 use serde_json::{Value, json};
 
 use super::export_name;
+use crate::Library;
 use crate::source::Sources;
 
-pub(super) fn kernel(sources: &Sources, kernel: &Kernel) -> Value {
+pub(super) fn kernel(sources: &Sources, library: &Library, position: usize) -> Value {
+    let kernel = &library.kernels[position];
     let signature = &kernel.signature;
     let dimension = |it: &Dimension| json!({"text": it.text, "size": it.size.as_ref().map(size)});
     let one_loop = |(index, it): (usize, &Loop)| {
+        let mut omissions = library.omissions.iter();
+        let omission = omissions.find(|it| (it.kernel, it.loop_index, it.language) == (position, index, Language::Wgsl));
         json!({
             "dtypes": Vec::from_iter(it.dtypes.iter().map(|dtype| dtype.name())),
             "signature": signature.text(&it.dtypes),
             "export": export_name(&kernel.name, index),
             "faults": Vec::from_iter(it.faults.iter().map(|it| fault(sources, it))),
             "shader": it.shaders.iter().find(|shader| shader.language == Language::Wgsl).map(shader),
+            "noShader": omission.map(|it| &it.reason),
         })
     };
     json!({
