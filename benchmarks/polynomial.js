@@ -59,7 +59,9 @@ const speeds = {
 for (const [engine, { variant, kept, copied }] of Object.entries(speeds)) {
     console.log(`${engine}, ${variant}: ${kept.toFixed(1)}× on kept arrays, ${copied.toFixed(1)}× with copies`);
 }
-const [script, module] = ["js", "wasm"].map((it) => gzipSync(readFileSync(join(folder, `kernels.${it}`))).length / 1024);
+const [script, module] = ["js", "wasm"].map(
+    (it) => gzipSync(readFileSync(join(folder, `kernels.${it}`))).length / 1024,
+);
 console.log(`Gzipped: ${script.toFixed(1)} KiB of JS and ${module.toFixed(1)} KiB of WebAssembly`);
 
 if (Object.values(speeds).some(({ kept }) => kept < LEAST_SPEED) || script + module >= MOST_KIB) {

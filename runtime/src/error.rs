@@ -92,8 +92,9 @@ impl Error {
         Error::at(kind, None, message)
     }
 
+    #[doc(hidden)]
     #[cold]
-    pub(crate) fn at(kind: ErrorKind, location: Option<Location>, message: fmt::Arguments) -> Error {
+    pub fn at(kind: ErrorKind, location: Option<Location>, message: fmt::Arguments) -> Error {
         let report = || {
             let (mut text, mut place) = (FallibleString(String::new()), None);
             if let Some(Location { file, line, column }) = location {

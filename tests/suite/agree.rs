@@ -42,7 +42,7 @@ pub fn check(caller: &Caller, dtypes: &[DType], sizes: &[(String, usize)]) -> Re
     choices.extend((0..3).map(|_| dtypes.iter().map(|_| rng.choice(Layout::ALL).expect("not empty")).collect()));
     for (backend, layouts) in Backend::all()
         .filter(|backend| !matches!(backend, Backend::Unoptimised | Backend::Interpreter))
-        .flat_map(|b| choices.iter().map(move |l| (b, l)))
+        .flat_map(|b| choices.iter().filter(move |l| b.takes(l)).map(move |l| (b, l)))
     {
         let way = Way { backend, threads: rng.usize(1..=3), layouts: layouts.clone() };
         match &reference {

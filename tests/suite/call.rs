@@ -34,6 +34,12 @@ impl Caller<'_> {
         announce(&format!("making the call on line {} with shapes {shapes:?}, {way:?}", self.line));
         let roles = || self.signature.arguments.iter().map(|argument| argument.role);
         let poisoned = |like: &Tensor| Tensor { bytes: vec![POISON; like.bytes.len()], ..like.clone() };
+        if let (Backend::Browser { gpu }, Some(page)) = (way.backend, &self.compiled.page) {
+            let updated = Vec::from_iter(roles().zip(0..).filter(|(role, _)| *role == Role::InOut).map(|(_, at)| at));
+            let outcome = page.call(self.kernel, inputs, &Vec::from_iter(like.iter().map(poisoned)), &updated, gpu);
+            let on_wasm = || self.call(inputs, like, &Way { backend: Backend::Browser { gpu: false }, ..way.clone() });
+            return outcome.map_or_else(on_wasm, Ok);
+        }
         let tensors = inputs.iter().cloned().chain(like.iter().map(poisoned));
         let mut arrays: Vec<_> = (tensors.zip(roles()).zip(way.layouts.iter().cycle()))
             .map(|((tensor, role), &layout)| Guarded::new(&tensor, layout, role != Role::Input))

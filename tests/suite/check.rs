@@ -71,7 +71,7 @@ fn ways() -> impl Iterator<Item = Way> {
     Backend::all().flat_map(move |backend| {
         let alone: &[Layout] = if gpu::is_wanted() { &gpu::LAYOUTS } else { &Layout::ALL };
         let layouts = alone.iter().map(|&layout| vec![layout]).chain([mixed.clone()]);
-        layouts.map(move |layouts| Way { backend, threads: 1, layouts })
+        layouts.filter(move |layouts| backend.takes(layouts)).map(move |layouts| Way { backend, threads: 1, layouts })
     })
 }
 

@@ -10,7 +10,9 @@ use kernelrt::abi::Variant;
 use kernelrt::{Arg, Array, Options, spec};
 use target_lexicon::Triple;
 
+use crate::browser::{self, Page};
 use crate::emulated::{self, Emulator, Machine};
+use crate::guarded::Layout;
 use crate::isolate::announce;
 use crate::remote::Remote;
 use crate::{gpu, wasm};
@@ -20,6 +22,7 @@ pub struct Compiled {
     loaded: Vec<(Backend, Loaded)>,
     engine: Option<Remote>,
     emulators: Vec<(Backend, Emulator)>,
+    pub page: Option<Page>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,11 +38,15 @@ pub enum Backend {
     Gpu {
         wgsl: bool,
     },
+    Browser {
+        gpu: bool,
+    },
 }
 
 pub struct Libraries {
     optimised: kernelc::Library,
     unoptimised: kernelc::Library,
+    page: Option<Page>,
 }
 
 /// A diagnostic.
@@ -70,8 +77,9 @@ pub fn compile(path: &Path, text: &str) -> (Option<Libraries>, Vec<Report>) {
             if let Some(library) = optimised.as_mut().filter(|_| gpu::is_wanted()) {
                 kernelc::add_shaders(&sources, &program, library, &gpu::LANGUAGES);
             }
+            let page = optimised.as_ref().filter(|_| browser::is_wanted()).map(|library| Page::load(&sources, library));
             let both = optimised.zip(kernelc::compile_unoptimised(&sources, &program));
-            (both.map(|(optimised, unoptimised)| Libraries { optimised, unoptimised }), diagnostics)
+            (both.map(|(optimised, unoptimised)| Libraries { optimised, unoptimised, page }), diagnostics)
         }
         Err(errors) => (None, errors),
     };
@@ -94,6 +102,7 @@ impl Backend {
     pub fn all() -> impl Iterator<Item = Backend> {
         let interpreters = [Backend::Unoptimised, Backend::Interpreter].into_iter();
         let all = match gpu::is_wanted() {
+            true if browser::is_wanted() => vec![Backend::Browser { gpu: false }, Backend::Browser { gpu: true }],
             true => Vec::from_iter(gpu::backends()),
             false => Vec::from_iter(
                 interpreters
@@ -104,6 +113,11 @@ impl Backend {
         };
         all.into_iter()
     }
+
+    /// JavaScript's arrays are in C order.
+    pub fn takes(self, layouts: &[Layout]) -> bool {
+        !matches!(self, Backend::Browser { .. }) || matches!(layouts, [Layout::Dense | Layout::Early])
+    }
 }
 
 fn variants() -> impl Iterator<Item = Variant> {
@@ -111,7 +125,7 @@ fn variants() -> impl Iterator<Item = Variant> {
 }
 
 impl Compiled {
-    pub fn new(Libraries { optimised, unoptimised }: Libraries) -> Result<Compiled, String> {
+    pub fn new(Libraries { optimised, unoptimised, page }: Libraries) -> Result<Compiled, String> {
         let mut loaded = vec![];
         for variant in variants().filter(|_| !gpu::is_wanted()) {
             announce(&format!("generating code for {variant:?}"));
@@ -134,14 +148,20 @@ impl Compiled {
         for (backend, library) in [(Backend::Unoptimised, unoptimised), (Backend::Interpreter, optimised)] {
             loaded.push((backend, Loaded::interpreted("test", library).map_err(|error| error.to_string())?));
         }
-        Ok(Compiled { kernels, loaded, engine, emulators })
+        Ok(Compiled { kernels, loaded, engine, emulators, page })
     }
 
     /// With no back end but the interpreter.
     pub fn interpreted(Libraries { optimised, .. }: Libraries) -> Result<Compiled, String> {
         let kernels = optimised.kernels.clone();
         let loaded = Loaded::interpreted("test", optimised).map_err(|error| error.to_string())?;
-        Ok(Compiled { kernels, loaded: vec![(Backend::Interpreter, loaded)], engine: None, emulators: vec![] })
+        Ok(Compiled {
+            kernels,
+            loaded: vec![(Backend::Interpreter, loaded)],
+            engine: None,
+            emulators: vec![],
+            page: None,
+        })
     }
 
     pub fn kernel(&self, name: &str) -> Option<&spec::Kernel> {

@@ -13,19 +13,19 @@ const PATIENCE_SECONDS: u32 = 120;
 
 /// The first line of an error says what kind of failure it is.
 pub fn check(path: &Path, text: &str) -> Result<(), String> {
-    check_with(path, text, None)
+    check_with(path, text, &[])
 }
 
 pub fn check_on_gpu(path: &Path, text: &str) -> Result<(), String> {
-    check_with(path, text, Some((crate::gpu::WANTED, "1")))
+    check_with(path, text, &[(crate::gpu::WANTED, "1")])
 }
 
-fn check_with(path: &Path, text: &str, variable: Option<(&str, &str)>) -> Result<(), String> {
+pub fn check_with(path: &Path, text: &str, variables: &[(&str, &str)]) -> Result<(), String> {
     let run = || -> io::Result<_> {
         let mut command = Command::new(env::current_exe()?);
         let mut child = command
             .env(CHILD, path)
-            .envs(variable)
+            .envs(variables.iter().copied())
             .env("RUST_BACKTRACE", "0")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())

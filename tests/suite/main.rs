@@ -1,6 +1,7 @@
 //! Tests of the language, which `tests/README.md` describes.
 
 mod agree;
+mod browser;
 mod call;
 mod check;
 mod compiled;
@@ -33,6 +34,8 @@ fn main() -> ExitCode {
         .chain(random::trials())
         .chain(programs_on_gpu())
         .chain(random::trials_on_gpu())
+        .chain(programs_in_browser())
+        .chain(random::trials_in_browser())
         .collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
@@ -58,10 +61,19 @@ fn programs() -> impl Iterator<Item = Trial> {
 }
 
 fn programs_on_gpu() -> impl Iterator<Item = Trial> {
+    programs_with_calls().map(|(name, path, text)| gpu::trial(&name, move || isolate::check_on_gpu(&path, &text)))
+}
+
+fn programs_in_browser() -> impl Iterator<Item = Trial> {
+    programs_with_calls().map(|(name, path, text)| browser::trial(&name, move || browser::check(&path, &text)))
+}
+
+/// Those that have a call for a GPU, each with its text.
+fn programs_with_calls() -> impl Iterator<Item = (String, PathBuf, String)> {
     program_files().filter_map(|(name, path)| {
         let text = fs::read_to_string(&path).expect("a program is UTF-8");
         let has_calls = script::calls(&text).is_ok_and(|calls| calls.iter().any(|call| !call.is_cpu_only));
-        has_calls.then(|| gpu::trial(&name, move || isolate::check_on_gpu(&path, &text)))
+        has_calls.then_some((name, path, text))
     })
 }
 

@@ -14,7 +14,7 @@ use fastrand::Rng;
 use kernelrt::DType::{self, *};
 use libtest_mimic::Trial;
 
-use crate::{gpu, isolate};
+use crate::{browser, gpu, isolate};
 
 pub fn trials() -> impl Iterator<Item = Trial> {
     cases(60).map(|(name, seed, arrays)| {
@@ -26,6 +26,12 @@ pub fn trials() -> impl Iterator<Item = Trial> {
 pub fn trials_on_gpu() -> impl Iterator<Item = Trial> {
     cases(10).map(|(name, seed, arrays)| {
         gpu::trial(&name, move || test(Generator::new(seed, arrays, &DTYPES[..9]), isolate::check_on_gpu))
+    })
+}
+
+pub fn trials_in_browser() -> impl Iterator<Item = Trial> {
+    cases(3).map(|(name, seed, arrays)| {
+        browser::trial(&name, move || test(Generator::new(seed, arrays, &DTYPES[..9]), browser::check))
     })
 }
 

@@ -14,7 +14,8 @@ pub(super) fn kernel(sources: &Sources, library: &Library, position: usize) -> V
     let dimension = |it: &Dimension| json!({"text": it.text, "size": it.size.as_ref().map(size)});
     let one_loop = |(index, it): (usize, &Loop)| {
         let mut omissions = library.omissions.iter();
-        let omission = omissions.find(|it| (it.kernel, it.loop_index, it.language) == (position, index, Language::Wgsl));
+        let omission =
+            omissions.find(|it| (it.kernel, it.loop_index, it.language) == (position, index, Language::Wgsl));
         json!({
             "dtypes": Vec::from_iter(it.dtypes.iter().map(|dtype| dtype.name())),
             "signature": signature.text(&it.dtypes),

@@ -23,7 +23,8 @@ pub fn package(sources: &Sources, library: &Library, name: &str) -> Result<[File
     let stamp = format!("{:016x}", FxBuildHasher.hash_one(&module));
     wasm::append_section(&mut module, "stamp", stamp.as_bytes());
 
-    let kernels = Vec::from_iter((0..library.kernels.len()).map(|position| description::kernel(sources, library, position)));
+    let kernels =
+        Vec::from_iter((0..library.kernels.len()).map(|position| description::kernel(sources, library, position)));
     let (description, url) = (json!({"name": name, "stamp": stamp, "kernels": kernels}), percent_encoded(name));
     let script = format!(
         "{}\nconst description = {description};\n\n\
