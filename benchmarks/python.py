@@ -16,7 +16,7 @@ import numpy as np
 import page
 
 EXAMPLE = Path(__file__).resolve().parent.parent / "examples" / "kernels.k"
-PROCESSES = 7
+PROCESSES = 5
 
 # Each program prints how long its last lines took, in a process that has imported NumPy.
 TIMED = """
@@ -85,11 +85,15 @@ def starting(folder: Path) -> list[list[str]]:
     rows = [
         ["Import, `load` of a built folder and a first call", f"{loading * 1e3:.1f} ms", "on top of NumPy's import"]
     ]
-    numba = in_new_processes(folder, "from numba import vectorize as decorate", FIRST_CALL)
-    for title, cached in [("with an empty cache", False), ("from the cache", True)]:
-        ours = in_new_processes(folder, "from kernelc import kernel as decorate", FIRST_CALL, cached=cached)
-        against = f"{numba / ours:.0f}× as quick as Numba's `@vectorize`, uncached"
-        rows.append([f"`@kernel` and a first call, {title}", f"{ours * 1e3:.1f} ms", against])
+    for title, earlier, cached in [
+        ("`@kernel` and its first call", "", False),
+        ("The same, from the cache", "", True),
+        ("The same, uncached, after another kernel", FIRST_CALL.replace("+", "-"), False),
+    ]:
+        ours = in_new_processes(folder, f"from kernelc import kernel as decorate{earlier}", FIRST_CALL, cached=cached)
+        setup = f"import numba; decorate = numba.vectorize(cache={cached}){earlier}"
+        numba = in_new_processes(folder, setup, FIRST_CALL)
+        rows.append([title, f"{ours * 1e3:.1f} ms", f"{numba / ours:.1f}× as quick as Numba's `@vectorize`"])
     return rows
 
 

@@ -1,9 +1,13 @@
-"""The compiler's answers on disk. An entry appears whole or not at all, so processes share the folder without locks."""
+"""The compiler's answers on disk. An entry appears whole or not at all, so processes share the folder without locks.
+
+An entry is a checksum, its whole key and its value. Names may then collide, and need no hash from `hashlib`, which takes
+longer to import than an entry takes to load.
+"""
 
 import os
 import warnings
+import zlib
 from contextlib import suppress
-from hashlib import sha256
 
 
 def folder() -> str:
@@ -15,10 +19,11 @@ def read(key: bytes) -> bytes | None:
     """None if there is no entry, or it is damaged."""
     try:
         with open(_path(key), "rb") as file:
-            digest, value = file.read(sha256().digest_size), file.read()
+            entry = file.read()
     except OSError:
         return None
-    return value if sha256(value).digest() == digest else None
+    value = entry[len(_entry(key, b"")) :]
+    return value if entry == _entry(key, value) else None
 
 
 def write(key: bytes, value: bytes) -> None:
@@ -27,7 +32,7 @@ def write(key: bytes, value: bytes) -> None:
         # Whoever can write an entry can run code in this process.
         os.makedirs(folder(), mode=0o700, exist_ok=True)
         with open(temporary, "xb") as file:
-            file.write(sha256(value).digest() + value)
+            file.write(_entry(key, value))
         os.replace(temporary, _path(key))
     except OSError as error:
         with suppress(OSError):
@@ -35,5 +40,9 @@ def write(key: bytes, value: bytes) -> None:
         warnings.warn(f"kernelc cannot cache in {folder()} ({error.strerror}); set KERNELC_CACHE_DIR", stacklevel=1)
 
 
+def _entry(key: bytes, value: bytes) -> bytes:
+    return zlib.crc32(value).to_bytes(4) + len(key).to_bytes(8) + key + value
+
+
 def _path(key: bytes) -> str:
-    return os.path.join(folder(), sha256(key).hexdigest())
+    return os.path.join(folder(), f"{zlib.crc32(key):08x}{zlib.adler32(key):08x}")

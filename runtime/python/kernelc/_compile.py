@@ -52,17 +52,34 @@ def _compile(args: list[str], translation: bytes, place: bytes) -> Code:
 
 
 def _run(args: list[str], translation: bytes) -> bytes:
-    import subprocess
-
-    command = [BINARY, "python", "--message-format=json", *args]
-    done = subprocess.run(command, input=translation, capture_output=True, check=False)
-    if done.returncode == 0:
-        return done.stdout
-    messages = _Answer.parse(done.stdout).messages if done.returncode == 1 else []
+    status, output = _communicate([BINARY, "python", "--message-format=json", *args], translation)
+    if status == 0:
+        return output
+    messages = _Answer.parse(output).messages if status == 1 else []
     if errors := [message for message in messages if message["level"] == "error"]:
         text = "\n".join(error["rendered"] for error in errors)
         raise CompileError(text.removeprefix("error: ").rstrip(), *_place(errors[0]))
-    raise RuntimeError(f"the compiler ended with status {done.returncode}\n{done.stderr.decode(errors='replace')}")
+    raise RuntimeError(f"{BINARY} ended with status {status}")
+
+
+def _communicate(command: list[str], request: bytes) -> tuple[int, bytes]:
+    """For a command that reads all before it writes. Importing `subprocess` would add half to a first call."""
+    (its_input, ours_to_write), (ours_to_read, its_output) = os.pipe(), os.pipe()
+    with open(ours_to_write, "wb") as writer, open(ours_to_read, "rb") as reader:
+        try:
+            redirections = [(os.POSIX_SPAWN_DUP2, its_input, 0), (os.POSIX_SPAWN_DUP2, its_output, 1)]
+            child = os.posix_spawn(command[0], command, os.environ, file_actions=redirections)
+        finally:
+            os.close(its_input)
+            os.close(its_output)
+        try:
+            with writer:
+                writer.write(request)
+            output = reader.read()
+        finally:
+            reader.close()
+            status = os.waitpid(child, 0)[1]
+    return os.waitstatus_to_exitcode(status), output
 
 
 def _place(message: Any) -> tuple[str | None, int | None]:

@@ -254,11 +254,13 @@ def test_threads_may_make_the_first_call_together():
 def test_processes_share_the_cache(tmp_path):
     code = """
         import sys, kernelc
+        events = []
+        sys.addaudithook(lambda event, _: events.append(event))
         FACTOR = {}
         @kernelc.kernel
         def scale(x):
             return FACTOR * x
-        print(scale(2), "subprocess" in sys.modules)
+        print(scale(2), "os.posix_spawn" in events)
     """
 
     def run(factor):

@@ -1,7 +1,6 @@
 import json
 import platform
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -20,7 +19,7 @@ def test_a_source_file_is_compiled_again_when_it_or_an_import_changes(tmp_path, 
         Path("common.k").write_text(f"A = {constant}")
         Path("-k.k").write_text(source.format(result))
         assert kernelc.load("-k.k").f(10) == expected
-    monkeypatch.setattr(subprocess, "run", None)
+    monkeypatch.delattr("os.posix_spawn")
     with pytest.raises(AssertionError, match=r"-k.k:3:\d+: zero\n    assert x, 'zero'$"):
         kernelc.load("-k.k").f(0)
 

@@ -77,15 +77,15 @@ def test_a_pickle_needs_neither_the_source_nor_the_compiler(k, module):
     Path("kernels.pickle").write_bytes(pickle.dumps([shift, k.softmax, k.repeat, k, np.add]))
     Path("module.py").unlink()
     code = """
-        import pickle, subprocess, numpy as np
+        import os, pickle, numpy as np
         shift, softmax, repeat, k, add = pickle.load(open("kernels.pickle", "rb"))
-        run, subprocess.run = subprocess.run, None
+        spawn, os.posix_spawn = os.posix_spawn, None
         print(shift(np.ones(1)), softmax([0.0, 0.0]), repeat(1, 2), k.halve(1), add is np.add)
         try:
             shift(-np.ones(1))
         except AssertionError as error:
             print(error)
-        subprocess.run = run
+        os.posix_spawn = spawn
         print(shift(np.int8(1)))
     """
     lines = python(code, KERNELC_CACHE_DIR="empty").splitlines()
