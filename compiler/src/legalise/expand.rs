@@ -233,32 +233,29 @@ impl Expander<'_> {
         if is_min { union } else { b.sub(union, difference) }
     }
 
-    /// Adding the least float that has no fraction, and taking it away again, rounds to the nearest even.
     pub fn round(&mut self, op: Unary, x: Value) -> Value {
-        let b = &mut self.r.b;
-        if self.target != Target::Sse2 {
-            return b.unary(op, x);
-        }
-        let scalar = b.ty(x).scalar;
-        let whole = b.float_like(x, if scalar == Scalar::F32 { 1u64 << 23 } else { 1 << 52 } as f64);
-        let (magnitude, zero, one) = (b.unary(Unary::Abs, x), b.float_like(x, 0.0), b.float_like(x, 1.0));
-        let (has_fraction, shifted) = (b.compare(Compare::Lt, magnitude, whole), b.add(magnitude, whole));
-        let nearest = b.sub(shifted, whole);
-        let nearest = b.select(has_fraction, nearest, magnitude);
-        let (nearest, exact) = if matches!(op, Unary::Floor | Unary::Ceil) {
-            (with_sign_of(b, nearest, x), x)
-        } else {
-            (nearest, magnitude)
-        };
-        let (overshoots, fix) = match op {
-            Unary::Round => return with_sign_of(b, nearest, x),
-            Unary::Ceil => (b.compare(Compare::Lt, nearest, exact), Binary::Add),
-            _ => (b.compare(Compare::Lt, exact, nearest), Binary::Sub),
-        };
-        let step = b.select(overshoots, one, zero);
-        let fixed = b.binary(fix, nearest, step);
-        with_sign_of(b, fixed, x)
+        if self.target == Target::Sse2 { round_by_adding(&mut self.r.b, op, x) } else { self.r.b.unary(op, x) }
     }
+}
+
+/// Adding the least float that has no fraction, and taking it away again, rounds to the nearest even.
+pub(crate) fn round_by_adding(b: &mut Builder, op: Unary, x: Value) -> Value {
+    let scalar = b.ty(x).scalar;
+    let whole = b.float_like(x, if scalar == Scalar::F32 { 1u64 << 23 } else { 1 << 52 } as f64);
+    let (magnitude, zero, one) = (b.unary(Unary::Abs, x), b.float_like(x, 0.0), b.float_like(x, 1.0));
+    let (has_fraction, shifted) = (b.compare(Compare::Lt, magnitude, whole), b.add(magnitude, whole));
+    let nearest = b.sub(shifted, whole);
+    let nearest = b.select(has_fraction, nearest, magnitude);
+    let (nearest, exact) =
+        if matches!(op, Unary::Floor | Unary::Ceil) { (with_sign_of(b, nearest, x), x) } else { (nearest, magnitude) };
+    let (overshoots, fix) = match op {
+        Unary::Round => return with_sign_of(b, nearest, x),
+        Unary::Ceil => (b.compare(Compare::Lt, nearest, exact), Binary::Add),
+        _ => (b.compare(Compare::Lt, exact, nearest), Binary::Sub),
+    };
+    let step = b.select(overshoots, one, zero);
+    let fixed = b.binary(fix, nearest, step);
+    with_sign_of(b, fixed, x)
 }
 
 /// Flipping the top bit of unsigned integers keeps their order as signed ones.

@@ -11,6 +11,7 @@ mod split;
 
 pub(crate) use convert::{decode_half, encode_half};
 pub(crate) use divide::{floor_divide, modulo};
+pub(crate) use expand::round_by_adding;
 pub(crate) use fma::double_fma;
 
 use crate::ir::*;

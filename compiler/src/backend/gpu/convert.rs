@@ -1,6 +1,7 @@
 //! Conversions between floats and integers, from a GPU's own: those of 32-bit integers, for values in range.
 
 use crate::ir::*;
+use crate::legalise::round_by_adding;
 
 const WORD: f64 = (1u64 << 32) as f64;
 
@@ -11,6 +12,11 @@ pub(super) fn convert(b: &mut Builder, x: Value, to: Scalar) -> Value {
         (false, true) if from.size() == 8 => long_to_float(b, x, to),
         _ => b.convert(x, to),
     }
+}
+
+/// lavapipe rounds a float64 wrongly.
+pub(super) fn round(b: &mut Builder, op: Unary, x: Value) -> Value {
+    if b.ty(x).scalar == Scalar::F64 { round_by_adding(b, op, x) } else { b.unary(op, x) }
 }
 
 fn saturate(b: &mut Builder, x: Value, to: Scalar) -> Value {
@@ -35,8 +41,8 @@ fn float_to_word(b: &mut Builder, x: Value) -> Value {
     if b.ty(x).scalar == Scalar::F32 {
         return b.convert(x, Scalar::U32);
     }
-    // Mesa converts a float64 as if to a signed word. Added to 2^52, a whole number appears in the low bits.
-    let (whole, holder) = (b.unary(Unary::Trunc, x), b.float_like(x, (1u64 << 52) as f64));
+    // lavapipe converts a float64 as if to a signed word. Added to 2^52, a whole number appears in the low bits.
+    let (whole, holder) = (round(b, Unary::Trunc, x), b.float_like(x, (1u64 << 52) as f64));
     let held = b.add(whole, holder);
     super::memory::to_words(b, held)[0]
 }
@@ -45,7 +51,7 @@ fn float_to_long(b: &mut Builder, x: Value) -> Value {
     let [unit, inverse, zero] = [WORD, 1.0 / WORD, 0.0].map(|constant| b.float_like(x, constant));
     let magnitude = b.unary(Unary::Abs, x);
     let scaled = b.mul(magnitude, inverse);
-    let high = b.unary(Unary::Trunc, scaled);
+    let high = round(b, Unary::Trunc, scaled);
     let taken = b.mul(high, unit);
     let words = [b.sub(magnitude, taken), high].map(|part| float_to_word(b, part));
     let whole = super::memory::from_words(b, &words, Scalar::I64);

@@ -5,7 +5,7 @@ use crate::ir::*;
 use crate::legalise::{decode_half, encode_half, floor_divide, modulo};
 use crate::optimise::intervals;
 
-use super::convert::convert;
+use super::convert::{convert, round};
 
 pub(super) fn narrow(function: &Function) -> Function {
     Narrower { r: Rewriter::new(function), interval: Box::new(intervals(function)) }.run()
@@ -56,6 +56,7 @@ impl<'a> Rewrite<'a> for Narrower<'a> {
             }
             (Op::Unary(Unary::FromHalf), &[bits]) => decode_half(b, bits),
             (Op::Unary(Unary::ToHalf), &[x]) => encode_half(b, x),
+            (&Op::Unary(op @ (Unary::Floor | Unary::Ceil | Unary::Trunc | Unary::Round)), &[x]) => round(b, op, x),
             (Op::Convert, &[x]) => convert(b, x, ty.scalar),
             _ => b.op(ty, op.clone(), args),
         }

@@ -170,6 +170,13 @@ fn binary(b: &mut Builder, op: Binary, signed: bool, x: Pair, y: Pair) -> Pair {
             let carry = b.convert(wrapped, Scalar::U32);
             Pair { low, high: b.binary(op, high, carry) }
         }
+        Binary::Mul
+            if b.bits(y.high) == Some(0)
+                && let Some(factor) = b.bits(y.low).filter(|n| n.is_power_of_two()) =>
+        {
+            let count = b.integer_like(y.low, factor.ilog2().into());
+            shift(b, Binary::Shl, signed, x, count)
+        }
         Binary::Mul => {
             let (product, crossed) = (multiply(b, x.low, y.low), [b.mul(x.low, y.high), b.mul(x.high, y.low)]);
             Pair { high: crossed.into_iter().fold(product.high, |high, part| b.add(high, part)), ..product }

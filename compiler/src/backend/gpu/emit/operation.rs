@@ -89,7 +89,7 @@ impl Body<'_, '_> {
     }
 
     /// An operand of float arithmetic. Only a product that is used once may still fuse with a sum.
-    fn float_operand(&mut self, op: Binary, operand: Value, other: Value) -> Expr {
+    fn float_operand(&mut self, op: Binary, operand: Value) -> Expr {
         let is_sum = |op| matches!(op, Binary::Add | Binary::Sub);
         let mut source = operand;
         while let (Op::Unary(Unary::Neg), &[inner]) = self.function.def(source) {
@@ -99,7 +99,6 @@ impl Body<'_, '_> {
             Op::Const(0) => self.concealed(self.function.ty(operand).scalar, 0),
             Op::Binary(inner) if is_sum(inner) == is_sum(op) => self.rounded(operand),
             Op::Binary(_) if is_sum(op) && self.uses[source.index()] > 1 => self.rounded(operand),
-            _ if operand == other && matches!(op, Binary::Sub | Binary::Div) => self.rounded(operand),
             _ => self.get(operand),
         }
     }
@@ -162,26 +161,26 @@ impl Body<'_, '_> {
     fn binary(&mut self, op: Binary, a: Value, b: Value) -> Expr {
         let scalar = self.function.ty(a).scalar;
         let (left, right) = match op {
-            _ if scalar.is_float() => (self.float_operand(op, a, b), self.float_operand(op, b, a)),
+            Binary::Sub | Binary::Div if scalar.is_float() && a == b => (self.get(a), self.rounded(b)),
+            _ if scalar.is_float() => (self.float_operand(op, a), self.float_operand(op, b)),
             Binary::Shl | Binary::Shr => (self.get(a), self.convert(b, Scalar::U32.into(), true)),
             _ => (self.get(a), self.get(b)),
         };
-        let op = match (op, scalar == Scalar::Bool) {
-            (Binary::And, true) => BinaryOperator::LogicalAnd,
-            (Binary::Or, true) => BinaryOperator::LogicalOr,
-            (Binary::Xor, true) => BinaryOperator::NotEqual,
-            (Binary::Add, _) => BinaryOperator::Add,
-            (Binary::Sub, _) => BinaryOperator::Subtract,
-            (Binary::Mul, _) => BinaryOperator::Multiply,
-            (Binary::Div | Binary::Quotient, _) => BinaryOperator::Divide,
-            (Binary::And, _) => BinaryOperator::And,
-            (Binary::Or, _) => BinaryOperator::InclusiveOr,
-            (Binary::Xor, _) => BinaryOperator::ExclusiveOr,
-            (Binary::Shl, _) => BinaryOperator::ShiftLeft,
-            (Binary::Shr, _) => BinaryOperator::ShiftRight,
-            (Binary::Min, _) => return self.maths(MathFunction::Min, left, Some(right)),
-            (Binary::Max, _) => return self.maths(MathFunction::Max, left, Some(right)),
-            (Binary::Mod | Binary::MulHigh, _) => unreachable!("{op:?} is already spelled out"),
+        // Bools take `&` and `|` too. Each `&&` would be a branch, and SwiftShader's compile time explodes with those.
+        let op = match op {
+            Binary::Xor if scalar == Scalar::Bool => BinaryOperator::NotEqual,
+            Binary::Add => BinaryOperator::Add,
+            Binary::Sub => BinaryOperator::Subtract,
+            Binary::Mul => BinaryOperator::Multiply,
+            Binary::Div | Binary::Quotient => BinaryOperator::Divide,
+            Binary::And => BinaryOperator::And,
+            Binary::Or => BinaryOperator::InclusiveOr,
+            Binary::Xor => BinaryOperator::ExclusiveOr,
+            Binary::Shl => BinaryOperator::ShiftLeft,
+            Binary::Shr => BinaryOperator::ShiftRight,
+            Binary::Min => return self.maths(MathFunction::Min, left, Some(right)),
+            Binary::Max => return self.maths(MathFunction::Max, left, Some(right)),
+            Binary::Mod | Binary::MulHigh => unreachable!("{op:?} is already spelled out"),
         };
         self.code.binary(op, left, right)
     }
@@ -209,7 +208,8 @@ impl Body<'_, '_> {
         if let Some(bits) = self.function.bits(a).filter(|_| from.lanes == to.lanes && from.scalar.is_integer()) {
             return self.constant(to, bits);
         }
-        let (mut expr, ty) = (self.get(a), self.emitter.ty(to));
+        let undoes_rounding = from.scalar == Scalar::F32 && to.scalar == Scalar::F64;
+        let (mut expr, ty) = (if undoes_rounding { self.rounded(a) } else { self.get(a) }, self.emitter.ty(to));
         if !keeps_bits && (from.scalar.is_float() || to.scalar.is_float()) {
             return self.code.expression(Expression::As { expr, target: holder(to.scalar) });
         }
