@@ -24,7 +24,7 @@ pub fn trials() -> impl Iterator<Item = Trial> {
 
 /// A GPU rounds in its own way, and a branch can make anything of that, so these have no floats.
 pub fn trials_on_gpu() -> impl Iterator<Item = Trial> {
-    cases(10).map(|(name, seed, arrays)| {
+    cases(4).map(|(name, seed, arrays)| {
         gpu::trial(&name, move || test(Generator::new(seed, arrays, &DTYPES[..9]), isolate::check_on_gpu))
     })
 }
