@@ -9,6 +9,7 @@ import numpy as np
 from . import _headers, _ufunc
 from ._call import callable_of
 from ._compile import compile_translation
+from ._errors import briefly
 from ._generic import Generic
 from ._kernel import Declared
 from ._source import Source
@@ -35,6 +36,7 @@ def kernel(*args: Any, contract: bool = False) -> Any:
         if not isinstance(signature, str):
             raise TypeError(f"a signature is a string like {_headers.EXAMPLE}, not {signature!r}")
 
+    @briefly
     def decorate(function: Callable[..., Any]) -> Any:
         if not isinstance(function, FunctionType):
             raise TypeError(f"@kernel takes a function that is written with `def`, not {function!r}")

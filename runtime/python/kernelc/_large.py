@@ -1,5 +1,7 @@
-"""Large elementwise calls that NumPy would cut into pieces too small for threads: strided, broadcast or cast ones."""
+"""Large calls that NumPy would cut into pieces too small for threads: strided, broadcast or cast ones."""
 
+import re
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,31 +12,43 @@ from ._kernel import Kernel
 
 
 def call(ufunc: np.ufunc, kernel: Kernel, inputs: list[Any], outputs: list[Any]) -> Any:
-    """Make the call through the runtime, with NumPy's choice of loop and of layout. None leaves it to NumPy."""
+    """Make the call through the runtime, with NumPy's choice of loop. None leaves it to NumPy."""
     arrays = [x for x in inputs if type(x) not in PYTHON_NUMBERS] + [out for out in outputs if out is not None]
     if not all(type(array) is np.ndarray and array.dtype.isnative for array in arrays):
         return None
     dtypes = ufunc.resolve_dtypes((*(getattr(x, "dtype", type(x)) for x in inputs), *[None] * len(outputs)))
-    results = dtypes[len(inputs) :]
-    if _is_one_piece(inputs + outputs, dtypes):
+    operands = inputs + outputs
+    outer_ranks = [getattr(x, "ndim", 0) - rank for x, rank in zip(operands, _core_ranks(kernel.gufunc), strict=True)]
+    if _is_one_piece(operands, dtypes, outer_ranks):
         return None
+
     # The runtime neither casts a result nor broadcasts a parameter that has no ellipsis.
-    code = kernel.code(inputs)
-    parameters = zip(code.kernels[kernel.name]["parameters"], inputs, strict=True)
-    if any(not parameter["ellipsis"] and np.ndim(x) for parameter, x in parameters):
+    code, results = kernel.code(inputs), dtypes[len(inputs) :]
+    parameters = code.kernels[kernel.name]["parameters"]
+    if any(rank > 0 and not parameter["ellipsis"] for parameter, rank in zip(parameters, outer_ranks, strict=False)):
         return None
     if any(out is not None and out.dtype != dtype for out, dtype in zip(outputs, results, strict=True)):
         return None
 
     typed = [np.asarray(x, dtype) if type(x) in PYTHON_NUMBERS else x for x, dtype in zip(inputs, dtypes, strict=False)]
-    flags: Any = [["readonly"]] * len(inputs) + [["writeonly", "allocate", "no_broadcast"]] * len(outputs)
-    allocated: Any = [*[None] * len(inputs), *results]
-    operands = np.nditer(typed + outputs, ["zerosize_ok"], flags, allocated).operands
-    _native.call(code.image, kernel.name, operands, (), 0, False, False, _dtypes.named)
-    return operands[-1] if len(outputs) == 1 else operands[len(inputs) :]
+    if ufunc.signature is None:
+        # An elementwise result is laid out as its inputs are.
+        flags: Any = [["readonly"]] * len(inputs) + [["writeonly", "allocate", "no_broadcast"]] * len(outputs)
+        allocated: Any = [*[None] * len(inputs), *results]
+        outputs = list(np.nditer(typed + outputs, ["zerosize_ok"], flags, allocated).operands[len(inputs) :])
+    made = iter(_native.call(code.image, kernel.name, (*typed, *outputs), (), 0, False, False, _dtypes.named))
+    outputs = [next(made) if out is None else out for out in outputs]
+    return outputs[0] if len(outputs) == 1 else tuple(outputs)
 
 
-def _is_one_piece(operands: list[Any], dtypes: tuple[Any, ...]) -> bool:
-    arrays = [(array, dtype) for array, dtype in zip(operands, dtypes, strict=True) if getattr(array, "ndim", 0)]
-    shape = arrays[0][0].shape
-    return all(array.dtype == dtype and array.shape == shape and array.flags.c_contiguous for array, dtype in arrays)
+@cache
+def _core_ranks(gufunc: str) -> list[int]:
+    return [len(re.findall(r"\w+", core)) for core in gufunc.split("(")[1:]]
+
+
+def _is_one_piece(operands: list[Any], dtypes: tuple[Any, ...], outer_ranks: list[int]) -> bool:
+    arrays = [(x, dtype, rank) for x, dtype, rank in zip(operands, dtypes, outer_ranks, strict=True) if rank > 0]
+    if any(x.dtype != dtype for x, dtype, _ in arrays):
+        return False
+    shapes = {x.shape[:rank] for x, _, rank in arrays}
+    return max(outer_ranks) <= 1 or len(shapes) == 1 and all(x.flags.c_contiguous for x, _, _ in arrays)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ._code import Code
+from ._errors import briefly
 from ._kernel import Declared
 
 
@@ -33,6 +34,7 @@ class Library:
         return f"<kernelc.Library {self.__path!r}: {', '.join(self.__codes)}>"
 
 
+@briefly
 def load(path: str | os.PathLike[str]) -> Library:
     """Load a `.k` file, which is compiled or found in the cache, or what `kernelc build` made: a folder, or one
     library's `.json` manifest in it.

@@ -7,6 +7,7 @@ import numpy as np
 
 from . import _dtypes, _large, _native
 from ._dtypes import PYTHON_NUMBERS
+from ._errors import briefly
 from ._kernel import Kernel
 
 Classes = tuple[Any, ...]
@@ -29,6 +30,7 @@ class Dispatcher:
     def __init__(self, kernel: Kernel) -> None:
         self.kernel = kernel
 
+    @briefly
     def promote(self, ufunc: np.ufunc, given: Classes, fixed: Classes) -> Classes:
         """Add the loop for some DType classes to the ufunc, and give the loop's own. NumPy remembers the answer."""
         kernel, count = self.kernel, ufunc.nin
@@ -84,7 +86,7 @@ class Dispatcher:
         return ufunc(*args, **options)
 
     def call_large(self, ufunc: np.ufunc, values: tuple[Any, ...], keywords: tuple[str, ...] | None) -> Any:
-        """The results of a large elementwise call, or None to leave it to NumPy."""
+        """The results of a large call, or None to leave it to NumPy."""
         args, options = _split(values, keywords)
         out = options.pop("out", None)
         if out is not None:

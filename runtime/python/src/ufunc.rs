@@ -170,7 +170,7 @@ unsafe extern "C" fn call(
             let values = Object::tuple(Object::borrow_all(args, count as usize).iter().cloned().map(Ok))?;
             state.kernel.attribute(method)?.call([Object::borrow(ufunc), values, Object::or_none(keywords)])
         };
-        if fields.has_cores == 0 && numpy::broadcast_size(inputs) >= LARGE {
+        if numpy::broadcast_size(inputs) >= LARGE {
             let results = ask(c"call_large")?;
             if !results.is_none() {
                 return Ok(results);

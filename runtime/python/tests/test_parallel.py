@@ -18,7 +18,14 @@ from numpy.testing import assert_array_equal
 @pytest.mark.skipif(sys.platform != "linux", reason="it counts threads in /proc")
 @pytest.mark.parametrize(
     "large_call",
-    ["k.safe_log(x)", "k.plus(x[:, :1], x[0])", "k.plus(x, x.astype('f4'))", "k.softmax(x)", "k.total(x.ravel())"],
+    [
+        "k.safe_log(x)",
+        "k.plus(x[:, :1], x[0])",
+        "k.plus(x, x.astype('f4'))",
+        "k.softmax(x)",
+        "k.cross2(x[:, None, :2], x[:, :2])",
+        "k.total(x.ravel())",
+    ],
 )
 def test_large_calls_use_threads_and_so_does_a_forked_child(built, large_call):
     code = f"""

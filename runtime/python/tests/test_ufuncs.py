@@ -149,6 +149,18 @@ def test_large_calls_in_any_layout(k):
         k.plus(x, x.T, out=np.broadcast_to(x, x.shape))
 
 
+def test_large_calls_with_cores_in_any_layout(k):
+    a = np.arange(2048.0).reshape(-1, 2)
+    same(k.cross2(a[:, None], np.int32(a)), np.outer(*a.T) - np.outer(*a.T).T)
+    x = np.arange(LARGE, dtype=np.float32).reshape(256, 1024, 4)[::2, ::-1]
+    same(k.smooth(x, np.float32([1, -1])), np.full((128, 1024, 3), -1, np.float32))
+    same(k.smooth(x, np.tile(np.float32([1, -1]), (1024, 1))), np.full((128, 1024, 3), -1, np.float32))
+    same(k.total(np.ones(LARGE, np.int8)), np.float64(LARGE))
+    y = np.float64(x)
+    assert k.reverse(y[::-1], out=y) is y
+    same(y, np.float64(x[::-1, :, ::-1]))
+
+
 @pytest.mark.parametrize("size", [1, 1000, LARGE])
 def test_errors_are_pythons(k, size):
     x = np.ones(size)
