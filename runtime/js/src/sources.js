@@ -10,6 +10,7 @@ import { isDetached } from "./operands.js";
  * @property {Uint8Array} [resident] All the bytes, if they are in memory.
  */
 
+const BLOB_CHUNK_BYTES = 16 << 20;
 const CHUNK_BYTES = 1 << 19;
 /** @type {ArrayBuffer[]} */
 const spareChunks = [];
@@ -72,7 +73,17 @@ function memorySource(source) {
 function blobSource(blob) {
     return {
         size: async () => blob.size,
-        read: (start, into) => drain(blob.slice(start, start + into.length).stream(), into),
+        // Not `drain`: in Chromium, reading a Blob's stream into one's own buffer has stalled on long runs.
+        async read(start, into) {
+            let filled = 0;
+            for (let at = 0; at < into.length && filled === at; at += BLOB_CHUNK_BYTES) {
+                const part = blob.slice(start + at, start + Math.min(at + BLOB_CHUNK_BYTES, into.length));
+                const chunk = new Uint8Array(await part.arrayBuffer());
+                into.set(chunk, at);
+                filled += chunk.length;
+            }
+            return filled;
+        },
     };
 }
 

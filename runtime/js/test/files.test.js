@@ -90,6 +90,12 @@ test("an unpadded header, bfloat16, and a Python 2 shape", async () => {
     assert.deepEqual(await holding(old).load("x"), newDense("uint8", [2, 0]));
 });
 
+test("a Blob is read in several chunks", async () => {
+    const data = new Uint32Array(5_000_000).map((_, at) => at);
+    const header = npyHeader(`{'descr': '<u4', 'fortran_order': False, 'shape': (${data.length},)}`);
+    assert.deepEqual((await holding(new Blob([header, data])).load("x")).data, data);
+});
+
 test("chosen rows of a table past 4 GiB are fetched alone", async () => {
     routes.table = servedTable(1_400_000, 1024);
     const stored = await holding(`${server.origin}/table`).open("x");
