@@ -29,6 +29,8 @@ test("the example page draws on both engines, zooms, and shows a dropped file", 
     const [address, browser] = [await servePage(context), await launch()];
     context.after(() => browser.close());
     const page = await browser.newPage({ viewport: { width: 1340, height: 730 } });
+    // A software GPU on a busy machine takes many seconds for a frame.
+    page.setDefaultTimeout(120_000);
     const shown = (selector, text) => page.locator(selector, { hasText: text }).waitFor();
     const photograph = (name) =>
         process.env.SCREENSHOTS && page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png` });
