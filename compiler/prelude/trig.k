@@ -124,10 +124,11 @@ def huge_quarter_turns(x):
     upper = high_half(scaled)
     lower = scaled - upper
     count, hi, lo = T(0), T(0), T(0)
+    digits = TWO_OVER_PI_F32 if x.dtype == float32 else TWO_OVER_PI_F64
     end = index + like(x, TWO_OVER_PI_DIGITS_READ)
     while index < end:
-        at = to_bits(index + like(x, ROUNDER)) & 0xFF
-        digit = T(TWO_OVER_PI_F32[at] if x.dtype == float32 else TWO_OVER_PI_F64[at])
+        # The bound is never reached. It spares a check, and so lets this path count as cold.
+        digit = T(digits[min(int32(to_bits(index + like(x, ROUNDER)) & 0xFF), len(digits) - 1)])
         upper, lower = upper * power_of_two(-width), lower * power_of_two(-width)
         hi, upper_error = exact_sum(hi, modulo_four(upper * digit))
         hi, lower_error = exact_sum(hi, modulo_four(lower * digit))

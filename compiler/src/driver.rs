@@ -147,5 +147,21 @@ fn element_cost(function: &Function, region: &Region, in_loop: bool) -> u32 {
             if stmt.is_loop() { inner.fold(0, u32::saturating_add) } else { inner.fold(0, u32::saturating_add) / 2 };
         inner.saturating_mul(if is_loop && !over_core { TURNS } else { 1 }).saturating_add(function.cost(stmt))
     };
-    region.stmts.iter().map(cost).fold(0, u32::saturating_add)
+    region.stmts.iter().filter(|stmt| !stmt.is_slow_path()).map(cost).fold(0, u32::saturating_add)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slow_path_does_not_call_for_threads() {
+        let cost = |function: &str| {
+            let text = format!("kernel f(x: ... * float32) -> ... * float32:\n    return {function}(x)\n");
+            let mut sources = Sources::default();
+            let program = crate::program::load(&mut sources, "f.k".as_ref(), &mut |_| Ok(text.clone().into())).unwrap();
+            compile(&sources, &program, None).0.unwrap().kernels[0].loops[0].cost
+        };
+        assert!(cost("sin") < 3 * cost("exp"), "{} {}", cost("sin"), cost("exp"));
+    }
 }

@@ -363,6 +363,14 @@ impl Region {
 }
 
 impl Stmt {
+    /// A branch that may replace some values by iterating, as `sin` does for a huge angle. Estimates leave it out.
+    pub fn is_slow_path(&self) -> bool {
+        let Stmt::If(If { then, otherwise, .. }) = self else { return false };
+        otherwise.stmts.is_empty()
+            && then.contains(&|stmt| matches!(stmt, Stmt::While(_)))
+            && !then.contains(&|stmt| stmt.has_effect() || matches!(stmt, Stmt::For(_)))
+    }
+
     pub fn results(&self) -> &[Value] {
         match self {
             Stmt::Let(result) | Stmt::Load(result, _) | Stmt::Scratch { result, .. } | Stmt::Call { result, .. } => {

@@ -49,7 +49,7 @@ impl<'a> Vectoriser<'a> {
     fn estimate(&mut self, region: &'a Region, known: &[Value]) -> Value {
         let function = self.r.old;
         let mut total = self.r.b.int(region.stmts.iter().map(|stmt| i64::from(function.cost(stmt))).sum());
-        for stmt in &region.stmts {
+        for stmt in region.stmts.iter().filter(|stmt| !stmt.is_slow_path()) {
             for inner in stmt.regions() {
                 let length = match stmt {
                     Stmt::For(it) => self.estimate_length(it, known),
