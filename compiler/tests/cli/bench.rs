@@ -64,6 +64,7 @@ fn mistakes_are_named() {
         (2, "axpy _", "takes 3 inputs, not 1"),
         (2, "abs --size N=3", "`abs` has no dimension named `N`"),
         (2, "abs 1 --outer 3", "no input is random"),
+        (2, "axpy 1 '[[1], []]' _", "cannot match ragged"),
         (2, "abs --dtype float", "a dtype is one of bool,"),
         (1, "abs --dtype int8", "... * float64 -> ... * float64"),
         (1, "abs '[]'", "nothing to time"),

@@ -82,12 +82,25 @@ impl Location {
         match self {
             Location::Shared(name) => AtomicFile::create_as(&jumpboot::path(name)?, self.to_string()),
             Location::File { path, .. } if self.is_arrow() || matches!(self.suffix(), Some("npy" | "safetensors")) => {
+                self.refuse_to_drop_others()?;
                 AtomicFile::create(path)
             }
             Location::File { .. } => {
                 Err(Error::new(self, "an output is a .npy, .safetensors or .arrow file, or shm:NAME"))
             }
         }
+    }
+
+    /// `model.safetensors:bias` reads as a change to one array, but would replace the whole file.
+    fn refuse_to_drop_others(&self) -> Result<()> {
+        let Location::File { path, name: Some(name) } = self else { return Ok(()) };
+        let entries = self.list().unwrap_or_default();
+        let Some(other) = entries.iter().find(|entry| entry.name != *name) else { return Ok(()) };
+        let (other, path) = (other.name.escape_debug(), path.display());
+        Err(Error::new(
+            self,
+            format!("an output has one array, so `{other}` would be lost; write to a file other than {path}"),
+        ))
     }
 
     /// Describes every array of the file or segment.

@@ -207,3 +207,20 @@ fn an_output_keeps_its_links_and_permissions() {
     assert_eq!(fs::read(&real).unwrap(), b"new");
     assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o600);
 }
+
+#[test]
+fn writing_one_name_never_drops_another() {
+    let folder = tempfile::tempdir().unwrap();
+    let entry =
+        |name: &str, at: u8| format!(r#""{name}":{{"dtype":"U8","shape":[1],"data_offsets":[{at},{}]}}"#, at + 1);
+    let (path, both) = (
+        folder.path().join("m.safetensors"),
+        safetensors(&format!("{{{},{}}}", entry("a", 0), entry("b", 1)), &[1, 2]),
+    );
+    fs::write(&path, &both).unwrap();
+    let save = |name: &str| Location::parse(format!("{}{name}", path.display())).save(View::new(&[7u8], &[1]).unwrap());
+    assert!(save(":a").unwrap_err().to_string().contains("`b` would be lost"));
+    assert_eq!(fs::read(&path).unwrap(), both);
+    save("").unwrap();
+    save(":result").unwrap();
+}

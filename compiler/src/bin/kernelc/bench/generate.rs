@@ -30,6 +30,10 @@ impl Recipe<'_> {
             return Ok(given.into_iter().flatten().collect());
         }
         let parameters = &self.kernel.signature.arguments[..given.len()];
+        let must_match = given.iter().zip(parameters).any(|(input, parameter)| input.is_none() && parameter.outer);
+        if must_match && self.outer.is_none() && given.iter().flatten().any(|input| !input.is_dense()) {
+            return Err(Failure::Usage("random arrays cannot match ragged or missing data; give every input".into()));
+        }
         let cores = Vec::from_iter(parameters.iter().map(|one| Vec::from_iter(one.core.iter().map(|&n| sizes[n]))));
         let (outer, dtypes) = (self.outer_shape(&given, &cores)?, &self.choose_loop(&given)?.dtypes);
         let mut random = Random(0x9e37_79b9_7f4a_7c15);
