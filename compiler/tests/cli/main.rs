@@ -5,6 +5,7 @@ mod bench;
 mod build;
 mod data;
 mod examples;
+mod formats;
 mod link;
 mod manual;
 mod maths;

@@ -1,0 +1,37 @@
+//! What earlier releases built still works. `tests/formats` has it.
+#![cfg(all(target_arch = "x86_64", target_os = "linux"))]
+
+use crate::shell::Shell;
+
+const PROGRAM: &str = r#"
+#include <stdio.h>
+#include "stored.h"
+int main(void) {
+    int32_t x[] = {1, 4, 9, 16}, y[2];
+    float z[] = {3, 5};
+    if (stored_steps(kernelrt_i32(x, 4), kernelrt_int(2), kernelrt_i32(y, 2)) || stored_halve(kernelrt_f32(z, 2))) return 1;
+    kernelrt_array all;
+    int status = stored_steps(kernelrt_i32(x, 4), kernelrt_int(0), kernelrt_new(&all));
+    printf("%d %d %g %g %d %s", (int)y[0], (int)y[1], z[0], z[1], status == KERNELRT_ERROR_ASSERTION, kernelrt_error());
+}
+"#;
+
+#[test]
+fn format_1() {
+    let shell = Shell::new();
+    shell.write("main.c", PROGRAM);
+    shell.run("cp -R \"$REPOSITORY/tests/formats/1\" old && kernelc build kernels.k --gpu none");
+    // With the old header of the runtime, and with the new one.
+    for _ in 0..2 {
+        let printed =
+            shell.run("cc main.c -Iold old/stored.o build/libkernelrt.a -lm && ./a.out && cp build/kernelrt.h old");
+        assert_eq!(printed, "8 12 1.5 2.5 1 stored.k:3:5: the gap is not positive");
+    }
+
+    shell.run("cc -shared old/stored.o -lm -o old/libstored.so");
+    assert!(shell.run("kernelc inspect old").contains("steps(x, gap)  Differences at a distance."));
+    assert_eq!(shell.run("kernelc run old steps '[[1, 4, 9]]' 1"), "[[3, 5]]");
+    if shell.has("kernelc devices") {
+        assert_eq!(shell.ends(0, "kernelc run old steps '[[1, 4, 9]]' 1 --backend gpu").0, "[[3, 5]]\n");
+    }
+}
