@@ -1,4 +1,4 @@
-//! The examples in the README and on the pages about the command, linking and data.
+//! The examples in the README, the tutorial and the pages about the command, linking and data.
 
 use std::fs;
 
@@ -24,6 +24,22 @@ fn data() {
     check("docs/data.md");
 }
 
+/// It builds up one file of kernels and one C program.
+#[test]
+fn tutorial() {
+    let (shell, mut kernels) = (Shell::new(), String::new());
+    for block in blocks(&fs::read_to_string(repository().join("docs/tutorial.md")).unwrap()) {
+        match block {
+            ("python", code) => {
+                kernels += &format!("{code}\n");
+                shell.write("signals.k", &kernels);
+            }
+            ("c", code) => shell.write("main.c", code),
+            (_, session) => replay(&shell, "the tutorial", session),
+        }
+    }
+}
+
 /// A `console` block's commands print what it shows, a `c` block compiles, and other code quotes an example.
 fn check(page: &str) {
     let read = |path: &str| fs::read_to_string(repository().join(path)).unwrap();
@@ -31,15 +47,9 @@ fn check(page: &str) {
     let quotable = examples.map(|name| read(&format!("examples/{name}"))).concat() + &read("runtime/io/src/lib.rs");
     let shell = Shell::new();
     shell.run("cp -R \"$REPOSITORY/examples/c\" . && kernelc build kernels.k");
-    for block in read(page).split("```").skip(1).step_by(2) {
-        match block.split_once('\n').unwrap() {
-            ("console", session) => {
-                for exchange in format!("\n{session}").split("\n$ ").skip(1) {
-                    let (line, shown) = exchange.split_once('\n').unwrap_or((exchange, ""));
-                    let printed = shell.command(&format!("({line}) 2>&1")).output().unwrap().stdout;
-                    assert_eq!(String::from_utf8(printed).unwrap().trim_end(), shown.trim_end(), "{page}: {line}");
-                }
-            }
+    for block in blocks(&read(page)) {
+        match block {
+            ("console", session) => replay(&shell, page, session),
             ("c", code) => {
                 shell.write("block.c", code);
                 shell.run("cc -c -Wall -Werror block.c -Ibuild -I\"$REPOSITORY/runtime/io/include\"");
@@ -51,5 +61,18 @@ fn check(page: &str) {
                 assert!(["sh", "json", "python", "text"].contains(&language), "{page} has a block of {language:?}")
             }
         }
+    }
+}
+
+/// The language and the text of each.
+fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
+    page.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap())
+}
+
+fn replay(shell: &Shell, page: &str, session: &str) {
+    for exchange in format!("\n{session}").split("\n$ ").skip(1) {
+        let (line, shown) = exchange.split_once('\n').unwrap_or((exchange, ""));
+        let printed = shell.command(&format!("({line}) 2>&1")).output().unwrap().stdout;
+        assert_eq!(String::from_utf8(printed).unwrap().trim_end(), shown.trim_end(), "{page}: {line}");
     }
 }
