@@ -1,6 +1,6 @@
 //! Runs built objects on the emulated machines that `EMULATE` lists. `emulated.c` is the other end.
 
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use kernelc::package::{self, manifest::Manifest};
@@ -67,7 +67,11 @@ impl Emulator {
         }
         let mut run = Command::new(machine.emulator[0]);
         run.args(&machine.emulator[1..]).arg(folder.path().join("test.exe"));
-        Ok(Emulator { remote: Remote::start(run, &[])?, manifest, _folder: folder })
+        if machine.emulator == ["wine"] {
+            // Its services would keep the pipe open for as long as they live.
+            run.stderr(Stdio::null());
+        }
+        Ok(Emulator { remote: Remote::start(run, 1 << 36, &[])?, manifest, _folder: folder })
     }
 
     pub fn loop_name(&self, kernel: &str, index: usize) -> String {

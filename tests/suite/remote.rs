@@ -14,8 +14,6 @@ use kernelrt::{Arg, Array, Options};
 
 use crate::guarded::POISON;
 
-/// Where the other's memory ends, and the arrays with it. Their addresses are negative as an `i32`.
-const END: usize = 3 << 30;
 /// The poison between two arrays.
 const MARGIN: usize = 128;
 
@@ -23,6 +21,7 @@ pub struct Remote(Mutex<Peer>);
 
 struct Peer {
     process: Child,
+    end: usize,
     invocations: usize,
 }
 
@@ -36,10 +35,10 @@ struct Span {
 }
 
 impl Remote {
-    /// The process gets the end of its memory as an argument, and sends a byte when it has read `greeting`.
-    pub fn start(mut command: Command, greeting: &[&[u8]]) -> Result<Remote, String> {
-        let process = command.arg(END.to_string()).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
-        let mut peer = Peer { process: process.map_err(|error| format!("{command:?}: {error}"))?, invocations: 0 };
+    /// The process gets `end`, where its memory is to end, as an argument. It sends a byte when it has read `greeting`.
+    pub fn start(mut command: Command, end: usize, greeting: &[&[u8]]) -> Result<Remote, String> {
+        let process = command.arg(end.to_string()).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+        let mut peer = Peer { process: process.map_err(|error| format!("{command:?}: {error}"))?, end, invocations: 0 };
         peer.ask(greeting, 1);
         Ok(Remote(Mutex::new(peer)))
     }
@@ -99,7 +98,7 @@ impl Peer {
             // SAFETY: the caller's promise, and the image has just grown by that much.
             unsafe { ptr::copy(spans[n].start, image.as_mut_ptr().add(offsets[n]), spans[n].len) };
         }
-        let base = END - image.len();
+        let base = self.end - image.len();
         let args = spans.iter().zip(&offsets).map(|(span, offset)| (base + offset + span.origin) as isize);
         let words = args.chain(dimensions.iter().chain(steps).copied()).flat_map(isize::to_le_bytes);
         image.iter_mut().zip(words).for_each(|(byte, value)| *byte = value);

@@ -34,7 +34,8 @@ pub fn start(library: &kernelc::Library) -> Result<Option<Remote>, String> {
     announce("generating WebAssembly");
     let mut command = Command::new("node");
     command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/suite/wasm.js"));
-    Remote::start(command, &[&web::module(library).map_err(|error| error.to_string())?]).map(Some)
+    // The addresses are then negative as an `i32`.
+    Remote::start(command, 3 << 30, &[&web::module(library).map_err(|error| error.to_string())?]).map(Some)
 }
 
 pub fn loop_name(relaxed: bool, kernel: &str, index: usize) -> String {

@@ -3,7 +3,7 @@
 use kernelrt::{Axis, Bitmap, Extent, View};
 use kernelrt_io::{Appender, AtomicFile, Location};
 
-use crate::shell::{Shell, io_library};
+use crate::shell::{Shell, archive};
 
 const KERNELS: &str = "
 kernel add(a: ... * uint8, b: ... * uint8) -> ... * uint8:
@@ -132,7 +132,7 @@ fn a_killed_run_leaves_nothing() {
 fn the_c_api_reads_and_writes_every_kind_of_place() {
     let shell = Shell::new();
     let sources = "\"$REPOSITORY/compiler/tests/cli/data.c\" -Ibuild -I\"$REPOSITORY/runtime/io/include\"";
-    let libraries = format!("build/libkernels.a '{}' -lm", io_library().display());
+    let libraries = format!("build/libkernels.a '{}' -lm", archive("io_archive"));
     shell.run(&format!("kernelc build kernels.k && cc -std=c99 -Wall -Wextra -Werror -pedantic {sources} {libraries}"));
     shell.run(&format!("./a.out kernelc-test-{}", std::process::id()));
     assert_eq!(shell.run("kernelc run kernels.k abs sliced.arrow"), "[[3.0, 4.0],\n [null, 6.0]]");
@@ -145,7 +145,7 @@ fn pyarrow_gives_and_takes_columns_through_the_c_interface() {
     if shell.has("$PYTHON -c 'import pyarrow'") {
         shell.run(&format!(
             "cc -shared -u kernelrt_from_arrow -u kernelrt_to_arrow '{}' -lm -o io.so",
-            io_library().display()
+            archive("io_archive")
         ));
         shell.run("$PYTHON \"$REPOSITORY/compiler/tests/cli/arrow.py\" ./io.so");
     }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::shell::{Shell, io_library, repository};
+use crate::shell::{Shell, archive, repository};
 
 const C_PRINTS: &str = "abs: 1 2 3\naxpy: 2 x 3, ending in 33\ndivmod: kernels.k:10:5: division by zero";
 const VALGRIND: &str =
@@ -68,7 +68,7 @@ fn two_processes_share_an_array() {
     let shell = Shell::new();
     if shell.has("$PYTHON --version") {
         let example = "\"$REPOSITORY/examples/shared_memory\"";
-        let (includes, io) = ("-Ibuild -I\"$REPOSITORY/runtime/io/include\"", io_library().display());
+        let (includes, io) = ("-Ibuild -I\"$REPOSITORY/runtime/io/include\"", archive("io_archive"));
         shell
             .run(&format!("kernelc build kernels.k && cc {example}/worker.c {includes} build/libkernels.a '{io}' -lm"));
         assert_eq!(shell.run(&format!("$PYTHON {example}/owner.py ./a.out")), "1.5 2.0 3.25");

@@ -3,7 +3,6 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::OnceLock;
 use std::{env, fs};
 
 pub const KERNELC: &str = env!("CARGO_BIN_EXE_kernelc");
@@ -87,15 +86,12 @@ pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
-/// Builds libkernelrt_io.a once, as docs/data.md says but without optimisation.
-pub fn io_library() -> &'static Path {
-    static LIBRARY: OnceLock<PathBuf> = OnceLock::new();
-    LIBRARY.get_or_init(|| {
-        let mut cargo = Command::new(env!("CARGO"));
-        cargo.args(["rustc", "--offline", "-p", "kernelrt-io", "--crate-type=staticlib", "--message-format=json"]);
-        let done = cargo.current_dir(repository()).output().unwrap();
-        assert!(done.status.success(), "{}", String::from_utf8_lossy(&done.stderr));
-        let messages = String::from_utf8(done.stdout).unwrap();
-        messages.split('"').rfind(|word| word.ends_with("libkernelrt_io.a")).unwrap().into()
-    })
+/// The static library that one of the workspace's examples is.
+pub fn archive(example: &str) -> String {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["build", "--offline", "--workspace", "--all-features", "--message-format=json", "--example", example]);
+    let done = cargo.current_dir(repository()).output().unwrap();
+    assert!(done.status.success(), "{}", String::from_utf8_lossy(&done.stderr));
+    let (messages, name) = (String::from_utf8(done.stdout).unwrap(), format!("lib{example}.a"));
+    messages.split('"').rfind(|word| word.ends_with(&name)).unwrap().into()
 }

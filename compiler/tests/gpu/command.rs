@@ -1,8 +1,6 @@
 //! The GPU from the shell and from C.
 
-use std::process::Command;
-
-use crate::shell::{Shell, repository};
+use crate::shell::{Shell, archive, repository};
 use crate::{KERNELS, has_gpu};
 
 #[test]
@@ -50,13 +48,7 @@ fn the_c_api_and_the_manuals_example() {
     if !has_gpu() {
         return;
     }
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--offline", "--workspace", "--all-features", "--example=archive", "--message-format=json"]);
-    let done = cargo.current_dir(repository()).output().unwrap();
-    assert!(done.status.success(), "{}", String::from_utf8_lossy(&done.stderr));
-    let messages = String::from_utf8(done.stdout).unwrap();
-    let archive = messages.split('"').rfind(|word| word.ends_with("libarchive.a")).unwrap();
-
+    let archive = archive("gpu_archive");
     let shell = Shell::new();
     let manual = std::fs::read_to_string(repository().join("docs/gpu.md")).unwrap();
     shell.write("manual.c", manual.split_once("```c\n").unwrap().1.split_once("```").unwrap().0);
