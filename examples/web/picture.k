@@ -18,7 +18,7 @@ kernel julia(x: ... * float32, y: ... * float32, c: complex64, limit: int32) -> 
     glow = min(4 * t, 1)
     return rgba(glow * wave(t, -0.06), glow * wave(t, 0.05), glow * wave(t, 0.19))
 
-kernel levels[T: float](x: N * T) -> N * float32:
+kernel levels[T: float](x: ... * N * T) -> ... * N * float32:
     """Stretches the finite values to lie between 0 and 1."""
     low = min(where(isfinite(x), float64(x), inf))
     high = max(where(isfinite(x), float64(x), -inf))

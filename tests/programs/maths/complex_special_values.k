@@ -23,9 +23,10 @@ kernel axes[T: complex](z: ... * T) -> (... * T, ... * T, ... * T, ... * T):
 kernel quotient[T: complex](z: ... * T, w: ... * T) -> ... * T:
     return z / w
 
-# quotient(complex64[3.4028235e+38+3.4028235e+38j, 6e-45+3e-45j], complex64[3.4028235e+38+3.4028235e+38j, 1e-45+1e-45j]) -> complex64[1+0j, 3-1j]
+# quotient(complex64[3.4028235e+38+3.4028235e+38j, 6e-45+3e-45j], complex64[3.4028235e+38+3.4028235e+38j, 1e-45+1e-45j]) -> complex64[1+0j, 3-1j]  # CPU only: denormals
+# quotient(complex64[3.4028235e+38+3.4028235e+38j], complex64[3.4028235e+38+3.4028235e+38j]) -> complex64[1+0j]
 # quotient(complex64[1-1j, 1+1j], complex64[0+0j, inf+1j]) -> complex64[inf-infj, 0+0j]
-# quotient(complex128[1.7976931348623157e+308+1.7976931348623157e+308j, 2e-323+1e-323j], complex128[1.7976931348623157e+308+1.7976931348623157e+308j, 5e-324+5e-324j]) -> complex128[1+0j, 3-1j]
+# quotient(complex128[1.7976931348623157e+308+1.7976931348623157e+308j, 2e-323+1e-323j], complex128[1.7976931348623157e+308+1.7976931348623157e+308j, 5e-324+5e-324j]) -> complex128[1+0j, 3-1j]  # CPU only: denormals
 # quotient(complex128[1-1j, 1+1j], complex128[0+0j, inf+1j]) -> complex128[inf-infj, 0+0j]
 
 kernel power[T: complex](z: ... * T, w: ... * T) -> ... * T:
