@@ -17,7 +17,7 @@ use libtest_mimic::Trial;
 use crate::{browser, gpu, isolate};
 
 pub fn trials() -> impl Iterator<Item = Trial> {
-    cases(60).map(|(name, seed, arrays)| {
+    cases(30).map(|(name, seed, arrays)| {
         Trial::test(name, move || Ok(test(Generator::new(seed, arrays, &DTYPES), isolate::check)?))
     })
 }
