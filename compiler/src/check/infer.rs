@@ -35,9 +35,10 @@ fn results(program: &Program, kernel: &Kernel) -> Result<Vec<DType>, Vec<Diagnos
     let mut numbers = returned(program, kernel, &parameters)?;
 
     // A half is computed in float32. It is stored as a half again unless something else asked for float32, which shows
-    // when the halves are taken for Python floats.
+    // when the halves are taken for Python floats. So does a 16-bit integer, which no half can hold.
+    let has_short = parameters.iter().any(|number| matches!(number.dtype, DType::Int16 | DType::UInt16));
     let mut halves = parameters.iter().filter(|number| number.is_half());
-    if let Some(&half) = halves.next().filter(|first| halves.all(|other| other == *first)) {
+    if let Some(&half) = halves.next().filter(|first| !has_short && halves.all(|other| other == *first)) {
         let floats =
             Vec::from_iter(parameters.iter().map(|&number| if number == half { Number::FLOAT } else { number }));
         for (number, unasked) in numbers.iter_mut().zip(returned(program, kernel, &floats).unwrap_or_default()) {

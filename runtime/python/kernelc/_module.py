@@ -36,6 +36,10 @@ def translate(path: str) -> str:
 
     def declare(source: Source, signatures: Sequence[str], contract: bool) -> Any:
         if source.file.name == path:
+            if source.node.name in drafts:
+                raise source.name_place().error(
+                    f"two kernels are named `{source.node.name}`; a library has one of each name"
+                )
             drafts[source.node.name] = _headers.declared(translator, source, signatures, contract)
         return Deferred(lambda: _decorator.compile_declared(source, signatures, contract))
 

@@ -41,9 +41,12 @@ class Dispatcher:
             inputs = []
         else:
             loop = kernel.select(inputs)
-            if given[0] is None and loop.dtypes[-1] not in (loop.dtypes[0], "bool"):
-                # Each result is the next step's input.
-                loop = kernel.select([np.empty((), _dtypes.named(loop.dtypes[-1]))] * count)
+            if given[0] is None and loop.dtypes[-1] != loop.dtypes[0]:
+                # Each result is the next step's input, so NumPy will cast the first element to its dtype.
+                first, result = _dtypes.named(loop.dtypes[0]), _dtypes.named(loop.dtypes[-1])
+                if not np.can_cast(first, result):
+                    raise TypeError(f"{kernel.name}: cannot reduce {first}, which its result, {result}, does not hold")
+                loop = kernel.select([np.empty((), result)] * count)
 
         descriptors = [_dtypes.named(name) for name in loop.dtypes]
         classes = [type(descriptor) for descriptor in descriptors]

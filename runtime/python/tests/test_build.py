@@ -76,6 +76,7 @@ def test_the_other_commands_take_a_module():
     [
         ("** 2", "** two", "signal_tools.py:9:34"),
         ("x * GAIN", "x * np", "signal_tools.py:13:16"),
+        ("def louder", "def power", "two kernels are named `power`"),
         ("import GAIN", "import LOSS", "ImportError"),
         ('@kernel("', '# ("', "has no kernel with a signature"),
     ],

@@ -45,6 +45,7 @@ def test_without_a_signature_it_compiles_for_the_dtypes_that_it_meets():
     same(fma(np.float32([1]), 0.5, 2), np.float32([2.5]))
     same(fma(np.float16([1]), 0.5, 2), np.float16([2.5]))
     same(fma(np.float16([1]), np.float32(0.5), 2), np.float32([2.5]))
+    same(fma(np.float16([100]), np.int16([1000]), 0), np.float32([100000]))
     same(fma(np.complex64([1j]), 1j, True), np.complex64([0]))
     same(fma(2, 3, 4), np.int64(10))
     same(fma(np.int16([1]), 2, 3, dtype=np.float32), np.float32([5]))
@@ -87,6 +88,14 @@ def test_it_reduces():
         return a / b
 
     same(divide.accumulate([8, 2, 8]), np.float64([8, 4, 0.5]))
+
+    @kernel
+    def equal(a, b):
+        return a == b
+
+    same(equal.reduce([False, False]), np.True_)
+    with pytest.raises(TypeError, match="cannot reduce int64"):
+        equal.reduce([2, 2])
 
 
 def test_signatures():
