@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 fn main() {
-    let runtime = Path::new(kernelrt::SOURCE_FOLDER);
+    let runtime = &runtime_folder();
     println!("cargo::rustc-env=KERNELRT_SOURCE_FOLDER={}", runtime.display());
     let out = PathBuf::from(variable("OUT_DIR"));
     for part in ["src", "include"] {
@@ -19,6 +19,13 @@ fn main() {
         println!("cargo::warning=libkernelrt.a may clash with other Rust static libraries in one program: {cause}");
         fs::copy(out.join("libwhole.a"), out.join("libkernelrt.a")).expect("rustc wrote the library");
     }
+}
+
+/// A checkout has it beside the compiler. The crate's own word serves only for a package, since Cargo reuses a compiled
+/// crate after its checkout has moved.
+fn runtime_folder() -> PathBuf {
+    let beside = Path::new(&variable("CARGO_MANIFEST_DIR")).with_file_name("runtime");
+    if beside.join("include/kernelrt.h").exists() { beside } else { kernelrt::SOURCE_FOLDER.into() }
 }
 
 /// Writes the runtime and the Rust that it uses as `runtime.o`, and that with the compiler's built-ins as `libwhole.a`.
