@@ -13,6 +13,7 @@ use crate::signature::{self, Export, Instance};
 use crate::source::Sources;
 
 /// A program's kernels, ready for a back end.
+#[derive(Clone)]
 pub struct Library {
     pub kernels: Vec<spec::Kernel>,
     /// For each kernel, each of its loops.
@@ -159,7 +160,7 @@ mod tests {
         let cost = |function: &str| {
             let text = format!("kernel f(x: ... * float32) -> ... * float32:\n    return {function}(x)\n");
             let mut sources = Sources::default();
-            let program = crate::program::load(&mut sources, "f.k".as_ref(), &mut |_| Ok(text.clone().into())).unwrap();
+            let program = crate::Program::load(&mut sources, "f.k".as_ref(), &mut |_| Ok(text.clone().into())).unwrap();
             compile(&sources, &program, None).0.unwrap().kernels[0].loops[0].cost
         };
         assert!(cost("sin") < 3 * cost("exp"), "{} {}", cost("sin"), cost("exp"));

@@ -1,31 +1,39 @@
-//! An ahead-of-time compiler for array kernels. `docs/architecture.md` is the map.
+//! The inside of the `kernelc` command. `docs/architecture.md` is the map.
+//!
+//! What is public here is for the command and the tests, and changes with any release. Programs depend on `kernelrt`.
+#![doc(hidden)]
 
-pub mod backend;
+mod backend;
 mod check;
-pub mod diagnostic;
+mod diagnostic;
 mod driver;
 mod dump;
 mod explain;
-pub mod ir;
+mod ir;
 mod legalise;
-pub mod limits;
-pub mod load;
+mod limits;
+mod load;
 mod lower;
 mod optimise;
 pub mod package;
 mod prelude;
-pub mod program;
-pub mod signature;
-pub mod source;
-pub mod syntax;
+mod program;
+mod signature;
+mod source;
+mod syntax;
 mod target;
 mod vectorise;
 
 pub use backend::gpu::{Omission, add_shaders};
 pub use check::infer_results;
+pub use diagnostic::{Diagnostic, Severity};
 pub use driver::{Library, compile, compile_unoptimised};
 pub use dump::{Stage, dump};
 pub use explain::explain;
+pub use limits::SOURCE_BYTES;
+pub use load::Loaded;
+pub use program::Program;
+pub use source::{Sources, Span};
 
 /// The stack that a thread needs to parse, compile or interpret any program within the limits.
 pub const STACK_BYTES: usize = 1 << 30;

@@ -12,29 +12,6 @@ use crate::source::{FileId, Sources, Span};
 use crate::syntax::ast;
 use crate::{prelude, syntax};
 
-/// Parses the file at `path`, its imports and the prelude. `read` gives the bytes of a file.
-pub fn load(
-    sources: &mut Sources,
-    path: &Path,
-    read: &mut dyn FnMut(&Path) -> io::Result<Vec<u8>>,
-) -> Result<Program, Vec<Diagnostic>> {
-    let mut loader = Loader {
-        sources,
-        read,
-        program: Program::default(),
-        loaded: FxHashMap::default(),
-        importing: vec![],
-        errors: vec![],
-    };
-    match (loader.read)(path) {
-        Ok(bytes) => loader.program.root = loader.file(path, bytes).unwrap_or_default(),
-        Err(error) => loader.refuse_file(path, format!("cannot read `{}`: {error}", path.display())),
-    }
-    loader.prelude();
-    loader.errors.truncate(MOST_ERRORS);
-    if loader.errors.is_empty() { Ok(loader.program) } else { Err(loader.errors) }
-}
-
 #[derive(Debug, Default)]
 pub struct Program {
     root: FileId,
@@ -50,6 +27,7 @@ pub enum Item<'a> {
     Constant(&'a ast::Constant),
 }
 
+type Read<'a> = &'a mut dyn FnMut(&Path) -> io::Result<Vec<u8>>;
 type Scope = BTreeMap<String, Binding>;
 
 #[derive(Clone, Copy, Debug)]
@@ -66,6 +44,19 @@ enum ItemId {
 }
 
 impl Program {
+    /// Parses the file at `path`, its imports and the prelude. `read` gives the bytes of a file.
+    pub fn load(sources: &mut Sources, path: &Path, read: Read<'_>) -> Result<Program, Vec<Diagnostic>> {
+        let (program, loaded) = (Program::default(), FxHashMap::default());
+        let mut loader = Loader { sources, read, program, loaded, importing: vec![], errors: vec![] };
+        match (loader.read)(path) {
+            Ok(bytes) => loader.program.root = loader.file(path, bytes).unwrap_or_default(),
+            Err(error) => loader.refuse_file(path, format!("cannot read `{}`: {error}", path.display())),
+        }
+        loader.prelude();
+        loader.errors.truncate(MOST_ERRORS);
+        if loader.errors.is_empty() { Ok(loader.program) } else { Err(loader.errors) }
+    }
+
     pub fn root(&self) -> FileId {
         self.root
     }
@@ -116,7 +107,7 @@ impl Program {
 
 struct Loader<'a> {
     sources: &'a mut Sources,
-    read: &'a mut dyn FnMut(&Path) -> io::Result<Vec<u8>>,
+    read: Read<'a>,
     program: Program,
     /// None for a file whose errors have been reported.
     loaded: FxHashMap<PathBuf, Option<FileId>>,
@@ -247,7 +238,8 @@ mod tests {
     /// What the compiler prints about a file.
     fn printed(bytes: &[u8]) -> String {
         let mut sources = Sources::default();
-        let errors = load(&mut sources, Path::new("k.k"), &mut |_| Ok(bytes.to_vec())).err().unwrap_or_default();
+        let errors =
+            Program::load(&mut sources, Path::new("k.k"), &mut |_| Ok(bytes.to_vec())).err().unwrap_or_default();
         errors.iter().map(|error| error.render(&sources, false)).collect()
     }
 

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{fs, process, thread};
 
-use kernelc::package::{self, manifest::Manifest};
-use kernelc::source::Sources;
+use kernelc::Sources;
+use kernelc::package::{self, Manifest};
 use kernelrt::abi::Variant;
 use kernelrt::{Library, View, table};
 use kernelrt_io::{Location, Segment, Source};
@@ -32,7 +32,7 @@ fn compile(bytes: &[u8]) -> Option<kernelc::Library> {
     let work = || {
         let mut sources = Sources::default();
         let (library, diagnostics) =
-            match kernelc::program::load(&mut sources, Path::new("k.k"), &mut |_| Ok(bytes.into())) {
+            match kernelc::Program::load(&mut sources, Path::new("k.k"), &mut |_| Ok(bytes.into())) {
                 Ok(program) => kernelc::compile(&sources, &program, None),
                 Err(errors) => (None, errors),
             };

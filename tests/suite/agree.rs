@@ -4,56 +4,56 @@ use fastrand::Rng;
 use kernelrt::spec::{Argument, Role, Size};
 use kernelrt::{DType, Kind};
 
-use crate::call::{Caller, Way, compare};
-use crate::compiled::Backend;
+use crate::backend::{Backends, Result};
+use crate::call::{Call, compare};
 use crate::guarded::Layout;
-use crate::tensor::{Number, Tensor};
+use crate::tensor::{Number, Tensor, Tolerance};
 
 /// `sizes` has the named dimensions, `outer` and `seed`.
-pub fn check(caller: &Caller, dtypes: &[DType], sizes: &[(String, usize)]) -> Result<(), String> {
+pub fn check(backends: &Backends, call: Call, sizes: &[(String, usize)]) -> Result<()> {
+    let (signature, dtypes) = (&call.kernel.signature, &call.kernel.loops[0].dtypes);
     let size = |name: &str| sizes.iter().find(|(given, _)| given == name).map(|(_, size)| *size);
     let size = |name: &str| size(name).unwrap_or_else(|| panic!("the call gives no `{name}`"));
     let rng = &mut Rng::with_seed(size("seed") as u64);
-    let parameters = caller.signature.arguments.iter().filter(|argument| argument.role != Role::Result);
+    let parameters = signature.arguments.iter().filter(|argument| argument.role != Role::Result);
     let mut has_outer = false;
     let input = |(argument, &dtype): (&Argument, &DType)| {
         let broadcast = has_outer && argument.role == Role::Input && rng.u8(..6) == 0;
         has_outer |= argument.outer;
         let outer = (argument.outer && !broadcast).then(|| size("outer"));
-        let core = argument.core.iter().map(|&slot| match &caller.signature.dimensions[slot].size {
+        let core = argument.core.iter().map(|&slot| match &signature.dimensions[slot].size {
             Some(Size::Constant(constant)) => *constant as usize,
-            _ => size(&caller.signature.dimensions[slot].text),
+            _ => size(&signature.dimensions[slot].text),
         });
         random_tensor(rng, dtype, outer.into_iter().chain(core).collect())
     };
     let inputs: Vec<_> = parameters.zip(dtypes).map(input).collect();
-    let plainly = Way { backend: Backend::Interpreter, threads: 1, layouts: vec![Layout::Dense] };
-    let reference = caller.call(&inputs, &[], &plainly)?;
+    let (call, [unoptimised, interpreter]) = (Call { inputs: &inputs, ..call }, &backends.interpreters);
+    let reference = call.on(interpreter)?.expect("the interpreter runs every loop");
     if let Err(error) = &reference
         && error.location().is_none()
     {
-        return Err(format!("a call was refused\n{error}"));
+        return Err(format!("a call was refused\n{error}").into());
     }
     // The optimiser may drop an error along with a value that nothing uses, but may change nothing else.
-    if let Ok(outputs) = caller.call(&inputs, &[], &Way { backend: Backend::Unoptimised, ..plainly.clone() })? {
-        compare(reference.clone(), &outputs, true)?;
+    if let Some(Ok(outputs)) = call.on(unoptimised)? {
+        compare(reference.clone(), &outputs, Tolerance::NONE)?;
     }
     let mut choices = vec![vec![Layout::Dense], vec![Layout::Early]];
     choices.extend((0..3).map(|_| dtypes.iter().map(|_| rng.choice(Layout::ALL).expect("not empty")).collect()));
-    for (backend, layouts) in Backend::all()
-        .filter(|backend| !matches!(backend, Backend::Unoptimised | Backend::Interpreter))
-        .flat_map(|b| choices.iter().filter(move |l| b.takes(l)).map(move |l| (b, l)))
-    {
-        let way = Way { backend, threads: rng.usize(1..=3), layouts: layouts.clone() };
-        match &reference {
-            Ok(outputs) => {
-                compare(caller.call(&inputs, &outputs[..dtypes.len() - inputs.len()], &way)?, outputs, true)?
+    for backend in &backends.generated {
+        for layouts in &choices {
+            let call = Call { layouts, threads: rng.usize(1..=3), ..call };
+            match &reference {
+                Ok(outputs) => {
+                    Call { like: &outputs[..dtypes.len() - inputs.len()], ..call }.expect(backend, outputs, true)?
+                }
+                // Which of several errors is reported is unspecified.
+                Err(error) if matches!(call.on(backend)?, Some(Ok(_))) => {
+                    return Err(format!("a call failed only on the interpreter\n{error}").into());
+                }
+                Err(_) => {}
             }
-            // Which of several errors is reported is unspecified.
-            Err(error) if caller.call(&inputs, &[], &way)?.is_ok() => {
-                return Err(format!("a call failed only on the interpreter\n{error}"));
-            }
-            Err(_) => {}
         }
     }
     Ok(())

@@ -3,13 +3,13 @@
 use std::fs;
 use std::path::Path;
 
-use kernelrt::spec::{Argument, Role};
+use kernelrt::spec::{Argument, Role, Signature};
 use kernelrt::{Error, ErrorKind};
 
 use crate::agree;
-use crate::call::{Caller, Way, compare};
-use crate::compiled::{self, Backend, Compiled, Report};
-use crate::gpu;
+use crate::backend::{Backend, Backends, Result};
+use crate::call::Call;
+use crate::compiled::{self, Report};
 use crate::guarded::Layout;
 use crate::isolate::announce;
 use crate::script::{self, Expectation, Mark};
@@ -18,10 +18,10 @@ use crate::tensor::Tensor;
 /// 256 + 32 + 8 + 3, so that interleaved vectors of bytes, single vectors and a tail all run.
 const TILED: usize = 299;
 
-pub fn program(path: &Path, text: &str) -> Result<(), String> {
+pub fn program(path: &Path, text: &str) -> Result<()> {
     let calls = script::calls(text)?;
     announce("compiling");
-    let (library, mut reports) = compiled::compile(path, text);
+    let (compiled, mut reports) = compiled::compile(path, text);
     if calls.iter().any(|call| matches!(call.expectation, Expectation::Agreement(_))) {
         reports.retain(|report| report.kind == "error");
     }
@@ -30,17 +30,26 @@ pub fn program(path: &Path, text: &str) -> Result<(), String> {
         false => script::marks(&fs::read_to_string(file).unwrap_or_default()),
     };
     diagnostics(&reports, path, &marks_in)?;
-    let compiled = library.map(Compiled::new).transpose()?;
-    for call in calls.iter().filter(|call| !(call.is_cpu_only && gpu::is_wanted())) {
-        let compiled = compiled.as_ref().ok_or("a program with errors cannot be called")?;
-        let spec = compiled.kernel(&call.kernel).ok_or(format!("there is no kernel `{}`", call.kernel))?;
-        let caller = Caller { compiled, kernel: &call.kernel, signature: &spec.signature, line: call.line };
-        match &call.expectation {
-            Expectation::Values { inputs, outputs, exact } => values(&caller, inputs, outputs, *exact)?,
-            Expectation::Error { inputs, kind, text } => {
-                failure(&caller, inputs, |error| is_expected(error, kind, text, &marks_in))?
+    let Some(compiled) = compiled else {
+        return if calls.is_empty() { Ok(()) } else { Err("a program with errors cannot be called".into()) };
+    };
+    let backends = Backends::start(&compiled)?;
+    for written in &calls {
+        let call = Call::new(compiled.kernel(&written.kernel)?, written.line);
+        let wanted = backends.wanted().filter(|backend| !(written.is_cpu_only && backend.runner.is_gpu()));
+        match &written.expectation {
+            Expectation::Values { inputs, outputs, exact } => {
+                for backend in wanted {
+                    values(backend, Call { inputs, ..call }, outputs, *exact)?;
+                }
             }
-            Expectation::Agreement(sizes) => agree::check(&caller, &spec.loops[0].dtypes, sizes)?,
+            Expectation::Error { inputs, kind, text } => {
+                for backend in wanted {
+                    failure(backend, Call { inputs, ..call }, |error| is_expected(error, kind, text, &marks_in))?;
+                }
+            }
+            Expectation::Agreement(_) if written.is_cpu_only && backends.wanted().any(|it| it.runner.is_gpu()) => {}
+            Expectation::Agreement(sizes) => agree::check(&backends, call, sizes)?,
         }
     }
     Ok(())
@@ -48,74 +57,74 @@ pub fn program(path: &Path, text: &str) -> Result<(), String> {
 
 type Marks<'a> = &'a dyn Fn(&str) -> Vec<Mark>;
 
-fn diagnostics(reports: &[Report], path: &Path, marks_in: Marks) -> Result<(), String> {
+fn diagnostics(reports: &[Report], path: &Path, marks_in: Marks) -> Result<()> {
     let is_at = |report: &Report, mark: &Mark| (report.kind, report.line) == (mark.kind, mark.line);
     let fits = |report: &Report, mark: &Mark| is_at(report, mark) && report.words.contains(&mark.text);
     if let Some(report) = reports.iter().find(|report| !marks_in(&report.file).iter().any(|mark| is_at(report, mark))) {
-        return Err(format!("unexpected {}", report.rendered));
+        return Err(format!("unexpected {}", report.rendered).into());
     }
     let root = path.display().to_string();
     for file in reports.iter().map(|report| &report.file).chain([&root]) {
         for mark in marks_in(file).iter().filter(|mark| mark.kind != "raises") {
             if !reports.iter().any(|report| report.file == *file && fits(report, mark)) {
                 let printed: String = reports.iter().map(|report| report.rendered.as_str()).collect();
-                return Err(format!("{file}:{} has no {} that says {:?}\n{printed}", mark.line, mark.kind, mark.text));
+                let Mark { line, kind, text } = mark;
+                return Err(format!("{file}:{line} has no {kind} that says {text:?}\n{printed}").into());
             }
         }
     }
     Ok(())
 }
 
-fn ways() -> impl Iterator<Item = Way> {
-    let mixed = vec![Layout::Dense, Layout::Reversed, Layout::Gaps];
-    Backend::all().flat_map(move |backend| {
-        let alone: &[Layout] = if gpu::is_wanted() { &gpu::LAYOUTS } else { &Layout::ALL };
-        let layouts = alone.iter().map(|&layout| vec![layout]).chain([mixed.clone()]);
-        layouts.filter(move |layouts| backend.takes(layouts)).map(move |layouts| Way { backend, threads: 1, layouts })
-    })
+/// Each layout for all the arguments, and a mixture.
+fn layouts(backend: &Backend) -> impl Iterator<Item = &'static [Layout]> {
+    const MIXED: &[Layout] = &[Layout::Dense, Layout::Reversed, Layout::Gaps];
+    backend.runner.layouts().chunks(1).chain([MIXED])
 }
 
-fn values(caller: &Caller, inputs: &[Tensor], outputs: &[Tensor], exact: bool) -> Result<(), String> {
-    let arguments = &caller.signature.arguments;
+fn values(backend: &Backend, call: Call, outputs: &[Tensor], exact: bool) -> Result<()> {
+    let Signature { arguments, dimensions, .. } = &call.kernel.signature;
     let of_role = |role| arguments.iter().filter(move |argument| argument.role == role);
     let results = of_role(Role::Result).count().min(outputs.len());
-    let is_given = |slot: &usize| arguments[..inputs.len()].iter().any(|argument| argument.core.contains(slot));
-    let can_allocate = (caller.signature.dimensions.iter().enumerate())
-        .all(|(slot, dimension)| dimension.size.is_some() || is_given(&slot));
-    for way in ways() {
-        let like = if can_allocate && way.layouts == [Layout::Early] { &[] } else { &outputs[..results] };
-        compare(caller.call(inputs, like, &way)?, outputs, exact)?;
+    let is_given = |slot: &usize| arguments[..call.inputs.len()].iter().any(|argument| argument.core.contains(slot));
+    let can_allocate = dimensions.iter().enumerate().all(|(slot, it)| it.size.is_some() || is_given(&slot));
+    for layouts in layouts(backend) {
+        let like = if can_allocate && layouts == [Layout::Early] { &[] } else { &outputs[..results] };
+        Call { like, layouts, ..call }.expect(backend, outputs, exact)?;
     }
-    let Some((outer, inputs)) = tile(arguments, inputs) else { return Ok(()) };
+    let Some((outer, inputs)) = tile(arguments, call.inputs) else { return Ok(()) };
     let written = outputs.iter().zip(of_role(Role::Result).chain(of_role(Role::InOut)));
     let outputs: Vec<_> = written.map(|(output, argument)| output.tiled(&outer, argument.core.len(), TILED)).collect();
-    ways().try_for_each(|way| compare(caller.call(&inputs, &outputs[..results], &way)?, &outputs, exact))
+    let call = Call { inputs: &inputs, like: &outputs[..results], ..call };
+    layouts(backend).try_for_each(|layouts| Call { layouts, ..call }.expect(backend, &outputs, exact))
 }
 
-fn failure(caller: &Caller, inputs: &[Tensor], check: impl Fn(&Error) -> Result<(), String>) -> Result<(), String> {
-    let fail = |inputs: &[Tensor], way: &Way| match caller.call(inputs, &[], way)? {
-        Ok(_) => Err("a call that should fail did not".to_string()),
-        Err(error) => check(&error).map(|()| error),
+fn failure(backend: &Backend, call: Call, check: impl Fn(&Error) -> Result<()>) -> Result<()> {
+    // Whether the kernel itself failed, and not the matching of its arguments.
+    let fails_inside = |call: Call| match call.on(backend)? {
+        Some(Ok(_)) => Err("a call that should fail did not".into()),
+        Some(Err(error)) => check(&error).map(|()| error.location().is_some()),
+        None => Ok(false),
     };
-    for way in ways() {
-        if fail(inputs, &way)?.location().is_some()
-            && let Some((_, tiled)) = tile(&caller.signature.arguments, inputs)
+    for layouts in layouts(backend) {
+        if fails_inside(Call { layouts, ..call })?
+            && let Some((_, inputs)) = tile(&call.kernel.signature.arguments, call.inputs)
         {
-            fail(&tiled, &way)?;
+            fails_inside(Call { layouts, inputs: &inputs, ..call })?;
         }
     }
     Ok(())
 }
 
-fn is_expected(error: &Error, kind: &str, text: &str, marks_in: Marks) -> Result<(), String> {
+fn is_expected(error: &Error, kind: &str, text: &str, marks_in: Marks) -> Result<()> {
     if format!("{:?}", error.kind()) != kind || !error.message().contains(text) {
-        return Err(format!("a call failed in the wrong way\n{:?}: {error}", error.kind()));
+        return Err(format!("a call failed in the wrong way\n{:?}: {error}", error.kind()).into());
     }
     let is_placed = match error.location() {
         Some(at) => marks_in(at.file).iter().any(|mark| mark.kind == "raises" && mark.line == at.line),
         None => !matches!(error.kind(), ErrorKind::Assertion | ErrorKind::Index | ErrorKind::Value),
     };
-    if is_placed { Ok(()) } else { Err(format!("an error names no line that is marked `# raises`\n{error}")) }
+    if is_placed { Ok(()) } else { Err(format!("an error names no line that is marked `# raises`\n{error}").into()) }
 }
 
 /// The call's outer shape, and inputs that repeat its positions. Scalars stay so, and are broadcast.

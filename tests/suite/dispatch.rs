@@ -3,22 +3,25 @@
 use std::fs;
 use std::path::Path;
 
+use kernelc::Loaded;
 use kernelrt::spec::Role;
 use kernelrt::{Arg, DType, Options, View, ViewMut};
 use libtest_mimic::Trial;
 
+use crate::call::{Outcome, compare};
 use crate::compiled::{self, Compiled};
 use crate::script::split;
-use crate::tensor::Tensor;
+use crate::tensor::{Tensor, Tolerance};
 
 pub fn trial() -> Trial {
     Trial::test("dispatch", || {
         let (source, table) = (fs::read_to_string("dispatch/kernels.k")?, fs::read_to_string("dispatch/cases.txt")?);
         let failures = compiled::on_large_stack(|| {
-            let compiled =
-                Compiled::interpreted(compiled::compile(Path::new("kernels.k"), &source).0.ok_or("it has errors")?)?;
+            let compiled = compiled::compile(Path::new("kernels.k"), &source).0.ok_or("it has errors")?;
+            let loaded = compiled.interpreted().map_err(|error| error.to_string())?;
             let cases = table.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).flat_map(expand);
-            let failure = |case: String| check(&compiled, &case).err().map(|problem| format!("{case}\n    {problem}"));
+            let failure =
+                |case: String| check(&compiled, &loaded, &case).err().map(|problem| format!("{case}\n    {problem}"));
             Ok::<_, String>(Vec::from_iter(cases.filter_map(failure)))
         })?;
         if failures.is_empty() { Ok(()) } else { Err(failures.join("\n").into()) }
@@ -40,10 +43,10 @@ fn expand(line: &str) -> Vec<String> {
     DType::ALL.map(|dtype| case(dtype.name())).into()
 }
 
-fn check(compiled: &Compiled, case: &str) -> Result<(), String> {
+fn check(compiled: &Compiled, loaded: &Loaded, case: &str) -> Result<(), String> {
     let (call, expected) = case.split_once(") -> ").ok_or("this is not a call")?;
     let (name, items) = call.split_once('(').ok_or("this is not a call")?;
-    let outputs = match run(compiled, name, &split(items))? {
+    let outputs = match run(compiled, loaded, name, &split(items))? {
         Ok(outputs) => outputs,
         Err(error) => {
             let said = format!("{:?}: {error}", error.kind());
@@ -51,12 +54,12 @@ fn check(compiled: &Compiled, case: &str) -> Result<(), String> {
         }
     };
     let expected: Vec<_> = split(expected).into_iter().map(value).collect::<Result<_, _>>()?;
-    crate::call::compare(Ok(outputs), &expected, true)
+    compare(Ok(outputs), &expected, Tolerance::NONE).map_err(|error| error.to_string())
 }
 
 /// The results, then the `inout` arguments.
-fn run(compiled: &Compiled, name: &str, items: &[&str]) -> Result<crate::call::Outcome, String> {
-    let arguments = &compiled.kernel(name).ok_or("there is no such kernel")?.signature.arguments;
+fn run(compiled: &Compiled, loaded: &Loaded, name: &str, items: &[&str]) -> Result<Outcome, String> {
+    let arguments = &compiled.kernel(name)?.signature.arguments;
     // For each argument that is passed, an index into `tensors`.
     let (mut tensors, mut places, mut sizes) = (Vec::<Tensor>::new(), Vec::<Option<usize>>::new(), vec![]);
     for item in items.iter().map(|item| item.trim_start_matches("out=")) {
@@ -82,9 +85,9 @@ fn run(compiled: &Compiled, name: &str, items: &[&str]) -> Result<crate::call::O
         unsafe { ViewMut::from_raw_parts(addresses[place], *dtype, shape, None) }.map(Arg::from)
     };
     let args = places.iter().map(arg).collect::<Result<Vec<_>, _>>();
-    let allocated = args.and_then(|args| compiled.interpret(name, &args, Options::new().sizes(&sizes)));
+    let allocated = args.and_then(|args| loaded.call(name, &args, Options::new().sizes(&sizes)));
     Ok(allocated.map(|allocated| {
-        let mut allocated = allocated.iter().map(crate::call::tensor);
+        let mut allocated = allocated.iter().map(Tensor::from);
         let with_role = |role| (0..arguments.len()).filter(move |&index| arguments[index].role == role);
         let output = |index: usize| match places.get(index) {
             Some(&Some(place)) => Some(tensors[place].clone()),

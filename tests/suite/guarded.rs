@@ -63,7 +63,8 @@ impl Guarded {
         let offsets = offsets(&tensor.shape, &strides);
         let low = offsets.iter().min().copied().unwrap_or(0);
         let span = offsets.iter().max().map_or(0, |high| (high - low) as usize + tensor.dtype.size());
-        let usable = (span + 1).next_multiple_of(GUARD);
+        // SAFETY: it only reads a setting.
+        let usable = (span + 1).next_multiple_of(unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize);
         let start = match layout {
             Layout::Early | Layout::Reversed => 0,
             Layout::Unaligned => usable - span - 1,

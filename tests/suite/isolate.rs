@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
 
+use crate::check;
 use crate::compiled::on_large_stack;
 
 const CHILD: &str = "KERNELC_TEST_PROGRAM";
@@ -14,10 +15,6 @@ const PATIENCE_SECONDS: u32 = 120;
 /// The first line of an error says what kind of failure it is.
 pub fn check(path: &Path, text: &str) -> Result<(), String> {
     check_with(path, text, &[])
-}
-
-pub fn check_on_gpu(path: &Path, text: &str) -> Result<(), String> {
-    check_with(path, text, &[(crate::gpu::WANTED, "1")])
 }
 
 pub fn check_with(path: &Path, text: &str, variables: &[(&str, &str)]) -> Result<(), String> {
@@ -52,8 +49,8 @@ pub fn serve() -> Option<ExitCode> {
     // SAFETY: it only sets a timer, whose signal ends this process.
     unsafe { libc::alarm(PATIENCE_SECONDS) };
     let text = io::read_to_string(io::stdin()).expect("the parent sends a program");
-    let outcome = on_large_stack(|| crate::check::program(Path::new(&path), &text))
-        .inspect_err(|complaint| eprintln!("{complaint}"));
+    let outcome =
+        on_large_stack(|| check::program(Path::new(&path), &text).map_err(|complaint| eprintln!("{complaint}")));
     Some(ExitCode::from(u8::from(outcome.is_err())))
 }
 

@@ -1,32 +1,30 @@
 //! Tests of the language, which `tests/README.md` describes.
 
 mod agree;
-mod browser;
+mod backend;
 mod call;
 mod check;
 mod compiled;
 mod dispatch;
-mod emulated;
-mod gpu;
 mod guarded;
 mod isolate;
 mod random;
-mod remote;
 mod script;
 mod tensor;
-mod wasm;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{env, fs};
 
+use backend::{browser, gpu, wasm};
 use libtest_mimic::{Arguments, Failed, Trial};
 
 fn main() -> ExitCode {
     if let Some(status) = isolate::serve() {
         return status;
     }
-    let trials = wasm::trials()
+    let trials = [wasm::trial()]
+        .into_iter()
         .chain(programs())
         .chain(diagnostics())
         .chain(documents())
@@ -61,7 +59,7 @@ fn programs() -> impl Iterator<Item = Trial> {
 }
 
 fn programs_on_gpu() -> impl Iterator<Item = Trial> {
-    programs_with_calls().map(|(name, path, text)| gpu::trial(&name, move || isolate::check_on_gpu(&path, &text)))
+    programs_with_calls().map(|(name, path, text)| gpu::trial(&name, move || gpu::check(&path, &text)))
 }
 
 fn programs_in_browser() -> impl Iterator<Item = Trial> {

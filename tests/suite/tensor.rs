@@ -1,8 +1,7 @@
 //! Arrays as tests write, compare and print them.
 
-use kernelrt::{BF16, DType, F16, Kind};
+use kernelrt::{Array, BF16, DType, F16, Kind};
 
-use crate::gpu;
 use crate::script::split;
 
 /// Elements in C order.
@@ -20,6 +19,42 @@ pub enum Number {
     Integer(i128),
     /// The real and imaginary parts.
     Float(f64, f64),
+}
+
+/// How far a float may be from the expected one. All NaNs are equal.
+#[derive(Clone, Copy)]
+pub struct Tolerance {
+    /// Whether a CPU must give the same bits.
+    pub exact: bool,
+    pub on_gpu: bool,
+}
+
+impl Tolerance {
+    pub const NONE: Tolerance = Tolerance { exact: true, on_gpu: false };
+
+    /// Whether other bits will do, that are `error` away from a float of this `size`.
+    fn allows(self, dtype: DType, error: f64, size: f64) -> bool {
+        let on_cpu = if self.exact { 0.0 } else { 4.0 };
+        let (epsilon, least_normal, on_gpu) = match dtype {
+            DType::Float16 => (2f64.powi(-10), 2f64.powi(-14), 1.0),
+            DType::BFloat16 => (2f64.powi(-7), f32::MIN_POSITIVE.into(), 1.0),
+            DType::Float32 => (f32::EPSILON.into(), f32::MIN_POSITIVE.into(), on_cpu + 16.0),
+            _ => (f64::EPSILON, f64::MIN_POSITIVE, on_cpu + 16.0),
+        };
+        size.is_finite()
+            && match self.on_gpu {
+                // Denormals may be flushed, and zeros have any sign.
+                true if size < least_normal => error <= least_normal,
+                true => error <= on_gpu * epsilon * size,
+                false => !self.exact && dtype.size() > 2 && error <= on_cpu * epsilon * size,
+            }
+    }
+}
+
+impl From<&Array> for Tensor {
+    fn from(array: &Array) -> Tensor {
+        Tensor { dtype: array.dtype(), shape: array.shape().to_vec(), bytes: array.as_bytes().to_vec(), literal: false }
+    }
 }
 
 impl Tensor {
@@ -51,21 +86,16 @@ impl Tensor {
         Ok(Tensor { literal: name.is_empty(), ..Tensor::new(dtype, shape, numbers) })
     }
 
-    /// The first way in which this differs from `expected`. All NaNs are equal, and the zeros are not.
-    pub fn difference(&self, expected: &Tensor, exact: bool) -> Option<String> {
+    /// The first way in which this differs from `expected`.
+    pub fn difference(&self, expected: &Tensor, tolerance: Tolerance) -> Option<String> {
         if (self.dtype, &self.shape) != (expected.dtype, &expected.shape) {
             let (got, wanted) = ((self.dtype, &self.shape), (expected.dtype, &expected.shape));
             return Some(format!("it is {got:?}, and should be {wanted:?}"));
         }
-        let epsilon = if part(self.dtype) == DType::Float32 { f32::EPSILON.into() } else { f64::EPSILON };
         let same = |a: f64, b: f64| a.to_bits() == b.to_bits() || a.is_nan() && b.is_nan();
         let matches = |(_, pair): &(usize, (Number, Number))| match *pair {
             (Number::Float(a, b), Number::Float(c, d)) => {
-                let (error, size) = ((a - c).hypot(b - d), c.hypot(d));
-                let ulp = if exact { 0.0 } else { 4.0 };
-                same(a, c) && same(b, d)
-                    || !exact && size.is_finite() && error <= ulp * epsilon * size
-                    || gpu::is_wanted() && gpu::tolerates(part(self.dtype), error, size, ulp)
+                same(a, c) && same(b, d) || tolerance.allows(part(self.dtype), (a - c).hypot(b - d), c.hypot(d))
             }
             (Number::Integer(a), Number::Integer(b)) => a == b,
             _ => false,

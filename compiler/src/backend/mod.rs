@@ -4,6 +4,8 @@ mod code;
 mod cranelift;
 pub(crate) mod gpu;
 pub(crate) mod wasm;
+#[cfg(all(test, target_arch = "x86_64"))]
+mod windows_tests;
 mod x86;
 
 use std::fmt;

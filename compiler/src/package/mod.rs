@@ -7,7 +7,7 @@ mod entry;
 mod header;
 mod host;
 pub(crate) mod machine_code;
-pub mod manifest;
+mod manifest;
 mod names;
 mod object;
 mod pkg_config;
@@ -20,6 +20,7 @@ use std::fmt;
 use target_lexicon::Triple;
 
 use crate::Library;
+pub use manifest::{ListedKernel, Manifest};
 use names::Names;
 
 /// Compiles a library for `target`. The same arguments always give the same bytes.

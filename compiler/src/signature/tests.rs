@@ -4,12 +4,12 @@ use kernelrt::DType::*;
 use kernelrt::spec::{Size, SizeOp};
 
 use super::{Export, resolve};
-use crate::program::load;
+use crate::Program;
 use crate::source::Sources;
 
 /// Gives `check` the exports of a program and the messages of its errors.
 fn resolved(text: &str, check: impl FnOnce(&[Export], Vec<&str>)) {
-    let program = load(&mut Sources::default(), Path::new("k.k"), &mut |_| Ok(text.into())).unwrap();
+    let program = Program::load(&mut Sources::default(), Path::new("k.k"), &mut |_| Ok(text.into())).unwrap();
     let mut errors = vec![];
     let exports = resolve(&program, &mut errors);
     check(&exports, errors.iter().map(|error| error.message.as_str()).collect());

@@ -17,7 +17,7 @@ mod statement;
 mod tests;
 mod token;
 
-pub use dump::{Dump, dump};
+pub use dump::dump;
 
 use crate::diagnostic::Diagnostic;
 use crate::source::{FileId, Sources};

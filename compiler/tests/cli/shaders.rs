@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use kernelc::source::Sources;
+use kernelc::Sources;
 use kernelrt::DType;
 use kernelrt::spec::{Language, Shader};
 use serde_json::Value;
@@ -73,7 +73,7 @@ fn every_program_is_valid_spirv_and_compiles_as_metal() {
 fn shaders(path: &Path) -> Vec<Shader> {
     let compile = || {
         let mut sources = Sources::default();
-        let program = kernelc::program::load(&mut sources, path, &mut |path| fs::read(path)).ok()?;
+        let program = kernelc::Program::load(&mut sources, path, &mut |path| fs::read(path)).ok()?;
         let mut library = kernelc::compile(&sources, &program, None).0?;
         kernelc::add_shaders(&sources, &program, &mut library, &[Language::Spirv, Language::Metal]);
         for omission in &library.omissions {

@@ -11,8 +11,7 @@ mod shell;
 
 use std::path::Path;
 
-use kernelc::load::Loaded;
-use kernelc::source::Sources;
+use kernelc::{Loaded, Sources};
 use kernelrt::spec::Language;
 use kernelrt::{Arg, Array, Kernel, Options};
 use kernelrt_gpu::{Device, Restrictions};
@@ -84,7 +83,7 @@ fn assert_same(found: &Array, expected: &Array) {
 fn load(text: &str, kernel: &str, languages: &[Language]) -> Loaded {
     let compile = || {
         let mut sources = Sources::default();
-        let program = kernelc::program::load(&mut sources, Path::new("kernels.k"), &mut |_| Ok(text.into())).unwrap();
+        let program = kernelc::Program::load(&mut sources, Path::new("kernels.k"), &mut |_| Ok(text.into())).unwrap();
         let mut library = kernelc::compile(&sources, &program, Some(kernel)).0.unwrap();
         kernelc::add_shaders(&sources, &program, &mut library, languages);
         library

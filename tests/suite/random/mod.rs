@@ -14,7 +14,8 @@ use fastrand::Rng;
 use kernelrt::DType::{self, *};
 use libtest_mimic::Trial;
 
-use crate::{browser, gpu, isolate};
+use crate::backend::{browser, gpu};
+use crate::isolate;
 
 pub fn trials() -> impl Iterator<Item = Trial> {
     cases(30).map(|(name, seed, arrays)| {
@@ -25,7 +26,7 @@ pub fn trials() -> impl Iterator<Item = Trial> {
 /// A GPU rounds in its own way, and a branch can make anything of that, so these have no floats.
 pub fn trials_on_gpu() -> impl Iterator<Item = Trial> {
     cases(4).map(|(name, seed, arrays)| {
-        gpu::trial(&name, move || test(Generator::new(seed, arrays, &DTYPES[..9]), isolate::check_on_gpu))
+        gpu::trial(&name, move || test(Generator::new(seed, arrays, &DTYPES[..9]), gpu::check))
     })
 }
 

@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use kernelc::Library;
-use kernelc::package::manifest::Manifest;
+use kernelc::package::Manifest;
 use kernelc::package::{self, File};
 use kernelrt::spec::Language;
 use target_lexicon::{Architecture, Triple};

@@ -6,8 +6,7 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::sync::OnceLock;
 
-use kernelc::diagnostic::{Diagnostic, Severity};
-use kernelc::source::Sources;
+use kernelc::{Diagnostic, Severity, Sources};
 
 use crate::json;
 

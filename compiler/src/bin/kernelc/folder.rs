@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use kernelc::package::manifest::Manifest;
+use kernelc::package::Manifest;
 
 use crate::console::{self, Result};
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use kernelc::package::manifest::{ListedKernel, Manifest};
+use kernelc::package::{ListedKernel, Manifest};
 use kernelrt_io::{Entry, Location};
 
 use crate::console::{self, Failure, Result};

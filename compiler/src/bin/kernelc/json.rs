@@ -1,7 +1,6 @@
 //! Messages as JSON, one on a line, for editors. `docs/cli.md` lists the keys.
 
-use kernelc::diagnostic::{Diagnostic, Severity};
-use kernelc::source::{Sources, Span};
+use kernelc::{Diagnostic, Severity, Sources, Span};
 use serde_json::{Value, json};
 
 pub fn diagnostic(sources: &Sources, diagnostic: &Diagnostic) -> String {

@@ -4,8 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use kernelc::source::{Sources, Span};
-use kernelc::{package, program};
+use kernelc::{Program, Sources, Span, package};
 use kernelrt::spec::Language;
 use serde_json::{Value, json};
 use target_lexicon::Triple;
@@ -74,7 +73,7 @@ fn parse(json: &[u8]) -> Result<Source> {
     let mut sources = Sources::default();
     let damaged = || console::error("the Python package and this kernelc are of different versions");
     let (text, paths) = join(&json, &mut sources).ok_or_else(damaged)?;
-    let loaded = program::load(&mut sources, Path::new("translation"), &mut |_| Ok(text.clone().into()));
+    let loaded = Program::load(&mut sources, Path::new("translation"), &mut |_| Ok(text.clone().into()));
     let mut program = loaded.map_err(|errors| source::refuse(&sources, &errors))?;
     if json["infer"] == true {
         kernelc::infer_results(&mut program).map_err(|errors| source::refuse(&sources, &errors))?;

@@ -4,10 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use kernelc::Library;
-use kernelc::diagnostic::Diagnostic;
-use kernelc::program::{self, Program};
-use kernelc::source::{Sources, Span};
+use kernelc::{Diagnostic, Library, Program, Sources, Span};
 use target_lexicon::Triple;
 use unicode_normalization::UnicodeNormalization;
 
@@ -37,7 +34,7 @@ impl Source {
     fn parse(path: &Path) -> Result<Source> {
         let (mut sources, mut paths) = (Sources::default(), Vec::new());
         let mut read = |path: &Path| read_bounded(path).inspect(|_| paths.push(path.to_owned()));
-        let program = program::load(&mut sources, path, &mut read).map_err(|errors| refuse(&sources, &errors))?;
+        let program = Program::load(&mut sources, path, &mut read).map_err(|errors| refuse(&sources, &errors))?;
         Ok(Source { sources, program, paths })
     }
 
@@ -79,6 +76,6 @@ pub fn target(word: &str) -> std::result::Result<Triple, String> {
 /// Stops one byte past the limit, which is enough to refuse the file.
 pub fn read_bounded(path: &Path) -> std::io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    File::open(path)?.take(kernelc::limits::SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    File::open(path)?.take(kernelc::SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     Ok(bytes)
 }

@@ -3,10 +3,8 @@
 use std::path::Path;
 use std::time::SystemTime;
 
-use kernelc::diagnostic::Diagnostic;
-use kernelc::load::Loaded;
 use kernelc::package::shared_library_name;
-use kernelc::source::{Sources, Span};
+use kernelc::{Diagnostic, Loaded, Sources, Span};
 use kernelrt::abi::Variant;
 use kernelrt::{Arg, Array, Kernel, Options};
 use kernelrt_gpu::Device;

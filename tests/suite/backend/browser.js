@@ -7,8 +7,8 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout } from "node:timers/promises";
 
-import { temporaryFolder } from "../../runtime/js/test/support/build.js";
-import { openPage } from "../../runtime/js/test/support/chromium.js";
+import { temporaryFolder } from "../../../runtime/js/test/support/build.js";
+import { openPage } from "../../../runtime/js/test/support/chromium.js";
 
 /** It only ends a shader that would never compile or return. */
 const PATIENCE_SECONDS = 60;

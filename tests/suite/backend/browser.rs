@@ -5,87 +5,99 @@ use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::{self, Child, Command, Stdio};
+use std::rc::Rc;
 use std::sync::LazyLock;
 use std::{env, fs};
 
 use kernelc::package::web;
-use kernelc::source::Sources;
+use kernelrt::spec::{Language, Role};
 use kernelrt::{DType, Error, ErrorKind, Location};
 use libtest_mimic::Trial;
 use serde_json::{Value, json};
 
-use crate::call::Outcome;
-use crate::isolate::{self, announce};
+use super::{Backend, Result, Runner};
+use crate::call::{Call, Outcome};
+use crate::compiled::Compiled;
+use crate::guarded::Layout;
+use crate::isolate;
 use crate::tensor::Tensor;
 
 /// Set for a process that checks its program in the browser, to the socket that leads there.
 const SOCKET: &str = "KERNELC_TEST_BROWSER";
 
-pub fn is_wanted() -> bool {
-    env::var_os(SOCKET).is_some()
+/// A library that the browser has loaded, and where it runs.
+struct Page {
+    socket: Rc<UnixStream>,
+    gpu: bool,
 }
 
 /// These need Chromium and `npm ci`, so they run only when asked for.
-pub fn trial(name: &str, test: impl FnOnce() -> Result<(), String> + Send + 'static) -> Trial {
+pub fn trial(name: &str, test: impl FnOnce() -> std::result::Result<(), String> + Send + 'static) -> Trial {
     Trial::test(format!("browser/{name}"), || Ok(test()?)).with_ignored_flag(true)
 }
 
-pub fn check(path: &Path, text: &str) -> Result<(), String> {
+pub fn check(path: &Path, text: &str) -> std::result::Result<(), String> {
     // It ends when this process does, which closes its input.
     static SERVER: LazyLock<(Child, String)> = LazyLock::new(|| {
         let mut node = Command::new("node");
-        node.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/suite/browser.js"));
+        node.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/suite/backend/browser.js"));
         let mut server = node.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("Node starts");
         let socket = BufReader::new(server.stdout.take().expect("it is piped")).lines().next();
-        (server, socket.and_then(Result::ok).expect("the browser starts"))
+        (server, socket.and_then(|line| line.ok()).expect("the browser starts"))
     });
-    isolate::check_with(path, text, &[(crate::gpu::WANTED, "1"), (SOCKET, &SERVER.1)])
+    isolate::check_with(path, text, &[(super::SETTING, "browser"), (SOCKET, &SERVER.1)])
 }
 
-/// A library that the browser has loaded.
-pub struct Page(UnixStream);
-
-impl Page {
-    pub fn load(sources: &Sources, library: &kernelc::Library) -> Page {
-        announce("loading the library in the browser");
-        let socket = PathBuf::from(env::var(SOCKET).expect("it is wanted"));
-        let name = format!("{}-{:x}", process::id(), fastrand::u64(..));
-        let folder = socket.with_file_name(&name);
-        fs::create_dir(&folder).expect("the server's folder is writable");
-        for file in web::package(sources, library, "test").expect("the library can be packaged") {
-            fs::write(folder.join(file.name), file.bytes).expect("the folder is writable");
-        }
-        let page = Page(UnixStream::connect(socket).expect("the server listens"));
-        let reply = page.ask(&json!({"folder": name}));
-        assert!(reply.is_null(), "{reply}");
-        page
+pub fn start(compiled: &Compiled) -> Result<Vec<Backend>> {
+    let socket = PathBuf::from(env::var(SOCKET).map_err(|_| "the tests named `browser/` start the browser")?);
+    let name = format!("{}-{:x}", process::id(), fastrand::u64(..));
+    let folder = socket.with_file_name(&name);
+    fs::create_dir(&folder)?;
+    let mut library = compiled.library.clone();
+    kernelc::add_shaders(&compiled.sources, &compiled.program, &mut library, &[Language::Wgsl]);
+    for file in web::package(&compiled.sources, &library, "test")? {
+        fs::write(folder.join(file.name), file.bytes)?;
     }
+    let socket = Rc::new(UnixStream::connect(socket)?);
+    let reply = ask(&socket, &json!({"folder": name}))?;
+    assert!(reply.is_null(), "{reply}");
+    let page = |gpu| Page { socket: socket.clone(), gpu };
+    Ok(vec![Backend::new("WebAssembly in the browser", page(false)), Backend::new("WebGPU", page(true))])
+}
 
-    /// Passes results shaped `like` these, if there are any. None if WGSL cannot have the loop's float64.
-    pub fn call(
-        &self,
-        kernel: &str,
-        inputs: &[Tensor],
-        like: &[Tensor],
-        updated: &[usize],
-        gpu: bool,
-    ) -> Option<Outcome> {
-        let [inputs, like] = [inputs, like].map(|tensors| Vec::from_iter(tensors.iter().map(encode)));
-        let reply =
-            self.ask(&json!({"kernel": kernel, "inputs": inputs, "like": like, "updated": updated, "gpu": gpu}));
-        match reply.as_array() {
+impl Runner for Page {
+    fn run(&self, call: &Call) -> Result<Option<Outcome>> {
+        let updated = call.roles().zip(0..).filter(|(role, _)| *role == Role::InOut).map(|(_, at)| at);
+        let request = json!({
+            "kernel": call.kernel.name,
+            "inputs": Vec::from_iter(call.inputs.iter().map(encode)),
+            "like": Vec::from_iter(call.results().map(|result| encode(&result))),
+            "updated": Vec::<usize>::from_iter(updated),
+            "gpu": self.gpu,
+        });
+        let reply = ask(&self.socket, &request)?;
+        Ok(match reply.as_array() {
             Some(outputs) => Some(Ok(outputs.iter().map(decode).collect())),
             None if reply["kind"] == "Backend" && text(&reply["message"]).contains("it has no float64") => None,
             None => Some(Err(error(&reply))),
-        }
+        })
     }
 
-    fn ask(&self, request: &Value) -> Value {
-        let mut reply = String::new();
-        (&self.0).write_all(format!("{request}\n").as_bytes()).expect("the server reads");
-        BufReader::new(&self.0).read_line(&mut reply).expect("the server answers");
-        serde_json::from_str(&reply).expect("the answer is JSON")
+    /// JavaScript's arrays are in C order.
+    fn layouts(&self) -> &'static [Layout] {
+        &[Layout::Early]
     }
+
+    fn is_gpu(&self) -> bool {
+        self.gpu
+    }
+}
+
+fn ask(mut socket: &UnixStream, request: &Value) -> Result<Value> {
+    let mut reply = String::new();
+    socket.write_all(format!("{request}\n").as_bytes())?;
+    BufReader::new(socket).read_line(&mut reply)?;
+    Ok(serde_json::from_str(&reply)?)
 }
 
 fn encode(Tensor { dtype, shape, bytes, literal }: &Tensor) -> Value {

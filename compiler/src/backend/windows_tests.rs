@@ -1,14 +1,13 @@
 //! Runs the code for Windows in this process, with its calling convention and a context that has it too.
-#![cfg(target_arch = "x86_64")]
 
 use std::arch::asm;
 use std::mem::offset_of;
 use std::path::Path;
 
 use cranelift_jit::{JITBuilder, JITModule};
-use kernelc::backend;
-use kernelc::source::Sources;
 use kernelrt::abi::{self, Variant};
+
+use crate::{Sources, backend};
 
 /// It takes heap memory, asks for threads with five arguments, and needs many registers.
 const SOURCE: &str = "
@@ -72,8 +71,8 @@ unsafe fn call(code: *const u8, arguments: [usize; 4], mark: u64) -> (i32, [u64;
 fn every_variant_keeps_the_convention() {
     assert_eq!(offset_of!(Context, parallel), offset_of!(abi::Context, parallel));
     let mut sources = Sources::default();
-    let program = kernelc::program::load(&mut sources, Path::new("f.k"), &mut |_| Ok(SOURCE.into())).unwrap();
-    let library = kernelc::compile(&sources, &program, None).0.unwrap();
+    let program = crate::Program::load(&mut sources, Path::new("f.k"), &mut |_| Ok(SOURCE.into())).unwrap();
+    let library = crate::compile(&sources, &program, None).0.unwrap();
     let windows = "x86_64-pc-windows-msvc".parse().unwrap();
     for variant in Variant::ALL.into_iter().filter(|variant| variant.is_supported()) {
         let isa = backend::isa(&windows, variant, false).unwrap();

@@ -5,21 +5,30 @@
 
 use std::io::{Read, Write};
 use std::process::{Child, Command, Stdio};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::{ptr, slice};
 
+use kernelc::Loaded;
+use kernelrt::Options;
 use kernelrt::abi::Context;
 use kernelrt::spec::{self, Role};
-use kernelrt::{Arg, Array, Options};
 
+use super::{Result, Runner};
+use crate::call::{Call, Outcome};
+use crate::compiled::Compiled;
 use crate::guarded::POISON;
 
 /// The poison between two arrays.
 const MARGIN: usize = 128;
 
-pub struct Remote(Mutex<Peer>);
+pub struct Remote<F> {
+    table: Loaded,
+    peer: Arc<Mutex<Peer>>,
+    /// What the other process calls a kernel's loop with an index.
+    loop_name: F,
+}
 
-struct Peer {
+pub struct Peer {
     process: Child,
     end: usize,
     invocations: usize,
@@ -34,37 +43,30 @@ struct Span {
     is_written: bool,
 }
 
-impl Remote {
-    /// The process gets `end`, where its memory is to end, as an argument. It sends a byte when it has read `greeting`.
-    pub fn start(mut command: Command, end: usize, greeting: &[&[u8]]) -> Result<Remote, String> {
-        let process = command.arg(end.to_string()).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
-        let mut peer = Peer { process: process.map_err(|error| format!("{command:?}: {error}"))?, end, invocations: 0 };
-        peer.ask(greeting, 1);
-        Ok(Remote(Mutex::new(peer)))
+impl<F: Fn(&str, usize) -> String> Remote<F> {
+    pub fn new(compiled: &Compiled, peer: Arc<Mutex<Peer>>, loop_name: F) -> Result<Remote<F>> {
+        Ok(Remote { table: compiled.interpreted()?, peer, loop_name })
     }
+}
 
-    /// `name` says what the other process calls the loop with an index.
-    pub fn call(
-        &self,
-        kernel: kernelrt::Kernel,
-        spec: &spec::Kernel,
-        args: &[Arg],
-        name: impl Fn(usize) -> String + Sync,
-    ) -> kernelrt::Result<Vec<Array>> {
+impl<F: Fn(&str, usize) -> String + Sync> Runner for Remote<F> {
+    fn run(&self, call: &Call) -> Result<Option<Outcome>> {
+        let (spec, Remote { peer, loop_name, .. }) = (call.kernel, self);
         let invoke = |index: usize, args, dimensions, steps, context: *mut Context| {
-            let arguments = &spec.signature.arguments;
+            let (name, arguments) = (loop_name(&spec.name, index), &spec.signature.arguments);
             let axes: usize = arguments.iter().map(|argument| argument.core.len()).sum();
             // SAFETY: the runtime passes what the loop ABI asks for this signature, and a context.
             unsafe {
                 let dimensions = slice::from_raw_parts(dimensions, 1 + spec.signature.dimensions.len());
                 let steps = slice::from_raw_parts(steps, arguments.len() + axes);
                 let spans = spans(spec, index, slice::from_raw_parts(args, arguments.len()), dimensions, steps);
-                let [status, first, second] = self.0.lock().unwrap().invoke(&name(index), &spans, dimensions, steps);
+                let [status, first, second] = peer.lock().unwrap().invoke(&name, &spans, dimensions, steps);
                 (*context).details = [first, second];
                 status as i32
             }
         };
-        kernel.call_with(args, &Options::new().interpreter(&invoke).threads(1))
+        let kernel = self.table.library().kernel(&spec.name)?;
+        call.with_arrays(|args| kernel.call_with(args, &Options::new().interpreter(&invoke).threads(1))).map(Some)
     }
 }
 
@@ -84,6 +86,14 @@ fn spans(spec: &spec::Kernel, index: usize, args: &[*mut u8], dimensions: &[isiz
 }
 
 impl Peer {
+    /// The process gets `end`, where its memory is to end, as an argument. It sends a byte when it has read `greeting`.
+    pub fn start(mut command: Command, end: usize, greeting: &[&[u8]]) -> Result<Arc<Mutex<Peer>>> {
+        let process = command.arg(end.to_string()).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+        let mut peer = Peer { process: process.map_err(|error| format!("{command:?}: {error}"))?, end, invocations: 0 };
+        peer.ask(greeting, 1);
+        Ok(Arc::new(Mutex::new(peer)))
+    }
+
     /// Gives the status and the details. The arguments take turns at the end of memory, where reading on traps.
     ///
     /// # Safety

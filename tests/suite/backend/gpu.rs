@@ -1,0 +1,68 @@
+//! Runs programs on the default GPU, as the shaders that it prefers and as WGSL that wgpu parses back.
+
+use std::env;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use kernelc::Loaded;
+use kernelrt::spec::Language;
+use kernelrt::{Error, ErrorKind, Options};
+use kernelrt_gpu::{Device, Restrictions};
+use libtest_mimic::Trial;
+
+use super::{Backend, Result, Runner};
+use crate::call::{Call, Outcome};
+use crate::compiled::Compiled;
+use crate::guarded::Layout;
+use crate::isolate;
+
+struct Gpu {
+    device: Device,
+    table: Loaded,
+}
+
+/// Without a GPU, its tests are ignored, or fail in CI.
+pub fn trial(name: &str, test: impl FnOnce() -> std::result::Result<(), String> + Send + 'static) -> Trial {
+    static RUNS: LazyLock<bool> = LazyLock::new(|| env::var_os("CI").is_some() || !Device::list().is_empty());
+    Trial::test(format!("gpu/{name}"), || Ok(test()?)).with_ignored_flag(!*RUNS)
+}
+
+pub fn check(path: &Path, text: &str) -> std::result::Result<(), String> {
+    isolate::check_with(path, text, &[(super::SETTING, "gpu")])
+}
+
+pub fn start(compiled: &Compiled) -> Result<Vec<Backend>> {
+    let mut library = compiled.library.clone();
+    kernelc::add_shaders(&compiled.sources, &compiled.program, &mut library, &[Language::Spirv, Language::Wgsl]);
+    let mut backends = vec![];
+    for (language, only_wgsl) in [(Language::Spirv, false), (Language::Wgsl, true)] {
+        let device = Device::open_restricted(Restrictions { only_wgsl, ..Restrictions::default() })?;
+        if device.language() == language {
+            let table = Loaded::interpreted("test", library.clone())?;
+            backends.push(Backend::new(format!("the GPU, in {language:?}"), Gpu { device, table }));
+        }
+    }
+    Ok(backends)
+}
+
+impl Runner for Gpu {
+    fn run(&self, call: &Call) -> Result<Option<Outcome>> {
+        let kernel = self.table.library().kernel(&call.kernel.name)?;
+        let outcome = call.with_arrays(|args| self.device.call(kernel, args, &Options::new()))?;
+        let lacks_float64 = |error: &Error| {
+            error.kind() == ErrorKind::Backend
+                && error.message().contains("needs float64")
+                && !self.device.description().has_float64
+        };
+        Ok((!outcome.as_ref().is_err_and(lacks_float64)).then_some(outcome))
+    }
+
+    /// Those that reach a shader as they are. The runtime packs the others.
+    fn layouts(&self) -> &'static [Layout] {
+        &[Layout::Early, Layout::Transposed]
+    }
+
+    fn is_gpu(&self) -> bool {
+        true
+    }
+}
