@@ -28,6 +28,17 @@ fn it_needs_no_other_tool_and_always_writes_the_same_three_files() {
 }
 
 #[test]
+fn run_says_that_a_web_build_is_not_for_it() {
+    let shell = Shell::new();
+    shell.write("kernels.k", EXP);
+    shell.run(BUILD);
+    for path in ["build", "build/kernels.wasm", "build/kernels.js"] {
+        shell.says(1, &format!("kernelc run {path} f 0"), &format!("{path}: this was built for wasm32"));
+    }
+    assert_eq!(shell.run("kernelc build kernels.k && kernelc run build f 0"), "1.0");
+}
+
+#[test]
 fn awkward_names_and_docstrings_stay_text() {
     let shell = Shell::new();
     let program = r#"

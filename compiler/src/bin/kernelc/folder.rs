@@ -12,9 +12,9 @@ pub struct Built {
     pub manifest: Manifest,
 }
 
-/// Whether a path is a folder or one library's manifest, and not a source or data file.
+/// Whether a path is a folder, one library's manifest or part of a web build, and not a source or data file.
 pub fn is_built(path: &Path) -> bool {
-    path.is_dir() || is_json(path)
+    path.is_dir() || is_json(path) || is_for_the_web(path)
 }
 
 /// At least one, in the order of their names.
@@ -25,8 +25,12 @@ pub fn libraries(path: &Path) -> Result<Vec<Built>> {
         let entries = fs::read_dir(path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
         paths = entries.map_err(|cause| at(path, &cause))?;
         // The folder may hold any other JSON too.
-        paths.retain(|path| is_json(path) && is_beside_a_library(path));
+        paths.retain(|path| is_json(path) && is_beside_a_library(path) || is_for_the_web(path));
         paths.sort();
+    }
+    if paths.extract_if(.., |path| is_for_the_web(path)).count() > 0 && paths.is_empty() {
+        let advice = "name the source file, or build it without --target";
+        return Err(at(path, &format!("this was built for wasm32, so only a browser or Node can load it; {advice}")));
     }
     let read = |manifest_path: PathBuf| {
         let bytes = fs::read(&manifest_path).map_err(|cause| at(&manifest_path, &cause))?;
@@ -41,6 +45,10 @@ pub fn libraries(path: &Path) -> Result<Vec<Built>> {
 
 fn is_json(path: &Path) -> bool {
     path.extension().is_some_and(|suffix| suffix == "json")
+}
+
+fn is_for_the_web(path: &Path) -> bool {
+    path.extension().is_some_and(|suffix| suffix == "wasm" || suffix == "js") && path.with_extension("wasm").exists()
 }
 
 fn is_beside_a_library(manifest: &Path) -> bool {
