@@ -1,13 +1,15 @@
-//! The thread pool. It starts with the first large call, serves one call at a time, and starts afresh after `fork`.
+//! The thread pool. It starts with the first large call, serves one call at a time, starts afresh after `fork`, and
+//! stops when the program exits or the library that holds it is unloaded.
 
 use alloc::boxed::Box;
+use alloc::vec::Vec;
 use core::ops::Range;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
 use core::{hint, ptr};
 
-use crate::memory::boxed;
-use crate::sys::{self, Condvar, Mutex, Panic};
+use crate::memory::{boxed, reserve};
+use crate::sys::{self, Condvar, Mutex, Panic, Thread};
 
 /// The operations that repay waking a thread: some tens of microseconds of vector code.
 pub(crate) const WORK_PER_THREAD: usize = 1 << 18;
@@ -105,21 +107,26 @@ struct State {
     job: Option<&'static (dyn Fn() + Sync)>,
     /// How many more workers may join the job.
     seats: usize,
-    workers: usize,
+    workers: Vec<Thread>,
     asleep: usize,
     caller_asleep: bool,
     panic: Option<Panic>,
+    stopped: bool,
 }
 
 impl Pool {
     fn acquire() -> Option<&'static Pool> {
-        if POOL.load(Acquire).is_null() && forget_pool_on_fork() {
+        if POOL.load(Acquire).is_null() && follow_the_process() {
             let new = Box::into_raw(boxed(Pool::default()).ok()?);
             if POOL.compare_exchange(ptr::null_mut(), new, AcqRel, Acquire).is_err() {
                 // SAFETY: no other thread has seen it.
                 drop(unsafe { Box::from_raw(new) });
             }
         }
+        Pool::acquire_existing()
+    }
+
+    fn acquire_existing() -> Option<&'static Pool> {
         // SAFETY: a published pool is never freed.
         unsafe { POOL.load(Acquire).as_ref() }.filter(|pool| !pool.busy.swap(true, Acquire))
     }
@@ -128,13 +135,16 @@ impl Pool {
     fn run(&'static self, helpers: usize, job: &(dyn Fn() + Sync)) {
         let mut state = self.state.lock();
         // A thread that cannot be had only makes the call slower.
-        while state.workers < helpers && sys::spawn(self, Pool::serve) {
-            state.workers += 1;
+        while state.workers.len() < helpers
+            && reserve(&mut state.workers, 1).is_ok()
+            && let Some(worker) = sys::spawn(self, Pool::serve)
+        {
+            state.workers.push(worker);
         }
         // SAFETY: below, the job is withdrawn and every worker leaves it before this function ends.
         state.job = Some(unsafe { core::mem::transmute::<&(dyn Fn() + Sync), &'static (dyn Fn() + Sync)>(job) });
         state.seats = helpers;
-        let (asleep, awake) = (state.asleep, state.workers - state.asleep);
+        let (asleep, awake) = (state.asleep, state.workers.len() - state.asleep);
         self.posted.fetch_add(1, Relaxed);
         drop(state);
         (0..helpers.saturating_sub(awake).min(asleep)).for_each(|_| self.job_posted.notify_one());
@@ -157,6 +167,18 @@ impl Pool {
         }
     }
 
+    /// Ends the workers. The pool is never given back, so later calls run alone.
+    #[cfg_attr(not(all(unix, not(miri))), allow(dead_code))]
+    fn stop(&self) {
+        let mut state = self.state.lock();
+        state.stopped = true;
+        self.posted.fetch_add(1, Relaxed);
+        let workers = core::mem::take(&mut state.workers);
+        drop(state);
+        self.job_posted.notify_all();
+        workers.into_iter().for_each(Thread::join);
+    }
+
     fn serve(&self) {
         let mut seen = 0;
         loop {
@@ -166,6 +188,9 @@ impl Pool {
                 state.asleep += 1;
                 state = self.job_posted.wait(state);
                 state.asleep -= 1;
+            }
+            if state.stopped {
+                return;
             }
             seen = self.posted.load(Relaxed);
             let Some(job) = state.job.filter(|_| state.seats > 0) else { continue };
@@ -198,24 +223,33 @@ fn cpus() -> usize {
     CPUS.load(Relaxed).max(1)
 }
 
-/// A child has none of the workers, and may have a lock that one of them held. It leaks that pool and starts another.
+/// Asks to hear of `fork`, `exit` and `dlclose`, and says whether it will.
 #[cfg(all(unix, not(miri)))]
-fn forget_pool_on_fork() -> bool {
+fn follow_the_process() -> bool {
     type Handler = Option<extern "C" fn()>;
     unsafe extern "C" {
         safe fn pthread_atfork(prepare: Handler, parent: Handler, child: Handler) -> i32;
+        /// In a shared library, the handler also runs when that is unloaded.
+        safe fn atexit(handler: extern "C" fn()) -> i32;
     }
+    /// A child has none of the workers, and may have a lock that one of them held. It leaks that pool.
     extern "C" fn forget() {
         POOL.store(ptr::null_mut(), Relaxed);
     }
+    /// A worker would crash once its code is unmapped. The pool is busy only if another thread's call outlasts `exit`.
+    extern "C" fn stop() {
+        if let Some(pool) = Pool::acquire_existing() {
+            pool.stop();
+        }
+    }
     static REGISTERED: AtomicBool = AtomicBool::new(false);
-    if !REGISTERED.load(Acquire) && pthread_atfork(None, None, Some(forget)) == 0 {
+    if !REGISTERED.load(Acquire) && pthread_atfork(None, None, Some(forget)) == 0 && atexit(stop) == 0 {
         REGISTERED.store(true, Release);
     }
     REGISTERED.load(Acquire)
 }
 
 #[cfg(not(all(unix, not(miri))))]
-fn forget_pool_on_fork() -> bool {
+fn follow_the_process() -> bool {
     true
 }

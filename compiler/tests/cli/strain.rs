@@ -103,3 +103,36 @@ int main(int argc, char **argv) {
     let run = format!("kernelc build k.k --name late && ./a.out build/liblate{}", std::env::consts::DLL_SUFFIX);
     assert_eq!(built(MEDIAN, program).run(&run), "5");
 }
+
+/// Workers that outlived their code would crash, or be counted.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[test]
+fn unloading_the_runtime_ends_its_threads() {
+    let program = r#"
+#include <unistd.h>
+static int threads(void) {
+    int count = 0;
+    char line[256];
+    FILE *status = fopen("/proc/self/status", "r");
+    while (fgets(line, sizeof line, status)) sscanf(line, "Threads: %d", &count);
+    fclose(status);
+    return count;
+}
+int main(void) {
+    static int32_t x[1 << 16][9], y[1 << 16];
+    size_t shape[] = {1 << 16, 9};
+    kernelrt_array args[] = {kernelrt_dense(KERNELRT_INT32, x, 2, shape), kernelrt_i32(y, shape[0])};
+    alarm(120);
+    for (int round = 0; round < 3; round++) {
+        void *plugin = dlopen("./plugin.so", RTLD_NOW);
+        __typeof__(kernelrt_call) *call = dlsym(plugin, "kernelrt_call");
+        assert(!call(&k__table, "median", args, 2, NULL) && threads() == 3);
+        assert(!dlclose(plugin) && !dlopen("./plugin.so", RTLD_NOW | RTLD_NOLOAD));
+        /* Linux counts a thread for a moment after it is joined. */
+        while (threads() > 1) usleep(1000);
+    }
+}
+"#;
+    let plugin = "cc -shared -u kernelrt_call build/libkernelrt.a -lm -o plugin.so";
+    built(MEDIAN, program).run(&format!("{plugin} && KERNELRT_THREADS=3 ./a.out"));
+}

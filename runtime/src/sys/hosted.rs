@@ -36,12 +36,25 @@ impl Condvar {
     pub fn notify_one(&self) {
         self.0.notify_one();
     }
+
+    pub fn notify_all(&self) {
+        self.0.notify_all();
+    }
 }
 
-/// Starts a thread that is never joined, and says whether it could.
-pub(crate) fn spawn<T: Sync>(shared: &'static T, run: fn(&'static T)) -> bool {
-    let builder = || thread::Builder::new().name("kernelrt".into()).stack_size(WORKER_STACK_BYTES);
-    can_allocate() && builder().spawn(move || run(shared)).is_ok()
+pub(crate) struct Thread(thread::JoinHandle<()>);
+
+impl Thread {
+    pub fn join(self) {
+        // A worker catches its jobs' panics, so it has nothing to report.
+        let _ = self.0.join();
+    }
+}
+
+/// None if no thread can be had.
+pub(crate) fn spawn<T: Sync>(shared: &'static T, run: fn(&'static T)) -> Option<Thread> {
+    let builder = can_allocate().then(|| thread::Builder::new().name("kernelrt".into()))?;
+    builder.stack_size(WORKER_STACK_BYTES).spawn(move || run(shared)).ok().map(Thread)
 }
 
 pub(crate) fn cpus() -> Option<usize> {

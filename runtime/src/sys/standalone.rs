@@ -1,5 +1,6 @@
 //! The items of `hosted.rs`, from Linux's C library alone.
 
+use alloc::boxed::Box;
 use core::alloc::{GlobalAlloc, Layout};
 use core::cell::UnsafeCell;
 use core::convert::Infallible;
@@ -37,11 +38,12 @@ unsafe extern "C" {
     fn pthread_mutex_unlock(mutex: &Opaque) -> c_int;
     fn pthread_cond_wait(condition: &Opaque, mutex: &Opaque) -> c_int;
     fn pthread_cond_signal(condition: &Opaque) -> c_int;
+    fn pthread_cond_broadcast(condition: &Opaque) -> c_int;
     fn pthread_attr_init(attributes: &Opaque) -> c_int;
     fn pthread_attr_setstacksize(attributes: &Opaque, bytes: usize) -> c_int;
     fn pthread_attr_destroy(attributes: &Opaque) -> c_int;
     fn pthread_create(thread: &mut c_ulong, attributes: &Opaque, start: Start, argument: *mut c_void) -> c_int;
-    fn pthread_detach(thread: c_ulong) -> c_int;
+    fn pthread_join(thread: c_ulong, result: *mut *mut c_void) -> c_int;
     fn pthread_once(once: &AtomicU32, run: extern "C" fn()) -> c_int;
     fn pthread_key_create(key: &mut c_uint, destructor: unsafe extern "C" fn(*mut u8)) -> c_int;
     fn pthread_getspecific(key: c_uint) -> *mut u8;
@@ -104,16 +106,30 @@ impl Condvar {
         // SAFETY: it is initialised.
         unsafe { pthread_cond_signal(&self.0) };
     }
+
+    pub fn notify_all(&self) {
+        // SAFETY: it is initialised.
+        unsafe { pthread_cond_broadcast(&self.0) };
+    }
 }
 
-pub(crate) fn spawn<T: Sync>(shared: &'static T, run: fn(&'static T)) -> bool {
+pub(crate) struct Thread(c_ulong);
+
+impl Thread {
+    pub fn join(self) {
+        // SAFETY: `spawn` started it, and this takes its only handle.
+        unsafe { pthread_join(self.0, ptr::null_mut()) };
+    }
+}
+
+pub(crate) fn spawn<T: Sync>(shared: &'static T, run: fn(&'static T)) -> Option<Thread> {
     extern "C" fn start<T: 'static>(task: *mut c_void) -> *mut c_void {
         // SAFETY: `spawn` leaves its box to this thread.
-        let (shared, run) = *unsafe { alloc::boxed::Box::from_raw(task.cast::<(&'static T, fn(&'static T))>()) };
+        let (shared, run) = *unsafe { Box::from_raw(task.cast::<(&'static T, fn(&'static T))>()) };
         run(shared);
         ptr::null_mut()
     }
-    let Ok(task) = boxed((shared, run)).map(alloc::boxed::Box::into_raw) else { return false };
+    let task = Box::into_raw(boxed((shared, run)).ok()?);
     let (mut thread, attributes) = (0, Opaque::default());
     // SAFETY: the attributes are initialised before they are used, and the task is freed by just one of the threads.
     unsafe {
@@ -121,12 +137,10 @@ pub(crate) fn spawn<T: Sync>(shared: &'static T, run: fn(&'static T)) -> bool {
         pthread_attr_setstacksize(&attributes, WORKER_STACK_BYTES);
         let started = pthread_create(&mut thread, &attributes, start::<T>, task.cast()) == 0;
         pthread_attr_destroy(&attributes);
-        if started {
-            pthread_detach(thread);
-        } else {
-            drop(alloc::boxed::Box::from_raw(task));
+        if !started {
+            drop(Box::from_raw(task));
         }
-        started
+        started.then_some(Thread(thread))
     }
 }
 
