@@ -3,6 +3,7 @@
 use alloc::vec::Vec;
 
 use crate::dispatch::Plain;
+use crate::spec::MAX_RANK;
 use crate::{Array, DType, Element, View, ViewMut};
 
 /// An argument of a call, made with `into()` from a view, a slice, an array or a number.
@@ -42,7 +43,7 @@ impl<'a> Arg<'a> {
     #[inline(always)]
     pub(crate) fn plain(&self) -> Option<Plain<'_>> {
         match &self.0 {
-            Source::View(view) if view.axes.is_empty() && !view.weak && !view.resident => {
+            Source::View(view) if view.axes.is_empty() && !view.weak && !view.resident && view.rank() <= MAX_RANK => {
                 let plain = Plain::array(view.data, view.dtype, view.shape(), view.writable);
                 if view.has_no_strides() { Some(plain) } else { plain.with_strides(|dimension| view.stride(dimension)) }
             }

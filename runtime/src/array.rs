@@ -19,6 +19,7 @@ pub struct Array {
 }
 
 impl Array {
+    /// It is an error if the array is too large, or there is no memory for it.
     pub fn zeros(dtype: DType, shape: &[usize]) -> Result<Array> {
         Array::allocate(dtype, shape.iter().copied(), true)
     }
@@ -56,6 +57,7 @@ impl Array {
         Ok(unsafe { slice::from_raw_parts_mut(self.values.as_ptr().cast(), self.len()) })
     }
 
+    /// The elements in C order and native byte order.
     pub fn as_bytes(&self) -> &[u8] {
         // SAFETY: an array that leaves the crate is initialised.
         unsafe { slice::from_raw_parts(self.values.as_ptr(), self.values.len()) }

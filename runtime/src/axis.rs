@@ -20,6 +20,7 @@ pub struct Axis<'a> {
 
 /// The items of an axis that belong to item `i` of the axis before. The first axis is `Fixed`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Extent<'a> {
     /// `i * size..(i + 1) * size`
     Fixed(usize),
@@ -66,9 +67,9 @@ impl Extent<'_> {
         }
     }
 
-    /// The items of several rows.
+    /// The items of several rows. Panics if the offsets are too short for them.
     #[inline]
-    pub(crate) fn rows(&self, rows: Range<usize>) -> Range<usize> {
+    pub fn rows(&self, rows: Range<usize>) -> Range<usize> {
         if rows.is_empty() { 0..0 } else { self.start(rows.start)..self.start(rows.end) }
     }
 }

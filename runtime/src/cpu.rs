@@ -46,7 +46,6 @@ impl Variant {
         }
     }
 
-    #[doc(hidden)]
     pub const fn x86_features(self) -> X86Features {
         let avx_fma = SSE3 | SSSE3 | SSE41 | SSE42 | POPCNT | OSXSAVE | AVX | FMA;
         let none = X86Features { leaf1_ecx: 0, leaf7_ebx: 0, leaf7_ecx: 0, xcr0: 0 };

@@ -5,6 +5,7 @@ use core::fmt;
 /// The type of an array's elements. The order is the one in which dispatch tries them, and the values are stored in
 /// dispatch tables.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 #[repr(u8)]
 pub enum DType {
     Bool,
@@ -35,6 +36,7 @@ pub enum Kind {
 }
 
 impl DType {
+    #[doc(hidden)]
     pub const ALL: [DType; 15] = {
         use DType::*;
         [
@@ -68,10 +70,12 @@ impl DType {
         self.facts().0
     }
 
+    /// The dtype with that [`name`](DType::name).
     pub fn from_name(name: &str) -> Option<DType> {
         DType::ALL.into_iter().find(|dtype| dtype.name() == name)
     }
 
+    #[doc(hidden)]
     pub const fn kind(self) -> Kind {
         self.facts().1
     }
@@ -81,11 +85,13 @@ impl DType {
         self.facts().2
     }
 
+    #[doc(hidden)]
     pub const fn is_integer(self) -> bool {
         matches!(self.kind(), Kind::Signed | Kind::Unsigned)
     }
 
     /// The least and greatest value of an integer dtype.
+    #[doc(hidden)]
     pub const fn integer_range(self) -> Option<(i128, i128)> {
         let bits = 8 * self.size();
         match self.kind() {

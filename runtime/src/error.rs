@@ -39,6 +39,7 @@ pub enum ErrorKind {
     Overlap,
     /// The back end that was asked for cannot run.
     Backend,
+    /// An allocation failed.
     Memory,
     /// An `assert` in the kernel failed.
     Assertion,
@@ -52,7 +53,7 @@ pub enum ErrorKind {
     Io,
 }
 
-/// A place in a kernel's source.
+/// A place in a kernel's source. Lines and columns count from 1, and columns count characters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Location<'a> {
     pub file: &'a str,

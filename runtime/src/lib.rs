@@ -18,6 +18,9 @@
 //!     Ok(())
 //! }
 //! ```
+//!
+//! What this documentation shows is kept in later releases. The crate's other public items are hidden from it: they
+//! serve kernelc's own crates, and may change in any release.
 
 #![no_std]
 
@@ -28,6 +31,7 @@ mod error;
 #[macro_use]
 mod element;
 
+#[doc(hidden)]
 pub mod abi;
 mod arg;
 mod array;
@@ -59,7 +63,9 @@ pub use array::Array;
 pub use axis::{Axis, Bitmap, Extent};
 #[doc(hidden)]
 pub use dispatch::offload;
-pub use dtype::{DType, Kind};
+pub use dtype::DType;
+#[doc(hidden)]
+pub use dtype::Kind;
 pub use element::{BF16, Complex, Element, F16};
 pub use error::{Error, ErrorKind, Location, Result};
 pub use library::{Kernel, Library, ResultShape};

@@ -43,7 +43,6 @@ impl<'a> Library<'a> {
     ///
     /// # Safety
     /// As for `from_table`.
-    #[doc(hidden)]
     #[inline]
     pub unsafe fn linked(table: *const u8) -> Result<Library<'a>> {
         const WAYS: usize = 32;
@@ -60,6 +59,7 @@ impl<'a> Library<'a> {
         }
     }
 
+    /// As `kernelc build` named it.
     pub fn name(&self) -> &'a str {
         self.0.text(self.0.header().name)
     }
@@ -70,6 +70,7 @@ impl<'a> Library<'a> {
         table.list(table.header().kernels).iter().map(move |record| Kernel { table, record })
     }
 
+    /// The kernel of this name. The error lists those that there are.
     #[inline]
     pub fn kernel(&self, name: &str) -> Result<Kernel<'a>> {
         self.find(name.as_bytes()).ok_or_else(|| self.not_found(name))
@@ -104,6 +105,7 @@ impl<'a> Kernel<'a> {
         self.table.text(self.record.name)
     }
 
+    /// Its docstring, which may be empty.
     pub fn doc(&self) -> &'a str {
         self.table.text(self.record.doc)
     }
@@ -121,6 +123,7 @@ impl<'a> Kernel<'a> {
         self.call_with(args, &Options::new())
     }
 
+    /// As [`call`](Kernel::call), with options.
     pub fn call_with(&self, args: &[Arg], options: &Options) -> Result<Vec<Array>> {
         match dispatch::try_direct(*self, args.len(), |index| args[index].plain(), options) {
             Some(outcome) => outcome.map(|()| Vec::new()),

@@ -4,7 +4,6 @@ use ndarray::{ArrayBase, ArrayViewD, Data, DataMut, Dimension};
 
 use crate::{Arg, Array, Element, Result, View, ViewMut};
 
-/// Like the other conversions from `ndarray`, it panics past 64 dimensions.
 impl<'a, S: Data<Elem: Element>, D: Dimension> From<&'a ArrayBase<S, D>> for View<'a> {
     fn from(array: &'a ArrayBase<S, D>) -> View<'a> {
         view_of(array.as_ptr().cast_mut(), array.shape(), array.strides())
@@ -42,7 +41,9 @@ impl Array {
     }
 }
 
+/// A conversion cannot fail, so too many dimensions, or too many bytes to copy, are left for their user to refuse.
 fn view_of<'a, T: Element>(data: *mut T, shape: &'a [usize], strides: &'a [isize]) -> View<'a> {
-    View::checked(data.cast(), T::DTYPE, shape, Some(strides), size_of::<T>())
-        .expect("an ndarray argument has at most 64 dimensions and isize::MAX bytes")
+    let mut view = View::dense(data.cast(), T::DTYPE, shape, 0);
+    view.len = shape.iter().product();
+    view.with_strides(strides, size_of::<T>()).expect("ndarray keeps its elements within isize::MAX bytes")
 }

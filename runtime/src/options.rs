@@ -31,7 +31,9 @@ pub enum Backend {
     Cranelift,
     /// The variant for the architecture's oldest CPU.
     Baseline,
+    /// 256-bit code for x86-64.
     Avx2,
+    /// 512-bit code for x86-64.
     Avx512,
 }
 
@@ -78,10 +80,18 @@ impl<'a> Options<'a> {
     }
 }
 
+impl fmt::Debug for Options<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Options { backend, threads, sizes, .. } = self;
+        f.debug_struct("Options").field("backend", backend).field("threads", threads).field("sizes", sizes).finish()
+    }
+}
+
 impl Backend {
     pub(crate) const ALL: [Backend; 5] =
         [Backend::Auto, Backend::Cranelift, Backend::Baseline, Backend::Avx2, Backend::Avx512];
 
+    /// As `KERNELRT_BACKEND` spells it.
     pub const fn name(self) -> &'static str {
         ["auto", "cranelift", "baseline", "avx2", "avx512"][self as usize]
     }

@@ -8,7 +8,7 @@ use crate::cast::Cast;
 use crate::error::tuple;
 use crate::memory::Room;
 use crate::spec::MAX_RANK;
-use crate::{Array, Axis, DType, Element, Result, axis};
+use crate::{Array, Axis, DType, Element, Extent, Result, axis};
 
 /// An array that a kernel may read: of any rank, strides and alignment, and ragged [with axes](View::with_axes).
 #[derive(Clone, Copy)]
@@ -84,6 +84,12 @@ impl<'a> View<'a> {
         self.shape.unwrap_or(core::slice::from_ref(&self.len))
     }
 
+    /// The number of dimensions that a signature sees: that of the axes, if there are any.
+    #[inline]
+    pub fn rank(&self) -> usize {
+        if self.axes.is_empty() { self.shape().len() } else { self.axes.len() }
+    }
+
     /// Bytes from one element to the next along a dimension. Panics if there is no such dimension.
     #[inline]
     pub fn stride(&self, dimension: usize) -> isize {
@@ -104,6 +110,15 @@ impl<'a> View<'a> {
     /// Empty for a dense array.
     pub fn axes(&self) -> &'a [Axis<'a>] {
         self.axes
+    }
+
+    /// An axis for each dimension, even of a dense array.
+    #[doc(hidden)]
+    pub fn all_axes(&self) -> Vec<Axis<'a>> {
+        match self.axes {
+            [] => self.shape().iter().map(|&size| Extent::Fixed(size).into()).collect(),
+            axes => axes.to_vec(),
+        }
     }
 
     /// A copy in C order.
@@ -144,13 +159,19 @@ impl<'a> View<'a> {
         unit: usize,
     ) -> Result<View<'a>> {
         let view = View::dense(data, dtype, shape, element_count(dtype, shape)?);
-        let Some(strides) = strides else { return Ok(view) };
+        strides.map_or(Ok(view), |strides| view.with_strides(strides, unit))
+    }
+
+    /// `strides` count `unit` bytes.
+    #[inline]
+    pub(crate) fn with_strides(self, strides: &'a [isize], unit: usize) -> Result<View<'a>> {
+        let (dtype, shape) = (self.dtype, self.shape());
         if strides.len() != shape.len() {
             bail!(Argument, "the shape {} needs {} strides, not {}", tuple(shape), shape.len(), strides.len());
         }
-        let reach = if view.len == 0 { Some((0, 0)) } else { reach(dtype, shape, strides, unit as isize) };
+        let reach = if self.len == 0 { Some((0, 0)) } else { reach(dtype, shape, strides, unit as isize) };
         let Some(reach) = reach else { bail!(Argument, "the strides of an array of shape {} overflow", tuple(shape)) };
-        Ok(View { strides: strides.as_ptr(), unit: unit as u8, reach, ..view })
+        Ok(View { strides: strides.as_ptr(), unit: unit as u8, reach, ..self })
     }
 
     /// The addresses that its elements lie within.
@@ -172,12 +193,6 @@ impl<'a> View<'a> {
     #[inline]
     pub(crate) fn has_no_strides(&self) -> bool {
         self.strides.is_null()
-    }
-
-    /// The number of dimensions that a signature sees.
-    #[inline]
-    pub(crate) fn rank(&self) -> usize {
-        if self.axes.is_empty() { self.shape().len() } else { self.axes.len() }
     }
 
     fn expect_plain_vector(&self) -> Result<()> {
@@ -281,14 +296,20 @@ impl fmt::Debug for View<'_> {
 
 /// The product of a shape. As in NumPy, the sizes that are not 0 must fit in memory together.
 pub(crate) fn element_count(dtype: DType, shape: &[usize]) -> Result<usize> {
-    if shape.len() > MAX_RANK {
-        bail!(Argument, "an array has {} dimensions, and the limit is {MAX_RANK}", shape.len());
-    }
+    check_rank(shape.len())?;
     let bytes = shape.iter().try_fold(dtype.size(), |bytes, &size| bytes.checked_mul(size.max(1)));
     if bytes.is_none_or(|bytes| bytes > isize::MAX as usize) {
         bail!(Overflow, "an array of {dtype} with shape {} is too large", tuple(shape));
     }
     Ok(shape.iter().product())
+}
+
+#[inline]
+pub(crate) fn check_rank(rank: usize) -> Result<()> {
+    if rank > MAX_RANK {
+        bail!(Argument, "an array has {rank} dimensions, and the limit is {MAX_RANK}");
+    }
+    Ok(())
 }
 
 #[inline]

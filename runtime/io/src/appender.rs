@@ -2,7 +2,7 @@
 
 use kernelrt::View;
 
-use crate::format::arrow_writer::ArrowWriter;
+use crate::format::arrow::writer::ArrowWriter;
 use crate::layers::{Layers, List};
 use crate::{AtomicFile, Error, Location, Result, Writer};
 
@@ -36,12 +36,17 @@ impl Appender {
         Ok(())
     }
 
+    /// Gives the file to commit. It is an error unless every row was appended.
     pub fn finish(self) -> Result<AtomicFile> {
+        let (appended, expected) = (self.appended, self.rows.unwrap_or(self.appended));
         match self.state {
-            _ if self.rows.is_some_and(|rows| rows != self.appended) => Err(self.error("not every row was appended")),
+            State::Failed => Err(self.error("an earlier append failed")),
+            State::Empty(_) => Err(self.error("no array was appended")),
+            _ if appended != expected => {
+                Err(self.error(format!("the rows appended number {appended}, not {expected}")))
+            }
             State::Dense(writer) => Ok(writer.finish()),
             State::Arrow(writer) => writer.finish(),
-            State::Empty(_) | State::Failed => Err(self.error("no array was appended")),
         }
     }
 

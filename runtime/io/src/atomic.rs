@@ -1,11 +1,12 @@
 //! Files that appear whole or not at all.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::TempPath;
+use tempfile::{NamedTempFile, TempPath};
 
 use crate::{Error, Result};
 
@@ -21,14 +22,36 @@ pub struct AtomicFile {
 }
 
 impl AtomicFile {
-    pub fn create(path: impl AsRef<Path>) -> Result<AtomicFile> {
-        AtomicFile::create_as(path.as_ref(), path.as_ref().display().to_string())
+    /// Puts the files in place. Whatever can fail for want of room is done for all of them before the first is.
+    pub fn commit(files: impl IntoIterator<Item = AtomicFile>) -> Result<()> {
+        put_in_place(files.into_iter().map(AtomicFile::close).collect::<Result<_>>()?)
+    }
+
+    /// Writes any number of files, and commits them together.
+    #[doc(hidden)]
+    pub fn write_all(files: &[(PathBuf, Vec<u8>)]) -> Result<()> {
+        /// A process may have few files open, and one that is closed needs a name.
+        const OPEN_AT_ONCE: usize = 32;
+        let write = |(path, bytes): &(PathBuf, Vec<u8>)| {
+            let mut file = AtomicFile::create(path)?;
+            file.write(bytes).map(|()| file)
+        };
+        let mut closed = Vec::new();
+        for batch in files.chunks(OPEN_AT_ONCE) {
+            for file in batch.iter().map(write).collect::<Result<Vec<_>>>()? {
+                closed.push(file.close()?);
+            }
+        }
+        put_in_place(closed)
+    }
+
+    pub(crate) fn create(path: &Path) -> Result<AtomicFile> {
+        AtomicFile::create_as(path, path.display().to_string())
     }
 
     pub(crate) fn create_as(path: &Path, label: String) -> Result<AtomicFile> {
         let fail = |cause: io::Error| cannot_write(&label, cause);
-        // A symbolic link keeps pointing at the file.
-        let destination = fs::canonicalize(path).or_else(|_| std::path::absolute(path)).map_err(fail)?;
+        let destination = resolve(path).map_err(fail)?;
         let existing = destination.metadata().ok();
         let Some(folder) = destination.parent().filter(|_| existing.as_ref().is_none_or(fs::Metadata::is_file)) else {
             return Err(Error::new(label, "cannot write: this is not a regular file"));
@@ -48,27 +71,8 @@ impl AtomicFile {
     }
 
     /// Appends bytes.
-    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
+    pub(crate) fn write(&mut self, bytes: &[u8]) -> Result<()> {
         self.file.write_all(bytes).map_err(|cause| self.error(cause))
-    }
-
-    /// Puts the files in place. Whatever can fail for want of room is done for all of them before the first is.
-    pub fn commit(files: impl IntoIterator<Item = AtomicFile>) -> Result<()> {
-        let mut named = Vec::new();
-        for AtomicFile { file, temporary, destination, label } in files {
-            if named.iter().any(|(_, earlier, _)| *earlier == destination) {
-                return Err(Error::new(label, "two outputs cannot be written to one file"));
-            }
-            let folder = destination.parent().expect("it was created in a folder");
-            let link = || {
-                io::Result::Ok(temporary_names().make_in(folder, |path| unnamed::link(&file, path))?.into_temp_path())
-            };
-            let temporary = temporary.map_or_else(link, Ok).map_err(|cause| cannot_write(&label, cause))?;
-            named.push((temporary, destination, label));
-        }
-        named.into_iter().try_for_each(|(temporary, destination, label)| {
-            temporary.persist(destination).map_err(|failure| cannot_write(&label, failure.error))
-        })
     }
 
     /// Takes the disk space now, so that a full disk is an error here and not a signal in a mapping.
@@ -87,6 +91,45 @@ impl AtomicFile {
 
     pub(crate) fn error(&self, cause: impl Display) -> Error {
         cannot_write(&self.label, cause)
+    }
+
+    fn close(self) -> Result<Closed> {
+        let AtomicFile { file, temporary, destination, label } = self;
+        let folder = destination.parent().expect("it was created in a folder");
+        let link = || temporary_names().make_in(folder, |path| unnamed::link(&file, path));
+        let temporary = temporary.map_or_else(|| link().map(NamedTempFile::into_temp_path), Ok);
+        Ok(Closed { temporary: temporary.map_err(|cause| cannot_write(&label, cause))?, destination, label })
+    }
+}
+
+/// A whole file under a temporary name.
+struct Closed {
+    temporary: TempPath,
+    destination: PathBuf,
+    label: String,
+}
+
+fn put_in_place(files: Vec<Closed>) -> Result<()> {
+    let mut destinations = HashSet::new();
+    if let Some(second) = files.iter().find(|file| !destinations.insert(&file.destination)) {
+        return Err(Error::new(&second.label, "two outputs cannot be written to one file"));
+    }
+    files.into_iter().try_for_each(|Closed { temporary, destination, label }| {
+        temporary.persist(destination).map_err(|failure| cannot_write(&label, failure.error))
+    })
+}
+
+/// The one spelling of a file that need not exist. A symbolic link is followed, so that it keeps pointing at the file.
+fn resolve(path: &Path) -> io::Result<PathBuf> {
+    let absent = match fs::canonicalize(path) {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => cause,
+        outcome => return outcome,
+    };
+    let path = std::path::absolute(path)?;
+    let Some((folder, name)) = path.parent().zip(path.file_name()) else { return Err(absent) };
+    match path.read_link() {
+        Ok(target) => resolve(&folder.join(target)),
+        Err(_) => Ok(folder.canonicalize()?.join(name)),
     }
 }
 

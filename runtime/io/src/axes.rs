@@ -62,6 +62,7 @@ impl Axes {
                 Extent::Fixed(size) => skipped *= *size,
                 Extent::Offsets32(offsets) => *offsets = offsets.get(std::mem::take(&mut skipped)..).unwrap_or(&[]),
                 Extent::Offsets64(offsets) => *offsets = offsets.get(std::mem::take(&mut skipped)..).unwrap_or(&[]),
+                _ => unreachable!("this crate is released with the runtime, and knows its every extent"),
             }
             if let Some(validity) = &mut axis.validity {
                 validity.offset += skipped;

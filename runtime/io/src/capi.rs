@@ -6,7 +6,7 @@ use std::io;
 use std::ptr::null_mut;
 use std::sync::Arc;
 
-use kernelrt::capi::{CArray, status};
+use kernelrt::capi::{CArray, kernelrt_free, status};
 use kernelrt::spec::MAX_RANK;
 use kernelrt::{DType, Error, ErrorKind, Result, View};
 
@@ -14,10 +14,6 @@ use crate::bytes::Bytes;
 use crate::{Array, ArrowArray, ArrowSchema, AtomicFile, Location, Segment, Source, Writer, arrow_c};
 
 type Fetch = unsafe extern "C" fn(context: *mut c_void, offset: u64, buffer: *mut u8, length: usize) -> c_int;
-
-unsafe extern "C" {
-    fn kernelrt_free(array: *mut CArray);
-}
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn kernelrt_load(location: *const c_char, array: *mut CArray) -> i32 {

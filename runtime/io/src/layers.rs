@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use kernelrt::spec::MAX_RANK;
 use kernelrt::{Axis, DType, Extent, View};
 
 use crate::Array;
@@ -99,7 +100,7 @@ impl<'a> Layers<Cow<'a, [u8]>> {
     /// The rows of these arrays one after another, with offsets and bitmaps that start at 0. The values of a single
     /// contiguous array are borrowed.
     pub fn of(parts: &[View<'a>]) -> Checked<Self> {
-        let axes: Vec<Vec<Axis>> = parts.iter().map(axes_of).collect();
+        let axes: Vec<Vec<Axis>> = parts.iter().map(View::all_axes).collect();
         let column = column_type(parts, &axes)?;
         let mut items: Vec<Range<usize>> = axes.iter().map(|axes| axes[0].extent.row(0)).collect();
         let mut layers = Vec::new();
@@ -112,7 +113,7 @@ impl<'a> Layers<Cow<'a, [u8]>> {
                 None => values(parts, &items)?,
                 Some(&list) => {
                     let rows = Vec::from_iter(level(depth + 1).map(|(axis, rows)| (axis.extent, rows)));
-                    items = rows.iter().map(|(extent, rows)| items_of(extent, rows)).collect();
+                    items = rows.iter().map(|(extent, rows)| extent.rows(rows.clone())).collect();
                     offsets(list, &rows, length)?.into()
                 }
             };
@@ -152,7 +153,7 @@ pub(crate) fn contiguous<'a>(view: &View<'a>) -> Checked<Cow<'a, [u8]>> {
     let mut in_order = true;
     for (dimension, &extent) in view.shape().iter().enumerate().rev() {
         in_order &= extent == 1 || view.stride(dimension) == size as isize;
-        size *= extent;
+        size = size.saturating_mul(extent);
     }
     Ok(match size {
         0 => Cow::Borrowed(&[]),
@@ -184,29 +185,20 @@ pub(crate) fn unpack_bits(bytes: &[u8]) -> Checked<Bytes> {
     Ok(Bytes::new(bools))
 }
 
-fn axes_of<'a>(view: &View<'a>) -> Vec<Axis<'a>> {
-    match view.axes() {
-        [] => view.shape().iter().map(|&size| Extent::Fixed(size).into()).collect(),
-        axes => axes.to_vec(),
-    }
-}
-
 fn column_type(parts: &[View], axes: &[Vec<Axis>]) -> Checked<ColumnType> {
     let list = |axis: &Axis| match axis.extent {
         Extent::Fixed(size) => List::Fixed(size),
         Extent::Offsets32(_) => List::Offsets32,
         Extent::Offsets64(_) => List::Offsets64,
+        _ => unreachable!("this crate is released with the runtime, and knows its every extent"),
     };
     let mut types = parts.iter().zip(axes).map(|(part, axes)| match axes.split_first() {
+        Some((_, inner)) if inner.len() >= MAX_RANK => Err("an array has too many dimensions"),
         Some((_, inner)) => Ok(ColumnType { lists: inner.iter().map(list).collect(), dtype: part.dtype() }),
         None => Err("an array with no dimensions has no rows"),
     });
     let first = types.next().ok_or("there are no arrays")??;
     if types.all(|other| other.as_ref() == Ok(&first)) { Ok(first) } else { Err("the arrays differ in type".into()) }
-}
-
-fn items_of(extent: &Extent, rows: &Range<usize>) -> Range<usize> {
-    if rows.is_empty() { 0..0 } else { extent.row(rows.start).start..extent.row(rows.end - 1).end }
 }
 
 /// How many items are missing, and their bitmap if any is.
@@ -230,7 +222,7 @@ fn offsets(list: List, parts: &[(Extent, Range<usize>)], rows: usize) -> Checked
     bytes.resize(size, 0);
     let mut end = 0u64;
     for (extent, rows) in parts {
-        if end.saturating_add(items_of(extent, rows).len() as u64) > limit {
+        if end.saturating_add(extent.rows(rows.clone()).len() as u64) > limit {
             return Err(format!("the rows have too many items for {}-bit offsets", 8 * size));
         }
         for row in rows.clone() {

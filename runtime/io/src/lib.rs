@@ -10,6 +10,9 @@
 //!     Ok(Location::parse("weights.npy").save(results[0].view())?)
 //! }
 //! ```
+//!
+//! What this documentation shows is kept in later releases. The crate's other public items are hidden from it: they
+//! serve kernelc's own crates, and may change in any release.
 
 mod appender;
 mod array;

@@ -13,7 +13,9 @@ use crate::{Appender, Array, AtomicFile, Entry, Error, Result, Source};
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Location {
+    /// A file, and which of its arrays if its format has names.
     File { path: PathBuf, name: Option<String> },
+    /// A segment of shared memory, by its name.
     Shared(String),
 }
 
@@ -21,6 +23,7 @@ pub enum Location {
 const NAMED_FORMATS: [&str; 4] = [".npz:", ".safetensors:", ".arrow:", ".feather:"];
 
 impl Location {
+    /// Text that is spelled in none of those ways is a path.
     pub fn parse(text: impl AsRef<OsStr>) -> Location {
         let whole = || Location::File { path: text.as_ref().into(), name: None };
         let Some(text) = text.as_ref().to_str() else { return whole() };

@@ -27,6 +27,7 @@ impl Segment {
         Ok(Segment { mapping: writer.publish()?, start, layout })
     }
 
+    /// Opens a segment that exists, to read and write it.
     pub fn attach(name: &str) -> Result<Segment> {
         let fail = |cause: io::Error| Error::new(jumpboot::label(name), cause);
         let file = File::options().read(true).write(true).open(jumpboot::path(name)?).map_err(fail)?;
@@ -41,7 +42,7 @@ impl Segment {
         fs::remove_file(jumpboot::path(name)?).map_err(|cause| Error::new(jumpboot::label(name), cause))
     }
 
-    /// The array. Its elements are always misaligned.
+    /// The array. It starts at an odd address.
     pub fn view(&self) -> View<'_> {
         View::from_bytes(self.bytes(), self.layout.dtype, &self.layout.shape).expect("the layout was checked")
     }

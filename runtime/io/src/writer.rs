@@ -73,6 +73,7 @@ impl Writer {
         Ok(())
     }
 
+    /// Gives the file to commit.
     pub fn finish(self) -> AtomicFile {
         self.file
     }

@@ -122,6 +122,16 @@ fn what_a_format_cannot_hold_is_refused() {
 }
 
 #[test]
+fn an_appender_says_why_it_cannot_finish() {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, cause) in [("x.arrow", "the rows appended number 4, not 3"), ("x.npy", "an earlier append failed")] {
+        let mut appender = Appender::create(&Location::parse(folder.path().join(name)), Some(3)).unwrap();
+        assert_eq!(appender.append(ragged().view()).is_ok(), name == "x.arrow");
+        assert!(appender.finish().unwrap_err().to_string().ends_with(cause));
+    }
+}
+
+#[test]
 fn bad_offsets_name_the_file_and_the_cause() {
     let good = file(&[ragged()]);
     let encode = |offsets: [i32; 5]| offsets.map(i32::to_le_bytes).concat();

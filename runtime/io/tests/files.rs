@@ -201,11 +201,22 @@ fn an_output_keeps_its_links_and_permissions() {
     fs::write(&real, "old").unwrap();
     fs::set_permissions(&real, fs::Permissions::from_mode(0o600)).unwrap();
     symlink(&real, &link).unwrap();
-    let mut file = AtomicFile::create(&link).unwrap();
-    file.write(b"new").unwrap();
-    AtomicFile::commit([file]).unwrap();
+    AtomicFile::write_all(&[(link.clone(), b"new".into())]).unwrap();
     assert_eq!(fs::read(&real).unwrap(), b"new");
     assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+
+    fs::remove_file(&real).unwrap();
+    AtomicFile::write_all(&[(link, b"again".into())]).unwrap();
+    assert_eq!(fs::read(&real).unwrap(), b"again");
+}
+
+#[test]
+fn two_spellings_of_a_new_file_are_one_file() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::create_dir(folder.path().join("inner")).unwrap();
+    let files = ["x", "inner/../x"].map(|name| (folder.path().join(name), Vec::new()));
+    assert!(AtomicFile::write_all(&files).unwrap_err().to_string().contains("two outputs"));
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
 }
 
 #[test]

@@ -1,16 +1,17 @@
-//! `kernelrt_array` and `kernelrt_axis`, to and from views and arrays.
+//! `kernelrt_array`, to and from views and arrays.
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::ffi::c_void;
 use core::{ptr, slice};
 
-use super::{SizedList, checked_size};
+use super::axis::{self, CAxis};
+use super::checked_size;
 use crate::arg::Source;
 use crate::dispatch::Plain;
-use crate::memory::{boxed, collect, push};
+use crate::memory::{boxed, collect, reserve};
 use crate::spec::MAX_RANK;
-use crate::{Arg, Array, Axis, Bitmap, DType, Extent, Result, ResultShape, View};
+use crate::{Arg, Array, Axis, DType, Result, ResultShape, View};
 
 pub(super) const READ_ONLY: u32 = 1;
 const LITERAL: u32 = 2;
@@ -33,17 +34,6 @@ pub struct CArray {
     axis_count: usize,
     owner: *mut Owner,
     number: [u64; 2],
-}
-
-/// `kernelrt_axis`
-#[repr(C)]
-pub struct CAxis {
-    size: usize,
-    length: usize,
-    offsets32: *const i32,
-    offsets64: *const i64,
-    validity: *const u8,
-    validity_offset: usize,
 }
 
 /// The start of an allocation that knows how to free itself, so that any copy of the runtime can free it.
@@ -219,8 +209,11 @@ impl CArray {
             bail!(Argument, "its data is null");
         }
         (view.writable, view.weak) = (flags == 0, flags & LITERAL != 0);
+        if self.axis_count == 0 {
+            return Ok(view);
+        }
         // SAFETY: as above.
-        if self.axis_count == 0 { Ok(view) } else { view.with_axes(unsafe { self.translate_axes(axes)? }) }
+        view.with_axes(unsafe { axis::translate_all(self.axes, self.axis_count, axes)? })
     }
 
     #[inline]
@@ -239,71 +232,12 @@ impl CArray {
             _ => None,
         }
     }
-
-    #[inline(never)]
-    unsafe fn translate_axes<'a>(&self, kept: &mut Vec<Vec<Axis<'a>>>) -> Result<&'a [Axis<'a>]> {
-        if self.axis_count > MAX_RANK {
-            bail!(Argument, "it has {} axes, and the limit is {MAX_RANK}", self.axis_count);
-        }
-        // SAFETY: there are `axis_count` axes, and moving the list into `kept` leaves its items in place.
-        unsafe {
-            let (given, mut axes, mut rows) =
-                (SizedList::new(self.axes, self.axis_count, "kernelrt_axis")?, Vec::new(), 1);
-            for index in 0..self.axis_count {
-                push(&mut axes, given.get(index).translate(index, &mut rows)?)?;
-            }
-            let list = slice::from_raw_parts(axes.as_ptr(), axes.len());
-            push(kept, axes).map(|()| list)
-        }
-    }
-}
-
-impl CAxis {
-    fn of(axis: &Axis) -> CAxis {
-        let (length, offsets32, offsets64) = match axis.extent {
-            Extent::Fixed(length) => (length, ptr::null(), ptr::null()),
-            Extent::Offsets32([]) | Extent::Offsets64([]) => (0, ptr::from_ref(&0), ptr::null()),
-            Extent::Offsets32(offsets) => (offsets.len() - 1, offsets.as_ptr(), ptr::null()),
-            Extent::Offsets64(offsets) => (offsets.len() - 1, ptr::null(), offsets.as_ptr()),
-        };
-        let (validity, validity_offset) =
-            axis.validity.map_or((ptr::null(), 0), |bits| (bits.bytes.as_ptr(), bits.offset));
-        CAxis { size: size_of::<CAxis>(), length, offsets32, offsets64, validity, validity_offset }
-    }
-
-    /// `items` counts those of the axis before, and then those of this one. A bitmap has a bit for each.
-    unsafe fn translate<'a>(&self, index: usize, items: &mut usize) -> Result<Axis<'a>> {
-        let too_many = || error!(Overflow, "axis {index} has too many items");
-        if !self.offsets32.is_aligned() || !self.offsets64.is_aligned() {
-            bail!(Argument, "the offsets of axis {index} are not aligned");
-        }
-        let offsets = || {
-            Some(self.length).filter(|&rows| rows < isize::MAX as usize / 8).map(|rows| rows + 1).ok_or_else(too_many)
-        };
-        // SAFETY: the fields are as the header describes them.
-        unsafe {
-            let extent = match (self.offsets32.is_null(), self.offsets64.is_null()) {
-                (true, true) => Extent::Fixed(self.length),
-                (false, true) => Extent::Offsets32(slice::from_raw_parts(self.offsets32, offsets()?)),
-                (true, false) => Extent::Offsets64(slice::from_raw_parts(self.offsets64, offsets()?)),
-                (false, false) => bail!(Argument, "axis {index} has both kinds of offsets"),
-            };
-            *items = match extent {
-                Extent::Fixed(length) => items.checked_mul(length).ok_or_else(too_many)?,
-                // Validation refuses too few offsets, and negative ones.
-                _ => (extent.start(self.length.min(*items)) as isize).max(0) as usize,
-            };
-            let bytes = items.checked_add(self.validity_offset).ok_or_else(too_many)?.div_ceil(8);
-            let bitmap = || Bitmap { bytes: slice::from_raw_parts(self.validity, bytes), offset: self.validity_offset };
-            Ok(Axis { extent, validity: (!self.validity.is_null()).then(bitmap) })
-        }
-    }
 }
 
 /// Collects arrays for C, or frees them all if one of them fails.
 pub fn export_all(arrays: impl Iterator<Item = Result<CArray>>) -> Result<Vec<CArray>> {
     let mut exported = Vec::new();
-    let outcome = crate::memory::reserve(&mut exported, arrays.size_hint().1.unwrap_or(0))
+    let outcome = reserve(&mut exported, arrays.size_hint().1.unwrap_or(0))
         .and_then(|()| arrays.into_iter().try_for_each(|array| array.map(|array| exported.push(array))));
     if outcome.is_err() {
         // SAFETY: they were just made, and nothing else has them.

@@ -2,6 +2,7 @@
 #![allow(clippy::missing_safety_doc)]
 
 mod array;
+mod axis;
 mod dlpack;
 mod status;
 
@@ -10,7 +11,7 @@ use core::ffi::{CStr, c_char};
 use core::marker::PhantomData;
 use core::ptr;
 
-pub use array::{CArray, CAxis, export_all};
+pub use array::{CArray, export_all, kernelrt_free};
 pub use status::status;
 
 use crate::arg::Source;

@@ -25,7 +25,7 @@ pub(super) fn run(call: &mut Call) -> Result<Vec<Array>> {
         return Ok(results);
     }
     let positions = positions(shape.iter().copied())?;
-    let work = call.work(call.largest_core(&dimensions[1..]));
+    let work = call.work(call.kernel.largest_core(&dimensions[1..]));
     let threads = pool::threads_for(work.saturating_mul(positions as usize), engine.1);
     let (mut pointers, mut steps) = (Room::new(), Numbers::new());
     let steps = steps_along_last(call, shape.len(), &mut steps)?;

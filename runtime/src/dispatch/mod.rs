@@ -5,6 +5,7 @@ mod dense;
 mod direct;
 mod external;
 mod invoke;
+mod mismatch;
 mod nest;
 pub mod offload;
 mod overlap;
@@ -21,6 +22,7 @@ use crate::error::{counted, joined};
 use crate::memory::{Room, push};
 use crate::number::Number;
 use crate::spec::Role;
+use crate::view::check_rank;
 use crate::{Arg, Array, DType, Error, Kernel, Options, Result, ResultShape, View};
 
 #[inline(never)]
@@ -79,7 +81,7 @@ impl<'c, 'a> Call<'c, 'a> {
         let mut allocated = 0;
         let operands = room.try_fill(arguments.len(), |index| {
             match (args.get(index).and_then(Arg::view), arguments[index].role) {
-                (Some(view), role) if role == Role::Input || view.writable => Ok(view),
+                (Some(view), role) if role == Role::Input || view.writable => check_rank(view.rank()).map(|()| view),
                 (Some(_), _) => Err(error!(Argument, "{} is written to, but is read-only", kernel.label(index))),
                 (None, Role::Result) => {
                     allocated |= 1 << index;

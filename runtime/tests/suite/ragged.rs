@@ -267,6 +267,14 @@ fn the_loop_runs_only_on_runs_of_present_positions() {
 }
 
 #[test]
+fn rows_of_one_length_take_one_invocation() {
+    let code = each!(|f, i| f.set(1, i, &[], 10 * f.count() as i64 + f.get::<i64>(0, i, &[(2, 1)])));
+    let f = costing(1, "x: ... N -> ...", &[(&[Int64; 2], code)]);
+    let results = f.call(args![&tree!([[0, 1], [0, 2], [0, 3], null, [0, 4], [0, 5, 0]]).rows()]).unwrap();
+    assert_eq!(Tree::of(&results[0]), tree!([31, 32, 33, null, 14, 15]));
+}
+
+#[test]
 fn outputs_that_the_caller_passes() {
     let valid = Axis { extent: Extent::Fixed(3), validity: Some(Bitmap { bytes: &[0b101], offset: 0 }) };
     let (axes, mut x) = ([valid, Extent::Offsets32(&[0, 2, 3, 5]).into()], [1i64, 2, 3, 4, 5]);

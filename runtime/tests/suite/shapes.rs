@@ -134,3 +134,15 @@ fn ndarray_arrays() {
     kernels::accumulate().call(args![&mut out.column_mut(1), &a.column(2)]).unwrap();
     assert_eq!(out, ndarray::array![[0, 3, 0], [0, 6, 0]]);
 }
+
+#[test]
+#[cfg(feature = "ndarray")]
+fn ndarray_arrays_past_the_limits() {
+    let deep = ndarray::ArrayD::<i64>::zeros(vec![1; 65]);
+    let message = "f: an array has 65 dimensions, and the limit is 64";
+    assert_fails(kernels::pair().call(args![&deep, 1, &mut deep.clone()]), Argument, message);
+    let one = ndarray::array![1i64];
+    let vast = one.broadcast(isize::MAX as usize).unwrap();
+    assert_eq!(kernels::pair().call(args![&vast, 1]).unwrap_err().kind(), Overflow);
+    assert_eq!(View::from(&vast).to_array().unwrap_err().kind(), Overflow);
+}

@@ -9,15 +9,10 @@ use crate::console::{self, Result};
 
 /// Makes their folders too. No file is replaced until all have been written.
 pub fn replace(files: impl IntoIterator<Item = (PathBuf, Vec<u8>)>) -> Result<()> {
-    let mut staged = Vec::new();
-    for (path, bytes) in files {
-        if let Some(folder) = path.parent() {
-            let cannot = |cause| console::error(format!("cannot make {}: {cause}", folder.display()));
-            fs::create_dir_all(folder).map_err(cannot)?;
-        }
-        let mut file = AtomicFile::create(path)?;
-        file.write(&bytes)?;
-        staged.push(file);
+    let files = Vec::from_iter(files);
+    for folder in files.iter().filter_map(|(path, _)| path.parent()) {
+        let cannot = |cause| console::error(format!("cannot make {}: {cause}", folder.display()));
+        fs::create_dir_all(folder).map_err(cannot)?;
     }
-    Ok(AtomicFile::commit(staged)?)
+    Ok(AtomicFile::write_all(&files)?)
 }

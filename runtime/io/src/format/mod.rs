@@ -1,7 +1,6 @@
 //! The file formats. Each is told by its first bytes, whatever the file is called.
 
-mod arrow;
-pub(crate) mod arrow_writer;
+pub(crate) mod arrow;
 pub(crate) mod jumpboot;
 pub(crate) mod npy;
 mod npz;

@@ -31,7 +31,8 @@ pub(super) fn list(source: &Source) -> Result<Vec<Entry>> {
 
 /// Everything before the elements of a file's only tensor.
 pub(crate) fn header(layout: &Layout, name: &str) -> Checked<Vec<u8>> {
-    let code = type_code(layout.dtype).ok_or("safetensors has no complex128; write a .npy file")?;
+    let code =
+        type_code(layout.dtype).ok_or_else(|| format!("safetensors has no {}; write a .npy file", layout.dtype))?;
     if name == METADATA {
         return Err(format!("safetensors reserves the name `{METADATA}`"));
     }
@@ -92,6 +93,6 @@ fn type_code(dtype: DType) -> Option<&'static str> {
         DType::Float32 => "F32",
         DType::Float64 => "F64",
         DType::Complex64 => "C64",
-        DType::Complex128 => return None,
+        _ => return None,
     })
 }

@@ -76,11 +76,8 @@ impl<'a> Call<'_, 'a> {
             for (axis, &dimension) in core.iter().enumerate().rev() {
                 let is_dense = operand.axes.is_empty();
                 steps[end + axis] = if is_dense { operand.stride(self.outer_rank_of(index) + axis) } else { packed };
-                packed = packed.wrapping_mul(if sizes[dimension as usize] == UNKNOWN {
-                    0
-                } else {
-                    sizes[dimension as usize]
-                });
+                let size = sizes[dimension as usize];
+                packed = if size == UNKNOWN { 0 } else { packed.wrapping_mul(size) };
             }
             end += core.len();
         }

@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use super::bits;
+use super::lengths::Lengths;
 use super::plan::Plan;
 use super::walk::{Cursor, Walk};
 use crate::dispatch::invoke::{Code, Invoker, Numbers};
@@ -24,7 +25,7 @@ pub(super) fn execute<'a>(call: &Call<'_, 'a>, engine: (Code<'a>, usize), plan: 
     let mut invoker = Invoker::new(call, engine, &mut pointers, dimensions, steps)?;
     let executor = Executor::new(call, plan, outer)?;
 
-    let (work, cuts) = (call.work(call.largest_core(&plan.sizes)), &plan.pieces.cuts);
+    let (work, cuts) = (call.work(call.kernel.largest_core(&plan.sizes)), &plan.pieces.cuts);
     let by_length = plan.pieces.work > 0;
     let threads =
         pool::threads_for(if by_length { plan.pieces.work } else { work.saturating_mul(plan.positions) }, engine.1);
@@ -162,7 +163,12 @@ impl<'e> Executor<'e> {
         unsafe { invoker.invoke(run.len()) }
     }
 
-    unsafe fn ragged_cores(&self, invoker: &mut Invoker, cursors: &[Cursor], run: Range<usize>) -> Result<()> {
+    /// Rows that happen to have one length take one invocation, as dense ones do. Others take one each.
+    unsafe fn ragged_cores(&self, invoker: &mut Invoker, cursors: &[Cursor], mut run: Range<usize>) -> Result<()> {
+        let mut count = 1;
+        if run.len() > 1 && self.set_even_steps(invoker.steps, cursors, &run) {
+            (count, run.end) = (run.len(), run.start + 1);
+        }
         for item in run {
             for (pointer, (operand, cursor)) in invoker.pointers.iter_mut().zip(self.operands.iter().zip(cursors)) {
                 let mut at = cursor.at(item);
@@ -173,9 +179,21 @@ impl<'e> Executor<'e> {
                 *pointer = operand.data.wrapping_offset(at.wrapping_mul(operand.unit));
             }
             // SAFETY: the caller's promise.
-            unsafe { invoker.invoke(1)? };
+            unsafe { invoker.invoke(count)? };
         }
         Ok(())
+    }
+
+    /// Sets the outer steps, and says whether they hold for the whole run. One position alone makes no use of them.
+    fn set_even_steps(&self, steps: &mut [isize], cursors: &[Cursor], run: &Range<usize>) -> bool {
+        for (step, (operand, &cursor)) in steps.iter_mut().zip(self.operands.iter().zip(cursors)) {
+            let lengths = operand.rows.map_or(Lengths::Same(1), |(extent, _)| Lengths::of(extent, cursor, run));
+            if lengths.first_difference(Lengths::Same(lengths.get(0)), run.len()).is_some() {
+                return false;
+            }
+            *step = cursor.step.wrapping_mul(operand.unit).wrapping_mul(lengths.get(0) as isize);
+        }
+        true
     }
 
     unsafe fn nested_cores(&self, invoker: &mut Invoker, cursors: &[Cursor], run: Range<usize>) -> Result<()> {

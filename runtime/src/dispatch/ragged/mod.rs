@@ -6,6 +6,7 @@ mod build;
 mod cores;
 mod execute;
 mod lengths;
+mod pieces;
 mod plan;
 mod walk;
 

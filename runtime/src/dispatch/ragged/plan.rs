@@ -6,12 +6,12 @@ use core::ops::Range;
 use super::bits::{self, Bits, WORD};
 use super::build::{AxisBuilder, item_count, push_missing};
 use super::lengths::Lengths;
+use super::pieces::Pieces;
 use super::walk::{Cursor, Link, Walk};
 use crate::axis::OwnedAxis;
 use crate::dispatch::sizes::{UNKNOWN, fixed_size};
 use crate::dispatch::{Call, PerArgument};
-use crate::memory::{collect, push, try_collect};
-use crate::pool::WORK_PER_THREAD;
+use crate::memory::{collect, try_collect};
 use crate::spec::Role;
 use crate::{Error, Extent, Result};
 
@@ -26,15 +26,6 @@ pub(super) struct Plan {
     pub cores: Vec<Vec<OwnedAxis>>,
     pub positions: usize,
     pub pieces: Pieces,
-}
-
-/// Divides positions whose cores are ragged into pieces of about equal work.
-#[derive(Default)]
-pub(super) struct Pieces {
-    /// Where each piece but the first starts.
-    pub cuts: Vec<usize>,
-    pub work: usize,
-    since_cut: usize,
 }
 
 impl Plan {
@@ -232,7 +223,7 @@ impl<'p, 'a> Planner<'p, 'a> {
                 let mut core = axes.iter_mut().zip(self.call.kernel.core(index));
                 core.try_fold(1, |rows, (axis, &at)| axis.push_rows(Lengths::Same(sizes[at as usize] as usize), rows))?;
             }
-            let work = self.call.work(self.call.largest_core(sizes));
+            let work = self.call.work(self.call.kernel.largest_core(sizes));
             self.pieces.add(self.position, 1, |rows| rows.len() * work)?;
             self.position += 1;
         }
@@ -271,33 +262,9 @@ impl<'p, 'a> Planner<'p, 'a> {
             }
         }
         // An unknown size counts as 1 here, which leaves the work for each item of a row.
-        let (lengths, work) = (own(&ragged[0]), call.work(call.largest_core(self.sizes)));
+        let (lengths, work) = (own(&ragged[0]), call.work(call.kernel.largest_core(self.sizes)));
         self.pieces.add(self.position, run.len(), |rows| lengths.sum(rows).saturating_mul(work))?;
         Ok(true)
-    }
-}
-
-impl Pieces {
-    const WORK: usize = WORK_PER_THREAD / 2;
-    /// What an invocation of the loop costs, however short the row.
-    const ROW_WORK: usize = 100;
-
-    /// Adds `count` positions from `first` on. `work` is that of some of them, counted from 0.
-    fn add(&mut self, first: usize, count: usize, work: impl Fn(Range<usize>) -> usize) -> Result<()> {
-        let work = |rows: Range<usize>| work(rows.clone()).saturating_add(rows.len().saturating_mul(Pieces::ROW_WORK));
-        self.work = self.work.saturating_add(work(0..count));
-        let mut start = 0;
-        while work(start..count) >= Pieces::WORK - self.since_cut {
-            let (mut short, mut enough) = (start, count.min(start + Pieces::WORK / Pieces::ROW_WORK + 1));
-            while enough - short > 1 {
-                let middle = short.midpoint(enough);
-                *if work(start..middle) >= Pieces::WORK - self.since_cut { &mut enough } else { &mut short } = middle;
-            }
-            push(&mut self.cuts, first + enough)?;
-            (start, self.since_cut) = (enough, 0);
-        }
-        self.since_cut += work(start..count);
-        Ok(())
     }
 }
 

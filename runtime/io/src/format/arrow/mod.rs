@@ -1,20 +1,26 @@
 //! Reads Arrow IPC files: record batches, then a footer with the schema and where each batch is.
 
+mod failure;
+mod places;
+pub(crate) mod writer;
+
 use std::io::Read;
 
 use kernelrt::DType;
 use kernelrt::spec::MAX_RANK;
 use polars_arrow_format::ipc::planus::{self, ReadAsRoot};
-use polars_arrow_format::ipc::{self, CompressionType, FieldRef, Precision, RecordBatchRef, TypeRef};
+use polars_arrow_format::ipc::{self, CompressionType, FieldRef, Precision, TypeRef};
 
 use super::{Entry, choose};
 use crate::bytes::Bytes;
 use crate::layers::{ColumnType, Layer, Layers, List, unpack_bits};
-use crate::{Array, Error, Result, Source};
+use crate::{Array, Result, Source};
+use failure::{Failure, Parsed, size, too_deep};
+use places::{Place, places};
 
 pub(super) const MAGIC: &[u8] = b"ARROW1";
 /// What comes before the length of a message.
-pub(super) const CONTINUATION: [u8; 4] = [0xff; 4];
+const CONTINUATION: [u8; 4] = [0xff; 4];
 
 /// A column's record batches.
 pub(super) fn load(source: &Source, name: Option<&str>) -> Result<Vec<Array>> {
@@ -55,14 +61,6 @@ struct Batch {
     body: u64,
 }
 
-/// Where one layer of a column is in a batch.
-struct Place {
-    length: usize,
-    missing: usize,
-    /// The offset and length of its validity, and of its data if it has any.
-    buffers: Vec<(u64, u64)>,
-}
-
 impl<'a> File<'a> {
     fn open(source: &'a Source, footer: &'a [u8]) -> Parsed<File<'a>> {
         let footer = ipc::FooterRef::read_as_root(footer)?;
@@ -93,7 +91,7 @@ impl<'a> File<'a> {
         let column = column_type(self.fields[index])?;
         let (mut rows, mut missing) = (0u128, vec![false; column.lists.len() + 1]);
         for batch in &self.batches {
-            let (places, _) = self.places(batch, index)?;
+            let (places, _) = places(batch, &self.fields, index)?;
             rows += places[0].length as u128;
             missing.iter_mut().zip(&places).for_each(|(missing, place)| *missing |= place.missing > 0);
         }
@@ -113,7 +111,7 @@ impl<'a> File<'a> {
             return Ok(vec![assemble((0..=column.lists.len()).map(empty).collect())?]);
         }
         let load = |batch| {
-            let (places, codec) = self.places(batch, index)?;
+            let (places, codec) = places(batch, &self.fields, index)?;
             let layers = places.iter().enumerate().map(|(depth, place)| self.layer(&column, depth, place, codec));
             assemble(layers.collect::<Parsed<_>>()?)
         };
@@ -140,70 +138,6 @@ impl<'a> File<'a> {
         };
         let validity = (missing > 0).then(|| read(0, length.div_ceil(8))).transpose()?;
         Ok(Layer { length, offset: 0, missing, validity, data })
-    }
-
-    /// A batch lists the nodes and buffers of all columns in one row, so those before the wanted one are walked too.
-    fn places(&self, batch: &Batch, index: usize) -> Parsed<(Vec<Place>, Option<CompressionType>)> {
-        let message = ipc::MessageRef::read_as_root(&batch.message)?;
-        let Some(ipc::MessageHeaderRef::RecordBatch(header)) = message.header()? else {
-            return Err("a block of the footer is not a record batch".into());
-        };
-        let mut walk =
-            Walk { header, version: message.version()?, body: batch.body, buffers: 0, views: 0, places: vec![] };
-        self.fields[..index].iter().try_for_each(|&field| walk.field(field, 0))?;
-        let first = walk.places.len();
-        walk.field(self.fields[index], 0)?;
-        Ok((walk.places.split_off(first), header.compression()?.map(|compression| compression.codec()).transpose()?))
-    }
-}
-
-struct Walk<'a> {
-    header: RecordBatchRef<'a>,
-    version: ipc::MetadataVersion,
-    body: u64,
-    /// How many buffers, and how many counts of a view's buffers, have been taken.
-    buffers: usize,
-    views: usize,
-    places: Vec<Place>,
-}
-
-impl Walk<'_> {
-    fn field(&mut self, field: FieldRef, depth: usize) -> Parsed<()> {
-        const TOO_FEW: &str = "a record batch has fewer buffers than its schema needs";
-        if depth >= MAX_RANK {
-            return Err(too_deep());
-        }
-        let node = self.header.nodes()?.and_then(|nodes| nodes.get(self.places.len())).ok_or(TOO_FEW)?;
-        let encoded = field.dictionary()?.is_some();
-        let mut buffers = Vec::new();
-        for _ in 0..if encoded { 2 } else { self.buffer_count(field)? } {
-            let buffer = self.header.buffers()?.and_then(|buffers| buffers.get(self.buffers)).ok_or(TOO_FEW)?;
-            buffers.push((self.body + size(buffer.offset())? as u64, size(buffer.length())? as u64));
-            self.buffers += 1;
-        }
-        self.places.push(Place { length: size(node.length())?, missing: size(node.null_count())?, buffers });
-        let mut children = field.children()?.filter(|_| !encoded).into_iter().flatten();
-        children.try_for_each(|child| self.field(child?, depth + 1))
-    }
-
-    fn buffer_count(&mut self, field: FieldRef) -> Parsed<usize> {
-        use TypeRef::*;
-        Ok(match field.type_()?.ok_or("a column has no type")? {
-            Null(_) | RunEndEncoded(_) => 0,
-            Struct(_) | FixedSizeList(_) => 1,
-            Int(_) | FloatingPoint(_) | Bool(_) | Decimal(_) | FixedSizeBinary(_) => 2,
-            Date(_) | Time(_) | Timestamp(_) | Interval(_) | Duration(_) | List(_) | LargeList(_) | Map(_) => 2,
-            Binary(_) | Utf8(_) | LargeBinary(_) | LargeUtf8(_) | ListView(_) | LargeListView(_) => 3,
-            Union(union) => {
-                let has_validity = self.version < ipc::MetadataVersion::V5;
-                1 + usize::from(union.mode()? == ipc::UnionMode::Dense) + usize::from(has_validity)
-            }
-            BinaryView(_) | Utf8View(_) => {
-                let count = self.header.variadic_buffer_counts()?.and_then(|counts| counts.get(self.views));
-                self.views += 1;
-                size(count.ok_or("a record batch does not count a view's buffers")?)?.saturating_add(2)
-            }
-        })
     }
 }
 
@@ -262,60 +196,4 @@ fn decompress(codec: CompressionType, buffer: Bytes, needed: usize) -> Parsed<By
     let mut bytes = Vec::new();
     decoder.take(needed as u64).read_to_end(&mut bytes).map_err(|cause| damaged(&cause))?;
     Ok(Bytes::new(bytes))
-}
-
-fn size(number: i64) -> Parsed<usize> {
-    let size = isize::try_from(number).ok().and_then(|number| usize::try_from(number).ok());
-    size.ok_or_else(|| format!("the size or offset {number} is out of range").into())
-}
-
-fn too_deep() -> Failure {
-    format!("a column is nested more than {MAX_RANK} deep").into()
-}
-
-type Parsed<T> = std::result::Result<T, Failure>;
-
-enum Failure {
-    Cause(String),
-    Placed(Error),
-}
-
-impl Failure {
-    fn in_file(self, source: &Source) -> Error {
-        match self {
-            Failure::Cause(cause) => source.error(cause),
-            Failure::Placed(error) => error,
-        }
-    }
-
-    fn in_column(self, source: &Source, name: &str) -> Error {
-        match self {
-            Failure::Cause(cause) => Error::new(source.member_name(name), cause),
-            Failure::Placed(error) => error,
-        }
-    }
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Failure {
-        Failure::Placed(error)
-    }
-}
-
-impl From<String> for Failure {
-    fn from(cause: String) -> Failure {
-        Failure::Cause(cause)
-    }
-}
-
-impl From<&str> for Failure {
-    fn from(cause: &str) -> Failure {
-        Failure::Cause(cause.into())
-    }
-}
-
-impl From<planus::Error> for Failure {
-    fn from(cause: planus::Error) -> Failure {
-        Failure::Cause(format!("the Arrow metadata is damaged: {}", cause.error_kind))
-    }
 }

@@ -6,7 +6,7 @@ use kernelrt::{DType, Kind};
 use polars_arrow_format::ipc::planus::Builder;
 use polars_arrow_format::ipc::{self, MessageHeader, MetadataVersion, Precision, Type};
 
-use super::arrow::{CONTINUATION, MAGIC};
+use super::{CONTINUATION, MAGIC};
 use crate::error::Checked;
 use crate::layers::{ColumnType, Layers, List, no_arrow_type};
 use crate::{AtomicFile, Result};
