@@ -85,7 +85,7 @@ pub(super) fn write(kernels: &[Kernel], names: &Names, target: &Triple) -> Strin
 fn kernel(kernel: &Kernel, names: &Names) -> Value {
     let arguments = &kernel.signature.arguments;
     let parameters = arguments.iter().take_while(|argument| argument.role != Role::Result).count();
-    let parameter = |Argument { name, role, outer, .. }: &Argument| json!({"name": name, "inout": *role == Role::InOut, "ellipsis": outer});
+    let parameter = |it: &Argument| json!({"name": it.name, "inout": it.role == Role::InOut, "ellipsis": it.outer});
     let gufunc = gufunc(&kernel.signature, parameters);
     let fault = |Fault { kind, message, file, line, column }: &Fault| {
         let kind = format!("{kind:?}").to_lowercase();

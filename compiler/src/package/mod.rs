@@ -35,7 +35,7 @@ pub fn package(library: &Library, name: &str, target: &Triple) -> Result<Package
         file(format!("{name}.rs"), bindings::write(&library.kernels, &names).into()),
         file("kernelrt.h".into(), RUNTIME_HEADER.into()),
     ];
-    let mut notes = Vec::from_iter(names.hidden_header());
+    let mut notes = Vec::from_iter(names.hidden_file());
     if *target == Triple::host() {
         others.push(file("libkernelrt.a".into(), RUNTIME.into()));
         others.extend(pkg_config::write(name).map(|text| file(format!("{name}.pc"), text.into())));

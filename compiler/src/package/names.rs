@@ -40,12 +40,18 @@ impl<'a> Names<'a> {
         simplify(self.library)
     }
 
-    /// A warning if the header would hide one of C's from a program that is compiled with `-I`.
-    pub fn hidden_header(&self) -> Option<String> {
+    /// A warning if a file would hide one of C's from a program that is compiled with `-I` or linked with `-L`.
+    pub fn hidden_file(&self) -> Option<String> {
         const HEADERS: &str = "assert complex ctype errno features fenv float inttypes limits locale math memory \
             pthread search signal stdarg stdbool stddef stdint stdio stdlib string strings threads time unistd";
+        const LIBRARIES: &str = "c dl gcc m rt util";
         let name = self.library;
-        has_word(HEADERS, name).then(|| format!("{name}.h will hide C's <{name}.h>; choose another name with --name"))
+        let clash = match (has_word(HEADERS, name), has_word(LIBRARIES, name)) {
+            (true, _) => format!("{name}.h will hide C's <{name}.h>"),
+            (_, true) => format!("lib{name}.a will hide C's -l{name}"),
+            _ => return None,
+        };
+        Some(clash + "; choose another name with --name")
     }
 }
 

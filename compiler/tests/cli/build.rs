@@ -84,6 +84,16 @@ fn names_and_targets_that_cannot_work_are_refused() {
     shell.says(2, "kernelc build kernels.k --target toaster", "a target is like");
     assert!(!shell.path("build").exists());
     shell.says(0, "kernelc build kernels.k --name math", "will hide C's <math.h>");
+    shell.says(0, "kernelc build kernels.k --name m", "will hide C's -lm");
+}
+
+#[test]
+fn a_build_has_more_files_than_may_be_open() {
+    let shell = Shell::new();
+    let kernel = |n| format!("kernel f{n}(x: int32) -> int32:\n    return x\n");
+    shell.write("k.k", String::from_iter((0..25).map(kernel)));
+    shell.run("ulimit -n 64 && kernelc build k.k");
+    assert_eq!(shell.files("build/gpu").len(), 75);
 }
 
 #[test]

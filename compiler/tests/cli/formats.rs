@@ -31,7 +31,7 @@ fn format_1() {
     shell.run("cc -shared old/stored.o -lm -o old/libstored.so");
     assert!(shell.run("kernelc inspect old").contains("steps(x, gap)  Differences at a distance."));
     assert_eq!(shell.run("kernelc run old steps '[[1, 4, 9]]' 1"), "[[3, 5]]");
-    if shell.has("kernelc devices") {
+    if shell.has("kernelc devices | grep '^GPU 0'") {
         assert_eq!(shell.ends(0, "kernelc run old steps '[[1, 4, 9]]' 1 --backend gpu").0, "[[3, 5]]\n");
     }
 }

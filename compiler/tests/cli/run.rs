@@ -81,6 +81,7 @@ kernel bump(x: inout ... * float32) -> ... * bool:
     shell.says(1, "kernelc run k.k count 3", "N");
     shell.says(2, "kernelc run k.k count 3 --size N=-1", "like N=10");
     assert_eq!(shell.run("kernelc run k.k bump '[1, 2]'"), "[False, True]\n[2.0, 3.0]");
+    shell.says(1, "kernelc run k.k bump '[1e300]'", "no loop takes");
     assert_eq!(
         shell.run("kernelc run k.k bump '[[1], [null, 2]]'"),
         "[[False],\n [null, True]]\n[[2.0],\n [null, 3.0]]"

@@ -117,6 +117,7 @@ fn messages_come_as_json() {
     let [note] = &messages(0, "kernelc build kernels.k --name math")[..] else { panic!("one message") };
     assert_eq!([&note["level"], &note["span"]], [&json!("note"), &Value::Null]);
     assert_eq!(messages(1, "kernelc build kernels.k -o k.k")[0]["level"], "error");
+    assert_eq!(messages(1, "kernelc check absent.k")[0]["span"], Value::Null);
 }
 
 #[test]

@@ -23,7 +23,7 @@ impl Inspect {
             let libraries = Vec::from_iter(folder::libraries(&self.path)?.iter().map(|built| library(&built.manifest)));
             return console::print(&console::printable(&libraries.join("\n")));
         }
-        if self.path.extension().is_some_and(|suffix| suffix == "k") {
+        if self.path.extension().is_some_and(|suffix| suffix == "k" || suffix == "py") {
             return Err(Failure::Usage(
                 "`inspect` takes what `kernelc build` wrote; for a source file, try `explain`".into(),
             ));

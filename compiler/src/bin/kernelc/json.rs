@@ -26,8 +26,12 @@ pub fn plain(level: &str, message: &str, rendered: &str) -> String {
     line.to_string()
 }
 
+/// Null for a file as a whole, which has no text if it could not be read.
 fn place(sources: &Sources, span: Span) -> Value {
     let span = sources.original(span);
+    if sources.file(span.file).text.is_empty() {
+        return Value::Null;
+    }
     let ((line, column), end) = (sources.position(span), sources.position(Span { start: span.end, ..span }));
     let file = &sources.file(span.file).name;
     json!({"file": file, "line": line, "column": column, "end_line": end.0, "end_column": end.1})

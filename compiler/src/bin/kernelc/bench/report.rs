@@ -1,6 +1,6 @@
 //! What `bench` prints.
 
-use kernelrt::{Extent, View};
+use kernelrt::{Axis, Extent, View};
 
 use crate::console::{self, Result, counted};
 
@@ -46,12 +46,9 @@ impl Report {
 }
 
 fn datashape(view: &View) -> String {
-    let sizes = match view.axes() {
-        [] => Vec::from_iter(view.shape().iter().map(usize::to_string)),
-        axes => Vec::from_iter(axes.iter().map(|axis| match axis.extent {
-            Extent::Fixed(size) => size.to_string(),
-            _ => "var".into(),
-        })),
+    let size = |axis: Axis| match axis.extent {
+        Extent::Fixed(size) => format!("{size} * "),
+        _ => "var * ".into(),
     };
-    String::from_iter(sizes.iter().map(|size| format!("{size} * "))) + view.dtype().name()
+    String::from_iter(view.all_axes().into_iter().map(size)) + view.dtype().name()
 }

@@ -31,11 +31,8 @@ impl Input {
                 let dtypes =
                     Vec::from_iter(kernel.loops.iter().map(|one_loop| one_loop.dtypes[index]).filter(|_| is_inout));
                 let array = literal::parse(text).and_then(|literal| to_array(&literal, &dtypes));
-                vec![
-                    array
-                        .map_err(|cause| console::error(format!("the literal for `{}`: {cause}", parameter.name)))?
-                        .into(),
-                ]
+                let blame = |cause| console::error(format!("the literal for `{}`: {cause}", parameter.name));
+                vec![array.map_err(blame)?.into()]
             }
             None => Location::parse(word).load_batches()?,
         };
@@ -57,8 +54,7 @@ impl Input {
     }
 
     pub fn rank(&self) -> usize {
-        let view = self.batches[0].view();
-        if view.axes().is_empty() { view.shape().len() } else { view.axes().len() }
+        self.batches[0].view().rank()
     }
 
     pub fn row_count(&self) -> usize {

@@ -60,7 +60,7 @@ fn axis<'a>((offsets, validity): &'a (Vec<i32>, Vec<u8>)) -> Axis<'a> {
     }
 }
 
-/// None if the dtype is of a lower kind, or is an integer that cannot hold it.
+/// None if the dtype is of a lower kind, or cannot hold the number.
 fn encode(number: Number, dtype: DType) -> Option<Vec<u8>> {
     let (integer, re, im) = match number {
         Number::Bool(value) => (Some(i128::from(value)), value.into(), None),
@@ -68,19 +68,25 @@ fn encode(number: Number, dtype: DType) -> Option<Vec<u8>> {
         Number::Float(value) => (None, value, None),
         Number::Complex(re, im) => (None, re, Some(im)),
     };
-    let float = |value: f64| match dtype {
-        DType::Float16 => F16::from_f64(value).0.to_le_bytes().to_vec(),
-        DType::BFloat16 => BF16::from_f64(value).0.to_le_bytes().to_vec(),
-        DType::Float32 | DType::Complex64 => (value as f32).to_le_bytes().to_vec(),
-        _ => value.to_le_bytes().to_vec(),
-    };
     match dtype.kind() {
         Kind::Bool => matches!(number, Number::Bool(_)).then(|| vec![re as u8]),
         Kind::Signed | Kind::Unsigned => {
             let (value, (least, most)) = integer.zip(dtype.integer_range())?;
             (least..=most).contains(&value).then(|| value.to_le_bytes()[..dtype.size()].to_vec())
         }
-        Kind::Float => im.is_none().then(|| float(re)),
-        Kind::Complex => Some([float(re), float(im.unwrap_or(0.0))].concat()),
+        Kind::Float => encode_float(re, dtype).filter(|_| im.is_none()),
+        Kind::Complex => Some([encode_float(re, dtype)?, encode_float(im.unwrap_or(0.0), dtype)?].concat()),
     }
+}
+
+/// A float, or one part of a complex number. It may round, but not to infinity.
+fn encode_float(value: f64, dtype: DType) -> Option<Vec<u8>> {
+    let (half, brain, single) = (F16::from_f64(value), BF16::from_f64(value), value as f32);
+    let (bytes, rounded) = match dtype {
+        DType::Float16 => (half.0.to_le_bytes().to_vec(), half.to_f32()),
+        DType::BFloat16 => (brain.0.to_le_bytes().to_vec(), brain.to_f32()),
+        DType::Float32 | DType::Complex64 => (single.to_le_bytes().to_vec(), single),
+        _ => return Some(value.to_le_bytes().to_vec()),
+    };
+    (rounded.is_infinite() == value.is_infinite()).then_some(bytes)
 }

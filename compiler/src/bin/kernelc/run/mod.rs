@@ -1,6 +1,7 @@
 //! `kernelc run`
 
 pub mod code;
+mod fault;
 pub mod input;
 mod literal;
 mod literal_array;

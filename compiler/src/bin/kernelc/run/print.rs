@@ -1,30 +1,25 @@
 //! Prints an array as NumPy lays it out, in a spelling that `run` reads back as a literal.
 
 use std::fmt::Debug;
+use std::ops::Range;
 
-use kernelrt::{Axis, BF16, DType, Extent, F16, Kind, View};
+use kernelrt::{Axis, BF16, DType, F16, Kind, View};
 
 /// An array with more items than this shows only the ends of each list.
 const ABRIDGE_ABOVE: usize = 1000;
 const EDGE_ITEMS: usize = 3;
+/// The ends alone are past counting in an array of many dimensions, so it shows no more lists than this.
+const MOST_LISTS: usize = 10_000;
 const LINE_WIDTH: usize = 100;
 
 /// `view` is in C order, as results are.
 pub fn array(view: View) -> String {
-    let axes: Vec<Axis> = match view.axes() {
-        [] => view.shape().iter().map(|&size| Extent::Fixed(size).into()).collect(),
-        axes => axes.to_vec(),
-    };
-    let mut items = 0..1;
+    let (axes, mut items) = (view.all_axes(), 0..1);
     let abridged = axes.iter().any(|axis| {
-        items = if items.is_empty() {
-            0..0
-        } else {
-            axis.extent.row(items.start).start..axis.extent.row(items.end - 1).end
-        };
+        items = axis.extent.rows(items.clone());
         items.len() > ABRIDGE_ABOVE
     });
-    let tree = Tree::of(view, &axes, 0, abridged);
+    let tree = Selection { view, abridged, lists: 0 }.tree(&axes, 0);
     let mut text = String::new();
     tree.write(&mut text, 0, if axes.len() > 1 && view.axes().is_empty() { tree.widest() } else { 0 });
     text
@@ -36,22 +31,35 @@ enum Tree {
     List(Vec<Tree>),
 }
 
-impl Tree {
-    /// The row of the first of `axes` with this index, or the value if there are none.
-    fn of(view: View, axes: &[Axis], index: usize, abridged: bool) -> Tree {
-        let Some((axis, inner)) = axes.split_first() else { return Tree::Word(element(view, index)) };
-        let item = |item| {
-            if axis.is_present(item) { Tree::of(view, inner, item, abridged) } else { Tree::Word("null".into()) }
-        };
-        let items = axis.extent.row(index);
-        Tree::List(if abridged && items.len() > 2 * EDGE_ITEMS {
-            let (first, last) = (items.start..items.start + EDGE_ITEMS, items.end - EDGE_ITEMS..items.end);
-            first.map(item).chain([Tree::Gap]).chain(last.map(item)).collect()
-        } else {
-            items.map(item).collect()
-        })
-    }
+/// Chooses the items to show.
+struct Selection<'a> {
+    view: View<'a>,
+    abridged: bool,
+    /// How many have been begun.
+    lists: usize,
+}
 
+impl Selection<'_> {
+    /// The row of the first of `axes` with this index, or the value if there are none.
+    fn tree(&mut self, axes: &[Axis], index: usize) -> Tree {
+        let Some((axis, inner)) = axes.split_first() else { return Tree::Word(element(self.view, index)) };
+        self.lists += 1;
+        if self.abridged && self.lists > MOST_LISTS {
+            return Tree::Gap;
+        }
+        let Range { start, end } = axis.extent.row(index);
+        let has_gap = self.abridged && end - start > 2 * EDGE_ITEMS;
+        let gap = if has_gap { start + EDGE_ITEMS..end - EDGE_ITEMS } else { end..end };
+        let item = |item| if axis.is_present(item) { self.tree(inner, item) } else { Tree::Word("null".into()) };
+        let mut items = Vec::from_iter((start..gap.start).chain(gap.end..end).map(item));
+        if has_gap {
+            items.insert(EDGE_ITEMS, Tree::Gap);
+        }
+        Tree::List(items)
+    }
+}
+
+impl Tree {
     fn widest(&self) -> usize {
         match self {
             Tree::Word(word) => word.len(),
@@ -159,5 +167,7 @@ mod tests {
         assert_eq!(array(View::from(&numbers)), "[0, 1, 2, ..., 998, 999, 1000]");
         let wrapped = array(View::from(&numbers[..1000]));
         assert!(wrapped.lines().all(|line| line.len() <= LINE_WIDTH) && wrapped.contains("500"));
+        let deep = [&[2; 50][..], &[0]].concat();
+        assert!(array(View::new(&numbers[..0], &deep).unwrap()).ends_with("...]"));
     }
 }
