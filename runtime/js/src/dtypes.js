@@ -1,6 +1,6 @@
 // Element types, the typed arrays that hold them, and NumPy's rule for which convert without loss.
 
-import { KernelError, causedBy, shapeText } from "./errors.js";
+import { KernelError, causedBy, shapeText, valueText } from "./errors.js";
 
 /** @import { DType, Dense, Elements } from "./types.js" */
 
@@ -83,10 +83,8 @@ export function byteSize(dtype, shape) {
         throw new KernelError("Argument", `there is no dtype \`${dtype}\`; the dtypes are ${DTYPE_NAMES.join(", ")}`);
     }
     if (!Array.isArray(shape) || !shape.every((size) => Number.isInteger(size) && size >= 0)) {
-        throw new KernelError(
-            "Argument",
-            `a shape is a list of sizes, not ${Array.isArray(shape) ? `[${shape}]` : shape}`,
-        );
+        const given = Array.isArray(shape) ? `[${shape.map(valueText)}]` : valueText(shape);
+        throw new KernelError("Argument", `a shape is a list of sizes, not ${given}`);
     }
     checkRank(shape.length);
     const span = shape.reduce((bytes, size) => bytes * (size || 1), DTYPES[dtype].size);

@@ -83,6 +83,7 @@ export function isRecord(value) {
  */
 export function valueText(value) {
     if (typeof value === "string") return `the string ${JSON.stringify(value.slice(0, 40))}`;
+    if (typeof value === "bigint") return `${value}n`;
     if (Object(value) !== value) return String(value);
     const type = Object.prototype.toString.call(value).slice(8, -1);
     return `${/^[AEIO]/.test(type) ? "an" : "a"} ${type}`;

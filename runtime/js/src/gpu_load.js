@@ -28,7 +28,9 @@ export async function loadWebGpu(library, options = {}) {
         const why = globalThis.isSecureContext === false ? "it needs HTTPS or localhost" : "navigator.gpu is missing";
         throw new KernelError("Backend", `WebGPU is not available here: ${why}`);
     }
-    const adapter = await entry.requestAdapter(options);
+    const adapter = await entry.requestAdapter(options).catch((cause) => {
+        throw causedBy("Argument", "WebGPU refused the options", cause);
+    });
     if (!adapter) throw new KernelError("Backend", "WebGPU has no adapter: the browser found no GPU that it may use");
     const requiredLimits = Object.fromEntries(RAISED_LIMITS.map((limit) => [limit, adapter.limits[limit]]));
     const device = await adapter.requestDevice({ requiredLimits }).catch((cause) => {

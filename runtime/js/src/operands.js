@@ -111,7 +111,9 @@ function denseOperand({ data, shape: given, dtype: named, strides }) {
         );
     }
     const exact = view.constructor === container;
-    return { dtype, shape, bytes, data: exact ? view : elementsAt(dtype, view.buffer, view.byteOffset, bytes) };
+    const elements = exact ? view : elementsAt(dtype, view.buffer, view.byteOffset, bytes);
+    // A GPU's call reads the shape later, when the caller may have changed it.
+    return { dtype, shape: [...shape], bytes, data: elements };
 }
 
 /**
@@ -137,19 +139,29 @@ function literalOperand(value) {
     for (let first = value; Array.isArray(first); first = first[0]) checkRank(shape.push(first.length));
     /** @type {Scalar[]} */
     const numbers = [];
-    let rank = -1;
     /** @type {(item: unknown, depth: number) => void} */
     const visit = (item, depth) => {
+        if (depth > 0 && (ArrayBuffer.isView(item) || (isRecord(item) && "shape" in item))) {
+            throw new KernelError("Argument", "a list holds numbers, not arrays; pass one array as { data, shape }");
+        }
         if ((Array.isArray(item) ? item.length : undefined) !== shape[depth]) {
             throw new KernelError("Argument", "its lists differ in length or depth");
         }
         if (Array.isArray(item)) for (const inner of item) visit(inner, depth + 1);
-        else {
-            rank = Math.max(rank, LITERAL_DTYPES.indexOf(scalarDtype(item)));
-            numbers.push(/** @type {Scalar} */ (item));
-        }
+        else numbers.push(/** @type {Scalar} */ (item));
     };
     visit(value, 0);
+    return literalOf(numbers, shape);
+}
+
+/**
+ * @param {Scalar[]} numbers
+ * @param {readonly number[]} shape
+ * @returns {Operand}
+ */
+export function literalOf(numbers, shape) {
+    let rank = -1;
+    for (const number of numbers) rank = Math.max(rank, LITERAL_DTYPES.indexOf(scalarDtype(number)));
     let dtype = LITERAL_DTYPES[rank] ?? "float64";
     if (dtype === "uint64" && numbers.some((number) => Number(number) < 0)) dtype = "float64";
     return { dtype, shape, bytes: numbers.length * DTYPES[dtype].size, numbers };

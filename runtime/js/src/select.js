@@ -4,6 +4,7 @@ import { holdsNumbers, partsOf } from "./casts.js";
 import { argumentLabel } from "./description.js";
 import { castsSafely, isInteger } from "./dtypes.js";
 import { KernelError } from "./errors.js";
+import { literalOf } from "./operands.js";
 
 /**
  * @import { Argument, Kernel, Loop } from "./description.js"
@@ -11,12 +12,22 @@ import { KernelError } from "./errors.js";
  */
 
 /**
- * The loop whose dtypes match exactly, else the first to which every input casts safely. Literals match whatever holds
- * them; between loops that differ only in those, the literals' own dtypes decide by the same rule.
  * @param {Kernel} kernel
  * @param {(Operand | undefined)[]} operands Undefined for a result that the call allocates.
  */
 export function selectLoop(kernel, operands) {
+    const loop = bestLoop(kernel, operands) ?? bestLoop(kernel, operands.map(withoutMinusZero));
+    if (loop) return loop;
+    throw noLoop(kernel, operands);
+}
+
+/**
+ * The loop whose dtypes match exactly, else the first to which every input casts safely. Literals match whatever holds
+ * them; between loops that differ only in those, the literals' own dtypes decide by the same rule.
+ * @param {Kernel} kernel
+ * @param {(Operand | undefined)[]} operands
+ */
+function bestLoop(kernel, operands) {
     /** @type {(a: Loop, b: Loop) => boolean} */
     const sameForArrays = (a, b) => operands.every((own, at) => !own || own.numbers || a.dtypes[at] === b.dtypes[at]);
     let best;
@@ -28,12 +39,7 @@ export function selectLoop(kernel, operands) {
             best = found;
         }
     }
-    if (best) return best.loop;
-    const passed = operands.flatMap((own, at) =>
-        own ? [`${argumentLabel(kernel, at)}: ${operandText(own, kernel.arguments[at])}`] : [],
-    );
-    const signatures = kernel.loops.map((loop) => `\n  ${loop.signature}`).join("");
-    throw new KernelError("Type", `no loop takes ${passed.join(", ")}. The loops are:${signatures}`);
+    return best?.loop;
 }
 
 /**
@@ -66,11 +72,50 @@ function neverCast({ role, outer, core }) {
 }
 
 /**
- * @param {Operand} operand
- * @param {Argument} argument
+ * `-n` is the float -0 when `n` is 0, and a kernel of integers must still take it.
+ * @param {Operand | undefined} operand
  */
-function operandText({ dtype, shape, numbers }, argument) {
-    if (!numbers) return neverCast(argument) ? `${dtype} (${neverCast(argument)} is never cast)` : dtype;
+function withoutMinusZero(operand) {
+    if (!operand?.numbers) return operand;
+    const numbers = operand.numbers.map((number) => (number === 0 ? 0 : number));
+    return literalOf(numbers, operand.shape);
+}
+
+/**
+ * @param {Kernel} kernel
+ * @param {(Operand | undefined)[]} operands
+ */
+function noLoop(kernel, operands) {
+    const misfit = misfitText(kernel, operands);
+    const passed = operands.flatMap((own, at) => {
+        if (!own) return [];
+        const rule = !own.numbers && !misfit && neverCast(kernel.arguments[at]);
+        return `${argumentLabel(kernel, at)}: ${operandText(own)}${rule ? ` (${rule} is never cast)` : ""}`;
+    });
+    const signatures = kernel.loops.map((loop) => `\n  ${loop.signature}`).join("");
+    return new KernelError("Type", `no loop takes ${passed.join(", ")}. The loops are:${signatures}${misfit}`);
+}
+
+/**
+ * A line about a number that is out of range, if a loop would take the call but for that.
+ * @param {Kernel} kernel
+ * @param {(Operand | undefined)[]} operands
+ */
+function misfitText(kernel, operands) {
+    const withZeros = operands.map((own) => (own?.numbers ? { ...own, numbers: [0] } : own));
+    const loop = bestLoop(kernel, withZeros);
+    for (const [at, dtype] of loop?.dtypes.entries() ?? []) {
+        const own = operands[at];
+        const number = own?.numbers?.find((one) => !holdsNumbers(dtype, own.dtype, [one]));
+        if (number)
+            return `\n${argumentLabel(kernel, at)}: ${operandText(literalOf([number], []))} does not fit ${dtype}`;
+    }
+    return "";
+}
+
+/** @param {Operand} operand */
+function operandText({ dtype, shape, numbers }) {
+    if (!numbers) return dtype;
     if (shape.length > 0) return `a literal of ${dtype} numbers`;
     if (dtype === "bool" || isInteger(dtype)) return `the number ${numbers[0]}`;
     const [re, im] = partsOf(numbers[0]).map(floatText);

@@ -24,7 +24,7 @@ export function toSource(source) {
     if (source instanceof Blob) return blobSource(source);
     if (source instanceof Request) return serverSource(source);
     if (source instanceof URL || typeof source === "string") {
-        return String(source).startsWith("file:") ? diskSource(new URL(source)) : serverSource(source);
+        return String(source).startsWith("file:") ? diskSource(new URL(source)) : serverSource(toRequest(source));
     }
     throw new KernelError("Argument", `expected an ArrayBuffer, a Blob or a URL, but got ${valueText(source)}`);
 }
@@ -33,7 +33,21 @@ export function toSource(source) {
 export function nodeFiles() {
     // A variable hides the name from bundlers, which would look for it on behalf of a browser.
     const name = "node:fs/promises";
-    return import(/* webpackIgnore: true */ /* @vite-ignore */ name);
+    return import(/* webpackIgnore: true */ /* @vite-ignore */ name).catch((cause) => {
+        throw new Error("only Node can read a file: URL, so serve the file over HTTP", { cause });
+    });
+}
+
+/**
+ * A relative address is resolved now, since the page's own may change.
+ * @param {URL | string} address
+ */
+function toRequest(address) {
+    try {
+        return new Request(address);
+    } catch (cause) {
+        throw causedBy("Argument", "expected a URL, such as Node's pathToFileURL makes of a path", cause);
+    }
 }
 
 /**
@@ -117,18 +131,18 @@ function diskSource(url) {
 }
 
 /**
- * @param {URL | Request | string} address
+ * @param {Request} request
  * @returns {Source}
  */
-function serverSource(address) {
+function serverSource(request) {
     /** @type {string | undefined} */
     let firstVersion;
     /** @type {(start: number, into: Uint8Array) => Promise<{ size: number, filled: number }>} */
     const fetchRange = async (start, into) => {
-        const headers = new Headers(address instanceof Request ? address.headers : {});
+        const headers = new Headers(request.headers);
         const asked = `${start}-${start + into.length - 1}`;
         headers.set("Range", `bytes=${asked}`);
-        const response = await fetch(address, { headers, cache: "no-store" });
+        const response = await fetch(request, { headers, cache: "no-store" });
         try {
             const size = rangedSize(response, asked);
             const version = [size, response.headers.get("ETag"), response.headers.get("Last-Modified")].join();

@@ -46,27 +46,34 @@ export class StoredArray {
     }
 
     /**
-     * @param {number} start
-     * @param {number} end
+     * @param {number} [start]
+     * @param {number} [end]
      * @param {Uint8Array} [room] Bytes to reuse, for `stream`.
      */
-    async slice(start, end, room) {
+    async slice(start = 0, end = this.shape[0], room) {
         const row = this.#rowBytes();
-        if (![start, end].every(Number.isInteger) || start < 0 || start > end || end > this.shape[0]) {
-            const rows = `rows ${valueText(start)} to ${valueText(end)}`;
+        [start, end] = [this.#rowNumber(start), this.#rowNumber(end)];
+        const rows = `rows ${start} to ${end}`;
+        if (start < 0 || start > end || end > this.shape[0]) {
             throw new KernelError("Index", `${this.#reader.name}: ${rows} are out of bounds for size ${this.shape[0]}`);
         }
-        return this.#dense([end - start, ...this.shape.slice(1)], start * row, `rows ${start} to ${end}`, room);
+        return this.#dense([end - start, ...this.shape.slice(1)], start * row, rows, room);
     }
 
     /** @param {Iterable<number | bigint>} indices */
     async rows(indices) {
         const row = this.#rowBytes();
+        if (!(Symbol.iterator in Object(indices))) {
+            throw new KernelError(
+                "Argument",
+                `${this.#reader.name}: expected a list of rows, but got ${valueText(indices)}`,
+            );
+        }
         const wanted = Array.from(indices, (given, place) => {
-            const index = typeof given === "bigint" ? Number(given) : given;
-            if (Number.isInteger(index) && index >= 0 && index < this.shape[0]) return { index, place };
+            const index = this.#rowNumber(given);
+            if (index >= 0 && index < this.shape[0]) return { index, place };
             const bounds = `is out of bounds for size ${this.shape[0]}`;
-            throw new KernelError("Index", `${this.#reader.name}: row ${valueText(given)} ${bounds}`);
+            throw new KernelError("Index", `${this.#reader.name}: row ${given} ${bounds}`);
         });
         const array = newDense(this.dtype, [wanted.length, ...this.shape.slice(1)]);
         /** @type {{ start: number, end: number, members: typeof wanted }[]} */
@@ -88,6 +95,12 @@ export class StoredArray {
         // After a failure, the other readers find nothing left to do.
         await Promise.all(Array.from({ length: PARALLEL_READS }, readRuns)).finally(() => (runs.length = 0));
         return array;
+    }
+
+    /** @param {number | bigint} given */
+    #rowNumber(given) {
+        if (typeof given === "bigint" || Number.isInteger(given)) return Number(given);
+        throw new KernelError("Index", `${this.#reader.name}: a row's number is an integer, not ${valueText(given)}`);
     }
 
     #isTransposed() {

@@ -46,8 +46,8 @@ export interface Stored {
     readonly shape: readonly number[];
     readonly dtype: DType;
     read(): Promise<Dense>;
-    /** The rows from `start` up to `end`. */
-    slice(start: number, end: number): Promise<Dense>;
+    /** The rows from `start` up to `end`, which are by default the first row and the end of the array. */
+    slice(start?: number, end?: number): Promise<Dense>;
     /** These rows, in this order. No other is fetched. */
     rows(indices: Iterable<number | bigint>): Promise<Dense>;
 }
@@ -79,7 +79,7 @@ export interface StreamOptions {
 }
 
 export interface LoadOptions {
-    /** The module, if it is not beside this file. */
+    /** The module, if it is not beside this file. A string is a URL relative to the page, or in Node to this file. */
     wasm?: string | URL | Response | BufferSource | WebAssembly.Module;
     /** By default `relaxed` where the engine fuses a multiply-add, and `simd128` elsewhere. */
     variant?: "simd128" | "relaxed";
@@ -116,6 +116,7 @@ export type ErrorKind =
 
 /** Why a call, a load or a read failed. */
 export class KernelError extends Error {
+    private constructor();
     kind: ErrorKind;
     /** Where the kernel's body failed, if it did. `source` is the text of that line. */
     location: { file: string; line: number; column: number; source: string } | undefined;

@@ -1,6 +1,7 @@
 // Fetches a library's module, and chooses its variant for this engine.
 
-import { KernelError, causedBy, checkOptions } from "./errors.js";
+import { bytesOf } from "./dtypes.js";
+import { KernelError, causedBy, checkOptions, valueText } from "./errors.js";
 import { bindKernels } from "./library.js";
 import { nodeFiles } from "./sources.js";
 import { WasmDevice } from "./wasm_device.js";
@@ -9,6 +10,8 @@ import { WasmDevice } from "./wasm_device.js";
  * @import { Description } from "./description.js"
  * @import { LoadOptions } from "./types.js"
  */
+
+const WASM_MAGIC = "\0asm";
 
 /**
  * @param {Description} library
@@ -24,8 +27,12 @@ export async function loadWasm(library, url, options = {}) {
     }
     const variant = await chooseVariant(module, options.variant);
     const [relaxed] = variant === "relaxed" ? WebAssembly.Module.customSections(module, "relaxed") : [];
-    const chosen = relaxed ? await WebAssembly.compile(relaxed) : module;
-    return bindKernels(library, await WasmDevice.instantiate(chosen, variant));
+    try {
+        const chosen = relaxed ? await WebAssembly.compile(relaxed) : module;
+        return bindKernels(library, await WasmDevice.instantiate(chosen, variant));
+    } catch (cause) {
+        throw causedBy("Backend", "cannot start the module", cause);
+    }
 }
 
 /**
@@ -34,31 +41,45 @@ export async function loadWasm(library, url, options = {}) {
  */
 async function compileModule(source, base) {
     if (source instanceof WebAssembly.Module) return source;
-    const place = typeof source === "string" ? new URL(source, globalThis.location?.href ?? base) : source;
-    const name = place instanceof URL ? place.href : place instanceof Response ? place.url : "";
-    let bytes;
-    try {
-        bytes = await moduleBytes(place);
-    } catch (cause) {
-        throw causedBy("Io", `cannot fetch ${name || "the module"}`, cause);
+    const [name, bytes] = await moduleBytes(source, base);
+    // Many servers answer an unknown path with their front page.
+    if (String.fromCharCode(...bytes.subarray(0, WASM_MAGIC.length)) !== WASM_MAGIC) {
+        throw new KernelError("Table", `${name} is not WebAssembly`);
     }
     try {
-        return await WebAssembly.compile(bytes);
+        return await WebAssembly.compile(/** @type {BufferSource} */ (bytes));
     } catch (cause) {
-        throw causedBy("Backend", `cannot compile ${name || "the module"}, which needs WebAssembly SIMD`, cause);
+        throw causedBy("Backend", `cannot compile ${name}, which needs WebAssembly SIMD`, cause);
     }
 }
 
 /**
- * @param {URL | Response | BufferSource} place
- * @returns {Promise<BufferSource>}
+ * With what a message calls them.
+ * @param {unknown} source
+ * @param {URL} base
+ * @returns {Promise<[string, Uint8Array]>}
  */
-async function moduleBytes(place) {
-    if (place instanceof URL && place.protocol === "file:") return (await nodeFiles()).readFile(place);
-    const response = place instanceof URL ? await fetch(place) : place;
-    if (!(response instanceof Response)) return response;
+async function moduleBytes(source, base) {
+    if (source instanceof ArrayBuffer) return ["the module", new Uint8Array(source)];
+    if (ArrayBuffer.isView(source)) return ["the module", bytesOf(source)];
+    if (!(typeof source === "string" || source instanceof URL || source instanceof Response)) {
+        throw new KernelError("Argument", `\`wasm\` is ${valueText(source)}, not a URL, a Response, bytes or a module`);
+    }
+    let name = source instanceof Response ? source.url || "the module" : String(source);
+    try {
+        if (source instanceof Response) return [name, await bodyOf(source)];
+        const url = new URL(source, globalThis.location?.href ?? base);
+        name = url.href;
+        return [name, await (url.protocol === "file:" ? (await nodeFiles()).readFile(url) : bodyOf(await fetch(url)))];
+    } catch (cause) {
+        throw causedBy("Io", `cannot fetch ${name}`, cause);
+    }
+}
+
+/** @param {Response} response */
+async function bodyOf(response) {
     if (!response.ok) throw new Error(`the server answered ${response.status}`);
-    return response.arrayBuffer();
+    return new Uint8Array(await response.arrayBuffer());
 }
 
 /**

@@ -132,6 +132,21 @@ test("a server that ignores ranges, or fails during a stream", async () => {
     assert.deepEqual(ends, [100]);
 });
 
+test("a page cannot read a file: URL", async () => {
+    const error = await inPage(({ load, failure }) => failure(load({ wasm: "file:///kernels.wasm" })));
+    assert.match(error, /^Io: cannot fetch file:.*only Node can read a file: URL/);
+});
+
+test("a call on the GPU takes its inputs' shapes when it is made", async () => {
+    const sums = await inPage(async ({ g }) => {
+        const x = { data: Float32Array.of(1, 2, 3, 4, 5, 6), shape: [2, 3] };
+        const call = g.total(x);
+        x.shape.reverse();
+        return [...(await call).data];
+    });
+    assert.deepEqual(sums, [6, 15]);
+});
+
 test("arrays stay on the GPU, and calls run in order without being awaited", async () => {
     const values = await inPage(async ({ keep, zeros, g }) => {
         const source = Float32Array.of(1, 2, 3);
@@ -183,6 +198,7 @@ test("errors on the GPU", async () => {
                 g.total(foreign),
                 thrown(() => k.total(kept)),
                 thrown(() => zeros(g, "int8", [2 ** 32])),
+                loadGpu({ powerPreference: "most" }),
                 g.halve(Int32Array.of(1)),
             ].map(failure),
         );
@@ -194,6 +210,7 @@ test("errors on the GPU", async () => {
         /^Argument: total: an array belongs to another loadGpu/,
         /^Argument: total: an array is on a GPU/,
         /^Memory: an array has 4294967296 bytes, but this GPU binds \d+ at most/,
+        /^Argument: WebGPU refused the options/,
         /^no error$/,
     ].forEach((pattern, at) => assert.match(errors[at], pattern));
 });

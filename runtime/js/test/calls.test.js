@@ -118,6 +118,10 @@ test("malformed arguments", () => {
         [[Promise.resolve(data)], /but got a Promise/],
         [[["1"]], /but got the string "1"/],
         [[[[1], [1, 2]]], "`x`: its lists differ in length or depth"],
+        [[[data, data]], "`x`: a list holds numbers, not arrays; pass one array as { data, shape }"],
+        [[[[1], k.total(data)]], /a list holds numbers, not arrays/],
+        [[{ data, shape: Int32Array.of(2, 2) }], "`x`: a shape is a list of sizes, not an Int32Array"],
+        [[{ data, shape: [4n] }], "`x`: a shape is a list of sizes, not [4n]"],
         [[endless], "`x`: an array has 65 dimensions, and the limit is 64"],
         [[new DataView(data.buffer)], "`x`: its data is a DataView, not a typed array"],
         [[{ data, shape: [2, 3] }], "`x`: the shape (2, 3) needs 6 elements, not 4"],
@@ -135,6 +139,20 @@ test("malformed arguments", () => {
         () => k.axpy(1, { re: 1, im: 1 }, 1),
         /The loops are:\n {2}\.\.\. \* float32, .*\n {2}\.\.\. \* float64, .*$/,
     );
+});
+
+test("a number that is out of range is named as the cause", () => {
+    const counts = new Uint8Array(2);
+    for (const by of [300, [1, 300]]) {
+        assert.throws(() => k.bump(counts, by), /`counts`: uint8, `by`: .*\n`by`: the number 300 does not fit uint8$/s);
+    }
+    assert.throws(() => k.bump(new Int8Array(2), 300), /int8 \(an inout is never cast\).*void$/s);
+});
+
+test("-0 keeps its sign as a float, and is 0 to a kernel of integers", () => {
+    assert.deepEqual(k.axpy(1, -0, -0).data, Float64Array.of(-0));
+    assert.deepEqual(k.then_([-0, 1]).data, Int32Array.of(1, 2));
+    assert.throws(() => k.then_([-0, 0.5]), { kind: "Type" });
 });
 
 test("a stream cuts what has rows, and shares the rest", async () => {
@@ -178,6 +196,9 @@ test("where the module comes from", async () => {
     await assert.rejects(load({ variant: "avx2" }), /there is no variant `avx2`/);
     await assert.rejects(load({ wasm: "missing.wasm" }), { kind: "Io", message: /cannot fetch file:.*missing.wasm/ });
     await assert.rejects(load({ wasm: new Response("", { status: 404 }) }), /the server answered 404/);
+    await assert.rejects(load({ wasm: new Response("<!doctype html>") }), /the module is not WebAssembly/);
+    await assert.rejects(load({ wasm: Promise.resolve(bytes) }), { kind: "Argument", message: /is a Promise/ });
+    await assert.rejects(load({ wasm: "http://[" }), { kind: "Io", message: /Invalid URL/ });
     await assert.rejects(load({ wasm: bytes.subarray(0, 99) }), { kind: "Backend", message: /cannot compile/ });
     await assert.rejects(load({ wasm: bytes.subarray(0, 8) }), {
         kind: "Table",

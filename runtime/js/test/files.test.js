@@ -65,6 +65,8 @@ for (const [where, source] of Object.entries(SOURCES)) {
         const stored = await holding(source("int16-big.npy")).open("x");
         const row = (n) => Array.from({ length: 12 }, (_, at) => 12 * n + at);
         assert.deepEqual(await stored.slice(1, 2), counting("int16", row(1), [1, 3, 4]));
+        assert.deepEqual(await stored.slice(1), await stored.slice(1, 2));
+        assert.deepEqual(await stored.slice(), await stored.read());
         assert.deepEqual(await stored.rows([1, 0n, 1]), counting("int16", [1, 0, 1].flatMap(row), [3, 3, 4]));
         assert.deepEqual(await stored.slice(2, 2), newDense("int16", [0, 3, 4]));
         assert.deepEqual(await stored.rows([]), newDense("int16", [0, 3, 4]));
@@ -78,6 +80,7 @@ test("a buffer is moved, and its arrays are views of it", async () => {
     assert.equal((await files.load("x")).data.buffer, (await files.load("x")).data.buffer);
     assert.throws(() => holding(bytes), { kind: "Argument", message: "x: its buffer has already been moved" });
     assert.throws(() => holding(new Uint8Array(9).subarray(1)), /only a whole buffer can be moved/);
+    assert.throws(() => holding("data/table.npy"), { kind: "Argument", message: /pathToFileURL/ });
     assert.throws(() => holding(7), { message: "x: expected an ArrayBuffer, a Blob or a URL, but got 7" });
 });
 
@@ -112,6 +115,8 @@ test("names and rows that are not there", async () => {
     await assert.rejects(files.load("x", "__metadata__"), /x: there is no array `__metadata__`/);
     const stored = await files.open("x", "int8");
     for (const row of [2, -1, 0.5]) await assert.rejects(stored.rows([row]), { kind: "Index" });
+    await assert.rejects(stored.rows(1), { message: "x: expected a list of rows, but got 1" });
+    await assert.rejects(stored.slice(0.5), { message: "x: a row's number is an integer, not 0.5" });
     await assert.rejects(stored.slice(1, 3), { message: "x: rows 1 to 3 are out of bounds for size 2" });
     await assert.rejects((await holding(bytesOf("int8-fortran.npy")).open("x")).rows([0]), /in Fortran order/);
     await assert.rejects((await holding(bytesOf("scalar.npy")).open("x")).slice(0, 0), /no dimensions/);
