@@ -20,9 +20,15 @@ if TYPE_CHECKING:
     from ._gumath import register_gumath
     from ._library import Library, load
 else:
-    _MODULES = dict(
-        zip(__all__, ["errors", "errors", "library", "call", "decorator", "library", "gumath"], strict=True)
-    )
+    _MODULES = {
+        "CompileError": "._errors",
+        "CompileWarning": "._errors",
+        "Library": "._library",
+        "call": "._call",
+        "kernel": "._decorator",
+        "load": "._library",
+        "register_gumath": "._gumath",
+    }
 
     def __getattr__(name):
         import importlib
@@ -31,7 +37,7 @@ else:
             return importlib.import_module("importlib.metadata").version(__name__)
         if name not in _MODULES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        value = globals()[name] = getattr(importlib.import_module(f"._{_MODULES[name]}", __name__), name)
+        value = globals()[name] = getattr(importlib.import_module(_MODULES[name], __name__), name)
         return value
 
     def __dir__():

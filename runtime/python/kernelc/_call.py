@@ -3,6 +3,7 @@
 import operator
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, Literal
 
 import numpy as np
@@ -33,7 +34,7 @@ def call(
     found = kernel_of(kernel)
     if device not in ("cpu", "gpu"):
         raise ValueError(f"device must be 'cpu' or 'gpu', not {device!r}")
-    if threads is not None and threads < 1:
+    if threads is not None and (threads := operator.index(threads)) < 1:
         raise ValueError(f"threads must be at least 1, not {threads}")
     if len(args) != len(found.parameters):
         raise TypeError(f"{found.name}({', '.join(found.parameters)}) got {len(args)} arguments")
@@ -100,12 +101,14 @@ def _operand(value: Any) -> Any:
         raise TypeError("kernelc.call would ignore the mask of a masked array; pass pyarrow.array(x)")
     if _is_tensor(value):
         return np.from_dlpack(value)
+    with suppress(ValueError):
+        if (array := np.asarray(value, copy=False)).dtype.isnative and not isinstance(value, np.generic):
+            return array
     array = np.asarray(value)
-    if not array.dtype.isnative or isinstance(value, np.generic):
-        array = array.astype(array.dtype.newbyteorder("="))
-        # A write to the copy would be lost.
-        array.flags.writeable = False
-    return array
+    copy = array.astype(array.dtype.newbyteorder("="), copy=False).view()
+    # A write to it would be lost.
+    copy.flags.writeable = False
+    return copy
 
 
 def _is_arrow(value: object) -> bool:

@@ -28,7 +28,7 @@ class Generic(Kernel):
     def __init__(self, source: Source, contract: bool) -> None:
         node = source.node
         self.name, self.doc = node.name, ast.get_docstring(node) or ""
-        self.parameters = tuple(parameter.arg for parameter in (*node.args.posonlyargs, *node.args.args))
+        self.parameters = tuple(parameter.arg for parameter in source.parameters)
         self.results = _count_results(source, [])
         if not 0 < len(self.parameters) <= 32 - self.results:
             raise source.name_place().error("a kernel needs a parameter, and has at most 32 with its results")

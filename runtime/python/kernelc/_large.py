@@ -36,7 +36,9 @@ def call(ufunc: np.ufunc, kernel: Kernel, inputs: list[Any], outputs: list[Any])
         flags: Any = [["readonly"]] * len(inputs) + [["writeonly", "allocate", "no_broadcast"]] * len(outputs)
         allocated: Any = [*[None] * len(inputs), *results]
         outputs = list(np.nditer(typed + outputs, ["zerosize_ok"], flags, allocated).operands[len(inputs) :])
-    made = iter(_native.call(code.image, kernel.name, (*typed, *outputs), (), 0, False, False, _dtypes.named))
+    # As an array, a number might cast to an earlier loop than the one that NumPy chose.
+    args = [array if array is x else (array,) for array, x in zip(typed, inputs, strict=True)]
+    made = iter(_native.call(code.image, kernel.name, (*args, *outputs), (), 0, False, False, _dtypes.named))
     outputs = [next(made) if out is None else out for out in outputs]
     return outputs[0] if len(outputs) == 1 else tuple(outputs)
 

@@ -18,7 +18,7 @@ class Library:
         self.__path, self.__codes = path, codes
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("_Library__") or name not in self.__codes:
+        if name not in self.__codes:
             raise AttributeError(f"{self.__path} has no kernel {name!r}; it has {', '.join(self.__codes) or 'none'}")
         from ._call import callable_of
 
@@ -45,6 +45,8 @@ def load(path: str | os.PathLike[str]) -> Library:
         return Library(path, _built(path))
     if path.endswith(".py"):
         raise ValueError(f"{path} is a Python module: import it, or load the folder that `kernelc build` makes of it")
+    if path.endswith((".o", ".a", ".so", ".dylib")):
+        raise ValueError(f"{path} is only a part of what `kernelc build` made; load the folder that it is in")
     from ._compile import compile_file
 
     code = compile_file(path)
@@ -56,10 +58,12 @@ def _built(path: str) -> dict[str, Code]:
     if os.path.isdir(path):
         # The folder may hold any other JSON too.
         names = os.listdir(path)
-        manifests = [os.path.join(path, name) for name in sorted(names) if _object_path(name) in names]
-        manifests = [manifest for manifest in manifests if manifest.endswith(".json")]
-    if not manifests:
-        raise FileNotFoundError(f"there is no library in {path}; `kernelc build` makes one")
+        paired = (name for name in sorted(names) if name.endswith(".json") and _object_path(name) in names)
+        manifests = [os.path.join(path, name) for name in paired]
+        if not manifests and any(name.endswith(".wasm") for name in names):
+            raise ValueError(f"{path} was built for wasm32; load the source file, or build it without --target")
+        if not manifests:
+            raise FileNotFoundError(f"there is no library in {path}; `kernelc build` makes one")
     codes: dict[str, Code] = {}
     for manifest in manifests:
         code = _read(manifest)

@@ -35,7 +35,7 @@ def call(
 
 def from_arrow(schema: object, array: object, /) -> object: ...
 def column_dtype(column: object, /) -> str: ...
-def new_ufunc(name: str, signature: str, inputs: int, outputs: int, types: bytes, kernel: object, /) -> np.ufunc:
+def new_ufunc(name: str, signature: str, inputs: int, outputs: int, types: bytes, dispatcher: object, /) -> np.ufunc:
     """A ufunc with no loops, which calls the methods of a `Dispatcher`."""
 
 def add_loop(

@@ -22,6 +22,8 @@ class Source:
         if code.co_name == "<lambda>":
             raise CompileError("a lambda cannot be compiled; write it with `def`", code.co_filename, first)
         lines, node = _parse(_lines(function)[first - 1 :], first)
+        if isinstance(node, ast.AsyncFunctionDef):
+            raise CompileError(f"`{code.co_name}` cannot be compiled: it is `async`", code.co_filename, first)
         if not isinstance(node, ast.FunctionDef) or node.name != code.co_name:
             where = f"{code.co_filename}:{first}"
             message = f"cannot find the source of `{code.co_name}` at {where}; define it in a file or a notebook"
@@ -31,6 +33,12 @@ class Source:
         lines = ["\n"] * (first - 1) + lines
         self.file = File(code.co_filename, "".join(lines).encode())
         self._line_starts = [0, 0, *accumulate(len(line.encode()) for line in lines)]
+        for extra in (node.args.vararg, node.args.kwarg, *node.args.kwonlyargs, *node.args.defaults):
+            if extra is not None:
+                raise self.place(extra).error(
+                    "kernels and their helpers have only positional parameters, with no defaults"
+                )
+        self.parameters = [*node.args.posonlyargs, *node.args.args]
 
     def place(self, node: Any) -> Place:
         start, end = self._line_starts[node.lineno], self._line_starts[node.end_lineno]

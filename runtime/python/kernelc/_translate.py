@@ -48,12 +48,7 @@ class Translator:
 
     def function(self, source: Source, signature_names: Iterable[str] = ()) -> Function:
         """`signature_names` are the dimensions and type variables, which hide what Python has of those names."""
-        node, arguments = source.node, source.node.args
-        for extra in (arguments.vararg, arguments.kwarg, *arguments.kwonlyargs, *arguments.defaults):
-            if extra is not None:
-                message = "kernels and their helpers have only positional parameters, with no defaults"
-                raise source.place(extra).error(message)
-        parameters = [*arguments.posonlyargs, *arguments.args]
+        node, parameters = source.node, source.parameters
         body = _Body(self, source, {parameter.arg for parameter in parameters}, set(signature_names))
         statements, docstring = node.body, []
         if (text := ast.get_docstring(node)) is not None and len(statements) > 1:
@@ -166,6 +161,12 @@ class _Body(ast.NodeVisitor):
     def visit_Call(self, node: ast.Call) -> None:
         self.generic_visit(node)
         function = self.resolve(node.func)
+        if helper := _values.helper(function):
+            # The compiler would blame the helper, whose name the user never wrote.
+            count, place = len(helper[0].split(",")), self.source.place(node.func)
+            if len(node.args) != count or node.keywords:
+                wanted = "1 positional argument" if count == 1 else f"{count} positional arguments"
+                raise place.error(f"in a kernel, `{place.copy().text}` takes {wanted} and no others")
         if any(function is reduction for reduction in _values.REDUCTIONS) and len(node.args) > 1:
             # The axis may start with a bracket that its node leaves out.
             first, axis = self.source.place(node.args[0]), self.source.place(node.args[1])

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from . import _dtypes, _large, _native
+from ._code import Loop
 from ._dtypes import PYTHON_NUMBERS
 from ._errors import briefly
 from ._kernel import Kernel
@@ -40,7 +41,7 @@ class Dispatcher:
             loop = kernel.select_fixed(inputs, [dtype and self._example(dtype).dtype.name for dtype in fixed])
             inputs = []
         else:
-            loop = kernel.select(inputs)
+            loop = self._select(inputs)
             if given[0] is None and loop.dtypes[-1] != loop.dtypes[0]:
                 # Each result is the next step's input, so NumPy will cast the first element to its dtype.
                 first, result = _dtypes.named(loop.dtypes[0]), _dtypes.named(loop.dtypes[-1])
@@ -61,12 +62,23 @@ class Dispatcher:
         # NumPy looks again only if something has changed.
         return (*chosen[:count], *[None] * ufunc.nout) if chosen == given else chosen
 
+    def _select(self, examples: list[Any]) -> Loop:
+        try:
+            return self.kernel.select(examples)
+        except TypeError as error:
+            message = str(error)
+        # NumPy told only the type of each number, so the zeros that the runtime quotes are not the user's.
+        for zero, number in (("0.0+0.0j", "complex"), ("0.0", "float"), ("0", "int")):
+            message = message.replace(f"the number {zero}", f"a Python {number}")
+        raise TypeError(message)
+
     def _example(self, dtype: Any) -> Any:
+        """A value of a DType class."""
         if dtype.type in PYTHON_NUMBERS:
             return dtype.type()
         example = np.empty((), dtype.type)
         if _dtypes.name_of(example.dtype) is None:
-            raise TypeError(f"{self.kernel.name}: kernels cannot take the dtype {example.dtype.name}")
+            raise TypeError(f"{self.kernel.name}: kernels cannot take the dtype {dtype.type.__name__.rstrip('_')}")
         return example
 
     def call_with_literals(self, ufunc: np.ufunc, values: tuple[Any, ...], keywords: tuple[str, ...] | None) -> Any:

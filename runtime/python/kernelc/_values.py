@@ -12,6 +12,27 @@ from . import _dtypes
 # Where the language has another name.
 _RENAMED = {"amax": "max", "amin": "min", "around": "round", "bitwise_count": "popcount"}
 
+_OPERATORS = {
+    "add": "+",
+    "subtract": "-",
+    "multiply": "*",
+    "divide": "/",
+    "floor_divide": "//",
+    "remainder": "%",
+    "matmul": "@",
+    "bitwise_and": "&",
+    "bitwise_or": "|",
+    "bitwise_xor": "^",
+    "left_shift": "<<",
+    "right_shift": ">>",
+    "equal": "==",
+    "not_equal": "!=",
+    "less": "<",
+    "less_equal": "<=",
+    "greater": ">",
+    "greater_equal": ">=",
+}
+
 # Helpers for functions that the language lacks, or has with another meaning: their parameters and their result.
 _HELPERS = {
     "round": ("x", "int(round(x))"),
@@ -28,18 +49,15 @@ _HELPERS = {
     "np.deg2rad": ("x", "x * (pi / 180)"),
     "np.square": ("x", "x * x"),
     "np.negative": ("x", "-x"),
+    "np.positive": ("x", "+x"),
+    "np.invert": ("x", "~x"),
     "np.real": ("x", "x.real"),
     "np.imag": ("x", "x.imag"),
-    "np.add": ("x, y", "x + y"),
-    "np.subtract": ("x, y", "x - y"),
-    "np.multiply": ("x, y", "x * y"),
-    "np.divide": ("x, y", "x / y"),
-    "np.floor_divide": ("x, y", "x // y"),
-    "np.remainder": ("x, y", "x % y"),
-    "np.matmul": ("x, y", "x @ y"),
     "np.logical_and": ("x, y", "bool(x) & bool(y)"),
     "np.logical_or": ("x, y", "bool(x) | bool(y)"),
+    "np.logical_xor": ("x, y", "bool(x) ^ bool(y)"),
     "np.logical_not": ("x", "~bool(x)"),
+    **{f"np.{name}": ("x, y", f"x {operator} y") for name, operator in _OPERATORS.items()},
 }
 
 # The built-ins that those helpers and the spellings of constants use.

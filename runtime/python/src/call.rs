@@ -7,9 +7,10 @@ use kernelrt::{Arg, Complex, Error, ErrorKind, Options};
 use kernelrt_gpu::Device;
 use pyo3_ffi as ffi;
 
+use crate::gil;
 use crate::image::Image;
 use crate::numpy::{self, Strided};
-use crate::python::{self, Object, Outcome, checked, exactly, raise};
+use crate::python::{Object, Outcome, checked, exactly, raise};
 
 pub fn call([image, kernel, args, sizes, threads, on_gpu, as_arrow, descriptor_of]: &[Object; 8]) -> Outcome<Object> {
     let image = image.held::<Image>()?;
@@ -25,7 +26,7 @@ pub fn call([image, kernel, args, sizes, threads, on_gpu, as_arrow, descriptor_o
 
     let (on_gpu, as_arrow) = (on_gpu.is_true()?, as_arrow.is_true()?);
     let run = || if on_gpu { gpu()?.call(kernel, &args, &options) } else { kernel.call_with(&args, &options) };
-    let results = python::detached(run).map_err(|error| image.raise(&error))?;
+    let results = gil::detached(run).map_err(|error| image.raise(&error))?;
     Object::tuple(results.into_iter().map(|result| match as_arrow && !result.shape().is_empty() {
         true => crate::arrow::export(result),
         false => numpy::export(result, descriptor_of),
@@ -75,11 +76,7 @@ impl<'a> Operand<'a> {
             } else if ffi::PyBool_Check(pointer) != 0 {
                 Operand::Bool(object.is_true()?)
             } else if ffi::PyLong_Check(pointer) != 0 {
-                let mut overflow = 0;
-                match (ffi::PyLong_AsLongLongAndOverflow(pointer, &mut overflow), overflow) {
-                    (value, 0) => Operand::Signed(value),
-                    _ => Operand::Unsigned(checked(ffi::PyLong_AsUnsignedLongLong(pointer), u64::MAX)?),
-                }
+                Operand::integer(object)?
             } else if ffi::PyFloat_Check(pointer) != 0 {
                 Operand::Float(ffi::PyFloat_AsDouble(pointer))
             } else if ffi::PyComplex_Check(pointer) != 0 {
@@ -90,6 +87,23 @@ impl<'a> Operand<'a> {
                 Operand::Literal(literal.ok_or_else(|| raise(c"TypeError", "a literal must be an array"))?)
             } else {
                 Operand::Column(object.held()?)
+            })
+        }
+    }
+
+    /// # Safety
+    /// The object is an `int`.
+    unsafe fn integer(object: &Object) -> Outcome<Operand<'a>> {
+        let mut overflow = 0;
+        // SAFETY: the caller's promise, and an error that is cleared is the conversion's own.
+        unsafe {
+            let signed = ffi::PyLong_AsLongLongAndOverflow(object.as_ptr(), &mut overflow);
+            if overflow == 0 {
+                return Ok(Operand::Signed(signed));
+            }
+            checked(ffi::PyLong_AsUnsignedLongLong(object.as_ptr()), u64::MAX).map(Operand::Unsigned).map_err(|_| {
+                ffi::PyErr_Clear();
+                raise(c"OverflowError", "an integer argument does not fit in 64 bits")
             })
         }
     }

@@ -5,6 +5,7 @@
 
 mod arrow;
 mod call;
+mod gil;
 mod image;
 mod link;
 mod method;

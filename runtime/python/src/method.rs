@@ -6,9 +6,10 @@ use std::sync::{Mutex, PoisonError};
 
 use pyo3_ffi::{self as ffi, PyObject};
 
+use crate::gil;
 use crate::image::Image;
 use crate::numpy::{self, UFUNC_API};
-use crate::python::{self, Object, Outcome, Raised, as_status, guard, raise, status};
+use crate::python::{Object, Outcome, Raised, as_status, guard, raise, status};
 use crate::strided::Strided;
 use crate::ufunc::{List, UFunc, state};
 
@@ -27,53 +28,64 @@ pub struct Loop {
 /// The addresses of each DType class that a loop has, and of its one descriptor. Neither is ever freed.
 static DESCRIPTORS: Mutex<Vec<(usize, usize)>> = Mutex::new(Vec::new());
 
+const NO_FLOATING_POINT_ERRORS: c_int = 2;
+const NO_CASTING: c_int = 0;
+
 pub fn add_loop([ufunc, classes, descriptors, image, kernel, index]: &[Object; 6]) -> Outcome<Object> {
-    /// `PyArrayMethod_Spec`
-    #[repr(C)]
-    struct Spec(*const c_char, [c_int; 2], c_int, c_int, *const Object, *const ffi::PyType_Slot);
     extern "C" fn free(_: *const Loop) {}
     extern "C" fn clone(this: *const Loop) -> *const Loop {
         this
     }
-
-    let (classes, mut descriptors) =
-        (classes.items()?, Vec::from_iter(descriptors.items()?.into_iter().map(Object::into_ptr)));
+    let (classes, descriptors) = (classes.items()?, descriptors.items()?);
+    // SAFETY: the package passes descriptors.
+    let dtypes = descriptors.iter().map(|descriptor| unsafe { numpy::dtype(descriptor) });
+    let dtypes = dtypes.collect::<Outcome<Vec<_>>>()?;
     let strided = Strided::new(image.held::<Image>()?.kernel(kernel)?, index.to_usize()?);
-    // SAFETY: the package passes one of its ufuncs, with a DType class and a descriptor for each argument. The loop
-    // keeps the image that it borrows from, and the ufunc keeps the loop.
-    unsafe {
-        let dtypes = descriptors.iter().map(|&descriptor| numpy::dtype(&Object::borrow(descriptor)));
-        let dtypes = dtypes.collect::<Outcome<Vec<_>>>()?;
-        let strided = strided.filter(|strided| strided.dtypes() == dtypes);
-        let strided = strided.ok_or_else(|| raise(c"ValueError", "the kernel has no such loop"))?;
-        let mut known = DESCRIPTORS.lock().unwrap_or_else(PoisonError::into_inner);
-        for (class, descriptor) in classes.iter().zip(&mut descriptors) {
-            match known.iter().find(|pair| pair.0 == class.as_ptr().addr()) {
-                Some(&(_, first)) => *descriptor = first as _,
-                None => known.push((class.as_ptr().addr(), *descriptor as usize)),
-            }
-        }
-        drop(known);
-        let (state, strided) = (state(ufunc.as_ptr())?, std::mem::transmute::<Strided, Strided<'static>>(strided));
-        let added = Loop { free, clone, reserved: [0; 2], descriptors, strided, image: image.clone() };
-        if state.loops.borrow().iter().any(|old| old.descriptors == added.descriptors) {
-            return Ok(Object::none());
-        }
-        state.loops.borrow_mut().push(Box::new(added));
+    let strided = strided.filter(|strided| strided.dtypes() == dtypes);
+    let strided = strided.ok_or_else(|| raise(c"ValueError", "the kernel has no such loop"))?;
+    // SAFETY: the loop keeps the image that it borrows from.
+    let strided = unsafe { std::mem::transmute::<Strided, Strided<'static>>(strided) };
+    let descriptors = Vec::from_iter(classes.iter().zip(&descriptors).map(one_descriptor));
 
-        let slots = [(2, RESOLVERS[classes.len() - 1] as *mut c_void), (3, get_loop as *mut c_void), (0, null_mut())];
-        let slots = slots.map(|(slot, pfunc)| ffi::PyType_Slot { slot, pfunc });
-        let UFunc { inputs, outputs, name, .. } = *ufunc.as_ptr().cast();
-        let spec =
-            Spec(name, [inputs, outputs], NO_CASTING, NO_FLOATING_POINT_ERRORS, classes.as_ptr(), slots.as_ptr());
-        status(UFUNC_API.get::<unsafe extern "C" fn(*mut PyObject, &Spec) -> c_int>(43)(ufunc.as_ptr(), &spec))?;
+    // SAFETY: the package passes one of its ufuncs.
+    let loops = &unsafe { state(ufunc.as_ptr()) }?.loops;
+    if loops.borrow().iter().all(|old| old.descriptors != descriptors) {
+        let added = Loop { free, clone, reserved: [0; 2], descriptors, strided, image: image.clone() };
+        loops.borrow_mut().push(Box::new(added));
+        // SAFETY: as above, and it passes a DType class for each argument.
+        unsafe { add_method(ufunc, &classes) }?;
     }
     Ok(Object::none())
 }
 
-const NO_FLOATING_POINT_ERRORS: c_int = 2;
+/// The descriptor that the class first came with.
+fn one_descriptor((class, descriptor): (&Object, &Object)) -> *mut PyObject {
+    let mut known = DESCRIPTORS.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(&(_, first)) = known.iter().find(|pair| pair.0 == class.as_ptr().addr()) {
+        return first as _;
+    }
+    known.push((class.clone().into_ptr().addr(), descriptor.clone().into_ptr() as usize));
+    descriptor.as_ptr()
+}
 
-const NO_CASTING: c_int = 0;
+/// # Safety
+/// The ufunc is ours, and has a loop for these DType classes.
+unsafe fn add_method(ufunc: &Object, classes: &[Object]) -> Outcome<()> {
+    /// `PyArrayMethod_Spec`
+    #[repr(C)]
+    struct Spec(*const c_char, [c_int; 2], c_int, c_int, *const Object, *const ffi::PyType_Slot);
+    type AddLoopFromSpec = unsafe extern "C" fn(*mut PyObject, &Spec) -> c_int;
+
+    let slots = [(2, RESOLVERS[classes.len() - 1] as *mut c_void), (3, get_loop as *mut c_void), (0, null_mut())];
+    let slots = slots.map(|(slot, pfunc)| ffi::PyType_Slot { slot, pfunc });
+    // SAFETY: the caller's promise, and NumPy copies what it keeps of the spec.
+    unsafe {
+        let UFunc { inputs, outputs, name, .. } = *ufunc.as_ptr().cast();
+        let spec =
+            Spec(name, [inputs, outputs], NO_CASTING, NO_FLOATING_POINT_ERRORS, classes.as_ptr(), slots.as_ptr());
+        status(UFUNC_API.get::<AddLoopFromSpec>(43)(ufunc.as_ptr(), &spec))
+    }
+}
 
 type Resolver = unsafe extern "C" fn(*mut PyObject, List, List, List, *mut isize) -> c_int;
 
@@ -145,7 +157,7 @@ unsafe extern "C" fn run_loop(
     // SAFETY: NumPy's arguments are those of the loop ABI.
     match unsafe { this.strided.run(args, dimensions, steps) } {
         Ok(()) => 0,
-        Err(error) => python::attached(|| as_status(Err(this.raise(&error)))),
+        Err(error) => gil::attached(|| as_status(Err(this.raise(&error)))),
     }
 }
 

@@ -1,11 +1,19 @@
-//! The little of Python's C API that the module needs. Everything here runs with the GIL, which `detached` alone lets go.
+//! The little of Python's C API that the module needs. Everything here needs the GIL.
 
-use std::ffi::{CStr, c_int, c_void};
+use std::ffi::{CStr, c_char, c_int, c_void};
 use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::{self, NonNull};
 
 use pyo3_ffi as ffi;
+
+use crate::gil;
+
+// These run Python's code, so they may wait for the GIL.
+unsafe extern "C-unwind" {
+    fn PyObject_GetAttrString(object: *mut ffi::PyObject, name: *const c_char) -> *mut ffi::PyObject;
+    fn PyObject_CallObject(function: *mut ffi::PyObject, args: *mut ffi::PyObject) -> *mut ffi::PyObject;
+}
 
 /// An exception is set.
 pub struct Raised;
@@ -165,13 +173,13 @@ impl Object {
 
     pub fn attribute(&self, name: &CStr) -> Outcome<Object> {
         // SAFETY: it gives a new reference.
-        unsafe { Object::own(ffi::PyObject_GetAttrString(self.as_ptr(), name.as_ptr())) }
+        unsafe { Object::own(gil::waiting(|| PyObject_GetAttrString(self.as_ptr(), name.as_ptr()))) }
     }
 
     pub fn call(&self, args: impl IntoIterator<Item = Object>) -> Outcome<Object> {
         let args = Object::tuple(args.into_iter().map(Ok))?;
         // SAFETY: it gives a new reference.
-        unsafe { Object::own(ffi::PyObject_CallObject(self.as_ptr(), args.as_ptr())) }
+        unsafe { Object::own(gil::waiting(|| PyObject_CallObject(self.as_ptr(), args.as_ptr()))) }
     }
 
     /// Raises this exception.
@@ -223,33 +231,4 @@ pub fn exactly<const N: usize>(items: &[Object]) -> Outcome<&[Object; N]> {
 /// Keeps a panic from ending the interpreter.
 pub fn guard<T>(run: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
     catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| Err(raise(c"SystemError", "kernelc has a bug")))
-}
-
-/// Runs code that uses no object without the GIL, whether or not this thread has it.
-pub fn detached<T>(run: impl FnOnce() -> T) -> T {
-    // Every CPython exports it, although the limited API leaves it out.
-    unsafe extern "C" {
-        safe fn PyGILState_Check() -> c_int;
-    }
-    struct Saved(*mut ffi::PyThreadState);
-    impl Drop for Saved {
-        fn drop(&mut self) {
-            // SAFETY: this thread saved the state.
-            unsafe { ffi::PyEval_RestoreThread(self.0) }
-        }
-    }
-    // SAFETY: this thread has the GIL.
-    let _saved = (PyGILState_Check() == 1).then(|| Saved(unsafe { ffi::PyEval_SaveThread() }));
-    run()
-}
-
-/// Runs code with the GIL, whether or not this thread has it.
-pub fn attached<T>(run: impl FnOnce() -> T) -> T {
-    // SAFETY: the calls pair up, on a thread that Python called from.
-    unsafe {
-        let state = ffi::PyGILState_Ensure();
-        let value = run();
-        ffi::PyGILState_Release(state);
-        value
-    }
 }

@@ -5,7 +5,7 @@ use std::ffi::c_int;
 use kernelrt::spec::{self, Role, Size};
 use kernelrt::{Arg, DType, Kernel, Options, Result, View, ViewMut};
 
-use crate::python;
+use crate::gil;
 
 pub struct Strided<'a> {
     kernel: Kernel<'a>,
@@ -46,7 +46,7 @@ impl<'a> Strided<'a> {
                 steps: from_raw_parts(steps, self.step_count),
             };
             quietly(|| match self.kernel.is_large(self.index, block.dimensions) {
-                true => python::detached(|| self.run_block(block, true)),
+                true => gil::detached(|| self.run_block(block, true)),
                 false => self.run_block(block, false),
             })
         }

@@ -7,6 +7,7 @@ use std::ptr::{null, null_mut};
 use kernelrt::spec::{Role, Size};
 use pyo3_ffi::{self as ffi, PyObject};
 
+use crate::gil;
 use crate::image::Image;
 use crate::method::{self, Loop};
 use crate::numpy::{self, UFUNC_API};
@@ -42,13 +43,16 @@ pub struct UFunc {
     process_core_dims: Option<unsafe extern "C" fn(*mut PyObject, *mut isize) -> c_int>,
 }
 
-type VectorCall = unsafe extern "C" fn(*mut PyObject, *const *mut PyObject, usize, *mut PyObject) -> *mut PyObject;
+type VectorCall =
+    unsafe extern "C-unwind" fn(*mut PyObject, *const *mut PyObject, usize, *mut PyObject) -> *mut PyObject;
+
+pub type List = *mut *mut PyObject;
 
 pub struct State {
     name: CString,
     types: Vec<u8>,
-    /// The `Kernel` of `kernelc/_kernel.py`.
-    kernel: Object,
+    /// The `Dispatcher` of `kernelc/_ufunc.py`.
+    dispatcher: Object,
     numpy_call: Cell<Option<VectorCall>>,
     /// NumPy keeps their addresses during a call.
     #[expect(clippy::vec_box)]
@@ -72,7 +76,7 @@ pub fn fits([image, kernel]: &[Object; 2]) -> Outcome<Object> {
     Object::bool(has(Role::Input) && !has(Role::InOut) && !has_value_sizes && signature.ellipsis_name.is_none())
 }
 
-pub fn new([name, signature, inputs, outputs, types, kernel]: &[Object; 6]) -> Outcome<Object> {
+pub fn new([name, signature, inputs, outputs, types, dispatcher]: &[Object; 6]) -> Outcome<Object> {
     type Pointer = *const c_void;
     type Text = *const c_char;
     type Create = unsafe extern "C" fn(
@@ -99,7 +103,7 @@ pub fn new([name, signature, inputs, outputs, types, kernel]: &[Object; 6]) -> O
     let capsule = Object::capsule(State {
         name,
         types,
-        kernel: kernel.clone(),
+        dispatcher: dispatcher.clone(),
         numpy_call: Cell::new(None),
         loops: RefCell::default(),
     })?;
@@ -139,7 +143,7 @@ unsafe extern "C" fn promoter(ufunc: *mut PyObject, given: List, fixed: List, ch
     as_status(guard(|| unsafe {
         let arguments = 0..(*ufunc.cast::<UFunc>()).arguments as usize;
         let tuple = |list: List| Object::tuple(arguments.clone().map(|index| Ok(Object::or_none(*list.add(index)))));
-        let promote = state(ufunc)?.kernel.attribute(c"promote")?;
+        let promote = state(ufunc)?.dispatcher.attribute(c"promote")?;
         let classes = promote.call([Object::borrow(ufunc), tuple(given)?, tuple(fixed)?])?;
         for (index, class) in arguments.clone().zip(classes.items()?) {
             *chosen.add(index) = if class.is_none() { null_mut() } else { class.into_ptr() };
@@ -148,11 +152,9 @@ unsafe extern "C" fn promoter(ufunc: *mut PyObject, given: List, fixed: List, ch
     }))
 }
 
-pub type List = *mut *mut PyObject;
-
 /// NumPy's own call, but for two things that it cannot do: share a strided, broadcast or cast call among threads, and
 /// fit a list or a lone number to a loop.
-unsafe extern "C" fn call(
+unsafe extern "C-unwind" fn call(
     ufunc: *mut PyObject,
     args: *const *mut PyObject,
     flags: usize,
@@ -168,7 +170,7 @@ unsafe extern "C" fn call(
         let ask = |method: &CStr| {
             let count = positional + if keywords.is_null() { 0 } else { ffi::PyTuple_Size(keywords) };
             let values = Object::tuple(Object::borrow_all(args, count as usize).iter().cloned().map(Ok))?;
-            state.kernel.attribute(method)?.call([Object::borrow(ufunc), values, Object::or_none(keywords)])
+            state.dispatcher.attribute(method)?.call([Object::borrow(ufunc), values, Object::or_none(keywords)])
         };
         if numpy::broadcast_size(inputs) >= LARGE {
             let results = ask(c"call_large")?;
@@ -176,18 +178,26 @@ unsafe extern "C" fn call(
                 return Ok(results);
             }
         }
-        let is_literal = |input: &Object| {
-            let is_number = [ffi::PyLong_CheckExact, ffi::PyFloat_CheckExact, ffi::PyComplex_CheckExact];
-            [ffi::PyList_Check, ffi::PyTuple_Check].iter().any(|check| check(input.as_ptr()) != 0)
-                || inputs.len() == 1 && is_number.iter().any(|check| check(input.as_ptr()) != 0)
-        };
-        let results = state.numpy_call.get().expect("it was set with this function")(ufunc, args, flags, keywords);
+        let numpy_call = state.numpy_call.get().expect("it was set with this function");
+        let results = gil::waiting(|| numpy_call(ufunc, args, flags, keywords));
         let was_refused = results.is_null() && ffi::PyErr_ExceptionMatches(ffi::PyExc_TypeError) != 0;
-        if was_refused && inputs.len() == fields.inputs as usize && inputs.iter().any(is_literal) {
+        if was_refused && inputs.len() == fields.inputs as usize && has_literal(inputs) {
             ffi::PyErr_Clear();
             return ask(c"call_with_literals");
         }
         Object::own(results)
     });
     outcome.map_or(null_mut(), Object::into_ptr)
+}
+
+/// Whether there is a list, or a lone number. NumPy gives those its default dtypes.
+fn has_literal(inputs: &[Object]) -> bool {
+    let is_any = |input: &Object, checks: &[unsafe fn(*mut PyObject) -> c_int]| {
+        // SAFETY: the object is live.
+        checks.iter().any(|check| unsafe { check(input.as_ptr()) } != 0)
+    };
+    let is_number =
+        |input| is_any(input, &[ffi::PyLong_CheckExact, ffi::PyFloat_CheckExact, ffi::PyComplex_CheckExact]);
+    inputs.iter().any(|input| is_any(input, &[ffi::PyList_Check, ffi::PyTuple_Check]))
+        || matches!(inputs, [only] if is_number(only))
 }

@@ -2,6 +2,7 @@
 
 import gc
 import os
+from collections import deque
 
 import numpy as np
 import pytest
@@ -34,11 +35,15 @@ def test_inout(k):
     for copied in (cache.tolist(), cache.astype(">f4"), np.broadcast_to(cache, (3, 2))):
         with pytest.raises(ValueError, match="read-only"):
             k.append(copied, [1, 2], 0)
+    with pytest.raises(ValueError, match="read-only"):
+        call(k.plus, deque([1]), 1, out=deque([0]))
+    k.append(memoryview(cache), [3, 4], 0)
+    same(cache[0], np.float32([3, 4]))
 
 
 def test_sizes_from_values_and_options(k):
     same(k.repeat([1, 2], 3), np.float32([[1, 1, 1], [2, 2, 2]]))
-    same(call(k.ramp, 1.0, sizes={"M": 2}, threads=1), np.float64([1, 2]))
+    same(call(k.ramp, 1.0, sizes={"M": 2}, threads=np.int8(1)), np.float64([1, 2]))
     with pytest.raises(ValueError, match="negative"):
         k.repeat(1, -1)
     with pytest.raises(MemoryError):
@@ -66,7 +71,8 @@ def test_out(k):
         (lambda k: k.repeat(1), TypeError, "got no `n`"),
         (lambda k: call(k.halve, "text"), TypeError, "cannot take the dtype"),
         (lambda k: call(k.halve, None), TypeError, "cannot take the dtype object"),
-        (lambda k: call(k.halve, 1 << 70), OverflowError, "too"),
+        (lambda k: call(k.halve, 1 << 70), OverflowError, "does not fit in 64 bits"),
+        (lambda k: call(k.halve, -1 << 70), OverflowError, "does not fit in 64 bits"),
         (lambda k: call(k.halve, np.ma.array([1])), TypeError, "mask"),
         (lambda k: call(k.halve, 1, out=(None, None)), ValueError, "`out` has 2"),
         (lambda k: call(k.halve, 1, device="tpu"), ValueError, "device must be"),

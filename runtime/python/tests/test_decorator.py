@@ -141,6 +141,18 @@ def test_names_mean_what_they_do_in_python():
     assert_allclose(kernel(mixture)(x, 2), [mixture(np.float64(one), 2) for one in x], rtol=1e-14)
 
 
+def test_numpys_names_for_operators():
+    def operators(a, b):
+        bits = np.bitwise_and(a, b) + 2 * np.bitwise_or(a, b) + 4 * np.bitwise_xor(a, b)
+        order = np.less(a, b) + 2 * np.less_equal(a, b) + 4 * np.greater(a, b) + 8 * np.greater_equal(a, b)
+        equality = np.equal(a, b) + 2 * np.not_equal(a, b) + 4 * np.logical_xor(a, b)
+        return bits, order, equality, np.bitwise_not(a), np.positive(a), np.left_shift(a, b), np.right_shift(a, b)
+
+    a, b = np.int64([-6, 0, 3, 9]), np.int64([2, 1, 3, 0])
+    for actual, expected in zip(kernel(operators)(a, b), operators(a, b), strict=True):
+        same(actual, expected)
+
+
 def test_a_second_argument_of_a_reduction_is_its_axis():
     @kernel("M * N * float64 -> N * float64")
     def highest(x):
@@ -211,6 +223,8 @@ def test_a_notebook_cell(monkeypatch):
         ("return {x}", 5, "no dictionaries"),
         ("return f(x)", 5, "calls itself"),
         ("return optional(x)", 8, "no defaults"),
+        ("return round(x, 2)", 5, "`round` takes 1 positional argument"),
+        ("return np.mod(x, y=2)", 5, "`np.mod` takes 2 positional arguments"),
         ("return [x, x]", 4, "without a signature a kernel returns numbers"),
         ("y = x, x; return y", 4, "must name each result"),
     ],
@@ -220,6 +234,15 @@ def test_errors_point_at_the_users_line(module, body, line, message):
     with pytest.raises(kernelc.CompileError, match=message) as caught:
         module(text)["f"](1.0)
     assert (caught.value.filename, caught.value.lineno) == ("module.py", line)
+
+
+@pytest.mark.parametrize(
+    ("header", "message"),
+    [("def f(x, k=2)", "no defaults"), ("def f(*x)", "only positional"), ("async def f(x)", "it is `async`")],
+)
+def test_a_header_is_refused_before_any_call(module, header, message):
+    with pytest.raises(kernelc.CompileError, match=message):
+        module(f"\n@kernel\n{header}: return x")
 
 
 @pytest.mark.parametrize(

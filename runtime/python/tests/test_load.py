@@ -43,6 +43,14 @@ def test_a_built_folder_needs_no_linker_and_no_compiler(built):
     assert python(code).split() == ["3.0", "False"]
 
 
+def test_other_products_of_a_build(built, tmp_path):
+    with pytest.raises(ValueError, match="load the folder that it is in"):
+        kernelc.load(built / "libkernels.a")
+    (tmp_path / "kernels.wasm").touch()
+    with pytest.raises(ValueError, match="was built for wasm32"):
+        kernelc.load(tmp_path)
+
+
 def test_a_missing_kernel(k):
     with pytest.raises(AttributeError, match="has no kernel 'softmx'; it has plus, minus"):
         k.softmx  # noqa: B018

@@ -69,6 +69,38 @@ def test_large_calls_release_the_gil(k, how):
         other.join()
 
 
+def test_python_may_exit_while_daemon_threads_are_in_calls(built):
+    code = f"""
+        import threading, time, numpy as np, kernelc
+        k, x = kernelc.load({str(built)!r}), np.ones((512, 512))
+        class Slow:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.1)
+        def spin(run, *args):
+            run(*args)
+            started.release()
+            while True:
+                run(*args)
+        started = threading.Semaphore(0)
+        for args in [(k.safe_log, x[:2]), (k.plus, x, x.T), (k.halve, [1]), (kernelc.call, k.total, x)]:
+            threading.Thread(target=spin, args=args, daemon=True).start()
+            started.acquire()
+        # It gives each thread time to ask for the GIL during the exit.
+        np.slow = Slow()
+    """
+    python(code)
+
+
+def test_a_process_that_has_had_a_subinterpreter(built):
+    code = f"""
+        import importlib, sys, numpy as np, kernelc
+        interpreters = importlib.import_module("_interpreters" if sys.version_info >= (3, 13) else "_xxsubinterpreters")
+        interpreters.destroy(interpreters.create())
+        print(kernelc.load({str(built)!r}).safe_log(np.ones(1 << 21)).any())
+    """
+    assert python(code) == "False\n"
+
+
 MODULE = """
     OFFSET = 1
     @kernel

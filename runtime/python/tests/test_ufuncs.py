@@ -50,6 +50,15 @@ def test_dispatch_follows_the_language(k):
         k.split(np.int32([1]), 1 << 40)
 
 
+@pytest.mark.parametrize("number", [2.5, 2j])
+@pytest.mark.parametrize("size", [1, LARGE])
+def test_a_refused_number_is_named_by_its_type(k, number, size):
+    with pytest.raises(TypeError, match=f"`a`: int32, `b`: a Python {type(number).__name__}. The loops"):
+        k.split(np.zeros(size, np.int32), number)
+    with pytest.raises(TypeError, match="`a`: float32, `b`: a Python int. The loops"):
+        k.split(np.zeros(size, np.float32), 2)
+
+
 def test_lists_and_numbers_fit_a_loop_that_holds_them(k):
     same(k.halve(3.0), np.float32(1.5))
     same(k.halve([1, 2]), np.float32([0.5, 1]))
@@ -78,6 +87,16 @@ def test_reductions_run_in_order(k, size):
     same(k.minus.accumulate(x), np.subtract.accumulate(x))
     same(k.minus.reduce([x, x, x]), -x)
     same(k.minus.reduceat(x, [0, 3]), np.subtract.reduceat(x, [0, 3]))
+
+
+def test_a_reduction_has_no_identity(k):
+    x = np.ones((2, 0))
+    with pytest.raises(ValueError, match="plus which has no identity"):
+        k.plus.reduce(x, axis=1)
+    with pytest.raises(ValueError, match="has to specify 'initial'"):
+        k.plus.reduce(x, where=x > 0)
+    with pytest.raises(ValueError, match="at most one axis"):
+        k.plus.reduce(x, axis=None)
 
 
 def test_other_methods(k):
@@ -147,6 +166,15 @@ def test_large_calls_in_any_layout(k):
     assert_allclose(k.softmax(x / LARGE), softmax(x / LARGE), rtol=1e-5)
     with pytest.raises(ValueError, match="read-only"):
         k.plus(x, x.T, out=np.broadcast_to(x, x.shape))
+
+
+def test_a_large_call_takes_the_loop_of_a_small_one():
+    @kernelc.kernel("... * float32, ... * float64 -> ... * float64", "... * float32, ... * int64 -> ... * float64")
+    def parity(x, n):
+        return x + n % 2
+
+    for size in (1, LARGE):
+        same(parity(np.zeros(size, np.int16), 2**53 + 1), np.ones(size))
 
 
 def test_large_calls_with_cores_in_any_layout(k):

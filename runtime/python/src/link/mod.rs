@@ -1,11 +1,16 @@
 //! Links the object file that `kernelc` writes into this process's memory, so that loading needs no C toolchain.
 
+mod fix;
+mod mapping;
+
 use std::collections::HashMap;
 use std::ffi::CString;
-use std::io;
 
-use object::{Architecture, BinaryFormat, RelocationFlags, RelocationTarget, SectionIndex, SectionKind, SymbolIndex};
-use object::{File, Object, ObjectSection, ObjectSymbol, Relocation, elf, macho};
+use object::{Architecture, BinaryFormat, RelocationTarget, SectionIndex, SectionKind, SymbolIndex};
+use object::{File, Object, ObjectSection, ObjectSymbol, Relocation};
+
+use fix::Fix;
+use mapping::{Mapping, page_size};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -29,7 +34,7 @@ impl Linked {
         }
         let layout = Layout::new(&file, bytes.len())?;
         let mut memory = Mapping::new(layout.size)?;
-        let base = memory.start.addr();
+        let base = memory.start().addr();
         layout.write(&file, memory.bytes(), base)?;
         memory.make_executable(layout.executable)?;
         let exports = file.symbols().filter(|symbol| symbol.is_global() && symbol.is_definition());
@@ -38,7 +43,7 @@ impl Linked {
     }
 
     pub fn export(&self, name: &str) -> Option<*const u8> {
-        self.exports.get(name).map(|&address| self.memory.start.with_addr(address).cast_const())
+        self.exports.get(name).map(|&address| self.memory.start().with_addr(address))
     }
 }
 
@@ -59,9 +64,10 @@ impl Layout {
         layout.size = layout.size.next_multiple_of(STUB);
         for (_, relocation) in file.sections().flat_map(|section| section.relocations()) {
             let symbol = target(file, &relocation)?;
-            if symbol.is_undefined() || Fix::of(file, &relocation).is_some_and(|(_, indirect)| indirect) {
-                layout.size += if layout.stubs.contains_key(&symbol.index()) { 0 } else { STUB };
-                layout.stubs.entry(symbol.index()).or_insert(layout.size - STUB);
+            let is_indirect = Fix::of(file, &relocation).is_some_and(|(_, indirect)| indirect);
+            if (symbol.is_undefined() || is_indirect) && !layout.stubs.contains_key(&symbol.index()) {
+                layout.stubs.insert(symbol.index(), layout.size);
+                layout.size += STUB;
             }
         }
         layout.executable = (layout.size + 1).next_multiple_of(page_size());
@@ -133,75 +139,6 @@ impl Layout {
     }
 }
 
-/// How an address goes into code or data. Whatever is there already is an addend or the rest of an instruction.
-#[derive(Clone, Copy)]
-enum Fix {
-    Absolute,
-    Relative,
-    /// Arm's `bl`, `adrp`, `add` and 64-bit `ldr`.
-    Branch,
-    Page,
-    PageOffset,
-    PageWord,
-}
-
-impl Fix {
-    /// With whether it wants the place that holds the symbol's address.
-    fn of(file: &File, relocation: &Relocation) -> Option<(Fix, bool)> {
-        Some(match (relocation.flags(), file.architecture()) {
-            (RelocationFlags::Elf { r_type }, _) => match r_type {
-                elf::R_X86_64_64 | elf::R_AARCH64_ABS64 => (Fix::Absolute, false),
-                elf::R_X86_64_PC32 | elf::R_X86_64_PLT32 => (Fix::Relative, false),
-                elf::R_X86_64_GOTPCREL => (Fix::Relative, true),
-                elf::R_AARCH64_CALL26 => (Fix::Branch, false),
-                elf::R_AARCH64_ADR_PREL_PG_HI21 => (Fix::Page, false),
-                elf::R_AARCH64_ADD_ABS_LO12_NC => (Fix::PageOffset, false),
-                elf::R_AARCH64_ADR_GOT_PAGE => (Fix::Page, true),
-                elf::R_AARCH64_LD64_GOT_LO12_NC => (Fix::PageWord, true),
-                _ => return None,
-            },
-            (RelocationFlags::MachO { r_type, .. }, Architecture::Aarch64) => match r_type {
-                macho::ARM64_RELOC_UNSIGNED => (Fix::Absolute, false),
-                macho::ARM64_RELOC_BRANCH26 => (Fix::Branch, false),
-                macho::ARM64_RELOC_PAGE21 => (Fix::Page, false),
-                macho::ARM64_RELOC_PAGEOFF12 => (Fix::PageOffset, false),
-                macho::ARM64_RELOC_GOT_LOAD_PAGE21 => (Fix::Page, true),
-                macho::ARM64_RELOC_GOT_LOAD_PAGEOFF12 => (Fix::PageWord, true),
-                _ => return None,
-            },
-            (RelocationFlags::MachO { r_type, .. }, _) => match r_type {
-                macho::X86_64_RELOC_UNSIGNED => (Fix::Absolute, false),
-                macho::X86_64_RELOC_SIGNED | macho::X86_64_RELOC_BRANCH => (Fix::Relative, false),
-                macho::X86_64_RELOC_GOT | macho::X86_64_RELOC_GOT_LOAD => (Fix::Relative, true),
-                _ => return None,
-            },
-            _ => return None,
-        })
-    }
-
-    /// `place` starts at the address `at`.
-    fn apply(self, place: &mut [u8], at: i64, value: i64) -> Option<()> {
-        let signed = |number: i64, bits: u32| {
-            (-(1 << (bits - 1))..1 << (bits - 1)).contains(&number).then_some((number & ((1 << bits) - 1)) as u32)
-        };
-        let bits = match self {
-            Fix::Absolute => {
-                let word = place.first_chunk_mut()?;
-                *word = i64::from_le_bytes(*word).wrapping_add(value).to_le_bytes();
-                return Some(());
-            }
-            Fix::Relative => signed(value.wrapping_sub(at), 32)?,
-            Fix::Branch => signed(value.wrapping_sub(at) >> 2, 26)?,
-            Fix::Page => signed((value >> 12) - (at >> 12), 21).map(|pages| (pages & 3) << 29 | (pages >> 2) << 5)?,
-            Fix::PageOffset => (value as u32 & 0xfff) << 10,
-            Fix::PageWord => (value as u32 & 0xfff) >> 3 << 10,
-        };
-        let word = place.first_chunk_mut()?;
-        *word = u32::from_le_bytes(*word).wrapping_add(bits).to_le_bytes();
-        Some(())
-    }
-}
-
 fn target<'d, 'f>(file: &'f File<'d>, relocation: &Relocation) -> Result<object::Symbol<'d, 'f>> {
     let RelocationTarget::Symbol(index) = relocation.target() else { return Err("a relocation has no symbol".into()) };
     Ok(file.symbol_by_index(index)?)
@@ -211,55 +148,4 @@ fn target<'d, 'f>(file: &'f File<'d>, relocation: &Relocation) -> Result<object:
 fn name<'d>(file: &File<'d>, symbol: &object::Symbol<'d, '_>) -> Result<&'d str> {
     let name = symbol.name()?;
     Ok(name.strip_prefix('_').filter(|_| file.format() == BinaryFormat::MachO).unwrap_or(name))
-}
-
-fn page_size() -> usize {
-    // SAFETY: it has no preconditions.
-    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
-}
-
-struct Mapping {
-    start: *mut u8,
-    size: usize,
-}
-
-impl Mapping {
-    fn new(size: usize) -> io::Result<Mapping> {
-        let (access, kind) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
-        // SAFETY: the system chooses an unused address.
-        let start = unsafe { libc::mmap(std::ptr::null_mut(), size, access, kind, -1, 0) };
-        if start == libc::MAP_FAILED {
-            Err(io::Error::last_os_error())
-        } else {
-            Ok(Mapping { start: start.cast(), size })
-        }
-    }
-
-    /// Not to be written after `make_executable`.
-    fn bytes(&mut self) -> &mut [u8] {
-        // SAFETY: the mapping is this long, and starts as zeros.
-        unsafe { std::slice::from_raw_parts_mut(self.start, self.size) }
-    }
-
-    fn make_executable(&mut self, size: usize) -> io::Result<()> {
-        // Linux does this when a page first becomes executable.
-        #[cfg(target_vendor = "apple")]
-        // SAFETY: the range is part of the mapping.
-        unsafe {
-            unsafe extern "C" {
-                fn sys_icache_invalidate(start: *mut u8, size: usize);
-            }
-            sys_icache_invalidate(self.start, size);
-        }
-        // SAFETY: the range is part of the mapping, and nothing borrows it.
-        let status = unsafe { libc::mprotect(self.start.cast(), size, libc::PROT_READ | libc::PROT_EXEC) };
-        if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
-    }
-}
-
-impl Drop for Mapping {
-    fn drop(&mut self) {
-        // SAFETY: whatever calls the code keeps its `Linked` alive.
-        unsafe { libc::munmap(self.start.cast(), self.size) };
-    }
 }
