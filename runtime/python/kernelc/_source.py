@@ -73,7 +73,17 @@ def _lines(function: FunctionType) -> list[str]:
     linecache.checkcache(path)
     if path == "<string>" and sys.argv[:1] == ["-c"] and function.__module__ == "__main__":
         return [f"{line}\n" for line in sys.orig_argv[-len(sys.argv)].split("\n")]
-    return linecache.getlines(path, function.__globals__)
+    return linecache.getlines(path, function.__globals__) or _typed_lines(function)
+
+
+def _typed_lines(function: FunctionType) -> list[str]:
+    """Python's prompt keeps them from 3.13 on. `inspect` is slow to import, so it is the last resort."""
+    import inspect
+
+    try:
+        return inspect.findsource(function)[0]
+    except OSError:
+        return []
 
 
 def _parse(lines: list[str], first: int) -> tuple[list[str], ast.stmt | None]:

@@ -1,6 +1,8 @@
 import linecache
 import math
 import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from math import sqrt as root
 from pathlib import Path
@@ -208,6 +210,15 @@ def test_a_notebook_cell(monkeypatch):
         names["twice"](0)
     with pytest.raises(kernelc.CompileError, match="cannot find the source of `twice`"):
         exec(compile(cell, "<stdin>", "exec"), names)  # noqa: S102
+
+
+def test_pythons_prompt():
+    typed = "import kernelc\n@kernelc.kernel\ndef twice(x):\n    return 2 * x\n\nprint(twice(21))\n"
+    done = subprocess.run([sys.executable, "-i"], input=typed, capture_output=True, text=True, check=True)
+    if sys.version_info >= (3, 13):
+        assert done.stdout.strip() == "42", done.stderr
+    else:
+        assert "cannot find the source of `twice`" in done.stderr
 
 
 @pytest.mark.parametrize(
