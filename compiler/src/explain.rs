@@ -3,6 +3,7 @@
 use kernelrt::spec::{FaultKind, Launch, Shader};
 
 use crate::Omission;
+use crate::backend::gpu::touches_array;
 use crate::driver::Library;
 use crate::ir::{Function, NO_MEMORY, Origin, Region, Stmt};
 use crate::optimise::{Decision, Verdict};
@@ -20,7 +21,7 @@ pub fn explain(sources: &Sources, library: &Library) -> String {
             let (title, report) = (
                 format!("{}: {}\n", kernel.name, kernel.signature.text(&spec.dtypes)),
                 report(sources, &library.functions[k][n], &library.decisions[k][n], has_outer)
-                    + &gpu(&spec.shaders, omissions),
+                    + &gpu(sources, &library.functions[k][n], &spec.shaders, omissions),
             );
             match groups.iter_mut().find(|group| group.1 == report) {
                 Some(group) => group.0 += &title,
@@ -74,7 +75,12 @@ fn report(sources: &Sources, function: &Function, decisions: &[Decision], has_ou
 }
 
 /// Empty unless shaders were asked for.
-fn gpu<'a>(shaders: &[Shader], omissions: impl Iterator<Item = &'a Omission>) -> String {
+fn gpu<'a>(
+    sources: &Sources,
+    function: &Function,
+    shaders: &[Shader],
+    omissions: impl Iterator<Item = &'a Omission>,
+) -> String {
     let team = |launch: &Launch| match (launch.workgroups, launch.positions) {
         (1, 1) => "a workgroup",
         (_, 1) => "many workgroups",
@@ -88,7 +94,29 @@ fn gpu<'a>(shaders: &[Shader], omissions: impl Iterator<Item = &'a Omission>) ->
     });
     let lines = made.into_iter().chain(omissions.map(Omission::to_string));
     let lines: String = lines.map(|line| format!("    {line}\n")).collect();
-    if lines.is_empty() { lines } else { format!("  gpu:\n{lines}") }
+    let serial = if shaders.is_empty() { Vec::new() } else { serial_loops(function, &function.body) };
+    let serial = serial.into_iter().map(|span| (span, "loop: serial, since one invocation runs it in order".into()));
+    if lines.is_empty() { lines } else { format!("  gpu:\n{lines}{}", located(sources, serial.collect())) }
+}
+
+/// The loops through arrays that keep their order, and have none around or inside them that a GPU might share out.
+fn serial_loops(function: &Function, region: &Region) -> Vec<Span> {
+    let ordered = |stmt: &Stmt| match stmt {
+        Stmt::For(it) if it.kind.origin == Origin::Statement && it.kind.free.is_none() => Some(it.kind.span),
+        Stmt::While(it) => Some(it.span),
+        _ => None,
+    };
+    let may_be_shared =
+        |stmt: &Stmt| matches!(stmt, Stmt::For(it) if it.kind.origin != Origin::Outer) && ordered(stmt).is_none();
+    let mut found = Vec::new();
+    for stmt in region.stmts.iter().filter(|stmt| !may_be_shared(stmt)) {
+        let has = |test: &dyn Fn(&Stmt) -> bool| stmt.regions().any(|inner| inner.contains(&test));
+        match ordered(stmt) {
+            Some(span) if !has(&may_be_shared) && has(&|stmt| touches_array(function, stmt)) => found.push(span),
+            _ => found.extend(stmt.regions().flat_map(|inner| serial_loops(function, inner))),
+        }
+    }
+    found
 }
 
 /// Visits each statement, with the innermost loop around it.
@@ -131,6 +159,11 @@ fn describe(decision: &Decision) -> String {
 }
 
 fn section(sources: &Sources, title: &str, lines: Vec<(Span, String)>) -> String {
+    if lines.is_empty() { format!("  {title}: none\n") } else { format!("  {title}:\n{}", located(sources, lines)) }
+}
+
+/// Each line once, after its place and in the order of those.
+fn located(sources: &Sources, lines: Vec<(Span, String)>) -> String {
     let mut lines: Vec<(Span, usize, String)> =
         lines.into_iter().enumerate().map(|(n, (span, text))| (span, n, text)).collect();
     lines.sort_by_key(|&(span, n, _)| (span.file, span.start, n));
@@ -143,5 +176,5 @@ fn section(sources: &Sources, title: &str, lines: Vec<(Span, String)>) -> String
             shown.push(text);
         }
     }
-    if shown.is_empty() { format!("  {title}: none\n") } else { format!("  {title}:\n{}", shown.concat()) }
+    shown.concat()
 }

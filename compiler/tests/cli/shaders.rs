@@ -44,6 +44,51 @@ fn only_pythons_floats_are_narrowed() {
 }
 
 #[test]
+fn explain_points_at_the_loops_that_one_invocation_runs() {
+    let shell = Shell::new();
+    let serial = |body: &str| {
+        shell.write("f.k", format!("kernel f(x: ... * N * uint8) -> ... * 256 * int64:\n{body}"));
+        let report = shell.run("kernelc explain f.k");
+        Vec::from_iter(report.lines().filter_map(|line| Some(line.split_once(": loop: serial")?.0.trim().to_string())))
+    };
+    let counting = |line: &str| format!("    n = zeros(256, int64)\n    for v in x:\n        {line}\n    return n\n");
+    assert_eq!(serial(&counting("n[v] += 1")), ["f.k:3:5"]);
+    assert_eq!(serial(&counting("n += v")), [""; 0]);
+    assert_eq!(serial("    return [int(sum(sin(float32(x) * k))) for k in range(256)]\n"), [""; 0]);
+}
+
+#[test]
+fn a_short_loop_does_not_cost_long_cores_their_workgroups() {
+    let shell = Shell::new();
+    let header = "kernel f(x: ... * N * float32, w: ... * 3 * float32) -> ... * float32:";
+    shell.write("f.k", format!("{header}\n    return sum(x) * sum(w)\n"));
+    let manifest: Value = serde_json::from_str(&shell.run("kernelc build f.k && cat build/f.json")).unwrap();
+    let mut launches = items(&manifest["kernels"][0]["loops"][0]["gpu"]["launches"]);
+    let group = launches.find(|launch| launch["entry_points"][0] == "group").unwrap();
+    assert_eq!(group["max_positions"], Shader::SIZE_LIMIT);
+}
+
+#[test]
+fn values_are_named_for_their_roles() {
+    let wgsl = Shell::new().run("kernelc dump $REPOSITORY/tests/gpu/bandwidth.k softmax --stage wgsl");
+    for name in ["positions", "position", "x_origin", "x_word", "index", "total"] {
+        assert!(wgsl.contains(&format!("let {name} = ")), "nothing is called {name} in\n{wgsl}");
+    }
+}
+
+/// A driver in software has one cache for all invocations, so running cannot show this.
+#[test]
+fn buffers_that_cross_a_barrier_are_coherent_in_spirv() {
+    let shell = Shell::new();
+    if !shell.has("spirv-dis --version") {
+        return;
+    }
+    shell.run("kernelc build $REPOSITORY/tests/gpu/bandwidth.k --gpu spv");
+    let coherent = |kernel: &str| shell.run(&format!("spirv-dis build/gpu/*__{kernel}__*")).matches("Coherent").count();
+    assert_eq!((coherent("softmax"), coherent("add")), (2, 0));
+}
+
+#[test]
 fn every_program_is_valid_spirv_and_compiles_as_metal() {
     let shell = Shell::new();
     if !shell.has("spirv-val --version && g++ --version") {

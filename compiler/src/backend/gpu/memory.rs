@@ -104,7 +104,7 @@ impl Interface<'_> {
     pub fn parameter_names(&self) -> Vec<String> {
         let axes = ['a', 'b', 'c', 'd'];
         let dimension = |n: usize| match &self.signature.dimensions[n] {
-            dimension if dimension.size.is_none() => dimension.text.clone(),
+            dimension if dimension.size.is_none() => unreserved(&dimension.text).to_string(),
             _ => "size".into(),
         };
         let mut names = Vec::from(axes.map(|axis| format!("outer_{axis}")));
@@ -121,7 +121,7 @@ impl Interface<'_> {
 
     pub fn name(&self, argument: usize) -> &str {
         let argument = &self.signature.arguments[argument];
-        if argument.role == Role::Result { "result" } else { &argument.name }
+        if argument.role == Role::Result { "result" } else { unreserved(&argument.name) }
     }
 
     pub fn is_written(&self, argument: usize) -> bool {
@@ -153,6 +153,11 @@ impl Interface<'_> {
             self.tables.len() - 1
         }))
     }
+}
+
+/// naga's own names start with an underscore, and it does not keep others clear of them all.
+fn unreserved(name: &str) -> &str {
+    name.trim_start_matches('_')
 }
 
 pub(super) fn word_count(scalar: Scalar) -> u32 {

@@ -7,6 +7,7 @@ mod convert;
 mod emit;
 mod launch;
 mod memory;
+mod names;
 mod narrow;
 mod pairs;
 mod schedule;
@@ -19,10 +20,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::emit::Emitter;
 use self::memory::Interface;
-use self::schedule::Survey;
+pub(crate) use self::schedule::touches_array;
+use self::schedule::{Scheduled, Survey};
 use crate::check::{self, Floats};
 use crate::driver::{Library, locate};
-use crate::ir::{Function, Region, Scalar, Stmt};
+use crate::ir::{FaultId, Function, Region, Scalar, Stmt};
 use crate::lower;
 use crate::optimise::{pass, unplanned};
 use crate::program::Program;
@@ -99,9 +101,9 @@ fn shaders(
     let shader = |&language: &Language| {
         obstacle(language).map_or(Ok(()), Err)?;
         let module = module.get_or_insert_with(|| compile(sources, signature, instance, &function, faults));
-        let code =
-            module.info.as_ref().map_err(String::clone).and_then(|info| write::write(&module.naga, info, language));
-        let code = code.map_err(|problem| format!("of a fault in kernelc: {problem}"))?;
+        let own_fault = |problem: &String| format!("of a fault in kernelc: {problem}");
+        let info = module.info.as_ref().map_err(own_fault)?;
+        let code = write::write(&module.naga, info, language).map_err(|problem| own_fault(&problem))?;
         Ok(Shader { language, code, float64, scratch: module.has_scratch, launches: module.launches.clone() })
     };
     languages.iter().map(shader).collect()
@@ -122,24 +124,17 @@ fn compile(
     faults: &mut Vec<Fault>,
 ) -> Module {
     let mut interface = Interface { signature, dtypes: &instance.dtypes, tables: Vec::new(), shared_words: 0 };
-    let bodies = launch::bodies(&Survey::of(function), &mut interface);
+    let mut bodies = launch::bodies(&Survey::of(function), &mut interface);
     let mut emitter = Emitter::new(&interface);
-    for body in &bodies {
-        let function = pass("narrow", narrow::narrow(&body.scheduled.function));
-        let function = pass("pairs", pairs::pairs(&function));
-        let mut numbers = FxHashMap::default();
-        function.body.walk(&mut |stmt| {
-            let Stmt::Check(check) = stmt else { return };
-            numbers.entry(check.fault).or_insert_with(|| {
-                let fault = locate(sources, function.fault(check.fault));
-                let known = faults.iter().position(|known| *known == fault);
-                faults.extend(known.is_none().then_some(fault));
-                known.map_or(faults.len(), |index| index + 1) as u32
-            });
-        });
-        let (emitted, mut named) = (emitter.body(body.name, &function, &|fault| numbers[&fault]), FxHashSet::default());
+    for body in &mut bodies {
+        let Scheduled { function, names, .. } = &mut body.scheduled;
+        let function = pass("narrow", narrow::narrow(function, names));
+        let function = pass("pairs", pairs::pairs(&function, names));
+        let emitted = emitter.body(body.name, &function, names, &statuses(sources, &function, faults));
+        // Launches may have entry points in common.
+        let mut made = FxHashSet::default();
         for launch in &body.launches {
-            for (name, pass) in launch.entry_points.iter().zip(0..).filter(|(name, _)| named.insert(*name)) {
+            for (name, pass) in launch.entry_points.iter().zip(0..).filter(|(name, _)| made.insert(*name)) {
                 emitter.entry_point(name, emitted, launch.workgroup_size, pass);
             }
         }
@@ -147,6 +142,21 @@ fn compile(
     let has_scratch = bodies.iter().any(|body| body.scheduled.has_scratch);
     let launches = bodies.into_iter().flat_map(|body| body.launches).collect();
     Module { info: write::validate(&emitter.module), naga: emitter.module, has_scratch, launches }
+}
+
+/// The status that each check of a function sets: its fault's place in `faults`, counting from 1. New ones are added.
+fn statuses(sources: &Sources, function: &Function, faults: &mut Vec<Fault>) -> FxHashMap<FaultId, u32> {
+    let mut statuses = FxHashMap::default();
+    function.body.walk(&mut |stmt| {
+        let Stmt::Check(check) = stmt else { return };
+        statuses.entry(check.fault).or_insert_with(|| {
+            let fault = locate(sources, function.fault(check.fault));
+            let known = faults.iter().position(|known| *known == fault);
+            faults.extend(known.is_none().then_some(fault));
+            known.map_or(faults.len(), |index| index + 1) as u32
+        });
+    });
+    statuses
 }
 
 fn has_float64(function: &Function) -> bool {

@@ -1,18 +1,19 @@
 //! Spells out what GPUs lack or disagree on, and does in 32 bits whatever is known to fit them. Counted loops become
 //! `while` loops.
 
+use super::convert::{convert, round};
+use super::names::{Names, Succession};
 use crate::ir::*;
 use crate::legalise::{decode_half, encode_half, floor_divide, modulo};
-use crate::optimise::intervals;
+use crate::optimise::{compensate, intervals};
 
-use super::convert::{convert, round};
-
-pub(super) fn narrow(function: &Function) -> Function {
-    Narrower { r: Rewriter::new(function), interval: Box::new(intervals(function)) }.run()
+pub(super) fn narrow(function: &Function, names: &mut Names) -> Function {
+    Narrower { r: Rewriter::new(function), names: names.succession(), interval: Box::new(intervals(function)) }.run()
 }
 
 struct Narrower<'a> {
     r: Rewriter<'a>,
+    names: Succession<'a>,
     /// Of an old value.
     interval: Box<dyn Fn(Value) -> (i128, i128)>,
 }
@@ -37,6 +38,7 @@ impl<'a> Rewrite<'a> for Narrower<'a> {
             Stmt::For(it) => self.counted(it),
             _ => self.copy(stmt),
         }
+        self.names.follow(&mut self.r, stmt);
     }
 
     fn operation(&mut self, ty: Type, op: &Op, args: &[Value]) -> Value {
@@ -131,6 +133,7 @@ impl<'a> Narrower<'a> {
         let inits = [&[start], &self.r.get_all(&it.inits)[..]].concat();
         let test = |this: &mut Self, carried: &[Value]| this.r.b.compare(Compare::Lt, carried[0], end);
         let results = self.while_loop(it.kind.span, &inits, test, |this, carried| {
+            this.names.new.give(&this.r.b, carried[0], "index");
             let index = this.r.b.convert(carried[0], Scalar::I64);
             let mut next = this.iteration(it, index, &carried[1..]);
             next.insert(0, this.r.b.with_constant(Binary::Add, carried[0], it.step));
@@ -176,7 +179,7 @@ fn fma(b: &mut Builder, x: Value, y: Value, z: Value) -> Value {
         },
     );
     let sum = b.add(product, z);
-    let error = crate::optimise::compensate(b, [product, z], sum, error);
+    let error = compensate(b, [product, z], sum, error);
     let (size, infinity, zero) = (b.unary(Unary::Abs, error), b.float_like(x, f64::INFINITY), b.float_like(x, 0.0));
     let (is_finite, is_something) = (b.compare(Compare::Lt, size, infinity), b.compare(Compare::Lt, zero, size));
     let (counts, corrected) = (b.and(is_finite, is_something), b.add(sum, error));

@@ -1,14 +1,18 @@
 //! Does 64-bit integer arithmetic on pairs of words, so that no shader needs a GPU that has it. Afterwards such an
 //! integer is only built from its words and taken apart, and a high word that nothing uses is dead code.
 
+use super::names::{Names, Succession};
 use crate::ir::*;
 use crate::source::Span;
 
-pub(super) fn pairs(function: &Function) -> Function {
-    Pairs(Rewriter::new(function)).run()
+pub(super) fn pairs(function: &Function, names: &mut Names) -> Function {
+    Pairs { r: Rewriter::new(function), names: names.succession() }.run()
 }
 
-struct Pairs<'a>(Rewriter<'a>);
+struct Pairs<'a> {
+    r: Rewriter<'a>,
+    names: Succession<'a>,
+}
 
 /// Two `U32`s.
 #[derive(Clone, Copy)]
@@ -19,17 +23,22 @@ struct Pair {
 
 impl Build for Pairs<'_> {
     fn b(&mut self) -> &mut Builder {
-        &mut self.0.b
+        &mut self.r.b
     }
 }
 
 impl<'a> Rewrite<'a> for Pairs<'a> {
     fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.0
+        &mut self.r
+    }
+
+    fn stmt(&mut self, stmt: &'a Stmt) {
+        self.copy(stmt);
+        self.names.follow(&mut self.r, stmt);
     }
 
     fn operation(&mut self, ty: Type, op: &Op, args: &[Value]) -> Value {
-        let b = &mut self.0.b;
+        let b = &mut self.r.b;
         let (from, to) = (b.ty(args[args.len() - 1]).scalar, ty.scalar);
         let is_long = |scalar: Scalar| scalar.is_integer() && scalar.size() == 8;
         let result = match (op, args) {

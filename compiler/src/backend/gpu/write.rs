@@ -1,9 +1,11 @@
 //! A validated naga module in each language.
 
+use std::borrow::Cow;
+
 use kernelrt::spec::Language;
 use naga::back::{msl, spv, wgsl};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
-use naga::{AddressSpace, Module, StorageAccess};
+use naga::{AddressSpace, Barrier, Block, GlobalVariable, MemoryDecorations, Module, Statement, StorageAccess};
 
 const METAL_BUFFERS: usize = 31;
 
@@ -20,18 +22,7 @@ pub(super) fn write(module: &Module, info: &ModuleInfo, language: Language) -> R
             wgsl::write_string(module, info, wgsl::WriterFlags::empty()).map(Vec::from).map_err(|e| e.to_string())
         }
         Language::Metal => metal(module, info).map(Vec::from),
-        Language::Spirv => {
-            let options = spv::Options {
-                lang_version: (1, 3),
-                flags: spv::WriterFlags::empty(),
-                zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::None,
-                force_loop_bounding: false,
-                emit_int_div_checks: false,
-                ..spv::Options::default()
-            };
-            let words = spv::write_vec(module, info, &options, None).map_err(|error| error.to_string())?;
-            Ok(words.into_iter().flat_map(u32::to_le_bytes).collect())
-        }
+        Language::Spirv => spirv(module, info),
     }
 }
 
@@ -40,11 +31,41 @@ pub(super) fn fits_metal(arguments: usize) -> bool {
     2 + arguments <= METAL_BUFFERS
 }
 
+fn spirv(module: &Module, info: &ModuleInfo) -> Result<Vec<u8>, String> {
+    // Vulkan's barriers order only those accesses to buffers that are coherent, where WGSL's and Metal's order all.
+    let mut module = Cow::Borrowed(module);
+    if module.functions.iter().any(|(_, function)| has_storage_barrier(&function.body)) {
+        let written = module.to_mut().global_variables.iter_mut().filter(|(_, variable)| is_written(variable));
+        written.for_each(|(_, variable)| variable.memory_decorations = MemoryDecorations::COHERENT);
+    }
+    let options = spv::Options {
+        lang_version: (1, 3),
+        flags: spv::WriterFlags::empty(),
+        zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::None,
+        force_loop_bounding: false,
+        emit_int_div_checks: false,
+        ..spv::Options::default()
+    };
+    let words = spv::write_vec(&module, info, &options, None).map_err(|error| error.to_string())?;
+    Ok(words.into_iter().flat_map(u32::to_le_bytes).collect())
+}
+
+fn has_storage_barrier(block: &Block) -> bool {
+    block.iter().any(|statement| match statement {
+        Statement::ControlBarrier(barrier) => barrier.contains(Barrier::STORAGE),
+        Statement::If { accept, reject, .. } => has_storage_barrier(accept) || has_storage_barrier(reject),
+        Statement::Loop { body, .. } => has_storage_barrier(body),
+        _ => false,
+    })
+}
+
+fn is_written(variable: &GlobalVariable) -> bool {
+    matches!(variable.space, AddressSpace::Storage { access } if access.contains(StorageAccess::STORE))
+}
+
 fn metal(module: &Module, info: &ModuleInfo) -> Result<String, String> {
-    let target = |(_, variable): (_, &naga::GlobalVariable)| {
-        let mutable =
-            matches!(variable.space, AddressSpace::Storage { access } if access.contains(StorageAccess::STORE));
-        let binding = variable.binding?;
+    let target = |(_, variable): (_, &GlobalVariable)| {
+        let (binding, mutable) = (variable.binding?, is_written(variable));
         Some((binding, msl::BindTarget { buffer: Some(binding.binding as u8), mutable, ..Default::default() }))
     };
     let resources = msl::EntryPointResources {

@@ -15,8 +15,8 @@ kernel packed(x: ... * float16, keep: ... * bool, count: inout ... * uint8) -> (
     count += 1
     return x * 3 if keep else x, x < 0
 
-kernel reserved_words(half: ... * int32, each: ... * int32, device: ... * int32, fail: ... * int32) -> ... * int32:
-    return [3, 1, 4, 1, 5][half % 5] + each - device * fail
+kernel reserved_words(half: ... * int32, each: ... * int32, device: ... * int32, _buffer_sizes: ... * int32, fail: ... * int32) -> ... * int32:
+    return [3, 1, 4, 1, 5][half % 5] + each - device * fail + _buffer_sizes
 
 kernel softmax(x: ... * N * float32) -> ... * N * float32:
     """5000"""

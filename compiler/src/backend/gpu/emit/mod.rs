@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 
 use self::code::{Code, Expr};
 use super::memory::{Interface, Memory, Status};
+use super::names::Names;
 use crate::ir::{self, Scalar};
 
 pub(super) struct Emitter<'a> {
@@ -65,14 +66,15 @@ impl<'a> Emitter<'a> {
         emitter
     }
 
-    /// Adds a scheduled function. `number` gives the status that a fault sets.
+    /// Adds a scheduled function. `statuses` has what each of its faults sets.
     pub fn body(
         &mut self,
         name: &str,
         function: &ir::Function,
-        number: &dyn Fn(ir::FaultId) -> u32,
+        names: &Names,
+        statuses: &FxHashMap<ir::FaultId, u32>,
     ) -> Handle<Function> {
-        let function = statement::emit(self, name, function, number);
+        let function = statement::emit(self, name, function, names, statuses);
         self.module.functions.append(function, Span::UNDEFINED)
     }
 

@@ -5,6 +5,7 @@
 
 use naga::{BinaryOperator, Expression, Literal, MathFunction, UnaryOperator};
 
+use super::super::names::result_of;
 use super::code::Expr;
 use super::statement::Body;
 use super::{Helper, holder, is_pair};
@@ -26,10 +27,11 @@ impl Body<'_, '_> {
         let (first_new, expression) = (self.code.function.expressions.len(), self.operation(value));
         let depths = self.function.def(value).1.iter().filter_map(|arg| self.values[arg.index()]);
         let depth = 1 + depths.map(|(_, depth)| depth).max().unwrap_or(0);
-        if (depth > NESTING || self.uses[value.index()] > 1) && expression.index() >= first_new {
-            self.name(value, expression, "v");
-        } else {
-            self.values[value.index()] = Some((expression, depth));
+        let stands_alone = depth > NESTING || self.uses[value.index()] > 1;
+        let plain = || stands_alone.then(|| result_of(self.function.def(value).0, self.function.ty(value).scalar));
+        match self.names.get(value).or_else(plain) {
+            Some(name) if expression.index() >= first_new => self.name(value, expression, name),
+            _ => self.values[value.index()] = Some((expression, depth)),
         }
     }
 
@@ -115,10 +117,11 @@ impl Body<'_, '_> {
             (&Op::Compare(op), &[a, b]) => self.compare(op, a, b),
             (Op::Select, &[test, a, b]) => {
                 // A choice between the numbers that are compared could become a minimum, which drops NaN.
-                let is_compared = |this: &Self, side| matches!(this.function.def(test), (Op::Compare(_), sides) if sides.contains(&side));
+                let (op, sides) = self.function.def(test);
+                let is_compared = |side| matches!(op, Op::Compare(_)) && sides.contains(&side);
                 let [accept, reject] = [a, b].map(|side| {
                     let is_hidden = ty.scalar.is_float() && self.function.bits(side).is_none();
-                    if is_hidden && is_compared(self, side) { self.rounded(side) } else { self.get(side) }
+                    if is_hidden && is_compared(side) { self.rounded(side) } else { self.get(side) }
                 });
                 let condition = self.get(test);
                 self.code.expression(Expression::Select { condition, accept, reject })

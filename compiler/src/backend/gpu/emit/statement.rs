@@ -5,6 +5,7 @@ use naga::{AtomicFunction, Barrier, Block, Expression, Literal, Statement, Unary
 use rustc_hash::FxHashMap;
 
 use super::super::memory::Memory;
+use super::super::names::Names;
 use super::code::{Code, Expr};
 use super::{Emitter, Helper};
 use crate::ir::*;
@@ -15,6 +16,7 @@ const ARGUMENTS: [&str; 5] = ["lane", "lanes", "group", "groups", "stage"];
 pub(super) struct Body<'e, 'a> {
     pub emitter: &'e mut Emitter<'a>,
     pub function: &'e Function,
+    pub names: &'e Names,
     pub code: Code,
     /// With how deep each is nested in the text.
     pub values: Vec<Option<(Expr, u32)>>,
@@ -22,30 +24,38 @@ pub(super) struct Body<'e, 'a> {
     arguments: [Expr; ARGUMENTS.len()],
     /// By offset.
     private: FxHashMap<Value, Expr>,
-    number: &'e dyn Fn(FaultId) -> u32,
+    statuses: &'e FxHashMap<FaultId, u32>,
     /// Inside [`Stmt::Parallel`], the variable that says whether a check failed. The invocation then goes to the end
     /// of that statement, since the others will wait for it.
     failed: Option<Expr>,
+}
+
+/// Holds a value that a region yields.
+struct Variable {
+    pointer: Expr,
+    /// Of what is read from it.
+    name: String,
 }
 
 pub(super) fn emit(
     emitter: &mut Emitter<'_>,
     name: &str,
     function: &Function,
-    number: &dyn Fn(FaultId) -> u32,
+    names: &Names,
+    statuses: &FxHashMap<FaultId, u32>,
 ) -> naga::Function {
     let (mut code, word) = (Code::named(name), emitter.ty(Scalar::U32.into()));
     let arguments = ARGUMENTS.map(|name| code.argument(name, word, None));
     let (values, uses) = (vec![None; function.value_count()], function.use_counts());
-    let mut body =
-        Body { emitter, function, code, values, uses, arguments, private: FxHashMap::default(), number, failed: None };
+    let (private, failed) = Default::default();
+    let mut body = Body { emitter, function, names, code, values, uses, arguments, private, statuses, failed };
     body.region(&function.body, &[]);
     body.code.push(Statement::Return { value: None });
     body.code.function
 }
 
 impl Body<'_, '_> {
-    fn region(&mut self, region: &Region, variables: &[Expr]) {
+    fn region(&mut self, region: &Region, variables: &[Variable]) {
         region.stmts.iter().for_each(|stmt| self.stmt(stmt));
         self.assign(variables, &region.yields);
     }
@@ -56,22 +66,26 @@ impl Body<'_, '_> {
         self.code.close(outer)
     }
 
-    fn variables(&mut self, name: &str, values: &[Value]) -> Vec<Expr> {
-        values.iter().map(|&value| self.code.variable(name, self.emitter.ty(self.function.ty(value)))).collect()
+    fn variables(&mut self, prefix: &str, values: &[Value]) -> Vec<Variable> {
+        let variable = |&value: &Value| {
+            let (name, ty) = (self.names.get(value).unwrap_or("value"), self.emitter.ty(self.function.ty(value)));
+            Variable { pointer: self.code.variable(&format!("{prefix}_{name}"), ty), name: name.into() }
+        };
+        values.iter().map(variable).collect()
     }
 
-    fn assign(&mut self, variables: &[Expr], values: &[Value]) {
-        for (&variable, &value) in variables.iter().zip(values) {
+    fn assign(&mut self, variables: &[Variable], values: &[Value]) {
+        for (variable, &value) in variables.iter().zip(values) {
             let value = self.get(value);
-            self.code.store(variable, value);
+            self.code.store(variable.pointer, value);
         }
     }
 
-    fn read(&mut self, variables: &[Expr], values: &[Value]) {
-        for (&variable, &value) in variables.iter().zip(values) {
+    fn read(&mut self, variables: &[Variable], values: &[Value]) {
+        for (variable, &value) in variables.iter().zip(values) {
             if self.uses[value.index()] > 0 {
-                let loaded = self.code.load(variable);
-                self.name(value, loaded, "v");
+                let loaded = self.code.load(variable.pointer);
+                self.name(value, loaded, &variable.name);
             }
         }
     }
@@ -110,7 +124,7 @@ impl Body<'_, '_> {
                 self.read(&variables, &it.results);
             }
             Stmt::While(it) => {
-                let variables = self.variables("carried", &it.inits);
+                let variables = self.variables("next", &it.test.params);
                 self.assign(&variables, &it.inits);
                 self.repeat(|this| {
                     this.read(&variables, &it.test.params);
@@ -168,7 +182,14 @@ impl Body<'_, '_> {
             memory => {
                 let place = self.place(at.base, at.offset);
                 let loaded = if matches!(memory, Memory::Table(_)) { place } else { self.code.load(place) };
-                self.name(value, loaded, "v");
+                let name = match memory {
+                    Memory::Argument(n) => &format!("{}_word", self.emitter.interface.name(n)),
+                    Memory::Status => "claimed",
+                    Memory::Shared => "partial",
+                    Memory::Table(_) => "entry",
+                    _ => "stored",
+                };
+                self.name(value, loaded, name);
             }
         }
     }
@@ -201,7 +222,7 @@ impl Body<'_, '_> {
             Some(&detail) => self.get(detail),
             None => self.code.expression(Expression::ZeroValue(self.emitter.ty(Scalar::I64.into()))),
         });
-        let fault = self.code.word((self.number)(check.fault));
+        let fault = self.code.word(self.statuses[&check.fault]);
         self.code.run(self.emitter.helper(Helper::Fail), &[fault, wanted, first, second]);
         match self.failed {
             None => self.code.push(Statement::Return { value: None }),

@@ -82,6 +82,7 @@ impl<'a> Scheduler<'a, '_, '_> {
 
     pub(super) fn first_lane(&mut self, mut build: impl FnMut(&mut Self)) {
         let is_first = self.r.b.compare_to(Compare::Eq, self.place.lane, 0);
+        self.name(is_first, "is_first_lane");
         self.when(is_first, &[], |this| {
             build(this);
             Values::new()
@@ -127,6 +128,7 @@ impl<'a> Scheduler<'a, '_, '_> {
         };
         self.while_loop(it.kind.span, &[lanes], test, |this, live| {
             let width = this.r.b.with_constant(Binary::Shr, live[0], RADIX.ilog2());
+            this.name_all(&[live[0], width], "width");
             let is_live = this.r.b.compare(Compare::Lt, lane, width);
             this.when(is_live, &[], |this| {
                 let mut totals = this.shared(lane, LANES).load(&mut this.r.b, scalars);
@@ -159,6 +161,7 @@ impl<'a> Scheduler<'a, '_, '_> {
         });
         let claimed = broadcast(&mut self.r.b, verdict);
         let has_failed = self.r.b.compare_to(Compare::Ne, claimed, 0);
+        self.name(has_failed, "has_failed");
         self.rarely(has_failed, Self::stop);
     }
 

@@ -26,6 +26,8 @@ impl<'a> Scheduler<'a, '_, '_> {
             let results = self.while_loop(it.kind.span, &inits, test, |this, carried| {
                 let mut next = body(this, carried[0], &carried[1..]);
                 next.insert(0, this.r.b.add(carried[0], stride));
+                this.name(carried[0], "item");
+                this.name_all(&carried[1..], "total");
                 next
             });
             return results[1..].into();
@@ -37,6 +39,7 @@ impl<'a> Scheduler<'a, '_, '_> {
             let later = b.binary(Binary::Quotient, last, stride);
             let (zero, later) = (b.int(0), size(b, later));
             let rounds = b.with_constant(Binary::Add, later, 1);
+            this.name(rounds, "rounds");
             this.sum_in_runs(it, (zero, rounds), &identities, |this, round, totals| {
                 let round = this.r.b.convert(round, Scalar::U32);
                 let skipped = this.r.b.mul(round, stride);
@@ -85,6 +88,10 @@ impl<'a> Scheduler<'a, '_, '_> {
         term: impl FnOnce(&mut Self, Value, &[Value]) -> Values,
     ) -> Values {
         let kind = || LoopKind::sequential(Origin::Derived, it.kind.span);
+        let term = |this: &mut Self, index, totals: &[Value]| {
+            this.name_all(totals, "subtotal");
+            term(this, index, totals)
+        };
         let length = self.r.b.sub(end, start);
         if self.r.b.integer(length).is_some_and(|length| length <= RUN.into()) {
             return self.for_nonempty((start, end, 1), kind(), zeros, term);
@@ -99,6 +106,8 @@ impl<'a> Scheduler<'a, '_, '_> {
                 let error = compensate(b, [totals[n], run[n]], next[n], error);
                 next.push(error);
             }
+            this.name_all(totals, "total");
+            this.name_all(errors, "error");
             next
         });
         let (totals, errors) = results.split_at(zeros.len());

@@ -12,9 +12,11 @@ mod team;
 use kernelrt::spec::Shader;
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::nest::touches_array;
 pub(super) use self::nest::{SHORT_LOOP, Survey};
 use self::scratch::Block;
 use super::memory::{Interface, Invocation, Memory};
+use super::names::Names;
 use crate::ir::*;
 use crate::optimise::pass;
 use crate::source::Span;
@@ -34,6 +36,7 @@ pub(super) enum Team {
 
 pub(super) struct Scheduled {
     pub function: Function,
+    pub names: Names,
     pub passes: u32,
     /// How many positions a team likes to have.
     pub batch: u32,
@@ -50,6 +53,7 @@ pub(super) fn schedule(survey: &Survey<'_>, interface: &mut Interface<'_>, team:
     let mut scheduler = Scheduler {
         parameters: parameters.collect(),
         r,
+        names: Names::default(),
         survey,
         interface,
         team,
@@ -61,14 +65,16 @@ pub(super) fn schedule(survey: &Survey<'_>, interface: &mut Interface<'_>, team:
         batch: 1,
     };
     scheduler.region(&survey.function.body, &[]);
-    let Scheduler { r, passes, batch, .. } = scheduler;
+    let Scheduler { r, names, passes, batch, .. } = scheduler;
     let has_scratch = team == Team::Grid || !survey.scratch.is_empty();
     let function = pass("schedule", r.b.finish());
-    Some(Scheduled { function, passes: if team == Team::Grid { passes.count()? } else { 1 }, batch, has_scratch })
+    let passes = if team == Team::Grid { passes.count()? } else { 1 };
+    Some(Scheduled { function, names, passes, batch, has_scratch })
 }
 
 struct Scheduler<'a, 'i, 's> {
     r: Rewriter<'a>,
+    names: Names,
     survey: &'a Survey<'a>,
     interface: &'i mut Interface<'s>,
     team: Team,
@@ -142,7 +148,12 @@ impl<'a> Rewrite<'a> for Scheduler<'a, '_, '_> {
             Op::HasFma => b.bool(false),
             // The function is left with one position, and the arguments' origins move instead.
             Op::Dimension(0) => b.int(1),
-            Op::Dimension(slot) => size(b, self.parameters[self.interface.dimension(usize::from(slot) - 1)]),
+            Op::Dimension(slot) => {
+                let word = self.interface.dimension(usize::from(slot) - 1);
+                let size = size(b, self.parameters[word]);
+                self.name(size, &self.interface.parameter_names()[word]);
+                size
+            }
             Op::Step { slot, .. } => self.step(slot.into()),
             _ => b.op(ty, op.clone(), args),
         }
@@ -152,6 +163,14 @@ impl<'a> Rewrite<'a> for Scheduler<'a, '_, '_> {
 impl<'a> Scheduler<'a, '_, '_> {
     fn word(&mut self, value: u32) -> Value {
         self.r.b.constant(Scalar::U32, value.into())
+    }
+
+    fn name(&mut self, value: Value, name: &str) {
+        self.names.give(&self.r.b, value, name);
+    }
+
+    fn name_all(&mut self, values: &[Value], name: &str) {
+        values.iter().for_each(|&value| self.name(value, name));
     }
 
     /// A step of the strided ABI, in bytes. Only its low 32 bits are right, and only those matter.

@@ -132,7 +132,11 @@ impl<'a> Survey<'a> {
             && it.kind.origin != Origin::Outer
             && words.sum::<u32>() <= CARRIED_WORDS
             && !it.body.contains(&|stmt| matches!(stmt, Stmt::Scratch { .. }))
-            && (self.function.integer(it.end).is_none_or(|end| end >= SHORT_LOOP.into()) || self.nest(it).len() > 1)
+            && (!self.is_short(stmt) || self.nest(it).len() > 1)
+    }
+
+    fn is_short(&self, stmt: &Stmt) -> bool {
+        matches!(stmt, Stmt::For(it) if self.function.integer(it.end).is_some_and(|end| end < SHORT_LOOP.into()))
     }
 
     /// Whether a team shares a statement, or one inside it.
@@ -203,15 +207,20 @@ impl<'a> Survey<'a> {
         true
     }
 
-    /// Whether one invocation would run a loop through an array while the rest of its team waits.
+    /// Whether one invocation would run a long loop through an array while the rest of its team waits.
     pub fn has_recurrence(&self, region: &Region) -> bool {
-        let touches_array = |stmt: &Stmt| matches!(stmt, Stmt::Load(_, at) | Stmt::Store(_, at) if !matches!(self.function.def(at.base).0, Op::Table(_)));
+        let touches_array = |stmt: &Stmt| touches_array(self.function, stmt);
         region.stmts.iter().filter(|stmt| !self.is_shared(stmt)).any(|stmt| {
-            let is_alone = stmt.is_loop() && !self.has_shared(stmt);
+            let is_alone = stmt.is_loop() && !self.is_short(stmt) && !self.has_shared(stmt);
             stmt.regions()
                 .any(|inner| if is_alone { inner.contains(&touches_array) } else { self.has_recurrence(inner) })
         })
     }
+}
+
+/// Whether a statement is a load or a store, other than a look-up in a constant table.
+pub(crate) fn touches_array(function: &Function, stmt: &Stmt) -> bool {
+    matches!(stmt, Stmt::Load(_, at) | Stmt::Store(_, at) if !matches!(function.def(at.base).0, Op::Table(_)))
 }
 
 fn is_divisible(it: &For) -> bool {

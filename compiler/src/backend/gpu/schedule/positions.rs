@@ -29,6 +29,17 @@ impl<'a> Scheduler<'a, '_, '_> {
         };
         let has_one_axis = b.compare(Compare::Eq, count, self.parameters[LAST_AXIS]);
         let with_room = self.reserve_scratch(worker, workers, count, it.kind.span);
+        for (value, name) in [
+            (count, "positions"),
+            (has_one_axis, "has_one_axis"),
+            (worker, "worker"),
+            (workers, "workers"),
+            (with_room, "workers_with_room"),
+            (self.place.rank, "rank"),
+            (self.place.ranks, "ranks"),
+        ] {
+            self.name(value, name);
+        }
         let visit = |this: &mut Self, position: Value, _: &[Value]| {
             this.origins = this.origins_at(position, has_one_axis);
             let zero = this.r.b.int(0);
@@ -95,7 +106,7 @@ impl<'a> Scheduler<'a, '_, '_> {
 
     fn origins_at(&mut self, position: Value, has_one_axis: Value) -> Values {
         let (interface, parameters) = (&*self.interface, &self.parameters);
-        self.r.b.either(has_one_axis, false, |b, has_one_axis| {
+        let origins = self.r.b.either(has_one_axis, false, |b, has_one_axis| {
             let (mut indices, mut rest) = (Vec::new(), position);
             for axis in (1..=LAST_AXIS).rev().filter(|_| !has_one_axis) {
                 let index;
@@ -112,6 +123,11 @@ impl<'a> Scheduler<'a, '_, '_> {
                 })
             };
             (0..interface.dtypes.len()).map(origin).collect()
-        })
+        });
+        self.name(position, "position");
+        for (n, &origin) in origins.iter().enumerate() {
+            self.name(origin, &format!("{}_origin", self.interface.name(n)));
+        }
+        origins
     }
 }

@@ -90,6 +90,9 @@ impl<'a> Scheduler<'a, '_, '_> {
             _ => (b.int(1), b.mul(worker, if shares > 0 { own } else { total })),
         };
         let mut origin = b.add(partials, skipped);
+        for (value, name) in [(room, "room"), (wanted, "wanted_bytes"), (origin, "scratch_origin")] {
+            self.names.give(b, value, name);
+        }
         for (block, size) in survey.scratch.iter().zip(sizes) {
             let [start, step] = [origin, pitch].map(|value| b.convert(value, Scalar::U32));
             self.blocks

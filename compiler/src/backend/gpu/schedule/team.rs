@@ -119,6 +119,7 @@ impl<'a> Scheduler<'a, '_, '_> {
             self.contribute(&parts);
             self.reduce(it, &scalars)
         };
+        self.name_all(&totals, "total");
         self.r.set_all(&it.results, &totals);
     }
 
@@ -139,6 +140,7 @@ impl<'a> Scheduler<'a, '_, '_> {
         let ok = self.r.b.compare_to(Compare::Lt, count, Shader::SIZE_LIMIT);
         self.require(ok, FaultKind::Overflow, it.kind.span, "on a GPU this loop must have fewer than 2**30 iterations");
         let count = self.r.b.convert(count, Scalar::U32);
+        self.name(count, "items");
         let visit = |this: &mut Self, mut item: Value, totals: &[Value]| {
             for (n, &(index, start, length)) in axes.iter().enumerate().rev() {
                 let mut offset = item;
@@ -146,7 +148,9 @@ impl<'a> Scheduler<'a, '_, '_> {
                     (item, offset) = divide(&mut this.r.b, item, length);
                 }
                 let offset = size(&mut this.r.b, offset);
-                this.pinned.insert(index, this.r.b.add(start, offset));
+                let pinned = this.r.b.add(start, offset);
+                this.name(pinned, "index");
+                this.pinned.insert(index, pinned);
             }
             let totals = this.iteration(it, this.pinned[&it.index()], totals);
             axes.iter().for_each(|axis| _ = this.pinned.remove(&axis.0));
