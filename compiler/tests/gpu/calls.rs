@@ -89,6 +89,18 @@ fn scratch_memory_grows_and_the_inout_changes_once() {
 }
 
 #[test]
+fn scratch_memory_beyond_a_binding_splits_the_call() {
+    // A grid runs its positions at once, and the local arrays of only three fit.
+    let restrictions = Restrictions { binding_bytes: Some(256 << 10), ..Restrictions::default() };
+    let Some(grid) = Rig::restricted("mirrored", restrictions) else { return };
+    let x = Vec::from_iter(numbers(7 << 14).into_iter().map(|number| number as u8));
+    grid.agrees(&[View::new(&x, &[7, 1 << 14]).unwrap().into()]);
+    let shares = Rig::with_small_bindings("sized_by_data").unwrap();
+    shares.agrees(&[(&[3, 500, 1, 20, 400]).into()]);
+    assert_eq!(shares.call(&[(&[3, 600]).into()]).unwrap_err().kind(), kernelrt::ErrorKind::Memory);
+}
+
+#[test]
 fn ragged_and_missing_data() {
     let Some(total) = Rig::new("total") else { return };
     let (mix, flip) = (Rig::new("mix").unwrap(), Rig::new("flip").unwrap());

@@ -25,3 +25,14 @@ kernel tally(x: inout ... * int32, like: K * uint8) -> ... * int32:
     local[-1] = 7
     x[...] = x + 1
     return local[x - 1] + local[-1]
+
+kernel mirrored(x: ... * N * uint8) -> ... * int64:
+    wide = zeros(N, int32)
+    wide[:] = x
+    wide[0] = 1
+    return sum(wide * wide[::-1])
+
+kernel sized_by_data(n: ... * int32) -> ... * int64:
+    local = arange(n)
+    local[0] = 5
+    return sum(local * local[::-1])

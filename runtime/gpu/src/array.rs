@@ -37,7 +37,10 @@ impl Device {
     pub fn upload<'a>(&self, array: impl Into<View<'a>>) -> Result<Array> {
         let from = dense(&array.into())?;
         // SAFETY: a view is readable.
-        Ok(self.array(unsafe { self.place_copy(&from, from.dtype) }?, from.dtype, &from.shape))
+        let placed = unsafe { self.place_copy(&from, from.dtype) }?;
+        // wgpu holds a second copy of the bytes until something is submitted, which may be many uploads later.
+        self.submit("upload an array", |_| {})?;
+        Ok(self.array(placed, from.dtype, &from.shape))
     }
 
     /// The array where it lies, such as in a mapped file, which it keeps alive. It is [uploaded](Device::upload) if

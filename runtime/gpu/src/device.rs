@@ -92,7 +92,7 @@ impl Device {
     }
 
     fn of((adapter, mut description): (wgpu::Adapter, Description), restrictions: Restrictions) -> Result<Device> {
-        let useful = Features::PASSTHROUGH_SHADERS | Features::SHADER_F64 | Features::SHADER_INT64;
+        let useful = Features::PASSTHROUGH_SHADERS | Features::SHADER_F64;
         let (required_features, required_limits) = (adapter.features() & useful, adapter.limits());
         let alignment = u64::from(required_limits.min_storage_buffer_offset_alignment).max(crate::transfer::UNIT);
         let wanted = wgpu::DeviceDescriptor { required_features, required_limits, ..Default::default() };

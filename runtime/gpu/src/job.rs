@@ -125,7 +125,8 @@ impl<'a> Job<'a> {
                 return Ok(axis);
             } else if bytes > most {
                 let (label, name) = (offload::label(self.kernel, index), &self.device.description().name);
-                bail!(Memory, "one core of {label} takes {bytes} bytes, and {name} binds at most {most}");
+                let advice = "a call is split only along its outer dimensions, so pass shorter cores or use the CPU";
+                bail!(Memory, "one core of {label} takes {bytes} bytes, and {name} binds at most {most}; {advice}");
             }
         }
         let positions: usize = piece.iter().map(Range::len).product();

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::PoisonError;
 
 use kernelrt::spec::Shader;
-use kernelrt::{Kernel, Result};
+use kernelrt::{Error, Kernel, Result};
 use wgpu::BufferUsages as Usage;
 
 use crate::Device;
@@ -51,9 +51,11 @@ struct Axis {
     strides: Vec<u32>,
 }
 
-enum Status {
-    Done,
-    Wants { scratch_bytes: u64 },
+/// What a shader reports of a failure.
+struct Failure {
+    error: Error,
+    /// If not 0, the launch may be repeated, and needs a work buffer of this size.
+    wanted_bytes: u64,
 }
 
 impl<'a> Launcher<'a> {
@@ -94,7 +96,7 @@ impl<'a> Launcher<'a> {
 
     /// The failure of any launch so far.
     pub fn check(&mut self) -> Result<()> {
-        self.status().map(drop)
+        self.failure()?.map_or(Ok(()), |failure| Err(failure.error))
     }
 
     pub fn finish(mut self) -> Result<()> {
@@ -106,14 +108,24 @@ impl<'a> Launcher<'a> {
     }
 
     fn launch(&mut self, axes: &[Axis], starts: &[u32], arguments: &[Bound], rank: usize) -> Result<()> {
+        let most = self.device.description().binding_bytes;
         loop {
             self.dispatch(axes, &self.parameters(axes, starts, arguments, rank), arguments)?;
             // Only the launch that lacked scratch memory may be repeated, so each is asked.
-            let status = if self.program.shader.scratch { self.status()? } else { Status::Done };
-            let Status::Wants { scratch_bytes } = status else { return Ok(()) };
+            let failure = if self.program.shader.scratch { self.failure()? } else { None };
+            let Some(Failure { error, wanted_bytes }) = failure else { return Ok(()) };
+            if wanted_bytes > most
+                && let Some(halves) = halves(axes, starts)
+            {
+                return halves.iter().try_for_each(|(axes, starts)| self.launch(axes, starts, arguments, rank));
+            }
+            // A shader may ask generously, so the most that can be bound is worth a try.
+            if wanted_bytes.min(most) <= self.workspace.work.size() {
+                return Err(error);
+            }
             // More than the least lets it run more positions at once.
-            let ample = scratch_bytes.max(KEPT_SCRATCH_BYTES.min(4 * scratch_bytes));
-            self.workspace.work = self.device.allocate(ample.min(self.device.description().binding_bytes))?;
+            let ample = wanted_bytes.max(KEPT_SCRATCH_BYTES.min(4 * wanted_bytes));
+            self.workspace.work = self.device.allocate(ample.min(most))?;
         }
     }
 
@@ -168,23 +180,28 @@ impl<'a> Launcher<'a> {
     }
 
     /// Waits for the launches so far, unless they cannot fail.
-    fn status(&mut self) -> Result<Status> {
+    fn failure(&mut self) -> Result<Option<Failure>> {
         if !(self.program.can_fail && std::mem::take(&mut self.is_pending)) {
-            return Ok(Status::Done);
+            return Ok(None);
         }
         let mut status = [[0; 8]; 3];
         self.device.read(&self.workspace.work, 0, status.as_flattened_mut())?;
         let [head, details @ ..] = status.map(i64::from_le_bytes);
-        let (fault, scratch_bytes) = (head as i32, head as u64 >> 32);
-        // A shader may ask generously, so the most that can be bound is worth a try.
-        let scratch_bytes = scratch_bytes.min(self.device.description().binding_bytes);
-        if scratch_bytes > self.workspace.work.size() {
-            return Ok(Status::Wants { scratch_bytes });
-        } else if head != 0 {
-            return Err(self.kernel.fault(self.program.loop_index, fault, details));
-        }
-        Ok(Status::Done)
+        let (fault, wanted_bytes) = (head as i32, head as u64 >> 32);
+        let error = || self.kernel.fault(self.program.loop_index, fault, details);
+        Ok((fault != 0).then(|| Failure { error: error(), wanted_bytes }))
     }
+}
+
+/// The axes and the starts of two launches that do the work of one. None if that has a single position.
+fn halves(axes: &[Axis], starts: &[u32]) -> Option<[(Vec<Axis>, Vec<u32>); 2]> {
+    let cut = axes.iter().position(|axis| axis.size > 1)?;
+    let Axis { size, strides } = &axes[cut];
+    Some([0..size / 2, size / 2..*size].map(|part| {
+        let mut axes = axes.to_vec();
+        axes[cut].size = part.end - part.start;
+        (axes, starts.iter().zip(strides).map(|(start, stride)| start + part.start * stride).collect())
+    }))
 }
 
 /// The axes that have several positions, each joined to the one before it where every argument allows.
