@@ -76,6 +76,7 @@ fn a_missing_feature_or_shader() {
 fn a_lack_of_memory() {
     let Some(rig) = Rig::with_small_bindings("total") else { return };
     fails(rig.call(&[(&numbers(2000)).into()]), ErrorKind::Memory, "one core of `x` takes 8000 bytes");
+    fails(rig.call(&[(&numbers(2000)).into()]), ErrorKind::Memory, "pass shorter cores");
     fails(rig.device.zeros(DType::Int32, &[1 << 60]), ErrorKind::Memory, "cannot allocate 4611686018427387904 bytes");
     fails(rig.device.zeros(DType::Int32, &[1 << 60, 4]), ErrorKind::Overflow, "too large");
     let tally = Rig::with_small_bindings("tally").unwrap();
@@ -93,4 +94,21 @@ fn a_lost_device() {
     fails(rig.device.upload(&[1]), ErrorKind::Backend, "was lost");
     fails(rig.call(&[(&numbers(1 << 20)).into(), 1.into()]), ErrorKind::Backend, "was lost");
     Rig { device: Device::open().unwrap(), ..rig }.agrees(&[1.into(), 1.into()]);
+}
+
+#[test]
+fn a_launch_that_is_stopped_loses_the_device() {
+    let like_metal = Restrictions { only_wgsl: true, ..Restrictions::default() };
+    let Some(rig) = Rig::restricted("mix", like_metal) else { return };
+    std::thread::scope(|scope| {
+        let (device, kernel) = (&rig.device, rig.kernel());
+        let call = move || device.call(kernel, &[1.into(), 1.into()], &kernelrt::Options::new()).map(drop);
+        (0..3).for_each(|_| drop(scope.spawn(move || (0..10).try_for_each(|_| call()).unwrap())));
+    });
+    let stopping = || Rig::restricted("mix", Restrictions { stops_launches: true, ..like_metal }).unwrap();
+    fails(stopping().call(&[1.into(), 1.into()]), ErrorKind::Backend, "the system stopped a launch");
+    let rig = stopping();
+    let x = rig.launch(&[1.into(), 1.into()]).unwrap();
+    fails(rig.device.wait(), ErrorKind::Backend, "the system stopped a launch");
+    fails(x.download(), ErrorKind::Backend, "was lost");
 }

@@ -9,6 +9,7 @@ use wgpu::{ErrorFilter, Features};
 
 use crate::launch::Workspace;
 use crate::program::Programs;
+use crate::receipts::Receipts;
 use crate::{Description, adapter, share};
 
 /// An open GPU, with the pipelines that it has compiled. Clones share them, and any thread may use one.
@@ -28,6 +29,8 @@ pub(crate) struct Open {
     pub programs: Programs,
     /// Those that no call is using.
     pub workspaces: Mutex<Vec<Workspace>>,
+    /// Present if wgpu would not report a launch that was stopped.
+    pub receipts: OnceLock<Receipts>,
     /// Why it was lost, once it is.
     lost: Arc<OnceLock<String>>,
 }
@@ -35,7 +38,10 @@ pub(crate) struct Open {
 /// For tests: makes a GPU act as a lesser one.
 #[derive(Clone, Copy, Default)]
 pub struct Restrictions {
+    /// As under Metal, launches are then counted too.
     pub only_wgsl: bool,
+    /// With `only_wgsl`: every launch is stopped just short of its end.
+    pub stops_launches: bool,
     pub no_float64: bool,
     pub no_sharing: bool,
     pub binding_bytes: Option<u64>,
@@ -74,6 +80,12 @@ impl Device {
 
     /// Returns once all calls so far have run.
     pub fn wait(&self) -> Result<()> {
+        self.drain()?;
+        self.confirm_launches()
+    }
+
+    /// Returns once the queue is empty.
+    pub(crate) fn drain(&self) -> Result<()> {
         self.checked("start its uploads", || self.0.queue.submit([]))?;
         // wgpu's own `poll` panics if the device is lost.
         let core = self.0.device.as_core().expect("the device is native");
@@ -110,7 +122,8 @@ impl Device {
         description.has_float64 &= spirv.is_some() && !restrictions.no_float64;
         description.shares_memory &= !restrictions.no_sharing;
         description.binding_bytes = description.binding_bytes.min(restrictions.binding_bytes.unwrap_or(u64::MAX));
-        Ok(Device(Arc::new(Open {
+        let hides_stops = description.api == "Metal" || restrictions.only_wgsl;
+        let device = Device(Arc::new(Open {
             device,
             queue,
             languages: spirv.into_iter().chain([Language::Wgsl]).collect(),
@@ -119,12 +132,22 @@ impl Device {
             alignment,
             programs: Programs::default(),
             workspaces: Mutex::default(),
+            receipts: OnceLock::new(),
             lost,
-        })))
+        }));
+        if hides_stops {
+            let receipts = Receipts::new(&device, restrictions.stops_launches)?;
+            device.0.receipts.get_or_init(|| receipts);
+        }
+        Ok(device)
     }
 
     /// Turns whatever wgpu reports during `work` into an error. Outside of this, a report is a panic.
     pub(crate) fn checked<T>(&self, action: impl Display, work: impl FnOnce() -> T) -> Result<T> {
+        // One that was given up would still take work, and nothing would wait for it.
+        if self.0.lost.get().is_some() {
+            return Err(self.failure(action, ""));
+        }
         let filters = [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory];
         let scopes = filters.map(|filter| self.0.device.push_error_scope(filter));
         let made = work();
@@ -145,6 +168,12 @@ impl Device {
             record(&mut encoder);
             self.0.queue.submit([encoder.finish()]);
         })
+    }
+
+    /// Takes the device for lost from now on.
+    pub(crate) fn give_up(&self, reason: &str) -> Error {
+        self.0.lost.get_or_init(|| reason.into());
+        self.failure("go on", reason)
     }
 
     /// The loss of the device, if it is lost, since that causes every other failure.

@@ -162,13 +162,14 @@ impl<'a> Launcher<'a> {
             let window = wgpu::BufferBinding { buffer, offset: start, size: NonZeroU64::new(end - start) };
             wgpu::BindGroupEntry { binding, resource: wgpu::BindingResource::Buffer(window) }
         }));
-        device.submit("launch the shader", |encoder| {
+        let prepare = |encoder: &mut wgpu::CommandEncoder| {
             device.0.queue.write_buffer(&workspace.parameters, 0, parameters);
             if !self.is_pending {
                 encoder.clear_buffer(&workspace.work, 0, Some(Shader::STATUS_BYTES.into()));
             }
+        };
+        device.submit_launch(prepare, |pass| {
             let group = wgpu::BindGroupDescriptor { label: None, layout: &program.bindings, entries: &entries };
-            let mut pass = encoder.begin_compute_pass(&Default::default());
             pass.set_bind_group(0, &device.0.device.create_bind_group(&group), &[]);
             for pipeline in &pipelines {
                 pass.set_pipeline(pipeline);

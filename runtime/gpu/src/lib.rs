@@ -35,6 +35,7 @@ mod job;
 mod launch;
 mod program;
 mod ragged;
+mod receipts;
 mod share;
 mod transfer;
 

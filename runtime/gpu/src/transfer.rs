@@ -90,6 +90,12 @@ impl Device {
 
     /// Fills `to` from an offset in a buffer, once all earlier work is done.
     pub(crate) fn read(&self, buffer: &wgpu::Buffer, offset: u64, to: &mut [u8]) -> Result<()> {
+        self.read_unconfirmed(buffer, offset, to)?;
+        self.confirm_launches()
+    }
+
+    /// The same, even if some of that work was stopped.
+    pub(crate) fn read_unconfirmed(&self, buffer: &wgpu::Buffer, offset: u64, to: &mut [u8]) -> Result<()> {
         let (skipped, total) = (offset as usize % 4, to.len());
         let whole_words = |bytes: usize| (skipped + bytes).next_multiple_of(4) as u64;
         let staging = self.create(whole_words(total.min(STAGED_BYTES)), Usage::MAP_READ | Usage::COPY_DST)?;
@@ -99,7 +105,7 @@ impl Device {
             self.checked("download", || {
                 staging.map_async(wgpu::MapMode::Read, ..size, move |done| _ = sender.send(done))
             })?;
-            self.wait()?;
+            self.drain()?;
             let mapped =
                 receiver.recv().ok().and_then(|done| done.ok()).and_then(|()| staging.get_mapped_range(..size).ok());
             let Some(mapped) = mapped else { return Err(self.failure("download", "the buffer cannot be mapped")) };
