@@ -20,7 +20,8 @@ impl Translator<'_> {
                 Some(_) => self.emit([LocalGet(n.into())]),
                 None => self.emit([I64Const(CONTEXT.into())]),
             },
-            // No loop is entered twice at once, so all share one frame, which ends where the heap starts.
+            // All functions share one frame, which ends where the heap starts. No loop is entered twice at once, and
+            // without threads its only task is the one that releases memory, which has no slots.
             Op::Stack { id, bytes } => {
                 let depth = *self.slots.entry(id).or_insert_with(|| {
                     self.frame_bytes += bytes.next_multiple_of(16);
