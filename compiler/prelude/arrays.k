@@ -3,8 +3,11 @@
 
 def range_length(start, stop, step):
     assert step != 0, "a step cannot be zero"
-    distance = max(stop - start if step > 0 else start - stop, 0)
-    return (distance - 1) // abs(step) + 1
+    low, high = (start, stop) if step > 0 else (stop, start)
+    # Halves cannot overflow, and the optimiser drops the check wherever it knows the bounds to be small.
+    half = (high >> 1) - (low >> 1)
+    assert (low == 0) | (abs(half) < 2**62), "the bounds of this range are too far apart for int64"
+    return (max(high - low, 0) - 1) // abs(max(step, 1 - 2**63)) + 1
 
 
 def first_position(x, value):

@@ -3,7 +3,6 @@
 use kernelrt::DType;
 use kernelrt::spec::{FaultKind, MAX_RANK};
 
-use super::flow::fits;
 use super::number::{Category, Number};
 use super::term::{Operand, Term};
 use super::tree::{Expr, Index, StmtKind};
@@ -116,7 +115,7 @@ impl Checker<'_> {
         if let Some(other) = items.iter().find(|item| item.rank() != first.rank()) {
             return Err(self.error(format!("a list cannot hold both {first} and {other}")).into());
         }
-        if number == Number::INT && items.iter().any(|item| matches!(item, Term::Const(c) if !fits(c, number))) {
+        if number == Number::INT && items.iter().any(|item| matches!(item, Term::Const(c) if !c.fits(number))) {
             number = DType::UInt64.into();
         }
         self.warn_of_float64(items, number);

@@ -1,10 +1,12 @@
 //! Assignment to names and into arrays, and the rule that one array has one live name when it is written.
 
+use std::collections::BTreeSet;
+
 use super::flow::Binding;
 use super::term::{Operand, Origin, Term};
 use super::tree::{self, Index, StmtKind};
 use super::{Checked, Checker, scan};
-use crate::syntax::ast::{BinaryOp, Expr, ExprKind};
+use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Stmt};
 
 /// Part of an array that is about to be written.
 struct Place<'a> {
@@ -164,6 +166,29 @@ impl<'a> Checker<'a> {
         }
         self.push(StmtKind::Store { array: array.local, indices: indices.clone(), value: value.local, may_overlap });
         Ok(())
+    }
+
+    /// A `for` reads its arrays until it ends, so it may write them only through their own names or through its items.
+    pub(super) fn refuse_writes_under(&mut self, iterable: &'a Expr, target: &'a Expr, body: &[Stmt]) -> Checked<()> {
+        let (items, assigned) = (scan::bound(target), scan::assigned(body, false));
+        let outer = self.body.names.iter().filter(|(name, _)| !items.contains(name) && !assigned.contains(*name));
+        let live = outer.filter(|(_, binding)| binding.stale().is_none()).filter_map(|(_, binding)| binding.term());
+        let live: BTreeSet<Origin> = live.flat_map(Term::origins).collect();
+        let is_overtaken = |name: &&str| {
+            matches!(self.body.names.get(name), Some(Binding::Bound { term, stale: Some(_) })
+                if !term.origins().is_disjoint(&live))
+        };
+        let Some(name) = views(iterable).into_iter().find(is_overtaken) else { return Ok(()) };
+        self.at(iterable.span, |this| this.name(name)).map(drop)
+    }
+}
+
+/// The names that an iterable may give views of. `zip`, `enumerate` and helpers pass them on.
+fn views(iterable: &Expr) -> Vec<&str> {
+    match &iterable.kind {
+        ExprKind::Call { callee, .. } if root(callee) == Some("range") => vec![],
+        ExprKind::Call { arguments, .. } => arguments.iter().flat_map(views).collect(),
+        _ => root(iterable).into_iter().collect(),
     }
 }
 

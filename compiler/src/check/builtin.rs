@@ -78,6 +78,12 @@ pub(super) fn hint(name: &str) -> Option<&'static str> {
         }
         "argsort" => "sort indices in a loop of your own; `sort`, `argmin` and `argmax` are built in",
         "logaddexp" => "write `max(a, b) + log1p(exp(-abs(a - b)))`",
+        "frexp" => "take a float apart with `bitcast`",
+        "ldexp" => "write `x * exp2(n)`",
+        "modf" => "write `x - trunc(x), trunc(x)`",
+        "sinc" => "write `sin(pi * x) / (pi * x) if x != 0 else 1`",
+        "radians" | "deg2rad" => "write `x * (pi / 180)`",
+        "degrees" | "rad2deg" => "write `x * (180 / pi)`",
         "sorted" => "write `sort(x)`",
         "divmod" => "write `a // b, a % b`",
         "mod" | "remainder" => "write `a % b`",

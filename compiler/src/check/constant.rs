@@ -55,6 +55,14 @@ impl Const {
         }
     }
 
+    /// Whether it keeps its value as a number of this type, rounding aside.
+    pub fn fits(&self, number: Number) -> bool {
+        match (self.integer(), number.dtype.integer_range()) {
+            (Some(value), Some((least, greatest))) => value >= least.into() && value <= greatest.into(),
+            _ => true,
+        }
+    }
+
     pub fn is_true(&self) -> bool {
         self.float() != Ok(0.0)
     }

@@ -6,7 +6,6 @@ use num_bigint::BigInt;
 use num_traits::{FromPrimitive, ToPrimitive};
 
 use super::constant::Const;
-use super::flow::fits;
 use super::number::{Category, Number};
 use super::term::{Operand, Term, Wrap};
 use super::tree::Expr;
@@ -100,7 +99,7 @@ impl Checker<'_> {
 
     fn convert_constant(&mut self, constant: &Const, to: DType) -> Checked<Operand> {
         let (scalar, number) = (Scalar::of(to), Number::from(to));
-        if !fits(constant, number) {
+        if !constant.fits(number) {
             let help = "use a dtype that holds it, by casting what it meets";
             return self.refuse(format!("{constant} does not fit {to}"), help);
         }

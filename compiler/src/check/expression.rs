@@ -102,7 +102,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn name(&mut self, name: &'a str) -> Checked<Term> {
+    pub(super) fn name(&mut self, name: &'a str) -> Checked<Term> {
         match self.body.names.get(name).cloned() {
             Some(Binding::Bound { term, stale: None }) => Ok(term),
             Some(Binding::Bound { stale: Some(store), .. }) => Err(self

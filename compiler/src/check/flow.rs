@@ -4,8 +4,6 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use super::constant::Const;
-use super::number::Number;
 use super::term::{Operand, Origin, Term, Wrap};
 use super::tree::{Block, Exit, Local, StmtKind};
 use super::{Checked, Checker, Failure};
@@ -54,7 +52,7 @@ impl Binding {
         if let Binding::Bound { term, .. } = self { Some(term) } else { None }
     }
 
-    fn stale(&self) -> Option<Span> {
+    pub fn stale(&self) -> Option<Span> {
         if let Binding::Bound { stale, .. } = self { *stale } else { None }
     }
 }
@@ -167,8 +165,7 @@ impl<'a> Checker<'a> {
         let number = numbers.reduce(|a, b| if a == b { a } else { a.promote(b) });
         let is_one_constant = !changing && matches!(first, Term::Const(_)) && terms.iter().all(|term| *term == first);
         let Some(number) = number.filter(|_| !is_one_constant) else { return Ok(first.clone()) };
-        if let Some(Term::Const(constant)) =
-            terms.iter().find(|term| matches!(term, Term::Const(c) if !fits(c, number)))
+        if let Some(Term::Const(constant)) = terms.iter().find(|term| matches!(term, Term::Const(c) if !c.fits(number)))
         {
             return Err(format!("{constant} on one path, which does not fit the {} of another", number.dtype));
         }
@@ -241,13 +238,5 @@ impl<'a> Checker<'a> {
         otherwise.extend(self.moves(&[(RESULT, Binding::new(b))].into(), &meeting));
         self.push(StmtKind::If { condition, then, otherwise, joined: result.locals() });
         Ok(result)
-    }
-}
-
-/// Whether a constant keeps its value as a number of another type, rounding aside.
-pub(super) fn fits(constant: &Const, number: Number) -> bool {
-    match (constant.integer(), number.dtype.integer_range()) {
-        (Some(value), Some((least, greatest))) => value >= least.into() && value <= greatest.into(),
-        _ => true,
     }
 }

@@ -27,7 +27,8 @@ const FUNCTIONS: &[(&[&str], usize, Integers)] = &[
     (&["floor"], 1, Integers::Stay),
     (&["ceil"], 1, Integers::Stay),
     (&["trunc"], 1, Integers::Stay),
-    (&["round", "rint"], 1, Integers::Stay),
+    (&["round"], 1, Integers::Stay),
+    (&["rint"], 1, Integers::Floats),
     (&["sqrt"], 1, Integers::Floats),
     (&["cbrt"], 1, Integers::Floats),
     (&["exp"], 1, Integers::Floats),
@@ -122,6 +123,7 @@ impl Checker<'_> {
             self.warn_of_float64(args, number);
         }
         let op = match (name, number.category()) {
+            ("rint", Category::Complex) => return self.overload("round", number, args),
             (_, Category::Complex) => return self.overload(name, number, args),
             ("abs", Category::Bool)
             | ("conj", _)
@@ -133,7 +135,7 @@ impl Checker<'_> {
             ("floor", _) => Op::Unary(Unary::Floor),
             ("ceil", _) => Op::Unary(Unary::Ceil),
             ("trunc", _) => Op::Unary(Unary::Trunc),
-            ("round", _) => Op::Unary(Unary::Round),
+            ("round" | "rint", _) => Op::Unary(Unary::Round),
             ("minimum" | "fmin", Category::Bool) => Op::Binary(Binary::And),
             ("maximum" | "fmax", Category::Bool) => Op::Binary(Binary::Or),
             ("minimum", _) | ("fmin", Category::Integer) => Op::Binary(Binary::Min),

@@ -4,7 +4,6 @@ use kernelrt::{DType, Kind};
 use num_traits::Signed;
 
 use super::constant::Const;
-use super::flow::fits;
 use super::number::{Category, Number};
 use super::term::{Operand, Term};
 use super::{Checked, Checker};
@@ -175,7 +174,7 @@ impl Checker<'_> {
         let mut number = left.promote(right);
         let result = number.with(DType::Bool);
         // A constant outside the other's range compares with all of it as it does with zero.
-        let is_outside = |constant: &Const| number.category() == Category::Integer && !fits(constant, number);
+        let is_outside = |constant: &Const| number.category() == Category::Integer && !constant.fits(number);
         let known = match (a, b) {
             (Term::Const(a), Term::Const(b)) => return Ok(Const::Bool(a.compare(op, b)).into()),
             (Term::Const(a), _) if is_outside(a) => Some(a.compare(op, &Const::int(0))),

@@ -140,6 +140,7 @@ impl<'a> Checker<'a> {
             });
             item.map(|()| (Header::Count { index: index.local, length }, start, true))
         })?;
+        self.refuse_writes_under(iterable, target, body)?;
         if !matches!(sequence.limit, Term::Const(_)) && !sequence.is_list() {
             self.warn_of_running_sums(body);
         }

@@ -188,6 +188,14 @@ impl Index {
         matches!(self, Index::Slice { .. } | Index::NewAxis)
     }
 
+    /// The one position that it selects, if it is no slice.
+    pub fn position(&self) -> Option<Local> {
+        match *self {
+            Index::Checked(Bound { value, .. }) | Index::Trusted(value) => Some(value),
+            _ => None,
+        }
+    }
+
     fn operands(&self) -> impl Iterator<Item = Local> {
         let operands = match *self {
             Index::Checked(Bound { value, .. }) | Index::Trusted(value) => [Some(value), None, None],
@@ -204,6 +212,11 @@ pub(crate) fn walk<'a>(block: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
         visit(stmt);
         stmt.blocks().into_iter().for_each(|inner| walk(inner, visit));
     }
+}
+
+/// Whether a statement at any depth passes a test. It does not enter lambdas.
+pub(crate) fn contains(block: &[Stmt], test: &impl Fn(&Stmt) -> bool) -> bool {
+    block.iter().any(|stmt| test(stmt) || stmt.blocks().into_iter().any(|inner| contains(inner, test)))
 }
 
 /// Roughly the operations of one run of a block.

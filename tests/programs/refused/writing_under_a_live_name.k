@@ -9,3 +9,12 @@ kernel g(x: ... * N * int32) -> ... * int32:
     other = y
     other[0] = 0
     return y[0]  # error: `y`
+
+kernel iterated(x: N * int64) -> int64:
+    y = x * 2
+    later = y[1:]
+    total = 0
+    for i, v in enumerate(y[:-1]):  # error: `y`
+        later[i] += v
+        total += v
+    return total
