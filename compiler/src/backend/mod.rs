@@ -18,8 +18,8 @@ use target_lexicon::{Aarch64Architecture, Architecture, PointerWidth, Triple};
 pub use code::Code;
 
 use crate::ir::Function;
-use crate::legalise;
 use crate::target::Target;
+use crate::{legalise, optimise};
 
 /// Why there is no code.
 #[derive(Debug)]
@@ -70,7 +70,8 @@ pub(crate) fn list(function: &Function, triple: &Triple, variant: Variant, listi
 }
 
 fn linked(function: &Function, target: Target) -> Vec<Function> {
-    legalise::link(&legalise::legalise(&legalise::vector_code(function, target), target), target)
+    let linked = legalise::link(&legalise::legalise(&legalise::vector_code(function, target), target), target);
+    linked.into_iter().map(|function| optimise::pass("sink", optimise::sink(function))).collect()
 }
 
 pub(crate) fn target(triple: &Triple, variant: Variant) -> Result<Target, Error> {

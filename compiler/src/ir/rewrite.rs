@@ -102,7 +102,8 @@ pub(crate) trait Rewrite<'a>: Build {
                 let old = r.old;
                 let (op, args) = old.def(*value);
                 let args = r.get_all(args);
-                [self.operation(old.ty(*value), op, &args)][..].into()
+                let copy = self.operation(old.ty(*value), op, &args);
+                return self.rewriter().set(*value, copy);
             }
             Stmt::Load(value, access) => {
                 let access = r.access(access);

@@ -3,7 +3,7 @@
 use smallvec::smallvec;
 
 use super::array::{Array, Source, Storage, View};
-use super::{Lowerer, Val};
+use super::{Lowerer, Val, usage};
 use crate::check::tree::{self, Exit, Header, Lambda, Local, Loop, Stmt, StmtKind};
 use crate::ir::{Binary, Build, Compare, LoopKind, Origin, Scalar, Value, Values};
 
@@ -159,7 +159,7 @@ impl<'a> Lowerer<'a> {
         self.declare(&it.carried);
         self.declare(&it.joined);
         self.blocks(vec![&it.entry]);
-        let stops = self.usage.may_stop(&it.body);
+        let stops = usage::may_stop(&it.body);
         match &it.header {
             Header::Count { index, length } if !stops => self.count(it, *index, self.scalar(*length)),
             header => {
@@ -178,7 +178,7 @@ impl<'a> Lowerer<'a> {
                 self.set_state(&results);
             }
         }
-        if !self.usage.may_return(&it.body) {
+        if !usage::may_return(&it.body) {
             self.set_flags(&[Variable::Returned], false);
         }
         self.unless(Variable::Stopped, |this| {

@@ -5,6 +5,7 @@
 
 mod array;
 mod control;
+mod destination;
 mod entry;
 mod index;
 mod memory;

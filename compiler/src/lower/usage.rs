@@ -1,17 +1,15 @@
 //! What the typed program does later with a value, which decides how to keep it now.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Lowerer, Val};
-use crate::check::tree::{self, Exit, Expr, Header, Index, Lambda, Local, Stmt, StmtKind};
-use crate::ir::Value;
+use crate::check::tree::{self, Exit, Expr, Lambda, Local, Stmt, StmtKind};
 
 #[derive(Default)]
 pub(super) struct Usage {
     /// How often each local's elements are read. A read in a loop or a comprehension counts twice.
     reads: FxHashMap<Local, u32>,
     /// The lambdas that are counted in `reads`.
-    seen: rustc_hash::FxHashSet<*const Lambda>,
+    seen: FxHashSet<*const Lambda>,
     always_leaves: FxHashMap<*const Stmt, bool>,
 }
 
@@ -61,7 +59,7 @@ impl Usage {
     fn count_captures(&mut self, lambda: &Lambda, loop_start: Local) {
         let (own, rest): (Vec<&Stmt>, Vec<&Stmt>) = lambda.body.iter().partition(|stmt| match &stmt.kind {
             StmtKind::Let(_, Expr::Subscript(_, indices)) => {
-                lambda.params.iter().all(|param| indices.iter().any(|index| position(index) == Some(*param)))
+                lambda.params.iter().all(|param| indices.iter().any(|index| index.position() == Some(*param)))
             }
             _ => false,
         });
@@ -85,19 +83,15 @@ impl Usage {
         self.always_leaves.insert(last, leaves);
         leaves
     }
-
-    /// Whether a loop with this body can end early.
-    pub fn may_stop(&self, body: &[Stmt]) -> bool {
-        self.may_return(body) || may_break(body)
-    }
-
-    pub fn may_return(&self, body: &[Stmt]) -> bool {
-        any(body, &|stmt| matches!(stmt.kind, StmtKind::Leave(Exit::Return, _)))
-    }
 }
 
-fn any(block: &[Stmt], test: &impl Fn(&Stmt) -> bool) -> bool {
-    block.iter().any(|stmt| test(stmt) || stmt.blocks().into_iter().any(|inner| any(inner, test)))
+/// Whether a loop with this body can end early.
+pub(super) fn may_stop(body: &[Stmt]) -> bool {
+    may_return(body) || may_break(body)
+}
+
+pub(super) fn may_return(body: &[Stmt]) -> bool {
+    tree::contains(body, &|stmt| matches!(stmt.kind, StmtKind::Leave(Exit::Return, _)))
 }
 
 fn may_break(block: &[Stmt]) -> bool {
@@ -113,113 +107,5 @@ fn first_local(block: &[Stmt]) -> Option<Local> {
     block.iter().find_map(|stmt| match &stmt.kind {
         StmtKind::Let(local, _) => Some(*local),
         _ => stmt.blocks().into_iter().find_map(|inner| first_local(inner)),
-    })
-}
-
-fn position(index: &Index) -> Option<Local> {
-    match *index {
-        Index::Checked(tree::Bound { value, .. }) | Index::Trusted(value) => Some(value),
-        _ => None,
-    }
-}
-
-/// Whether a statement reads or writes an array's elements, apart from what its blocks do.
-fn touches(stmt: &Stmt, array: Local) -> bool {
-    !matches!(stmt.kind, StmtKind::Let(_, Expr::Size(..))) && stmt.operands().contains(&array)
-}
-
-impl<'a> Lowerer<'a> {
-    /// Finds the arrays that a lambda can build in a result of the kernel: those that every path from them returns.
-    pub(super) fn find_destinations(&mut self, lambda: &'a Lambda) {
-        let is_kernel = std::ptr::eq(lambda, &self.kernel.lambda);
-        if !is_kernel && self.frame.destinations.is_empty() {
-            return;
-        }
-        let mut returned: FxHashMap<Local, Vec<Local>> = FxHashMap::default();
-        for stmt in lambda.body.iter().rev() {
-            let defined = match &stmt.kind {
-                StmtKind::Let(local, _) => std::slice::from_ref(local),
-                StmtKind::Call { results, .. } => results,
-                _ => &[],
-            };
-            for &local in defined {
-                let output = returned
-                    .iter()
-                    .filter(|(_, values)| values.iter().all(|&value| value == local))
-                    .map(|(&o, _)| o)
-                    .min();
-                if let Some(output) = output {
-                    self.frame.destinations.insert(local, self.array(output));
-                }
-            }
-            if let StmtKind::Let(local, Expr::Keep(source)) = stmt.kind
-                && let Some(output) = self.frame.destinations.get(&local).filter(|_| !self.usage.is_reused(source))
-                && lambda.body.iter().any(|s| matches!(&s.kind, StmtKind::Call { results, .. } if results == &[source]))
-            {
-                self.frame.destinations.insert(source, output.clone());
-            }
-            tree::walk(std::slice::from_ref(stmt), &mut |stmt| match stmt.kind {
-                StmtKind::Store { array, value, .. } if self.results.contains(&array) => {
-                    returned.entry(array).or_default().push(value)
-                }
-                _ => {}
-            });
-        }
-    }
-
-    /// Whether `rest` writes every element of an array before it reads any.
-    pub(super) fn is_overwritten(&self, array: Local, shape: &[Value], rest: &'a [Stmt]) -> bool {
-        let is_store =
-            |stmt: &Stmt| matches!(stmt.kind, StmtKind::Store { array: a, value, .. } if a == array && value != array);
-        let Some(first) = rest.iter().position(|stmt| any(std::slice::from_ref(stmt), &|stmt| touches(stmt, array)))
-        else {
-            return false;
-        };
-        // A later local may have a value in the frame too, but from an earlier copy of an unrolled loop.
-        let earlier = |local: Local| self.frame.locals.get(&local).filter(|_| local < array);
-        let (mut sizes, mut shapes) = (FxHashMap::default(), FxHashMap::from_iter([(array, shape)]));
-        tree::walk(&rest[..=first], &mut |stmt| {
-            let StmtKind::Let(local, expr) = &stmt.kind else { return };
-            let shape_of = |of: &Local| shapes.get(of).copied().or_else(|| Some(&earlier(*of)?.array()?.shape[..]));
-            match expr {
-                Expr::Keep(of) => shapes.extend(shape_of(of).map(|shape| (*local, shape))),
-                Expr::Size(of, axis) => sizes.extend(shape_of(of).map(|shape| (*local, Size::Value(shape[*axis])))),
-                Expr::Constant(bits) => sizes.extend([(*local, Size::Constant(*bits))]),
-                _ => {}
-            }
-        });
-        let spans = |length: Local, axis: usize| match (sizes.get(&length), earlier(length)) {
-            (Some(Size::Constant(bits)), _) => self.b.bits(shape[axis]) == Some(*bits),
-            (Some(Size::Value(value)), _) => *value == shape[axis],
-            (None, Some(Val::Number(value))) => value[0] == shape[axis],
-            _ => false,
-        };
-        let writer = &rest[first..=first];
-        let is_plain =
-            !any(writer, &|stmt| matches!(stmt.kind, StmtKind::Leave(..)) || (touches(stmt, array) && !is_store(stmt)));
-        is_plain && covers(writer, array, &[], &spans)
-    }
-}
-
-enum Size {
-    Constant(u64),
-    Value(Value),
-}
-
-/// Whether a block always stores to every element. `loops` are the index and length of each loop around it.
-fn covers(block: &[Stmt], array: Local, loops: &[(Local, Local)], spans: &impl Fn(Local, usize) -> bool) -> bool {
-    block.iter().any(|stmt| match &stmt.kind {
-        StmtKind::Loop(it) => {
-            matches!(it.header, Header::Count { index, length } if covers(&it.body, array, &[loops, &[(index, length)]].concat(), spans))
-        }
-        StmtKind::Store { array: target, indices, .. } if *target == array => {
-            let mut unused = loops.to_vec();
-            let mut is_covered = |(axis, index): (usize, &Index)| {
-                let counter = unused.iter().position(|&(counter, length)| position(index) == Some(counter) && spans(length, axis));
-                counter.map(|n| unused.remove(n)).is_some() || matches!(index, Index::Slice { start: None, stop: None, step: None })
-            };
-            indices.iter().filter(|index| !matches!(index, Index::NewAxis)).enumerate().all(&mut is_covered) && unused.is_empty()
-        }
-        _ => false,
     })
 }

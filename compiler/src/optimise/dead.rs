@@ -34,6 +34,11 @@ impl Marker<'_> {
     }
 
     fn stmt(&mut self, stmt: &Stmt) -> bool {
+        if let Stmt::Let(value) = *stmt {
+            let operands = if self.is_live(value) { self.function.def(value).1 } else { &[] };
+            operands.iter().for_each(|&operand| _ = self.mark(operand));
+            return self.is_live(value);
+        }
         let mut is_needed = stmt.has_effect() || stmt.results().iter().any(|&result| self.is_live(result));
         match stmt {
             Stmt::If(it) => {
@@ -86,32 +91,36 @@ fn sweep(region: &mut Region, live: &[bool]) {
     let liveness = |values: &[Value]| -> Vec<bool> { values.iter().map(|value| live[value.index()]).collect() };
     region.stmts.retain_mut(|stmt| {
         stmt.regions_mut().for_each(|inner| sweep(inner, live));
-        let (kept, lists): (Vec<bool>, Vec<&mut Values>) = match stmt {
+        match stmt {
+            Stmt::Let(value) => return live[value.index()],
             Stmt::If(it) => {
-                (liveness(&it.results), vec![&mut it.results, &mut it.then.yields, &mut it.otherwise.yields])
+                keep(&liveness(&it.results), [&mut it.results, &mut it.then.yields, &mut it.otherwise.yields])
             }
             Stmt::For(it) => {
                 let kept = liveness(it.carried());
-                let mut flags = [true].iter().chain(&kept);
-                it.body.params.retain(|_| flags.next() == Some(&true));
                 if let Some(free) = &mut it.kind.free {
                     let mut flags = kept.iter();
                     free.combine.retain(|_| flags.next() == Some(&true));
                 }
-                (kept, vec![&mut it.inits, &mut it.body.yields, &mut it.results])
+                keep(&[&[true], &kept[..]].concat(), [&mut it.body.params]);
+                keep(&kept, [&mut it.inits, &mut it.body.yields, &mut it.results]);
             }
-            Stmt::While(it) => (
-                liveness(&it.test.params),
-                vec![&mut it.inits, &mut it.test.params, &mut it.body.yields, &mut it.results],
+            Stmt::While(it) => keep(
+                &liveness(&it.test.params),
+                [&mut it.inits, &mut it.test.params, &mut it.body.yields, &mut it.results],
             ),
-            _ => (vec![], vec![]),
-        };
-        for list in lists {
-            let mut flags = kept.iter();
-            list.retain(|_| flags.next() == Some(&true));
+            _ => {}
         }
         stmt.has_effect()
             || stmt.results().iter().any(|result| live[result.index()])
             || stmt.regions().any(|inner| !inner.stmts.is_empty())
     });
+}
+
+/// Keeps the same positions of each list.
+fn keep<const N: usize>(kept: &[bool], lists: [&mut Values; N]) {
+    for list in lists {
+        let mut flags = kept.iter();
+        list.retain(|_| flags.next() == Some(&true));
+    }
 }

@@ -101,16 +101,9 @@ impl Facts {
             Binary::Div if c == d && c > 0 => (a.div_euclid(c), b.div_euclid(c)),
             Binary::Div if c >= 0 => (a.min(0), b.max(0)),
             Binary::Mod if c >= 0 => (0, (d - 1).max(0)),
-            Binary::And if a >= 0 || c >= 0 => (
-                0,
-                if a < 0 {
-                    d
-                } else if c < 0 {
-                    b
-                } else {
-                    b.min(d)
-                },
-            ),
+            Binary::And if a >= 0 && c >= 0 => (0, b.min(d)),
+            Binary::And if a >= 0 => (0, b),
+            Binary::And if c >= 0 => (0, d),
             Binary::Shr if c == d && (0..scalar.bits().into()).contains(&c) => (a >> c, b >> c),
             _ => return None,
         })

@@ -8,12 +8,14 @@ mod independence;
 mod order;
 mod plan;
 mod ranges;
+mod sink;
 
 pub(crate) use dead::remove_dead_code;
 pub(crate) use divergence::{Divergence, Pattern};
 pub(crate) use facts::intervals;
 pub(crate) use order::{compensate, corrected};
 pub(crate) use plan::{Decision, Verdict, is_sum};
+pub(crate) use sink::sink;
 
 use crate::ir::{self, Function, Rewrite, Rewriter};
 

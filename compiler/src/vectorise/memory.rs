@@ -58,13 +58,8 @@ impl Widener<'_, '_> {
                     // Register by register and downwards, which is the order that prefetchers expect.
                     let part = ty.scalar.by(ty.lanes.min((register_bytes / ty.scalar.size()) as u16));
                     let load = |n: u16| {
-                        b.load(
-                            part,
-                            reversed(
-                                Access { displacement: at.displacement - i32::from(n) * part.size() as i32, ..at },
-                                part,
-                            ),
-                        )
+                        let displacement = at.displacement - i32::from(n) * part.size() as i32;
+                        b.load(part, reversed(Access { displacement, ..at }, part))
                     };
                     let parts: Values = (0..ty.lanes / part.lanes).map(load).collect();
                     b.shuffle(&parts, (0..ty.lanes).map(|lane| lane ^ (part.lanes - 1)))

@@ -184,8 +184,8 @@ impl Pressure<'_> {
             self.cost += self.function.cost(stmt);
             self.extend(&stmt.operands(self.function));
             // A branch that lanes disagree on may be a slow path, which had better spill than slow the rest.
-            if !matches!(stmt, Stmt::If(it) if self.divergence.varies(it.condition) && !it.then.contains(&|s| matches!(s, Stmt::Store(..))))
-            {
+            let stores = |region: &Region| region.contains(&|stmt| matches!(stmt, Stmt::Store(..)));
+            if !matches!(stmt, Stmt::If(it) if self.divergence.varies(it.condition) && !stores(&it.then)) {
                 stmt.regions().for_each(|inner| self.region(inner));
             }
             self.clock += 1;

@@ -105,7 +105,7 @@ impl Builder {
     }
 
     pub fn op(&mut self, ty: impl Into<Type>, op: Op, args: &[Value]) -> Value {
-        let mut data = ValueData { ty: ty.into(), op, args: args.into() };
+        let mut data = ValueData { ty: ty.into(), op, args: Values::from_slice(args) };
         if let Some(simpler) = self.fold(&mut data) {
             return simpler;
         }

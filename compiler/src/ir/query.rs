@@ -1,0 +1,187 @@
+//! Questions about functions, regions and statements.
+
+use std::slice::from_ref;
+
+use rustc_hash::FxHashSet;
+
+use super::*;
+
+impl Function {
+    pub(crate) fn value_count(&self) -> usize {
+        self.values.len()
+    }
+
+    /// The values in the order that they were made, but for the first `skipped`.
+    pub(crate) fn values_from(&self, skipped: usize) -> impl Iterator<Item = Value> + use<> {
+        (skipped as u32..self.values.len() as u32).map(Value)
+    }
+
+    pub(crate) fn ty(&self, value: Value) -> Type {
+        self.values[value.index()].ty
+    }
+
+    /// The operation that gives a value, and its operands.
+    pub(crate) fn def(&self, value: Value) -> (&Op, &[Value]) {
+        let data = &self.values[value.index()];
+        (&data.op, &data.args)
+    }
+
+    /// The bits in every lane of a constant.
+    pub(crate) fn bits(&self, value: Value) -> Option<u64> {
+        match self.def(value).0 {
+            Op::Const(bits) => Some(*bits),
+            _ => None,
+        }
+    }
+
+    /// The value of an integer constant.
+    pub(crate) fn integer(&self, value: Value) -> Option<i128> {
+        let scalar = self.ty(value).scalar;
+        self.bits(value).filter(|_| scalar.is_integer()).map(|bits| scalar.integer(bits))
+    }
+
+    pub(crate) fn fault(&self, id: FaultId) -> &Fault {
+        &self.faults[id.0 as usize]
+    }
+
+    /// How often each value is an operand or is yielded.
+    pub(crate) fn use_counts(&self) -> Vec<u32> {
+        self.use_counts_in(&self.body)
+    }
+
+    pub(crate) fn use_counts_in(&self, region: &Region) -> Vec<u32> {
+        let mut uses = vec![0; self.value_count()];
+        region.yields.iter().for_each(|value| uses[value.index()] += 1);
+        region.walk(&mut |stmt| {
+            let yields = stmt.regions().flat_map(|region| region.yields.iter().copied());
+            stmt.operands(self).into_iter().chain(yields).for_each(|value| uses[value.index()] += 1);
+        });
+        uses
+    }
+
+    /// Roughly the cycles that a statement takes, without those of its regions.
+    pub(crate) fn cost(&self, stmt: &Stmt) -> u32 {
+        match stmt {
+            Stmt::Let(value) => self.def(*value).0.cost(),
+            _ => 1,
+        }
+    }
+
+    /// The cost of every statement of a region, each counted once.
+    pub(crate) fn static_cost(&self, region: &Region) -> u32 {
+        let mut total = 0;
+        region.walk(&mut |stmt| total += self.cost(stmt));
+        total
+    }
+
+    /// The values that a region uses and does not define, constants aside, in order of first use.
+    pub(crate) fn captures(&self, region: &Region) -> Vec<Value> {
+        let mut known: FxHashSet<Value> = region.params.iter().copied().collect();
+        let mut used = Vec::new();
+        region.walk(&mut |stmt| {
+            known.extend(stmt.results());
+            used.extend(stmt.operands(self));
+            for inner in stmt.regions() {
+                known.extend(&inner.params);
+                used.extend(&inner.yields);
+            }
+        });
+        used.extend(&region.yields);
+        used.retain(|&value| self.bits(value).is_none() && known.insert(value));
+        used
+    }
+}
+
+impl Region {
+    /// Visits every statement, each before those in its regions.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Stmt)) {
+        for stmt in &self.stmts {
+            visit(stmt);
+            stmt.regions().for_each(|region| region.walk(visit));
+        }
+    }
+
+    /// Whether a statement at any depth passes a test.
+    pub fn contains(&self, test: &impl Fn(&Stmt) -> bool) -> bool {
+        self.stmts.iter().any(|stmt| test(stmt) || stmt.regions().any(|region| region.contains(test)))
+    }
+}
+
+impl Stmt {
+    /// A branch that may replace some values by iterating, as `sin` does for a huge angle. Estimates leave it out.
+    pub fn is_slow_path(&self) -> bool {
+        let Stmt::If(If { then, otherwise, .. }) = self else { return false };
+        otherwise.stmts.is_empty()
+            && then.contains(&|stmt| matches!(stmt, Stmt::While(_)))
+            && !then.contains(&|stmt| stmt.has_effect() || matches!(stmt, Stmt::For(_)))
+    }
+
+    pub fn results(&self) -> &[Value] {
+        match self {
+            Stmt::Let(result) | Stmt::Load(result, _) | Stmt::Scratch { result, .. } | Stmt::Call { result, .. } => {
+                from_ref(result)
+            }
+            Stmt::If(If { results, .. }) | Stmt::For(For { results, .. }) | Stmt::While(While { results, .. }) => {
+                results
+            }
+            Stmt::Store(..) | Stmt::Check(_) | Stmt::Parallel(_) | Stmt::Exit(_) => &[],
+        }
+    }
+
+    /// What it reads, apart from what its regions do.
+    pub fn operands(&self, function: &Function) -> Values {
+        let mut operands = self.controls(function);
+        if let Stmt::For(For { inits, .. }) | Stmt::While(While { inits, .. }) = self {
+            operands.extend_from_slice(inits);
+        }
+        operands
+    }
+
+    /// Its operands but for the initial values of a loop.
+    pub fn controls(&self, function: &Function) -> Values {
+        match self {
+            Stmt::Let(value) => Values::from_slice(function.def(*value).1),
+            Stmt::Load(_, access) => access.operands().collect(),
+            Stmt::Store(value, access) => access.operands().chain([*value]).collect(),
+            Stmt::Check(check) => check.details.iter().copied().chain([check.ok]).collect(),
+            Stmt::Scratch { bytes: value, .. } | Stmt::If(If { condition: value, .. }) | Stmt::Exit(value) => {
+                from_ref(value).into()
+            }
+            Stmt::For(it) => {
+                [it.start, it.end].into_iter().chain(it.kind.free.as_ref().and_then(|f| f.guard)).collect()
+            }
+            Stmt::While(_) => Values::new(),
+            Stmt::Parallel(it) => [it.count, it.cost][..].into(),
+            Stmt::Call { args, .. } => args.clone(),
+        }
+    }
+
+    pub fn regions(&self) -> impl DoubleEndedIterator<Item = &Region> {
+        let regions = match self {
+            Stmt::If(it) => [Some(&it.then), Some(&it.otherwise)],
+            Stmt::While(it) => [Some(&it.test), Some(&it.body)],
+            Stmt::For(For { body, .. }) | Stmt::Parallel(Parallel { body, .. }) => [Some(body), None],
+            _ => [None, None],
+        };
+        regions.into_iter().flatten()
+    }
+
+    pub fn regions_mut(&mut self) -> impl Iterator<Item = &mut Region> {
+        let regions = match self {
+            Stmt::If(it) => [Some(&mut it.then), Some(&mut it.otherwise)],
+            Stmt::While(it) => [Some(&mut it.test), Some(&mut it.body)],
+            Stmt::For(For { body, .. }) | Stmt::Parallel(Parallel { body, .. }) => [Some(body), None],
+            _ => [None, None],
+        };
+        regions.into_iter().flatten()
+    }
+
+    /// Whether it matters even when nothing uses its results, whatever its regions hold.
+    pub fn has_effect(&self) -> bool {
+        matches!(self, Stmt::Store(..) | Stmt::Check(_) | Stmt::Call { .. } | Stmt::Exit(_))
+    }
+
+    pub fn is_loop(&self) -> bool {
+        matches!(self, Stmt::For(_) | Stmt::While(_))
+    }
+}
