@@ -1,8 +1,9 @@
 //! Takes a program through the stages that every target shares.
 
-use kernelrt::spec;
+use std::fmt;
 
-use crate::backend::gpu::Omission;
+use kernelrt::spec::{self, Language};
+
 use crate::check::{self, Floats, tree};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::ir::{Function, Origin, Region, Stmt};
@@ -21,6 +22,22 @@ pub struct Library {
     /// The shaders that were asked for and could not be made.
     pub omissions: Vec<Omission>,
     pub(crate) decisions: Vec<Vec<Vec<Decision>>>,
+}
+
+/// A language that one loop has no shader in.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Omission {
+    /// Indices into the library's kernels, and into that kernel's loops.
+    pub kernel: usize,
+    pub loop_index: usize,
+    pub language: Language,
+    pub reason: String,
+}
+
+impl fmt::Display for Omission {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "no {}, because {}", self.language.name(), self.reason)
+    }
 }
 
 /// Compiles every kernel, or `only` one. There is no library if any diagnostic is an error.

@@ -10,9 +10,10 @@ use crate::diagnostic::Diagnostic;
 use crate::driver::{compile, each_loop, has_errors};
 use crate::ir::Function;
 use crate::program::Program;
+use crate::shaders::add_shaders;
 use crate::source::Sources;
 use crate::target::Target;
-use crate::{add_shaders, legalise, optimise, syntax};
+use crate::{legalise, optimise, syntax};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {

@@ -2,9 +2,8 @@
 
 use kernelrt::spec::{FaultKind, Launch, Shader};
 
-use crate::Omission;
 use crate::backend::gpu::touches_array;
-use crate::driver::Library;
+use crate::driver::{Library, Omission};
 use crate::ir::{Function, NO_MEMORY, Origin, Region, Stmt};
 use crate::optimise::{Decision, Verdict};
 use crate::source::{Sources, Span};

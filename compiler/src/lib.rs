@@ -18,21 +18,22 @@ mod optimise;
 pub mod package;
 mod prelude;
 mod program;
+mod shaders;
 mod signature;
 mod source;
 mod syntax;
 mod target;
 mod vectorise;
 
-pub use backend::gpu::{Omission, add_shaders};
 pub use check::infer_results;
 pub use diagnostic::{Diagnostic, Severity};
-pub use driver::{Library, compile, compile_unoptimised};
+pub use driver::{Library, Omission, compile, compile_unoptimised};
 pub use dump::{Stage, dump};
 pub use explain::explain;
 pub use limits::SOURCE_BYTES;
 pub use load::Loaded;
 pub use program::Program;
+pub use shaders::add_shaders;
 pub use source::{Sources, Span};
 
 /// The stack that a thread needs to parse, compile or interpret any program within the limits.
