@@ -42,7 +42,8 @@ pub fn check(backends: &Backends, call: Call, sizes: &[(String, usize)]) -> Resu
     let mut choices = vec![vec![Layout::Dense], vec![Layout::Early]];
     choices.extend((0..3).map(|_| dtypes.iter().map(|_| rng.choice(Layout::ALL).expect("not empty")).collect()));
     for backend in &backends.generated {
-        for layouts in &choices {
+        let tries = if backend.runner.layouts().len() == 1 { 1 } else { choices.len() };
+        for layouts in &choices[..tries] {
             let call = Call { layouts, threads: rng.usize(1..=3), ..call };
             match &reference {
                 Ok(outputs) => {

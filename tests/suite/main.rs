@@ -29,11 +29,9 @@ fn main() -> ExitCode {
         .chain(diagnostics())
         .chain(documents())
         .chain([dispatch::trial()])
-        .chain(random::trials())
         .chain(programs_on_gpu())
-        .chain(random::trials_on_gpu())
         .chain(programs_in_browser())
-        .chain(random::trials_in_browser())
+        .chain(random::trials())
         .collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }

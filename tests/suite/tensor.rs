@@ -1,6 +1,7 @@
 //! Arrays as tests write, compare and print them.
 
 use kernelrt::{Array, BF16, DType, F16, Kind};
+use serde_json::{Value, json};
 
 use crate::script::split;
 
@@ -84,6 +85,17 @@ impl Tensor {
             return Err(format!("{rest} does not fit {dtype}"));
         }
         Ok(Tensor { literal: name.is_empty(), ..Tensor::new(dtype, shape, numbers) })
+    }
+
+    pub fn to_json(&self) -> Value {
+        json!({"dtype": self.dtype.name(), "shape": self.shape, "bytes": self.bytes, "literal": self.literal})
+    }
+
+    pub fn from_json(array: &Value) -> Tensor {
+        let dtype = array["dtype"].as_str().and_then(DType::from_name).expect("it has a dtype");
+        let shape = serde_json::from_value(array["shape"].clone()).expect("it has a shape");
+        let bytes = serde_json::from_value(array["bytes"].clone()).expect("it has bytes");
+        Tensor { dtype, shape, bytes, literal: false }
     }
 
     /// The first way in which this differs from `expected`.

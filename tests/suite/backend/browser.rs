@@ -11,7 +11,7 @@ use std::{env, fs};
 
 use kernelc::package::web;
 use kernelrt::spec::{Language, Role};
-use kernelrt::{DType, Error, ErrorKind, Location};
+use kernelrt::{Error, ErrorKind, Location};
 use libtest_mimic::Trial;
 use serde_json::{Value, json};
 
@@ -70,14 +70,14 @@ impl Runner for Page {
         let updated = call.roles().zip(0..).filter(|(role, _)| *role == Role::InOut).map(|(_, at)| at);
         let request = json!({
             "kernel": call.kernel.name,
-            "inputs": Vec::from_iter(call.inputs.iter().map(encode)),
-            "like": Vec::from_iter(call.results().map(|result| encode(&result))),
+            "inputs": Vec::from_iter(call.inputs.iter().map(Tensor::to_json)),
+            "like": Vec::from_iter(call.results().map(|result| result.to_json())),
             "updated": Vec::<usize>::from_iter(updated),
             "gpu": self.gpu,
         });
         let reply = ask(&self.socket, &request)?;
         Ok(match reply.as_array() {
-            Some(outputs) => Some(Ok(outputs.iter().map(decode).collect())),
+            Some(outputs) => Some(Ok(outputs.iter().map(Tensor::from_json).collect())),
             None if reply["kind"] == "Backend" && text(&reply["message"]).contains("it has no float64") => None,
             None => Some(Err(error(&reply))),
         })
@@ -98,20 +98,6 @@ fn ask(mut socket: &UnixStream, request: &Value) -> Result<Value> {
     socket.write_all(format!("{request}\n").as_bytes())?;
     BufReader::new(socket).read_line(&mut reply)?;
     Ok(serde_json::from_str(&reply)?)
-}
-
-fn encode(Tensor { dtype, shape, bytes, literal }: &Tensor) -> Value {
-    json!({"dtype": dtype.name(), "shape": shape, "bytes": bytes, "literal": literal})
-}
-
-fn decode(array: &Value) -> Tensor {
-    let list = |key: &str| array[key].as_array().expect("it is a list").iter().map(number);
-    Tensor {
-        dtype: DType::from_name(text(&array["dtype"])).expect("it is a dtype"),
-        shape: list("shape").map(|size| size as usize).collect(),
-        bytes: list("bytes").map(|byte| byte as u8).collect(),
-        literal: false,
-    }
 }
 
 fn error(reply: &Value) -> Error {

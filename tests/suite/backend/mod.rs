@@ -4,6 +4,7 @@ pub mod browser;
 mod emulated;
 pub mod gpu;
 mod native;
+pub mod numpy;
 mod remote;
 pub mod wasm;
 
@@ -80,6 +81,7 @@ fn start(name: &str, compiled: &Compiled) -> Result<Vec<Backend>> {
         "wasm" => wasm::start(compiled),
         "gpu" => gpu::start(compiled),
         "browser" => browser::start(compiled),
+        "numpy" => numpy::start(compiled),
         machine => Ok(vec![emulated::start(machine, compiled)?]),
     }
 }

@@ -7,7 +7,7 @@ use super::expression::cast;
 use super::{Generator, Shape, Type, Variable};
 
 /// Deeper nests would take the interpreter too long.
-const MOST_PASSES: u32 = 2;
+pub const MOST_PASSES: u32 = 2;
 
 impl Generator {
     /// A shape that a loop may run over from here.
@@ -58,6 +58,18 @@ impl Generator {
                     false => format!("{}[:, {}]", matrix.name, self.index(matrix.ty.shape[1], 0)),
                 };
                 format!("{}({line})", ty.dtype)
+            }
+            (8, [size]) if ty.dtype.is_integer() => {
+                let matrix =
+                    self.variable(|variable| variable.ty.shape.len() == 2 && variable.ty.shape.contains(size))?;
+                let is_left = matrix.ty.shape[0] == *size;
+                let vector = self.leaf(&Type { dtype: ty.dtype, shape: vec![matrix.ty.shape[usize::from(is_left)]] });
+                let matrix = cast(matrix.name, matrix.ty.dtype, ty.dtype);
+                if is_left { format!("({matrix} @ {vector})") } else { format!("({vector} @ {matrix})") }
+            }
+            (7, [rows, columns]) if ty.dtype.is_integer() => {
+                let [a, b] = [[*rows, "K"], ["K", *columns]].map(|shape| Type { dtype: ty.dtype, shape: shape.into() });
+                format!("({} @ {})", self.leaf(&a), self.leaf(&b))
             }
             (2..=4, [rows, columns]) => {
                 format!("{}.T", self.value(&Type { dtype: ty.dtype, shape: vec![columns, rows] }, depth))

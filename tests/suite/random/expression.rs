@@ -8,7 +8,7 @@ use super::{DTYPES, Generator, Helper, Type};
 impl Generator {
     /// Its dtype is exactly the one asked for, and never a Python number's.
     pub fn value(&mut self, ty: &Type, depth: u32) -> String {
-        let Some(depth) = depth.checked_sub(1) else { return self.leaf(ty) };
+        let Some(depth) = depth.min(self.size as u32).checked_sub(1) else { return self.leaf(ty) };
         let special = match self.rng.u8(..16) {
             0 => Some(self.leaf(ty)),
             1 | 2 => {
@@ -102,9 +102,11 @@ impl Generator {
     }
 
     fn choice(&mut self, ty: &Type, depth: u32) -> String {
-        if ty.shape.is_empty() && !self.chance(3) {
-            let (a, b) = self.pair(ty, depth);
-            return format!("({a} if {} else {b})", self.condition(depth.min(1)));
+        if ty.shape.is_empty() != self.chance(3) {
+            let (a, b) =
+                if ty.shape.is_empty() { self.pair(ty, depth) } else { (self.value(ty, depth), self.leaf(ty)) };
+            // Python would keep the type of the side that it takes.
+            return format!("{}({a} if {} else {b})", ty.dtype, self.condition(depth.min(1)));
         }
         let (a, b) = self.pair(ty, depth);
         format!("where({}, {a}, {b})", self.truth(&ty.with(Bool), depth.min(1)))

@@ -14,26 +14,23 @@ use fastrand::Rng;
 use kernelrt::DType::{self, *};
 use libtest_mimic::Trial;
 
-use crate::backend::{browser, gpu};
+use crate::backend::{browser, gpu, numpy};
 use crate::isolate;
 
+type Check = fn(&Path, &str) -> Result<(), String>;
+
 pub fn trials() -> impl Iterator<Item = Trial> {
-    cases(30).map(|(name, seed, arrays)| {
+    // GPUs and NumPy round in their own ways, and a branch can make anything of that, so they get no floats.
+    let exact = |seed, arrays, check| move || test(Generator::new(seed, arrays, &DTYPES[..9]), check);
+    let on_cpus = cases(45).map(|(name, seed, arrays)| {
         Trial::test(name, move || Ok(test(Generator::new(seed, arrays, &DTYPES), isolate::check)?))
-    })
-}
-
-/// A GPU rounds in its own way, and a branch can make anything of that, so these have no floats.
-pub fn trials_on_gpu() -> impl Iterator<Item = Trial> {
-    cases(4).map(|(name, seed, arrays)| {
-        gpu::trial(&name, move || test(Generator::new(seed, arrays, &DTYPES[..9]), gpu::check))
-    })
-}
-
-pub fn trials_in_browser() -> impl Iterator<Item = Trial> {
-    cases(3).map(|(name, seed, arrays)| {
-        browser::trial(&name, move || test(Generator::new(seed, arrays, &DTYPES[..9]), browser::check))
-    })
+    });
+    on_cpus
+        .chain(
+            cases(10).map(move |(name, seed, arrays)| numpy::trial(&name, exact(seed, arrays, numpy::check as Check))),
+        )
+        .chain(cases(4).map(move |(name, seed, arrays)| gpu::trial(&name, exact(seed, arrays, gpu::check))))
+        .chain(cases(3).map(move |(name, seed, arrays)| browser::trial(&name, exact(seed, arrays, browser::check))))
 }
 
 /// A name, a seed, and whether the program has arrays.
@@ -44,7 +41,7 @@ fn cases(seeds: u64) -> impl Iterator<Item = (String, u64, bool)> {
     })
 }
 
-fn test(generator: Generator, check: fn(&Path, &str) -> Result<(), String>) -> Result<(), String> {
+fn test(generator: Generator, check: Check) -> Result<(), String> {
     let (text, check) = (generator.program(), |text: &str| check(Path::new("random.k"), text));
     let Err(failure) = check(&text) else { return Ok(()) };
     let (text, failure) = shrink::shrink(text, failure, setting("RANDOM_SHRINK", 400), check);
@@ -103,6 +100,8 @@ struct Generator {
     palette: Vec<DType>,
     /// Whether it may have an assertion or an index that fails.
     risky: bool,
+    /// From 1 to 3. Some of the compiler's paths are only for light loops, and others only for heavy ones.
+    size: usize,
     helpers: Vec<Helper>,
     scope: Scope,
     names: u32,
@@ -126,11 +125,12 @@ impl Generator {
         let mut rng = Rng::with_seed(seed * 2 + u64::from(arrays));
         let palette = (0..rng.usize(1..=4)).map(|_| dtypes[rng.usize(1..dtypes.len())]).collect();
         let (risky, scope, text) = (rng.u8(..5) == 0, Scope::default(), String::new());
-        Generator { rng, arrays, dtypes, palette, risky, helpers: vec![], scope, names: 0, deepest: 0, text }
+        let size = rng.usize(1..=3);
+        Generator { rng, arrays, dtypes, palette, risky, size, helpers: vec![], scope, names: 0, deepest: 0, text }
     }
 
     fn program(mut self) -> String {
-        for _ in 0..self.rng.usize(..3) {
+        for _ in 0..self.rng.usize(..self.size) {
             self.helper();
         }
         self.kernel();
@@ -189,11 +189,11 @@ impl Generator {
             let writable = inout || ty.shape.is_empty();
             parameters.push(format!("{}: {prefix}{datashape}", self.declare("x", ty, writable)));
         }
-        let results: Vec<_> = (0..self.rng.usize(1..4)).map(|_| self.any_type()).collect();
+        let results: Vec<_> = (0..self.rng.usize(1..=self.size)).map(|_| self.any_type()).collect();
         let written: Vec<_> = results.iter().map(|ty| format!("... * {}", self.datashape(ty))).collect();
         self.line(0, &format!("kernel f({}) -> ({}):", parameters.join(", "), written.join(", ")));
         self.scope.results = results;
-        self.body(if self.arrays { 4 } else { 7 });
+        self.body(if self.arrays { [1, 2, 4] } else { [1, 3, 7] }[self.size - 1]);
     }
 
     /// Now and then, a float32 is stored as a half.

@@ -2,7 +2,8 @@
 
 use kernelrt::DType::{Bool, Int32};
 
-use super::{Generator, Type};
+use super::array::MOST_PASSES;
+use super::{Generator, Type, Variable};
 
 impl Generator {
     /// A function's body of up to `length` statements at its top level.
@@ -15,13 +16,14 @@ impl Generator {
     }
 
     fn statement(&mut self, indent: usize) {
-        let may_nest = indent < if self.arrays { 3 } else { 4 };
+        let may_nest = indent <= self.size.min(if self.arrays { 2 } else { 3 });
         let written = match self.rng.u8(..20) {
             0..=2 if may_nest => self.branch(indent),
             3 | 4 if may_nest => self.counted_loop(indent),
             5 if may_nest => self.while_loop(indent),
             6..=8 if may_nest && self.arrays => self.array_loop(indent),
             9..=12 if self.arrays => self.store(indent),
+            15 | 16 if self.arrays => self.rebind(indent),
             13 => self.unpack(indent),
             14 if self.risky => self.assertion(indent),
             _ if indent == 1 && self.chance(2) => None,
@@ -147,6 +149,22 @@ impl Generator {
         Some(())
     }
 
+    /// Gives a local array's name another array, so that arrays are carried by loops and joined after branches.
+    fn rebind(&mut self, indent: usize) -> Option<()> {
+        let is_local = |variable: &Variable| variable.name.starts_with('v') && !variable.ty.shape.is_empty();
+        let a = self.variable(is_local).filter(|a| self.scope.passes + a.ty.shape.len() as u32 <= MOST_PASSES)?;
+        let other = self.variable(|b| is_local(b) && (&b.ty, b.writable) == (&a.ty, a.writable) && b.name != a.name);
+        let statement = match other.filter(|_| self.chance(2)) {
+            Some(b) => format!("{0}, {1} = {1}, {0}", a.name, b.name),
+            None => self.scoped(|this| {
+                this.enter(&a.ty.shape);
+                format!("{} = {}", a.name, this.binary(&a.ty, 2))
+            }),
+        };
+        self.line(indent, &statement);
+        Some(())
+    }
+
     fn store(&mut self, indent: usize) -> Option<()> {
         let array = self.variable(|variable| variable.writable && !variable.ty.shape.is_empty())?;
         let statement = if self.scope.passes > 0 || self.chance(3) {
@@ -202,8 +220,11 @@ impl Generator {
             self.scoped(|this| {
                 this.enter(&ty.shape);
                 let mut value = this.value(ty, 2);
-                for _ in 0..2 {
-                    let Some(used) = this.variable(|variable| variable.writable) else { break };
+                for _ in 0..this.size.min(2) {
+                    let Some(used) = this.variable(|variable| variable.writable || variable.name.starts_with('v'))
+                    else {
+                        break;
+                    };
                     let used = match used.ty.shape == ty.shape || used.ty.shape.is_empty() {
                         true => used.name,
                         false => format!("sum({})", used.name),

@@ -1,0 +1,80 @@
+//! Runs a program as Python with NumPy, where `numpy_meaning.py` is the other end.
+//!
+//! Every other back end shares the checker and lowering with the interpreter, so only this one can show their faults.
+
+use std::cell::RefCell;
+use std::env;
+use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
+
+use kernelrt::spec::Role;
+use libtest_mimic::Trial;
+use serde_json::{Value, json};
+
+use super::{Backend, Result, Runner};
+use crate::call::{Call, Outcome};
+use crate::compiled::Compiled;
+use crate::guarded::Layout;
+use crate::isolate;
+use crate::tensor::Tensor;
+
+struct Python(RefCell<Child>);
+
+/// Without NumPy, its tests are ignored, or fail in CI.
+pub fn trial(name: &str, test: impl FnOnce() -> std::result::Result<(), String> + Send + 'static) -> Trial {
+    static RUNS: LazyLock<bool> = LazyLock::new(|| {
+        let found = python().args(["-c", "from numpy import bitwise_count"]).output();
+        env::var_os("CI").is_some() || found.is_ok_and(|output| output.status.success())
+    });
+    Trial::test(format!("numpy/{name}"), || Ok(test()?)).with_ignored_flag(!*RUNS)
+}
+
+pub fn check(path: &Path, text: &str) -> std::result::Result<(), String> {
+    isolate::check_with(path, text, &[(super::SETTING, "numpy")])
+}
+
+pub fn start(compiled: &Compiled) -> Result<Vec<Backend>> {
+    let mut command = python();
+    command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/suite/backend/numpy_meaning.py"));
+    command.arg(&compiled.sources.file(compiled.program.root()).text);
+    let process = command.env("OPENBLAS_NUM_THREADS", "1").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+    Ok(vec![Backend::new("NumPy", Python(RefCell::new(process)))])
+}
+
+fn python() -> Command {
+    Command::new(env::var_os("PYTHON").unwrap_or("python3".into()))
+}
+
+impl Runner for Python {
+    /// A call that raises in Python is skipped, since a value that nothing uses need not raise in a kernel.
+    fn run(&self, call: &Call) -> Result<Option<Outcome>> {
+        let signature = &call.kernel.signature;
+        let argument = |(argument, tensor): (&kernelrt::spec::Argument, Tensor)| {
+            let core = Vec::from_iter(argument.core.iter().map(|&slot| &signature.dimensions[slot].text));
+            json!({"array": tensor.to_json(), "core": core, "inout": argument.role == Role::InOut})
+        };
+        let arguments = signature.arguments.iter().zip(call.inputs.iter().cloned().chain(call.results()));
+        let mut inputs = Vec::from_iter(arguments.map(argument));
+        let results = inputs.split_off(call.inputs.len());
+        let request = json!({"kernel": call.kernel.name, "inputs": inputs, "results": results});
+
+        let (process, mut reply) = (&mut *self.0.borrow_mut(), String::new());
+        process.stdin.as_mut().expect("it is piped").write_all(format!("{request}\n").as_bytes())?;
+        BufReader::new(process.stdout.as_mut().expect("it is piped")).read_line(&mut reply)?;
+        let outputs: Option<Vec<Value>> = serde_json::from_str(&reply).map_err(|_| "Python failed")?;
+        Ok(outputs.map(|outputs| Ok(outputs.iter().map(Tensor::from_json).collect())))
+    }
+
+    fn layouts(&self) -> &'static [Layout] {
+        &[Layout::Early]
+    }
+}
+
+impl Drop for Python {
+    fn drop(&mut self) {
+        // Waiting closes its input, which ends it.
+        _ = self.0.get_mut().wait();
+    }
+}
