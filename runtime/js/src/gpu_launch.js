@@ -16,6 +16,7 @@ import { forEachPosition, planNest } from "./nest.js";
 /**
  * An argument in the loop's dtype. `first` counts elements.
  * @typedef {{ buffer: GPUBuffer, first: number }} Binding
+ * @typedef {{ call: Call, shader: Shader, bindings: Binding[], coreStrides: number[][] }} Job
  * @typedef {{ module: GPUShaderModule, layout: GPUBindGroupLayout, pipelines: Map<string, GPUComputePipeline> }} Program
  */
 
@@ -63,13 +64,6 @@ export class Launcher {
         /** @type {Axis} */
         const padding = { size: 1, strides: bindings.map(() => 0) };
         const inner = Array.from({ length: SHADER_AXES }, () => axes.pop() ?? padding).reverse();
-        const positions = product(inner.map(({ size }) => size));
-        const core = Math.max(...call.kernel.arguments.map((own) => product(own.core.map((at) => call.sizes[at]))));
-        const fits = (/** @type {Launch} */ launch) => core >= launch.minCore && positions <= launch.maxPositions;
-        const launch = shader.launches.find(fits) ?? shader.launches[shader.launches.length - 1];
-        const workgroups = Math.min(MAX_WORKGROUPS, Math.ceil(positions / launch.positions) * launch.workgroups);
-        const { layout, pipelines } = await this.#compile(call, shader, launch);
-
         /** @type {number[][]} */
         const starts = [];
         forEachPosition(
@@ -77,31 +71,62 @@ export class Launcher {
             bindings.map(({ first }) => first),
             (firsts) => starts.push([...firsts]),
         );
-        for (const firsts of starts) {
-            const places = firsts.flatMap((first, at) => [
-                first,
-                ...inner.map(({ strides }) => strides[at]),
-                ...coreStrides[at],
-            ]);
-            // A shader that lacks scratch memory says how much it needs, and is run again.
-            for (let needed = shader.scratch ? FIRST_SCRATCH_BYTES : LEAST_WORK_BYTES; needed > 0;) {
-                await this.#reserve(needed);
-                const words = [...inner.map(({ size }) => size), this.#work.size, ...call.sizes, ...places];
-                const status = await this.#dispatch(layout, pipelines, workgroups, words, bindings);
-                const [fault, wanted] = new Uint32Array(status);
-                needed = fault && wanted > this.#work.size ? wanted : 0;
-                if (fault && !needed) throw faultError(call.loop.faults[fault - 1], new BigInt64Array(status, 8, 2));
+        for (const firsts of starts) await this.#launch({ call, shader, bindings, coreStrides }, inner, firsts);
+    }
+
+    /**
+     * @param {Job} job
+     * @param {Axis[]} axes
+     * @param {number[]} firsts Where each argument starts.
+     */
+    async #launch(job, axes, firsts) {
+        const { call, shader, bindings, coreStrides } = job;
+        const sizes = axes.map(({ size }) => size);
+        const positions = product(sizes);
+        const core = Math.max(...call.kernel.arguments.map((own) => product(own.core.map((at) => call.sizes[at]))));
+        const fits = (/** @type {Launch} */ launch) => core >= launch.minCore && positions <= launch.maxPositions;
+        const launch = shader.launches.find(fits) ?? shader.launches[shader.launches.length - 1];
+        const workgroups = Math.min(MAX_WORKGROUPS, Math.ceil(positions / launch.positions) * launch.workgroups);
+        const { layout, pipelines } = await this.#compile(call, shader, launch);
+        const places = firsts.flatMap((first, at) => [
+            first,
+            ...axes.map(({ strides }) => strides[at]),
+            ...coreStrides[at],
+        ]);
+
+        // A shader that lacks scratch memory says how much it needs, and is run again.
+        const most = this.#gpu.maxBytes;
+        for (let needed = shader.scratch ? FIRST_SCRATCH_BYTES : LEAST_WORK_BYTES; ;) {
+            await this.#reserve(Math.min(needed, most));
+            const words = [...sizes, this.#work.size, ...call.sizes, ...places];
+            const status = await this.#dispatch(layout, pipelines, workgroups, words, bindings);
+            const [fault, wanted] = new Uint32Array(status);
+            if (!fault) return;
+            if (wanted > most && positions > 1) break;
+            if (Math.min(wanted, most) <= this.#work.size) {
+                throw faultError(call.loop.faults[fault - 1], new BigInt64Array(status, 8, 2));
             }
+            needed = wanted;
+        }
+        // Half as many positions need less.
+        const cut = sizes.findIndex((size) => size > 1);
+        const { size, strides } = axes[cut];
+        for (const [start, end] of [
+            [0, size >> 1],
+            [size >> 1, size],
+        ]) {
+            const moved = firsts.map((first, at) => first + start * strides[at]);
+            await this.#launch(
+                job,
+                axes.map((axis, at) => (at === cut ? { size: end - start, strides } : axis)),
+                moved,
+            );
         }
     }
 
     /** @param {number} bytes */
     async #reserve(bytes) {
         if (bytes <= this.#work.size) return;
-        if (bytes > this.#gpu.maxBytes) {
-            const limit = `this GPU binds ${this.#gpu.maxBytes} at most`;
-            throw new KernelError("Memory", `it needs ${bytes} bytes of scratch memory, but ${limit}`);
-        }
         const larger = this.#gpu.createBuffer(bytes);
         await this.#gpu.check([larger]);
         this.#work.destroy();

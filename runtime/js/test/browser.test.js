@@ -185,6 +185,22 @@ test("the GPU agrees with WebAssembly on long cores, scratch memory and many axe
     for (const [wasm, gpu] of pairs) assert.deepEqual(gpu, wasm);
 });
 
+test("scratch memory beyond a binding splits the call", async () => {
+    const [wasm, gpu, error] = await inPage(async ({ loadGpu, k, failure }) => {
+        // The local arrays of only three rows fit.
+        const [limits, name] = [GPUSupportedLimits.prototype, "maxStorageBufferBindingSize"];
+        const real = Object.getOwnPropertyDescriptor(limits, name);
+        Object.defineProperty(limits, name, { get: () => 256 << 10 });
+        const small = await loadGpu().finally(() => Object.defineProperty(limits, name, real));
+        const data = Uint8Array.from({ length: 7 << 14 }, (_, at) => at % 251);
+        const rows = { data, shape: [7, 1 << 14] };
+        const results = [k.mirrored(rows), await small.mirrored(rows)];
+        return [...results.map((result) => [...result.data]), await failure(small.mirrored(data))];
+    });
+    assert.deepEqual(gpu, wasm);
+    assert.match(error, /^Memory: .*there is no memory for `wide`/);
+});
+
 test("errors on the GPU", async () => {
     const errors = await inPage(async ({ keep, zeros, loadGpu, k, g, failure }) => {
         const [kept, freed, foreign] = [g, g, await loadGpu()].map((kernels) => keep(kernels, Float32Array.of(1)));

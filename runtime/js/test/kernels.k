@@ -25,3 +25,9 @@ kernel __proto__(x: ... * int32) -> ... * int32:
 
 kernel partial_sum(x: ... * N * int32, at: ... * int32) -> ... * int64:
     return cumsum(x)[at]
+
+kernel mirrored(x: ... * N * uint8) -> ... * int64:
+    wide = zeros(N, int32)
+    wide[:] = x
+    wide[0] = 1
+    return sum(wide * wide[::-1])
