@@ -15,16 +15,25 @@ use crate::source::Sources;
 use crate::target::Target;
 use crate::{legalise, optimise, syntax};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Stage {
+    /// The syntax tree
     Ast,
+    /// The source with its types
     Typed,
+    /// The IR as it is first built
     Ir,
+    /// The IR after optimisation
     Opt,
+    /// The IR after vectorisation
     Vector,
+    /// Cranelift's input
     Clif,
+    /// Machine code
     Asm,
+    /// The shader for WebGPU
     Wgsl,
+    /// The shader for Metal
     Metal,
 }
 

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use kernelc::Stage;
 use target_lexicon::Triple;
 
 use crate::console::{self, Result};
@@ -25,44 +26,11 @@ pub struct Dump {
     target: Option<Triple>,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Stage {
-    /// The syntax tree
-    Ast,
-    /// The source with its types
-    Typed,
-    /// The IR as it is first built
-    Ir,
-    /// The IR after optimisation
-    Opt,
-    /// The IR after vectorisation
-    Vector,
-    /// Cranelift's input
-    Clif,
-    /// Machine code
-    Asm,
-    /// The shader for WebGPU
-    Wgsl,
-    /// The shader for Metal
-    Metal,
-}
-
 impl Dump {
     pub fn run(self) -> Result<()> {
-        let stage = match self.stage {
-            Stage::Ast => kernelc::Stage::Ast,
-            Stage::Typed => kernelc::Stage::Typed,
-            Stage::Ir => kernelc::Stage::Ir,
-            Stage::Opt => kernelc::Stage::Opt,
-            Stage::Vector => kernelc::Stage::Vector,
-            Stage::Clif => kernelc::Stage::Clif,
-            Stage::Asm => kernelc::Stage::Asm,
-            Stage::Wgsl => kernelc::Stage::Wgsl,
-            Stage::Metal => kernelc::Stage::Metal,
-        };
         let kernel = self.kernel.as_deref();
         let Source { sources, program, .. } = Source::read(&self.file, kernel)?;
-        let text = kernelc::dump(&sources, &program, kernel, stage, &self.target.unwrap_or_else(Triple::host));
+        let text = kernelc::dump(&sources, &program, kernel, self.stage, &self.target.unwrap_or_else(Triple::host));
         console::print(&text.map_err(|errors| source::refuse(&sources, &errors))?)
     }
 }
