@@ -3,7 +3,7 @@
 //! Each invocation sends the loop's name with the offsets of its `dimensions` and `steps`, then an image of the end of
 //! the other's memory, which starts with `args`. The reply is the status, two details and the image.
 
-use std::io::{Read, Write};
+use std::io::{self, Read, Write};
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex};
 use std::{ptr, slice};
@@ -29,10 +29,18 @@ pub struct Remote<F> {
 }
 
 pub struct Peer {
-    process: Child,
+    channel: Box<dyn Channel>,
     end: usize,
     invocations: usize,
 }
+
+pub trait Channel: Send {
+    /// Sends a message, and fills `reply` with the answer.
+    fn exchange(&mut self, message: &[u8], reply: &mut [u8]) -> io::Result<()>;
+}
+
+/// The standard input and output of a process.
+struct Pipes(Child);
 
 /// The bytes that an argument reaches in one invocation.
 struct Span {
@@ -86,12 +94,17 @@ fn spans(spec: &spec::Kernel, index: usize, args: &[*mut u8], dimensions: &[isiz
 }
 
 impl Peer {
-    /// The process gets `end`, where its memory is to end, as an argument. It sends a byte when it has read `greeting`.
+    /// The process gets `end` as an argument.
     pub fn start(mut command: Command, end: usize, greeting: &[&[u8]]) -> Result<Arc<Mutex<Peer>>> {
         let process = command.arg(end.to_string()).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
-        let mut peer = Peer { process: process.map_err(|error| format!("{command:?}: {error}"))?, end, invocations: 0 };
+        Ok(Peer::greet(Pipes(process.map_err(|error| format!("{command:?}: {error}"))?), end, greeting))
+    }
+
+    /// The other's memory ends at `end`. It sends a byte when it has read `greeting`.
+    pub fn greet(channel: impl Channel + 'static, end: usize, greeting: &[&[u8]]) -> Arc<Mutex<Peer>> {
+        let mut peer = Peer { channel: Box::new(channel), end, invocations: 0 };
         peer.ask(greeting, 1);
-        Ok(Arc::new(Mutex::new(peer)))
+        Arc::new(Mutex::new(peer))
     }
 
     /// Gives the status and the details. The arguments take turns at the end of memory, where reading on traps.
@@ -130,16 +143,22 @@ impl Peer {
     fn ask(&mut self, parts: &[&[u8]], len: usize) -> Vec<u8> {
         let message: Vec<_> = parts.iter().map(|part| [&(part.len() as u32).to_le_bytes(), *part].concat()).collect();
         let mut reply = vec![0; len];
-        let sent = self.process.stdin.as_mut().expect("it is piped").write_all(&message.concat());
-        let received = sent.and_then(|()| self.process.stdout.as_mut().expect("it is piped").read_exact(&mut reply));
-        received.expect("the other process answers");
+        let answered = self.channel.exchange(&message.concat(), &mut reply);
+        answered.unwrap_or_else(|cause| panic!("the other process gave no answer: {cause}"));
         reply
     }
 }
 
-impl Drop for Peer {
+impl Channel for Pipes {
+    fn exchange(&mut self, message: &[u8], reply: &mut [u8]) -> io::Result<()> {
+        self.0.stdin.as_mut().expect("it is piped").write_all(message)?;
+        self.0.stdout.as_mut().expect("it is piped").read_exact(reply)
+    }
+}
+
+impl Drop for Pipes {
     fn drop(&mut self) {
         // Waiting closes its input, which ends it.
-        _ = self.process.wait();
+        _ = self.0.wait();
     }
 }
