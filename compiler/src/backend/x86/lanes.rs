@@ -163,7 +163,20 @@ impl Selector<'_> {
 
 /// If a shuffle only lays the first 16 or 32 bytes of two registers end to end, that many.
 fn joined_bytes(lanes: &[u16], size: u32) -> Option<u32> {
-    let (count, half) = (lanes.len() as u16, lanes.iter().filter(|&&lane| lane != ANY_LANE).count() as u16 / 2);
-    let joins = lanes.iter().copied().take_while(|&lane| lane != ANY_LANE).eq((0..half).chain(count..count + half));
+    let wanted = &lanes[..=lanes.iter().rposition(|&lane| lane != ANY_LANE)?];
+    let (count, half) = (lanes.len() as u16, wanted.len() as u16 / 2);
+    let joins = wanted.iter().copied().eq((0..half).chain(count..count + half));
     Some(u32::from(half) * size).filter(|bytes| joins && [16, 32].contains(bytes))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lane_after_a_gap_is_no_join() {
+        const ANY: u16 = ANY_LANE;
+        assert_eq!(joined_bytes(&[0, 1, 8, 9, ANY, ANY, ANY, ANY], 8), Some(16));
+        assert_eq!(joined_bytes(&[0, 1, 8, 9, ANY, 2, ANY, ANY], 8), None);
+    }
 }
