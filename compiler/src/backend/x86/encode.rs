@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use iced_x86::{Code, EncodingKind, Instruction, MemoryOperand, Mnemonic, OpCodeOperandKind as Slot, OpKind, Register};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::backend::Error;
 
@@ -41,16 +42,11 @@ pub(super) fn instruction(
     operands: &[Operand],
     mask: Option<Register>,
 ) -> Result<Instruction, Error> {
-    let is_high = |operand: &Operand| matches!(operand, Operand::Register(r) if [Register::XMM16, Register::YMM16, Register::ZMM16].iter().any(|&first| (first..=first + 15).contains(r)));
     let needs_evex = mask.is_some() || operands.iter().any(is_high);
-    let matching = |&code: &Code| {
-        let info = code.op_code();
-        let fits = info.op_kinds().len() == operands.len() && (!needs_evex || info.encoding() == EncodingKind::EVEX);
-        let kinds =
-            info.op_kinds().iter().zip(operands).map(|(&slot, operand)| kind(slot, operand, info.memory_size().size()));
-        Some((code, fits.then(|| kinds.collect::<Option<smallvec::SmallVec<[OpKind; 4]>>>())??))
-    };
-    let found = ENCODINGS.get(&mnemonic).into_iter().flatten().find_map(matching);
+    let codes = ENCODINGS.get(&mnemonic).into_iter().flatten();
+    let found = codes
+        .filter(|code| !needs_evex || code.op_code().encoding() == EncodingKind::EVEX)
+        .find_map(|&code| Some((code, kinds(code, operands)?)));
     let (code, kinds) = found.ok_or_else(|| Error::Internal(format!("there is no {mnemonic:?} of {operands:?}")))?;
     let mut instruction = Instruction::default();
     instruction.set_code(code);
@@ -68,11 +64,31 @@ pub(super) fn instruction(
             }
         }
     }
+    // Bochs, which tests this code on other CPUs, doubles this instruction's short displacement.
+    if code == Code::EVEX_Vpinsrb_xmm_xmm_r32m8_imm8 && instruction.memory_displ_size() != 0 {
+        instruction.set_memory_displ_size(8);
+    }
     if let Some(mask) = mask {
         instruction.set_op_mask(mask);
         instruction.set_zeroing_masking(matches!(operands, [Operand::Register(_), Operand::Memory(..)]));
     }
     Ok(instruction)
+}
+
+/// Whether it is one of the vector registers from 16 on, which only EVEX can name.
+fn is_high(operand: &Operand) -> bool {
+    let among = |register, first: Register| (first..=first + 15).contains(register);
+    let firsts = [Register::XMM16, Register::YMM16, Register::ZMM16];
+    matches!(operand, Operand::Register(register) if firsts.into_iter().any(|first| among(register, first)))
+}
+
+/// How the operands go in an encoding, if they can.
+fn kinds(code: Code, operands: &[Operand]) -> Option<SmallVec<[OpKind; 4]>> {
+    let (slots, memory_bytes) = (code.op_code().op_kinds(), code.op_code().memory_size().size());
+    if slots.len() != operands.len() {
+        return None;
+    }
+    slots.iter().zip(operands).map(|(&slot, operand)| kind(slot, operand, memory_bytes)).collect()
 }
 
 /// How an operand goes in a slot of an encoding, if it can.
