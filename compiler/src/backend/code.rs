@@ -6,6 +6,7 @@ use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::ir::{AbiParam, LibCall, Signature, types};
 use cranelift_codegen::isa::CallConv;
 use cranelift_module::{DataDescription, FuncId, Linkage, Module, ModuleReloc, ModuleRelocTarget};
+use rustc_hash::FxHashMap;
 
 use super::Error;
 
@@ -27,7 +28,7 @@ pub(super) struct Reference {
     pub addend: i64,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Symbol {
     Task(u32),
     Table(Arc<[u8]>),
@@ -51,30 +52,20 @@ pub(super) fn signature(convention: CallConv, parameters: usize, result: types::
 impl Code {
     /// Adds the code to a module. The loop is a local function of this name, with the strided ABI.
     pub fn define(&self, module: &mut dyn Module, name: &str) -> Result<FuncId, Error> {
-        let convention = module.isa().default_call_conv();
-        let mut ids = Vec::new();
-        for n in 0..self.blobs.len() {
+        let signature = signature(module.isa().default_call_conv(), 4, types::I32);
+        let declare = |n| {
             let name = if n == 0 { name.to_string() } else { format!("{name}.task{n}") };
-            ids.push(
-                module
-                    .declare_function(&name, Linkage::Local, &signature(convention, 4, types::I32))
-                    .map_err(Error::internal)?,
-            );
-        }
-        let mut resolved: Vec<(&Symbol, ModuleRelocTarget)> = Vec::new();
+            module.declare_function(&name, Linkage::Local, &signature).map_err(Error::internal)
+        };
+        let ids: Vec<FuncId> = (0..self.blobs.len()).map(declare).collect::<Result<_, _>>()?;
+        let mut resolved = FxHashMap::default();
         for (blob, &id) in self.blobs.iter().zip(&ids) {
             let mut relocations = Vec::new();
-            for Reference { offset, kind, symbol, addend } in &blob.references {
-                if !resolved.iter().any(|known| known.0 == symbol) {
-                    resolved.push((symbol, resolve(module, symbol, &ids)?));
+            for &Reference { offset, kind, ref symbol, addend } in &blob.references {
+                if !resolved.contains_key(symbol) {
+                    resolved.insert(symbol, resolve(module, symbol, &ids)?);
                 }
-                let names = resolved.iter().filter(|known| known.0 == symbol).map(|known| known.1.clone());
-                relocations.extend(names.map(|name| ModuleReloc {
-                    offset: *offset,
-                    kind: *kind,
-                    name,
-                    addend: *addend,
-                }));
+                relocations.push(ModuleReloc { offset, kind, name: resolved[symbol].clone(), addend });
             }
             module.define_function_bytes(id, ALIGNMENT, &blob.bytes, &relocations).map_err(Error::internal)?;
         }

@@ -6,6 +6,7 @@ mod divide;
 mod expand;
 mod fma;
 mod frame;
+mod masks;
 mod shuffle;
 mod split;
 

@@ -3,21 +3,19 @@
 
 use smallvec::smallvec;
 
-use super::address;
 use super::shuffle::shuffle;
+use super::{address, masks};
 use crate::ir::*;
 use crate::target::Target;
 
 pub(super) fn split(function: &Function, target: Target) -> Function {
-    let count = function.value_count();
     let mut splitter = Splitter {
         old: function,
         b: Builder::succeeding(function),
         target,
-        parts: vec![Values::new(); count],
-        mask_sizes: vec![0; count],
+        parts: vec![Values::new(); function.value_count()],
+        mask_sizes: masks::sizes(function),
     };
-    splitter.size_masks(&function.body);
     splitter.statements(&function.body);
     splitter.b.finish()
 }
@@ -28,7 +26,6 @@ struct Splitter<'a> {
     target: Target,
     /// The registers of each old value.
     parts: Vec<Values>,
-    /// The bytes in a lane of each mask, or 0 where any will do.
     mask_sizes: Vec<u32>,
 }
 
@@ -39,27 +36,6 @@ impl Build for Splitter<'_> {
 }
 
 impl<'a> Splitter<'a> {
-    /// Gives each mask the width of the data that it comes from.
-    fn size_masks(&mut self, region: &Region) {
-        for stmt in &region.stmts {
-            stmt.regions().for_each(|inner| self.size_masks(inner));
-            for (n, &result) in stmt.results().iter().enumerate() {
-                let (sources, param): (Values, _) = match stmt {
-                    Stmt::If(it) => (smallvec![it.then.yields[n], it.otherwise.yields[n]], None),
-                    Stmt::For(it) => (smallvec![it.body.yields[n], it.inits[n]], Some(it.carried()[n])),
-                    Stmt::While(it) => (smallvec![it.body.yields[n], it.inits[n]], Some(it.test.params[n])),
-                    _ => (self.old.def(result).1.into(), None),
-                };
-                let size = |&source: &Value| match self.old.ty(source) {
-                    ty if ty.scalar == Scalar::Bool || !ty.is_vector() => self.mask_sizes[source.index()],
-                    ty => ty.scalar.size(),
-                };
-                let size = sources.iter().map(size).find(|&size| size > 0).unwrap_or(0);
-                [result].into_iter().chain(param).for_each(|value| self.mask_sizes[value.index()] = size);
-            }
-        }
-    }
-
     /// What a value's lanes are held as.
     fn held_as(&self, value: Value) -> Scalar {
         match (self.old.ty(value), self.mask_sizes[value.index()]) {
@@ -285,7 +261,7 @@ impl<'a> Splitter<'a> {
                 let part = |n| {
                     let args: Values = parts.iter().map(|parts| parts[n]).collect();
                     if *op == Op::Select {
-                        select(&mut self.b, args[0], args[1], args[2])
+                        masks::select(&mut self.b, args[0], args[1], args[2])
                     } else {
                         self.b.op(register, op.clone(), &args)
                     }
@@ -311,30 +287,5 @@ impl<'a> Splitter<'a> {
         }
         let all = b.with_constant(Binary::And, all, if lanes < each { (1 << lanes) - 1 } else { u64::MAX });
         if *op == Op::Any { b.convert(all, Scalar::Bool) } else { all }
-    }
-}
-
-/// A select, or the cheaper logic that a mask of 0 and -1 allows.
-fn select(b: &mut Builder, mask: Value, then: Value, otherwise: Value) -> Value {
-    let (scalar, bits) = (b.ty(then).scalar, b.ty(mask).scalar);
-    let masked = |b: &mut Builder, mask: Value, value: Value| {
-        let value = b.bitcast(value, bits);
-        let kept = b.and(mask, value);
-        b.bitcast(kept, scalar)
-    };
-    let compares_them =
-        matches!(b.def(mask), (Op::Compare(Compare::Lt), args) if args.contains(&then) && args.contains(&otherwise));
-    match (b.def(then), b.bits(otherwise)) {
-        _ if compares_them || bits == Scalar::Bool => b.select(mask, then, otherwise),
-        (_, Some(0)) => masked(b, mask, then),
-        ((Op::Const(0), _), _) => {
-            let others = b.not(mask);
-            masked(b, others, otherwise)
-        }
-        ((Op::Binary(Binary::Add), &[x, y]), _) if x == otherwise && scalar.is_integer() && b.bits(y) == Some(1) => {
-            let minus_one = b.bitcast(mask, scalar);
-            b.sub(x, minus_one)
-        }
-        _ => b.select(mask, then, otherwise),
     }
 }

@@ -1,14 +1,12 @@
-//! Statements: regions as basic blocks, calls, loads and stores. Only an unconditional jump passes values, so no edge
-//! is critical.
+//! Statements: regions as basic blocks, and calls. Only an unconditional jump passes values, so no edge is critical.
 
-use iced_x86::Mnemonic::{self, *};
+use iced_x86::Mnemonic::*;
 use regalloc2::{Block, Operand, PRegSet};
 
 use super::machine::*;
 use super::select::{HotLoop, Selector};
-use super::table;
 use crate::backend::code::Symbol;
-use crate::ir::{Access, Callee, For, If, Op, Region, Scalar, Stmt, Type, Value, While};
+use crate::ir::{Callee, For, If, Op, Region, Scalar, Stmt, Value, While};
 
 /// A way out of a block, to one that may not exist yet.
 struct Edge {
@@ -64,7 +62,7 @@ impl Selector<'_> {
         edge
     }
 
-    fn define(&mut self, value: Value, register: Reg) {
+    pub fn define(&mut self, value: Value, register: Reg) {
         self.values[value.index()] = Some(register);
         self.remaining.insert(value, self.uses[value.index()]);
     }
@@ -253,68 +251,5 @@ impl Selector<'_> {
         let address = self.temporary(GENERAL, 8);
         self.push(Kind::Address(symbol), &[Arg::Def(address)]);
         address
-    }
-
-    fn load(&mut self, value: Value, at: &Access) {
-        let ty = self.function.ty(value);
-        let register = if let Some(mask) = at.mask {
-            let (result, memory, (mnemonic, mask)) =
-                (self.fresh(ty), Arg::Memory(self.address(at, ty.size())), self.masked_move(ty, at, mask));
-            match self.platform.has_masks {
-                true => self.push_masked(Kind::Compute(mnemonic), &[Arg::Def(result), memory], Some(mask)),
-                false => self.push(Kind::Compute(mnemonic), &[Arg::Def(result), mask.into(), memory]),
-            };
-            result
-        } else {
-            let memory = self.address(at, u32::from(at.lanes) * ty.scalar.size());
-            self.loads.insert(value, memory);
-            self.load_from(ty, memory)
-        };
-        self.define(value, register);
-    }
-
-    pub fn load_from(&mut self, ty: Type, memory: Memory) -> Reg {
-        let source = [Arg::Memory(memory)];
-        if !ty.is_vector() && !ty.scalar.is_float() {
-            return self.general(memory.size.max(4), table::extension(ty.scalar), &source);
-        }
-        let loaded = match memory.size {
-            1 | 2 => self.vector(16, table::broadcast(Scalar::of_size(memory.size, false)), &source),
-            size => self.vector(size.max(16), table::vector_move(size), &source),
-        };
-        loaded.sized(ty.size().max(16))
-    }
-
-    fn store(&mut self, value: Value, at: &Access) {
-        let (ty, register) = (self.function.ty(value), self.get(value));
-        let size = u32::from(at.lanes) * ty.scalar.size();
-        let memory = Arg::Memory(self.address(at, if at.mask.is_some() { ty.size() } else { size }));
-        match (at.mask.map(|mask| self.masked_move(ty, at, mask)), register.id.class()) {
-            (Some((mnemonic, mask)), _) if self.platform.has_masks => {
-                self.push_masked(Kind::Store(mnemonic), &[memory, register.into()], Some(mask))
-            }
-            (Some((mnemonic, mask)), _) => self.push(Kind::Store(mnemonic), &[memory, mask.into(), register.into()]),
-            (None, _) if at.streams && at.lanes == ty.lanes => {
-                self.push(Kind::Store(Vmovntps), &[memory, register.into()])
-            }
-            (None, GENERAL) => self.push(Kind::Store(Mov), &[memory, register.sized(size).into()]),
-            (None, _) if size < 4 => {
-                self.push(Kind::Store(table::extract(size)), &[memory, register.sized(16).into(), Arg::Immediate(0)])
-            }
-            (None, _) => {
-                self.push(Kind::Store(table::vector_move(size)), &[memory, register.sized(size.max(16)).into()])
-            }
-        };
-        self.loads.clear();
-    }
-
-    /// The instruction for a masked access, and its mask without the lanes that are not part of the access.
-    fn masked_move(&mut self, ty: Type, at: &Access, mask: Value) -> (Mnemonic, Reg) {
-        let mut mask = self.get(mask);
-        if at.lanes < ty.lanes {
-            let wanted = self.constant_mask(ty, (1 << at.lanes) - 1);
-            mask = self.compute(mask, table::mask_instructions(mask.size).and, &[mask.into(), wanted.into()]);
-        }
-        (table::masked_move(ty.scalar, self.platform.has_masks), mask)
     }
 }

@@ -8,6 +8,7 @@ mod control;
 mod encode;
 mod lanes;
 mod machine;
+mod memory;
 mod scalar;
 mod select;
 mod shuffle;

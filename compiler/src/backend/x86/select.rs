@@ -41,7 +41,7 @@ pub(super) struct Selector<'a> {
     /// Loads of this block that nothing has been stored since.
     pub loads: FxHashMap<Value, Memory>,
     pooled: FxHashMap<Vec<u8>, i32>,
-    slots: FxHashMap<u32, i32>,
+    pub slots: FxHashMap<u32, i32>,
     pub parameters: Vec<Reg>,
     pub is_cold: bool,
     /// In cold code, the registers below this number are from outside it.
@@ -173,35 +173,6 @@ impl Selector<'_> {
             start as i32
         });
         Memory { base: Base::Pool, index: None, displacement, size }
-    }
-
-    pub fn stack_slot(&mut self, id: u32, bytes: u32) -> Memory {
-        let used = &mut self.program.stack_bytes;
-        let displacement = *self.slots.entry(id).or_insert_with(|| {
-            let start = used.next_multiple_of(bytes.next_power_of_two().min(64));
-            *used = start + bytes;
-            start as i32
-        });
-        Memory { base: Base::Stack, index: None, displacement, size: 0 }
-    }
-
-    pub fn address(&mut self, at: &Access, size: u32) -> Memory {
-        let function = self.function;
-        let mut memory = match *function.def(at.base).0 {
-            Op::Stack { id, bytes } => self.stack_slot(id, bytes),
-            _ => Memory { base: Base::Register(self.get(at.base).id), index: None, displacement: 0, size },
-        };
-        (memory.size, memory.displacement) = (size, memory.displacement + at.displacement);
-        match function.def(at.offset) {
-            _ if let Some(offset @ -0x1000_0000..0x1000_0000) = function.integer(at.offset) => {
-                memory.displacement += offset as i32
-            }
-            (Op::Binary(Binary::Mul), &[index, scale]) if let Some(scale @ (2 | 4 | 8)) = function.bits(scale) => {
-                memory.index = Some((self.get(index).id, scale as u32));
-            }
-            _ => memory.index = Some((self.get(at.offset).id, 1)),
-        }
-        memory
     }
 
     pub fn operation(&mut self, value: Value) -> Reg {
