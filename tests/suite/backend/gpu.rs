@@ -17,7 +17,7 @@ use crate::guarded::Layout;
 use crate::isolate;
 
 struct Gpu {
-    device: Device,
+    device: &'static Device,
     table: Loaded,
 }
 
@@ -34,15 +34,17 @@ pub fn check(path: &Path, text: &str) -> std::result::Result<(), String> {
 pub fn start(compiled: &Compiled) -> Result<Vec<Backend>> {
     let mut library = compiled.library.clone();
     kernelc::add_shaders(&compiled.sources, &compiled.program, &mut library, &[Language::Spirv, Language::Wgsl]);
-    let mut backends = vec![];
-    for (language, only_wgsl) in [(Language::Spirv, false), (Language::Wgsl, true)] {
-        let device = Device::open_restricted(Restrictions { only_wgsl, ..Restrictions::default() })?;
-        if device.language() == language {
-            let table = Loaded::interpreted("test", library.clone())?;
-            backends.push(Backend::new(format!("the GPU, in {language:?}"), Gpu { device, table }));
-        }
-    }
-    Ok(backends)
+    static DEVICES: LazyLock<[(Language, Device); 2]> = LazyLock::new(|| {
+        [Language::Spirv, Language::Wgsl].map(|language| {
+            let restrictions = Restrictions { only_wgsl: language == Language::Wgsl, ..Restrictions::default() };
+            (language, Device::open_restricted(restrictions).unwrap_or_else(|error| panic!("{error}")))
+        })
+    });
+    let backend = |(language, device): &'static (Language, Device)| {
+        let table = Loaded::interpreted("test", library.clone())?;
+        Ok(Backend::new(format!("the GPU, in {language:?}"), Gpu { device, table }))
+    };
+    DEVICES.iter().filter(|(language, device)| device.language() == *language).map(backend).collect()
 }
 
 impl Runner for Gpu {
