@@ -14,7 +14,9 @@ static CHOSEN: LazyLock<&Parser> = LazyLock::new(|| {
 });
 
 #[cfg(fuzzing)]
-libfuzzer_sys::fuzz_target!(init: write_seeds(), |bytes: &[u8]| _ = (CHOSEN.parse)(bytes));
+libfuzzer_sys::fuzz_target!(init: write_seeds(), |bytes: &[u8]| {
+    (CHOSEN.parse)(bytes);
+});
 
 #[cfg(not(fuzzing))]
 fn main() {

@@ -6,7 +6,8 @@ use std::{fs, process, thread};
 use kernelc::Sources;
 use kernelc::package::{self, Manifest};
 use kernelrt::abi::Variant;
-use kernelrt::{Library, View, table};
+use kernelrt::spec::{Argument, Role};
+use kernelrt::{Arg, Array, Library, Options, View, table};
 use kernelrt_io::{Location, Segment, Source};
 
 pub struct Parser {
@@ -96,21 +97,34 @@ fn segment_path() -> PathBuf {
     Path::new("/dev/shm").join(segment_name())
 }
 
+/// Opens it, reads all of it, and matches arguments to each kernel.
 fn dispatch_table(bytes: &[u8]) -> bool {
-    let (mut words, word) = (vec![0; bytes.len() / 8 + 8], |at: usize| bytes.get(at..at + 4));
-    words.iter_mut().zip(bytes.as_chunks().0).for_each(|(word, bytes)| *word = u64::from_le_bytes(*bytes));
     // A table is as long as its header says, if that agrees with itself: a linker put it there.
-    let number = |at| word(at).map_or(0, |word| u32::from_le_bytes(word.try_into().expect("it has four")));
-    if number(0) == !number(24) && number(0) as usize > bytes.len() {
-        return false;
-    }
+    let number = |at: usize| bytes.get(at..).and_then(<[u8]>::first_chunk).map_or(0, |&word| u32::from_le_bytes(word));
+    let Some(mut sealed) = bytes.get(..number(0) as usize).map(Vec::from) else { return false };
+    table::seal(&mut sealed);
+    sealed.resize(sealed.len().max(64).next_multiple_of(8), 0);
+    let words = Vec::from_iter(sealed.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word)));
     // SAFETY: as above, and no code is called.
-    let library = unsafe { Library::from_table(words.as_ptr().cast()) };
-    library.is_ok_and(|library| library.kernels().all(|kernel| kernel.to_spec().name == kernel.name()))
+    let Ok(library) = (unsafe { Library::from_table(words.as_ptr().cast()) }) else { return false };
+    for kernel in library.kernels() {
+        _ = library.kernel(kernel.name());
+        let spec = kernel.to_spec();
+        let Some(first) = spec.loops.first() else { continue };
+        let parameters = spec.signature.arguments.iter().zip(&first.dtypes).filter(|(it, _)| it.role != Role::Result);
+        let zeros = |(it, &dtype): (&Argument, _)| Array::zeros(dtype, &vec![1; it.core.len()]).expect("it is small");
+        let mut arrays = Vec::from_iter(parameters.map(zeros));
+        _ = kernel.result_shapes(
+            &Vec::from_iter(arrays.iter_mut().map(|array| Arg::from(array.view_mut()))),
+            &Options::new(),
+        );
+    }
+    true
 }
 
 fn example() -> kernelc::Library {
-    compile(include_bytes!("../../examples/histogram.k")).expect("the example compiles")
+    let kernel = "\nkernel cut[T: float](x: ... * N * T, n: int32) -> ... * (min(N, n) // 2 + 1) * T:\n    return 0\n";
+    compile((include_str!("../../examples/histogram.k").to_owned() + kernel).as_bytes()).expect("the example compiles")
 }
 
 fn tables() -> Vec<Vec<u8>> {

@@ -4,11 +4,13 @@ use alloc::collections::BTreeMap;
 use alloc::vec;
 use alloc::vec::Vec;
 use core::marker::PhantomData;
+use core::mem::offset_of;
 
 use super::layout::*;
+use super::words;
 use crate::Result;
 use crate::abi::Variant;
-use crate::spec::{Fault, Kernel, Launch, Loop, MAX_ARGUMENTS, MAX_RANK, Role, Shader, Signature, Size};
+use crate::spec::{Fault, Kernel, Launch, Loop, Role, Shader, Signature, Size};
 
 /// A table whose slots are still 0. Place it at a multiple of [`ALIGNMENT`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,7 +31,6 @@ pub struct Slot {
 
 /// The table of the library `name`, with a slot for each of `variants` of each loop.
 pub fn encode(name: &str, kernels: &[Kernel], variants: &[Variant]) -> Result<Encoded> {
-    kernels.iter().try_for_each(validate)?;
     let slots_per_loop = variants.iter().map(|&variant| variant as usize + 1).max().unwrap_or(0);
     let loops: usize = kernels.iter().map(|kernel| kernel.loops.len()).sum();
     let records = size_of::<Header>() + 8 * slots_per_loop * loops;
@@ -60,42 +61,23 @@ pub fn encode(name: &str, kernels: &[Kernel], variants: &[Variant]) -> Result<En
     bytes.resize(bytes.len().next_multiple_of(ALIGNMENT), 0);
     let Ok(size) = u32::try_from(bytes.len()) else { bail!(Table, "a dispatch table cannot be larger than 4 GiB") };
     let (format, magic, size_complement) = (FORMAT, MAGIC, !size);
-    let mut header =
+    let header =
         Header { size, format, magic, checksum: 0, size_complement, records: records as u32, name, kernels, by_name };
     bytes[..size_of::<Header>()].copy_from_slice(bytes_of(&[header]));
-    header.checksum = checksum(&bytes, records);
-    bytes[..size_of::<Header>()].copy_from_slice(bytes_of(&[header]));
+    seal(&mut bytes);
+    // SAFETY: the words are the whole table, and outlive the check.
+    unsafe { Table::check(words(&bytes).as_ptr().cast())? };
     Ok(Encoded { bytes, slots })
 }
 
-/// Checks what the dispatcher takes for granted.
-fn validate(kernel: &Kernel) -> Result<()> {
-    let Signature { arguments, dimensions, .. } = &kernel.signature;
-    let refers_to_a_value = |record: &SizeRecord| match *record {
-        SizeRecord::Dimension { index, .. } => dimensions.get(index as usize).is_some_and(|named| named.size.is_none()),
-        SizeRecord::Parameter { index, .. } => arguments
-            .get(index as usize)
-            .is_some_and(|parameter| parameter.role != Role::Result && !parameter.outer && parameter.core.is_empty()),
-        _ => true,
-    };
-    let any_outer = arguments.iter().any(|argument| argument.outer);
-    let problem = if arguments.len() > MAX_ARGUMENTS || arguments.iter().any(|argument| argument.core.len() > MAX_RANK)
-    {
-        "too many arguments or dimensions"
-    } else if !arguments.is_sorted_by_key(|argument| argument.role == Role::Result) {
-        "a parameter after a result"
-    } else if any_outer && arguments.iter().any(|argument| argument.role != Role::Input && !argument.outer) {
-        "an output that lacks the ellipsis"
-    } else if arguments.iter().flat_map(|argument| &argument.core).any(|&index| index >= dimensions.len()) {
-        "an unknown dimension"
-    } else if !dimensions.iter().flat_map(|dimension| postfix(&dimension.size)).all(|size| refers_to_a_value(&size)) {
-        "a size that is not computed from named dimensions and scalar parameters"
-    } else if kernel.loops.iter().any(|one_loop| one_loop.dtypes.len() != arguments.len()) {
-        "a loop without a dtype for each argument"
-    } else {
-        return Ok(());
-    };
-    bail!(Table, "the kernel `{}` has {problem}", kernel.name)
+/// Gives a table the checksum that its other bytes call for. Fuzzers use this to get past it.
+pub fn seal(table: &mut [u8]) {
+    let word = |at| table.get(at..).and_then(<[u8]>::first_chunk).map(|&bytes| u32::from_le_bytes(bytes) as usize);
+    let Some(records) = word(offset_of!(Header, records)) else { return };
+    if (size_of::<Header>()..=table.len()).contains(&records) {
+        let sum = checksum(table, records);
+        table[offset_of!(Header, checksum)..][..8].copy_from_slice(&sum.to_le_bytes());
+    }
 }
 
 fn postfix(size: &Option<Size>) -> Vec<SizeRecord> {

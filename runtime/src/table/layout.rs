@@ -143,7 +143,7 @@ pub(crate) struct List<T> {
 #[repr(transparent)]
 pub(crate) struct Text(pub List<u8>);
 
-/// A table that is known to be as the encoder wrote it.
+/// A table that has passed `check`.
 #[derive(Clone, Copy)]
 pub(crate) struct Table<'a> {
     start: *const u8,
@@ -184,22 +184,6 @@ impl<'a> Table<'a> {
         Ok(unsafe { &*header })
     }
 
-    /// # Safety
-    /// As for `identify`, and the table's memory is as long as an undamaged header says, and lives for `'a`.
-    pub unsafe fn check(start: *const u8) -> Result<Table<'a>> {
-        // SAFETY: the caller's promise.
-        let header = unsafe { Table::identify(start)? };
-        let (size, records) = (header.size as usize, header.records as usize);
-        if header.size != !header.size_complement || !(size_of::<Header>()..=size).contains(&records) {
-            bail!(Table, "the dispatch table is damaged: its size is inconsistent");
-        }
-        // SAFETY: the caller's promise.
-        if checksum(unsafe { slice::from_raw_parts(start, size) }, records) != header.checksum {
-            bail!(Table, "the dispatch table is damaged: its checksum is wrong");
-        }
-        Ok(Table { start, lifetime: PhantomData })
-    }
-
     #[inline]
     pub fn header(self) -> &'a Header {
         // SAFETY: a table starts with its header.
@@ -208,13 +192,13 @@ impl<'a> Table<'a> {
 
     #[inline]
     pub fn list<T>(self, list: List<T>) -> &'a [T] {
-        // SAFETY: lists are only ever read from this table, and the encoder put aligned records there.
+        // SAFETY: lists are only ever read from this table, and `check` found aligned records there.
         unsafe { slice::from_raw_parts(self.start.add(list.offset as usize).cast(), list.len as usize) }
     }
 
     #[inline]
     pub fn text(self, text: Text) -> &'a str {
-        // SAFETY: the encoder copied it from a `str`.
+        // SAFETY: `check` found it to be UTF-8.
         unsafe { core::str::from_utf8_unchecked(self.list(text.0)) }
     }
 }

@@ -3,8 +3,9 @@
 mod decode;
 mod encode;
 pub(crate) mod layout;
+mod verify;
 
-pub use encode::{Encoded, Slot, encode};
+pub use encode::{Encoded, Slot, encode, seal};
 pub use layout::{ALIGNMENT, FORMAT};
 
 use alloc::boxed::Box;
@@ -24,7 +25,7 @@ impl Loaded {
     /// its loop's description says, and which stays callable while the result lives. So is any interpreter that a call
     /// is given.
     pub unsafe fn new(table: &Encoded, mut address: impl FnMut(&Slot) -> *const u8) -> Loaded {
-        let mut words: Box<[u64]> = table.bytes.as_chunks().0.iter().map(|&word| u64::from_ne_bytes(word)).collect();
+        let mut words = words(&table.bytes);
         for slot in &table.slots {
             words[slot.offset / 8] = address(slot).expose_provenance() as u64;
         }
@@ -40,4 +41,9 @@ impl Loaded {
     pub fn as_ptr(&self) -> *const u8 {
         self.words.as_ptr().cast()
     }
+}
+
+/// An aligned copy.
+fn words(table: &[u8]) -> Box<[u64]> {
+    table.as_chunks().0.iter().map(|&word| u64::from_ne_bytes(word)).collect()
 }

@@ -64,6 +64,22 @@ fn damage_to_any_byte_but_the_code_slots_is_refused() {
 }
 
 #[test]
+fn a_right_checksum_does_not_excuse_a_wrong_record() {
+    let (encoded, mut refused) = (encode("lib", &sample(), &[]).unwrap().bytes, 0);
+    // The fields before this give the table's size and its checksum.
+    for (at, byte) in (28..encoded.len()).flat_map(|at| [1, 3, 7, 0x80, 0xFF].map(|byte| (at, byte))) {
+        let mut bytes = encoded.clone();
+        bytes[at] = byte;
+        kernelrt::table::seal(&mut bytes);
+        match open(&words(&bytes)) {
+            Ok(library) => library.kernels().for_each(|kernel| assert_eq!(kernel.to_spec().name, kernel.name())),
+            Err(error) => refused += usize::from(error.kind() == ErrorKind::Table),
+        }
+    }
+    assert!(refused > encoded.len(), "{refused}");
+}
+
+#[test]
 fn a_newer_table_is_refused() {
     let mut bytes = encode("lib", &sample(), &[]).unwrap().bytes;
     bytes[4] = 2;
