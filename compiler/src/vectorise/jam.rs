@@ -136,13 +136,14 @@ impl<'a> Jammer<'a> {
         let (all, mut results) = (self.all(&used), Values::new());
         for n in 0..self.copies.len() {
             self.r.set_all(&used, &all[n * used.len()..]);
-            if let Stmt::Load(_, at) = stmt {
-                let offset = self.r.get(at.offset);
-                let offset = multiplied_out(&mut self.r.b, offset);
-                self.r.set(at.offset, offset);
+            if let Stmt::Load(value, at) = stmt {
+                let at = self.r.access(at);
+                let offset = multiplied_out(&mut self.r.b, at.offset);
+                results.push(self.r.b.load(function.ty(*value), Access { offset, ..at }));
+            } else {
+                self.copy(stmt);
+                results.extend(self.r.get_all(stmt.results()));
             }
-            self.copy(stmt);
-            results.extend(self.r.get_all(stmt.results()));
         }
         results
     }

@@ -121,7 +121,8 @@ impl Generator {
     fn index(&mut self, size: &'static str, depth: u32) -> String {
         let running = self.scope.indices.iter().rfind(|(_, bound)| *bound == size).map(|(name, _)| name.clone());
         match (self.rng.u8(..12), running) {
-            (0, Some(index)) if self.risky => format!("{index} + 1"),
+            // The compiler would refuse an index that is past a constant size.
+            (0, Some(index)) if self.risky && size != "3" => format!("{index} + 1"),
             (1 | 2, Some(index)) => format!("{size} - 1 - {index}"),
             (3, Some(index)) => format!("{index} // 2"),
             (4..=10, Some(index)) => index,
