@@ -29,14 +29,17 @@ pub static PARSERS: [Parser; 5] = [
     Parser { name: "manifest", parse: |bytes| Manifest::parse(bytes).is_ok(), seeds: manifests },
 ];
 
+/// What any import finds.
+const IMPORTED: &[u8] = b"A = 1\ndef f(x):\n    return x + A\n";
+
 fn compile(bytes: &[u8]) -> Option<kernelc::Library> {
     let work = || {
         let mut sources = Sources::default();
-        let (library, diagnostics) =
-            match kernelc::Program::load(&mut sources, Path::new("k.k"), &mut |_| Ok(bytes.into())) {
-                Ok(program) => kernelc::compile(&sources, &program, None),
-                Err(errors) => (None, errors),
-            };
+        let mut read = |path: &Path| Ok(if path == "k.k" { bytes } else { IMPORTED }.into());
+        let (library, diagnostics) = match kernelc::Program::load(&mut sources, Path::new("k.k"), &mut read) {
+            Ok(program) => kernelc::compile(&sources, &program, None),
+            Err(errors) => (None, errors),
+        };
         assert!(library.is_some() || !diagnostics.is_empty());
         diagnostics.iter().for_each(|diagnostic| assert!(diagnostic.render(&sources, false).contains("k.k")));
         library
