@@ -92,7 +92,7 @@ pub(crate) fn each_loop(
         for instance in &export.instances {
             let mut own = Vec::new();
             if let Some(typed) = check::check(program, &export.signature, instance, Floats::Double, &mut own) {
-                match lower::lower(program, &export.signature, instance, &typed) {
+                match lower::lower(&export.signature, instance, &typed) {
                     Ok(function) => take(export, instance, &typed, optimise::pass("lower", function)),
                     Err(errors) => own.extend(errors),
                 }

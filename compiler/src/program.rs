@@ -3,23 +3,33 @@
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
 use crate::diagnostic::{Diagnostic, MOST_ERRORS};
 use crate::limits::SOURCE_BYTES;
 use crate::source::{FileId, Sources, Span};
+use crate::syntax;
 use crate::syntax::ast;
-use crate::{prelude, syntax};
 
 #[derive(Debug, Default)]
 pub struct Program {
     root: FileId,
     modules: FxHashMap<FileId, ast::Module>,
-    /// What is visible in each of the user's files.
+    /// What is visible in each file.
     scopes: FxHashMap<FileId, Scope>,
-    prelude: Scope,
 }
+
+/// The prelude's files, which share one scope.
+static PRELUDE: LazyLock<(FxHashMap<FileId, ast::Module>, Scope)> = LazyLock::new(|| {
+    let (mut scope, mut errors) = (Scope::new(), Vec::new());
+    let parse = |file| (file, syntax::parse(&Sources::default(), file).expect("the prelude parses"));
+    let modules: FxHashMap<_, _> = FileId::of_prelude().map(parse).collect();
+    modules.iter().for_each(|(&file, module)| bind(&mut scope, definitions(file, module), &mut errors));
+    assert_eq!(errors, [], "the prelude defines each name once");
+    (modules, scope)
+});
 
 #[derive(Clone, Copy, Debug)]
 pub enum Item<'a> {
@@ -44,7 +54,7 @@ enum ItemId {
 }
 
 impl Program {
-    /// Parses the file at `path`, its imports and the prelude. `read` gives the bytes of a file.
+    /// Parses the file at `path` and its imports. `read` gives the bytes of a file.
     pub fn load(sources: &mut Sources, path: &Path, read: Read<'_>) -> Result<Program, Vec<Diagnostic>> {
         let (program, loaded) = (Program::default(), FxHashMap::default());
         let mut loader = Loader { sources, read, program, loaded, importing: vec![], errors: vec![] };
@@ -52,7 +62,6 @@ impl Program {
             Ok(bytes) => loader.program.root = loader.file(path, bytes).unwrap_or_default(),
             Err(error) => loader.refuse_file(path, format!("cannot read `{}`: {error}", path.display())),
         }
-        loader.prelude();
         loader.errors.truncate(MOST_ERRORS);
         if loader.errors.is_empty() { Ok(loader.program) } else { Err(loader.errors) }
     }
@@ -86,21 +95,18 @@ impl Program {
     }
 
     pub fn prelude(&self, name: &str) -> Option<Item<'_>> {
-        self.prelude.get(name).map(|binding| self.item(binding.item))
-    }
-
-    pub fn is_prelude(&self, file: FileId) -> bool {
-        !self.scopes.contains_key(&file)
+        PRELUDE.1.get(name).map(|binding| self.item(binding.item))
     }
 
     fn scope(&self, file: FileId) -> &Scope {
-        self.scopes.get(&file).unwrap_or(&self.prelude)
+        if file.is_prelude() { &PRELUDE.1 } else { &self.scopes[&file] }
     }
 
     fn item(&self, id: ItemId) -> Item<'_> {
+        let module = |file: FileId| if file.is_prelude() { &PRELUDE.0[&file] } else { &self.modules[&file] };
         match id {
-            ItemId::Helper(file, index) => Item::Helper(&self.modules[&file].helpers[index]),
-            ItemId::Constant(file, index) => Item::Constant(&self.modules[&file].constants[index]),
+            ItemId::Helper(file, index) => Item::Helper(&module(file).helpers[index]),
+            ItemId::Constant(file, index) => Item::Constant(&module(file).constants[index]),
         }
     }
 }
@@ -133,16 +139,6 @@ impl Loader<'_> {
         self.program.scopes.insert(file, scope);
         self.program.modules.insert(file, module);
         self.errors.is_empty().then_some(file)
-    }
-
-    fn prelude(&mut self) {
-        for (name, text) in prelude::FILES {
-            let file = self.sources.add(name.to_string(), text.to_string());
-            if let Some(module) = self.parse(file) {
-                bind(&mut self.program.prelude, definitions(file, &module), &mut self.errors);
-                self.program.modules.insert(file, module);
-            }
-        }
     }
 
     /// Reports an error about a file as a whole, without its text.

@@ -39,7 +39,7 @@ pub fn add_shaders(sources: &Sources, program: &Program, library: &mut Library, 
 fn lower_for_gpu(program: &Program, signature: &Signature, instance: &Instance<'_>) -> Function {
     let lowered = |floats| {
         let typed = check::check(program, signature, instance, floats, &mut Vec::new())?;
-        Some(optimise::unplanned(&lower::lower(program, signature, instance, &typed).ok()?))
+        Some(optimise::unplanned(&lower::lower(signature, instance, &typed).ok()?))
     };
     let has_doubles = instance.dtypes.iter().any(|&dtype| Scalar::of(dtype) == Scalar::F64);
     let single = if has_doubles { None } else { lowered(Floats::Single).filter(|it| !gpu::has_float64(it)) };

@@ -1,6 +1,10 @@
 //! Source files, and places in them.
 
-/// Every file of one compilation.
+use std::sync::LazyLock;
+
+use crate::prelude;
+
+/// The user's files of one compilation. All compilations share those of the prelude.
 #[derive(Debug, Default)]
 pub struct Sources {
     files: Vec<File>,
@@ -27,6 +31,28 @@ pub struct Span {
     pub end: u32,
 }
 
+static PRELUDE: LazyLock<Vec<File>> =
+    LazyLock::new(|| prelude::FILES.iter().map(|&(name, text)| File::new(name.into(), text.into())).collect());
+
+impl File {
+    fn new(name: String, text: String) -> File {
+        let after_newlines = text.match_indices('\n').map(|(at, _)| at as u32 + 1);
+        File { line_starts: [0].into_iter().chain(after_newlines).collect(), name, text }
+    }
+}
+
+impl FileId {
+    const FIRST_OF_PRELUDE: u32 = 1 << 31;
+
+    pub(crate) fn of_prelude() -> impl Iterator<Item = FileId> {
+        (FileId::FIRST_OF_PRELUDE..).take(prelude::FILES.len()).map(FileId)
+    }
+
+    pub(crate) fn is_prelude(self) -> bool {
+        self.0 >= FileId::FIRST_OF_PRELUDE
+    }
+}
+
 impl Span {
     /// From the start of this span to the end of `last`.
     pub fn to(self, last: Span) -> Span {
@@ -36,9 +62,7 @@ impl Span {
 
 impl Sources {
     pub fn add(&mut self, name: String, text: String) -> FileId {
-        let after_newlines = text.match_indices('\n').map(|(at, _)| at as u32 + 1);
-        let line_starts = [0].into_iter().chain(after_newlines).collect();
-        self.files.push(File { name, text, line_starts });
+        self.files.push(File::new(name, text));
         FileId(self.files.len() as u32 - 1)
     }
 
@@ -76,7 +100,10 @@ impl Sources {
     }
 
     pub fn file(&self, id: FileId) -> &File {
-        &self.files[id.0 as usize]
+        match id.0.checked_sub(FileId::FIRST_OF_PRELUDE) {
+            Some(index) => &PRELUDE[index as usize],
+            None => &self.files[id.0 as usize],
+        }
     }
 
     pub fn text(&self, span: Span) -> &str {

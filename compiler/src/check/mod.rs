@@ -133,7 +133,7 @@ impl<'a> Checker<'a> {
     }
 
     fn in_prelude(&self) -> bool {
-        self.program.is_prelude(self.span.file)
+        self.span.file.is_prelude()
     }
 
     fn fresh(&mut self, number: impl Into<Number>, rank: usize) -> Operand {

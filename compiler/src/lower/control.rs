@@ -39,7 +39,7 @@ impl<'a> Lowerer<'a> {
             let Some((stmt, rest)) = block.split_first() else { continue };
             pending.extend((!rest.is_empty()).then_some(rest));
             self.operations += 1;
-            if !self.program.is_prelude(stmt.span.file) {
+            if !stmt.span.file.is_prelude() {
                 self.span = stmt.span;
             }
             match &stmt.kind {

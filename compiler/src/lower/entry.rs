@@ -11,11 +11,9 @@ use crate::check::tree;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Binary, Build, Builder, Compare, Free, Function, LoopKind, Op, Origin, Scalar, Unary, Value, Values};
 use crate::limits::OPERATIONS;
-use crate::program::Program;
 use crate::signature::Instance;
 
 pub(crate) fn lower(
-    program: &Program,
     signature: &Signature,
     instance: &Instance<'_>,
     kernel: &tree::Kernel,
@@ -23,7 +21,6 @@ pub(crate) fn lower(
     let span = instance.kernel.name.span;
     let mut lowerer = Lowerer {
         b: Builder::new(),
-        program,
         kernel,
         usage: Usage::of(kernel),
         contracts: instance.kernel.contract,

@@ -28,12 +28,10 @@ use crate::check::tree::{self, Expr, Lambda, Local, StmtKind};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Binary, Build, Builder, Op, Scalar, Unary, Value, Values};
 use crate::limits::OPERATIONS;
-use crate::program::Program;
 use crate::source::Span;
 
 struct Lowerer<'a> {
     b: Builder,
-    program: &'a Program,
     kernel: &'a tree::Kernel,
     usage: Usage,
     /// The kernel is marked `@contract`.
