@@ -27,6 +27,10 @@ impl<'a> Checker<'a> {
 
     /// Binds or stores `term`, which is the value of `source` if that is given.
     pub(super) fn assign(&mut self, target: &'a Expr, term: &Term, source: Option<&'a Expr>) -> Checked<()> {
+        // An earlier target of the same statement may have written what this value views.
+        if let (Some(source), Some(array)) = (source, term.array()) {
+            self.at(source.span, |this| this.refuse_stale(scan::mentions(source), &array.origins))?;
+        }
         self.at(target.span, |this| match &target.kind {
             ExprKind::Name(name) => this.bind(name, term),
             ExprKind::Tuple(targets) | ExprKind::List(targets) => {
@@ -174,12 +178,16 @@ impl<'a> Checker<'a> {
         let outer = self.body.names.iter().filter(|(name, _)| !items.contains(name) && !assigned.contains(*name));
         let live = outer.filter(|(_, binding)| binding.stale().is_none()).filter_map(|(_, binding)| binding.term());
         let live: BTreeSet<Origin> = live.flat_map(Term::origins).collect();
-        let is_overtaken = |name: &&str| {
-            matches!(self.body.names.get(name), Some(Binding::Bound { term, stale: Some(_) })
-                if !term.origins().is_disjoint(&live))
+        self.at(iterable.span, |this| this.refuse_stale(views(iterable), &live))
+    }
+
+    /// Refuses any of the names that views one of these arrays, if that was written through another name.
+    fn refuse_stale(&mut self, names: Vec<&'a str>, arrays: &BTreeSet<Origin>) -> Checked<()> {
+        let is_stale = |name: &&str| match self.body.names.get(name) {
+            Some(Binding::Bound { term, stale }) => stale.is_some() && !term.origins().is_disjoint(arrays),
+            _ => false,
         };
-        let Some(name) = views(iterable).into_iter().find(is_overtaken) else { return Ok(()) };
-        self.at(iterable.span, |this| this.name(name)).map(drop)
+        names.into_iter().find(is_stale).map_or(Ok(()), |name| self.name(name).map(drop))
     }
 }
 

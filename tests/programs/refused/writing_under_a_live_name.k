@@ -18,3 +18,8 @@ kernel iterated(x: N * int64) -> int64:
         later[i] += v
         total += v
     return total
+
+kernel in_one_statement(x: N * int64, out: inout N * int64):
+    y = x + 1
+    other = y
+    other[...], out[...] = 0, y  # error: `y`
