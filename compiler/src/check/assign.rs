@@ -21,8 +21,26 @@ impl<'a> Checker<'a> {
         let term = self.value(value)?;
         // A right-hand side is computed before the first store. A plain view stays one, as in NumPy.
         let is_single = matches!(targets, [Expr { kind: ExprKind::Name(_) | ExprKind::Subscript(..), .. }]);
-        let term = if is_single { term } else { self.keep(&term, None) };
+        let term = if is_single { term } else { self.detach(term, targets)? };
         targets.iter().try_for_each(|target| self.assign(target, &term, Some(value)))
+    }
+
+    /// Keeps a value for several targets. A list in Python holds its rows, so storing one there leaves the old row as it was.
+    fn detach(&mut self, term: Term, targets: &[Expr]) -> Checked<Term> {
+        let items = targets.iter().flat_map(|target| match &target.kind {
+            ExprKind::Tuple(items) => &items[..],
+            _ => &[],
+        });
+        let stored = items.filter(|item| matches!(item.kind, ExprKind::Subscript(..))).filter_map(root);
+        let arrays = stored.filter_map(|name| self.body.names.get(name)?.term()?.array());
+        let lists: BTreeSet<Origin> = arrays.filter(|it| it.is_list).flat_map(|it| it.origins.clone()).collect();
+        let Term::Tuple(items) = term else { return Ok(self.keep(&term, None)) };
+        let copy = |item: Term| match item.array().is_some_and(|row| !row.origins.is_disjoint(&lists)) {
+            true => self.elementwise(&[item], |_, element| Ok(element[0].clone())),
+            false => Ok(item),
+        };
+        let items = items.into_iter().map(copy).collect::<Checked<_>>()?;
+        Ok(self.keep(&Term::Tuple(items), None))
     }
 
     /// Binds or stores `term`, which is the value of `source` if that is given.
@@ -170,6 +188,15 @@ impl<'a> Checker<'a> {
         }
         self.push(StmtKind::Store { array: array.local, indices: indices.clone(), value: value.local, may_overlap });
         Ok(())
+    }
+
+    /// A name that a `for` goes through and also rebinds is carried as memory. The loop must read that same memory.
+    pub(super) fn share_with_loop(&mut self, iterable: &'a Expr, body: &[Stmt]) {
+        let rebound = scan::assigned(body, false);
+        for name in views(iterable).into_iter().filter(|name| rebound.contains(name)) {
+            let locals = self.body.names.get(name).and_then(Binding::term).map(Term::locals);
+            locals.into_iter().flatten().for_each(|local| self.locals[local.0 as usize].written = true);
+        }
     }
 
     /// A `for` reads its arrays until it ends, so it may write them only through their own names or through its items.

@@ -179,6 +179,10 @@ impl<'a> Checker<'a> {
     fn comparisons(&mut self, left: &Term, chain: &'a [(CompareOp, Expr)]) -> Checked<Term> {
         let ((op, right), rest) = (&chain[0], &chain[1..]);
         let right = self.value(right)?;
+        if [left, &right].iter().all(|term| term.array().is_some_and(|array| array.is_list)) {
+            let help = "to compare them element by element, cast one, as in `int64([...])`";
+            return self.refuse("lists cannot be compared", help);
+        }
         let holds = self.compare(*op, left, &right)?;
         if rest.is_empty() {
             return Ok(holds);

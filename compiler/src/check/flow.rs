@@ -62,6 +62,15 @@ impl Meeting<'_> {
         self.joined.iter().filter_map(|name| self.names[name].term()).flat_map(Term::locals).collect()
     }
 
+    /// Notes the arithmetic that may have wrapped by the end of an iteration, which `is_like` does not look at.
+    pub fn take_wraps(&mut self, next: &Self) {
+        for (name, binding) in &mut self.names {
+            if let (Binding::Bound { term: Term::Value(own), .. }, Some(later)) = (binding, next.names[name].term()) {
+                own.wrap = later.wrap();
+            }
+        }
+    }
+
     /// Whether a loop checked for one of these needs no second look for the other.
     pub fn is_like(&self, other: &Self) -> bool {
         let summary = |meeting: &Self| {

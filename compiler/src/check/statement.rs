@@ -133,6 +133,7 @@ impl<'a> Checker<'a> {
         let sequence = self.sequence(iterable)?;
         let length = self.convert(&sequence.limit, Number::INT)?.local;
         let index = self.fresh(Number::INT, 0);
+        self.share_with_loop(iterable, body);
         self.repeat(body, &scan::bound(target), |this| {
             let (start, item) = this.nested(|this| {
                 let item = this.item(&sequence, &index)?;
@@ -196,6 +197,7 @@ impl<'a> Checker<'a> {
                 let entry = self.moves(&before, &head);
                 let it = Loop { carried: head.locals(), entry, header, body: block, joined: vec![], exhausted: vec![] };
                 self.body.loop_heads.insert(self.span, head.names.clone());
+                head.take_wraps(&next);
                 self.finish_loop(it, if has_failed { next } else { head }, &paths, can_end);
                 return Ok(());
             }
