@@ -125,7 +125,7 @@ fn builds_that_race_or_are_killed_leave_only_whole_files() {
     let build = |name| format!("kernelc build {name}.k --name k --gpu none");
     shell.run(&format!("{0} & {1} & {0} & {1} & wait", build("one"), build("two")));
     let (one, two, raced) = (shell.files("one"), shell.files("two"), shell.files("build"));
-    assert!(raced.keys().eq(one.keys()) && raced.iter().all(|(name, bytes)| [&one[name], &two[name]].contains(&bytes)));
+    assert!(raced == one || raced == two);
 
     // The limit on a file's size ends the process with a signal, in the middle of the largest file.
     let killed = shell.command(&format!("ulimit -c 0; ulimit -f 600; exec {}", build("one"))).status().unwrap();

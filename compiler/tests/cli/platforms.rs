@@ -46,3 +46,19 @@ fn coff_links_with_lld() {
         shell.run(&format!("lld-link /machine:x64 /dll /noentry /WX {wanted} build/libkernels.a ucrt.lib /out:k.dll"));
     }
 }
+
+/// A DLL has the name that it was linked under inside it, and programs load it by that.
+#[test]
+fn a_dll_is_linked_under_its_own_name() {
+    let shell = Shell::new();
+    shell.write("linker", "echo \"$@\" > \"$ASKED\"; exit 1\n");
+    shell.ends(0, "ASKED=$PWD/asked CC=\"sh $PWD/linker\" kernelc build kernels.k --target x86_64-pc-windows-gnu");
+    assert!(shell.run("cat asked").contains("-o ./kernels.dll "));
+}
+
+#[test]
+fn a_build_for_another_machine_removes_the_link_line_of_this_one() {
+    let shell = Shell::new();
+    shell.run("kernelc build kernels.k --gpu none && test -e build/kernels.pc");
+    shell.ends(0, "kernelc build kernels.k --gpu none --target x86_64-pc-windows-msvc && test ! -e build/kernels.pc");
+}

@@ -5,8 +5,7 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use kernelc::Library;
-use kernelc::package::Manifest;
-use kernelc::package::{self, File};
+use kernelc::package::{self, File, Manifest};
 use kernelrt::spec::Language;
 use target_lexicon::{Architecture, Triple};
 
@@ -70,7 +69,9 @@ impl Build {
         let languages = Vec::from_iter(languages.into_iter().map(|(_, language)| language));
         kernelc::add_shaders(&source.sources, &source.program, &mut library, &languages);
         if is_web {
-            self.write(&source, &format!("{name}.wasm"), package::web::package(&source.sources, &library, &name)?)?;
+            let files = package::web::package(&source.sources, &library, &name)?;
+            let _lock = files::lock(&self.output)?;
+            self.write(&source, &format!("{name}.wasm"), files)?;
         } else {
             self.native(&source, &library, &name, &target)?;
         }
@@ -90,11 +91,12 @@ impl Build {
         };
         let files = Vec::from_iter([object].into_iter().chain(shared).chain(others));
 
+        let _lock = files::lock(&self.output)?;
         // What an earlier build wrote and this one does not would no longer match the manifest.
         let earlier =
             fs::read(self.output.join(format!("{name}.json"))).ok().and_then(|json| Manifest::parse(&json).ok());
         let shaders = earlier.into_iter().flat_map(|manifest| manifest.shader_files).map(|name| format!("gpu/{name}"));
-        let mut outdated = Vec::from_iter(shaders.chain([shared_name]));
+        let mut outdated = Vec::from_iter(shaders.chain([shared_name, format!("{name}.pc")]));
         outdated.retain(|name| files.iter().all(|file| file.name != *name));
 
         self.write(source, &format!("lib{name}.a"), files)?;

@@ -23,7 +23,7 @@ pub fn shared_library(object: &[u8], name: &str, target: &Triple) -> Result<Link
         return Ok(Linked::Skipped(format!("CC does not name a compiler for {target}")));
     };
     let fail = |cause| console::error(format!("cannot link {name} in a temporary folder: {cause}"));
-    // Fixed, relative names keep this folder's out of the library.
+    // Relative names keep this folder's out of the library.
     let folder = tempfile::tempdir().map_err(fail)?;
     fs::write(folder.path().join(INPUT), object).map_err(fail)?;
 
@@ -34,7 +34,7 @@ pub fn shared_library(object: &[u8], name: &str, target: &Triple) -> Result<Link
         }
         Err(cause) => return Err(console::error(format!("cannot run `{compiler}`: {cause}"))),
     };
-    let library = done.status.success().then(|| fs::read(folder.path().join(OUTPUT))).transpose().map_err(fail)?;
+    let library = done.status.success().then(|| fs::read(folder.path().join(name))).transpose().map_err(fail)?;
     // GNU ld makes a Linux library of a Windows object without complaint.
     match library.filter(|library| kind(library) == kind(object)) {
         Some(library) => Ok(Linked::Library(library)),
@@ -47,14 +47,14 @@ pub fn shared_library(object: &[u8], name: &str, target: &Triple) -> Result<Link
 }
 
 const INPUT: &str = "input.o";
-const OUTPUT: &str = "output.so";
 
 fn command(compiler: &str, name: &str, target: &Triple) -> Result<Command> {
     let mut words = compiler.split_whitespace();
     let program = words.next().expect("it is not blank");
     // It runs in another folder.
     let mut command = Command::new(if program.contains('/') { std::path::absolute(program)? } else { program.into() });
-    command.args(words).stdin(Stdio::null()).args(["-shared", "-o", OUTPUT, INPUT, "-lm"]);
+    // A DLL tells the programs that link it to load it by this name.
+    command.args(words).stdin(Stdio::null()).args(["-shared", "-o", &format!("./{name}"), INPUT, "-lm"]);
     let options = match target.binary_format {
         BinaryFormat::Elf => vec![format!("-soname={name}"), "--no-undefined".into()],
         BinaryFormat::Macho => vec!["-install_name".into(), format!("@rpath/{name}")],
