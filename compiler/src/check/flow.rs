@@ -124,8 +124,8 @@ impl<'a> Checker<'a> {
             meeting.names.insert(name, binding);
         }
         // Arrays that swap names share memory on no single path, so each path's origins are told apart.
-        let shared: BTreeSet<Origin> =
-            meeting.names.values().filter_map(Binding::term).flat_map(Term::origins).collect();
+        let named = meeting.names.values().filter_map(Binding::term).flat_map(Term::origins);
+        let shared: BTreeSet<Origin> = named.chain(self.body.iterated.concat()).collect();
         let mut arrived = BTreeMap::new();
         for (name, terms, stale) in differing {
             let mut rename =

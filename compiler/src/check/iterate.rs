@@ -1,7 +1,7 @@
 //! What `for` can go through. Each is a length and an item for every index below it.
 
 use super::builtin::keyword_arguments;
-use super::term::{Operand, Term};
+use super::term::{Operand, Origin, Term};
 use super::{Checked, Checker};
 use crate::syntax::ast::{BinaryOp, Clause, Expr, ExprKind};
 
@@ -21,6 +21,18 @@ enum Items {
 impl Sequence {
     pub fn is_list(&self) -> bool {
         matches!(&self.items, Items::Array(array) if array.is_list)
+    }
+
+    /// What its arrays may be views of.
+    pub fn origins(&self) -> Vec<Origin> {
+        fn of(items: &Items) -> Vec<Origin> {
+            match items {
+                Items::Range { .. } => vec![],
+                Items::Array(array) => array.origins.iter().copied().collect(),
+                Items::Zip(parts) => parts.iter().flat_map(of).collect(),
+            }
+        }
+        of(&self.items)
     }
 }
 

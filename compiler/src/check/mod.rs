@@ -67,6 +67,8 @@ struct Body<'a> {
     /// No path leads here.
     unreachable: bool,
     loops: Vec<LoopPaths<'a>>,
+    /// For each `for` around here, what it goes through. It holds those arrays as a name would.
+    iterated: Vec<Vec<Origin>>,
     /// What each loop carried when it was last checked, so that nested loops do not start over.
     loop_heads: FxHashMap<Span, Names<'a>>,
     returns: Vec<Path<'a>>,

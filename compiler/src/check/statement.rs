@@ -134,13 +134,16 @@ impl<'a> Checker<'a> {
         let length = self.convert(&sequence.limit, Number::INT)?.local;
         let index = self.fresh(Number::INT, 0);
         self.share_with_loop(iterable, body);
-        self.repeat(body, &scan::bound(target), |this| {
+        self.body.iterated.push(sequence.origins());
+        let checked = self.repeat(body, &scan::bound(target), |this| {
             let (start, item) = this.nested(|this| {
                 let item = this.item(&sequence, &index)?;
                 this.assign(target, &item, None)
             });
             item.map(|()| (Header::Count { index: index.local, length }, start, true))
-        })?;
+        });
+        self.body.iterated.pop();
+        checked?;
         self.refuse_writes_under(iterable, target, body)?;
         if !matches!(sequence.limit, Term::Const(_)) && !sequence.is_list() {
             self.warn_of_running_sums(body);
