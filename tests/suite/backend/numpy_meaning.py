@@ -43,11 +43,12 @@ def mean(values):
 
 def builtins():
     dtypes = ["bool", *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))]
-    same = "abs arange clip copy cumsum dot full maximum minimum ones sign sort zeros".split()
+    same = ["abs", "clip", "cumsum", "dot", "maximum", "minimum", "sign", "sort"]
+    makers = ["arange", "copy", "full", "ones", "zeros"]
     return {
         **{name: cast_to(name) for name in dtypes},
-        **{name: getattr(np, name) for name in same},
-        **{name: reduction(getattr(np, name)) for name in "all any argmax argmin prod sum".split()},
+        **{name: getattr(np, name) for name in same + makers},
+        **{name: reduction(getattr(np, name)) for name in ["all", "any", "argmax", "argmin", "prod", "sum"]},
         "min": reduction(np.min, np.minimum),
         "max": reduction(np.max, np.maximum),
         "mean": mean,
@@ -84,7 +85,8 @@ def call(scope, request):
 def main():
     np.seterr(all="ignore")
     scope = builtins()
-    exec(re.sub(r"^kernel (\w+)\((.*)\) -> .*:$", as_function, sys.argv[1], flags=re.MULTILINE), scope)
+    program = re.sub(r"^kernel (\w+)\((.*)\) -> .*:$", as_function, sys.argv[1], flags=re.MULTILINE)
+    exec(program, scope)  # noqa: S102 - running the generated program as Python is the test
     for line in sys.stdin:
         try:
             outputs = call(scope, json.loads(line))
