@@ -43,7 +43,7 @@ fn tutorial() {
 /// A `console` block's commands print what it shows, a `c` block compiles, and other code quotes an example.
 fn check(page: &str) {
     let read = |path: &str| fs::read_to_string(repository().join(path)).unwrap();
-    let examples = ["rust/build.rs", "rust/src/main.rs", "cmake/CMakeLists.txt", "make/Makefile"];
+    let examples = ["rust/Cargo.toml", "rust/build.rs", "rust/src/main.rs", "cmake/CMakeLists.txt", "make/Makefile"];
     let quotable = examples.map(|name| read(&format!("examples/{name}"))).concat() + &read("runtime/io/src/lib.rs");
     let shell = Shell::new();
     shell.run("cp -R \"$REPOSITORY/examples/c\" . && kernelc build kernels.k");
@@ -54,7 +54,7 @@ fn check(page: &str) {
                 shell.write("block.c", code);
                 shell.run("cc -c -Wall -Werror block.c -Ibuild -I\"$REPOSITORY/runtime/io/include\"");
             }
-            ("rust" | "cmake" | "make", code) => {
+            ("toml" | "rust" | "cmake" | "make", code) => {
                 code.lines().for_each(|line| assert!(quotable.contains(line.trim()), "{page}: {line}"))
             }
             (language, _) => {

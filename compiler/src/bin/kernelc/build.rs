@@ -70,8 +70,9 @@ impl Build {
         kernelc::add_shaders(&source.sources, &source.program, &mut library, &languages);
         if is_web {
             let files = package::web::package(&source.sources, &library, &name)?;
+            let files = self.placed(&source, &format!("{name}.wasm"), files)?;
             let _lock = files::lock(&self.output)?;
-            self.write(&source, &format!("{name}.wasm"), files)?;
+            files::replace(files)?;
         } else {
             self.native(&source, &library, &name, &target)?;
         }
@@ -89,18 +90,18 @@ impl Build {
                 None
             }
         };
-        let files = Vec::from_iter([object].into_iter().chain(shared).chain(others));
+        let files = self.placed(source, &format!("lib{name}.a"), [object].into_iter().chain(shared).chain(others))?;
 
         let _lock = files::lock(&self.output)?;
         // What an earlier build wrote and this one does not would no longer match the manifest.
         let earlier =
             fs::read(self.output.join(format!("{name}.json"))).ok().and_then(|json| Manifest::parse(&json).ok());
         let shaders = earlier.into_iter().flat_map(|manifest| manifest.shader_files).map(|name| format!("gpu/{name}"));
-        let mut outdated = Vec::from_iter(shaders.chain([shared_name, format!("{name}.pc")]));
-        outdated.retain(|name| files.iter().all(|file| file.name != *name));
+        let optional = shaders.chain([shared_name, format!("{name}.pc")]).map(|name| self.output.join(name));
+        let outdated = Vec::from_iter(optional.filter(|path| files.iter().all(|(written, _)| written != path)));
 
-        self.write(source, &format!("lib{name}.a"), files)?;
-        for stale in outdated.iter().map(|name| self.output.join(name)) {
+        files::replace(files)?;
+        for stale in outdated {
             if let Err(cause) = fs::remove_file(&stale)
                 && cause.kind() != ErrorKind::NotFound
             {
@@ -111,10 +112,15 @@ impl Build {
         Ok(())
     }
 
-    /// Writes the files, and any depfile, whose rule is for `product`.
-    fn write(&self, source: &Source, product: &str, files: impl IntoIterator<Item = File>) -> Result<()> {
+    /// The files at their paths, and any depfile, whose rule is for `product`.
+    fn placed(
+        &self,
+        source: &Source,
+        product: &str,
+        files: impl IntoIterator<Item = File>,
+    ) -> Result<Vec<(PathBuf, Vec<u8>)>> {
         let rule = |path| depfile::write(&self.output.join(product), &source.paths).map(|rule| (path, rule));
         let files = files.into_iter().map(|File { name, bytes }| (self.output.join(name), bytes));
-        files::replace(self.depfile.clone().map(rule).transpose()?.into_iter().chain(files))
+        Ok(self.depfile.clone().map(rule).transpose()?.into_iter().chain(files).collect())
     }
 }
