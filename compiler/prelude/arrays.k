@@ -28,25 +28,3 @@ def running_product(x, product):
     for v in x:
         product *= v
     return product
-
-
-def merge_sort(x):
-    """A stable sort with NaN last. Each pass merges pairs of sorted runs into the other array."""
-    n = len(x)
-    runs = copy(x)
-    merged = empty(n, x.dtype)
-    width = 1
-    while width < n:
-        for start in range(0, n, 2 * width):
-            middle = min(start + width, n)
-            end = min(middle + width, n)
-            left, right = start, middle
-            for out in range(start, end):
-                a, b = runs[min(left, n - 1)], runs[min(right, n - 1)]
-                is_right = (left >= middle) | (right < end) & ((b < a) | (a != a) & (b == b))
-                merged[out] = b if is_right else a
-                left += 1 - int(is_right)
-                right += int(is_right)
-        runs, merged = merged, runs
-        width *= 2
-    return runs

@@ -16,5 +16,6 @@ pub const FILES: &[(&str, &str)] = &[
     ("pairs.k", include_str!("../prelude/pairs.k")),
     ("pow.k", include_str!("../prelude/pow.k")),
     ("remainder.k", include_str!("../prelude/remainder.k")),
+    ("sort.k", include_str!("../prelude/sort.k")),
     ("trig.k", include_str!("../prelude/trig.k")),
 ];

@@ -208,7 +208,7 @@ impl Checker<'_> {
             return self.refuse("complex numbers have no order", "sort their `.real` parts or their `abs`");
         }
         if array.rank == 1 {
-            return self.call_prelude("merge_sort", &[array.clone().into()]);
+            return self.call_prelude("sorted_row", &[array.clone().into()]);
         }
         let rows = self.size(array, 0);
         self.generate(&[rows], false, |this, at| {
