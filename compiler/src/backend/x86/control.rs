@@ -129,13 +129,18 @@ impl Selector<'_> {
         let (is_hot, before) = (!self.is_cold && !stmt.regions().any(has_hot_loop), self.program.blocks.len());
         let start = self.program.insts.len();
         if is_hot {
-            self.hot_loop = Some(HotLoop { first_register: self.program.registers, copies: Vec::new() });
+            self.hot_loop =
+                Some(HotLoop { first_register: self.program.registers, copies: Vec::new(), constants: Vec::new() });
         }
         let goes_on = select(self);
-        if let Some(HotLoop { copies, .. }) = self.hot_loop.take_if(|_| is_hot) {
-            self.program.blocks[before..].iter_mut().for_each(|block| block.first += copies.len());
+        if let Some(HotLoop { copies, constants, .. }) = self.hot_loop.take_if(|_| is_hot) {
             let copy = |(original, copy): (Reg, Reg)| Inst::new(Kind::Copy, &[Arg::Def(copy), original.into()], None);
-            self.program.insts.splice(start..start, copies.into_iter().map(copy));
+            let load = |(memory, register)| {
+                Inst::new(Kind::Compute(Vmovups), &[Arg::Def(register), Arg::Memory(memory)], None)
+            };
+            let preface = Vec::from_iter(copies.into_iter().map(copy).chain(constants.into_iter().map(load)));
+            self.program.blocks[before..].iter_mut().for_each(|block| block.first += preface.len());
+            self.program.insts.splice(start..start, preface);
         }
         self.remaining = outer;
         goes_on

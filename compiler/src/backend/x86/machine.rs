@@ -42,7 +42,7 @@ pub(super) struct BasicBlock {
 pub(super) struct Inst {
     pub kind: Kind,
     pub args: SmallVec<[Arg; 4]>,
-    /// Lanes outside this mask are not read or written in memory, and are zero in a register unless it is a blend.
+    /// Lanes outside this mask are not read or written in memory, and are zero after a load or a comparison.
     pub mask: Option<VReg>,
     /// The registers of `args` in order, then the mask, then those that the instruction does not name.
     pub operands: SmallVec<[Operand; 4]>,
@@ -90,7 +90,7 @@ pub(super) enum Arg {
     Immediate(i64),
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Memory {
     pub base: Base,
     pub index: Option<(VReg, u32)>,
@@ -98,7 +98,7 @@ pub(super) struct Memory {
     pub size: u32,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Base {
     Register(VReg),
     /// The function's stack slots.

@@ -20,10 +20,34 @@ impl Selector<'_> {
             result
         } else {
             let memory = self.address(at, u32::from(at.lanes) * ty.scalar.size());
-            self.loads.insert(value, memory);
-            self.load_from(ty, memory)
+            self.between_loads(memory).unwrap_or_else(|| {
+                self.loads.insert(value, memory);
+                self.load_from(ty, memory)
+            })
         };
         self.define(value, register);
+    }
+
+    /// Takes 64 bytes from the two adjacent registers that hold them, as in a stencil. To load them again would cross a
+    /// cache line, which costs more than a shuffle.
+    fn between_loads(&mut self, memory: Memory) -> Option<Reg> {
+        if memory.size != 64 {
+            return None;
+        }
+        let before = |other: &Memory| {
+            let is_alike = *other == Memory { displacement: other.displacement, ..memory };
+            is_alike.then(|| i64::from(memory.displacement) - i64::from(other.displacement))
+        };
+        let loads = || self.loads.iter().filter_map(|(&value, other)| Some((before(other)?, value)));
+        let (bytes, low, high) = loads()
+            .filter(|&(bytes, _)| (4..64).contains(&bytes) && bytes % 4 == 0)
+            .find_map(|(bytes, low)| Some((bytes, low, loads().find(|other| other.0 == bytes - 64)?.1)))?;
+        let [low, high] = [low, high].map(|value| {
+            // Its other user should take the register too, and not read memory again.
+            self.uses[value.index()] += 1;
+            self.get(value)
+        });
+        Some(self.compute(low, Valignd, &[high.into(), low.into(), Arg::Immediate(bytes / 4)]))
     }
 
     pub fn load_from(&mut self, ty: Type, memory: Memory) -> Reg {

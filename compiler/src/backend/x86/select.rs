@@ -57,6 +57,8 @@ pub(super) struct HotLoop {
     /// Registers from this number on are its own.
     pub first_register: usize,
     pub copies: Vec<(Reg, Reg)>,
+    /// Constants that are loaded once, before it.
+    pub constants: Vec<(Memory, Reg)>,
 }
 
 impl Selector<'_> {
@@ -129,6 +131,19 @@ impl Selector<'_> {
         let copy = self.temporary(register.id.class(), register.size);
         self.hot_loop.iter_mut().for_each(|hot| hot.copies.push((register, copy)));
         copy
+    }
+
+    /// A vector from the pool, which a hot loop keeps in one of AVX-512's many registers.
+    pub fn kept(&mut self, memory: Memory) -> Reg {
+        let Some(hot) = self.hot_loop.as_ref().filter(|_| !self.is_cold && self.platform.has_masks) else {
+            return self.vector(memory.size, Mnemonic::Vmovups, &[Arg::Memory(memory)]);
+        };
+        if let Some(&(_, register)) = hot.constants.iter().find(|(kept, _)| *kept == memory) {
+            return register;
+        }
+        let register = self.temporary(VECTOR, memory.size);
+        self.hot_loop.iter_mut().for_each(|hot| hot.constants.push((memory, register)));
+        register
     }
 
     /// A value in a register or in memory.

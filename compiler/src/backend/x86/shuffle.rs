@@ -75,7 +75,7 @@ impl Selector<'_> {
 
     fn indices(&mut self, size: u32, indices: impl Iterator<Item = u64>) -> Reg {
         let memory = self.pool_lanes(size, &indices.collect::<Vec<_>>());
-        self.vector(memory.size, Vmovups, &[Arg::Memory(memory)])
+        self.kept(memory)
     }
 
     /// Eight lanes of 32 bits. If the two sources give different positions, one blend and one permutation do.

@@ -110,6 +110,10 @@ impl Selector<'_> {
 
     /// A comparison, as a mask register with AVX-512 and as a vector without.
     pub fn compare_lanes(&mut self, op: Compare, x: Value, y: Value) -> Reg {
+        self.compare_within(None, op, x, y)
+    }
+
+    fn compare_within(&mut self, mask: Option<Reg>, op: Compare, x: Value, y: Value) -> Reg {
         let (ty, has_masks) = (self.function.ty(x), self.platform.has_masks);
         let result = if has_masks {
             self.temporary(MASK, (u32::from(ty.lanes) / 8).max(1))
@@ -137,7 +141,7 @@ impl Selector<'_> {
             table::compare_to_mask(ty.scalar)
         };
         let args = [Arg::Def(result), self.get(x).into(), self.operand(y), Arg::Immediate(predicate)];
-        self.push(Kind::Compute(mnemonic), &args);
+        self.push_masked(Kind::Compute(mnemonic), &args, mask);
         result
     }
 
@@ -149,6 +153,7 @@ impl Selector<'_> {
                 let args = [self.get(x).into(), self.operand(y)];
                 return self.vector(ty.size().max(16), mnemonic, &args);
             }
+            _ if let Some(updated) = self.masked_update(ty, condition, x, y) => return updated,
             _ if ty.is_vector() => self.get(condition),
             (&Op::Compare(op), &[a, b]) if function.ty(a) == ty => self.compare_lanes(op, a, b),
             _ => {
@@ -170,6 +175,21 @@ impl Selector<'_> {
             false => self.push(Kind::Compute(mnemonic), &[&args[..], &[mask.into()]].concat()),
         };
         result
+    }
+
+    /// Adds to or subtracts from only the chosen lanes of `old`, if that is all that `new` is.
+    fn masked_update(&mut self, ty: Type, condition: Value, new: Value, old: Value) -> Option<Reg> {
+        let (op, args) = self.function.def(new);
+        let change = match (op, args) {
+            _ if !self.platform.has_masks || !ty.is_vector() || self.uses[new.index()] > 1 => return None,
+            (Op::Binary(Binary::Add | Binary::Sub), &[x, change]) if x == old => change,
+            (Op::Binary(Binary::Add), &[change, x]) if x == old => change,
+            _ => return None,
+        };
+        let (mask, old, result) = (self.get(condition), self.get(old), self.fresh(ty));
+        let args = [Arg::Update { new: result, old }, old.into(), self.operand(change)];
+        self.push_masked(Kind::Compute(table::lanewise(op, ty)), &args, Some(mask));
+        Some(result)
     }
 
     /// An FMA overwrites an operand, so it takes one that is used here for the last time if it can.
@@ -206,6 +226,13 @@ impl Selector<'_> {
             (&Op::Const(bit), _) => return self.constant_mask(ty, bit * u64::MAX),
             (&Op::Compare(op), &[x, y]) => return self.compare_lanes(op, x, y),
             (Op::Unary(Unary::Not), &[mask]) if let Some(opposite) = self.opposite_comparison(mask) => return opposite,
+            (Op::Binary(Binary::And), &[mask, other] | &[other, mask])
+                if let (&Op::Compare(op), &[x, y]) = self.function.def(other)
+                    && self.uses[other.index()] == 1 =>
+            {
+                let mask = self.get(mask);
+                return self.compare_within(Some(mask), op, x, y);
+            }
             _ => {}
         }
         let (x, y) = (self.get(args[0]), self.get(args[args.len() - 1]));
