@@ -151,7 +151,7 @@ impl<'a> Vectoriser<'a> {
                 is_near = this.r.b.and(is_near, is_any);
             }
             this.either(is_near, false, |this, is_near| match is_near {
-                true => run(this, &outputs, Strides::Near, &[(shape.wide, Tail::Leaves)]),
+                true => run(this, &outputs, Strides::Near, &[(shape.near, Tail::Leaves)]),
                 false => run(this, &[], Strides::Any, &[(shape.narrow, Tail::Leaves)]),
             })
         })

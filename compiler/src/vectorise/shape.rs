@@ -10,6 +10,8 @@ use crate::target::Target;
 const SPARE_REGISTERS: u32 = 3;
 const MOST_LANES: u16 = 64;
 const GATHERED_ROWS: u16 = 16;
+/// A light loop that takes more of an array in each turn waits longer for memory, unless its stores bypass the cache.
+const PREFETCHED_BYTES: u32 = 128;
 /// Above this cost, how the operands are loaded is lost in the work.
 const HEAVY: u32 = 48;
 /// Above this cost, interleaving takes too long to compile.
@@ -33,6 +35,8 @@ pub(super) struct Shape {
     pub narrow: u16,
     /// Enough registers to hide latency.
     pub wide: u16,
+    /// For the version with broadcast or reversed inputs.
+    pub near: u16,
     /// Steps, with the value that all vector code requires.
     pub shared_steps: Steps,
     /// Steps, with their value for data in C order.
@@ -119,6 +123,7 @@ impl Shape {
             tail,
             narrow,
             wide,
+            near: wide.min((PREFETCHED_BYTES / widest) as u16),
             near_steps,
             shared_steps,
             dense_steps,
