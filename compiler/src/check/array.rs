@@ -12,7 +12,10 @@ use crate::syntax::ast::{BinaryOp, CompareOp};
 impl Checker<'_> {
     pub(super) fn array(&self, function: &str, term: &Term) -> Checked<Operand> {
         let error = || {
-            let help = "the body sees only the dimensions right of the `...`; name one, as in `... * N * float32`";
+            let help = match term {
+                Term::Tuple(_) => "write a list, in square brackets",
+                _ => "a parameter is an array only if it has a dimension right of the `...`, as in `... * N * float32`",
+            };
             self.error(format!("`{function}` needs an array, but this is {term}")).help(help).into()
         };
         term.array().cloned().ok_or_else(error)

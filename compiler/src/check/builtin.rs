@@ -85,6 +85,14 @@ pub(super) fn hint(name: &str) -> Option<&'static str> {
         "radians" | "deg2rad" => "write `x * (pi / 180)`",
         "degrees" | "rad2deg" => "write `x * (180 / pi)`",
         "sorted" => "write `sort(x)`",
+        "median" => "write `s = sort(x)`, then `(s[(len(s) - 1) // 2] + s[len(s) // 2]) / 2`",
+        "partition" | "percentile" | "quantile" => "index or slice `sort(x)`",
+        "searchsorted" => "write `sum(x < value)`, or bisect with `while`",
+        "unique" => "a result's size cannot depend on the data; compare neighbours in `sort(x)`",
+        "convolve" | "correlate" => {
+            "write `[sum(x[i : i + K] * w) for i in range(N - K + 1)]`, with `w[::-1]` to convolve"
+        }
+        "cross" => "write `[a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]`",
         "divmod" => "write `a // b, a % b`",
         "mod" | "remainder" => "write `a % b`",
         "square" => "write `x ** 2`",
@@ -235,9 +243,13 @@ pub(super) fn keyword_arguments<'a>(
         };
         let error = Diagnostic::error(keyword.span, message);
         return Err(match keyword.text.as_str() {
-            "axis" if ["cumsum", "sort"].contains(&function) => {
-                error.help(format!("write `[{function}(row) for row in x]`, on `x.T` for columns")).into()
+            "axis" if function == "cumsum" => {
+                error.help("write `[cumsum(row) for row in x]`, on `x.T` for columns").into()
             }
+            "axis" if function == "sort" => {
+                error.help("it sorts along the last axis; `sort(x.T).T` sorts along the first").into()
+            }
+            "reverse" | "descending" if function == "sort" => error.help("write `sort(x)[::-1]`").into(),
             "keepdims" => error.help("add the axis back with `None`, as in `s[:, None]`").into(),
             name if allowed.contains(&name) => error.into(),
             name => error.suggest(name, allowed.iter().copied()).into(),

@@ -234,6 +234,7 @@ impl<'a> Checker<'a> {
             _ => {
                 let error = self.error(format!("{term} has no attribute `{name}`"));
                 Err(match (builtin::lookup(name, false), builtin::hint(name)) {
+                    (Some(Term::Builtin("sort")), _) => error.help("write `x[...] = sort(x)`"),
                     (Some(Term::Builtin(_)), _) => error.help(format!("call the function: `{name}(x)`")),
                     (_, Some(hint)) => error.help(hint),
                     _ => error.suggest(name, ["dtype", "real", "imag", "shape", "T"]),

@@ -120,7 +120,7 @@ impl<'a> Checker<'a> {
     fn kernel_result(&mut self, term: &Term, result: &Operand) -> Checked<Option<Term>> {
         if term.rank() > result.rank {
             let message = format!("this is {term}, but the result is {}", Term::from(result.clone()));
-            return self.refuse(message, "give the result core dimensions in the signature, or reduce the array");
+            return self.refuse(message, "index or reduce the array, or give the result more core dimensions");
         }
         let value = self.convert_to_store(term, result.number, "the result is")?;
         if result.rank == 0 {

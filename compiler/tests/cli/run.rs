@@ -78,7 +78,8 @@ kernel bump(x: inout ... * float32) -> ... * bool:
 ";
     shell.write("k.k", source);
     assert_eq!(shell.run("kernelc run k.k count 3 --size N=4"), "[0, 3, 6, 9]");
-    shell.says(1, "kernelc run k.k count 3", "N");
+    shell.says(1, "kernelc run k.k count 3", "N appears only in results, so give its size with --size");
+    shell.says(1, "kernelc run k.k count 3 -o n.npy", "with --size");
     shell.says(2, "kernelc run k.k count 3 --size N=-1", "like N=10");
     assert_eq!(shell.run("kernelc run k.k bump '[1, 2]'"), "[False, True]\n[2.0, 3.0]");
     shell.says(1, "kernelc run k.k bump '[1e300]'", "no loop takes");

@@ -75,6 +75,16 @@ fn cmake_rebuilds_for_an_import_with_make_and_ninja() {
 }
 
 #[test]
+fn the_cmake_package_goes_only_where_cmake_looks() {
+    let shell = Shell::new();
+    shell.run("mkdir -p a/bin a/tools && cp \"$(command -v kernelc)\" a/tools");
+    shell.says(1, "a/tools/kernelc cmake", "kernelc cmake PREFIX");
+    assert!(!shell.path("a/share").exists());
+    shell.run("mv a/tools/kernelc a/bin && a/bin/kernelc cmake");
+    assert!(shell.path("a/share/cmake/kernelc/kernelcConfig.cmake").exists());
+}
+
+#[test]
 fn make_reads_a_depfile_as_paths() {
     let shell = project();
     if !shell.has("make --version") {

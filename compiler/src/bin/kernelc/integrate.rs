@@ -1,6 +1,6 @@
 //! `kernelc completions` and `kernelc cmake`: what other tools need, since `cargo install` installs only the command.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::console::{self, Result};
 use crate::files;
@@ -26,7 +26,7 @@ impl Completions {
     after_help = "Examples:\n  kernelc cmake\n  kernelc cmake deps && cmake -B build -DCMAKE_PREFIX_PATH=\"$PWD/deps\""
 )]
 pub struct Cmake {
-    /// It goes in PREFIX/share/cmake/kernelc [default: the folder above this program's, where CMake looks by itself]
+    /// It goes in PREFIX/share/cmake/kernelc [default: the folder above this program's bin/, where CMake looks by itself]
     prefix: Option<PathBuf>,
 }
 
@@ -34,7 +34,7 @@ impl Cmake {
     pub fn run(self) -> Result<()> {
         let prefix = match self.prefix {
             Some(prefix) => prefix,
-            None => std::env::current_exe()?.ancestors().take(3).last().expect("a path is its own ancestor").into(),
+            None => own_prefix()?,
         };
         let folder = prefix.join("share/cmake/kernelc");
         let version = VERSION.replace("@VERSION@", env!("CARGO_PKG_VERSION"));
@@ -42,6 +42,19 @@ impl Cmake {
         files::replace(texts.map(|(name, text)| (folder.join(name), text.into())))?;
         console::print(&console::printable(&folder.display().to_string()))
     }
+}
+
+/// CMake looks above a folder on the path only if that is a `bin` or an `sbin`.
+fn own_prefix() -> Result<PathBuf> {
+    let program = std::env::current_exe()?;
+    let bin = program.parent().filter(|folder| folder.ends_with("bin") || folder.ends_with("sbin"));
+    bin.and_then(Path::parent).map(PathBuf::from).ok_or_else(|| {
+        let advice = "run `kernelc cmake PREFIX`, and add PREFIX to CMAKE_PREFIX_PATH";
+        console::error(format!(
+            "{} is not in a bin folder, so CMake would not look near it; {advice}",
+            program.display()
+        ))
+    })
 }
 
 const CONFIG: &str = include_str!("../../../cmake/kernelcConfig.cmake");

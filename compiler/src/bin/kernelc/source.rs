@@ -57,7 +57,7 @@ pub fn no_such_kernel(place: &Path, wanted: &str, mut names: Vec<&str>) -> Failu
     names.dedup();
     let suggestion = Diagnostic::error(Span::default(), "").suggest(wanted, names.iter().copied()).help;
     let hint = suggestion.unwrap_or_else(|| match names.len() {
-        0 => "it has none".into(),
+        0 => "it has none; a kernel starts with `kernel`, and a helper with `def`".into(),
         1..=SHOWN => format!("it has {}", names.join(", ")),
         _ => format!("it has {}, ...", names[..SHOWN].join(", ")),
     });

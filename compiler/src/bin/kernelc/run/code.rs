@@ -11,7 +11,7 @@ use kernelrt_gpu::Device;
 use target_lexicon::Triple;
 
 use super::fault;
-use crate::console::{self, Result};
+use crate::console::{self, Failure, Result};
 use crate::folder::{self, Built};
 use crate::source::{self, Source};
 
@@ -126,7 +126,15 @@ impl Code {
             Some(gpu) => gpu.call(self.kernel(), args, &options),
             None => self.loaded.call(&self.kernel, args, options.backend(self.backend)),
         };
-        results.map_err(|error| fault::underline(&error, self.compiled_at).unwrap_or_else(|| error.into()))
+        results.map_err(|error| self.failure(error))
+    }
+
+    /// An error of the runtime, as this command's user needs it.
+    pub fn failure(&self, error: kernelrt::Error) -> Failure {
+        match error.message().strip_suffix("pass an output or give its size") {
+            Some(cause) => console::error(format!("{cause}give its size with --size NAME=10")),
+            None => fault::underline(&error, self.compiled_at).unwrap_or_else(|| error.into()),
+        }
     }
 }
 

@@ -150,7 +150,7 @@ impl Call<'_> {
         }
         let arrays = Vec::from_iter(self.inputs.iter().map(|input| input.rows(None)));
         let args = parameters(&self.inputs, &arrays, &mut self.inouts, None);
-        Ok(Some(self.code.kernel().result_shapes(&args, &self.options)?))
+        self.code.kernel().result_shapes(&args, &self.options).map(Some).map_err(|error| self.code.failure(error))
     }
 
     fn run_in_pieces(&mut self, kernel: &spec::Kernel, shapes: Option<&[ResultShape]>) -> Result<()> {
