@@ -32,7 +32,7 @@ struct Scope {
     region: Region,
     /// What to forget when it closes.
     known: Vec<Known>,
-    /// A later load may be safe only because of a check here.
+    /// A later load may be safe only because of a check here, or of the exit that one became.
     has_check: bool,
 }
 
@@ -166,6 +166,8 @@ impl Builder {
     }
 
     pub fn exit(&mut self, status: Value) {
+        let depth = self.depth();
+        self.scopes[depth].has_check = true;
         self.push(Stmt::Exit(status));
     }
 
