@@ -80,6 +80,11 @@ kernel bump(x: inout ... * float32) -> ... * bool:
     assert_eq!(shell.run("kernelc run k.k count 3 --size N=4"), "[0, 3, 6, 9]");
     shell.says(1, "kernelc run k.k count 3", "N appears only in results, so give its size with --size");
     shell.says(1, "kernelc run k.k count 3 -o n.npy", "with --size");
+    shell.write(
+        "a.k",
+        "kernel f(x: int64) -> int64:\n    assert x, \"pass an output or give its size\"\n    return x\n",
+    );
+    shell.says(1, "kernelc run a.k f 0", "a.k:2");
     shell.says(2, "kernelc run k.k count 3 --size N=-1", "like N=10");
     assert_eq!(shell.run("kernelc run k.k bump '[1, 2]'"), "[False, True]\n[2.0, 3.0]");
     shell.says(1, "kernelc run k.k bump '[1e300]'", "no loop takes");

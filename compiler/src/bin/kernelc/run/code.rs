@@ -132,8 +132,10 @@ impl Code {
     /// An error of the runtime, as this command's user needs it.
     pub fn failure(&self, error: kernelrt::Error) -> Failure {
         match error.message().strip_suffix("pass an output or give its size") {
-            Some(cause) => console::error(format!("{cause}give its size with --size NAME=10")),
-            None => fault::underline(&error, self.compiled_at).unwrap_or_else(|| error.into()),
+            Some(cause) if error.location().is_none() => {
+                console::error(format!("{cause}give its size with --size NAME=10"))
+            }
+            _ => fault::underline(&error, self.compiled_at).unwrap_or_else(|| error.into()),
         }
     }
 }
