@@ -3,6 +3,12 @@
 use crate::shell::{Shell, archive, repository};
 use crate::{KERNELS, has_gpu};
 
+/// The stdout of a command that succeeds. A driver may write what it likes to stderr.
+#[track_caller]
+fn on_gpu(shell: &Shell, line: &str) -> String {
+    shell.ends(0, line).0.trim_end().into()
+}
+
 #[test]
 fn run_takes_sources_and_built_folders() {
     if !has_gpu() {
@@ -12,12 +18,12 @@ fn run_takes_sources_and_built_folders() {
     shell.write("kernels.k", KERNELS);
     shell.run("kernelc build kernels.k && kernelc build kernels.k -o text --gpu wgsl");
     for library in ["kernels.k", "build", "text"] {
-        assert_eq!(shell.run(&format!("kernelc run {library} mix '[1, 2]' 10 --backend gpu")), "[-7, -4]");
+        assert_eq!(on_gpu(&shell, &format!("kernelc run {library} mix '[1, 2]' 10 --backend gpu")), "[-7, -4]");
     }
     shell.says(1, "kernelc run kernels.k pick '[1, 2]' 2 --backend gpu", "table[i]");
     shell.says(1, "kernelc build kernels.k --gpu none && kernelc run build mix 1 1 --backend gpu", "wgsl shader");
     shell.says(1, "KERNELRT_GPU=9 kernelc run kernels.k mix 1 1 --backend gpu", "KERNELRT_GPU: there is no GPU `9`");
-    assert_eq!(shell.run("KERNELRT_GPU=0 kernelc run kernels.k total '[[1], [2, 3]]' --backend gpu"), "[1, 5]");
+    assert_eq!(on_gpu(&shell, "KERNELRT_GPU=0 kernelc run kernels.k total '[[1], [2, 3]]' --backend gpu"), "[1, 5]");
 }
 
 #[cfg(target_os = "linux")]
@@ -25,7 +31,7 @@ fn run_takes_sources_and_built_folders() {
 fn no_gpu_is_an_error_and_never_a_fallback() {
     let (shell, no_drivers) = (Shell::new(), "VK_ICD_FILENAMES=none.json VK_DRIVER_FILES=none.json");
     shell.says(1, &format!("{no_drivers} kernelc run kernels.k abs 1 --backend gpu"), "no GPU was found");
-    let listed = shell.run(&format!("{no_drivers} kernelc devices"));
+    let listed = on_gpu(&shell, &format!("{no_drivers} kernelc devices"));
     assert!(listed.starts_with("CPU: baseline") && listed.ends_with("\nGPU: none"), "{listed}");
 }
 
@@ -37,7 +43,7 @@ fn bench_has_a_row_for_the_kernel_and_one_for_a_copy() {
     let shell = Shell::new();
     shell.write("kernels.k", KERNELS);
     for (arguments, heading) in [("mix 2 _", "1000 elements, 8008 bytes, "), ("bump", "1000 elements, 3000 bytes, ")] {
-        let printed = shell.run(&format!("kernelc bench kernels.k {arguments} --outer 1000 --backend gpu"));
+        let printed = on_gpu(&shell, &format!("kernelc bench kernels.k {arguments} --outer 1000 --backend gpu"));
         assert!(printed.lines().nth(1).unwrap().starts_with(heading), "{printed}");
         assert!(printed.lines().skip(4).map(|row| row.split(' ').next().unwrap()).eq(["gpu", "copy"]), "{printed}");
     }
@@ -60,5 +66,5 @@ fn the_c_api_and_the_manuals_example() {
     let frameworks = "-framework Metal -framework Foundation -framework QuartzCore -framework CoreGraphics";
     let system = if cfg!(target_vendor = "apple") { frameworks } else { "-lm" };
     shell.run(&format!("{cc} \"$REPOSITORY/compiler/tests/gpu/api.c\" build/libkernels.a '{archive}' {system}"));
-    shell.run("./a.out");
+    on_gpu(&shell, "./a.out");
 }
