@@ -22,6 +22,7 @@ mod shaders;
 mod signature;
 mod source;
 mod syntax;
+mod table;
 mod target;
 mod vectorise;
 
@@ -35,6 +36,7 @@ pub use load::Loaded;
 pub use program::Program;
 pub use shaders::add_shaders;
 pub use source::{Sources, Span};
+pub use table::{SuppliedTable, Table};
 
 /// The stack that a thread needs to parse, compile or interpret any program within the limits.
 pub const STACK_BYTES: usize = 1 << 30;

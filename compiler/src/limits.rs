@@ -6,12 +6,14 @@
 pub const SOURCE_BYTES: usize = 4 << 20;
 /// Blocks inside blocks, and brackets or prefix operators inside each other.
 pub const NESTING: usize = 200;
-/// Names and literals in one expression.
+/// Names and literals in one expression. Of the items of a list, only the longest counts.
 pub const TERMS: usize = 10_000;
 /// The `if` and `elif` branches of one statement.
 pub const BRANCHES: usize = 10_000;
 /// Bits in the magnitude of a constant integer.
 pub const CONSTANT_BITS: u64 = 4096;
+/// Bytes in one constant array.
+pub const TABLE_BYTES: usize = 64 << 20;
 /// Loops of one kernel, over all its overloads.
 pub const LOOPS: usize = 1024;
 /// Operations in one loop after inlining.

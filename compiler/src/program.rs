@@ -12,6 +12,7 @@ use crate::limits::SOURCE_BYTES;
 use crate::source::{FileId, Sources, Span};
 use crate::syntax;
 use crate::syntax::ast;
+use crate::table::SuppliedTable;
 
 #[derive(Debug, Default)]
 pub struct Program {
@@ -19,6 +20,8 @@ pub struct Program {
     modules: FxHashMap<FileId, ast::Module>,
     /// What is visible in each file.
     scopes: FxHashMap<FileId, Scope>,
+    /// What some empty lists of a translation stand for, by where they start.
+    tables: FxHashMap<(FileId, u32), SuppliedTable>,
 }
 
 /// The prelude's files, which share one scope.
@@ -82,6 +85,15 @@ impl Program {
 
     pub(crate) fn kernels_mut(&mut self) -> &mut [ast::Kernel] {
         self.modules.get_mut(&self.root).map_or(&mut [], |module| &mut module.kernels)
+    }
+
+    /// Puts a table in the place of the `[]` at this byte of the root file.
+    pub fn supply_table(&mut self, start: u32, table: SuppliedTable) {
+        self.tables.insert((self.root, start), table);
+    }
+
+    pub(crate) fn supplied_table(&self, list: Span) -> Option<&SuppliedTable> {
+        self.tables.get(&(list.file, list.start))
     }
 
     /// What `name` means in a file. A user's file sees its own and imported items, and a prelude file the prelude.

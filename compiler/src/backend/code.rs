@@ -1,7 +1,5 @@
 //! Machine code that is not yet part of any object.
 
-use std::sync::Arc;
-
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::ir::{AbiParam, LibCall, Signature, types};
 use cranelift_codegen::isa::CallConv;
@@ -9,6 +7,7 @@ use cranelift_module::{DataDescription, FuncId, Linkage, Module, ModuleReloc, Mo
 use rustc_hash::FxHashMap;
 
 use super::Error;
+use crate::table::Bytes;
 
 /// One loop, and the tasks that it runs.
 pub struct Code {
@@ -31,7 +30,7 @@ pub(super) struct Reference {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Symbol {
     Task(u32),
-    Table(Arc<[u8]>),
+    Table(Bytes),
     Malloc,
     Free,
     Library(LibCall),

@@ -114,17 +114,22 @@ impl Checker<'_> {
                 "an array cannot grow: write a comprehension, or fill `empty(n, dtype)`",
             );
         };
-        let mut number = self.promotion(items)?;
+        let number = self.list_number(items)?;
         if let Some(other) = items.iter().find(|item| item.rank() != first.rank()) {
             return Err(self.error(format!("a list cannot hold both {first} and {other}")).into());
-        }
-        if number == Number::INT && items.iter().any(|item| matches!(item, Term::Const(c) if !c.fits(number))) {
-            number = DType::UInt64.into();
         }
         self.warn_of_float64(items, number);
         self.require_rank(first.rank() + 1)?;
         let locals = items.iter().map(|item| Ok(self.convert(item, number)?.local)).collect::<Checked<_>>()?;
         Ok(Operand { is_list: true, ..self.emit(number, first.rank() + 1, Expr::List(locals)) }.into())
+    }
+
+    /// The type of the elements of a list.
+    pub(super) fn list_number(&self, items: &[Term]) -> Checked<Number> {
+        let number = self.promotion(items)?;
+        let is_unsigned =
+            number == Number::INT && items.iter().any(|item| matches!(item, Term::Const(c) if !c.fits(number)));
+        Ok(if is_unsigned { DType::UInt64.into() } else { number })
     }
 
     /// An integer scalar as a Python integer. `what` says what it is for.

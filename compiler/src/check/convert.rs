@@ -98,22 +98,27 @@ impl Checker<'_> {
     }
 
     fn convert_constant(&mut self, constant: &Const, to: DType) -> Checked<Operand> {
+        if let Some(bits) = self.constant_bits(constant, to)? {
+            return Ok(self.bits(to, bits));
+        }
+        let exact = self.bits(DType::Float64, constant.float().map_err(|message| self.error(message))?.to_bits());
+        self.convert_scalar(&exact, to)
+    }
+
+    /// A constant as a real scalar, unless it takes operations to convert.
+    pub(super) fn constant_bits(&self, constant: &Const, to: DType) -> Checked<Option<u64>> {
         let (scalar, number) = (Scalar::of(to), Number::from(to));
         if !constant.fits(number) {
             let help = "use a dtype that holds it, by casting what it meets";
             return self.refuse(format!("{constant} does not fit {to}"), help);
         }
         let float = || constant.float().map_err(|message| self.error(message));
-        let bits = match (number.category(), constant.integer().and_then(|value| value.to_i128())) {
-            (Category::Bool, _) => constant.is_true().into(),
-            (Category::Integer, Some(value)) => scalar.wrap(value),
-            (Category::Float, _) if !number.is_half() => scalar.round(float()?),
-            _ => {
-                let exact = self.bits(DType::Float64, float()?.to_bits());
-                return self.convert_scalar(&exact, to);
-            }
-        };
-        Ok(self.bits(to, bits))
+        Ok(match (number.category(), constant.integer().and_then(|value| value.to_i128())) {
+            (Category::Bool, _) => Some(constant.is_true().into()),
+            (Category::Integer, Some(value)) => Some(scalar.wrap(value)),
+            (Category::Float, _) if !number.is_half() => Some(scalar.round(float()?)),
+            _ => None,
+        })
     }
 
     fn convert_scalar(&mut self, value: &Operand, dtype: DType) -> Checked<Operand> {

@@ -72,10 +72,7 @@ impl<'a> Checker<'a> {
                 }
                 tuple => Ok(tuple),
             },
-            ExprKind::List(items) => {
-                let items = self.values(items)?;
-                self.list(&items)
-            }
+            ExprKind::List(_) => self.list_literal(expr),
             ExprKind::Comprehension(item, clauses) => self.comprehension(item, clauses),
             ExprKind::Generator(..) => {
                 self.refuse("a generator can only be the argument of a reduction", "write `[...]` for an array")

@@ -21,6 +21,7 @@ mod reduce;
 mod scan;
 mod statement;
 mod subscript;
+mod table;
 mod term;
 pub(crate) mod tree;
 

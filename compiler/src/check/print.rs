@@ -136,6 +136,7 @@ impl<'a> Printer<'a> {
             Expr::Imaginary(_) => "imag",
             Expr::Transpose(_) => "transpose",
             Expr::List(_) => "list",
+            Expr::Table(table) => return format!("table of shape {:?}", table.shape),
             Expr::Fill { .. } => "full",
             Expr::Keep(_) => "keep",
         };

@@ -9,6 +9,7 @@ use kernelrt::spec::FaultKind;
 
 use crate::ir::{Binary, Op};
 use crate::source::Span;
+use crate::table::Table;
 
 /// One loop of a kernel.
 pub(crate) struct Kernel {
@@ -129,6 +130,7 @@ pub(crate) enum Expr {
     Subscript(Local, Vec<Index>),
     Transpose(Local),
     List(Vec<Local>),
+    Table(Table),
     Fill {
         shape: Vec<Local>,
         value: Local,
@@ -258,7 +260,7 @@ impl Stmt {
         };
         match &self.kind {
             StmtKind::Let(_, expr) => match expr {
-                Expr::Constant(_) => vec![],
+                Expr::Constant(_) | Expr::Table(_) => vec![],
                 Expr::Primitive(_, operands) | Expr::List(operands) => operands.clone(),
                 Expr::Complex(re, im) => vec![*re, *im],
                 Expr::Real(a) | Expr::Imaginary(a) | Expr::Size(a, _) | Expr::Transpose(a) | Expr::Keep(a) => vec![*a],

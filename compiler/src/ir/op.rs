@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use kernelrt::{DType, Kind};
 
+use crate::table::Bytes;
+
 /// In a shuffle, a lane whose value does not matter.
 pub(crate) const ANY_LANE: u16 = u16::MAX;
 
@@ -47,7 +49,7 @@ pub(crate) enum Op {
         dense: Option<i64>,
     },
     /// The address of constant bytes.
-    Table(Arc<[u8]>),
+    Table(Bytes),
     /// The address of memory in this function's frame.
     Stack {
         id: u32,

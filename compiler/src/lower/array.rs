@@ -1,14 +1,14 @@
 //! Arrays as recipes for their elements.
 
 use std::rc::Rc;
-use std::sync::Arc;
 
 use kernelrt::{DType, Kind};
 use smallvec::smallvec;
 
 use super::{Closure, Lowerer, Val};
 use crate::check::tree::LOOP_COST;
-use crate::ir::{Build, Compare, Op, Scalar, Value, Values};
+use crate::ir::{Build, Compare, Scalar, Value, Values};
+use crate::table::Table;
 
 #[derive(Clone)]
 pub(super) struct Array<'a> {
@@ -28,8 +28,8 @@ pub(super) struct Array<'a> {
 pub(super) enum Source<'a> {
     Memory(View),
     Fill(Values),
-    /// With its bytes, if every element is a constant.
-    List(Vec<Val<'a>>, Option<Arc<[u8]>>),
+    List(Vec<Val<'a>>),
+    Table(Table),
     Generate {
         closure: Rc<Closure<'a>>,
         pointwise: bool,
@@ -69,8 +69,8 @@ pub(super) struct Axis {
 impl<'a> Array<'a> {
     pub fn new(dtype: DType, shape: Values, source: Source<'a>) -> Self {
         let (own_cost, inner): (u32, Vec<&Array<'a>>) = match &source {
-            Source::Memory(_) | Source::Fill(_) | Source::List(_, Some(_)) => (0, vec![]),
-            Source::List(items, None) => (items.len() as u32, items.iter().filter_map(Val::array).collect()),
+            Source::Memory(_) | Source::Fill(_) | Source::Table(_) => (0, vec![]),
+            Source::List(items) => (items.len() as u32, items.iter().filter_map(Val::array).collect()),
             Source::Generate { closure, .. } => {
                 (closure.lambda.cost, closure.captures.iter().filter_map(Val::array).collect())
             }
@@ -88,7 +88,7 @@ impl<'a> Array<'a> {
         };
         match &*array.source {
             Source::Memory(view) => array.volatile = matches!(view.storage, Storage::Mutable | Storage::Joined),
-            Source::List(..) => array.listed = true,
+            Source::List(_) | Source::Table(_) => array.listed = true,
             Source::Generate { closure, .. } => {
                 array.by_rows = closure.lambda.params.len() < array.shape.len() && cost >= LOOP_COST
             }
@@ -120,17 +120,10 @@ impl<'a> Lowerer<'a> {
                 *size = self.same_size(*size, other);
             }
         }
-        let size = Scalar::of(dtype).size() as usize;
-        let bytes = |item: &Val<'a>| match item {
-            Val::Number(parts) => {
-                parts.iter().map(|&part| Some(self.b.bits(part)?.to_le_bytes()[..size].to_vec())).collect()
-            }
-            Val::Array(array) if let Source::List(_, Some(table)) = &*array.source => Some(vec![table.to_vec()]),
-            Val::Array(_) => None,
-        };
-        let table =
-            items.iter().map(bytes).collect::<Option<Vec<Vec<Vec<u8>>>>>().map(|items| items.concat().concat().into());
-        Array::new(dtype, shape, Source::List(items, table))
+        match self.table_of_items(dtype, &items) {
+            Some(table) => self.table(table),
+            None => Array::new(dtype, shape, Source::List(items)),
+        }
     }
 
     pub(super) fn generate(
@@ -178,20 +171,20 @@ impl<'a> Lowerer<'a> {
             Source::Generate { closure, .. } if closure.lambda.params.len() == at.len() => {
                 self.apply(closure, at).parts()
             }
-            Source::List(_, Some(table)) if at.iter().any(|&index| self.b.bits(index).is_none()) => {
-                let base = self.b.op(Scalar::I64, Op::Table(table.clone()), &[]);
-                let table = self.dense(array.dtype, &array.shape, base, Storage::Frozen);
-                self.element(&table, at)
-            }
-            Source::List(items, _) if self.b.bits(at[0]).is_none() => {
+            Source::Table(table) => self.table_element(table, at),
+            Source::List(items) if self.b.bits(at[0]).is_none() => {
                 let mut chosen = self.element_of(&items[0], &at[1..]);
                 for (n, item) in items.iter().enumerate().skip(1) {
+                    self.operations += 1;
+                    if self.is_exhausted() {
+                        break;
+                    }
                     let is_this = self.b.compare_to(Compare::Eq, at[0], n as i64);
                     chosen = self.when(is_this, &chosen, |this| this.element_of(item, &at[1..]));
                 }
                 chosen
             }
-            Source::Generate { .. } | Source::List(..) => {
+            Source::Generate { .. } | Source::List(_) => {
                 let item = self.item(array, at[0]);
                 self.element_of(&item, &at[1..])
             }
@@ -209,7 +202,7 @@ impl<'a> Lowerer<'a> {
     pub(super) fn item(&mut self, array: &Array<'a>, index: Value) -> Val<'a> {
         match (&*array.source, self.b.bits(index)) {
             // An index past the end has failed its check, so any item will do.
-            (Source::List(items, _), Some(n)) => items.get(n as usize).unwrap_or(&items[0]).clone(),
+            (Source::List(items), Some(n)) => items.get(n as usize).unwrap_or(&items[0]).clone(),
             (Source::Generate { closure, .. }, _) if closure.lambda.params.len() == 1 => {
                 let mut item = self.apply(closure, &[index]);
                 if let Val::Array(row) = &mut item {

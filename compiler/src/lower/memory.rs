@@ -168,8 +168,8 @@ fn reads_elsewhere(array: &Array<'_>, place: &View, aligned: bool) -> bool {
     match &*array.source {
         Source::Memory(view) if view.storage == Storage::Frozen || (aligned && view == place) => false,
         Source::Memory(view) => view.base == place.base || [view.storage, place.storage].contains(&Storage::Joined),
-        Source::Fill(_) => false,
-        Source::List(items, _) => any(items, false),
+        Source::Fill(_) | Source::Table(_) => false,
+        Source::List(items) => any(items, false),
         Source::Generate { closure, pointwise } => any(&closure.captures, aligned && *pointwise),
         Source::Reindex(inner, _) => reads_elsewhere(inner, place, false),
     }

@@ -10,6 +10,7 @@ mod entry;
 mod index;
 mod memory;
 mod reduce;
+mod table;
 mod usage;
 
 use std::collections::BTreeMap;
@@ -188,6 +189,7 @@ impl<'a> Lowerer<'a> {
             }
             Expr::Transpose(array) => Val::Array(self.transpose(&self.array(*array))),
             Expr::List(items) => Val::Array(self.list(dtype, items.iter().map(|&item| self.get(item)).collect())),
+            Expr::Table(table) => Val::Array(self.table(table.clone())),
             Expr::Fill { shape, value } => {
                 Val::Array(Array::new(dtype, self.scalars(shape), Source::Fill(self.get(*value).parts())))
             }

@@ -7,7 +7,9 @@ use nom::sequence::{preceded, terminated};
 
 use super::ast::{BinaryOp, Clause, CompareOp, Expr, ExprKind, LogicalOp, Name, UnaryOp};
 use super::literal;
-use super::parser::{Parsed, Rule, Tokens, comma_before, expect, list_until, miss, name, nested, require, token, word};
+use super::parser::{
+    Parsed, Rule, Tokens, beside, comma_before, expect, list_until, miss, name, nested, require, token, word,
+};
 use super::token::Kind;
 use crate::diagnostic::Diagnostic;
 
@@ -256,17 +258,19 @@ enum Contents {
 }
 
 /// contents = [expressions] | expression clause+
-fn contents<'a>(input: Tokens<'a>, closer: &'static str) -> Parsed<'a, Contents> {
-    if input.peek().is(closer) {
-        return Ok((input.advance().count_term()?.0, Contents::Several(vec![])));
+fn contents<'a>(start: Tokens<'a>, closer: &'static str) -> Parsed<'a, Contents> {
+    if start.peek().is(closer) {
+        return Ok((start.advance().count_term()?.0, Contents::Several(vec![])));
     }
-    let (input, first) = operand(expression).parse(input)?;
+    let (input, first) = operand(expression).parse(start)?;
     if input.peek().is("for") {
         let (input, clauses) = terminated(many1(clause), expect(closer)).parse(input)?;
         return Ok((input, Contents::Clauses(first, clauses)));
     }
     let (input, Some(_)) = comma_before(closer, input)? else { return Ok((input.advance(), Contents::One(first))) };
-    let (input, others) = list_until(closer, "an expression", expression).parse(input)?;
+    // A list may be a table of any length.
+    let item = |input| if closer == "]" { beside(start, expression).parse(input) } else { expression(input) };
+    let (input, others) = list_until(closer, "an expression", item).parse(input)?;
     Ok((input, Contents::Several([first].into_iter().chain(others).collect())))
 }
 

@@ -123,7 +123,7 @@ impl<'a> Tokens<'a> {
         if self.terms == TERMS {
             let span = self.taken().last().expect("a token was taken").span;
             let error = Diagnostic::error(span, format!("this expression is past the limit of {TERMS} terms"));
-            return self.refuse(error.help("split it over several statements, or pass a large table as a parameter"));
+            return self.refuse(error.help("split it over several statements"));
         }
         Ok((Tokens { terms: self.terms + 1, ..self }, ()))
     }
@@ -194,6 +194,14 @@ pub fn comma_before<'a>(closer: &'static str, input: Tokens<'a>) -> Parsed<'a, O
     match opt(word(",")).parse(input)? {
         (_, None) if !input.peek().is(closer) => input.unexpected(&format!("`,` or `{closer}`")),
         parsed => Ok(parsed),
+    }
+}
+
+/// Counts the terms of `rule` from `start`, and not on from those of the items before it.
+pub fn beside<'a, T>(start: Tokens<'a>, mut rule: impl Rule<'a, T>) -> impl Rule<'a, T> {
+    move |input: Tokens<'a>| {
+        let (rest, value) = rule.parse(Tokens { terms: start.terms, ..input })?;
+        Ok((Tokens { terms: rest.terms.max(input.terms), ..rest }, value))
     }
 }
 

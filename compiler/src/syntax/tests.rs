@@ -194,7 +194,7 @@ fn one_run_gives_several_errors() {
 #[test]
 fn limits_hold_exactly() {
     let blocks = |n: usize| (1..=n).map(|i| format!("{:i$}if x:\n", "")).collect::<String>() + &" ".repeat(n + 1);
-    let programs: [(usize, &dyn Fn(usize) -> String); 11] = [
+    let programs: [(usize, &dyn Fn(usize) -> String); 12] = [
         (NESTING, &|n| format!("A = {}x{}", "(".repeat(n), ")".repeat(n))),
         (NESTING, &|n| format!("A = {}x{}", "f(".repeat(n), ")".repeat(n))),
         (NESTING, &|n| format!("A = {}x", "-".repeat(n))),
@@ -204,6 +204,7 @@ fn limits_hold_exactly() {
         (TERMS, &|n| format!("A = x{}", " + x".repeat(n - 1))),
         (TERMS, &|n| format!("A = x{}", ".T".repeat(n - 1))),
         (TERMS, &|n| format!("A = x{}", "[:]".repeat(n - 1))),
+        (TERMS, &|n| format!("A = [x, x{}, {}x]", " + x".repeat(n - 1), "x, ".repeat(TERMS))),
         (BRANCHES, &|n| format!("def f(x):\n if x: pass\n{}", " elif x: pass\n".repeat(n - 1))),
         (4096, &|n| format!("A = 0b{}", "1".repeat(n))),
     ];

@@ -15,8 +15,8 @@ def compile_file(path: str) -> Code:
     return _compile(["--", path], b"", os.fsencode(os.path.abspath(path)))
 
 
-def compile_translation(translation: str) -> Code:
-    return _compile([], translation.encode(), b"")
+def compile_translation(translation: bytes) -> Code:
+    return _compile([], translation, b"")
 
 
 class _Answer(NamedTuple):

@@ -31,7 +31,7 @@ class Deferred:
         return getattr(self._compiled(), name)
 
 
-def translate(path: str) -> str:
+def translate(path: str) -> bytes:
     translator, drafts = Translator(), dict[str, Draft]()
 
     def declare(source: Source, signatures: Sequence[str], contract: bool) -> Any:
@@ -53,7 +53,7 @@ def translate(path: str) -> str:
 
 def main(path: str) -> int:
     # Whatever the module prints goes to stderr.
-    answer = os.fdopen(os.dup(1), "w")
+    answer = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     try:
         with answer:

@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Iterable
-from typing import NamedTuple
+from itertools import accumulate
+from typing import Any, NamedTuple
 
 from ._errors import CompileError
 
@@ -34,9 +35,26 @@ class Piece(NamedTuple):
     origin: Place
 
 
-def translation(pieces: Iterable[Piece], *, infer: bool = False) -> str:
+class Table(str):
+    """An empty list in the text, in whose place the compiler puts an array."""
+
+    data: bytes
+    layout: dict[str, Any]
+
+    @staticmethod
+    def of(data: bytes, **layout: Any) -> "Table":
+        table = Table("[]")
+        table.data, table.layout = data, layout
+        return table
+
+
+def translation(pieces: Iterable[Piece], *, infer: bool = False) -> bytes:
     """What the compiler reads. With `infer`, it works out the kernels' results."""
     files: dict[File, int] = {}
     listed = [(text, files.setdefault(file, len(files)), start, end) for text, (file, start, end) in pieces if text]
     texts = [(name.encode(errors="replace").decode(), text.decode()) for name, text in files]
-    return json.dumps({"files": texts, "pieces": listed, "infer": infer})
+    starts = accumulate((len(text.encode()) for text, *_ in listed), initial=0)
+    tables = [(start, text) for start, (text, *_) in zip(starts, listed, strict=False) if isinstance(text, Table)]
+    layouts = [{"start": start, **table.layout} for start, table in tables]
+    header = json.dumps({"files": texts, "pieces": listed, "tables": layouts, "infer": infer})
+    return b"".join([header.encode(), b"\n", *(table.data for _, table in tables)])

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _values
+from . import _constants, _values
 from ._source import Source
 from ._text import Piece, Place
 
@@ -89,9 +89,9 @@ class Translator:
             here = function.name.origin
             header: Draft = [("def ", here), (symbol, here), ("(", here), *separated(function.parameters), (")", here)]
             return [*header, *suite(function), *function.body]
-        if (text := _values.constant(value)) is not None:
-            self._taken.update(re.findall(r"\w+(?=\()", text))
-            return [(symbol, place), (f" = {text}\n", place)]
+        if parts := _constants.constant(value, place):
+            self._taken.update(re.findall(r"\w+(?=\()", "".join(parts)))
+            return [(symbol, place), *((part, place) for part in (" = ", *parts, "\n"))]
         written = place.copy().text
         if hasattr(value, "_kernel"):
             raise place.error(f"`{written}` has a signature, so it cannot be called here; move its body to a function")

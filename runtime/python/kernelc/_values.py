@@ -3,7 +3,6 @@
 import builtins
 import math
 from types import FunctionType
-from typing import Any
 
 import numpy as np
 
@@ -100,27 +99,3 @@ def builtin(value: object) -> str | None:
             return None
     name = (qualified_name(value) or "").rpartition(".")[2]
     return _RENAMED.get(name, name) or None
-
-
-def constant(value: Any) -> str | None:
-    """An expression for a number, an array, or a list or a tuple of those."""
-    if isinstance(value, np.generic) or type(value) is np.ndarray:
-        dtype = _dtypes.name_of(value.dtype)
-        if dtype == "uint64" and value.ndim:
-            # A list of Python integers is int64.
-            return f"uint64(int64({constant(value.astype(np.int64).tolist())}))"
-        return dtype and f"{dtype}({constant(value.tolist())})"
-    if isinstance(value, bool):
-        return repr(value)
-    if isinstance(value, int):
-        return hex(value) if abs(value) >> 64 else int.__repr__(value)
-    if isinstance(value, float):
-        return float.__repr__(value)
-    if isinstance(value, complex):
-        return f"complex({constant(value.real)}, {constant(value.imag)})"
-    if isinstance(value, list | tuple):
-        items = [constant(item) for item in value]
-        # A variable can index only a list, but a list's items all take one type.
-        brackets = "({})" if isinstance(value, tuple) and len(set(map(type, value))) > 1 else "[{}]"
-        return None if None in items else brackets.format(", ".join(filter(None, items)))
-    return None

@@ -1,12 +1,11 @@
 //! The memory that a shader sees. In a scheduled function an access's base is a [`Memory`], and its offset counts
 //! 32-bit words.
 
-use std::sync::Arc;
-
 use kernelrt::spec::{Role, Shader, Signature};
 use kernelrt::{DType, Kind};
 
 use crate::ir::*;
+use crate::table::Bytes;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Memory {
@@ -82,7 +81,7 @@ impl Memory {
 pub(super) struct Interface<'a> {
     pub signature: &'a Signature,
     pub dtypes: &'a [DType],
-    pub tables: Vec<Arc<[u8]>>,
+    pub tables: Vec<Bytes>,
     pub shared_words: u32,
 }
 
@@ -146,7 +145,7 @@ impl Interface<'_> {
         }
     }
 
-    pub fn table(&mut self, bytes: &Arc<[u8]>) -> Memory {
+    pub fn table(&mut self, bytes: &Bytes) -> Memory {
         let known = self.tables.iter().position(|table| table == bytes);
         Memory::Table(known.unwrap_or_else(|| {
             self.tables.push(bytes.clone());

@@ -1,10 +1,11 @@
 //! The command's side of the Python package, which translates decorated functions into the kernel language.
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use kernelc::{Program, Sources, Span, package};
+use kernelc::{Program, Sources, Span, SuppliedTable, Table, package};
+use kernelrt::DType;
 use kernelrt::spec::Language;
 use serde_json::{Value, json};
 use target_lexicon::Triple;
@@ -26,7 +27,11 @@ impl Python {
         self.messages.apply();
         let source = match &self.file {
             Some(path) => Source::read(path, None)?,
-            None => parse(io::read_to_string(io::stdin())?.as_bytes())?,
+            None => {
+                let mut translation = Vec::new();
+                io::stdin().read_to_end(&mut translation)?;
+                parse(&translation)?
+            }
         };
         let mut library = source.compile(None)?;
         // Those that `kernelrt-gpu` runs.
@@ -67,18 +72,34 @@ pub fn read_module(path: &Path) -> Result<Source> {
 /// The status with which `kernelc/_module.py` says that it has printed an error.
 const REPORTED: i32 = 3;
 
-/// `kernelc/_text.py` writes a translation.
-fn parse(json: &[u8]) -> Result<Source> {
-    let json: Value = serde_json::from_slice(json)?;
+/// `kernelc/_text.py` writes a translation: a line of JSON, and then the bytes of its tables.
+fn parse(translation: &[u8]) -> Result<Source> {
+    let (json, mut data) =
+        translation.split_at(translation.iter().position(|&byte| byte == b'\n').map_or(0, |end| end + 1));
     let mut sources = Sources::default();
     let damaged = || console::error("the Python package and this kernelc are of different versions");
+    let json: Value = serde_json::from_slice(json).map_err(|_| damaged())?;
     let (text, paths) = join(&json, &mut sources).ok_or_else(damaged)?;
     let loaded = Program::load(&mut sources, Path::new("translation"), &mut |_| Ok(text.clone().into()));
     let mut program = loaded.map_err(|errors| source::refuse(&sources, &errors))?;
+    for entry in json["tables"].as_array().ok_or_else(damaged)? {
+        let (start, table) = table(entry, &mut data).ok_or_else(damaged)?;
+        program.supply_table(start, table);
+    }
     if json["infer"] == true {
         kernelc::infer_results(&mut program).map_err(|errors| source::refuse(&sources, &errors))?;
     }
     Ok(Source { sources, program, paths })
+}
+
+/// The table at the front of `data`, and the byte of the text at which it stands.
+fn table(entry: &Value, data: &mut &[u8]) -> Option<(u32, SuppliedTable)> {
+    let dtype = DType::from_name(entry["dtype"].as_str()?)?;
+    let shape: Vec<usize> = serde_json::from_value(entry["shape"].clone()).ok()?;
+    let size = shape.iter().try_fold(dtype.size(), |size, &length| size.checked_mul(length))?;
+    let table = Table { dtype, shape, bytes: data.split_off(..size)?.into() };
+    let (is_list, is_weak) = (entry["list"].as_bool()?, entry["weak"].as_bool()?);
+    Some((entry["start"].as_u64()? as u32, SuppliedTable { table, is_list, is_weak }))
 }
 
 /// The translation's text, and the files that it came from.

@@ -1,0 +1,70 @@
+//! List literals. One that holds only constants is data, and costs one statement however long it is.
+
+use super::number::Number;
+use super::term::{Operand, Term, Wrap};
+use super::tree::Expr as Typed;
+use super::{Checked, Checker};
+use crate::syntax::ast::{Expr, ExprKind};
+use crate::table::{SuppliedTable, Table};
+
+impl<'a> Checker<'a> {
+    pub(super) fn list_literal(&mut self, list: &'a Expr) -> Checked<Term> {
+        if let Some(supplied) = self.program.supplied_table(list.span) {
+            return self.supplied_table(supplied);
+        }
+        // The lists at each depth, for as long as they are all of one length.
+        let (mut levels, mut shape, mut leaves) = (Vec::new(), Vec::new(), vec![list]);
+        while let Some(rows) = equal_rows(&leaves) {
+            shape.push(rows[0].len());
+            levels.push(std::mem::replace(&mut leaves, rows.into_iter().flatten().collect()));
+        }
+        if levels.is_empty() {
+            return self.list(&[]);
+        }
+        let mut terms = self.values(leaves)?;
+        if terms.iter().all(|term| matches!(term, Term::Const(_))) {
+            return self.table_of_constants(shape, &terms);
+        }
+        for (lists, &length) in levels.iter().zip(&shape).rev() {
+            let rows = lists.iter().zip(terms.chunks(length));
+            terms = rows.map(|(list, items)| self.at(list.span, |this| this.list(items))).collect::<Checked<_>>()?;
+        }
+        Ok(terms.remove(0))
+    }
+
+    fn table_of_constants(&mut self, shape: Vec<usize>, constants: &[Term]) -> Checked<Term> {
+        let number = self.floats.hold(self.list_number(constants)?);
+        let mut bytes = Vec::with_capacity(constants.len() * number.dtype.size());
+        for term in constants {
+            let Term::Const(constant) = term else { unreachable!("the caller saw only constants") };
+            let bits = self.constant_bits(constant, number.dtype)?.expect("the dtype is that of some of them");
+            bytes.extend(&bits.to_le_bytes()[..number.dtype.size()]);
+        }
+        let table = self.table(number, Table { dtype: number.dtype, shape, bytes: bytes[..].into() })?;
+        Ok(Operand { is_list: true, ..table }.into())
+    }
+
+    fn supplied_table(&mut self, &SuppliedTable { ref table, is_list, is_weak }: &SuppliedTable) -> Checked<Term> {
+        let number = self.floats.hold(Number { dtype: table.dtype, weak: is_weak });
+        let mut table = table.clone();
+        if number.dtype != table.dtype {
+            let single = |double: &[u8; 8]| (f64::from_le_bytes(*double) as f32).to_le_bytes();
+            (table.dtype, table.bytes) = (number.dtype, table.bytes.as_chunks().0.iter().flat_map(single).collect());
+        }
+        // Whoever made a NumPy array chose its width, as a cast does.
+        let wrap = if is_weak { Wrap::No } else { Wrap::Chosen };
+        Ok(Operand { is_list, wrap, ..self.table(number, table)? }.into())
+    }
+
+    fn table(&mut self, number: Number, table: Table) -> Checked<Operand> {
+        self.require_rank(table.shape.len())?;
+        Ok(self.emit(number, table.shape.len(), Typed::Table(table)))
+    }
+}
+
+/// The items of each expression, if all are lists of one length other than 0.
+fn equal_rows<'a>(exprs: &[&'a Expr]) -> Option<Vec<&'a [Expr]>> {
+    let items = |expr: &&'a Expr| if let ExprKind::List(items) = &expr.kind { Some(&items[..]) } else { None };
+    let rows: Vec<&[Expr]> = exprs.iter().map(items).collect::<Option<_>>()?;
+    rows.iter().all(|row| !row.is_empty() && row.len() == rows[0].len()).then_some(rows)
+}
