@@ -13,7 +13,7 @@ use std::fmt;
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use kernelrt::abi::Variant;
-use target_lexicon::{Aarch64Architecture, Architecture, PointerWidth, Triple};
+use target_lexicon::{Aarch64Architecture, Architecture, BinaryFormat, OperatingSystem, PointerWidth, Triple};
 
 pub use code::Code;
 
@@ -81,10 +81,30 @@ pub(crate) fn target(triple: &Triple, variant: Variant) -> Result<Target, Error>
         Architecture::Aarch64(Aarch64Architecture::Aarch64) if is_64_bit => &[Target::Neon],
         _ => return Err(Error::Unsupported(format!("{triple}; there are x86_64, aarch64 and wasm32"))),
     };
+    check_system(triple).map_err(|known| Error::Unsupported(format!("{triple}; {known}")))?;
     let position = variants(triple).iter().position(|&known| known == variant);
     position
         .map(|n| targets[n])
         .ok_or_else(|| Error::Unsupported(format!("the {} variant of {triple}", variant.name())))
+}
+
+/// Cranelift takes the calling convention from the operating system, and System V for one that it does not know. The
+/// object format must be the one that goes with that convention.
+fn check_system(triple: &Triple) -> Result<(), &'static str> {
+    let format = match triple.operating_system {
+        OperatingSystem::Windows if triple.architecture == Architecture::X86_64 => BinaryFormat::Coff,
+        OperatingSystem::Windows => return Err("on Windows there is only x86_64"),
+        OperatingSystem::Cygwin | OperatingSystem::Uefi => {
+            return Err("x86_64-pc-windows-gnu has that system's calling convention on x86_64");
+        }
+        OperatingSystem::Aix | OperatingSystem::Zos => return Err("that system does not run on this architecture"),
+        system if system.is_like_darwin() => BinaryFormat::Macho,
+        _ => BinaryFormat::Elf,
+    };
+    match triple.binary_format == format {
+        true => Ok(()),
+        false => Err("objects are COFF for Windows, Mach-O for Apple's systems and ELF for the others"),
+    }
 }
 
 /// Cranelift's description of the CPUs that run a variant.

@@ -62,3 +62,39 @@ fn a_build_for_another_machine_removes_the_link_line_of_this_one() {
     shell.run("kernelc build kernels.k --gpu none && test -e build/kernels.pc");
     shell.ends(0, "kernelc build kernels.k --gpu none --target x86_64-pc-windows-msvc && test ! -e build/kernels.pc");
 }
+
+#[test]
+fn every_target_is_built_or_refused_by_name() {
+    let shell = Shell::new();
+    // A table and scratch memory need relocations of every kind.
+    shell.write("k.k", "T = [1, 5, 9]\nkernel f(x: N * int64) -> int64:\n    return T[sort(x)[0]]\n");
+    let systems = [
+        ("unknown-linux-musl", [true, true]),
+        ("linux-android", [true, true]),
+        ("unknown-illumos", [true, true]),
+        ("unknown-none-elf", [true, true]),
+        ("apple-ios17.0-sim", [true, true]),
+        ("pc-windows-msvc", [true, false]),
+        ("pc-windows-gnullvm", [true, false]),
+        ("pc-windows-msvc-elf", [false, false]),
+        ("pc-cygwin", [false, false]),
+        ("unknown-uefi", [false, false]),
+        ("unknown-none", [false, false]),
+        ("ibm-aix-unknown-elf", [false, false]),
+        ("ibm-zos", [false, false]),
+        ("apple-darwin-unknown-elf", [false, false]),
+        ("unknown-linux-gnu-coff", [false, false]),
+        ("unknown-linux-gnu-macho", [false, false]),
+        ("unknown-linux-gnux32", [false, false]),
+    ];
+    for (system, builds) in systems {
+        for (architecture, builds) in ["x86_64", "aarch64"].into_iter().zip(builds) {
+            let line = format!("kernelc build k.k --gpu none --target {architecture}-{system}");
+            match builds {
+                true => shell.says(0, &line, "libkernelrt.a was skipped"),
+                false => shell.says(1, &line, &format!("there is no back end for {architecture}-")),
+            }
+        }
+    }
+    shell.says(1, "kernelc dump k.k --stage asm --target aarch64-pc-windows-msvc", "on Windows there is only x86_64");
+}
