@@ -75,7 +75,10 @@ fn shaders(
 ) -> Result<String, Vec<Diagnostic>> {
     let (library, diagnostics) = compile(sources, program, only);
     let mut library = library.ok_or(diagnostics)?;
-    add_shaders(sources, program, &mut library, &[language]);
+    let errors = add_shaders(sources, program, &mut library, &[language]);
+    if !errors.is_empty() {
+        return Err(errors);
+    }
     let (mut sections, mut omissions) = (Vec::new(), library.omissions.iter());
     for kernel in &library.kernels {
         for one_loop in &kernel.loops {

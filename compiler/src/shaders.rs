@@ -1,9 +1,11 @@
 //! Takes a program through the stages that come before the GPU's back end.
 
-use kernelrt::spec::{Fault, Language, Signature};
+use kernelrt::DType;
+use kernelrt::spec::{Fault, Language, Shader, Signature};
 
-use crate::backend::gpu;
+use crate::backend::{Error, gpu};
 use crate::check::{self, Floats};
+use crate::diagnostic::Diagnostic;
 use crate::driver::{Library, Omission, locate};
 use crate::ir::{self, Function, Scalar};
 use crate::program::Program;
@@ -12,8 +14,28 @@ use crate::source::Sources;
 use crate::{lower, optimise};
 
 /// Gives each loop of a library, which was compiled from `program`, its shaders in those of `languages` that can
-/// express it. The library lists the others among its omissions.
-pub fn add_shaders(sources: &Sources, program: &Program, library: &mut Library, languages: &[Language]) {
+/// express it. The library lists the others among its omissions. The errors are the compiler's own faults.
+#[must_use]
+pub fn add_shaders(
+    sources: &Sources,
+    program: &Program,
+    library: &mut Library,
+    languages: &[Language],
+) -> Vec<Diagnostic> {
+    add_with(sources, program, library, languages, gpu::shaders)
+}
+
+type Backend =
+    fn(&Function, &Signature, &[DType], &mut dyn FnMut(&ir::Fault) -> u32, &[Language]) -> Vec<Result<Shader, Error>>;
+
+fn add_with(
+    sources: &Sources,
+    program: &Program,
+    library: &mut Library,
+    languages: &[Language],
+    backend: Backend,
+) -> Vec<Diagnostic> {
+    let mut errors = Vec::new();
     let exports = if languages.is_empty() { Vec::new() } else { signature::resolve(program, &mut Vec::new()) };
     library.omissions.clear();
     for (kernel_index, kernel) in library.kernels.iter_mut().enumerate() {
@@ -21,18 +43,24 @@ pub fn add_shaders(sources: &Sources, program: &Program, library: &mut Library, 
         for (loop_index, (instance, one_loop)) in instances.zip(&mut kernel.loops).enumerate() {
             let function = lower_for_gpu(program, &kernel.signature, instance);
             let mut status = |fault: &ir::Fault| status_of(locate(sources, fault), &mut one_loop.faults);
-            let outcomes = gpu::shaders(&function, &kernel.signature, &instance.dtypes, &mut status, languages);
+            let outcomes = backend(&function, &kernel.signature, &instance.dtypes, &mut status, languages);
             one_loop.shaders.clear();
             for (outcome, &language) in outcomes.into_iter().zip(languages) {
                 match outcome {
                     Ok(shader) => one_loop.shaders.push(shader),
-                    Err(reason) => {
+                    Err(Error::Unsupported(reason)) => {
                         library.omissions.push(Omission { kernel: kernel_index, loop_index, language, reason })
+                    }
+                    Err(fault) => {
+                        let message = format!("cannot write a shader for `{}`: {fault}", kernel.name);
+                        errors.push(Diagnostic::error(instance.kernel.name.span, message));
                     }
                 }
             }
         }
     }
+    errors.dedup_by_key(|error| error.span);
+    errors
 }
 
 /// Python's floats are float32, unless the loop needs float64 anyway.
@@ -51,4 +79,22 @@ fn status_of(fault: Fault, faults: &mut Vec<Fault>) -> u32 {
     let known = faults.iter().position(|known| *known == fault);
     faults.extend(known.is_none().then_some(fault));
     known.map_or(faults.len(), |index| index + 1) as u32
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fault_of_the_back_end_is_an_error_and_no_omission() {
+        let (mut sources, text) = (Sources::default(), "\nkernel f[T: float](x: T) -> T:\n    return x\n");
+        let program = Program::load(&mut sources, "k.k".as_ref(), &mut |_| Ok(text.into())).unwrap();
+        let mut library = crate::compile(&sources, &program, None).0.unwrap();
+        let faulty: Backend = |_, _, _, _, _| vec![Err(Error::Internal("it is invalid".into()))];
+        let errors = add_with(&sources, &program, &mut library, &[Language::Spirv], faulty);
+        assert_eq!((errors.len(), &library.omissions[..]), (1, &[][..]));
+        let said = errors[0].render(&sources, false);
+        let parts = ["error: cannot write a shader for `f`", "it is invalid", "k.k:2:8"];
+        assert!(parts.iter().all(|part| said.contains(part)), "{said}");
+    }
 }

@@ -120,7 +120,7 @@ fn shaders(path: &Path) -> Vec<Shader> {
         let mut sources = Sources::default();
         let program = kernelc::Program::load(&mut sources, path, &mut |path| fs::read(path)).ok()?;
         let mut library = kernelc::compile(&sources, &program, None).0?;
-        kernelc::add_shaders(&sources, &program, &mut library, &[Language::Spirv, Language::Metal]);
+        assert_eq!(kernelc::add_shaders(&sources, &program, &mut library, &[Language::Spirv, Language::Metal]), []);
         for omission in &library.omissions {
             assert!(omission.reason.contains("no float64"), "{}: {omission}", path.display());
         }

@@ -85,7 +85,7 @@ fn load(text: &str, kernel: &str, languages: &[Language]) -> Loaded {
         let mut sources = Sources::default();
         let program = kernelc::Program::load(&mut sources, Path::new("kernels.k"), &mut |_| Ok(text.into())).unwrap();
         let mut library = kernelc::compile(&sources, &program, Some(kernel)).0.unwrap();
-        kernelc::add_shaders(&sources, &program, &mut library, languages);
+        assert_eq!(kernelc::add_shaders(&sources, &program, &mut library, languages), []);
         library
     };
     let builder = std::thread::Builder::new().stack_size(kernelc::STACK_BYTES);

@@ -54,7 +54,7 @@ pub fn start(compiled: &Compiled) -> Result<Vec<Backend>> {
     let folder = socket.with_file_name(&name);
     fs::create_dir(&folder)?;
     let mut library = compiled.library.clone();
-    kernelc::add_shaders(&compiled.sources, &compiled.program, &mut library, &[Language::Wgsl]);
+    assert_eq!(kernelc::add_shaders(&compiled.sources, &compiled.program, &mut library, &[Language::Wgsl]), []);
     for file in web::package(&compiled.sources, &library, "test")? {
         fs::write(folder.join(file.name), file.bytes)?;
     }

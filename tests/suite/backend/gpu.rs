@@ -33,7 +33,10 @@ pub fn check(path: &Path, text: &str) -> std::result::Result<(), String> {
 
 pub fn start(compiled: &Compiled) -> Result<Vec<Backend>> {
     let mut library = compiled.library.clone();
-    kernelc::add_shaders(&compiled.sources, &compiled.program, &mut library, &[Language::Spirv, Language::Wgsl]);
+    assert_eq!(
+        kernelc::add_shaders(&compiled.sources, &compiled.program, &mut library, &[Language::Spirv, Language::Wgsl]),
+        []
+    );
     static DEVICES: LazyLock<[(Language, Device); 2]> = LazyLock::new(|| {
         [Language::Spirv, Language::Wgsl].map(|language| {
             let restrictions = Restrictions { only_wgsl: language == Language::Wgsl, ..Restrictions::default() };

@@ -21,6 +21,7 @@ use self::emit::Emitter;
 use self::memory::Interface;
 pub(crate) use self::schedule::touches_array;
 use self::schedule::{Scheduled, Survey};
+use super::Error;
 use crate::ir::{Fault, FaultId, Function, Region, Scalar, Stmt};
 use crate::optimise::pass;
 
@@ -37,7 +38,7 @@ pub(crate) fn shaders(
     dtypes: &[DType],
     status: Status<'_>,
     languages: &[Language],
-) -> Vec<Result<Shader, String>> {
+) -> Vec<Result<Shader, Error>> {
     let has_doubles = dtypes.iter().any(|&dtype| Scalar::of(dtype) == Scalar::F64);
     let float64 = has_doubles || has_float64(function);
     let obstacle = |language| match language {
@@ -51,11 +52,10 @@ pub(crate) fn shaders(
     };
     let mut module = None;
     let shader = |&language: &Language| {
-        obstacle(language).map_or(Ok(()), Err)?;
+        obstacle(language).map_or(Ok(()), |reason| Err(Error::Unsupported(reason)))?;
         let module = module.get_or_insert_with(|| compile(function, signature, dtypes, status));
-        let own_fault = |problem: &String| format!("of a fault in kernelc: {problem}");
-        let info = module.info.as_ref().map_err(own_fault)?;
-        let code = write::write(&module.naga, info, language).map_err(|problem| own_fault(&problem))?;
+        let info = module.info.as_ref().map_err(|problem| Error::Internal(problem.clone()))?;
+        let code = write::write(&module.naga, info, language).map_err(Error::Internal)?;
         Ok(Shader { language, code, float64, scratch: module.has_scratch, launches: module.launches.clone() })
     };
     languages.iter().map(shader).collect()

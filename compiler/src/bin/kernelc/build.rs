@@ -67,7 +67,7 @@ impl Build {
             vec![(Gpu::Wgsl, Language::Wgsl), (Gpu::Metal, Language::Metal), (Gpu::Spv, Language::Spirv)];
         languages.retain(|(word, language)| self.gpu.contains(word) && (!is_web || *language == Language::Wgsl));
         let languages = Vec::from_iter(languages.into_iter().map(|(_, language)| language));
-        kernelc::add_shaders(&source.sources, &source.program, &mut library, &languages);
+        source.add_shaders(&mut library, &languages)?;
         if is_web {
             let files = package::web::package(&source.sources, &library, &name)?;
             let files = self.placed(&source, &format!("{name}.wasm"), files)?;

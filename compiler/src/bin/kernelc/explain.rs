@@ -20,7 +20,7 @@ impl Explain {
     pub fn run(self) -> Result<()> {
         let source = Source::read(&self.file, self.kernel.as_deref())?;
         let mut library = source.compile(self.kernel.as_deref())?;
-        kernelc::add_shaders(&source.sources, &source.program, &mut library, &kernelrt::spec::Language::ALL);
+        source.add_shaders(&mut library, &kernelrt::spec::Language::ALL)?;
         console::print(&kernelc::explain(&source.sources, &library))
     }
 }

@@ -35,7 +35,11 @@ impl Python {
         };
         let mut library = source.compile(None)?;
         // Those that `kernelrt-gpu` runs.
-        kernelc::add_shaders(&source.sources, &source.program, &mut library, &[Language::Spirv, Language::Wgsl]);
+        let mut faults =
+            kernelc::add_shaders(&source.sources, &source.program, &mut library, &[Language::Spirv, Language::Wgsl]);
+        // Nobody has asked for a GPU yet, and the CPU's code is whole.
+        faults.iter_mut().for_each(|fault| fault.severity = kernelc::Severity::Warning);
+        console::diagnose(&source.sources, &faults);
         let (object, manifest) = package::loadable(&library, &Triple::host())?;
         // What was compiled, so that a change to any of it shows.
         let texts = source

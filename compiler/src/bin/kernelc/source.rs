@@ -5,6 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use kernelc::{Diagnostic, Library, Program, Sources, Span};
+use kernelrt::spec::Language;
 use target_lexicon::Triple;
 use unicode_normalization::UnicodeNormalization;
 
@@ -43,6 +44,11 @@ impl Source {
         let (library, diagnostics) = kernelc::compile(&self.sources, &self.program, only);
         console::diagnose(&self.sources, &diagnostics);
         library.ok_or(Failure::Reported)
+    }
+
+    pub fn add_shaders(&self, library: &mut Library, languages: &[Language]) -> Result<()> {
+        let errors = kernelc::add_shaders(&self.sources, &self.program, library, languages);
+        if errors.is_empty() { Ok(()) } else { Err(refuse(&self.sources, &errors)) }
     }
 }
 

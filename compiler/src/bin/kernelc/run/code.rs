@@ -67,7 +67,7 @@ impl Code {
             let (name, source) = (path.to_string_lossy(), Source::read(path, Some(kernel))?);
             let mut library = source.compile(Some(kernel))?;
             if let Some(gpu) = &gpu {
-                kernelc::add_shaders(&source.sources, &source.program, &mut library, &[gpu.language()]);
+                source.add_shaders(&mut library, &[gpu.language()])?;
             }
             match native {
                 Some(backend) => Loaded::compiled(&name, &library, backend)?,
