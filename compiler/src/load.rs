@@ -11,7 +11,7 @@ use kernelrt::table::{self, Slot};
 use kernelrt::{Arg, Array, Backend, Options};
 use target_lexicon::Triple;
 
-use crate::package::{Error, machine_code};
+use crate::package::{Error, Manifest, Stamp, machine_code, shared_library_name};
 use crate::{Library, backend, ir};
 
 /// A library's table and the code behind it.
@@ -58,20 +58,28 @@ impl Loaded {
         Ok(Loaded(Code::Compiled { table, _memory: memory }))
     }
 
-    /// Opens a shared library, whose manifest gives `table_symbol`.
+    /// Opens the shared library of a manifest in `folder`, unless the folder has files of another build of it.
     ///
     /// # Safety
     /// `kernelc build` wrote the library. Opening any other runs whatever code it has.
-    pub unsafe fn shared(path: &Path, table_symbol: &str) -> Result<Loaded, Error> {
-        // A path without a folder would be searched for elsewhere.
-        let path = std::path::absolute(path).map_err(Error::new)?;
-        let fail = |cause: &dyn Display| Error::new(format!("{}: {cause}", path.display()));
+    pub unsafe fn shared(folder: &Path, manifest: &Manifest) -> Result<Loaded, Error> {
+        let Manifest { name, table_symbol, stamp, .. } = manifest;
+        let path = folder.join(shared_library_name(name, &Triple::host()));
+        let at = |path: &Path, cause: &dyn Display| Error::new(format!("{}: {cause}", path.display()));
+        let fail = |cause: &dyn Display| at(&path, cause);
         // The system's loader would end the process with a signal on a file that is cut short.
         let bytes = fs::read(&path).map_err(|cause| fail(&cause))?;
         object::File::parse(&*bytes).map_err(|cause| fail(&format!("the library is truncated or damaged: {cause}")))?;
+        for binary in [path.clone(), folder.join(format!("{name}.o")), folder.join(format!("lib{name}.a"))] {
+            if binary.exists() && !Stamp::is_on(stamp.as_ref(), &fs::read(&binary).map_err(|it| at(&binary, &it))?) {
+                return Err(at(&binary, &"it and its manifest are of different builds; run `kernelc build` again"));
+            }
+        }
+        // A path without a folder would be searched for elsewhere.
+        let absolute = std::path::absolute(&path).map_err(Error::new)?;
         // SAFETY: the caller's promise. The table is lent out for no longer than `handle` keeps it loaded.
         unsafe {
-            let handle = libloading::Library::new(&path).map_err(Error::new)?;
+            let handle = libloading::Library::new(absolute).map_err(Error::new)?;
             let address = *handle.get::<*const u8>(table_symbol.as_bytes()).map_err(Error::new)?;
             let table = kernelrt::Library::from_table(address).map_err(|cause| fail(&cause))?;
             Ok(Loaded(Code::Shared { table, _handle: handle }))

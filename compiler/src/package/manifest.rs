@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use target_lexicon::Triple;
 
 use super::names::{Names, Scope};
-use super::{Error, shaders};
+use super::{Error, Stamp, shaders};
 use crate::backend;
 
 /// Later formats may add keys without raising it.
@@ -17,6 +17,7 @@ pub struct Manifest {
     pub name: String,
     pub target: String,
     pub table_symbol: String,
+    pub stamp: Option<Stamp>,
     pub variants: Vec<String>,
     pub kernels: Vec<ListedKernel>,
     /// The names of its files under `gpu/`.
@@ -64,18 +65,20 @@ impl Manifest {
             name: text(&json["name"])?,
             target: text(&json["target"])?,
             table_symbol: text(&json["table"])?,
+            stamp: text(&json["stamp"]).map(Stamp),
             variants: each(&json["variants"], text)?,
             kernels: each(&json["kernels"], kernel)?,
         })
     }
 }
 
-pub(super) fn write(kernels: &[Kernel], names: &Names, target: &Triple) -> String {
+pub(super) fn write(kernels: &[Kernel], names: &Names, target: &Triple, stamp: &Stamp) -> String {
     let manifest = json!({
         "format": FORMAT,
         "name": names.library,
         "target": target.to_string(),
         "table": names.table_symbol(),
+        "stamp": stamp.to_string(),
         "variants": Vec::from_iter(backend::variants(target).iter().map(|variant| variant.name())),
         "kernels": Vec::from_iter(kernels.iter().map(|one| kernel(one, names))),
     });

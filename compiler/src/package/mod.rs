@@ -13,6 +13,7 @@ mod object;
 mod pkg_config;
 mod prose;
 pub(crate) mod shaders;
+mod stamp;
 pub mod web;
 
 use std::fmt;
@@ -22,11 +23,12 @@ use target_lexicon::Triple;
 use crate::Library;
 pub use manifest::{ListedKernel, Manifest};
 use names::Names;
+pub use stamp::Stamp;
 
 /// Compiles a library for `target`. The same arguments always give the same bytes.
 pub fn package(library: &Library, name: &str, target: &Triple) -> Result<Package, Error> {
     let names = Names::new(name)?;
-    let object = object::write(library, &names, target)?;
+    let (object, stamp) = object::write(library, &names, target)?;
     let archive = archive::write(format!("{}.o", names.c_prefix()), &object, target).map_err(Error::new)?;
     let file = |name: String, bytes: Vec<u8>| File { name, bytes };
     let mut others = vec![
@@ -43,14 +45,15 @@ pub fn package(library: &Library, name: &str, target: &Triple) -> Result<Package
         notes.push(format!("libkernelrt.a was skipped, since this kernelc carries it only for {}", Triple::host()));
     }
     others.extend(shaders::files(&library.kernels, &names));
-    others.push(file(format!("{name}.json"), manifest::write(&library.kernels, &names, target).into()));
+    others.push(file(format!("{name}.json"), manifest::write(&library.kernels, &names, target, &stamp).into()));
     Ok(Package { object: file(format!("{name}.o"), object), others, notes })
 }
 
 /// Only the object file and its manifest, for a host that links the object itself.
 pub fn loadable(library: &Library, target: &Triple) -> Result<(Vec<u8>, String), Error> {
     let names = Names::new("kernels")?;
-    Ok((object::write(library, &names, target)?, manifest::write(&library.kernels, &names, target)))
+    let (object, stamp) = object::write(library, &names, target)?;
+    Ok((object, manifest::write(&library.kernels, &names, target, &stamp)))
 }
 
 /// Everything but the shared library, which takes a linker.

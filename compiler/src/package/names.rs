@@ -30,6 +30,10 @@ impl<'a> Names<'a> {
         format!("{}__table", self.stem)
     }
 
+    pub fn stamp_symbol(&self) -> String {
+        format!("{}__stamp", self.stem)
+    }
+
     pub fn loop_symbol(&self, kernel: &Kernel, one_loop: &Loop) -> String {
         let dtypes: Vec<String> = one_loop.dtypes.iter().map(|&dtype| abbreviation(dtype)).collect();
         format!("{}__{}__{}", self.stem, mangle(&kernel.name), dtypes.join("_"))

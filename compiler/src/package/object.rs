@@ -1,6 +1,8 @@
-//! The object file: every variant of every loop, an exported entry for each loop, and the dispatch table.
+//! The object file: every variant of every loop, an exported entry for each loop, the dispatch table and the stamp.
 
 use cranelift_module::{DataDescription, FuncId, Linkage, Module, default_libcall_names};
+use cranelift_object::object::write::{Object, StandardSection, Symbol, SymbolSection};
+use cranelift_object::object::{SymbolFlags, SymbolKind, SymbolScope};
 use cranelift_object::{ObjectBuilder, ObjectModule};
 use kernelrt::abi::Variant;
 use kernelrt::table::{self, Encoded, Slot};
@@ -8,10 +10,10 @@ use target_lexicon::Triple;
 
 use super::entry::Entries;
 use super::names::Names;
-use super::{Error, machine_code};
+use super::{Error, Stamp, machine_code};
 use crate::{Library, backend};
 
-pub fn write(library: &Library, names: &Names, target: &Triple) -> Result<Vec<u8>, Error> {
+pub fn write(library: &Library, names: &Names, target: &Triple) -> Result<(Vec<u8>, Stamp), Error> {
     let isa = backend::isa(target, Variant::Baseline, true).map_err(Error::new)?;
     let builder = ObjectBuilder::new(isa, names.library, default_libcall_names()).map_err(Error::new)?;
     let mut module = ObjectModule::new(builder);
@@ -31,7 +33,27 @@ pub fn write(library: &Library, names: &Names, target: &Triple) -> Result<Vec<u8
         entries.define(&mut module, &symbol(&slots[0]), functions)?;
     }
     define_table(&mut module, &names.table_symbol(), table, &functions)?;
-    module.finish().emit().map_err(Error::new)
+
+    let mut product = module.finish();
+    let stamp = Stamp::of(&product.object.write().map_err(Error::new)?);
+    define_stamp(&mut product.object, names.stamp_symbol(), &stamp);
+    Ok((product.emit().map_err(Error::new)?, stamp))
+}
+
+/// It is exported so that no linker drops it.
+fn define_stamp(object: &mut Object, symbol: String, stamp: &Stamp) {
+    let symbol = object.add_symbol(Symbol {
+        name: symbol.into(),
+        value: 0,
+        size: 0,
+        kind: SymbolKind::Data,
+        scope: SymbolScope::Dynamic,
+        weak: false,
+        section: SymbolSection::Undefined,
+        flags: SymbolFlags::None,
+    });
+    let section = object.section_id(StandardSection::ReadOnlyData);
+    object.add_symbol_data(symbol, section, &stamp.data(), 1);
 }
 
 fn define_table(module: &mut ObjectModule, symbol: &str, table: Encoded, functions: &[FuncId]) -> Result<(), Error> {

@@ -3,6 +3,7 @@
 import ctypes
 import sys
 
+import numpy as np
 import pyarrow as pa
 
 io = ctypes.CDLL(sys.argv[1])
@@ -36,6 +37,15 @@ def check():
     assert round_trip(columns[0]).buffers()[1].address == columns[0].buffers()[1].address
     assert round_trip(pa.array(["text"])) is None
     assert round_trip(pa.array([1, 1]).dictionary_encode()) is None
+    assert round_trip(pa.ExtensionArray.from_storage(pa.bool8(), pa.array([2], pa.int8()))) is None
+
+    stored = np.ma.array(np.arange(96).reshape(4, 2, 3, 4))
+    for permutation in [[0, 1, 2], [2, 0, 1]]:
+        kind = pa.fixed_shape_tensor(pa.int64(), [2, 3, 4], ["a", "b", "c"], permutation)
+        for cubes in [stored, np.ma.masked_where(stored % 7 == 0, stored)]:
+            column = pa.ExtensionArray.from_storage(kind, pa.array(cubes.reshape(4, 24).tolist(), kind.storage_type))
+            meant = cubes.transpose(0, *(1 + axis for axis in permutation))
+            assert round_trip(column.slice(1, 2)).to_pylist() == meant[1:3].tolist()
 
 
 check()

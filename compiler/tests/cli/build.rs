@@ -132,3 +132,40 @@ fn builds_that_race_or_are_killed_leave_only_whole_files() {
     assert_eq!(killed.code(), None);
     assert!(shell.files("build").iter().filter(|(name, _)| !name.starts_with('.')).eq(&raced));
 }
+
+/// Builds of one library, `k`, that differ only in a constant. The second also has another kernel.
+fn two_builds(options: &str) -> Shell {
+    let shell = Shell::new();
+    let kernel = |name, step| format!("kernel {name}(x: int32) -> int32:\n    return x + {step}\n");
+    shell.write("old.k", kernel("f", 1));
+    shell.write("new.k", kernel("f", 2) + &kernel("g", 3));
+    shell.run(&format!("for it in old new; do kernelc build $it.k --name k -o $it {options}; done"));
+    shell
+}
+
+#[test]
+fn files_of_different_builds_are_refused() {
+    let shell = two_builds("--gpu none");
+    let shared = format!("libk{}", std::env::consts::DLL_SUFFIX);
+    for file in ["k.o", "libk.a", &shared, "k.json"] {
+        shell.run(&format!("rm -rf mixed && cp -R old mixed && cp new/{file} mixed"));
+        shell.says(1, "kernelc run mixed f 0", "are of different builds; run `kernelc build` again");
+        assert_eq!(shell.run("kernelc build new.k --name k -o mixed --gpu none && kernelc run mixed f 0"), "2");
+    }
+    // What is shipped may be stripped, and need not have the rest.
+    assert_eq!(shell.run(&format!("strip -x old/{shared} && rm old/k.o old/libk.a && kernelc run old f 0")), "1");
+}
+
+#[test]
+fn a_build_clears_what_an_interrupted_one_left() {
+    let shell = two_builds("");
+    shell.run("kernelc build new.k --name other -o other && cp -R old build");
+    // The new build was killed among its shaders, and so was one of another library.
+    shell.run("cp new/k.o new/libk.a build && cp new/gpu/*.wgsl other/gpu/*.wgsl build/gpu");
+    shell.run("cp new/gpu/k__g__i32_i32.spv build/gpu/.kernelc-aaaaaa && cp new/k.h build/.kernelc-bbbbbb");
+    shell.run("cp new/k.json build/.kernelc-cccccc && cp other/other.json build/.kernelc-dddddd");
+    shell.run("for folder in old build; do echo mine > $folder/gpu/k__g__tuned.wgsl; done");
+    shell.run("kernelc build old.k --name k && kernelc build old.k --name other --gpu none");
+    shell.run("kernelc build old.k --name other --gpu none -o old");
+    assert_eq!(shell.run("diff -r old build"), "");
+}

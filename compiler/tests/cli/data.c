@@ -64,6 +64,10 @@ static void files(void) {
     OK(kernelrt_load_ranges(fetch, file, size, NULL, &y));
     expect(&y, positive);
     assert(kernelrt_load_ranges(fetch, NULL, size, NULL, &y) == KERNELRT_ERROR_IO);
+    OK(kernelrt_save("kept.safetensors:bias", kernelrt_f64(positive, 3)));
+    assert(kernelrt_save("kept.safetensors", kernelrt_f64(negative, 3)) == KERNELRT_ERROR_IO);
+    OK(kernelrt_load("kept.safetensors:bias", &y));
+    expect(&y, positive);
     assert(kernelrt_load(NULL, &y) == KERNELRT_ERROR_ARGUMENT);
     fclose(file);
 }

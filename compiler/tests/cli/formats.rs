@@ -34,4 +34,20 @@ fn format_1() {
     if shell.has("kernelc devices | grep '^GPU 0'") {
         assert_eq!(shell.ends(0, "kernelc run old steps '[[1, 4, 9]]' 1 --backend gpu").0, "[[3, 5]]\n");
     }
+
+    // Its manifest has no stamp, so a file that has one is of a later build.
+    shell.run("kernelc build old/stored.k --gpu none && cp build/stored.o old");
+    shell.says(1, "kernelc run old steps '[[1, 4, 9]]' 1", "different builds");
+}
+
+#[test]
+fn format_1_with_a_stamp() {
+    let shell = Shell::new();
+    shell.run("cp -R \"$REPOSITORY/tests/formats/1-stamped\" old && cc -shared old/stored.o -lm -o old/libstored.so");
+    assert_eq!(shell.run("kernelc run old steps '[[1, 4, 9]]' 1"), "[[3, 5]]");
+    shell.says(
+        1,
+        "cp \"$REPOSITORY/tests/formats/1/stored.o\" old && kernelc run old steps '[[1]]' 1",
+        "different builds",
+    );
 }

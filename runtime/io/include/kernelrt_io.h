@@ -26,7 +26,8 @@ typedef int kernelrt_fetch(void *context, uint64_t offset, void *buffer, size_t 
 kernelrt_status kernelrt_load_ranges(kernelrt_fetch *fetch, void *context, uint64_t size, const char *name,
                                      kernelrt_array *array);
 
-/* ---- Writing. What was at the location stays until the new array is whole. ---- */
+/* ---- Writing. What was at the location stays until the new array is whole. An output replaces its whole file, so
+ * one that holds an array of another name is refused. ---- */
 
 /* Writes to a .npy, .safetensors or .arrow file, or to "shm:name". */
 kernelrt_status kernelrt_save(const char *location, kernelrt_array array);
@@ -50,7 +51,8 @@ kernelrt_status kernelrt_shm_create(const char *name, kernelrt_dtype dtype, size
 kernelrt_status kernelrt_shm_attach(const char *name, kernelrt_array *array);
 kernelrt_status kernelrt_shm_unlink(const char *name);
 
-/* ---- The Arrow C data interface. No values are copied but bools. ---- */
+/* ---- The Arrow C data interface. No values are copied but bools, and permuted tensors among ragged or missing data.
+ * Of the extension types, only arrow.fixed_shape_tensor is taken. ---- */
 
 struct ArrowSchema;
 struct ArrowArray;

@@ -87,6 +87,14 @@ impl Array {
         }
     }
 
+    /// Reorders the last dimensions of a dense array, as NumPy's `transpose` does.
+    pub(crate) fn permuted(&self, order: &[usize]) -> Array {
+        let first = self.shape.len() - order.len();
+        let dimensions = (0..first).chain(order.iter().map(|dimension| first + dimension));
+        let (shape, strides) = dimensions.map(|dimension| (self.shape[dimension], self.strides[dimension])).unzip();
+        Array { shape, strides, ..self.clone() }
+    }
+
     fn checked_view(&self) -> kernelrt::Result<View<'_>> {
         // SAFETY: `data` holds every element that the shape and the strides reach, and nothing writes to it.
         let view = unsafe { View::from_raw_parts(self.data.as_ptr(), self.dtype, &self.shape, Some(&self.strides)) }?;

@@ -1,6 +1,7 @@
 //! The Arrow C data interface, through which other libraries in this process give and take columns without a copy.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
@@ -11,6 +12,7 @@ use kernelrt::{DType, View};
 use crate::bytes::{Bytes, Owner};
 use crate::error::Checked;
 use crate::layers::{ColumnType, Layer, Layers, List, no_arrow_type, unpack_bits};
+use crate::tensor::Tensor;
 use crate::{Array, Error, Result};
 
 /// Arrow's `struct ArrowSchema`. Dropping it releases it. The default is a released one, for a producer to fill.
@@ -62,7 +64,8 @@ const FORMATS: [(DType, &str); 12] = [
 ];
 
 impl Array {
-    /// Takes over an array of numbers or bools, or of lists of those. Only bools are copied. Every offset is checked.
+    /// Takes over an array of numbers or bools, or of lists or tensors of those. Every offset is checked. Only bools are
+    /// copied, and permuted tensors among ragged or missing data.
     ///
     /// # Safety
     /// `schema` describes `array`, whose buffers are as long as its lengths say and do not change.
@@ -90,8 +93,10 @@ unsafe fn import(mut schema: &ArrowSchema, owner: Arc<ArrowArray>) -> Checked<Ar
     if schema.release.is_none() || owner.release.is_none() {
         return Err("it has been released".into());
     }
-    let (mut lists, mut arrays) = (Vec::new(), vec![&*owner]);
+    let (mut lists, mut tensor, mut arrays) = (Vec::new(), None, vec![&*owner]);
     let dtype = loop {
+        // SAFETY: the caller's promise.
+        tensor = tensor.or(Tensor::declared(lists.len(), &unsafe { metadata(schema) }?)?);
         // SAFETY: a schema's format is a C string.
         let format = unsafe { CStr::from_ptr(schema.format) }.to_string_lossy();
         let array = arrays[lists.len()];
@@ -115,10 +120,28 @@ unsafe fn import(mut schema: &ArrowSchema, owner: Arc<ArrowArray>) -> Checked<Ar
             arrays.push(&**array.children);
         }
     };
-    let column = ColumnType { lists, dtype };
+    let column = ColumnType::new(lists, dtype, tensor)?;
     // SAFETY: the caller's promise.
     let layers = arrays.iter().enumerate().map(|(depth, array)| unsafe { import_layer(&column, depth, array, &owner) });
     Layers { layers: layers.collect::<Checked<_>>()?, column }.assemble()
+}
+
+/// Its keys and values.
+///
+/// # Safety
+/// The metadata is null, or the number of its pairs and then each key and each value after its length.
+unsafe fn metadata(schema: &ArrowSchema) -> Checked<Vec<(&[u8], &[u8])>> {
+    if schema.metadata.is_null() {
+        return Ok(Vec::new());
+    }
+    let next = Cell::new(schema.metadata.cast::<u8>());
+    // SAFETY: the caller's promise, as the parts are taken in their order.
+    let take = |length| unsafe { std::slice::from_raw_parts(next.replace(next.get().add(length)), length) };
+    let number = || {
+        let number = i32::from_ne_bytes(take(4).as_chunks().0[0]);
+        usize::try_from(number).map_err(|_| format!("its metadata has the length {number}"))
+    };
+    (0..number()?).map(|_| Ok((take(number()?), take(number()?)))).collect()
 }
 
 /// # Safety
@@ -159,7 +182,7 @@ unsafe fn import_layer(
 
 fn export_layers(view: View, owner: &Owner) -> Checked<(ArrowSchema, ArrowArray)> {
     let layers = Layers::of(&[view])?;
-    let ColumnType { lists, dtype } = layers.column.clone();
+    let ColumnType { lists, dtype, .. } = layers.column.clone();
     let element = FORMATS.iter().find(|(known, _)| *known == dtype).ok_or_else(|| no_arrow_type(dtype))?.1;
     let counts: Vec<_> = layers.layers.iter().map(|layer| (layer.length, layer.missing)).collect();
     let (mut schema, mut array) = (None, None);

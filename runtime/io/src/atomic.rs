@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::{NamedTempFile, TempPath};
 
-use crate::{Error, Result};
+use crate::{Error, Location, Result};
 
 /// A file that replaces its destination when it is committed, and leaves nothing behind when it is dropped. On Linux
 /// it has no name until then, so that not even a killed process leaves anything.
@@ -17,32 +17,20 @@ pub struct AtomicFile {
     file: File,
     /// None while the file has no name.
     temporary: Option<TempPath>,
+    prefix: &'static str,
     destination: PathBuf,
     label: String,
+    /// The array that it holds, if it is a data file.
+    location: Option<Location>,
 }
+
+/// How the temporary name of an array's file starts.
+const ARRAY_PREFIX: &str = ".kernelrt-";
 
 impl AtomicFile {
     /// Puts the files in place. Whatever can fail for want of room is done for all of them before the first is.
     pub fn commit(files: impl IntoIterator<Item = AtomicFile>) -> Result<()> {
-        put_in_place(files.into_iter().map(AtomicFile::close).collect::<Result<_>>()?)
-    }
-
-    /// Writes any number of files, and commits them together.
-    #[doc(hidden)]
-    pub fn write_all(files: &[(PathBuf, Vec<u8>)]) -> Result<()> {
-        /// A process may have few files open, and one that is closed needs a name.
-        const OPEN_AT_ONCE: usize = 32;
-        let write = |(path, bytes): &(PathBuf, Vec<u8>)| {
-            let mut file = AtomicFile::create(path)?;
-            file.write(bytes).map(|()| file)
-        };
-        let mut closed = Vec::new();
-        for batch in files.chunks(OPEN_AT_ONCE) {
-            for file in batch.iter().map(write).collect::<Result<Vec<_>>>()? {
-                closed.push(file.close()?);
-            }
-        }
-        put_in_place(closed)
+        Staged::new(files.into_iter().map(AtomicFile::close).collect::<Result<_>>()?)?.commit()
     }
 
     pub(crate) fn create(path: &Path) -> Result<AtomicFile> {
@@ -50,6 +38,15 @@ impl AtomicFile {
     }
 
     pub(crate) fn create_as(path: &Path, label: String) -> Result<AtomicFile> {
+        AtomicFile::start(path, label, ARRAY_PREFIX)
+    }
+
+    /// Other arrays may reach the destination while this one is written, so committing looks for them again.
+    pub(crate) fn holding(self, location: &Location) -> AtomicFile {
+        AtomicFile { location: Some(location.clone()), ..self }
+    }
+
+    fn start(path: &Path, label: String, prefix: &'static str) -> Result<AtomicFile> {
         let fail = |cause: io::Error| cannot_write(&label, cause);
         let destination = resolve(path).map_err(fail)?;
         let existing = destination.metadata().ok();
@@ -60,14 +57,14 @@ impl AtomicFile {
             Some(file) => (file, None),
             None => {
                 let create = |path: &Path| File::options().read(true).write(true).create_new(true).open(path);
-                let (file, path) = temporary_names().make_in(folder, create).map_err(fail)?.into_parts();
+                let (file, path) = temporary_names(prefix).make_in(folder, create).map_err(fail)?.into_parts();
                 (file, Some(path))
             }
         };
         if let Some(existing) = existing {
             file.set_permissions(existing.permissions()).map_err(fail)?;
         }
-        Ok(AtomicFile { file, temporary, destination, label })
+        Ok(AtomicFile { file, temporary, prefix, destination, label, location: None })
     }
 
     /// Appends bytes.
@@ -94,9 +91,14 @@ impl AtomicFile {
     }
 
     fn close(self) -> Result<Closed> {
-        let AtomicFile { file, temporary, destination, label } = self;
+        // Otherwise a power failure could leave neither the old contents nor the new.
+        if self.destination.exists() {
+            self.file.sync_all().map_err(|cause| self.error(cause))?;
+        }
+        let AtomicFile { file, temporary, prefix, destination, label, location } = self;
+        location.iter().try_for_each(Location::refuse_to_drop_others)?;
         let folder = destination.parent().expect("it was created in a folder");
-        let link = || temporary_names().make_in(folder, |path| unnamed::link(&file, path));
+        let link = || temporary_names(prefix).make_in(folder, |path| unnamed::link(&file, path));
         let temporary = temporary.map_or_else(|| link().map(NamedTempFile::into_temp_path), Ok);
         Ok(Closed { temporary: temporary.map_err(|cause| cannot_write(&label, cause))?, destination, label })
     }
@@ -109,14 +111,45 @@ struct Closed {
     label: String,
 }
 
-fn put_in_place(files: Vec<Closed>) -> Result<()> {
-    let mut destinations = HashSet::new();
-    if let Some(second) = files.iter().find(|file| !destinations.insert(&file.destination)) {
-        return Err(Error::new(&second.label, "two outputs cannot be written to one file"));
+/// Whole files under temporary names, beside those that they will replace. Dropping it removes them.
+#[doc(hidden)]
+pub struct Staged(Vec<Closed>);
+
+impl Staged {
+    /// How the names that [`Staged::write`] gives start. A process that is killed leaves such files behind.
+    pub const PREFIX: &str = ".kernelc-";
+
+    /// Writes any number of files.
+    pub fn write(files: &[(PathBuf, Vec<u8>)]) -> Result<Staged> {
+        /// A process may have few files open, and one that is closed needs a name.
+        const OPEN_AT_ONCE: usize = 32;
+        let write = |(path, bytes): &(PathBuf, Vec<u8>)| {
+            let mut file = AtomicFile::start(path, path.display().to_string(), Staged::PREFIX)?;
+            file.write(bytes).map(|()| file)
+        };
+        let mut closed = Vec::new();
+        for batch in files.chunks(OPEN_AT_ONCE) {
+            for file in batch.iter().map(write).collect::<Result<Vec<_>>>()? {
+                closed.push(file.close()?);
+            }
+        }
+        Staged::new(closed)
     }
-    files.into_iter().try_for_each(|Closed { temporary, destination, label }| {
-        temporary.persist(destination).map_err(|failure| cannot_write(&label, failure.error))
-    })
+
+    fn new(files: Vec<Closed>) -> Result<Staged> {
+        let mut destinations = HashSet::new();
+        match files.iter().find(|file| !destinations.insert(&file.destination)) {
+            Some(second) => Err(Error::new(&second.label, "two outputs cannot be written to one file")),
+            None => Ok(Staged(files)),
+        }
+    }
+
+    /// Renames them in their order.
+    pub fn commit(self) -> Result<()> {
+        self.0.into_iter().try_for_each(|Closed { temporary, destination, label }| {
+            temporary.persist(destination).map_err(|failure| cannot_write(&label, failure.error))
+        })
+    }
 }
 
 /// The one spelling of a file that need not exist. A symbolic link is followed, so that it keeps pointing at the file.
@@ -137,9 +170,9 @@ fn cannot_write(label: &str, cause: impl Display) -> Error {
     Error::new(label, format!("cannot write: {cause}"))
 }
 
-fn temporary_names() -> tempfile::Builder<'static, 'static> {
+fn temporary_names(prefix: &'static str) -> tempfile::Builder<'static, 'static> {
     let mut names = tempfile::Builder::new();
-    names.prefix(".kernelc-");
+    names.prefix(prefix);
     names
 }
 

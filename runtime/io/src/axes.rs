@@ -46,6 +46,14 @@ impl Axes {
         Ok(())
     }
 
+    /// Puts axes of these sizes in place of the last, which has as many items as they do.
+    pub fn split_last(mut self, sizes: &[usize]) -> Axes {
+        let validity = self.axes.pop().and_then(|last| last.validity);
+        sizes.iter().for_each(|&size| self.push_fixed(size));
+        self.axes.last_mut().expect("an axis was pushed").validity = validity;
+        self
+    }
+
     /// For the items of the last axis.
     pub fn set_validity(&mut self, bits: Bytes, offset: usize) {
         let validity = Some(Bitmap { bytes: self.keep(bits, |bits| bits), offset });

@@ -10,6 +10,7 @@ use crate::Array;
 use crate::axes::Axes;
 use crate::bytes::{Bytes, reserve};
 use crate::error::Checked;
+use crate::tensor::Tensor;
 
 /// From the outermost. There is one more layer than there are lists.
 pub(crate) struct Layers<B> {
@@ -21,6 +22,8 @@ pub(crate) struct Layers<B> {
 pub(crate) struct ColumnType {
     pub lists: Vec<List>,
     pub dtype: DType,
+    /// What the last list stands for.
+    pub tensor: Option<Tensor>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,6 +45,11 @@ pub(crate) struct Layer<B> {
 }
 
 impl ColumnType {
+    pub fn new(lists: Vec<List>, dtype: DType, tensor: Option<Tensor>) -> Checked<ColumnType> {
+        tensor.iter().try_for_each(|tensor| tensor.check_storage(&lists, dtype))?;
+        Ok(ColumnType { lists, dtype, tensor })
+    }
+
     /// Bytes for each item in a layer's data, and how many more items that has than the layer.
     pub fn data_size(&self, layer: usize) -> (usize, usize) {
         match self.lists.get(layer) {
@@ -89,7 +97,12 @@ impl Layers<Bytes> {
                 }
                 Some(List::Offsets32) => axes.push_offsets32(data)?,
                 Some(List::Offsets64) => axes.push_offsets64(data)?,
-                None => return Array::nested(column.dtype, data, axes),
+                None => {
+                    return match &column.tensor {
+                        Some(tensor) => tensor.array(column.dtype, data, axes),
+                        None => Array::nested(column.dtype, data, axes),
+                    };
+                }
             }
         }
         unreachable!("the last layer holds the values")
@@ -172,7 +185,7 @@ pub(crate) fn no_arrow_type(dtype: DType) -> String {
 }
 
 /// A bit for each item, the least significant first.
-fn pack_bits(bits: impl Iterator<Item = bool>, length: usize) -> Checked<Vec<u8>> {
+pub(crate) fn pack_bits(bits: impl Iterator<Item = bool>, length: usize) -> Checked<Vec<u8>> {
     let mut bytes = reserve(length.div_ceil(8))?;
     bytes.resize(length.div_ceil(8), 0);
     bits.enumerate().for_each(|(index, bit)| bytes[index / 8] |= u8::from(bit) << (index % 8));
@@ -194,7 +207,9 @@ fn column_type(parts: &[View], axes: &[Vec<Axis>]) -> Checked<ColumnType> {
     };
     let mut types = parts.iter().zip(axes).map(|(part, axes)| match axes.split_first() {
         Some((_, inner)) if inner.len() >= MAX_RANK => Err("an array has too many dimensions"),
-        Some((_, inner)) => Ok(ColumnType { lists: inner.iter().map(list).collect(), dtype: part.dtype() }),
+        Some((_, inner)) => {
+            Ok(ColumnType { lists: inner.iter().map(list).collect(), dtype: part.dtype(), tensor: None })
+        }
         None => Err("an array with no dimensions has no rows"),
     });
     let first = types.next().ok_or("there are no arrays")??;

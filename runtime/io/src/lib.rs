@@ -29,12 +29,13 @@ mod layout;
 mod location;
 mod segment;
 mod source;
+mod tensor;
 mod writer;
 
 pub use appender::Appender;
 pub use array::Array;
 pub use arrow_c::{ArrowArray, ArrowSchema};
-pub use atomic::AtomicFile;
+pub use atomic::{AtomicFile, Staged};
 pub use error::{Error, Result};
 pub use format::Entry;
 pub use location::Location;

@@ -19,21 +19,30 @@ pub enum Location {
     Shared(String),
 }
 
-/// After these a colon starts a name. Any other colon is part of a path.
-const NAMED_FORMATS: [&str; 4] = [".npz:", ".safetensors:", ".arrow:", ".feather:"];
+/// After these a colon starts a name.
+const NAMED_FORMATS: [&str; 6] = ["npz", "safetensors", "arrow", "arrows", "feather", "ipc"];
 
 impl Location {
-    /// Text that is spelled in none of those ways is a path.
+    /// Text that is spelled in none of those ways is a path. When there is no file to read at a path, any of its
+    /// colons may start a name.
     pub fn parse(text: impl AsRef<OsStr>) -> Location {
-        let whole = || Location::File { path: text.as_ref().into(), name: None };
-        let Some(text) = text.as_ref().to_str() else { return whole() };
-        if let Some(name) = text.strip_prefix("shm:") {
+        let text = text.as_ref();
+        if let Some(name) = text.to_str().and_then(|text| text.strip_prefix("shm:")) {
             return Location::Shared(name.to_string());
         }
-        match NAMED_FORMATS.iter().filter_map(|suffix| Some(text.find(suffix)? + suffix.len())).min() {
-            Some(at) => Location::File { path: text[..at - 1].into(), name: Some(text[at..].to_string()) },
-            None => whole(),
-        }
+        let named = readings(text).find(|reading| reading.suffix().is_some_and(|it| NAMED_FORMATS.contains(&it)));
+        named.unwrap_or_else(|| Location::File { path: text.into(), name: None })
+    }
+
+    /// What is read: this, unless its file does not exist and the same text also names one that does.
+    #[doc(hidden)]
+    pub fn existing(&self) -> Location {
+        let Location::File { path, name } = self else { return self.clone() };
+        let mut text = path.clone().into_os_string();
+        text.extend(name.iter().flat_map(|name| [OsStr::new(":"), name.as_ref()]));
+        let whole = Location::File { path: text.clone().into(), name: None };
+        let is_file = |reading: &Location| matches!(reading, Location::File { path, .. } if path.is_file());
+        [self.clone(), whole].into_iter().chain(readings(&text)).find(is_file).unwrap_or_else(|| self.clone())
     }
 
     /// Maps the array, read-only.
@@ -43,8 +52,9 @@ impl Location {
 
     /// As [`Source::load_batches`].
     pub fn load_batches(&self) -> Result<Vec<Array>> {
-        let source = self.map()?;
-        match self {
+        let location = self.existing();
+        let source = location.map()?;
+        match location {
             Location::File { name, .. } => source.load_batches(name.as_deref()),
             Location::Shared(_) => {
                 let (layout, start) = jumpboot::read_header(&source)?;
@@ -53,7 +63,8 @@ impl Location {
         }
     }
 
-    /// Writes an array, whole or not at all, in the format that the suffix names.
+    /// Writes an array, whole or not at all, in the format that the suffix names. It replaces the whole file, so one
+    /// that holds an array of another name is refused.
     pub fn save(&self, array: View) -> Result<()> {
         let mut appender = Appender::create(self, None)?;
         appender.append(array)?;
@@ -62,7 +73,7 @@ impl Location {
 
     /// Whether its format can hold ragged and missing data. A [`Writer`](crate::Writer) makes the others.
     pub fn is_arrow(&self) -> bool {
-        matches!(self.suffix(), Some("arrow" | "feather"))
+        matches!(self.suffix(), Some("arrow" | "feather" | "ipc"))
     }
 
     pub(crate) fn suffix(&self) -> Option<&str> {
@@ -86,7 +97,7 @@ impl Location {
             Location::Shared(name) => AtomicFile::create_as(&jumpboot::path(name)?, self.to_string()),
             Location::File { path, .. } if self.is_arrow() || matches!(self.suffix(), Some("npy" | "safetensors")) => {
                 self.refuse_to_drop_others()?;
-                AtomicFile::create(path)
+                Ok(AtomicFile::create(path)?.holding(self))
             }
             Location::File { .. } => {
                 Err(Error::new(self, "an output is a .npy, .safetensors or .arrow file, or shm:NAME"))
@@ -94,21 +105,32 @@ impl Location {
         }
     }
 
-    /// `model.safetensors:bias` reads as a change to one array, but would replace the whole file.
-    fn refuse_to_drop_others(&self) -> Result<()> {
-        let Location::File { path, name: Some(name) } = self else { return Ok(()) };
-        let entries = self.list().unwrap_or_default();
-        let Some(other) = entries.iter().find(|entry| entry.name != *name) else { return Ok(()) };
-        let (other, path) = (other.name.escape_debug(), path.display());
-        Err(Error::new(
-            self,
-            format!("an output has one array, so `{other}` would be lost; write to a file other than {path}"),
-        ))
+    /// An output replaces the whole file, which may therefore hold no array but the one that is written.
+    pub(crate) fn refuse_to_drop_others(&self) -> Result<()> {
+        let Location::File { path, .. } = self else { return Ok(()) };
+        if !path.is_file() {
+            return Ok(());
+        }
+        let refuse =
+            |cause: String| Err(Error::new(self, format!("{cause}; write to another file, or remove this one")));
+        let mut others = match self.map().and_then(|source| source.names()) {
+            Ok(names) => names,
+            Err(cause) => return refuse(format!("there is no telling which arrays would be lost ({cause})")),
+        };
+        if let Some(replaced) = others.iter().position(|name| name == self.name_to_write()) {
+            others.remove(replaced);
+        }
+        let lost = match &others[..] {
+            [] => return Ok(()),
+            [only] => format!("`{}`", only.escape_debug()),
+            [first, rest @ ..] => format!("`{}` and {} more", first.escape_debug(), rest.len()),
+        };
+        refuse(format!("an output replaces the whole file, so {lost} would be lost"))
     }
 
     /// Describes every array of the file or segment.
     pub fn list(&self) -> Result<Vec<Entry>> {
-        let source = self.map()?;
+        let source = self.existing().map()?;
         match self {
             Location::File { .. } => source.list(),
             Location::Shared(_) => {
@@ -123,6 +145,16 @@ impl Location {
             Location::Shared(name) => Source::map_as(&jumpboot::path(name)?, jumpboot::label(name)),
         }
     }
+}
+
+/// The text as a file and a name, at each of its colons.
+fn readings(text: &OsStr) -> impl Iterator<Item = Location> {
+    let bytes = text.as_encoded_bytes();
+    (0..bytes.len()).filter(|&at| bytes[at] == b':').filter_map(|at| {
+        // SAFETY: an `OsStr` may be split next to an ASCII character.
+        let path = unsafe { OsStr::from_encoded_bytes_unchecked(&bytes[..at]) };
+        Some(Location::File { path: path.into(), name: Some(str::from_utf8(&bytes[at + 1..]).ok()?.into()) })
+    })
 }
 
 impl fmt::Display for Location {

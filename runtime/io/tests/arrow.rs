@@ -145,18 +145,36 @@ fn bad_offsets_name_the_file_and_the_cause() {
     }
 }
 
+/// A file is a stream between a signature and a footer.
+fn stream(batches: &[Array]) -> Vec<u8> {
+    let file = file(batches);
+    let footer = u32::from_le_bytes(file[file.len() - 10..][..4].try_into().unwrap()) as usize;
+    file[8..file.len() - 10 - footer].to_vec()
+}
+
 #[test]
-fn damage_never_panics_and_truncation_is_always_refused() {
-    let good = file(&[ragged(), ragged()]);
-    for at in 0..good.len() {
-        assert!(Source::memory("x", good[..at].to_vec()).load(None).is_err());
-        for value in [0, 1, 9, 0x7f, 0x80, 0xff] {
-            let mut bytes = good.clone();
-            bytes[at] = value;
-            let source = Source::memory("x", bytes);
-            let _ = source.list();
-            if let Ok(array) = source.load(None) {
-                assert!(text(&array).starts_with('['));
+fn a_stream_ends_only_after_a_whole_message() {
+    let good = stream(&[ragged().rows(0..1), ragged().rows(1..4)]);
+    let load = |bytes: &[u8]| Source::memory("x", bytes.to_vec()).load(None);
+    let whole = Vec::from_iter((0..=good.len()).filter_map(|end| load(&good[..end]).ok()).map(|array| text(&array)));
+    assert_eq!(whole, ["[]", "[[[1,2]]]", &text(&ragged()), &text(&ragged())]);
+    assert!(load(&good.repeat(2)).unwrap_err().to_string().contains("but the file goes on"));
+}
+
+#[test]
+fn damage_never_panics_and_a_truncated_file_is_always_refused() {
+    let [file, stream] = [file, stream].map(|write| write(&[ragged(), ragged()]));
+    assert!((0..file.len()).all(|end| Source::memory("x", file[..end].to_vec()).load(None).is_err()));
+    for good in [file, stream] {
+        for at in 0..good.len() {
+            for value in [0, 1, 9, 0x7f, 0x80, 0xff] {
+                let mut bytes = good.clone();
+                bytes[at] = value;
+                let source = Source::memory("x", bytes);
+                let _ = source.list();
+                if let Ok(array) = source.load(None) {
+                    assert!(text(&array).starts_with('['));
+                }
             }
         }
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use kernelrt::{DType, View};
-use kernelrt_io::{Array, AtomicFile, Location, Source, Writer};
+use kernelrt_io::{Array, AtomicFile, Location, Source, Staged, Writer};
 
 fn npy(header: &str, data: &[u8]) -> Vec<u8> {
     [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data].concat()
@@ -20,16 +20,22 @@ fn safetensors(header: &str, data: &[u8]) -> Vec<u8> {
 }
 
 fn npz(member: &[u8], deflate: bool) -> Vec<u8> {
+    zip(&["x.npy"], member, deflate)
+}
+
+fn zip(names: &[&str], member: &[u8], deflate: bool) -> Vec<u8> {
     use std::io::Write;
     let mut bytes = Vec::new();
     let mut archive = rawzip::ZipArchiveWriter::new(&mut bytes);
     let method = if deflate { rawzip::CompressionMethod::DEFLATE } else { rawzip::CompressionMethod::STORE };
-    let (mut entry, config) = archive.new_file("x.npy").compression_method(method).start().unwrap();
-    let mut counted = config.wrap(std::io::sink());
-    counted.write_all(member).unwrap();
-    let packed = if deflate { miniz_oxide::deflate::compress_to_vec(member, 6) } else { member.to_vec() };
-    entry.write_all(&packed).unwrap();
-    entry.finish(counted.finish().unwrap().1).unwrap();
+    for &name in names {
+        let (mut entry, config) = archive.new_file(name).compression_method(method).start().unwrap();
+        let mut counted = config.wrap(std::io::sink());
+        counted.write_all(member).unwrap();
+        let packed = if deflate { miniz_oxide::deflate::compress_to_vec(member, 6) } else { member.to_vec() };
+        entry.write_all(&packed).unwrap();
+        entry.finish(counted.finish().unwrap().1).unwrap();
+    }
     archive.finish().unwrap();
     bytes
 }
@@ -112,7 +118,11 @@ fn old_and_foreign_npy_headers() {
 fn lying_headers_are_refused_with_their_cause() {
     let tensor = |fields: &str| safetensors(&format!(r#"{{"x":{{{fields}}}}}"#), &DATA);
     let cases = [
-        (vec![], "only 0 bytes"),
+        (vec![], "the file is empty"),
+        (b"1,2,3\n".to_vec(), "not a .npy"),
+        (b"PK,price\n1,2\n".to_vec(), "not a .npy"),
+        (br#"{"data":{"x":[1]}}"#.to_vec(), "not a .npy"),
+        (b"PAR1".to_vec(), "Parquet is not read"),
         (b"x,y\n1,2\n3,4\n".to_vec(), "not a .npy"),
         (plain("'|O'", "(1,)", &DATA), "pickled"),
         (plain("[('a', '<i4')]", "(1,)", &DATA), "structured"),
@@ -131,7 +141,7 @@ fn lying_headers_are_refused_with_their_cause() {
         (tensor(r#""dtype":"I16","shape":[6],"data_offsets":[12,0]"#), "takes 12 bytes"),
         (tensor(r#""dtype":"I16","shape":[6],"data_offsets":[2,14]"#), "truncated"),
         (tensor(r#""dtype":"I16","shape":[-6],"data_offsets":[0,12]"#), "not a list of sizes"),
-        ([&[255; 8][..], b"{}"].concat(), "the limit"),
+        ([&[255, 255, 255, 255, 0, 0, 0, 0][..], b"{}"].concat(), "the limit"),
     ];
     for (bytes, cause) in cases {
         let message = refusal(bytes);
@@ -155,6 +165,49 @@ fn damage_never_panics_and_truncation_is_always_refused() {
             }
         }
     }
+}
+
+#[test]
+fn any_damage_to_a_stored_member_is_refused() {
+    let [stored, _, member, _] = good_files();
+    let start = stored.windows(member.len()).position(|window| window == member).unwrap();
+    for at in start..start + member.len() {
+        let mut bytes = stored.clone();
+        bytes[at] ^= 1;
+        assert_eq!(refusal(bytes.clone()), "bad:x: the member is damaged: its checksum is wrong");
+        assert!(served(bytes).0.load(None).is_err());
+    }
+}
+
+#[test]
+fn a_name_that_two_arrays_have_is_refused() {
+    let tensor = r#"{"dtype":"I16","shape":[6],"data_offsets":[0,12]}"#;
+    let tensors = safetensors(&format!(r#"{{"x":{tensor},"y":{tensor},"x":{tensor}}}"#), &DATA);
+    for bytes in [tensors, zip(&["x.npy", "y.npy", "x.npy"], &plain("'<i2'", "(6,)", &DATA), false)] {
+        let source = Source::memory("file", bytes);
+        let refusal = source.load(Some("x")).unwrap_err();
+        assert_eq!(refusal.to_string(), "file: 2 arrays are called `x`; give each a name of its own");
+        let listed = Vec::from_iter(source.list().unwrap().into_iter().map(|entry| entry.datashape));
+        assert_eq!(listed, [Err(refusal.clone()), Ok("6 * int16".into()), Err(refusal)]);
+        assert_eq!(bytes_of(&source.load(Some("y")).unwrap()), DATA);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_of_any_name_takes_an_arrays_name() {
+    let folder = tempfile::tempdir().unwrap();
+    let load = |text: &str| Location::parse(folder.path().join(text)).load();
+    let [.., unnamed, named] = good_files();
+    for file in ["t.ipc", "model.bin", "MODEL.SAFETENSORS", "weights", "12:30", "a.npz:b"] {
+        fs::write(folder.path().join(file), &named).unwrap();
+        assert_eq!(bytes_of(&load(file).unwrap()), DATA);
+        assert_eq!(bytes_of(&load(&format!("{file}:x")).unwrap()), DATA);
+        assert!(load(&format!("{file}:y")).unwrap_err().to_string().contains("there is no array `y`"));
+    }
+    fs::write(folder.path().join("x.npy"), unnamed).unwrap();
+    assert!(load("x.npy:x").unwrap_err().to_string().contains("has no names"));
+    assert!(load("absent.ipc:x").unwrap_err().to_string().contains("absent.ipc: No such file"));
 }
 
 #[test]
@@ -201,12 +254,12 @@ fn an_output_keeps_its_links_and_permissions() {
     fs::write(&real, "old").unwrap();
     fs::set_permissions(&real, fs::Permissions::from_mode(0o600)).unwrap();
     symlink(&real, &link).unwrap();
-    AtomicFile::write_all(&[(link.clone(), b"new".into())]).unwrap();
+    Staged::write(&[(link.clone(), b"new".into())]).unwrap().commit().unwrap();
     assert_eq!(fs::read(&real).unwrap(), b"new");
     assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o600);
 
     fs::remove_file(&real).unwrap();
-    AtomicFile::write_all(&[(link, b"again".into())]).unwrap();
+    Staged::write(&[(link, b"again".into())]).unwrap().commit().unwrap();
     assert_eq!(fs::read(&real).unwrap(), b"again");
 }
 
@@ -215,23 +268,46 @@ fn two_spellings_of_a_new_file_are_one_file() {
     let folder = tempfile::tempdir().unwrap();
     fs::create_dir(folder.path().join("inner")).unwrap();
     let files = ["x", "inner/../x"].map(|name| (folder.path().join(name), Vec::new()));
-    assert!(AtomicFile::write_all(&files).unwrap_err().to_string().contains("two outputs"));
+    assert!(Staged::write(&files).err().unwrap().to_string().contains("two outputs"));
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
 }
 
 #[test]
-fn writing_one_name_never_drops_another() {
+fn an_output_never_drops_another_array() {
     let folder = tempfile::tempdir().unwrap();
-    let entry =
-        |name: &str, at: u8| format!(r#""{name}":{{"dtype":"U8","shape":[1],"data_offsets":[{at},{}]}}"#, at + 1);
-    let (path, both) = (
-        folder.path().join("m.safetensors"),
-        safetensors(&format!("{{{},{}}}", entry("a", 0), entry("b", 1)), &[1, 2]),
-    );
-    fs::write(&path, &both).unwrap();
-    let save = |name: &str| Location::parse(format!("{}{name}", path.display())).save(View::new(&[7u8], &[1]).unwrap());
-    assert!(save(":a").unwrap_err().to_string().contains("`b` would be lost"));
-    assert_eq!(fs::read(&path).unwrap(), both);
-    save("").unwrap();
-    save(":result").unwrap();
+    let tensors = |names: &[&str]| {
+        let entry = |name| format!(r#""{name}":{{"dtype":"U8","shape":[1],"data_offsets":[0,1]}}"#);
+        safetensors(&format!("{{{}}}", Vec::from_iter(names.iter().map(entry)).join(",")), &[1])
+    };
+    let [archive, ..] = good_files();
+    let cases = [
+        (tensors(&["a", "b"]), "m.safetensors:a", "`b` would be lost"),
+        (tensors(&["a", "b"]), "m.safetensors", "`a` and 1 more would be lost"),
+        (tensors(&["a"]), "m.safetensors", "`a` would be lost"),
+        (tensors(&["result", "result"]), "m.safetensors", "`result` would be lost"),
+        (archive, "m.npy", "`x` would be lost"),
+        (b"ARROW1\0\0 and no footer".to_vec(), "m.arrow", "there is no telling"),
+        (b"FEA1\0\0\0\0".to_vec(), "m.feather:x", "there is no telling"),
+    ];
+    for (bytes, output, cause) in cases {
+        let path = folder.path().join(output.split(':').next().unwrap());
+        fs::write(&path, &bytes).unwrap();
+        let message = Location::parse(folder.path().join(output)).save(View::from(&[7u8])).unwrap_err().to_string();
+        assert!(message.contains(cause), "{message}");
+        assert_eq!(fs::read(&path).unwrap(), bytes);
+    }
+    fs::write(folder.path().join("m.safetensors"), tensors(&["a"])).unwrap();
+    let only = Location::parse(folder.path().join("m.safetensors:a"));
+    only.save(View::from(&[7u8])).unwrap();
+    assert_eq!(bytes_of(&only.load().unwrap()), [7]);
+}
+
+#[test]
+fn an_array_that_arrives_while_another_is_written_is_kept() {
+    let folder = tempfile::tempdir().unwrap();
+    let [slow, quick] = ["m.safetensors:a", "m.safetensors:b"].map(|name| Location::parse(folder.path().join(name)));
+    let writer = Writer::create(&slow, DType::UInt8, &[1]).unwrap();
+    quick.save(View::from(&[7u8])).unwrap();
+    assert!(AtomicFile::commit([writer.finish()]).unwrap_err().to_string().contains("`b` would be lost"));
+    assert_eq!(bytes_of(&quick.load().unwrap()), [7]);
 }

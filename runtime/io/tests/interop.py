@@ -27,6 +27,31 @@ COLUMNS = {
     "points": pa.array([[[1, 2]], [], [[3, 4], [5, 6]], None, []], pa.list_(pa.list_(pa.float32(), 2))),
     "pairs": pa.array([[[1], []], None, [[2, 3], None], [[], []], [[4], [5]]], pa.list_(pa.list_(pa.int8()), 2)),
 }
+
+
+def tensors(stored, permutation, elements=None, rows=None):
+    """A column of tensors whose elements lie as `stored`'s do, and the same as nested lists."""
+    kind = pa.fixed_shape_tensor(pa.from_numpy_dtype(stored.dtype), stored.shape[1:], permutation=permutation)
+    flat = pa.array(stored.ravel(), mask=None if elements is None else elements.ravel())
+    lists = pa.FixedSizeListArray.from_arrays(flat, stored[0].size, mask=rows and pa.array(rows))
+    meant = np.ma.array(stored, mask=elements).transpose(0, *(1 + axis for axis in permutation))
+    plain = pa.from_numpy_dtype(stored.dtype)
+    for size in reversed(meant.shape[1:]):
+        plain = pa.list_(plain, size)
+    values = [None if rows and rows[n] else row for n, row in enumerate(meant.tolist())]
+    return pa.ExtensionArray.from_storage(kind, lists), pa.array(values, plain)
+
+
+CUBES = np.arange(5 * 24, dtype="int16").reshape(5, 2, 3, 4)
+GAPS = {"elements": CUBES % 7 == 0, "rows": [False, True, False, False, False]}
+TENSORS = {
+    "tensor": tensors(CUBES, [0, 1, 2]),
+    "permuted": tensors(CUBES, [2, 0, 1]),
+    "permuted_bools": tensors(CUBES % 5 == 0, [1, 2, 0]),
+    "tensor_gaps": tensors(CUBES, [0, 1, 2], **GAPS),
+    "permuted_gaps": tensors(CUBES, [2, 0, 1], **GAPS),
+}
+TENSORS["videos"] = [pa.ListArray.from_arrays([0, 2, 2, 3, 3, 5], x) for x in TENSORS["permuted_gaps"]]
 # A reader has to step over each of these to reach the columns after it.
 OTHERS = {
     "none": pa.nulls(5),
@@ -55,9 +80,42 @@ def copies():
         yield f"all.safetensors:{name}", f"out-{name}.safetensors", x
         yield f"f-{name}.npy", f"out-{name}.arrow", x
     for table in TABLES:
-        for name, x in COLUMNS.items():
+        for name, x in (COLUMNS | {name: meant for name, (_, meant) in TENSORS.items()}).items():
             yield f"{table}.arrow:{name}", f"out-{table}-{name}.arrow", x
+            yield f"{table}-stream.arrow:{name}", f"out-{table}-stream-{name}.arrow", x
+    yield "annotated.arrow", "out-annotated.arrow", COLUMNS["nulls"]
     yield "no-batches.arrow:nested", "out-no-batches.arrow", COLUMNS["nested"][:0]
+
+
+def refusals():
+    """Each table, whose column `x` cannot be read, and what the message says."""
+
+    def extension(name, metadata, storage):
+        keys = {"ARROW:extension:name": name, "ARROW:extension:metadata": metadata}
+        return pa.table([storage], schema=pa.schema([pa.field("x", storage.type, metadata=keys)]))
+
+    flags = pa.ExtensionArray.from_storage(pa.bool8(), pa.array([2], pa.int8()))
+    yield pa.table([[1.0], [2.0]], names=["x", "x"]), "2 arrays are called `x`"
+    yield pa.table({"x": flags}), "`arrow.bool8` is not supported"
+    yield pa.table({"x": pa.ListArray.from_arrays([0, 1], flags)}), "`arrow.bool8` is not supported"
+    yield extension("pandas.period", '{"freq": "D"}', pa.array([1])), "`pandas.period` is not supported"
+    six = pa.array([range(6)], pa.list_(pa.int8(), 6))
+    for metadata, storage, cause in [
+        ("", six, "is wrong"),
+        ('{"shape": []}', six, "no dimensions"),
+        ('{"shape": [-2, -3]}', six, "not a list of sizes"),
+        ('{"shape": [2, 2]}', six, "must be a list of 4 numbers"),
+        ('{"shape": [4294967296, 4294967296]}', six, "overflows"),
+        ('{"shape": [2, 3], "permutation": [1, 1]}', six, "not a permutation"),
+        ('{"shape": [2, 3], "order": "F"}', six, "is unknown"),
+        ('{"shape": [1]}', pa.array([1]), "must be a list of 1 numbers"),
+    ]:
+        yield extension("arrow.fixed_shape_tensor", metadata, storage), cause
+
+
+def save(path, table):
+    with pa.ipc.new_file(path, table.schema) as writer:
+        writer.write_table(table)
 
 
 def write(folder):
@@ -68,11 +126,17 @@ def write(folder):
     np.savez(folder / "stored.npz", **arrays)
     np.savez_compressed(folder / "deflated.npz", **arrays)
     save_file(DENSE, folder / "all.safetensors", metadata={"format": "np"})
-    table = pa.table(OTHERS | COLUMNS)
+    table = pa.table(OTHERS | COLUMNS | {name: column for name, (column, _) in TENSORS.items()})
     for name, (compression, rows) in TABLES.items():
         options = pa.ipc.IpcWriteOptions(compression=compression)
-        with pa.ipc.new_file(folder / f"{name}.arrow", table.schema, options=options) as writer:
-            writer.write_table(table, max_chunksize=rows)
+        for start, file in [(pa.ipc.new_file, name), (pa.ipc.new_stream, f"{name}-stream")]:
+            with start(folder / f"{file}.arrow", table.schema, options=options) as writer:
+                writer.write_table(table, max_chunksize=rows)
+    annotated = pa.schema([pa.field("x", pa.int8(), metadata={b"\xff": b"\xfe"})])
+    save(folder / "annotated.arrow", pa.table([COLUMNS["nulls"]], schema=annotated))
+    for n, (refused, _) in enumerate(refusals()):
+        save(folder / f"refused-{n}.arrow", refused)
+    (folder / "refusals.txt").write_text("".join(f"{cause}\n" for _, cause in refusals()))
     pa.ipc.new_file(folder / "no-batches.arrow", table.schema).close()
     (folder / "copies.txt").write_text("".join(f"{source} {output}\n" for source, output, _ in copies()))
 

@@ -35,4 +35,16 @@ fn real_writers_and_readers_agree_with_ours() {
         assert!(!from.list().unwrap().is_empty());
     }
     script("check", folder.path());
+
+    let at = |name: &str| Location::parse(folder.path().join(name));
+    for (n, cause) in fs::read_to_string(folder.path().join("refusals.txt")).unwrap().lines().enumerate() {
+        let message = at(&format!("refused-{n}.arrow:x")).load().unwrap_err().to_string();
+        assert!(message.contains(cause), "{message:?} lacks {cause:?}");
+    }
+    for table in ["plain.arrow", "plain-stream.arrow"] {
+        let videos = at(table).list().unwrap().into_iter().find(|entry| entry.name == "videos").unwrap();
+        assert_eq!(videos.datashape, Ok("5 * var * ?4 * 2 * 3 * ?int16".into()));
+        let column = at(&format!("{table}:list")).load().unwrap();
+        assert!(at(table).save(column.view()).unwrap_err().to_string().contains("would be lost"));
+    }
 }

@@ -7,6 +7,7 @@ from typing import Any
 from ._code import Code
 from ._errors import briefly
 from ._kernel import Declared
+from ._stamp import refuse_mixed_builds
 
 
 class Library:
@@ -76,7 +77,9 @@ def _built(path: str) -> dict[str, Code]:
 def _read(path: str) -> Code:
     with open(path, "rb") as manifest, open(_object_path(path), "rb") as object_file:
         try:
-            return Code(object_file.read(), manifest.read().decode(), {})
+            code = Code(object_file.read(), text := manifest.read().decode(), {})
+            refuse_mixed_builds(path, text)
+            return code
         except (ValueError, RuntimeError) as error:
             raise ValueError(f"cannot load {path}: {error}") from None
         except (KeyError, TypeError):

@@ -28,7 +28,7 @@ impl Inspect {
                 "`inspect` takes what `kernelc build` wrote; for a source file, try `explain`".into(),
             ));
         }
-        console::print(&arrays(&Location::parse(&self.path))?)
+        console::print(&arrays(&Location::parse(&self.path).existing())?)
     }
 }
 

@@ -39,7 +39,7 @@ impl Cmake {
         let folder = prefix.join("share/cmake/kernelc");
         let version = VERSION.replace("@VERSION@", env!("CARGO_PKG_VERSION"));
         let texts = [("kernelcConfig.cmake", CONFIG), ("kernelcConfigVersion.cmake", &version)];
-        files::replace(texts.map(|(name, text)| (folder.join(name), text.into())))?;
+        files::stage(&texts.map(|(name, text)| (folder.join(name), text.into())))?.commit()?;
         console::print(&console::printable(&folder.display().to_string()))
     }
 }

@@ -3,14 +3,11 @@
 mod declarations;
 mod description;
 
-use std::hash::BuildHasher;
-
-use rustc_hash::FxBuildHasher;
 use serde_json::json;
 
 use super::machine_code::map_in_parallel;
 use super::names::Names;
-use super::{Error, File, host};
+use super::{Error, File, Stamp, host};
 use crate::Library;
 use crate::backend::wasm::{self, Module};
 use crate::source::Sources;
@@ -20,7 +17,7 @@ use crate::target::Target;
 pub fn package(sources: &Sources, library: &Library, name: &str) -> Result<[File; 3], Error> {
     let name = Names::new(name)?.library;
     let mut module = module(library)?;
-    let stamp = format!("{:016x}", FxBuildHasher.hash_one(&module));
+    let stamp = Stamp::of(&module).to_string();
     wasm::append_section(&mut module, "stamp", stamp.as_bytes());
 
     let kernels =

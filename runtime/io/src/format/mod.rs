@@ -6,6 +6,8 @@ pub(crate) mod npy;
 mod npz;
 pub(crate) mod safetensors;
 
+use std::collections::HashMap;
+
 use crate::{Array, Error, Result, Source};
 
 impl Source {
@@ -23,17 +25,35 @@ impl Source {
             (Format::Npz, _) => npz::load(self, name)?,
             (Format::Safetensors, _) => safetensors::load(self, name)?,
             (Format::Arrow, _) => return arrow::load(self, name),
+            (Format::Foreign(cause), _) => return Err(self.error(cause)),
+            (Format::Unknown, _) => return Err(unknown(self)),
         }])
     }
 
     /// Describes every array, from the headers alone.
     pub fn list(&self) -> Result<Vec<Entry>> {
-        match Format::of(self)? {
-            Format::Npy => Ok(vec![Entry { name: String::new(), datashape: Ok(npy::describe(self)?) }]),
-            Format::Npz => npz::list(self),
-            Format::Safetensors => safetensors::list(self),
-            Format::Arrow => arrow::list(self),
+        let mut entries = match Format::of(self)? {
+            Format::Npy => vec![Entry { name: String::new(), datashape: Ok(npy::describe(self)?) }],
+            Format::Npz => npz::list(self)?,
+            Format::Safetensors => safetensors::list(self)?,
+            Format::Arrow => arrow::list(self)?,
+            Format::Foreign(cause) => return Err(self.error(cause)),
+            Format::Unknown => return Err(unknown(self)),
+        };
+        let mut counts = HashMap::new();
+        entries.iter().for_each(|entry| *counts.entry(entry.name.clone()).or_insert(0) += 1);
+        for entry in entries.iter_mut().filter(|entry| counts[&entry.name] > 1) {
+            entry.datashape = Err(ambiguous(self, &entry.name, counts[&entry.name]));
         }
+        Ok(entries)
+    }
+
+    /// The names of its arrays. A file whose format has no names, or is unknown, has none.
+    pub(crate) fn names(&self) -> Result<Vec<String>> {
+        Ok(match Format::of(self)? {
+            Format::Npy | Format::Unknown => Vec::new(),
+            _ => self.list()?.into_iter().map(|entry| entry.name).collect(),
+        })
     }
 }
 
@@ -52,25 +72,36 @@ enum Format {
     Npz,
     Safetensors,
     Arrow,
+    /// It holds arrays, but is not read. This says why.
+    Foreign(&'static str),
+    Unknown,
 }
 
 impl Format {
     fn of(source: &Source) -> Result<Format> {
         let start = source.read(0, source.size().min(9), "the signature")?;
         // A safetensors file starts with a length, which may look like anything: but that is below 2^32.
-        match *start {
-            [_, _, _, _, 0, 0, 0, 0, b'{'] => Ok(Format::Safetensors),
-            _ if start.starts_with(npy::MAGIC) => Ok(Format::Npy),
-            _ if start.starts_with(b"PK") => Ok(Format::Npz),
-            _ if start.starts_with(arrow::MAGIC) => Ok(Format::Arrow),
-            [255, 255, 255, 255, _, _, _, 0, _] => {
-                Err(source.error("this is an Arrow stream; write it as an IPC file, with pyarrow.ipc.new_file"))
-            }
-            [.., b'{'] => Ok(Format::Safetensors),
-            _ if start.len() < 9 => Err(source.error(format!("truncated: it has only {} bytes", start.len()))),
-            _ => Err(source.error("this is not a .npy, .npz, safetensors or Arrow IPC file")),
-        }
+        Ok(match *start {
+            [_, _, _, _, 0, 0, 0, 0, b'{'] => Format::Safetensors,
+            _ if start.starts_with(npy::MAGIC) => Format::Npy,
+            [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Format::Npz,
+            _ if start.starts_with(arrow::MAGIC) || start.starts_with(&arrow::CONTINUATION) => Format::Arrow,
+            [b'F', b'E', b'A', b'1', ..] => Format::Foreign("Feather version 1 is not read; save it as version 2"),
+            [b'P', b'A', b'R', b'1', ..] => Format::Foreign("Parquet is not read; save the table as an .arrow file"),
+            _ => Format::Unknown,
+        })
     }
+}
+
+fn unknown(source: &Source) -> Error {
+    source.error(match source.size() {
+        0 => "the file is empty",
+        _ => "this is not a .npy, .npz, safetensors or Arrow IPC file; text such as CSV has to be saved as one first",
+    })
+}
+
+fn ambiguous(source: &Source, name: &str, count: usize) -> Error {
+    source.error(format!("{count} arrays are called `{}`; give each a name of its own", name.escape_debug()))
 }
 
 /// The position of the wanted name, or of the only one.
@@ -78,8 +109,10 @@ fn choose<'a>(source: &Source, names: impl Iterator<Item = &'a str>, wanted: Opt
     const QUOTED: usize = 12;
     let names: Vec<&str> = names.collect();
     let found = match wanted {
-        // Of several with one name, NumPy and Python's JSON take the last.
-        Some(wanted) => names.iter().rposition(|&name| name == wanted),
+        Some(wanted) => match names.iter().filter(|&&name| name == wanted).count() {
+            count @ 2.. => return Err(ambiguous(source, wanted, count)),
+            _ => names.iter().position(|&name| name == wanted),
+        },
         None => (names.len() == 1).then_some(0),
     };
     found.ok_or_else(|| {

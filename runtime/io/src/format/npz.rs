@@ -6,7 +6,7 @@ use miniz_oxide::inflate::{DecompressError, decompress_to_vec_with_limit};
 use rawzip::{CompressionMethod, ZipArchive, ZipArchiveEntryWayfinder, ZipLocator};
 
 use super::{Entry, choose, npy};
-use crate::bytes::reserve;
+use crate::bytes::{Bytes, reserve};
 use crate::{Array, Result, Source};
 
 /// The most that deflate can expand its input by.
@@ -17,7 +17,8 @@ pub(super) fn load(source: &Source, name: Option<&str>) -> Result<Array> {
     let member = &archive.members[choose(source, archive.members.iter().map(|member| &*member.name), name)?];
     let stored = archive.stored(member)?;
     if member.method == CompressionMethod::STORE {
-        return npy::load(&stored);
+        let bytes = stored.read(0, stored.size(), "the member")?;
+        return member.load(source, bytes);
     }
     // A header that lies is refused before anything large is allocated.
     archive.describe_deflated(member, &stored)?;
@@ -26,10 +27,10 @@ pub(super) fn load(source: &Source, name: Option<&str>) -> Result<Array> {
     bytes.resize(size, 0);
     let input = stored.read(0, stored.size(), "the member")?;
     let inflated = miniz_oxide::inflate::decompress_slice_iter_to_slice(&mut bytes, [&*input].into_iter(), false, true);
-    if inflated != Ok(size) || rawzip::crc32(&bytes) != member.checksum {
+    if inflated != Ok(size) {
         return Err(stored.error("the compressed data is damaged"));
     }
-    npy::load(&Source::memory(source.member_name(&member.name), bytes))
+    member.load(source, Bytes::new(bytes))
 }
 
 pub(super) fn list(source: &Source) -> Result<Vec<Entry>> {
@@ -54,6 +55,15 @@ struct Member {
     size: u64,
     checksum: u32,
     place: ZipArchiveEntryWayfinder,
+}
+
+impl Member {
+    /// `bytes` are its .npy file.
+    fn load(&self, archive: &Source, bytes: Bytes) -> Result<Array> {
+        let is_intact = crc32fast::hash(&bytes) == self.checksum;
+        let file = Source::resident(archive.member_name(&self.name), bytes);
+        if is_intact { npy::load(&file) } else { Err(file.error("the member is damaged: its checksum is wrong")) }
+    }
 }
 
 impl<'a> Archive<'a> {

@@ -1,7 +1,10 @@
 //! safetensors: the length of a JSON header, the header, then every tensor's elements.
 
+use std::fmt;
+
 use kernelrt::DType;
-use serde_json::{Map, Value, json};
+use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
+use serde_json::{Value, json};
 
 use super::{Entry, choose};
 use crate::error::Checked;
@@ -14,15 +17,14 @@ const METADATA: &str = "__metadata__";
 
 pub(super) fn load(source: &Source, name: Option<&str>) -> Result<Array> {
     let (tensors, data) = read_header(source)?;
-    let chosen = choose(source, tensors.keys().map(String::as_str), name)?;
-    let (name, tensor) = tensors.iter().nth(chosen).expect("it was chosen from these");
+    let (name, tensor) = &tensors[choose(source, tensors.iter().map(|(name, _)| &**name), name)?];
     let (layout, start) = locate(source, data, name, tensor)?;
     layout.read(source, start)
 }
 
 pub(super) fn list(source: &Source) -> Result<Vec<Entry>> {
     let (tensors, data) = read_header(source)?;
-    let entry = |(name, tensor): (&String, &Value)| Entry {
+    let entry = |(name, tensor): &(String, Value)| Entry {
         name: name.clone(),
         datashape: locate(source, data, name, tensor).map(|(layout, _)| layout.datashape()),
     };
@@ -43,15 +45,39 @@ pub(crate) fn header(layout: &Layout, name: &str) -> Checked<Vec<u8>> {
 }
 
 /// The tensors by name, and where their data starts.
-fn read_header(source: &Source) -> Result<(Map<String, Value>, u64)> {
+fn read_header(source: &Source) -> Result<(Vec<(String, Value)>, u64)> {
     let length = u64::from_le_bytes(source.read_array(0, "the header's length")?);
     if length > MAX_HEADER {
         return Err(source.error(format!("the header claims {length} bytes, and the limit is {MAX_HEADER}")));
     }
     let parsed = serde_json::from_slice(&source.read(8, length, "the header")?);
-    let mut tensors: Map<_, _> = parsed.map_err(|cause| source.error(format!("the header is damaged: {cause}")))?;
-    tensors.shift_remove(METADATA);
+    let Pairs(mut tensors) = parsed.map_err(|cause| source.error(format!("the header is damaged: {cause}")))?;
+    tensors.retain(|(name, _)| name != METADATA);
     Ok((tensors, 8 + length))
+}
+
+/// All that a JSON object holds. A map would keep only the last of two keys that are the same.
+struct Pairs(Vec<(String, Value)>);
+
+impl<'de> Deserialize<'de> for Pairs {
+    fn deserialize<D: Deserializer<'de>>(json: D) -> std::result::Result<Pairs, D::Error> {
+        json.deserialize_map(Pairs(Vec::new()))
+    }
+}
+
+impl<'de> Visitor<'de> for Pairs {
+    type Value = Pairs;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut object: A) -> std::result::Result<Pairs, A::Error> {
+        while let Some(pair) = object.next_entry()? {
+            self.0.push(pair);
+        }
+        Ok(self)
+    }
 }
 
 /// A tensor's layout, and where its elements start in the file.

@@ -172,5 +172,5 @@ fn open(Built { manifest_path, manifest }: &Built) -> Result<Loaded> {
         )));
     }
     // SAFETY: the user asked for the code in this folder to be run.
-    Ok(unsafe { Loaded::shared(&path, &manifest.table_symbol) }?)
+    Ok(unsafe { Loaded::shared(&manifest_path.with_file_name(""), manifest) }?)
 }

@@ -1,6 +1,7 @@
-//! Reads Arrow IPC files: record batches, then a footer with the schema and where each batch is.
+//! Reads the columns of Arrow IPC files and streams.
 
 mod failure;
+mod framing;
 mod places;
 pub(crate) mod writer;
 
@@ -8,96 +9,73 @@ use std::io::Read;
 
 use kernelrt::DType;
 use kernelrt::spec::MAX_RANK;
-use polars_arrow_format::ipc::planus::{self, ReadAsRoot};
+use polars_arrow_format::ipc::planus;
 use polars_arrow_format::ipc::{self, CompressionType, FieldRef, Precision, TypeRef};
 
 use super::{Entry, choose};
 use crate::bytes::Bytes;
 use crate::layers::{ColumnType, Layer, Layers, List, unpack_bits};
+use crate::tensor::Tensor;
 use crate::{Array, Result, Source};
 use failure::{Failure, Parsed, size, too_deep};
+use framing::{Batch, Contents};
 use places::{Place, places};
 
 pub(super) const MAGIC: &[u8] = b"ARROW1";
 /// What comes before the length of a message.
-const CONTINUATION: [u8; 4] = [0xff; 4];
+pub(super) const CONTINUATION: [u8; 4] = [0xff; 4];
 
 /// A column's record batches.
 pub(super) fn load(source: &Source, name: Option<&str>) -> Result<Vec<Array>> {
-    let footer = read_footer(source)?;
-    let file = File::open(source, &footer).map_err(|failure| failure.in_file(source))?;
-    let chosen = choose(source, file.names.iter().copied(), name)?;
-    file.batches(chosen).map_err(|failure| failure.in_column(source, file.names[chosen]))
+    let contents = Contents::read(source).map_err(|failure| failure.in_file(source))?;
+    let table = Table::open(source, &contents).map_err(|failure| failure.in_file(source))?;
+    let chosen = choose(source, table.names.iter().copied(), name)?;
+    table.batches(chosen).map_err(|failure| failure.in_column(source, table.names[chosen]))
 }
 
 pub(super) fn list(source: &Source) -> Result<Vec<Entry>> {
-    let footer = read_footer(source)?;
-    let file = File::open(source, &footer).map_err(|failure| failure.in_file(source))?;
+    let contents = Contents::read(source).map_err(|failure| failure.in_file(source))?;
+    let table = Table::open(source, &contents).map_err(|failure| failure.in_file(source))?;
     let entry = |(index, &name): (usize, &&str)| Entry {
         name: name.to_string(),
-        datashape: file.datashape(index).map_err(|failure| failure.in_column(source, name)),
+        datashape: table.datashape(index).map_err(|failure| failure.in_column(source, name)),
     };
-    Ok(file.names.iter().enumerate().map(entry).collect())
+    Ok(table.names.iter().enumerate().map(entry).collect())
 }
 
-fn read_footer(source: &Source) -> Result<Bytes> {
-    let damaged = || source.error("the Arrow file is truncated: it does not end with a footer");
-    let end = source.size().checked_sub(10).ok_or_else(damaged)?;
-    let [a, b, c, d, magic @ ..] = source.read_array::<10>(end, "the footer")?;
-    let length = u32::from_le_bytes([a, b, c, d]).into();
-    source.read(end.checked_sub(length).filter(|_| magic == MAGIC).ok_or_else(damaged)?, length, "the footer")
-}
-
-struct File<'a> {
+struct Table<'a> {
     source: &'a Source,
     fields: Vec<FieldRef<'a>>,
     names: Vec<&'a str>,
-    batches: Vec<Batch>,
+    batches: &'a [Batch],
 }
 
-struct Batch {
-    message: Bytes,
-    /// Where its buffers' offsets count from.
-    body: u64,
-}
-
-impl<'a> File<'a> {
-    fn open(source: &'a Source, footer: &'a [u8]) -> Parsed<File<'a>> {
-        let footer = ipc::FooterRef::read_as_root(footer)?;
-        let schema = footer.schema()?.ok_or("the footer has no schema")?;
+impl<'a> Table<'a> {
+    fn open(source: &'a Source, contents: &'a Contents) -> Parsed<Table<'a>> {
+        let schema = contents.schema()?;
         if schema.endianness()? != ipc::Endianness::Little {
             return Err("big-endian Arrow files are not supported".into());
         }
         let fields = schema.fields()?.into_iter().flatten().collect::<planus::Result<Vec<_>>>()?;
         let names = fields.iter().map(|field| Ok(field.name()?.unwrap_or(""))).collect::<Parsed<_>>()?;
-        let (mut batches, mut end) = (Vec::new(), 0);
-        for block in footer.record_batches()?.into_iter().flatten() {
-            let (start, length) = (size(block.offset())? as u64, size(block.meta_data_length().into())? as u64);
-            if start < end {
-                return Err("the record batches overlap or are out of order".into());
-            }
-            let message = source.read(start, length, "a record batch's header")?;
-            // Before Arrow 0.15 a message began with its length alone.
-            let message = message.after(if message.starts_with(&CONTINUATION) { 8 } else { 4 });
-            source.check(start + length, size(block.body_length())? as u64, "a record batch")?;
-            end = start + length + block.body_length() as u64;
-            batches.push(Batch { message, body: start + length });
-        }
-        Ok(File { source, fields, names, batches })
+        Ok(Table { source, fields, names, batches: &contents.batches })
     }
 
     /// Like `1000 * var * ?float32`.
     fn datashape(&self, index: usize) -> Parsed<String> {
         let column = column_type(self.fields[index])?;
         let (mut rows, mut missing) = (0u128, vec![false; column.lists.len() + 1]);
-        for batch in &self.batches {
+        for batch in self.batches {
             let (places, _) = places(batch, &self.fields, index)?;
             rows += places[0].length as u128;
             missing.iter_mut().zip(&places).for_each(|(missing, place)| *missing |= place.missing > 0);
         }
-        let lists =
-            column.lists.iter().map(|list| if let List::Fixed(size) = list { size.to_string() } else { "var".into() });
-        let parts = lists.chain([column.dtype.to_string()]).zip(missing);
+        let size = |list: &List| if let List::Fixed(size) = list { size.to_string() } else { "var".into() };
+        let mut lists = Vec::from_iter(column.lists.iter().map(size));
+        if let Some((tensor, last)) = column.tensor.zip(lists.last_mut()) {
+            *last = Vec::from_iter(tensor.shape().iter().map(usize::to_string)).join(" * ");
+        }
+        let parts = lists.into_iter().chain([column.dtype.to_string()]).zip(missing);
         Ok(parts.fold(rows.to_string(), |text, (part, missing)| {
             format!("{text} * {}{part}", if missing { "?" } else { "" })
         }))
@@ -142,8 +120,9 @@ impl<'a> File<'a> {
 }
 
 fn column_type(mut field: FieldRef) -> Parsed<ColumnType> {
-    let mut lists = Vec::new();
+    let (mut lists, mut tensor) = (Vec::new(), None);
     while lists.len() < MAX_RANK {
+        tensor = tensor.or(Tensor::declared(lists.len(), &metadata(field)?)?);
         if field.dictionary()?.is_some() {
             return Err("dictionary-encoded columns are not supported".into());
         }
@@ -155,13 +134,24 @@ fn column_type(mut field: FieldRef) -> Parsed<ColumnType> {
             (element, children) => {
                 let dtype = dtype(element)?.filter(|_| children.is_empty());
                 let dtype = dtype.ok_or("it holds neither numbers nor bools, nor lists of those")?;
-                return Ok(ColumnType { lists, dtype });
+                return Ok(ColumnType::new(lists, dtype, tensor)?);
             }
         };
         lists.push(list);
         field = child;
     }
     Err(too_deep())
+}
+
+fn metadata(field: FieldRef<'_>) -> Parsed<Vec<(&[u8], &[u8])>> {
+    let mut pairs = Vec::new();
+    for pair in field.custom_metadata()?.into_iter().flatten() {
+        let pair = pair?;
+        // Writers put any bytes in metadata, so what is not text is no sign of damage.
+        let [key, value] = [pair.key(), pair.value()].map(|text| text.ok().flatten().unwrap_or_default().as_bytes());
+        pairs.push((key, value));
+    }
+    Ok(pairs)
 }
 
 fn dtype(element: TypeRef) -> Parsed<Option<DType>> {

@@ -4,8 +4,8 @@ use kernelrt::spec::MAX_RANK;
 use polars_arrow_format::ipc::planus::ReadAsRoot;
 use polars_arrow_format::ipc::{self, CompressionType, FieldRef, RecordBatchRef, TypeRef};
 
-use super::Batch;
 use super::failure::{Parsed, size, too_deep};
+use super::framing::Batch;
 
 /// Where one layer of a column is in a batch.
 pub(super) struct Place {

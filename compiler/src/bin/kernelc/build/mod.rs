@@ -1,18 +1,19 @@
 //! `kernelc build`
 
-use std::fs;
-use std::io::ErrorKind;
+mod destination;
+
 use std::path::PathBuf;
 
 use kernelc::Library;
-use kernelc::package::{self, File, Manifest};
+use kernelc::package::{self, File};
 use kernelrt::spec::Language;
 use target_lexicon::{Architecture, Triple};
 
 use crate::console::{self, Messages, Result};
+use crate::depfile;
 use crate::link::{self, Linked};
 use crate::source::{self, Source};
-use crate::{depfile, files};
+use destination::Destination;
 
 /// Compile a file into libraries, a C header, Rust bindings and a manifest.
 #[derive(clap::Args)]
@@ -71,8 +72,7 @@ impl Build {
         if is_web {
             let files = package::web::package(&source.sources, &library, &name)?;
             let files = self.placed(&source, &format!("{name}.wasm"), files)?;
-            let _lock = files::lock(&self.output)?;
-            files::replace(files)?;
+            Destination::lock(&self.output)?.install(&name, &files, &[])?;
         } else {
             self.native(&source, &library, &name, &target)?;
         }
@@ -92,22 +92,10 @@ impl Build {
         };
         let files = self.placed(source, &format!("lib{name}.a"), [object].into_iter().chain(shared).chain(others))?;
 
-        let _lock = files::lock(&self.output)?;
+        let destination = Destination::lock(&self.output)?;
         // What an earlier build wrote and this one does not would no longer match the manifest.
-        let earlier =
-            fs::read(self.output.join(format!("{name}.json"))).ok().and_then(|json| Manifest::parse(&json).ok());
-        let shaders = earlier.into_iter().flat_map(|manifest| manifest.shader_files).map(|name| format!("gpu/{name}"));
-        let optional = shaders.chain([shared_name, format!("{name}.pc")]).map(|name| self.output.join(name));
-        let outdated = Vec::from_iter(optional.filter(|path| files.iter().all(|(written, _)| written != path)));
-
-        files::replace(files)?;
-        for stale in outdated {
-            if let Err(cause) = fs::remove_file(&stale)
-                && cause.kind() != ErrorKind::NotFound
-            {
-                return Err(console::error(format!("cannot remove the outdated {}: {cause}", stale.display())));
-            }
-        }
+        let optional = [destination.earlier_shaders(name), vec![shared_name, format!("{name}.pc")]].concat();
+        destination.install(name, &files, &optional)?;
         notes.iter().for_each(|note| console::note(note));
         Ok(())
     }
