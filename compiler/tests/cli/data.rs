@@ -110,6 +110,38 @@ fn an_output_survives_a_late_fault_and_a_full_disk() {
     }
 }
 
+#[test]
+fn a_file_is_updated_in_place_only_where_no_other_array_is_lost() {
+    let shell = shell();
+    for file in ["m.safetensors", "t.arrow"] {
+        save(&shell, &format!("{file}:weight"), View::from(&[1u8, 2]));
+        shell
+            .run(&format!("kernelc run k.k add {file} 1 -o ./{file} && kernelc run k.k add {file}:weight 1 -o {file}"));
+        shell.says(1, &format!("kernelc run k.k add '[0]' 1 -o {file}"), "`weight` would be lost");
+        assert_eq!(load(&shell, &format!("{file}:weight")), [3, 4]);
+    }
+    let tensor = r#"{"dtype":"U8","shape":[1],"data_offsets":[0,1]}"#;
+    let header = format!(r#"{{"weight":{tensor},"bias":{tensor}}}"#);
+    shell.write("m.safetensors", [&(header.len() as u64).to_le_bytes(), header.as_bytes(), &[5]].concat());
+    let before = shell.files(".");
+    shell.says(1, "kernelc run k.k add m.safetensors:weight 1 -o m.safetensors", "`weight` and 1 more would be lost");
+    assert!(shell.files(".") == before);
+}
+
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[test]
+fn a_file_that_cannot_be_synced_replaces_nothing() {
+    let shell = shell();
+    shell.write("failing.c", "#include <errno.h>\nint fsync(int file) { errno = EIO; return -1; }\n");
+    shell.run("cc -shared -fPIC failing.c -o failing.so && kernelc run k.k add 1 1 -o y.npy");
+    shell.run("kernelc build kernels.k --gpu none");
+    let before = [shell.files("."), shell.files("build")];
+    for command in ["run k.k add 2 2 -o y.npy", "build k.k --name kernels --gpu none"] {
+        shell.says(1, &format!("LD_PRELOAD=$PWD/failing.so kernelc {command}"), "cannot write: Input/output error");
+    }
+    assert!([shell.files("."), shell.files("build")] == before);
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_killed_run_leaves_nothing() {
@@ -142,7 +174,7 @@ fn the_c_api_reads_and_writes_every_kind_of_place() {
 #[test]
 fn pyarrow_gives_and_takes_columns_through_the_c_interface() {
     let shell = Shell::new();
-    if shell.has("$PYTHON -c 'import pyarrow'") {
+    if shell.has("$PYTHON -c 'import numpy, pyarrow'") {
         shell.run(&format!(
             "cc -shared -u kernelrt_from_arrow -u kernelrt_to_arrow '{}' -lm -o io.so",
             archive("io_archive")

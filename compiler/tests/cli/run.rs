@@ -66,6 +66,19 @@ fn negative_literals_are_not_options() {
 }
 
 #[test]
+fn what_numpy_prints_is_a_literal_unless_a_file_has_that_name() {
+    let shell = Shell::new();
+    assert_eq!(
+        shell.run("kernelc run kernels.k axpy 1 '[[ 1. -2.]\n [ 3.  4.]]' '(10, 20)'"),
+        "[[11.0, 18.0],\n [13.0, 24.0]]"
+    );
+    assert_eq!(
+        shell.run("kernelc run kernels.k abs 7 -o y.npy && mv y.npy 1,2 && kernelc run kernels.k abs 1,2"),
+        "7.0"
+    );
+}
+
+#[test]
 fn a_size_comes_from_the_command_line_and_an_inout_from_a_literal() {
     let shell = Shell::new();
     let source = "
@@ -113,6 +126,8 @@ fn wrong_usage_is_2_and_wrong_data_is_1() {
     let cases = [
         (2, "", "Usage:"),
         (2, "run kernels.k axpy 1 2", "`axpy(a, x, y)` takes 3 inputs, not 2"),
+        (2, "run kernels.k abs [1, 2]", "not 2; put a list in quotes"),
+        (1, "run kernels.k abs -1,2,3", "a list needs brackets"),
         (2, "run kernels.k divmod 1 2 -o q.npy", "needs 2 -o, not 1"),
         (2, "run kernels.k abs 1 --threads 0", "--threads"),
         (2, "inspect kernels.k", "try `explain`"),

@@ -94,7 +94,7 @@ impl Bench {
     fn inputs(&self, kernel: &spec::Kernel) -> Result<Vec<Input>> {
         let count = kernel.signature.arguments.iter().filter(|argument| argument.role != Role::Result).count();
         if !self.inputs.is_empty() {
-            run::expect_inputs(kernel, self.inputs.len())?;
+            run::expect_inputs(kernel, &self.inputs)?;
         }
         let read = |index: usize| -> Result<Option<Input>> {
             let Some(word) = self.inputs.get(index).filter(|word| *word != "_") else { return Ok(None) };

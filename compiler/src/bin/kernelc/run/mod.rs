@@ -112,10 +112,12 @@ impl Run {
     fn destinations(&self, kernel: &spec::Kernel) -> Result<Vec<Option<Location>>> {
         let (name, arguments) = (&kernel.name, &kernel.signature.arguments);
         let outputs = arguments.iter().filter(|argument| argument.role != Role::Input).count();
-        expect_inputs(kernel, self.inputs.len())?;
+        expect_inputs(kernel, &self.inputs)?;
         match self.outputs.len() {
             0 => Ok(vec![None; outputs]),
-            given if given == outputs => Ok(self.outputs.iter().map(|word| Some(Location::parse(word))).collect()),
+            given if given == outputs => {
+                Ok(self.outputs.iter().map(|word| Some(output::location(word, &self.inputs))).collect())
+            }
             given => Err(Failure::Usage(format!(
                 "`{name}` needs {outputs} -o, not {given}: one for each result, then one for each inout"
             ))),
@@ -123,12 +125,16 @@ impl Run {
     }
 }
 
-pub fn expect_inputs(kernel: &spec::Kernel, given: usize) -> Result<()> {
+pub fn expect_inputs(kernel: &spec::Kernel, words: &[OsString]) -> Result<()> {
     let parameters = kernel.signature.arguments.iter().filter(|argument| argument.role != Role::Result);
     let parameters = Vec::from_iter(parameters.map(|parameter| &*parameter.name));
+    let given = words.len();
     if given != parameters.len() {
         let (name, names, wanted) = (&kernel.name, parameters.join(", "), counted(parameters.len(), "input"));
-        return Err(Failure::Usage(format!("`{name}({names})` takes {wanted}, not {given}")));
+        let is_cut_short =
+            |word: &OsString| word.to_str().is_some_and(|word| word.matches('[').count() > word.matches(']').count());
+        let hint = if words.iter().any(is_cut_short) { "; put a list in quotes, like '[1, 2, 3]'" } else { "" };
+        return Err(Failure::Usage(format!("`{name}({names})` takes {wanted}, not {given}{hint}")));
     }
     Ok(())
 }

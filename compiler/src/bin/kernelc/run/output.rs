@@ -1,5 +1,6 @@
 //! Where a result or an inout goes.
 
+use std::ffi::{OsStr, OsString};
 use std::ops::Range;
 
 use kernelrt::{Arg, ResultShape};
@@ -8,6 +9,24 @@ use kernelrt_io::{Appender, Array, AtomicFile, Location, Writer};
 use super::input::Input;
 use super::print;
 use crate::console::{self, Result};
+
+/// What an `-o` names. The file of an input that has no other array stands for that array, as it does in the input.
+pub fn location(word: &OsStr, inputs: &[OsString]) -> Location {
+    let file = |location: &Location| match location {
+        Location::File { path, .. } => path.canonicalize().ok(),
+        _ => None,
+    };
+    let mut output = Location::parse(word);
+    let is_an_input =
+        file(&output).is_some() && inputs.iter().any(|input| file(&Location::parse(input)) == file(&output));
+    if is_an_input
+        && let Ok([only]) = output.list().as_deref()
+        && let Location::File { name: name @ None, .. } = &mut output
+    {
+        *name = Some(only.name.clone()).filter(|name| !name.is_empty());
+    }
+    output
+}
 
 pub enum Output {
     /// The kernel writes into the file's pages.
