@@ -17,19 +17,27 @@ FLAGS = "--release --locked -p kernelc -p kernelc-python"
 PLACES = {("kernelc", "bin"): "kernelc/_bin/kernelc", ("kernelc_python", "cdylib"): "kernelc/_native.abi3.so"}
 
 
+def platform_tag(platform: str, machine: str) -> str:
+    """Cargo builds for this machine alone, even under a universal Python. No Arm Mac has a tag before macOS 11."""
+    if platform.startswith("macosx-10.") and machine == "arm64":
+        platform = "macosx-11.0-arm64"
+    return platform.replace("-", "_").replace(".", "_").replace("universal2", machine)
+
+
 class CargoHook(BuildHookInterface[Any]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if version == "editable":
             raise RuntimeError("kernelc has no editable install; leave out -e")
+        if sysconfig.get_config_var("Py_GIL_DISABLED"):
+            raise RuntimeError("kernelc needs a Python with the GIL, and this is a free-threaded build")
         self.stage = tempfile.TemporaryDirectory()
         for built, place in self.build_with_cargo().items():
             copy = shutil.copy(built, self.stage.name)
             subprocess.run(["strip", "-x", "-S", copy], check=True)
             build_data["force_include"][copy] = place
-        platform = (
-            sysconfig.get_platform().replace("-", "_").replace(".", "_").replace("universal2", os.uname().machine)
+        build_data.update(
+            pure_python=False, tag=f"cp311-abi3-{platform_tag(sysconfig.get_platform(), os.uname().machine)}"
         )
-        build_data.update(pure_python=False, tag=f"cp311-abi3-{platform}")
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
         self.stage.cleanup()

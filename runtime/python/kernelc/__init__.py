@@ -9,7 +9,19 @@ array([14., 20.])
 
 """
 
-__all__ = ["CompileError", "CompileWarning", "Library", "call", "kernel", "load", "register_gumath"]
+__all__ = ["CompileError", "CompileWarning", "Library", "UFunc", "call", "kernel", "load", "register_gumath"]
+
+import sys
+import time
+
+from . import _fork
+
+# It would load the native module, whose objects have another layout, and crash.
+if "t" in sys.abiflags:
+    raise ImportError("kernelc needs a Python with the GIL, and this is a free-threaded build")
+
+# A file that was last saved before now is taken to be what an import hook read.
+_IMPORTED_NS = time.time_ns()
 
 # Each name is imported on first use, so the command needs no NumPy and a built library needs no translator.
 TYPE_CHECKING = False
@@ -19,11 +31,13 @@ if TYPE_CHECKING:
     from ._errors import CompileError, CompileWarning
     from ._gumath import register_gumath
     from ._library import Library, load
+    from ._ufunc import UFunc
 else:
     _MODULES = {
         "CompileError": "._errors",
         "CompileWarning": "._errors",
         "Library": "._library",
+        "UFunc": "._ufunc",
         "call": "._call",
         "kernel": "._decorator",
         "load": "._library",
@@ -31,13 +45,12 @@ else:
     }
 
     def __getattr__(name):
-        import importlib
-
         if name == "__version__":
-            return importlib.import_module("importlib.metadata").version(__name__)
+            with _fork.lock:
+                return _fork.imported("importlib.metadata").version(__name__)
         if name not in _MODULES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        value = globals()[name] = getattr(importlib.import_module(_MODULES[name], __name__), name)
+        value = globals()[name] = getattr(_fork.imported(_MODULES[name]), name)
         return value
 
     def __dir__():

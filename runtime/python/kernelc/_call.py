@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from . import _dtypes, _native, _ufunc
+from . import _arrow, _dtypes, _native, _ufunc
 from ._kernel import Kernel
 
 
@@ -21,7 +21,7 @@ def call(
     threads: int | None = None,
     device: Literal["cpu", "gpu"] = "cpu",
 ) -> Any:
-    """Run a kernel on NumPy arrays, Arrow arrays, DLPack tensors, numbers or lists, without copying them.
+    """Run a kernel on NumPy arrays, Arrow columns, DLPack tensors, numbers or lists, without copying them.
 
     Results are pyarrow arrays if an argument is Arrow's, else tensors of the first DLPack argument's library, else
     NumPy's. Several come as a tuple, and none as None.
@@ -45,10 +45,10 @@ def call(
     if any(size < 0 for _, size in named):
         raise ValueError(f"sizes cannot be negative: {sizes}")
 
-    inputs = [_operand(value) for value in args]
-    operands = (*inputs, *[None if value is None else _operand(value) for value in outs])
+    inputs = [_operand(found, value) for value in args]
+    operands = (*inputs, *[None if value is None else _operand(found, value) for value in outs])
     foreign = [value for value in args if type(value) not in _OWN]
-    as_arrow = any(map(_is_arrow, foreign))
+    as_arrow = any(map(_arrow.is_column, foreign))
     image, gpu = found.code(inputs).image, device == "gpu"
     made = iter(_native.call(image, found.name, operands, named, threads or 0, gpu, as_arrow, _dtypes.named))
     results = [_result(next(made), foreign) if value is None else value for value in outs]
@@ -87,21 +87,21 @@ _NUMBERS = {bool, int, float, complex}
 _OWN = {np.ndarray, list, tuple, *_NUMBERS}
 
 
-def _operand(value: Any) -> Any:
+def _operand(kernel: Kernel, value: Any) -> Any:
     """An argument as `_native.call` takes it."""
     if type(value) in _NUMBERS or type(value) is np.ndarray and value.dtype.isnative:
         return value
     if isinstance(value, list | tuple):
         return (np.asarray(value),)
-    if _is_arrow(value):
-        if not hasattr(value, "__arrow_c_array__"):
-            value = value.chunk(0) if value.num_chunks == 1 else value.combine_chunks()
-        return _native.from_arrow(*value.__arrow_c_array__())
+    if _arrow.is_column(value):
+        return _native.from_arrow(*_arrow.capsules(value))
+    _arrow.refuse_missing(kernel.name, value)
     if isinstance(value, np.ndarray) and hasattr(value, "mask"):
         raise TypeError("kernelc.call would ignore the mask of a masked array; pass pyarrow.array(x)")
     if _is_tensor(value):
         return np.from_dlpack(value)
-    with suppress(ValueError):
+    # Polars says RuntimeError where NumPy says ValueError: that it would have to copy.
+    with suppress(ValueError, RuntimeError):
         if (array := np.asarray(value, copy=False)).dtype.isnative and not isinstance(value, np.generic):
             return array
     array = np.asarray(value)
@@ -111,32 +111,18 @@ def _operand(value: Any) -> Any:
     return copy
 
 
-def _is_arrow(value: object) -> bool:
-    return hasattr(value, "__arrow_c_array__") or hasattr(value, "combine_chunks") and hasattr(value, "num_chunks")
-
-
 def _is_tensor(value: object) -> bool:
     return hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray)
 
 
 def _result(made: Any, foreign: Sequence[Any]) -> Any:
     if isinstance(made, tuple):
-        import pyarrow
-
-        return pyarrow.array(_Column(made))
+        return _arrow.to_pyarrow(made)
     for tensor in filter(_is_tensor, foreign):
         if hasattr(tensor, "__array_namespace__"):
             library = tensor.__array_namespace__()
         else:
             library = sys.modules.get(type(tensor).__module__.partition(".")[0])
-        if hasattr(library, "from_dlpack") and not _is_arrow(tensor):
+        if hasattr(library, "from_dlpack") and not _arrow.is_column(tensor):
             return library.from_dlpack(made)
     return made if made.ndim else made[()]
-
-
-class _Column:
-    def __init__(self, capsules: tuple[object, ...]) -> None:
-        self.capsules = capsules
-
-    def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, ...]:
-        return self.capsules

@@ -3,9 +3,10 @@
 import json
 import os
 import warnings
+from contextlib import suppress
 from typing import Any, NamedTuple
 
-from . import _cache
+from . import _cache, _fork
 from .__main__ import BINARY
 from ._code import Code, error_lines
 from ._errors import CompileError, CompileWarning
@@ -64,22 +65,32 @@ def _run(args: list[str], translation: bytes) -> bytes:
 
 def _communicate(command: list[str], request: bytes) -> tuple[int, bytes]:
     """For a command that reads all before it writes. Importing `subprocess` would add half to a first call."""
-    (its_input, ours_to_write), (ours_to_read, its_output) = os.pipe(), os.pipe()
-    with open(ours_to_write, "wb") as writer, open(ours_to_read, "rb") as reader:
-        try:
-            redirections = [(os.POSIX_SPAWN_DUP2, its_input, 0), (os.POSIX_SPAWN_DUP2, its_output, 1)]
-            child = os.posix_spawn(command[0], command, os.environ, file_actions=redirections)
-        finally:
-            os.close(its_input)
-            os.close(its_output)
-        try:
-            with writer:
-                writer.write(request)
+    child, ours_to_read = _start(command, request)
+    try:
+        with open(ours_to_read, "rb") as reader:
             output = reader.read()
-        finally:
-            reader.close()
-            status = os.waitpid(child, 0)[1]
+    finally:
+        status = os.waitpid(child, 0)[1]
     return os.waitstatus_to_exitcode(status), output
+
+
+def _start(command: list[str], request: bytes) -> tuple[int, int]:
+    """Its process and the pipe of its output. A pipe has no end while a child of `fork` could still write to it."""
+    with _fork.lock:
+        (its_input, ours_to_write), (ours_to_read, its_output) = os.pipe(), os.pipe()
+        # If it dies before it has read all, its status says so.
+        with suppress(BrokenPipeError), open(ours_to_write, "wb") as writer:
+            try:
+                redirections = [(os.POSIX_SPAWN_DUP2, its_input, 0), (os.POSIX_SPAWN_DUP2, its_output, 1)]
+                child = os.posix_spawn(command[0], command, os.environ, file_actions=redirections)
+            except OSError:
+                os.close(ours_to_read)
+                raise
+            finally:
+                os.close(its_input)
+                os.close(its_output)
+            writer.write(request)
+    return child, ours_to_read
 
 
 def _place(message: Any) -> tuple[str | None, int | None]:
@@ -90,7 +101,7 @@ def _place(message: Any) -> tuple[str | None, int | None]:
 def _is_unchanged(source: tuple[str, str]) -> bool:
     path, text = source
     try:
-        with open(path, encoding="utf-8-sig", newline="") as file:
-            return file.read() == text
+        with open(path, "rb") as file:
+            return file.read().decode().removeprefix("\ufeff") == text
     except (OSError, ValueError):
         return False

@@ -4,9 +4,7 @@ from collections.abc import Callable, Sequence
 from types import FunctionType
 from typing import Any, overload
 
-import numpy as np
-
-from . import _headers, _ufunc
+from . import _fork, _headers, _ufunc
 from ._call import callable_of
 from ._compile import compile_translation
 from ._errors import briefly
@@ -18,7 +16,7 @@ from ._translate import Translator
 
 
 @overload
-def kernel(function: Callable[..., Any], /, *, contract: bool = False) -> np.ufunc: ...
+def kernel(function: Callable[..., Any], /, *, contract: bool = False) -> _ufunc.UFunc: ...
 @overload
 def kernel(*signatures: str | Sequence[str], contract: bool = False) -> Callable[[Callable[..., Any]], Any]: ...
 def kernel(*args: Any, contract: bool = False) -> Any:
@@ -40,19 +38,22 @@ def kernel(*args: Any, contract: bool = False) -> Any:
     def decorate(function: Callable[..., Any]) -> Any:
         if not isinstance(function, FunctionType):
             raise TypeError(f"@kernel takes a function that is written with `def`, not {function!r}")
-        if signatures:
-            return declare(Source(function), signatures, contract)
-        ufunc = _ufunc.make(Generic(Source(function), contract))
-        # Other kernels may call it as a helper.
-        vars(ufunc)["_function"] = function
-        return ufunc
+        with _fork.lock:
+            source = Source(function)
+            if not signatures:
+                ufunc = _ufunc.make(Generic(source, contract))
+                # Other kernels may call it as a helper.
+                vars(ufunc)["_function"] = function
+                return ufunc
+        return declare(source, signatures, contract)
 
     return decorate
 
 
 def compile_declared(source: Source, signatures: Sequence[str], contract: bool) -> Any:
     translator = Translator()
-    items, overloads = translator.finish(_headers.declared(translator, source, signatures, contract))
+    with _fork.lock:
+        items, overloads = translator.finish(_headers.declared(translator, source, signatures, contract))
     return callable_of(Declared(compile_translation(translation(items + overloads)), source.node.name))
 
 

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from . import _fork
+
 DType = np.dtype[Any]
 
 # NumPy has a DType class for each of these, whose values take the dtype of the arrays that they meet.
@@ -16,7 +18,7 @@ def named(name: str) -> DType:
     if name == "bfloat16":
         try:
             # It teaches NumPy the name.
-            import ml_dtypes  # noqa: F401
+            _fork.imported("ml_dtypes")
         except ImportError as error:
             raise TypeError("NumPy has no bfloat16 without the package ml_dtypes") from error
     return np.dtype(name)

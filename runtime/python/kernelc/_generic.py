@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _dtypes, _headers, _native, _values
+from . import _dtypes, _fork, _headers, _native, _values
 from ._code import Code, Loop
 from ._compile import compile_translation
 from ._kernel import Kernel, agrees, no_loop
@@ -74,7 +74,8 @@ class Generic(Kernel):
         text = self._text
         if isinstance(text, Source):
             translator = Translator()
-            function = translator.function(text)
+            with _fork.lock:
+                function = translator.function(text)
             items, body = translator.finish(function.body)
             text = self._text = function._replace(body=[]), items, body
         return text

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from . import _native
+from . import _fork, _native
 from ._call import kernel_of
 from ._code import Loop
 
@@ -16,8 +16,7 @@ def register_gumath(kernel: Callable[..., Any], name: str | None = None) -> Any:
 
     A kernel without a signature has the loops that its calls so far have needed.
     """
-    import gumath
-
+    gumath = _fork.imported("gumath")
     found = kernel_of(kernel)
     # gumath has no bfloat16.
     loops = [loop for loop in found.loops() if "bfloat16" not in loop.dtypes]

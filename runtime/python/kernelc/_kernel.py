@@ -1,5 +1,6 @@
 """What stands behind a ufunc or a plain callable: a kernel's loops, and how one is chosen."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
@@ -21,6 +22,12 @@ class Kernel(ABC):
     gufunc: str | None
     # Whether a loop takes a Python number as such, and not as a value of the dtype that it is passed in.
     takes_python_numbers: bool
+
+    @property
+    def cores(self) -> list[list[str]]:
+        """The core dimensions of a ufunc's inputs and results."""
+        assert self.gufunc is not None
+        return [core.split(",") if core else [] for core in re.findall(r"\((.*?)\)", self.gufunc)]
 
     @abstractmethod
     def loops(self) -> list[Loop]:

@@ -1,7 +1,5 @@
 """Large calls that NumPy would cut into pieces too small for threads: strided, broadcast or cast ones."""
 
-import re
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -18,7 +16,7 @@ def call(ufunc: np.ufunc, kernel: Kernel, inputs: list[Any], outputs: list[Any])
         return None
     dtypes = ufunc.resolve_dtypes((*(getattr(x, "dtype", type(x)) for x in inputs), *[None] * len(outputs)))
     operands = inputs + outputs
-    outer_ranks = [getattr(x, "ndim", 0) - rank for x, rank in zip(operands, _core_ranks(kernel.gufunc), strict=True)]
+    outer_ranks = [getattr(x, "ndim", 0) - len(core) for x, core in zip(operands, kernel.cores, strict=True)]
     if _is_one_piece(operands, dtypes, outer_ranks):
         return None
 
@@ -41,11 +39,6 @@ def call(ufunc: np.ufunc, kernel: Kernel, inputs: list[Any], outputs: list[Any])
     made = iter(_native.call(code.image, kernel.name, (*args, *outputs), (), 0, False, False, _dtypes.named))
     outputs = [next(made) if out is None else out for out in outputs]
     return outputs[0] if len(outputs) == 1 else tuple(outputs)
-
-
-@cache
-def _core_ranks(gufunc: str) -> list[int]:
-    return [len(re.findall(r"\w+", core)) for core in gufunc.split("(")[1:]]
 
 
 def _is_one_piece(operands: list[Any], dtypes: tuple[Any, ...], outer_ranks: list[int]) -> bool:

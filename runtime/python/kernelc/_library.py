@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
+from . import _fork
+from ._call import callable_of
 from ._code import Code
 from ._errors import briefly
 from ._kernel import Declared
@@ -21,8 +23,6 @@ class Library:
     def __getattr__(self, name: str) -> Any:
         if name not in self.__codes:
             raise AttributeError(f"{self.__path} has no kernel {name!r}; it has {', '.join(self.__codes) or 'none'}")
-        from ._call import callable_of
-
         return vars(self).setdefault(name, callable_of(Declared(self.__codes[name], name)))
 
     def __dir__(self) -> Iterable[str]:
@@ -48,9 +48,7 @@ def load(path: str | os.PathLike[str]) -> Library:
         raise ValueError(f"{path} is a Python module: import it, or load the folder that `kernelc build` makes of it")
     if path.endswith((".o", ".a", ".so", ".dylib")):
         raise ValueError(f"{path} is only a part of what `kernelc build` made; load the folder that it is in")
-    from ._compile import compile_file
-
-    code = compile_file(path)
+    code = _fork.imported("._compile").compile_file(path)
     return Library(path, dict.fromkeys(code.kernels, code))
 
 

@@ -38,6 +38,14 @@ def column_dtype(column: object, /) -> str: ...
 def new_ufunc(name: str, signature: str, inputs: int, outputs: int, types: bytes, dispatcher: object, /) -> np.ufunc:
     """A ufunc with no loops, which calls the methods of a `Dispatcher`."""
 
+class Shortcut:
+    """A call goes to the attribute `ufunc` if its arguments are plain, and otherwise to `_call_foreign`."""
+
+    def __call__(self, /, *args: Any, **options: Any) -> Any: ...
+
+def are_plain(args: tuple[object, ...], options: dict[str, object], /) -> bool:
+    """Whether none can be an array of another library, or of a subclass."""
+
 def add_loop(
     ufunc: np.ufunc,
     classes: tuple[type, ...],

@@ -9,19 +9,24 @@ from itertools import accumulate
 from types import FunctionType
 from typing import Any
 
+from . import _freshness
 from ._errors import CompileError
 from ._text import File, Place
 
 
 class Source:
-    """A function's text as it is now, with its syntax tree."""
+    """The text of a function as Python runs it, with its syntax tree."""
 
     def __init__(self, function: FunctionType) -> None:
         code = function.__code__
         self.function, first = function, code.co_firstlineno
         if code.co_name == "<lambda>":
             raise CompileError("a lambda cannot be compiled; write it with `def`", code.co_filename, first)
-        lines, node = _parse(_lines(function)[first - 1 :], first)
+        whole = _lines(function)
+        lines, node = _parse(whole[first - 1 :], first)
+        if whole and (found := _freshness.first_line(function, whole, node)) != first:
+            first = found
+            lines, node = _parse(whole[first - 1 :], first)
         if isinstance(node, ast.AsyncFunctionDef):
             raise CompileError(f"`{code.co_name}` cannot be compiled: it is `async`", code.co_filename, first)
         if not isinstance(node, ast.FunctionDef) or node.name != code.co_name:

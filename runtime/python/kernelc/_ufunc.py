@@ -1,127 +1,57 @@
-"""Kernels as ufuncs. The native module calls a `Dispatcher` for whatever is not on a call's fast path."""
+"""What the user holds of a kernel that NumPy can express."""
 
-import copyreg
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from . import _dtypes, _large, _native
-from ._code import Loop
-from ._dtypes import PYTHON_NUMBERS
-from ._errors import briefly
+from . import _dispatch, _fork, _native
 from ._kernel import Kernel
 
-Classes = tuple[Any, ...]
 
-# A loop is told by the identity of its descriptors, so Python's numbers have their own.
-_NUMBER_DESCRIPTORS = {number: np.dtype(number, copy=True) for number in PYTHON_NUMBERS}
+def _method(name: str) -> Callable[..., Any]:
+    def method(self: "UFunc", /, *args: Any, **options: Any) -> Any:
+        if _native.are_plain(args, options):
+            return getattr(self.ufunc, name)(*args, **options)
+        return _fork.imported("._foreign").apply(self, name, args, options)
 
-
-def make(kernel: Kernel) -> np.ufunc:
-    assert kernel.gufunc is not None
-    declared = [] if kernel.takes_python_numbers else [loop.dtypes for loop in kernel.loops()]
-    types = bytes(_dtypes.named(name).num for dtypes in declared if "bfloat16" not in dtypes for name in dtypes)
-    counts = len(kernel.parameters), kernel.results
-    ufunc = _native.new_ufunc(kernel.name, kernel.gufunc, *counts, types, Dispatcher(kernel))
-    vars(ufunc).update(_kernel=kernel, __doc__=kernel.doc)
-    return ufunc
+    method.__name__, method.__qualname__, method.__doc__ = name, f"UFunc.{name}", f"As `numpy.ufunc.{name}`."
+    return method
 
 
-class Dispatcher:
-    def __init__(self, kernel: Kernel) -> None:
-        self.kernel = kernel
+class UFunc(_native.Shortcut):
+    """A kernel with the methods, keywords and attributes of a ufunc. `ufunc` is the `numpy.ufunc` inside it.
 
-    @briefly
-    def promote(self, ufunc: np.ufunc, given: Classes, fixed: Classes) -> Classes:
-        """Add the loop for some DType classes to the ufunc, and give the loop's own. NumPy remembers the answer."""
-        kernel, count = self.kernel, ufunc.nin
-        # A reduction leaves the first open.
-        inputs = [self._example(dtype or given[1]) for dtype in given[:count]]
-        if any(fixed):
-            loop = kernel.select_fixed(inputs, [dtype and self._example(dtype).dtype.name for dtype in fixed])
-            inputs = []
-        else:
-            loop = self._select(inputs)
-            if given[0] is None and loop.dtypes[-1] != loop.dtypes[0]:
-                # Each result is the next step's input, so NumPy will cast the first element to its dtype.
-                first, result = _dtypes.named(loop.dtypes[0]), _dtypes.named(loop.dtypes[-1])
-                if not np.can_cast(first, result):
-                    raise TypeError(f"{kernel.name}: cannot reduce {first}, which its result, {result}, does not hold")
-                loop = kernel.select([np.empty((), result)] * count)
+    NumPy's own arrays go straight to that. Other libraries assume too much of a ufunc, so it sees to their arrays first.
+    """
 
-        descriptors = [_dtypes.named(name) for name in loop.dtypes]
-        classes = [type(descriptor) for descriptor in descriptors]
-        for index, dtype in enumerate(given):
-            if fixed[index]:
-                # `longlong` and `long` are one dtype here, and two to NumPy.
-                classes[index], descriptors[index] = fixed[index], np.dtype(fixed[index].type)
-            elif kernel.takes_python_numbers and index < len(inputs) and dtype and dtype.type in PYTHON_NUMBERS:
-                classes[index], descriptors[index] = dtype, _NUMBER_DESCRIPTORS[dtype.type]
-        chosen = tuple(classes)
-        _native.add_loop(ufunc, chosen, tuple(descriptors), loop.code.image, loop.kernel, loop.number)
-        # NumPy looks again only if something has changed.
-        return (*chosen[:count], *[None] * ufunc.nout) if chosen == given else chosen
+    __module__ = "kernelc"
 
-    def _select(self, examples: list[Any]) -> Loop:
-        try:
-            return self.kernel.select(examples)
-        except TypeError as error:
-            message = str(error)
-        # NumPy told only the type of each number, so the zeros that the runtime quotes are not the user's.
-        for zero, number in (("0.0+0.0j", "complex"), ("0.0", "float"), ("0", "int")):
-            message = message.replace(f"the number {zero}", f"a Python {number}")
-        raise TypeError(message)
+    def __init__(self, kernel: Kernel, ufunc: np.ufunc, name: str) -> None:
+        self._kernel, self.ufunc, self.__name__, self.__doc__ = kernel, ufunc, name, kernel.doc
+        self.nin, self.nout, self.nargs, self.signature = ufunc.nin, ufunc.nout, ufunc.nargs, ufunc.signature
+        self.types, self.ntypes, self.identity = ufunc.types, ufunc.ntypes, ufunc.identity
+        self.resolve_dtypes = ufunc.resolve_dtypes
 
-    def _example(self, dtype: Any) -> Any:
-        """A value of a DType class."""
-        if dtype.type in PYTHON_NUMBERS:
-            return dtype.type()
-        example = np.empty((), dtype.type)
-        if _dtypes.name_of(example.dtype) is None:
-            raise TypeError(f"{self.kernel.name}: kernels cannot take the dtype {dtype.type.__name__.rstrip('_')}")
-        return example
+    _call_foreign = _method("__call__")
+    reduce = _method("reduce")
+    accumulate = _method("accumulate")
+    reduceat = _method("reduceat")
+    outer = _method("outer")
+    at = _method("at")
 
-    def call_with_literals(self, ufunc: np.ufunc, values: tuple[Any, ...], keywords: tuple[str, ...] | None) -> Any:
-        """Repeat a call that failed, with lists and numbers in the dtypes of a loop that holds them."""
-        args, options = _split(values, keywords)
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """pandas' `apply` gives an instance of `numpy.ufunc` whole blocks, along any axis. Only elements allow that."""
+        return np.ufunc if self.signature is None else UFunc
 
-        def is_literal(value: object) -> bool:
-            return isinstance(value, list | tuple) or type(value) in PYTHON_NUMBERS
+    def __reduce__(self) -> tuple[Any, ...]:
+        return make, (self._kernel,)
 
-        def example(value: Any) -> object:
-            if is_literal(value):
-                return (np.asarray(value),)
-            dtype = getattr(value, "dtype", None)
-            return np.empty((), dtype.newbyteorder("=")) if isinstance(dtype, np.dtype) else np.asarray(value)
-
-        loop = self.kernel.select([example(value) for value in args[: ufunc.nin]])
-        for index, name in enumerate(loop.dtypes[: ufunc.nin]):
-            if is_literal(args[index]):
-                args[index] = np.asarray(args[index]).astype(_dtypes.named(name))
-        return ufunc(*args, **options)
-
-    def call_large(self, ufunc: np.ufunc, values: tuple[Any, ...], keywords: tuple[str, ...] | None) -> Any:
-        """The results of a large call, or None to leave it to NumPy."""
-        args, options = _split(values, keywords)
-        out = options.pop("out", None)
-        if out is not None:
-            args += out if isinstance(out, tuple) else [out]
-        if len(args) == ufunc.nin:
-            args += [None] * ufunc.nout
-        if options or len(args) != ufunc.nargs:
-            return None
-        return _large.call(ufunc, self.kernel, args[: ufunc.nin], args[ufunc.nin :])
+    def __repr__(self) -> str:
+        return f"<kernel {self._kernel.name!r}>"
 
 
-def _split(values: tuple[Any, ...], keywords: tuple[str, ...] | None) -> tuple[list[Any], dict[str, Any]]:
-    positional = len(values) - len(keywords or ())
-    return list(values[:positional]), dict(zip(keywords or (), values[positional:], strict=True))
-
-
-def _reduce(ufunc: np.ufunc, others: Any = copyreg.dispatch_table[np.ufunc]) -> Any:
-    """NumPy pickles a ufunc by its name, which a worker could not find."""
-    kernel = getattr(ufunc, "_kernel", None)
-    return (make, (kernel,)) if isinstance(kernel, Kernel) else others(ufunc)
-
-
-copyreg.pickle(np.ufunc, _reduce)
+def make(kernel: Kernel) -> UFunc:
+    """Stored pickles name this function."""
+    return UFunc(kernel, _dispatch.new_ufunc(kernel), kernel.name)

@@ -12,7 +12,12 @@ use crate::gil;
 // These run Python's code, so they may wait for the GIL.
 unsafe extern "C-unwind" {
     fn PyObject_GetAttrString(object: *mut ffi::PyObject, name: *const c_char) -> *mut ffi::PyObject;
-    fn PyObject_CallObject(function: *mut ffi::PyObject, args: *mut ffi::PyObject) -> *mut ffi::PyObject;
+    fn PyObject_GetAttr(object: *mut ffi::PyObject, name: *mut ffi::PyObject) -> *mut ffi::PyObject;
+    fn PyObject_Call(
+        function: *mut ffi::PyObject,
+        args: *mut ffi::PyObject,
+        keywords: *mut ffi::PyObject,
+    ) -> *mut ffi::PyObject;
 }
 
 /// An exception is set.
@@ -176,10 +181,23 @@ impl Object {
         unsafe { Object::own(gil::waiting(|| PyObject_GetAttrString(self.as_ptr(), name.as_ptr()))) }
     }
 
+    /// The same, but quick for a name that is interned.
+    pub fn attribute_named(&self, name: &Object) -> Outcome<Object> {
+        // SAFETY: it checks the name's type, and gives a new reference.
+        unsafe { Object::own(gil::waiting(|| PyObject_GetAttr(self.as_ptr(), name.as_ptr()))) }
+    }
+
     pub fn call(&self, args: impl IntoIterator<Item = Object>) -> Outcome<Object> {
         let args = Object::tuple(args.into_iter().map(Ok))?;
-        // SAFETY: it gives a new reference.
-        unsafe { Object::own(gil::waiting(|| PyObject_CallObject(self.as_ptr(), args.as_ptr()))) }
+        // SAFETY: it is a tuple.
+        unsafe { self.forward(args.as_ptr(), ptr::null_mut()) }
+    }
+
+    /// # Safety
+    /// `args` is a tuple, and `keywords` is a dictionary or null.
+    pub unsafe fn forward(&self, args: *mut ffi::PyObject, keywords: *mut ffi::PyObject) -> Outcome<Object> {
+        // SAFETY: the caller's promise, and it gives a new reference.
+        unsafe { Object::own(gil::waiting(|| PyObject_Call(self.as_ptr(), args, keywords))) }
     }
 
     /// Raises this exception.

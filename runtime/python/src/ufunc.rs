@@ -51,7 +51,7 @@ pub type List = *mut *mut PyObject;
 pub struct State {
     name: CString,
     types: Vec<u8>,
-    /// The `Dispatcher` of `kernelc/_ufunc.py`.
+    /// The `Dispatcher` of `kernelc/_dispatch.py`.
     dispatcher: Object,
     numpy_call: Cell<Option<VectorCall>>,
     /// NumPy keeps their addresses during a call.

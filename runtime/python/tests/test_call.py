@@ -143,7 +143,7 @@ def test_dlpack(k):
 
 
 def test_the_gpu(k):
-    if not os.environ.get("CI") and not command("devices").stdout:
+    if not os.environ.get("CI") and "GPU: none" in command("devices").stdout:
         pytest.skip("there is no GPU")
 
     @kernel

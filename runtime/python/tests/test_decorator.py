@@ -41,7 +41,7 @@ def test_without_a_signature_it_compiles_for_the_dtypes_that_it_meets():
         """One line, with "quotes" and a \\."""
         return a * b + c
 
-    assert type(fma) is np.ufunc
+    assert type(fma.ufunc) is np.ufunc
     assert fma.__doc__ == 'One line, with "quotes" and a \\.'
     same(fma([1.0, 2.0], [4.0, 5.0], [10.0, 10.0]), np.float64([14, 20]))
     same(fma(np.float32([1]), 0.5, 2), np.float32([2.5]))

@@ -20,7 +20,7 @@ def softmax(x, axis=-1):
 
 
 def test_kernels_are_ufuncs_where_numpy_has_the_signature(k):
-    assert [name for name in dir(k) if type(getattr(k, name)) is not np.ufunc] == ["append", "repeat", "same"]
+    assert [name for name in dir(k) if not isinstance(getattr(k, name), kernelc.UFunc)] == ["append", "repeat", "same"]
     assert (k.axpy.__name__, k.axpy.nin, k.axpy.nout, k.axpy.signature) == ("axpy", 3, 1, None)
     assert k.axpy.types == ["fff->f", "ddd->d"]
     assert k.softmax.signature == "(N)->(N)"
