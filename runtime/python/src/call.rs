@@ -2,6 +2,7 @@
 
 use std::process;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use kernelrt::{Arg, Complex, Error, ErrorKind, Options};
 use kernelrt_gpu::Device;
@@ -35,11 +36,14 @@ pub fn call([image, kernel, args, sizes, threads, on_gpu, as_arrow, descriptor_o
 
 /// The process's device, which keeps the pipelines that it has made.
 fn gpu() -> kernelrt::Result<&'static Device> {
-    static OPENED: OnceLock<(u32, kernelrt::Result<Device>)> = OnceLock::new();
-    match OPENED.get_or_init(|| (process::id(), Device::open())) {
-        (opener, device) if *opener == process::id() => device.as_ref().map_err(Error::clone),
-        // The driver's threads are gone, so a call would hang.
-        _ => Err(Error::new(ErrorKind::Backend, format_args!("the GPU was opened before a fork; use `spawn`"))),
+    static OPENER: AtomicU32 = AtomicU32::new(0);
+    static OPENED: OnceLock<kernelrt::Result<Device>> = OnceLock::new();
+    match OPENER.compare_exchange(0, process::id(), Relaxed, Relaxed) {
+        // The driver's threads are gone, and so is one that was still opening it, so a call would hang.
+        Err(opener) if opener != process::id() => {
+            Err(Error::new(ErrorKind::Backend, format_args!("the GPU was opened before a fork; use `spawn`")))
+        }
+        _ => OPENED.get_or_init(Device::open).as_ref().map_err(Error::clone),
     }
 }
 

@@ -131,3 +131,21 @@ def test_the_pickles_of_the_first_release():
     assert shift(np.int8([2])).tolist() == [3]
     with pytest.raises(AssertionError, match="negative"):
         shift(-np.ones(1))
+
+
+def test_a_child_never_waits_for_its_parents_gpu(built):
+    code = f"""
+        import os, signal, kernelc
+        def on_gpu():
+            try:
+                kernelc.call(kernelc.load({str(built)!r}).halve, 1, device="gpu")
+            except RuntimeError as error:
+                return str(error)
+        on_gpu()
+        if os.fork() == 0:
+            signal.alarm(50)
+            print(on_gpu())
+        else:
+            os.wait()
+    """
+    assert "opened before a fork" in python(code, KERNELRT_GPU="no such device")
