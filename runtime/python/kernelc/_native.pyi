@@ -1,9 +1,10 @@
 from collections.abc import Callable
-from typing import Any, NewType
+from typing import Any, NewType, TypeVar
 
 import numpy as np
 
 Image = NewType("Image", object)
+Class = TypeVar("Class", bound=type)
 
 def load(object_file: bytes, table: str, quote: Callable[[str, int], str], /) -> Image:
     """Link an object file into memory. `quote` gives what an error shows of a file's line."""
@@ -38,12 +39,10 @@ def column_dtype(column: object, /) -> str: ...
 def new_ufunc(name: str, signature: str, inputs: int, outputs: int, types: bytes, dispatcher: object, /) -> np.ufunc:
     """A ufunc with no loops, which calls the methods of a `Dispatcher`."""
 
-class Shortcut:
-    """A call goes to the attribute `ufunc` if its arguments are plain, and otherwise to `_call_foreign`."""
+def with_shortcut(base: Class, /) -> Class:
+    """`kernelc.UFunc`, a subclass whose call goes to `ufunc` if its arguments are plain, and else to `_call_foreign`."""
 
-    def __call__(self, /, *args: Any, **options: Any) -> Any: ...
-
-def are_plain(args: tuple[object, ...], options: dict[str, object], /) -> bool:
+def are_plain(values: tuple[object, ...], /) -> bool:
     """Whether none can be an array of another library, or of a subclass."""
 
 def add_loop(

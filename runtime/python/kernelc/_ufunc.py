@@ -11,7 +11,7 @@ from ._kernel import Kernel
 
 def _method(name: str) -> Callable[..., Any]:
     def method(self: "UFunc", /, *args: Any, **options: Any) -> Any:
-        if _native.are_plain(args, options):
+        if _native.are_plain((*args, *options.values())):
             return getattr(self.ufunc, name)(*args, **options)
         return _fork.imported("._foreign").apply(self, name, args, options)
 
@@ -19,13 +19,12 @@ def _method(name: str) -> Callable[..., Any]:
     return method
 
 
-class UFunc(_native.Shortcut):
+@_native.with_shortcut
+class UFunc:
     """A kernel with the methods, keywords and attributes of a ufunc. `ufunc` is the `numpy.ufunc` inside it.
 
     NumPy's own arrays go straight to that. Other libraries assume too much of a ufunc, so it sees to their arrays first.
     """
-
-    __module__ = "kernelc"
 
     def __init__(self, kernel: Kernel, ufunc: np.ufunc, name: str) -> None:
         self._kernel, self.ufunc, self.__name__, self.__doc__ = kernel, ufunc, name, kernel.doc
@@ -33,7 +32,7 @@ class UFunc(_native.Shortcut):
         self.types, self.ntypes, self.identity = ufunc.types, ufunc.ntypes, ufunc.identity
         self.resolve_dtypes = ufunc.resolve_dtypes
 
-    _call_foreign = _method("__call__")
+    __call__ = _call_foreign = _method("__call__")
     reduce = _method("reduce")
     accumulate = _method("accumulate")
     reduceat = _method("reduceat")

@@ -42,7 +42,7 @@ macro_rules! functions {
     };
 }
 
-static mut FUNCTIONS: [ffi::PyMethodDef; 12] = functions![
+static mut FUNCTIONS: [ffi::PyMethodDef; 13] = functions![
     c"load" => image::load,
     c"address" => image::address,
     c"signatures" => image::signatures,
@@ -53,6 +53,7 @@ static mut FUNCTIONS: [ffi::PyMethodDef; 12] = functions![
     c"column_dtype" => arrow::dtype,
     c"new_ufunc" => ufunc::new,
     c"add_loop" => method::add_loop,
+    c"with_shortcut" => shortcut::subclass,
     c"are_plain" => shortcut::are_plain,
 ];
 
@@ -72,12 +73,8 @@ static mut MODULE: ffi::PyModuleDef = ffi::PyModuleDef {
 extern "C" fn PyInit__native() -> *mut ffi::PyObject {
     let create = || -> Outcome<Object> {
         numpy::import()?;
-        // SAFETY: the definition is static, and from here on only Python uses it. The module keeps the class.
-        unsafe {
-            let module = Object::own(ffi::PyModule_Create(&raw mut MODULE))?;
-            python::status(ffi::PyModule_AddType(module.as_ptr(), shortcut::class()?.as_ptr().cast()))?;
-            Ok(module)
-        }
+        // SAFETY: the definition is static, and from here on only Python uses it.
+        unsafe { Object::own(ffi::PyModule_Create(&raw mut MODULE)) }
     };
     python::guard(create).map_or(std::ptr::null_mut(), Object::into_ptr)
 }

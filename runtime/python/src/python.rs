@@ -13,11 +13,7 @@ use crate::gil;
 unsafe extern "C-unwind" {
     fn PyObject_GetAttrString(object: *mut ffi::PyObject, name: *const c_char) -> *mut ffi::PyObject;
     fn PyObject_GetAttr(object: *mut ffi::PyObject, name: *mut ffi::PyObject) -> *mut ffi::PyObject;
-    fn PyObject_Call(
-        function: *mut ffi::PyObject,
-        args: *mut ffi::PyObject,
-        keywords: *mut ffi::PyObject,
-    ) -> *mut ffi::PyObject;
+    fn PyObject_CallObject(function: *mut ffi::PyObject, args: *mut ffi::PyObject) -> *mut ffi::PyObject;
 }
 
 /// An exception is set.
@@ -60,6 +56,22 @@ impl Object {
     pub unsafe fn borrow_all<'a>(list: *const *mut ffi::PyObject, count: usize) -> &'a [Object] {
         // SAFETY: the caller's promise, and `Object` is transparent.
         if count == 0 { &[] } else { unsafe { std::slice::from_raw_parts(list.cast(), count) } }
+    }
+
+    /// The positional arguments, whose count is all but the top bit of `flags`, and then a value for each keyword.
+    ///
+    /// # Safety
+    /// These are the arguments of a vectorcall, which lasts for `'a`.
+    pub unsafe fn vectorcall_values<'a>(
+        args: *const *mut ffi::PyObject,
+        flags: usize,
+        keywords: *mut ffi::PyObject,
+    ) -> &'a [Object] {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let named = if keywords.is_null() { 0 } else { ffi::PyTuple_Size(keywords) };
+            Object::borrow_all(args, ((flags as isize & isize::MAX) + named) as usize)
+        }
     }
 
     pub fn as_ptr(&self) -> *mut ffi::PyObject {
@@ -189,15 +201,8 @@ impl Object {
 
     pub fn call(&self, args: impl IntoIterator<Item = Object>) -> Outcome<Object> {
         let args = Object::tuple(args.into_iter().map(Ok))?;
-        // SAFETY: it is a tuple.
-        unsafe { self.forward(args.as_ptr(), ptr::null_mut()) }
-    }
-
-    /// # Safety
-    /// `args` is a tuple, and `keywords` is a dictionary or null.
-    pub unsafe fn forward(&self, args: *mut ffi::PyObject, keywords: *mut ffi::PyObject) -> Outcome<Object> {
-        // SAFETY: the caller's promise, and it gives a new reference.
-        unsafe { Object::own(gil::waiting(|| PyObject_Call(self.as_ptr(), args, keywords))) }
+        // SAFETY: it gives a new reference.
+        unsafe { Object::own(gil::waiting(|| PyObject_CallObject(self.as_ptr(), args.as_ptr()))) }
     }
 
     /// Raises this exception.

@@ -1,69 +1,108 @@
-//! The base class of `kernelc.UFunc`. A `__call__` in Python would add half to the cost of a small call.
+//! The call of a `kernelc.UFunc`. A `__call__` in Python would double the cost of a small one.
 
+use std::ffi::{c_int, c_void};
 use std::ptr::null_mut;
-use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering::Relaxed};
 
-use pyo3_ffi::{self as ffi, PyObject};
+use pyo3_ffi::{self as ffi, PyObject, PyTypeObject};
 
-use crate::numpy;
-use crate::python::{Object, Outcome, guard};
+use crate::python::{Object, Outcome, guard, status};
+use crate::ufunc::VectorCall;
+use crate::{gil, numpy};
+
+// The limited API has these from Python 3.12 on, and 3.11 exports the same.
+const HAVE_VECTORCALL: u32 = 1 << 11;
+unsafe extern "C-unwind" {
+    fn PyObject_Vectorcall(
+        callee: *mut PyObject,
+        args: *const *mut PyObject,
+        flags: usize,
+        keywords: *mut PyObject,
+    ) -> *mut PyObject;
+    fn PyVectorcall_Call(callee: *mut PyObject, args: *mut PyObject, keywords: *mut PyObject) -> *mut PyObject;
+}
 
 /// The interned name `ufunc`, which is never freed.
 static UFUNC: AtomicPtr<PyObject> = AtomicPtr::new(null_mut());
+/// Where an instance has the address of [`call`]: after all that its base has.
+static OFFSET: AtomicUsize = AtomicUsize::new(0);
 
-pub fn class() -> Outcome<Object> {
-    let mut slots =
-        [(ffi::Py_tp_call, call as _), (0, null_mut())].map(|(slot, pfunc)| ffi::PyType_Slot { slot, pfunc });
+/// The native class is the subclass, because in Python 3.11 a class written in Python inherits no vectorcall.
+pub fn subclass([base]: &[Object; 1]) -> Outcome<Object> {
+    let offset = base.attribute(c"__basicsize__")?.to_usize()?;
+    OFFSET.store(offset, Relaxed);
+    let member = ffi::PyMemberDef {
+        name: c"__vectorcalloffset__".as_ptr(),
+        type_code: ffi::Py_T_PYSSIZET,
+        offset: offset as isize,
+        flags: ffi::Py_READONLY,
+        doc: std::ptr::null(),
+    };
+    let mut members = [member, ffi::PyMemberDef::default()];
+    let slots: [(c_int, *mut c_void); 4] = [
+        (ffi::Py_tp_new, new as _),
+        (ffi::Py_tp_call, PyVectorcall_Call as _),
+        (ffi::Py_tp_members, members.as_mut_ptr().cast()),
+        (0, null_mut()),
+    ];
+    let mut slots = slots.map(|(slot, pfunc)| ffi::PyType_Slot { slot, pfunc });
     let mut spec = ffi::PyType_Spec {
-        name: c"kernelc._native.Shortcut".as_ptr(),
-        basicsize: size_of::<PyObject>() as _,
+        name: c"kernelc.UFunc".as_ptr(),
+        basicsize: (offset + size_of::<VectorCall>()) as c_int,
         itemsize: 0,
-        flags: ffi::Py_TPFLAGS_BASETYPE as _,
+        flags: HAVE_VECTORCALL,
         slots: slots.as_mut_ptr(),
     };
-    // SAFETY: both give a new reference, and of the spec Python keeps only the name, which is static.
+    // SAFETY: both give a new reference, and of the spec Python keeps only the names, which are static.
     unsafe {
         UFUNC.store(Object::own(ffi::PyUnicode_InternFromString(c"ufunc".as_ptr()))?.into_ptr(), Relaxed);
-        Object::own(ffi::PyType_FromSpec(&mut spec))
+        let class = Object::own(ffi::PyType_FromSpecWithBases(&mut spec, base.as_ptr()))?;
+        status(ffi::PyObject_SetAttrString(class.as_ptr(), c"__doc__".as_ptr(), base.attribute(c"__doc__")?.as_ptr()))?;
+        Ok(class)
     }
 }
 
-unsafe extern "C" fn call(this: *mut PyObject, args: *mut PyObject, keywords: *mut PyObject) -> *mut PyObject {
-    // SAFETY: Python passes a live instance, a tuple, and a dictionary or null. `class` made the name.
+unsafe extern "C" fn new(class: *mut PyTypeObject, args: *mut PyObject, keywords: *mut PyObject) -> *mut PyObject {
+    // SAFETY: the class is the one above, which has room at the offset.
+    unsafe {
+        let instance = ffi::PyType_GenericNew(class, args, keywords);
+        if !instance.is_null() {
+            instance.byte_add(OFFSET.load(Relaxed)).cast::<VectorCall>().write(call);
+        }
+        instance
+    }
+}
+
+unsafe extern "C-unwind" fn call(
+    this: *mut PyObject,
+    args: *const *mut PyObject,
+    flags: usize,
+    keywords: *mut PyObject,
+) -> *mut PyObject {
+    // SAFETY: Python passes a live instance and the arguments of a vectorcall, and `subclass` made the name.
     let outcome = guard(|| unsafe {
         let this = Object::borrow(this);
-        let callee = match all_are_plain(args, keywords) {
+        let callee = match Object::vectorcall_values(args, flags, keywords).iter().all(holds_plain) {
             true => this.attribute_named(&Object::borrow(UFUNC.load(Relaxed)))?,
             false => this.attribute(c"_call_foreign")?,
         };
-        callee.forward(args, keywords)
+        Object::own(gil::waiting(|| PyObject_Vectorcall(callee.as_ptr(), args, flags, keywords)))
     });
     outcome.map_or(null_mut(), Object::into_ptr)
 }
 
-pub fn are_plain([args, keywords]: &[Object; 2]) -> Outcome<Object> {
-    // SAFETY: the package passes a tuple and a dictionary.
-    Object::bool(unsafe { all_are_plain(args.as_ptr(), keywords.as_ptr()) })
+pub fn are_plain([values]: &[Object; 1]) -> Outcome<Object> {
+    Object::bool(values.items()?.iter().all(holds_plain))
 }
 
-/// # Safety
-/// `args` is a tuple, and `keywords` is a dictionary or null.
-unsafe fn all_are_plain(args: *mut PyObject, keywords: *mut PyObject) -> bool {
-    // SAFETY: the caller's promise. No Python code runs, so the containers keep their items.
-    unsafe {
-        let items = |tuple| (0..ffi::PyTuple_Size(tuple)).map(move |index| ffi::PyTuple_GetItem(tuple, index));
-        // `out` may be a tuple of arrays.
-        let holds_plain =
-            |value| is_plain(value) || ffi::PyTuple_CheckExact(value) != 0 && items(value).all(|it| is_plain(it));
-        let (mut position, mut value) = (0, null_mut());
-        let next_keyword = || (ffi::PyDict_Next(keywords, &mut position, null_mut(), &mut value) != 0).then_some(value);
-        items(args).all(holds_plain) && (keywords.is_null() || std::iter::from_fn(next_keyword).all(holds_plain))
-    }
+/// `out` may be a tuple of arrays.
+fn holds_plain(value: &Object) -> bool {
+    // SAFETY: the object is live.
+    let is_tuple = || unsafe { ffi::PyTuple_CheckExact(value.as_ptr()) } != 0;
+    is_plain(value) || is_tuple() && value.items().is_ok_and(|items| items.iter().all(is_plain))
 }
 
-/// # Safety
-/// The object is live.
-unsafe fn is_plain(object: *mut PyObject) -> bool {
+fn is_plain(value: &Object) -> bool {
     let checks = [
         ffi::PyFloat_CheckExact,
         ffi::PyLong_CheckExact,
@@ -73,10 +112,6 @@ unsafe fn is_plain(object: *mut PyObject) -> bool {
         ffi::PyUnicode_CheckExact,
         ffi::PyType_CheckExact,
     ];
-    // SAFETY: the caller's promise.
-    unsafe {
-        numpy::is_its_own(&Object::borrow(object))
-            || object == ffi::Py_None()
-            || checks.iter().any(|check| check(object) != 0)
-    }
+    // SAFETY: the object is live.
+    numpy::is_its_own(value) || value.is_none() || checks.iter().any(|check| unsafe { check(value.as_ptr()) } != 0)
 }

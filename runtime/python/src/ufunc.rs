@@ -43,7 +43,7 @@ pub struct UFunc {
     process_core_dims: Option<unsafe extern "C" fn(*mut PyObject, *mut isize) -> c_int>,
 }
 
-type VectorCall =
+pub type VectorCall =
     unsafe extern "C-unwind" fn(*mut PyObject, *const *mut PyObject, usize, *mut PyObject) -> *mut PyObject;
 
 pub type List = *mut *mut PyObject;
@@ -168,8 +168,7 @@ unsafe extern "C-unwind" fn call(
         let (state, fields, positional) = (state(ufunc)?, &*ufunc.cast::<UFunc>(), flags as isize & isize::MAX);
         let inputs = Object::borrow_all(args, positional.min(fields.inputs as isize) as usize);
         let ask = |method: &CStr| {
-            let count = positional + if keywords.is_null() { 0 } else { ffi::PyTuple_Size(keywords) };
-            let values = Object::tuple(Object::borrow_all(args, count as usize).iter().cloned().map(Ok))?;
+            let values = Object::tuple(Object::vectorcall_values(args, flags, keywords).iter().cloned().map(Ok))?;
             state.dispatcher.attribute(method)?.call([Object::borrow(ufunc), values, Object::or_none(keywords)])
         };
         if numpy::broadcast_size(inputs) >= LARGE {
