@@ -215,7 +215,8 @@ impl<'a> Emitter<'a> {
             value = code.expression(Expression::Bitcast { expr: value, ty: bits });
         }
         let parameters = self.words(&mut code, Memory::Parameters);
-        let (size, top) = (code.member(parameters, 0), code.word(31));
+        // Before Mesa 26, lavapipe compiles in the values of the parameters that branches test. None tests this one.
+        let (size, top) = (code.member(parameters, self.interface.offset(0) as u32), code.word(31));
         let size = code.load(size);
         let mut zero = code.binary(BinaryOperator::ShiftRight, size, top);
         if to == Scalar::F64 {
