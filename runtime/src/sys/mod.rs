@@ -3,6 +3,8 @@
 //! Rust's standard library would add 350 KiB to a C program, so on Linux the static library does without it. Build that
 //! with `--cfg kernelrt_standalone -C panic=abort -C lto`.
 
+#[cfg(any(test, all(kernelrt_standalone, target_os = "linux")))]
+mod cgroup;
 #[cfg_attr(all(kernelrt_standalone, target_os = "linux"), path = "standalone.rs")]
 #[cfg_attr(not(all(kernelrt_standalone, target_os = "linux")), path = "hosted.rs")]
 mod system;

@@ -1,16 +1,17 @@
 //! The items of `hosted.rs`, from Linux's C library alone.
 
 use alloc::boxed::Box;
+use alloc::vec::Vec;
 use core::alloc::{GlobalAlloc, Layout};
 use core::cell::UnsafeCell;
 use core::convert::Infallible;
-use core::ffi::{CStr, c_char, c_int, c_longlong, c_uint, c_ulong, c_void};
+use core::ffi::{CStr, c_char, c_int, c_uint, c_ulong, c_void};
 use core::ops::{Deref, DerefMut};
 use core::ptr;
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use super::{MESSAGE_BYTES, WORKER_STACK_BYTES};
-use crate::memory::boxed;
+use super::{MESSAGE_BYTES, WORKER_STACK_BYTES, cgroup};
+use crate::memory::{boxed, collect};
 
 /// Room for a pthread mutex, condition variable or attribute set. Zeros initialise the first two, in glibc and musl.
 #[derive(Default)]
@@ -31,7 +32,7 @@ unsafe extern "C" {
     fn write(file: c_int, bytes: *const u8, len: usize) -> isize;
     fn getenv(name: *const c_char) -> *const c_char;
     fn fopen(path: *const c_char, mode: *const c_char) -> *mut c_void;
-    fn fscanf(file: *mut c_void, format: *const c_char, ...) -> c_int;
+    fn fgetc(file: *mut c_void) -> c_int;
     fn fclose(file: *mut c_void) -> c_int;
     fn sched_getaffinity(process: c_int, bytes: usize, mask: *mut u64) -> c_int;
     fn pthread_mutex_lock(mutex: &Opaque) -> c_int;
@@ -144,32 +145,24 @@ pub(crate) fn spawn<T: Sync>(shared: &'static T, run: fn(&'static T)) -> Option<
     }
 }
 
-/// The CPUs that this process may run on, within its container's quota.
+/// The CPUs that this process may run on, within its quota.
 pub(crate) fn cpus() -> Option<usize> {
     let mut mask = [0u64; 128];
     // SAFETY: the mask has that many bytes. A failure leaves it empty.
     unsafe { sched_getaffinity(0, size_of_val(&mask), mask.as_mut_ptr()) };
     let allowed = mask.iter().map(|word| word.count_ones() as usize).sum::<usize>();
-    let [quota, period] = match numbers_in(c"/sys/fs/cgroup/cpu.max") {
-        [0, _] => [c"/sys/fs/cgroup/cpu/cpu.cfs_quota_us", c"/sys/fs/cgroup/cpu/cpu.cfs_period_us"]
-            .map(|path| numbers_in(path)[0]),
-        numbers => numbers,
-    };
-    Some(if quota > 0 && period > 0 { allowed.min((quota / period) as usize) } else { allowed }.max(1))
+    Some(allowed.min(cgroup::cpu_quota(&read).unwrap_or(allowed)).max(1))
 }
 
-/// The numbers that a file starts with, or 0 where it has none.
-fn numbers_in(path: &CStr) -> [c_longlong; 2] {
-    let (mut first, mut second): (c_longlong, c_longlong) = (0, 0);
-    // SAFETY: the format matches the arguments.
+fn read(path: &[u8]) -> Option<Vec<u8>> {
+    let path = collect(path.iter().copied().chain([0])).ok()?;
+    // SAFETY: the path ends with a NUL, and the file is used only while it is open.
     unsafe {
-        let file = fopen(path.as_ptr(), c"re".as_ptr());
-        if !file.is_null() {
-            fscanf(file, c"%lld %lld".as_ptr(), &raw mut first, &raw mut second);
-            fclose(file);
-        }
+        let file = ptr::NonNull::new(fopen(path.as_ptr().cast(), c"re".as_ptr()))?.as_ptr();
+        let text = collect(core::iter::from_fn(|| u8::try_from(fgetc(file)).ok()));
+        fclose(file);
+        text.ok()
     }
-    [first, second]
 }
 
 pub(crate) fn with_variable<T>(name: &CStr, read: impl FnOnce(&[u8]) -> T) -> T {
