@@ -2,7 +2,8 @@
 
 use core::ffi::c_void;
 
-/// A loop, with the strided ABI of NumPy and gumath. It returns 0, or one more than an index into its faults.
+/// A loop, with the strided ABI of NumPy and gumath. It returns 0, one more than an index into its faults, or
+/// [`INTERRUPTED`].
 pub type LoopFn = unsafe extern "C" fn(
     args: *const *mut u8,
     dimensions: *const isize,
@@ -12,6 +13,15 @@ pub type LoopFn = unsafe extern "C" fn(
 
 /// Items `begin..end` of one large core. It returns what a loop does.
 pub type TaskFn = unsafe extern "C" fn(closure: *const c_void, begin: isize, end: isize, context: *mut Context) -> i32;
+
+/// A function that changes no register but the flags, so that a loop keeps its values in place across the call.
+#[cfg(all(target_arch = "x86_64", not(miri)))]
+pub type PollFn = unsafe extern "sysv64" fn(context: *mut Context);
+#[cfg(not(all(target_arch = "x86_64", not(miri))))]
+pub type PollFn = unsafe extern "C" fn(context: *mut Context);
+
+/// The status of a loop that was refused more fuel.
+pub const INTERRUPTED: i32 = -1;
 
 /// A loop's `data`, when that is not null. Each thread has its own. Fields are only ever added at the end.
 #[repr(C)]
@@ -32,6 +42,11 @@ pub struct Context {
         count: isize,
         cost: isize,
     ) -> i32,
+    /// Roughly the operations that a loop or a task may run before it calls `poll`, and then before each later call.
+    /// If `poll` makes it negative, the loop ends. A loop over outer positions with no `for` inside is not counted.
+    pub fuel: i64,
+    /// It may be missing if the fuel is `i64::MAX`.
+    pub poll: Option<PollFn>,
 }
 
 /// One compilation of a loop. A later variant is faster, and needs more of the CPU.

@@ -51,6 +51,9 @@ pub enum ErrorKind {
     Overflow,
     /// An array could not be read or written. Only `kernelrt-io` gives it.
     Io,
+    /// An [`Interrupt`](crate::Interrupt) stopped the call.
+    #[doc(hidden)]
+    Interrupted,
 }
 
 /// A place in a kernel's source. Lines and columns count from 1, and columns count characters.
@@ -106,6 +109,11 @@ impl Error {
             boxed(Report { kind, text: text.0, place }).ok()
         };
         Error(report())
+    }
+
+    #[doc(hidden)]
+    pub fn interrupted() -> Error {
+        Error::new(ErrorKind::Interrupted, format_args!("the call was interrupted"))
     }
 
     pub(crate) fn out_of_memory() -> Error {

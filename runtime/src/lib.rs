@@ -44,6 +44,7 @@ mod context;
 pub mod cpu;
 mod dispatch;
 mod dtype;
+mod float_mode;
 mod library;
 mod memory;
 #[cfg(feature = "ndarray")]
@@ -68,10 +69,12 @@ pub use dtype::DType;
 pub use dtype::Kind;
 pub use element::{BF16, Complex, Element, F16};
 pub use error::{Error, ErrorKind, Location, Result};
-pub use library::{Kernel, Library, ResultShape};
 #[doc(hidden)]
-pub use options::Interpreter;
+pub use float_mode::DefaultFloatMode;
+pub use library::{Kernel, Library, ResultShape};
 pub use options::{Backend, Options};
+#[doc(hidden)]
+pub use options::{Interpreter, Interrupt};
 pub use view::{View, ViewMut};
 
 /// Where Cargo keeps this crate. The compiler's build script takes the sources that it carries from there.

@@ -16,10 +16,15 @@ pub struct Options<'a> {
     threads: usize,
     pub(crate) sizes: &'a [(&'a str, usize)],
     pub(crate) interpreter: Option<Interpreter<'a>>,
+    pub(crate) interrupt: Option<Interrupt<'a>>,
 }
 
 /// Stands in for a kernel's code: the index of a loop, then the arguments of an [`abi::LoopFn`](crate::abi::LoopFn).
 pub type Interpreter<'a> = &'a (dyn Fn(usize, *const *mut u8, *const isize, *const isize, *mut Context) -> i32 + Sync);
+
+/// Whether a call should stop. Each of its threads asks several times a second, and the caller's does so even
+/// while it waits for the others. After one yes, every answer must be yes.
+pub type Interrupt<'a> = &'a (dyn Fn() -> bool + Sync);
 
 /// Which code runs. One that this CPU or the library lacks is an error of the call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -59,6 +64,11 @@ impl<'a> Options<'a> {
     #[doc(hidden)]
     pub fn interpreter(self, interpreter: Interpreter<'a>) -> Options<'a> {
         Options { interpreter: Some(interpreter), ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn interrupt(self, interrupt: Interrupt<'a>) -> Options<'a> {
+        Options { interrupt: Some(interrupt), ..self }
     }
 
     #[inline]

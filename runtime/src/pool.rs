@@ -6,16 +6,20 @@ use alloc::vec::Vec;
 use core::ops::Range;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
+use core::time::Duration;
 use core::{hint, ptr};
 
 use crate::memory::{boxed, reserve};
 use crate::sys::{self, Condvar, Mutex, Panic, Thread};
+use crate::{DefaultFloatMode, Interrupt};
 
 /// The operations that repay waking a thread: some tens of microseconds of vector code.
 pub(crate) const WORK_PER_THREAD: usize = 1 << 18;
 const MAX_THREADS: usize = 1024;
 /// How long a thread polls before it sleeps, which is about what sleeping and waking would cost.
 const SPINS: usize = 1000;
+/// How long a caller that can be interrupted sleeps at a time.
+const NAP: Duration = Duration::from_millis(50);
 
 /// How many threads `work` operations are worth, given a limit that is 0 for one on each CPU.
 #[inline]
@@ -28,7 +32,11 @@ pub(crate) fn threads_for(work: usize, limit: usize) -> usize {
 
 /// Runs `work` once on each of up to `threads` threads, this one among them, and each takes chunks until none is left.
 /// If the pool is busy, this thread takes them all. The first error stops the rest.
-pub(crate) fn share<E: Send>(chunks: Chunks, work: impl Fn(&Chunks) -> Result<(), E> + Sync) -> Result<(), E> {
+pub(crate) fn share<E: Send>(
+    chunks: Chunks,
+    interrupt: Option<Interrupt>,
+    work: impl Fn(&Chunks) -> Result<(), E> + Sync,
+) -> Result<(), E> {
     let failure = Mutex::<Option<E>>::default();
     let job = || {
         if let Err(error) = work(&chunks) {
@@ -37,7 +45,7 @@ pub(crate) fn share<E: Send>(chunks: Chunks, work: impl Fn(&Chunks) -> Result<()
         }
     };
     match Pool::acquire() {
-        Some(pool) => pool.run(chunks.threads - 1, &job),
+        Some(pool) => pool.run(chunks.threads - 1, &job, interrupt),
         None => job(),
     }
     failure.lock().take().map_or(Ok(()), Err)
@@ -132,7 +140,7 @@ impl Pool {
     }
 
     /// Runs `job` here and on any workers that arrive before it ends here, then gives the pool back.
-    fn run(&'static self, helpers: usize, job: &(dyn Fn() + Sync)) {
+    fn run(&'static self, helpers: usize, job: &(dyn Fn() + Sync), interrupt: Option<Interrupt>) {
         let mut state = self.state.lock();
         // A thread that cannot be had only makes the call slower.
         while state.workers.len() < helpers
@@ -149,14 +157,22 @@ impl Pool {
         drop(state);
         (0..helpers.saturating_sub(awake).min(asleep)).for_each(|_| self.job_posted.notify_one());
 
-        let outcome = sys::catch_panic(job);
+        let mut outcome = sys::catch_panic(job);
 
         self.state.lock().job = None;
         spin_until(|| self.active.load(Acquire) == 0);
         let mut state = self.state.lock();
         while self.active.load(Acquire) != 0 {
             state.caller_asleep = true;
-            state = self.job_done.wait(state);
+            state = match interrupt {
+                None => self.job_done.wait(state),
+                Some(interrupt) => {
+                    drop(self.job_done.wait_at_most(state, NAP));
+                    // The workers get the same answer. A panic must wait for them, as they borrow the job.
+                    outcome = outcome.and(sys::catch_panic(|| _ = interrupt()));
+                    self.state.lock()
+                }
+            };
         }
         state.caller_asleep = false;
         let panic = outcome.err().or(state.panic.take());
@@ -180,6 +196,8 @@ impl Pool {
     }
 
     fn serve(&self) {
+        // A thread starts in the mode of the one that made it.
+        let _mode = DefaultFloatMode::enter();
         let mut seen = 0;
         loop {
             spin_until(|| self.posted.load(Relaxed) != seen);

@@ -12,6 +12,7 @@ use std::cell::Cell;
 use std::collections::HashSet;
 use std::ffi::c_void;
 use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Condvar, Mutex, MutexGuard};
 use std::thread::{self, ThreadId};
 use std::time::Duration;
@@ -187,6 +188,26 @@ fn a_panic_on_a_worker_reaches_the_caller_and_spares_the_pool() {
     let call = || kernels::reverse().call_with(&[many_rows()], &options.interpreter(&fail));
     assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(call)).is_err());
     assert_eq!(threads_used(options, many_rows(), 2), 2);
+}
+
+#[test]
+fn a_caller_that_waits_for_a_worker_still_asks_its_interrupt() {
+    let _turn = exclusive();
+    let (meeting, caller, stopped) = (Meeting::default(), thread::current().id(), AtomicBool::new(false));
+    let interrupt = || {
+        stopped.fetch_or(thread::current().id() == caller, Relaxed);
+        stopped.load(Relaxed)
+    };
+    let worker_waits = |_, _, _, _, _| {
+        meeting.attend(2);
+        while thread::current().id() != caller && !stopped.load(Relaxed) {
+            thread::yield_now();
+        }
+        if thread::current().id() == caller { 0 } else { kernelrt::abi::INTERRUPTED }
+    };
+    let options = Options::new().threads(2).interpreter(&worker_waits).interrupt(&interrupt);
+    assert_eq!(kernels::reverse().call_with(&[many_rows()], &options).unwrap_err().kind(), ErrorKind::Interrupted);
+    assert_eq!(threads_used(Options::new().threads(2), many_rows(), 2), 2);
 }
 
 /// Runs an ignored test in a process of its own, and gives what it prints.

@@ -83,7 +83,7 @@ fn every_variant_keeps_the_convention() {
 
         let (x, mut y): (Vec<f64>, _) = ((0..LENGTH).map(|n| n as f64).collect(), vec![0.0; LENGTH]);
         let (args, dimensions, steps) = ([x.as_ptr(), y.as_mut_ptr()], [1, LENGTH], [0usize, 0, 8, 8]);
-        let size = size_of::<abi::Context>();
+        let size = offset_of!(Context, blocks);
         let mut context = Context { size, details: [0; 2], allocate, release, parallel, blocks: vec![], costs: vec![] };
         let arguments = [args.as_ptr() as usize, dimensions.as_ptr() as _, steps.as_ptr() as _, &raw mut context as _];
         // SAFETY: this CPU runs the variant, and the arrays have the sizes and steps that are given.

@@ -192,6 +192,8 @@ pub(crate) enum Callee {
     Free,
     /// The address in the first argument.
     Pointer,
+    /// The same, for a context's `poll`, which takes the context and has no result to use.
+    Poll,
     Shader(Intrinsic),
 }
 

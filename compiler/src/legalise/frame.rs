@@ -28,11 +28,13 @@ pub(super) fn link(function: &Function, target: Target) -> Vec<Function> {
     functions
 }
 
-struct Framer<'a, 'f> {
-    r: Rewriter<'a>,
+pub(super) struct Framer<'a, 'f> {
+    pub r: Rewriter<'a>,
     functions: &'f mut Vec<Function>,
-    target: Target,
-    context: Value,
+    pub target: Target,
+    pub context: Value,
+    /// Where the function keeps its fuel, if it has a use for any.
+    pub tank: Option<Value>,
     /// For each scratch statement, where it keeps its memory.
     scratch: FxHashMap<Value, Scratch>,
     /// Where the list of heap blocks starts, and the function that releases them.
@@ -65,12 +67,12 @@ fn field(b: &mut Builder, base: Value, displacement: usize) -> Access {
     Access { displacement: displacement as i32, ..Access::new(base, b.int(0)) }
 }
 
-fn read(b: &mut Builder, base: Value, displacement: usize) -> Value {
+pub(super) fn read(b: &mut Builder, base: Value, displacement: usize) -> Value {
     let at = field(b, base, displacement);
     b.load(Scalar::I64, at)
 }
 
-fn write(b: &mut Builder, base: Value, displacement: usize, value: Value) {
+pub(super) fn write(b: &mut Builder, base: Value, displacement: usize, value: Value) {
     let at = field(b, base, displacement);
     b.store(value, at);
 }
@@ -124,6 +126,7 @@ impl<'a> Rewrite<'a> for Framer<'a, '_> {
                 self.r.set(*result, address);
             }
             Stmt::Parallel(it) => self.spawn(it),
+            Stmt::For(_) | Stmt::While(_) if let Some(tank) = self.tank => self.paying_loop(stmt, tank),
             _ => self.copy(stmt),
         }
     }
@@ -133,11 +136,12 @@ impl<'a, 'f> Framer<'a, 'f> {
     fn new(old: &'a Function, functions: &'f mut Vec<Function>, target: Target) -> Self {
         let mut r = Rewriter::new(old);
         let context = parameter(&mut r.b, 3);
-        Framer { r, functions, target, context, scratch: FxHashMap::default(), heap: None }
+        Framer { r, functions, target, context, tank: None, scratch: FxHashMap::default(), heap: None }
     }
 
-    /// Sets up the scratch memory of a function's body.
+    /// Sets up the fuel and the scratch memory of a function's body.
     fn prologue(&mut self, body: &Region) {
+        self.take_fuel(body);
         let (mut pending, mut budget) = (vec![body], STACK_BUDGET);
         while let Some(region) = pending.pop() {
             for stmt in &region.stmts {
@@ -177,7 +181,7 @@ impl<'a, 'f> Framer<'a, 'f> {
         self.r.b.finish()
     }
 
-    fn leave(&mut self, status: Value) {
+    pub fn leave(&mut self, status: Value) {
         let b = &mut self.r.b;
         if let Some((list, release)) = self.heap {
             let last = read(b, list, 0);

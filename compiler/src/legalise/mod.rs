@@ -7,6 +7,7 @@ mod expand;
 mod fma;
 mod frame;
 mod masks;
+mod poll;
 mod shuffle;
 mod split;
 

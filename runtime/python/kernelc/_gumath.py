@@ -30,7 +30,7 @@ def register_gumath(kernel: Callable[..., Any], name: str | None = None) -> Any:
     for loop in loops:
         # gumath writes several results without parentheses.
         signature = loop.manifest["signature"].replace("(", "").replace(")", "")
-        address = _native.address(loop.code.image, loop.manifest["symbol"])
+        address = _native.gumath_loop(loop.code.image, loop.manifest["symbol"])
         function = gumath.unsafe_add_kernel(
             name=name or found.name, sig=signature, tag="Strided", vectorize=True, ptr=address
         )

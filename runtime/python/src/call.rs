@@ -8,8 +8,8 @@ use kernelrt::{Arg, Complex, Error, ErrorKind, Options};
 use kernelrt_gpu::Device;
 use pyo3_ffi as ffi;
 
-use crate::gil;
 use crate::image::Image;
+use crate::interrupt::interruptibly;
 use crate::numpy::{self, Strided};
 use crate::python::{Object, Outcome, checked, exactly, raise};
 
@@ -26,8 +26,9 @@ pub fn call([image, kernel, args, sizes, threads, on_gpu, as_arrow, descriptor_o
     let options = Options::new().sizes(&sizes).threads(threads.to_usize()?);
 
     let (on_gpu, as_arrow) = (on_gpu.is_true()?, as_arrow.is_true()?);
-    let run = || if on_gpu { gpu()?.call(kernel, &args, &options) } else { kernel.call_with(&args, &options) };
-    let results = gil::detached(run).map_err(|error| image.raise(&error))?;
+    let run =
+        |options: &Options| if on_gpu { gpu()?.call(kernel, &args, options) } else { kernel.call_with(&args, options) };
+    let results = interruptibly(true, options, run).map_err(|error| image.raise(&error))?;
     Object::tuple(results.into_iter().map(|result| match as_arrow && !result.shape().is_empty() {
         true => crate::arrow::export(result),
         false => numpy::export(result, descriptor_of),

@@ -4,28 +4,31 @@ use std::ffi::c_int;
 
 use pyo3_ffi as ffi;
 
-/// Runs code that uses no object without the GIL, whether or not this thread has it.
-pub fn detached<T>(run: impl FnOnce() -> T) -> T {
-    // Every CPython exports it, although the limited API leaves it out.
-    unsafe extern "C" {
-        safe fn PyGILState_Check() -> c_int;
+/// Until it is dropped this thread does not have the GIL, whether or not it had it.
+pub struct Detached(Option<(ffi::PyGILState_STATE, *mut ffi::PyThreadState)>);
+
+impl Detached {
+    pub fn new() -> Detached {
+        // Every CPython exports it, although the limited API leaves it out.
+        unsafe extern "C" {
+            safe fn PyGILState_Check() -> c_int;
+        }
+        // Only a no can be trusted: once the process has made a subinterpreter, the answer is always yes.
+        // SAFETY: Python called this thread, so it has a state, and it takes the GIL before it lets go.
+        Detached((PyGILState_Check() != 0).then(|| unsafe { (ffi::PyGILState_Ensure(), ffi::PyEval_SaveThread()) }))
     }
-    struct Saved(*mut ffi::PyThreadState);
-    impl Drop for Saved {
-        fn drop(&mut self) {
-            // SAFETY: this thread saved the state.
-            unsafe { ffi::PyEval_RestoreThread(self.0) }
+}
+
+impl Drop for Detached {
+    fn drop(&mut self) {
+        if let Some((state, thread)) = self.0.take() {
+            // SAFETY: each call pairs with one that this thread made in `new`.
+            unsafe {
+                ffi::PyEval_RestoreThread(thread);
+                ffi::PyGILState_Release(state);
+            }
         }
     }
-    // Only a no can be trusted: once the process has made a subinterpreter, the answer is always yes.
-    if PyGILState_Check() == 0 {
-        return run();
-    }
-    attached(|| {
-        // SAFETY: this thread has the GIL.
-        let _saved = Saved(unsafe { ffi::PyEval_SaveThread() });
-        run()
-    })
 }
 
 /// Runs code with the GIL, whether or not this thread has it.

@@ -24,7 +24,15 @@ impl Image {
         self.library.kernel(name.as_str()?).map_err(|error| self.raise(&error))
     }
 
+    pub fn export(&self, symbol: &Object) -> Outcome<*const u8> {
+        export(&self.linked, symbol)
+    }
+
     pub fn raise(&self, error: &Error) -> Raised {
+        // A signal's handler has raised already.
+        if error.kind() == ErrorKind::Interrupted {
+            return Raised;
+        }
         let message = || {
             let Some(place) = error.location() else { return Ok(error.to_string()) };
             let quoted = self.quote.call([Object::text(place.file)?, Object::int(place.line as usize)?])?;
@@ -52,10 +60,6 @@ pub fn load([object, table, quote]: &[Object; 3]) -> Outcome<Object> {
     // SAFETY: `kernelc` wrote the object, and the image lends out the table for no longer than it keeps the code.
     let library = unsafe { Library::from_table(table) }.map_err(|cause| raise(c"ValueError", cause))?;
     Object::capsule(Image { library, linked, quote: quote.clone() })
-}
-
-pub fn address([image, symbol]: &[Object; 2]) -> Outcome<Object> {
-    Object::int(export(&image.held::<Image>()?.linked, symbol)?.expose_provenance())
 }
 
 pub fn signatures([image, kernel]: &[Object; 2]) -> Outcome<Object> {

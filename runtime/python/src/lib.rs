@@ -6,7 +6,9 @@
 mod arrow;
 mod call;
 mod gil;
+mod gumath;
 mod image;
+mod interrupt;
 mod link;
 mod method;
 mod numpy;
@@ -44,7 +46,7 @@ macro_rules! functions {
 
 static mut FUNCTIONS: [ffi::PyMethodDef; 13] = functions![
     c"load" => image::load,
-    c"address" => image::address,
+    c"gumath_loop" => gumath::new_loop,
     c"signatures" => image::signatures,
     c"fits_ufunc" => ufunc::fits,
     c"select" => call::select,
@@ -72,6 +74,7 @@ static mut MODULE: ffi::PyModuleDef = ffi::PyModuleDef {
 #[unsafe(no_mangle)]
 extern "C" fn PyInit__native() -> *mut ffi::PyObject {
     let create = || -> Outcome<Object> {
+        interrupt::find_main_thread()?;
         numpy::import()?;
         // SAFETY: the definition is static, and from here on only Python uses it.
         unsafe { Object::own(ffi::PyModule_Create(&raw mut MODULE)) }

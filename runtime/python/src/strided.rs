@@ -5,7 +5,7 @@ use std::ffi::c_int;
 use kernelrt::spec::{self, Role, Size};
 use kernelrt::{Arg, DType, Kernel, Options, Result, View, ViewMut};
 
-use crate::gil;
+use crate::interrupt::interruptibly;
 
 pub struct Strided<'a> {
     kernel: Kernel<'a>,
@@ -45,35 +45,33 @@ impl<'a> Strided<'a> {
                 dimensions: from_raw_parts(dimensions, 1 + self.signature.dimensions.len()),
                 steps: from_raw_parts(steps, self.step_count),
             };
-            quietly(|| match self.kernel.is_large(self.index, block.dimensions) {
-                true => gil::detached(|| self.run_block(block, true)),
-                false => self.run_block(block, false),
-            })
+            let is_large = self.kernel.is_large(self.index, block.dimensions);
+            quietly(|| interruptibly(is_large, Options::new(), |options| self.run_block(block, is_large, options)))
         }
     }
 
-    unsafe fn run_block(&self, block: Block, is_large: bool) -> Result<()> {
+    unsafe fn run_block(&self, block: Block, is_large: bool, options: &Options) -> Result<()> {
         let Block { args, dimensions, steps } = block;
         let varies = |(argument, &step): (&spec::Argument, &isize)| !argument.outer && step != 0;
         // SAFETY: as for `run`.
         unsafe {
             if self.signature.arguments.iter().zip(steps).any(varies) {
-                self.run_each(block)
+                self.run_each(block, options)
             } else if is_large && dimensions[0] > 1 && !self.is_ordered(block) {
-                self.share(block)
+                self.share(block, options)
             } else {
-                self.kernel.invoke(self.index, args, dimensions, steps)
+                self.kernel.invoke(self.index, args, dimensions, steps, options)
             }
         }
     }
 
     /// NumPy broadcasts a parameter that the loop takes to be shared, so each position is a call of its own.
-    unsafe fn run_each(&self, Block { args, dimensions, steps }: Block) -> Result<()> {
+    unsafe fn run_each(&self, Block { args, dimensions, steps }: Block, options: &Options) -> Result<()> {
         let (mut args, one) = (args.to_vec(), [&[1], &dimensions[1..]].concat());
         let still = [&vec![0; args.len()], &steps[args.len()..]].concat();
         for _ in 0..dimensions[0] {
             // SAFETY: as for `run`, and the pointers are at one of the positions.
-            unsafe { self.kernel.invoke(self.index, &args, &one, &still)? };
+            unsafe { self.kernel.invoke(self.index, &args, &one, &still, options)? };
             args.iter_mut().zip(steps).for_each(|(pointer, &step)| *pointer = pointer.wrapping_offset(step));
         }
         Ok(())
@@ -98,7 +96,7 @@ impl<'a> Strided<'a> {
     }
 
     /// Makes a whole call of the block, which the runtime shares among its threads.
-    unsafe fn share(&self, Block { args, dimensions, steps }: Block) -> Result<()> {
+    unsafe fn share(&self, Block { args, dimensions, steps }: Block, options: &Options) -> Result<()> {
         let mut core_steps = steps[args.len()..].iter().copied();
         let layout = |(argument, &step): (&spec::Argument, &isize)| -> (Vec<usize>, Vec<isize>) {
             let core = argument.core.iter().map(|&dimension| dimensions[1 + dimension] as usize).zip(&mut core_steps);
@@ -115,7 +113,7 @@ impl<'a> Strided<'a> {
                 }
             }
         };
-        self.kernel.call(&(0..args.len()).map(arg).collect::<Result<Vec<_>>>()?).map(drop)
+        self.kernel.call_with(&(0..args.len()).map(arg).collect::<Result<Vec<_>>>()?, options).map(drop)
     }
 
     /// Fills in the computed sizes that are -1, and checks the rest. `sizes` has one for each core dimension.

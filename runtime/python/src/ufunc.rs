@@ -162,6 +162,8 @@ unsafe extern "C-unwind" fn call(
 ) -> *mut PyObject {
     /// Below this many elements, deciding in Python would cost more than threads gain.
     const LARGE: usize = 1 << 18;
+    // NumPy's casts are part of the call.
+    let _mode = kernelrt::DefaultFloatMode::enter();
     // SAFETY: Python passes the positional arguments, whose count is all but the top bit of `flags`, and then a value
     // for each keyword.
     let outcome = guard(|| unsafe {

@@ -7,7 +7,7 @@ use crate::context::Host;
 use crate::number::Number;
 use crate::spec::Role;
 use crate::table::layout::{LoopRecord, SizeRecord};
-use crate::{DType, Kernel, Options, Result, pool};
+use crate::{DType, DefaultFloatMode, Kernel, Options, Result, pool};
 
 /// The most arguments, and the most core steps.
 const LIMIT: usize = 8;
@@ -65,6 +65,7 @@ pub(crate) fn try_direct<'a>(
 }
 
 fn run(kernel: Kernel, args: &[Plain], options: &Options) -> Option<Result<()>> {
+    let _mode = DefaultFloatMode::enter();
     let (loop_index, record) = only_loop(kernel, args)?;
     let (mut pointers, mut numbers) = ([MaybeUninit::uninit(); LIMIT], [MaybeUninit::<[u64; 2]>::uninit(); LIMIT]);
     let (mut dimensions, mut steps, mut ends) = ([-1; 1 + LIMIT], [MaybeUninit::uninit(); 2 * LIMIT], [0; LIMIT]);
@@ -130,15 +131,13 @@ fn run(kernel: Kernel, args: &[Plain], options: &Options) -> Option<Result<()>> 
     if pool::threads_for(work, threads) > 1 {
         return None;
     }
-    let (code, mut host) = (kernel.code(loop_index, options.resolved_backend().ok()?).ok()?, Host::new(threads));
+    let code = kernel.code(loop_index, options.resolved_backend().ok()?).ok()?;
+    let mut host = Host::new(threads, options.interrupt);
     dimensions[0] = positions;
     // SAFETY: every pointer and step was written above, and they describe the arguments.
-    Some(
-        match unsafe { code(pointers.as_ptr().cast(), dimensions.as_ptr(), steps.as_ptr().cast(), host.as_context()) } {
-            0 => Ok(()),
-            status => Err(super::in_kernel(kernel, kernel.fault(loop_index, status, host.context.details))),
-        },
-    )
+    let status =
+        unsafe { code(pointers.as_ptr().cast(), dimensions.as_ptr(), steps.as_ptr().cast(), host.as_context()) };
+    Some(kernel.outcome(loop_index, status, &host).map_err(|error| super::in_kernel(kernel, error)))
 }
 
 /// The first loop with exactly the arguments' dtypes, or else the only one with the arrays'.

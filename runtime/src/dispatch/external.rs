@@ -3,12 +3,13 @@
 use super::{Call, in_kernel};
 use crate::context::Host;
 use crate::memory::Room;
-use crate::{Arg, Kernel, Options, Result, pool};
+use crate::{Arg, DefaultFloatMode, Error, Kernel, Options, Result, pool};
 
 impl Kernel<'_> {
     /// The loop that a call would take. The arguments' shapes do not matter.
     #[doc(hidden)]
     pub fn select(&self, args: &[Arg]) -> Result<usize> {
+        let _mode = DefaultFloatMode::enter();
         let (options, mut room) = (Options::new(), Room::new());
         let call = Call::bind(*self, args, &options, &mut room);
         call.map(|call| call.loop_index).map_err(|error| in_kernel(*self, error))
@@ -28,14 +29,23 @@ impl Kernel<'_> {
     /// The arguments are as the loop ABI requires.
     #[doc(hidden)]
     #[inline]
-    pub unsafe fn invoke(&self, loop_index: usize, args: &[*mut u8], sizes: &[isize], steps: &[isize]) -> Result<()> {
-        let options = Options::new();
-        let code = self.code(loop_index, options.resolved_backend()?)?;
-        let mut host = Host::new(options.resolved_threads()?);
-        // SAFETY: the caller's promise.
-        match unsafe { code(args.as_ptr(), sizes.as_ptr(), steps.as_ptr(), host.as_context()) } {
-            0 => Ok(()),
-            status => Err(in_kernel(*self, self.fault(loop_index, status, host.context.details))),
+    pub unsafe fn invoke(
+        &self,
+        loop_index: usize,
+        args: &[*mut u8],
+        sizes: &[isize],
+        steps: &[isize],
+        options: &Options,
+    ) -> Result<()> {
+        let _mode = DefaultFloatMode::enter();
+        // The caller may make a long call of many short ones.
+        if options.interrupt.is_some_and(|interrupt| interrupt()) {
+            return Err(Error::interrupted());
         }
+        let code = self.code(loop_index, options.resolved_backend()?)?;
+        let mut host = Host::new(options.resolved_threads()?, options.interrupt);
+        // SAFETY: the caller's promise.
+        unsafe { self.run_loop(loop_index, code, &mut host, args, sizes, steps) }
+            .map_err(|error| in_kernel(*self, error))
     }
 }

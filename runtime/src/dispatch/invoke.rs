@@ -20,7 +20,7 @@ pub(super) struct Invoker<'i, 'a> {
     pub pointers: &'i mut [*mut u8],
     pub dimensions: &'i mut [isize],
     pub steps: &'i mut [isize],
-    pub host: Host,
+    pub host: Host<'a>,
     code: Code<'a>,
     /// A bit for each input that is not of the loop's dtype.
     casts: u32,
@@ -30,6 +30,30 @@ pub(super) struct Invoker<'i, 'a> {
 pub(super) enum Code<'a> {
     Native(LoopFn),
     Interpreted(Interpreter<'a>),
+}
+
+impl Code<'_> {
+    /// # Safety
+    /// The arguments are as the loop ABI requires of the call's loop.
+    #[inline(always)]
+    unsafe fn run(
+        self,
+        call: &Call,
+        host: &mut Host,
+        args: &[*mut u8],
+        sizes: &[isize],
+        steps: &[isize],
+    ) -> Result<()> {
+        let Call { kernel, loop_index, .. } = *call;
+        match self {
+            // SAFETY: the caller's promise.
+            Code::Native(code) => unsafe { kernel.run_loop(loop_index, code, host, args, sizes, steps) },
+            Code::Interpreted(interpreter) => {
+                let status = interpreter(loop_index, args.as_ptr(), sizes.as_ptr(), steps.as_ptr(), host.as_context());
+                kernel.outcome(loop_index, status, host)
+            }
+        }
+    }
 }
 
 impl<'a> Call<'_, 'a> {
@@ -64,13 +88,13 @@ impl<'i, 'a> Invoker<'i, 'a> {
             casts |= u32::from(call.operands[index].dtype != call.dtypes[index]) << index;
             call.operands[index].data
         })?;
-        Ok(Invoker { call, pointers, dimensions, steps, host: Host::new(threads), code, casts })
+        Ok(Invoker { call, pointers, dimensions, steps, host: Host::new(threads, call.options.interrupt), code, casts })
     }
 
     /// Has threads, each with a copy of this invoker, `run` the chunks.
     pub fn share(&self, chunks: Chunks, run: &(dyn Fn(&mut Invoker, Range<usize>) -> Result<()> + Sync)) -> Result<()> {
         let (call, code, dimensions, steps) = (self.call, self.code, &*self.dimensions, &*self.steps);
-        pool::share(chunks, |chunks| {
+        pool::share(chunks, call.options.interrupt, |chunks| {
             let (mut pointers, mut own_dimensions, mut own_steps) = (Room::new(), Numbers::new(), Numbers::new());
             let dimensions = own_dimensions.fill(dimensions.len(), |index| dimensions[index])?;
             let steps = own_steps.fill(steps.len(), |index| steps[index])?;
@@ -91,22 +115,8 @@ impl<'i, 'a> Invoker<'i, 'a> {
             if self.casts != 0 {
                 return self.invoke_buffered(count);
             }
-            self.invoke_on(self.pointers.as_ptr(), self.steps.as_ptr(), count)
-        }
-    }
-
-    #[inline(always)]
-    unsafe fn invoke_on(&mut self, pointers: *const *mut u8, steps: *const isize, count: usize) -> Result<()> {
-        self.dimensions[0] = count as isize;
-        let (dimensions, context) = (self.dimensions.as_ptr(), self.host.as_context());
-        let status = match self.code {
-            // SAFETY: as for `invoke`, and the dtypes are the loop's.
-            Code::Native(code) => unsafe { code(pointers, dimensions, steps, context) },
-            Code::Interpreted(interpreter) => interpreter(self.call.loop_index, pointers, dimensions, steps, context),
-        };
-        match status {
-            0 => Ok(()),
-            _ => Err(self.call.kernel.fault(self.call.loop_index, status, self.host.context.details)),
+            self.dimensions[0] = count as isize;
+            self.code.run(self.call, &mut self.host, self.pointers, self.dimensions, self.steps)
         }
     }
 
@@ -181,8 +191,9 @@ impl<'i, 'a> Invoker<'i, 'a> {
                     unsafe { Cast::new(call.operands[index].dtype, call.dtypes[index]).pack(source, axes, *pointer) };
                 }
             }
+            self.dimensions[0] = batch as isize;
             // SAFETY: as for `invoke`, with the buffers in place of the cast inputs.
-            unsafe { self.invoke_on(pointers.as_ptr(), steps.as_ptr(), batch)? };
+            unsafe { self.code.run(call, &mut self.host, pointers, self.dimensions, steps)? };
         }
         Ok(())
     }

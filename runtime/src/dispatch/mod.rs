@@ -9,6 +9,7 @@ mod mismatch;
 mod nest;
 pub mod offload;
 mod overlap;
+mod pieces;
 mod ragged;
 mod select;
 mod sizes;
@@ -23,10 +24,11 @@ use crate::memory::{Room, push};
 use crate::number::Number;
 use crate::spec::Role;
 use crate::view::check_rank;
-use crate::{Arg, Array, DType, Error, Kernel, Options, Result, ResultShape, View};
+use crate::{Arg, Array, DType, DefaultFloatMode, Error, Kernel, Options, Result, ResultShape, View};
 
 #[inline(never)]
 pub(crate) fn call(kernel: Kernel, args: &[Arg], options: &Options) -> Result<Vec<Array>> {
+    let _mode = DefaultFloatMode::enter();
     let run = || {
         let mut room = Room::new();
         let mut call = Call::bind(kernel, args, options, &mut room)?;
@@ -37,6 +39,7 @@ pub(crate) fn call(kernel: Kernel, args: &[Arg], options: &Options) -> Result<Ve
 }
 
 pub(crate) fn result_shapes(kernel: Kernel, args: &[Arg], options: &Options) -> Result<Vec<ResultShape>> {
+    let _mode = DefaultFloatMode::enter();
     let plan = || {
         let mut room = Room::new();
         let call = Call::bind(kernel, args, options, &mut room)?;

@@ -9,7 +9,7 @@ use super::{Call, dense};
 use crate::arg::Source;
 use crate::memory::{Room, collect};
 use crate::table::layout::SizeRecord;
-use crate::{Arg, Array, DType, Kernel, Options, Result, View};
+use crate::{Arg, Array, DType, DefaultFloatMode, Kernel, Options, Result, View};
 
 pub use super::in_kernel;
 
@@ -41,6 +41,7 @@ pub fn plan<T>(
     options: &Options,
     run: impl FnOnce(&Plan) -> Result<T>,
 ) -> Result<Option<T>> {
+    let _mode = DefaultFloatMode::enter();
     let attempt = || {
         let (mut room, mut shape, mut dimensions) = (Room::new(), Numbers::new(), Numbers::new());
         let (mut call, mut scalars) = (Call::bind(kernel, args, options, &mut room)?, Room::new());
@@ -97,6 +98,7 @@ pub fn label(kernel: Kernel, argument: usize) -> impl fmt::Display {
 
 /// A copy in C order, cast safely to `dtype`.
 pub fn converted(view: &View, dtype: DType) -> Result<Array> {
+    let _mode = DefaultFloatMode::enter();
     view.converted(dtype)
 }
 

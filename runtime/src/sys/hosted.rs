@@ -8,6 +8,7 @@ use core::any::Any;
 use core::cell::UnsafeCell;
 use core::ffi::CStr;
 use core::panic::AssertUnwindSafe;
+use core::time::Duration;
 use std::sync::{self, PoisonError};
 use std::{env, panic, thread};
 
@@ -31,6 +32,10 @@ pub(crate) struct Condvar(sync::Condvar);
 impl Condvar {
     pub fn wait<'a, T>(&self, guard: Guard<'a, T>) -> Guard<'a, T> {
         self.0.wait(guard).unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn wait_at_most<'a, T>(&self, guard: Guard<'a, T>, time: Duration) -> Guard<'a, T> {
+        self.0.wait_timeout(guard, time).unwrap_or_else(PoisonError::into_inner).0
     }
 
     pub fn notify_one(&self) {

@@ -5,10 +5,11 @@ use alloc::vec::Vec;
 use core::alloc::{GlobalAlloc, Layout};
 use core::cell::UnsafeCell;
 use core::convert::Infallible;
-use core::ffi::{CStr, c_char, c_int, c_uint, c_ulong, c_void};
+use core::ffi::{CStr, c_char, c_int, c_long, c_uint, c_ulong, c_void};
 use core::ops::{Deref, DerefMut};
 use core::ptr;
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use core::time::Duration;
 
 use super::{MESSAGE_BYTES, WORKER_STACK_BYTES, cgroup};
 use crate::memory::{boxed, collect};
@@ -38,6 +39,8 @@ unsafe extern "C" {
     fn pthread_mutex_lock(mutex: &Opaque) -> c_int;
     fn pthread_mutex_unlock(mutex: &Opaque) -> c_int;
     fn pthread_cond_wait(condition: &Opaque, mutex: &Opaque) -> c_int;
+    fn pthread_cond_timedwait(condition: &Opaque, mutex: &Opaque, deadline: &[c_long; 2]) -> c_int;
+    fn clock_gettime(clock: c_int, time: &mut [c_long; 2]) -> c_int;
     fn pthread_cond_signal(condition: &Opaque) -> c_int;
     fn pthread_cond_broadcast(condition: &Opaque) -> c_int;
     fn pthread_attr_init(attributes: &Opaque) -> c_int;
@@ -100,6 +103,18 @@ impl Condvar {
     pub fn wait<'a, T>(&self, guard: Guard<'a, T>) -> Guard<'a, T> {
         // SAFETY: the guard holds the lock, and the pool waits with only one mutex.
         unsafe { pthread_cond_wait(&self.0, &guard.0.raw) };
+        guard
+    }
+
+    pub fn wait_at_most<'a, T>(&self, guard: Guard<'a, T>, time: Duration) -> Guard<'a, T> {
+        const CLOCK_REALTIME: c_int = 0;
+        let mut now = [0; 2];
+        // SAFETY: as in `wait`, and a `timespec` is seconds and nanoseconds.
+        unsafe {
+            clock_gettime(CLOCK_REALTIME, &mut now);
+            let end = Duration::new(now[0] as u64, now[1] as u32).saturating_add(time);
+            pthread_cond_timedwait(&self.0, &guard.0.raw, &[end.as_secs() as c_long, end.subsec_nanos() as c_long]);
+        }
         guard
     }
 

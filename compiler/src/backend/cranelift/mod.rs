@@ -1,6 +1,7 @@
 //! Legal IR to Cranelift's, and through it to machine code.
 
 mod operation;
+mod poll;
 mod vector;
 
 use cranelift_codegen::control::ControlPlane;
@@ -169,6 +170,7 @@ impl Translator<'_> {
             Stmt::Let(value) => self.values[value.index()] = Some(self.operation(*value)),
             Stmt::Load(value, at) => self.values[value.index()] = Some(self.load(self.function.ty(*value), at)),
             Stmt::Store(value, at) => self.store(*value, at),
+            Stmt::Call { callee: Callee::Poll, args, .. } => self.poll(args[0], args[1]),
             Stmt::Call { result, callee, args } => {
                 self.values[result.index()] = Some(self.call(*result, *callee, args))
             }

@@ -224,6 +224,7 @@ impl Selector<'_> {
             Callee::Malloc => Some(Symbol::Malloc),
             Callee::Free => Some(Symbol::Free),
             Callee::Pointer => None,
+            Callee::Poll => return self.poll(args[0], args[1]),
             Callee::Shader(_) => unreachable!("only a shader calls this"),
         };
         let (kind, address) = match symbol {

@@ -9,6 +9,7 @@ mod encode;
 mod lanes;
 mod machine;
 mod memory;
+mod poll;
 mod scalar;
 mod select;
 mod shuffle;

@@ -10,7 +10,8 @@ use object::{Architecture, BinaryFormat, RelocationTarget, SectionIndex, Section
 use object::{File, Object, ObjectSection, ObjectSymbol, Relocation};
 
 use fix::Fix;
-use mapping::{Mapping, page_size};
+pub use mapping::Mapping;
+use mapping::page_size;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 

@@ -1,15 +1,23 @@
-//! What the runtime offers a loop: scratch memory, and threads for one large core.
+//! What the runtime offers a loop: scratch memory, threads for one large core, and word of an interrupt.
+
+mod poll;
 
 use core::ffi::c_void;
 use core::ptr;
 
-use crate::abi::{Context, TaskFn};
+use crate::Interrupt;
+use crate::abi::{Context, INTERRUPTED, TaskFn};
 use crate::memory::Buffer;
 use crate::pool::{self, Chunks};
 
+/// The operations between a loop's polls: about a millisecond's worth, and far below a second if all miss the cache.
+const FUEL: i64 = 1 << 23;
+/// The most operations, of those that no loop counts, between two questions to an interrupt.
+pub(crate) const UNWATCHED_WORK: usize = 1 << 27;
+
 /// One thread's [`Context`] for one call.
 #[repr(C)]
-pub(crate) struct Host {
+pub(crate) struct Host<'a> {
     /// First, so that the pointer which a loop is given leads back here.
     pub context: Context,
     /// The most threads that `parallel` may use, or 0 for one on each CPU.
@@ -18,6 +26,9 @@ pub(crate) struct Host {
     pub shared_a_core: bool,
     /// Released blocks, kept for the next invocation. Each starts with a `Block`.
     spare: *mut Block,
+    interrupt: Option<Interrupt<'a>>,
+    /// The most operations that may have run since the interrupt was asked.
+    unwatched: usize,
 }
 
 /// Stands in the first cache line of its own buffer, before the bytes that the loop gets.
@@ -26,11 +37,30 @@ struct Block {
     next: *mut Block,
 }
 
-impl Host {
+impl<'a> Host<'a> {
     #[inline]
-    pub fn new(threads: usize) -> Host {
-        let context = Context { size: size_of::<Context>(), details: [0; 2], allocate, release, parallel };
-        Host { context, threads, shared_a_core: false, spare: ptr::null_mut() }
+    pub fn new(threads: usize, interrupt: Option<Interrupt<'a>>) -> Host<'a> {
+        let (fuel, poll) = interrupt.map_or((i64::MAX, None), |_| (FUEL, Some(poll::for_this_cpu())));
+        let context = Context { size: size_of::<Context>(), details: [0; 2], allocate, release, parallel, fuel, poll };
+        Host { context, threads, shared_a_core: false, spare: ptr::null_mut(), interrupt, unwatched: 0 }
+    }
+
+    #[inline]
+    pub fn can_be_interrupted(&self) -> bool {
+        self.interrupt.is_some()
+    }
+
+    /// The status of a loop or a task that has returned, unless the call should now stop. It ran `work` operations
+    /// that it did not count, and perhaps all of its fuel.
+    #[inline]
+    pub fn after(&mut self, status: i32, work: usize) -> i32 {
+        let (0, Some(interrupt)) = (status, self.interrupt) else { return status };
+        self.unwatched = self.unwatched.saturating_add(work).saturating_add(FUEL as usize);
+        if self.unwatched < UNWATCHED_WORK / 2 {
+            return 0;
+        }
+        self.unwatched = 0;
+        if interrupt() { INTERRUPTED } else { 0 }
     }
 
     #[inline]
@@ -83,7 +113,7 @@ impl Host {
     }
 }
 
-impl Drop for Host {
+impl Drop for Host<'_> {
     #[inline]
     fn drop(&mut self) {
         while !self.spare.is_null() {
@@ -102,6 +132,14 @@ unsafe extern "C" fn release(context: *mut Context, block: *mut u8) {
     unsafe { (*context.cast::<Host>()).release(block) }
 }
 
+unsafe extern "C" fn ask(context: *mut Context) {
+    // SAFETY: as in `allocate`.
+    let host = unsafe { &mut *context.cast::<Host>() };
+    if host.interrupt.is_some_and(|interrupt| interrupt()) {
+        host.context.fuel = -1;
+    }
+}
+
 unsafe extern "C" fn parallel(
     context: *mut Context,
     task: TaskFn,
@@ -117,21 +155,23 @@ unsafe extern "C" fn parallel(
     unsafe {
         let threads = pool::threads_for((count as usize).saturating_mul(cost), (*host).threads);
         if threads == 1 || count == 1 {
-            return task(closure, 0, count, context);
+            let status = task(closure, 0, count, context);
+            return (*host).after(status, 0);
         }
         (*host).shared_a_core = true;
-        let closure = closure.expose_provenance();
-        let outcome = pool::share(Chunks::new(0..count as usize, threads, cost), |chunks| {
-            let (mut host, closure) = (Host::new(1), ptr::with_exposed_provenance(closure));
+        let (closure, interrupt) = (closure.expose_provenance(), (*host).interrupt);
+        let outcome = pool::share(Chunks::new(0..count as usize, threads, cost), interrupt, |chunks| {
+            let (mut host, closure) = (Host::new(1, interrupt), ptr::with_exposed_provenance(closure));
             while let Some(items) = chunks.take() {
-                match task(closure, items.start as isize, items.end as isize, host.as_context()) {
+                let status = task(closure, items.start as isize, items.end as isize, host.as_context());
+                match host.after(status, 0) {
                     0 => {}
                     status => return Err((status, host.context.details)),
                 }
             }
             Ok(())
         });
-        let Err((status, details)) = outcome else { return 0 };
+        let Err((status, details)) = outcome else { return (*host).after(0, UNWATCHED_WORK) };
         (*context).details = details;
         status
     }
