@@ -21,6 +21,7 @@ mod program;
 mod shaders;
 mod signature;
 mod source;
+mod stack;
 mod syntax;
 mod table;
 mod target;
@@ -36,7 +37,5 @@ pub use load::Loaded;
 pub use program::Program;
 pub use shaders::add_shaders;
 pub use source::{Sources, Span};
+pub use stack::STACK_BYTES;
 pub use table::{SuppliedTable, Table};
-
-/// The stack that a thread needs to parse, compile or interpret any program within the limits.
-pub const STACK_BYTES: usize = 1 << 30;

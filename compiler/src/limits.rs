@@ -16,5 +16,7 @@ pub const CONSTANT_BITS: u64 = 4096;
 pub const TABLE_BYTES: usize = 64 << 20;
 /// Loops of one kernel, over all its overloads.
 pub const LOOPS: usize = 1024;
+/// Branches and loops inside each other after inlining. A chain of `elif`s or early exits counts as a few.
+pub const INLINED_NESTING: usize = 20_000;
 /// Operations in one loop after inlining.
 pub const OPERATIONS: usize = 1_000_000;

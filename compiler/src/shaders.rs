@@ -2,6 +2,7 @@
 
 use kernelrt::DType;
 use kernelrt::spec::{Fault, Language, Shader, Signature};
+use rustc_hash::FxHashMap;
 
 use crate::backend::{Error, gpu};
 use crate::check::{self, Floats};
@@ -37,12 +38,14 @@ fn add_with(
 ) -> Vec<Diagnostic> {
     let mut errors = Vec::new();
     let exports = if languages.is_empty() { Vec::new() } else { signature::resolve(program, &mut Vec::new()) };
+    let exports: FxHashMap<&str, _> = exports.iter().map(|export| (&*export.name, &export.instances)).collect();
     library.omissions.clear();
     for (kernel_index, kernel) in library.kernels.iter_mut().enumerate() {
-        let instances = exports.iter().filter(|export| export.name == kernel.name).flat_map(|export| &export.instances);
+        let instances = exports.get(&*kernel.name).copied().into_iter().flatten();
         for (loop_index, (instance, one_loop)) in instances.zip(&mut kernel.loops).enumerate() {
             let function = lower_for_gpu(program, &kernel.signature, instance);
-            let mut status = |fault: &ir::Fault| status_of(locate(sources, fault), &mut one_loop.faults);
+            let mut status_of = numbering(&mut one_loop.faults);
+            let mut status = |fault: &ir::Fault| status_of(locate(sources, fault));
             let outcomes = backend(&function, &kernel.signature, &instance.dtypes, &mut status, languages);
             one_loop.shaders.clear();
             for (outcome, &language) in outcomes.into_iter().zip(languages) {
@@ -74,11 +77,16 @@ fn lower_for_gpu(program: &Program, signature: &Signature, instance: &Instance<'
     single.or_else(|| lowered(Floats::Double)).expect("the loop was compiled before")
 }
 
-/// A fault's place among a loop's, counting from 1. One that only a GPU has is added.
-fn status_of(fault: Fault, faults: &mut Vec<Fault>) -> u32 {
-    let known = faults.iter().position(|known| *known == fault);
-    faults.extend(known.is_none().then_some(fault));
-    known.map_or(faults.len(), |index| index + 1) as u32
+/// Gives a fault's place among a loop's, counting from 1. One that only a GPU has is added.
+fn numbering(faults: &mut Vec<Fault>) -> impl FnMut(Fault) -> u32 {
+    let mut statuses: FxHashMap<Fault, u32> = FxHashMap::default();
+    faults.iter().zip(1..).for_each(|(fault, status)| _ = statuses.entry(fault.clone()).or_insert(status));
+    move |fault| {
+        *statuses.entry(fault).or_insert_with_key(|fault| {
+            faults.push(fault.clone());
+            faults.len() as u32
+        })
+    }
 }
 
 #[cfg(test)]

@@ -130,7 +130,7 @@ impl<'a> Checker<'a> {
 
     fn at<T>(&mut self, span: Span, check: impl FnOnce(&mut Self) -> T) -> T {
         let outer = std::mem::replace(&mut self.span, span);
-        let result = check(self);
+        let result = crate::stack::deeper(|| check(self));
         self.span = outer;
         result
     }

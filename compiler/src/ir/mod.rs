@@ -15,7 +15,7 @@ mod verify;
 use kernelrt::spec::FaultKind;
 use smallvec::SmallVec;
 
-pub(crate) use builder::{Build, Builder};
+pub(crate) use builder::{Build, Builder, Foreseen};
 pub(crate) use interpret::interpret;
 pub(crate) use linear::Linear;
 pub(crate) use op::{ANY_LANE, Binary, Compare, Op, Scalar, Type, Unary};

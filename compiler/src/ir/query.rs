@@ -101,6 +101,11 @@ impl Region {
         }
     }
 
+    /// How many regions enclose its deepest statement.
+    pub fn nesting(&self) -> usize {
+        self.stmts.iter().flat_map(Stmt::regions).map(|inner| 1 + inner.nesting()).max().unwrap_or(0)
+    }
+
     /// Whether a statement at any depth passes a test.
     pub fn contains(&self, test: &impl Fn(&Stmt) -> bool) -> bool {
         self.stmts.iter().any(|stmt| test(stmt) || stmt.regions().any(|region| region.contains(test)))

@@ -1,6 +1,7 @@
 //! The frame of a pass: it copies a function into a builder, and the pass steps in where it wants a change.
 
 use super::*;
+use crate::stack::deeper;
 
 pub(crate) struct Rewriter<'a> {
     pub old: &'a Function,
@@ -86,7 +87,7 @@ pub(crate) trait Rewrite<'a>: Build {
     /// Rewrites a region's statements here, and returns what it yields.
     fn region(&mut self, region: &'a Region, params: &[Value]) -> Values {
         self.rewriter().set_all(&region.params, params);
-        region.stmts.iter().for_each(|stmt| self.stmt(stmt));
+        deeper(|| region.stmts.iter().for_each(|stmt| self.stmt(stmt)));
         self.rewriter().get_all(&region.yields)
     }
 

@@ -7,7 +7,8 @@ use smallvec::smallvec;
 
 use super::{Closure, Lowerer, Val};
 use crate::check::tree::LOOP_COST;
-use crate::ir::{Build, Compare, Scalar, Value, Values};
+use crate::ir::{Binary, Build, Compare, Foreseen, Scalar, Value, Values};
+use crate::stack::deeper;
 use crate::table::Table;
 
 #[derive(Clone)]
@@ -140,9 +141,15 @@ impl<'a> Lowerer<'a> {
             let first = |this: &mut Self| {
                 this.apply(&closure, &[zero]).array().map(|row| row.shape.clone()).unwrap_or_default()
             };
-            let row = self.without_effects(first).unwrap_or_else(|| {
+            let foreseen = self.without_effects(first);
+            let certain = foreseen.iter().map(|size| size.filter(|size| size.is_certain).map(|size| size.value));
+            let row = certain.collect::<Option<Values>>().unwrap_or_else(|| {
+                // With no rows, a size is what any row would have, or 0 if only the row's data could say.
+                let guess =
+                    |size: &Option<Foreseen>| self.b.binary(Binary::Max, size.map_or(zero, |size| size.value), zero);
+                let guessed: Values = foreseen.iter().map(guess).collect();
                 let exists = self.b.compare(Compare::Lt, zero, shape[0]);
-                self.when(exists, &vec![zero; row_rank], first)
+                self.when(exists, &guessed, first)
             });
             shape.extend(row);
         }
@@ -166,7 +173,7 @@ impl<'a> Lowerer<'a> {
                     None => axis.start,
                 };
                 let at: Values = axes.iter().map(position).collect();
-                self.element(inner, &at)
+                deeper(|| self.element(inner, &at))
             }
             Source::Generate { closure, .. } if closure.lambda.params.len() == at.len() => {
                 self.apply(closure, at).parts()
@@ -194,7 +201,7 @@ impl<'a> Lowerer<'a> {
     fn element_of(&mut self, value: &Val<'a>, at: &[Value]) -> Values {
         match value {
             Val::Number(parts) => parts.clone(),
-            Val::Array(array) => self.element(array, at),
+            Val::Array(array) => deeper(|| self.element(array, at)),
         }
     }
 

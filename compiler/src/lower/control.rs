@@ -6,6 +6,7 @@ use super::array::{Array, Source, Storage, View};
 use super::{Lowerer, Val, usage};
 use crate::check::tree::{self, Exit, Header, Lambda, Local, Loop, Stmt, StmtKind};
 use crate::ir::{Binary, Build, Compare, LoopKind, Origin, Scalar, Value, Values};
+use crate::stack::deeper;
 
 /// A `for` statement of a constant length is unrolled up to this length, or four times it if its body is tiny.
 const UNROLLED_LENGTH: i128 = 16;
@@ -30,11 +31,15 @@ impl<'a> Lowerer<'a> {
     pub(super) fn body(&mut self, lambda: &'a Lambda) {
         self.declare(&lambda.joined);
         self.set_flags(&FLAGS, false);
-        self.blocks(vec![&lambda.body]);
+        self.block(&lambda.body);
     }
 
-    /// Lowers a stack of blocks, the last first.
-    fn blocks(&mut self, mut pending: Vec<&'a [Stmt]>) {
+    fn block(&mut self, block: &'a [Stmt]) {
+        self.blocks(vec![block], &[]);
+    }
+
+    /// Lowers a stack of blocks, the last first. Together they end by assigning `arriving`.
+    fn blocks(&mut self, mut pending: Vec<&'a [Stmt]>, arriving: &[Local]) {
         while let Some(block) = pending.pop() {
             let Some((stmt, rest)) = block.split_first() else { continue };
             pending.extend((!rest.is_empty()).then_some(rest));
@@ -47,17 +52,16 @@ impl<'a> Lowerer<'a> {
                     let side = |taken| if taken { &then[..] } else { &otherwise[..] };
                     // If one side always leaves, what follows belongs to the other, and needs no flag.
                     if self.usage.always_leaves(then) || self.usage.always_leaves(otherwise) {
-                        return self.branch(self.scalar(*condition), |this, taken| {
-                            this.blocks([&pending[..], &[side(taken)]].concat());
+                        return self.branch(self.scalar(*condition), arriving, |this, taken| {
+                            this.blocks([&pending[..], &[side(taken)]].concat(), arriving);
                         });
                     }
-                    self.declare(joined);
-                    self.branch(self.scalar(*condition), |this, taken| this.blocks(vec![side(taken)]));
+                    self.branch(self.scalar(*condition), joined, |this, taken| this.blocks(vec![side(taken)], joined));
                     self.settle(joined);
                 }
                 StmtKind::Loop(it) => self.repeat(it),
                 StmtKind::Leave(exit, moves) => {
-                    self.blocks(moves.get().map(Vec::as_slice).into_iter().collect());
+                    self.block(moves.get().map_or(&[], Vec::as_slice));
                     let flags = match exit {
                         Exit::Continue => &FLAGS[..1],
                         Exit::Break => &FLAGS[..2],
@@ -67,10 +71,13 @@ impl<'a> Lowerer<'a> {
                 }
                 _ => self.simple(stmt, rest),
             }
-            if self.b.bits(self.flag(Variable::Left)) != Some(0) {
-                return self.unless(Variable::Left, |this| {
+            // A path that has left never reads the numbers that arrive, so a branch can stay the last of its side.
+            let only_arrives = matches!(pending[..], [[Stmt { kind: StmtKind::Move(_), .. }]])
+                && arriving.iter().map(|&local| self.kernel.local(local).rank).max() == Some(0);
+            if self.b.bits(self.flag(Variable::Left)) != Some(0) && !pending.is_empty() && !only_arrives {
+                return self.unless(Variable::Left, arriving, |this| {
                     this.set_flags(&FLAGS, false);
-                    this.blocks(std::mem::take(&mut pending));
+                    this.blocks(std::mem::take(&mut pending), arriving);
                 });
             }
         }
@@ -93,29 +100,44 @@ impl<'a> Lowerer<'a> {
         self.frame.variables.values_mut().flatten().zip(state).for_each(|(slot, &value)| *slot = value);
     }
 
-    fn branch(&mut self, condition: Value, mut side: impl FnMut(&mut Self, bool)) {
+    /// The locals that are `arriving` become variables only as a side ends. Were they declared first, each `elif`
+    /// would carry those of all the branches before it.
+    fn branch(&mut self, condition: Value, arriving: &[Local], mut side: impl FnMut(&mut Self, bool)) {
         let before = self.state();
         let after = self.either(condition, false, |this, taken| {
             this.set_state(&before);
-            side(this, taken);
-            this.state()
+            deeper(|| side(this, taken));
+            let arrive =
+                |&local| this.frame.variables.remove(&Variable::Local(local)).unwrap_or_else(|| this.blank(local));
+            let arrived: Values = arriving.iter().flat_map(arrive).collect();
+            this.state().into_iter().chain(arrived).collect()
         });
         self.set_state(&after);
+        let mut arrived = after.into_iter().skip(before.len());
+        for &local in arriving {
+            let count = self.blank(local).len();
+            self.frame.variables.insert(Variable::Local(local), arrived.by_ref().take(count).collect());
+        }
     }
 
-    fn unless(&mut self, flag: Variable, mut then: impl FnMut(&mut Self)) {
-        self.branch(self.flag(flag), |this, is_set| {
+    fn unless(&mut self, flag: Variable, arriving: &[Local], mut then: impl FnMut(&mut Self)) {
+        self.branch(self.flag(flag), arriving, |this, is_set| {
             if !is_set {
                 then(this);
             }
         });
     }
 
-    /// Starts variables, with values that no path that reads them keeps.
+    /// A value that no path that reads the local keeps.
+    fn blank(&mut self, local: Local) -> Values {
+        let tree::LocalInfo { dtype, rank, .. } = *self.kernel.local(local);
+        if rank == 0 { self.zero(dtype) } else { smallvec![self.b.int(0); 2 + 2 * rank] }
+    }
+
+    /// Starts variables.
     pub(super) fn declare(&mut self, locals: &[Local]) {
         for &local in locals {
-            let tree::LocalInfo { dtype, rank, .. } = *self.kernel.local(local);
-            let values = if rank == 0 { self.zero(dtype) } else { smallvec![self.b.int(0); 2 + 2 * rank] };
+            let values = self.blank(local);
             self.frame.variables.insert(Variable::Local(local), values);
         }
     }
@@ -158,7 +180,7 @@ impl<'a> Lowerer<'a> {
         let span = self.span;
         self.declare(&it.carried);
         self.declare(&it.joined);
-        self.blocks(vec![&it.entry]);
+        self.block(&it.entry);
         let stops = usage::may_stop(&it.body);
         match &it.header {
             Header::Count { index, length } if !stops => self.count(it, *index, self.scalar(*length)),
@@ -181,9 +203,9 @@ impl<'a> Lowerer<'a> {
         if !usage::may_return(&it.body) {
             self.set_flags(&[Variable::Returned], false);
         }
-        self.unless(Variable::Stopped, |this| {
+        self.unless(Variable::Stopped, &[], |this| {
             this.set_flags(&[Variable::Left], false);
-            this.blocks(vec![&it.exhausted]);
+            this.block(&it.exhausted);
         });
         let returned = self.flag(Variable::Returned);
         self.frame.variables.extend(FLAGS.map(|flag| (flag, smallvec![returned])));
@@ -202,7 +224,7 @@ impl<'a> Lowerer<'a> {
             }
             Header::While { test, condition } => {
                 this.set_flags(&FLAGS, false);
-                this.with_carried_memory(|this| this.blocks(vec![test]));
+                this.with_carried_memory(|this| this.block(test));
                 smallvec![this.scalar(*condition)]
             }
         })[0]
@@ -232,7 +254,7 @@ impl<'a> Lowerer<'a> {
     fn iteration(&mut self, it: &'a Loop, state: &[Value]) -> Values {
         self.set_state(state);
         self.set_flags(&FLAGS, false);
-        self.with_carried_memory(|this| this.blocks(vec![&it.body]));
+        self.with_carried_memory(|this| this.block(&it.body));
         self.state()
     }
 

@@ -10,7 +10,8 @@ use super::{Frame, Lowerer, Val};
 use crate::check::tree;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Binary, Build, Builder, Compare, Free, Function, LoopKind, Op, Origin, Scalar, Unary, Value, Values};
-use crate::limits::OPERATIONS;
+use crate::limits::{INLINED_NESTING, OPERATIONS};
+use crate::optimise::{cut_chains, remove_dead_code};
 use crate::signature::Instance;
 
 pub(crate) fn lower(
@@ -39,7 +40,15 @@ pub(crate) fn lower(
         let message = format!("with its helpers inlined, this kernel is past the limit of {OPERATIONS} operations");
         return Err(vec![Diagnostic::error(span, message)]);
     }
-    if lowerer.errors.is_empty() { Ok(lowerer.b.finish()) } else { Err(lowerer.errors) }
+    if !lowerer.errors.is_empty() {
+        return Err(lowerer.errors);
+    }
+    let function = cut_chains(remove_dead_code(lowerer.b.finish()));
+    if function.body.nesting() > INLINED_NESTING {
+        let message = format!("with its helpers inlined, this kernel nests past the limit of {INLINED_NESTING}");
+        return Err(vec![Diagnostic::error(span, message)]);
+    }
+    Ok(function)
 }
 
 /// An argument at every outer position.

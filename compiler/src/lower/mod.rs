@@ -30,6 +30,7 @@ use crate::diagnostic::Diagnostic;
 use crate::ir::{Binary, Build, Builder, Op, Scalar, Unary, Value, Values};
 use crate::limits::OPERATIONS;
 use crate::source::Span;
+use crate::stack::deeper;
 
 struct Lowerer<'a> {
     b: Builder,
@@ -254,7 +255,7 @@ impl<'a> Lowerer<'a> {
             self.declare(&lambda.results);
         } else {
             self.find_destinations(lambda);
-            self.body(lambda);
+            deeper(|| self.body(lambda));
         }
         let results = lambda.results.iter().map(|&result| self.get(result)).collect();
         (self.frame, self.span) = (caller, span);

@@ -1,6 +1,7 @@
 //! The passes that every target shares. Folding, common subexpressions and loop-invariant motion happen whenever a
 //! function is copied through the builder, so each pass here does those too.
 
+mod chains;
 mod dead;
 mod divergence;
 mod facts;
@@ -10,6 +11,7 @@ mod plan;
 mod ranges;
 mod sink;
 
+pub(crate) use chains::cut_chains;
 pub(crate) use dead::remove_dead_code;
 pub(crate) use divergence::{Divergence, Pattern};
 pub(crate) use facts::intervals;

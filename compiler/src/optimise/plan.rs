@@ -5,6 +5,11 @@ use super::{Divergence, Pattern};
 use crate::ir::*;
 use crate::source::Span;
 
+/// Each level keeps a mask alive through all those inside it. Only inlining can nest a loop's body deeper than this.
+const VECTOR_NESTING: usize = 500;
+/// A body that costs more than this is compiled only once, as scalars.
+const VECTOR_COST: u32 = 100_000;
+
 /// What was decided for one loop.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Decision {
@@ -157,6 +162,9 @@ fn judge(function: &Function, it: &For) -> Verdict {
 }
 
 fn obstacle(function: &Function, body: &Region, divergence: &Divergence<'_>) -> Option<&'static str> {
+    if function.static_cost(body) > VECTOR_COST || body.nesting() > VECTOR_NESTING {
+        return Some("its body is too large, or nests too deeply");
+    }
     let mut found = None;
     body.walk(&mut |stmt| {
         let reason = match stmt {

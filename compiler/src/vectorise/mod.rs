@@ -124,14 +124,18 @@ impl<'a> Vectoriser<'a> {
         let run = |this: &mut Self, known: &[(Value, i64)], strides, stages: &[(u16, Tail)]| {
             let steps = &[&shape.shared_steps, known].concat();
             let start = state[0];
-            let state = if known == shape.dense_steps { this.stream(widened, steps, state, end) } else { state.into() };
+            let state = if known == shape.dense_steps && !shape.is_huge {
+                this.stream(widened, steps, state, end)
+            } else {
+                state.into()
+            };
             let striped = [(stripes, if widened.free.is_uneven { Tail::Masks } else { Tail::Leaves })];
             let stages = if stripes > 1 { &striped } else { stages }.iter();
             stages.fold(state, |state: Values, &(lanes, tail)| {
                 this.stage(widened, &Stage { lanes, tail, steps, strides, streams: false }, &state, start..end)
             })
         };
-        let is_dense = self.have_values(&shape.dense_steps);
+        let is_dense = if shape.is_huge { self.r.b.bool(false) } else { self.have_values(&shape.dense_steps) };
         self.either(is_dense, false, |this, is_dense| {
             if is_dense {
                 let stages = [(shape.wide, Tail::Leaves), (shape.narrow, shape.tail)];

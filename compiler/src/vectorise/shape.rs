@@ -14,8 +14,10 @@ const GATHERED_ROWS: u16 = 16;
 const PREFETCHED_BYTES: u32 = 128;
 /// Above this cost, how the operands are loaded is lost in the work.
 const HEAVY: u32 = 48;
-/// Above this cost, interleaving takes too long to compile.
+/// Above this cost, interleaving and versions take too long to compile, and gain nothing.
 const HUGE: u32 = 5000;
+/// Its masks, its blocks and its moves take as long to compile as this many operations.
+const SIZE_OF_A_REGION: u32 = 8;
 
 const COST_OF_A_MASKED_STORE: u32 = 24;
 
@@ -25,6 +27,8 @@ pub(super) struct Shape {
     pub register_bytes: u32,
     /// The address and dense step of the only output, if a large call is bound by memory.
     pub streamed: Option<(Value, i64)>,
+    /// One vector version serves all steps.
+    pub is_huge: bool,
     /// Even in C order, some lanes are not adjacent in memory.
     pub is_gathering: bool,
     /// A signed integer as wide as the widest data.
@@ -79,10 +83,13 @@ impl Shape {
         pressure.region(&it.body);
         let widest = pressure.widest().max(widest);
         let is_elementwise = it.kind.free.as_ref().is_some_and(|free| free.guard.is_some());
-        let near_steps = (is_elementwise && pressure.cost <= HEAVY && !is_gathering)
+        let mut size = 0;
+        it.body.walk(&mut |stmt| size += function.cost(stmt) + SIZE_OF_A_REGION * stmt.regions().count() as u32);
+        let is_huge = size > HUGE;
+        let near_steps = (is_elementwise && pressure.cost <= HEAVY && !is_huge && !is_gathering)
             .then(|| dense_steps.iter().partition(|step| !written.contains(step)));
         let copies = match (target.registers() - SPARE_REGISTERS) * widest / pressure.peak().max(1) {
-            _ if function.static_cost(&it.body) > HUGE => 1,
+            _ if is_huge => 1,
             2.. => 4,
             // Spills cost less than waiting on a long chain of arithmetic, unless each turn of a loop waits on them.
             1 if target.is_wide() && !pressure.has_loop => 4,
@@ -118,6 +125,7 @@ impl Shape {
         Shape {
             streamed,
             register_bytes: target.register_bytes(),
+            is_huge,
             is_gathering,
             widest: Scalar::of_size(widest, true),
             tail,

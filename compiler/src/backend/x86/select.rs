@@ -9,6 +9,9 @@ use super::Platform;
 use super::machine::*;
 use crate::ir::*;
 
+/// More constants than this would only be spilled, and slow the allocation of registers.
+const KEPT_CONSTANTS: usize = 64;
+
 pub(super) fn select(function: &Function, platform: Platform) -> Program {
     let mut selector = Selector {
         function,
@@ -140,6 +143,9 @@ impl Selector<'_> {
         };
         if let Some(&(_, register)) = hot.constants.iter().find(|(kept, _)| *kept == memory) {
             return register;
+        }
+        if hot.constants.len() == KEPT_CONSTANTS {
+            return self.vector(memory.size, Mnemonic::Vmovups, &[Arg::Memory(memory)]);
         }
         let register = self.temporary(VECTOR, memory.size);
         self.hot_loop.iter_mut().for_each(|hot| hot.constants.push((memory, register)));

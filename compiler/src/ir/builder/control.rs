@@ -1,9 +1,10 @@
 //! Builds branches and loops.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
 use super::ScopeKind;
+use super::foresee::foresee;
 use crate::ir::*;
 
 /// A branch whose sides together cost no more than this becomes selects.
@@ -41,26 +42,17 @@ pub(crate) trait Build: Sized {
         });
     }
 
-    /// What `build` yields, without its effects. None if that depends on more than pure operations.
-    fn without_effects(&mut self, build: impl FnOnce(&mut Self) -> Values) -> Option<Values> {
+    /// What `build` yields, without its effects. None for each value that depends on more than pure operations.
+    fn without_effects(&mut self, build: impl FnOnce(&mut Self) -> Values) -> Vec<Option<Foreseen>> {
         let outer_loops = std::mem::take(&mut self.b().loops);
         let had_check = self.b().scopes.last().is_some_and(|scope| scope.has_check);
         self.b().open(ScopeKind::Branch, []);
         let yields = build(self);
         let b = self.b();
-        let mut region = b.close(yields);
+        let region = b.close(yields);
         let depth = b.depth();
         (b.loops, b.scopes[depth].has_check) = (outer_loops, had_check);
-        let mut needed: FxHashSet<Value> = region.yields.iter().copied().collect();
-        for stmt in std::mem::take(&mut region.stmts).into_iter().rev() {
-            if stmt.results().iter().any(|result| needed.contains(result)) {
-                let Stmt::Let(value) = stmt else { return None };
-                needed.extend(b.def(value).1);
-                region.stmts.push(stmt);
-            }
-        }
-        region.stmts.reverse();
-        Some(b.speculate(&region))
+        foresee(b, &region)
     }
 
     /// A loop over a range that may be empty.

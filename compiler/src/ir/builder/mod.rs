@@ -3,6 +3,7 @@
 
 mod control;
 mod fold;
+mod foresee;
 mod shorthand;
 
 use std::ops::Deref;
@@ -11,8 +12,12 @@ use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
 pub(crate) use control::Build;
+pub(crate) use foresee::Foreseen;
 
 use super::*;
+
+/// The operations that move out of one loop. Each is then alive through all of it, and far fewer fill the registers.
+const HOISTED: usize = 1024;
 
 pub(crate) struct Builder {
     function: Function,
@@ -34,6 +39,8 @@ struct Scope {
     known: Vec<Known>,
     /// A later load may be safe only because of a check here, or of the exit that one became.
     has_check: bool,
+    /// For a loop, how many statements came before it when it opened.
+    preceded_by: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -204,7 +211,9 @@ impl Builder {
     /// The scope around the outermost loop in which `operands` do not change.
     fn outside_loops(&self, operands: &[Value]) -> usize {
         let needed = operands.iter().map(|&value| self.depth_of(value)).max().unwrap_or(0);
-        self.loops.iter().find(|&&depth| depth > needed).map_or(self.depth(), |depth| depth - 1)
+        let has_room =
+            |depth: usize| self.scopes[depth - 1].region.stmts.len() < self.scopes[depth].preceded_by + HOISTED;
+        self.loops.iter().find(|&&depth| depth > needed && has_room(depth)).map_or(self.depth(), |depth| depth - 1)
     }
 
     /// The scope around this one, if this is a loop in which `operands` do not change. A loop runs at least once, so
@@ -219,7 +228,8 @@ impl Builder {
         let depth = self.scopes.len();
         let params: Values = params.into_iter().map(|ty| self.opaque(ty, depth)).collect();
         let region = Region { params: params.clone(), ..Region::default() };
-        self.scopes.push(Scope { kind, region, known: Vec::new(), has_check: false });
+        let preceded_by = self.scopes.last().map_or(0, |outer| outer.region.stmts.len());
+        self.scopes.push(Scope { kind, region, known: Vec::new(), has_check: false, preceded_by });
         if kind == ScopeKind::Loop {
             self.loops.push(depth);
         }
