@@ -27,14 +27,23 @@ pub struct SuppliedTable {
 
 /// Shared bytes. Passes copy, hash and compare them at each use, so none of that reads them again.
 #[derive(Clone, Eq)]
-pub struct Bytes {
+pub struct Bytes(Arc<Hashed>);
+
+#[derive(PartialEq, Eq)]
+struct Hashed {
     hash: u64,
     bytes: Arc<[u8]>,
 }
 
+impl Bytes {
+    pub(crate) fn shared(&self) -> Arc<[u8]> {
+        self.0.bytes.clone()
+    }
+}
+
 impl From<&[u8]> for Bytes {
     fn from(bytes: &[u8]) -> Bytes {
-        Bytes { hash: FxBuildHasher.hash_one(bytes), bytes: bytes.into() }
+        Bytes(Arc::new(Hashed { hash: FxBuildHasher.hash_one(bytes), bytes: bytes.into() }))
     }
 }
 
@@ -48,19 +57,19 @@ impl Deref for Bytes {
     type Target = [u8];
 
     fn deref(&self) -> &[u8] {
-        &self.bytes
+        &self.0.bytes
     }
 }
 
 impl PartialEq for Bytes {
     fn eq(&self, other: &Bytes) -> bool {
-        self.hash == other.hash && (Arc::ptr_eq(&self.bytes, &other.bytes) || self.bytes == other.bytes)
+        Arc::ptr_eq(&self.0, &other.0) || self.0 == other.0
     }
 }
 
 impl Hash for Bytes {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u64(self.hash);
+        state.write_u64(self.0.hash);
     }
 }
 

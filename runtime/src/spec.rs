@@ -3,6 +3,7 @@
 use alloc::boxed::Box;
 use alloc::format;
 use alloc::string::String;
+use alloc::sync::Arc;
 use alloc::vec::Vec;
 
 use crate::{DType, ErrorKind};
@@ -129,6 +130,8 @@ pub struct Shader {
     pub scratch: bool,
     /// A call takes the first that suits it. The last suits any.
     pub launches: Vec<Launch>,
+    /// The words of one more read-only binding, after the arguments. Empty if there is none.
+    pub constants: Arc<[u8]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -3,7 +3,7 @@
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::ir::{AbiParam, LibCall, Signature, types};
 use cranelift_codegen::isa::CallConv;
-use cranelift_module::{DataDescription, FuncId, Linkage, Module, ModuleReloc, ModuleRelocTarget};
+use cranelift_module::{DataDescription, DataId, FuncId, Linkage, Module, ModuleReloc, ModuleRelocTarget};
 use rustc_hash::FxHashMap;
 
 use super::Error;
@@ -36,6 +36,10 @@ pub(super) enum Symbol {
     Library(LibCall),
 }
 
+/// The tables that a module has. All its loops and their variants share them.
+#[derive(Default)]
+pub struct Tables(FxHashMap<Bytes, DataId>);
+
 /// Loops start on a cache line.
 const ALIGNMENT: u64 = 64;
 
@@ -50,7 +54,7 @@ pub(super) fn signature(convention: CallConv, parameters: usize, result: types::
 
 impl Code {
     /// Adds the code to a module. The loop is a local function of this name, with the strided ABI.
-    pub fn define(&self, module: &mut dyn Module, name: &str) -> Result<FuncId, Error> {
+    pub fn define(&self, module: &mut dyn Module, tables: &mut Tables, name: &str) -> Result<FuncId, Error> {
         let signature = signature(module.isa().default_call_conv(), 4, types::I32);
         let declare = |n| {
             let name = if n == 0 { name.to_string() } else { format!("{name}.task{n}") };
@@ -62,7 +66,7 @@ impl Code {
             let mut relocations = Vec::new();
             for &Reference { offset, kind, ref symbol, addend } in &blob.references {
                 if !resolved.contains_key(symbol) {
-                    resolved.insert(symbol, resolve(module, symbol, &ids)?);
+                    resolved.insert(symbol, resolve(module, tables, symbol, &ids)?);
                 }
                 relocations.push(ModuleReloc { offset, kind, name: resolved[symbol].clone(), addend });
             }
@@ -72,7 +76,12 @@ impl Code {
     }
 }
 
-fn resolve(module: &mut dyn Module, symbol: &Symbol, tasks: &[FuncId]) -> Result<ModuleRelocTarget, Error> {
+fn resolve(
+    module: &mut dyn Module,
+    tables: &mut Tables,
+    symbol: &Symbol,
+    tasks: &[FuncId],
+) -> Result<ModuleRelocTarget, Error> {
     let imported = signature(module.isa().default_call_conv(), 1, types::I64);
     let mut import = |name| module.declare_function(name, Linkage::Import, &imported).map_err(Error::internal);
     Ok(match symbol {
@@ -80,12 +89,14 @@ fn resolve(module: &mut dyn Module, symbol: &Symbol, tasks: &[FuncId]) -> Result
         Symbol::Malloc => import("malloc")?.into(),
         Symbol::Free => import("free")?.into(),
         Symbol::Library(function) => ModuleRelocTarget::LibCall(*function),
+        Symbol::Table(bytes) if let Some(&id) = tables.0.get(bytes) => id.into(),
         Symbol::Table(bytes) => {
             let id = module.declare_anonymous_data(false, false).map_err(Error::internal)?;
             let mut data = DataDescription::new();
             data.define(bytes[..].into());
             data.set_align(16);
             module.define_data(id, &data).map_err(Error::internal)?;
+            tables.0.insert(bytes.clone(), id);
             id.into()
         }
     })

@@ -9,13 +9,14 @@ mod windows_tests;
 mod x86;
 
 use std::fmt;
+use std::sync::Mutex;
 
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use kernelrt::abi::Variant;
 use target_lexicon::{Aarch64Architecture, Architecture, BinaryFormat, OperatingSystem, PointerWidth, Triple};
 
-pub use code::Code;
+pub use code::{Code, Tables};
 
 use crate::ir::Function;
 use crate::target::Target;
@@ -39,6 +40,9 @@ pub fn variants(triple: &Triple) -> &'static [Variant] {
 }
 
 pub fn compile(function: &Function, triple: &Triple, variant: Variant, pic: bool) -> Result<Code, Error> {
+    // These take up to a gigabyte each, so they wait their turn however many cores there are.
+    static LARGE: Mutex<()> = Mutex::new(());
+    let _turn = (function.value_count() > 100_000).then(|| LARGE.lock());
     let (isa, target) = (isa(triple, variant, pic)?, target(triple, variant)?);
     let compile = |function| match target.is_wide() {
         true => x86::compile(function, &*isa, target),

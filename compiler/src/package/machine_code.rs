@@ -21,12 +21,19 @@ pub(crate) fn define(
         backend::compile(&library.functions[slot.kernel][slot.loop_index], &target, slot.variant, pic)
             .map_err(|cause| cause.to_string())
     };
+    let mut tables = backend::Tables::default();
     let define = |(slot, code): (&Slot, Result<backend::Code, String>)| {
-        code.and_then(|code| code.define(module, &name(slot)).map_err(|cause| cause.to_string())).map_err(|cause| {
-            let kernel = &library.kernels[slot.kernel];
-            let signature = kernel.signature.text(&kernel.loops[slot.loop_index].dtypes);
-            Error::new(format!("cannot compile `{}` ({signature}) for {}: {cause}", kernel.name, slot.variant.name()))
-        })
+        code.and_then(|code| code.define(module, &mut tables, &name(slot)).map_err(|cause| cause.to_string())).map_err(
+            |cause| {
+                let kernel = &library.kernels[slot.kernel];
+                let signature = kernel.signature.text(&kernel.loops[slot.loop_index].dtypes);
+                Error::new(format!(
+                    "cannot compile `{}` ({signature}) for {}: {cause}",
+                    kernel.name,
+                    slot.variant.name()
+                ))
+            },
+        )
     };
     slots.iter().zip(map_in_parallel(slots, compile)).map(define).collect()
 }

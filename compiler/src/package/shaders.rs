@@ -8,19 +8,34 @@ use super::names::Names;
 
 /// A file system takes names of up to 255 bytes.
 const STEM_BYTES: usize = 200;
+/// The extension of a file of constants, and its key among the files.
+const CONSTANTS: &str = "constants";
 
 pub(super) fn files(kernels: &[Kernel], names: &Names) -> Vec<File> {
-    let loops = kernels.iter().flat_map(|kernel| kernel.loops.iter().map(move |one_loop| (kernel, one_loop)));
-    let shaders = loops.flat_map(|(kernel, one_loop)| one_loop.shaders.iter().map(move |one| (kernel, one_loop, one)));
-    shaders
-        .map(|(kernel, one_loop, one)| File { name: path(kernel, one_loop, one, names), bytes: one.code.clone() })
-        .collect()
+    let mut files = Vec::new();
+    for (kernel, one_loop) in kernels.iter().flat_map(|kernel| kernel.loops.iter().map(move |it| (kernel, it))) {
+        let file =
+            |extension, bytes: &[u8]| File { name: path(kernel, one_loop, extension, names), bytes: bytes.into() };
+        files.extend(one_loop.shaders.iter().map(|shader| file(shader.language.name(), &shader.code)));
+        if owner_of_constants(kernel, one_loop).is_some_and(|owner| std::ptr::eq(&kernel.loops[owner], one_loop)) {
+            files.push(file(CONSTANTS, &one_loop.shaders[0].constants));
+        }
+    }
+    files
+}
+
+/// The first of a kernel's loops whose shaders have the same constants as this one's, if it has any.
+pub(super) fn owner_of_constants(kernel: &Kernel, one_loop: &Loop) -> Option<usize> {
+    let constants = &one_loop.shaders.first().filter(|shader| !shader.constants.is_empty())?.constants;
+    kernel.loops.iter().position(|other| other.shaders.first().is_some_and(|shader| shader.constants == *constants))
 }
 
 /// None if the loop has no shader.
 pub(super) fn describe(kernel: &Kernel, one_loop: &Loop, names: &Names) -> Option<Value> {
     let Shader { float64, scratch, launches, .. } = one_loop.shaders.first()?;
-    let file = |shader: &Shader| (shader.language.name().into(), path(kernel, one_loop, shader, names).into());
+    let file = |one_loop, extension: &str| (extension.into(), path(kernel, one_loop, extension, names).into());
+    let code = one_loop.shaders.iter().map(|shader| file(one_loop, shader.language.name()));
+    let constants = owner_of_constants(kernel, one_loop).map(|owner| file(&kernel.loops[owner], CONSTANTS));
     let launch = |Launch { entry_points, workgroup_size, min_core, max_positions, workgroups, positions }: &Launch| {
         json!({
             "entry_points": entry_points,
@@ -32,18 +47,18 @@ pub(super) fn describe(kernel: &Kernel, one_loop: &Loop, names: &Names) -> Optio
         })
     };
     Some(json!({
-        "files": Map::from_iter(one_loop.shaders.iter().map(file)),
+        "files": Map::from_iter(code.chain(constants)),
         "float64": float64,
         "scratch": scratch,
         "launches": Vec::from_iter(launches.iter().map(launch)),
     }))
 }
 
-fn path(kernel: &Kernel, one_loop: &Loop, shader: &Shader, names: &Names) -> String {
+fn path(kernel: &Kernel, one_loop: &Loop, extension: &str, names: &Names) -> String {
     let mut stem = names.loop_symbol(kernel, one_loop);
     if stem.len() > STEM_BYTES {
         let hash = stem.bytes().fold(0u64, |hash, byte| hash.wrapping_mul(257).wrapping_add(byte.into()));
         stem = format!("{}_{hash:016x}", &stem[..stem.floor_char_boundary(STEM_BYTES)]);
     }
-    format!("gpu/{stem}.{}", shader.language.name())
+    format!("gpu/{stem}.{extension}")
 }

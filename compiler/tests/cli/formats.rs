@@ -51,3 +51,13 @@ fn format_1_with_a_stamp() {
         "different builds",
     );
 }
+
+#[test]
+fn format_1_with_constants() {
+    let shell = Shell::new();
+    shell.run("cp -R \"$REPOSITORY/tests/formats/1-constants\" old && cc -shared old/stored.o -lm -o old/libstored.so");
+    assert_eq!(shell.run("kernelc run old square '[3, 69]'"), "[9, 4761]");
+    if shell.has("kernelc devices | grep '^GPU 0'") {
+        assert_eq!(shell.ends(0, "kernelc run old square '[3, 69]' --backend gpu").0, "[9, 4761]\n");
+    }
+}

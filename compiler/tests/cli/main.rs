@@ -8,6 +8,7 @@ mod examples;
 mod float_mode;
 mod formats;
 mod interrupt;
+mod limits;
 mod link;
 mod manual;
 mod maths;

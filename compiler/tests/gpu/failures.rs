@@ -108,7 +108,37 @@ fn a_launch_that_is_stopped_loses_the_device() {
     let stopping = || Rig::restricted("mix", Restrictions { stops_launches: true, ..like_metal }).unwrap();
     fails(stopping().call(&[1.into(), 1.into()]), ErrorKind::Backend, "the system stopped a launch");
     let rig = stopping();
-    let x = rig.launch(&[1.into(), 1.into()]).unwrap();
-    fails(rig.device.wait(), ErrorKind::Backend, "the system stopped a launch");
+    let x = rig.device.upload(&[1]).unwrap();
+    let waited = rig.launch(&[1.into(), 1.into()]).and_then(|_| rig.device.wait());
+    fails(waited, ErrorKind::Backend, "the system stopped a launch");
     fails(x.download(), ErrorKind::Backend, "was lost");
+}
+
+#[test]
+fn a_driver_that_cuts_loops_short_never_gives_their_results() {
+    for only_wgsl in [false, true] {
+        let Some(rig) = Rig::restricted("scramble", Restrictions { only_wgsl, ..Restrictions::default() }) else {
+            return;
+        };
+        for turns in [1000, 65_530, 65_534, 65_536, 200_000, 3] {
+            let (mut found, mut expected) = ([7u32, 8], [7u32, 8]);
+            match rig.call(&[(&mut found).into(), (&[5, turns]).into()]) {
+                Ok(_) => drop(rig.on_cpu(&[(&mut expected).into(), (&[5, turns]).into()]).unwrap()),
+                refusal => {
+                    assert!(turns > 1000 && rig.device.description().defect.is_some(), "{refusal:?}");
+                    fails(refusal, ErrorKind::Backend, "cuts loops short");
+                }
+            }
+            assert_eq!(found, expected, "{turns} turns");
+        }
+    }
+}
+
+#[test]
+fn constant_arrays_must_fit_a_binding() {
+    let Some(rig) = Rig::with_small_bindings("mix") else { return };
+    let text = format!("kernel mix(i: ... * int32) -> ... * int64:\n    return {:?}[i]\n", numbers(600));
+    let rig = Rig { loaded: load(&text, "mix", &[rig.device.language()]), ..rig };
+    fails(rig.call(&[1.into()]), ErrorKind::Memory, "its constant arrays take 4800 bytes");
+    Rig { device: Device::open().unwrap(), ..rig }.agrees(&[(&[0, 599]).into()]);
 }

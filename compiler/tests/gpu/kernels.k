@@ -36,3 +36,9 @@ kernel sized_by_data(n: ... * int32) -> ... * int64:
     local = arange(n)
     local[0] = 5
     return sum(local * local[::-1])
+
+kernel scramble(x: inout ... * uint32, turns: ... * int32):
+    y = x
+    for _ in range(turns):
+        y = y * 1664525 + (y >> 7)
+    x[...] = y

@@ -57,7 +57,7 @@ fn a_mapped_file_is_shared_where_memory_is() {
         let load = || Location::parse(shell.path(name)).load().unwrap();
         // Only the GPU's array keeps this mapping.
         let mut shared = rig.device.share(&load()).unwrap();
-        // A driver for hardware may refuse the pages of a read-only file.
+        // Hardware shares a file only under Metal.
         if no_sharing || rig.device.description().kind == "software" {
             assert_eq!(shared.is_shared(), rig.device.description().shares_memory);
         }
@@ -76,6 +76,24 @@ fn a_shared_array_is_the_hosts_memory_itself() {
     let shared = rig.device.share(&place.load().unwrap()).unwrap();
     shell.run("printf '\\011' | dd of=x.npy bs=1 seek=$(($(wc -c < x.npy) - 4)) conv=notrunc 2>/dev/null");
     assert_eq!(shared.download().unwrap().as_slice::<i32>().unwrap(), [1, if shared.is_shared() { 9 } else { 2 }]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_driver_that_pins_pages_gets_only_the_processs_own() {
+    let Some(rig) = Rig::restricted("mix", Restrictions { pins_pages: true, ..Restrictions::default() }) else {
+        return;
+    };
+    let (shell, x) = (Shell::new(), numbers(1 << 19));
+    let place = Location::parse(shell.path("x.npy"));
+    place.save(View::from(&x)).unwrap();
+    let mapped = place.load().unwrap();
+    assert!(!rig.device.share(&mapped).unwrap().is_shared());
+    rig.agrees(&[mapped.view().into(), (&x).into()]);
+    if rig.device.description().kind == "software" {
+        let owned = kernelrt_io::Array::from(mapped.view().to_array().unwrap());
+        assert_eq!(rig.device.share(&owned).unwrap().is_shared(), rig.device.description().shares_memory);
+    }
 }
 
 #[test]

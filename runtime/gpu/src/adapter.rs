@@ -25,7 +25,7 @@ pub struct Description {
     pub binding_bytes: u64,
     /// The most bytes in one [`Array`](crate::Array).
     pub array_bytes: u64,
-    /// A known way in which its driver gives wrong results.
+    /// A known fault of its driver. A call that meets it fails.
     pub defect: Option<&'static str>,
 }
 
@@ -109,5 +109,5 @@ fn describe(adapter: &wgpu::Adapter) -> Description {
 fn defect(info: &wgpu::AdapterInfo) -> Option<&'static str> {
     let mesa: u32 = info.driver_info.strip_prefix("Mesa ")?.split('.').next()?.parse().ok()?;
     (info.driver == "llvmpipe" && mesa < 26)
-        .then_some("before Mesa 26, lavapipe may cut a loop short after 65,535 turns")
+        .then_some("before Mesa 26, a call fails if the loops of one invocation take 65,535 turns")
 }

@@ -24,6 +24,8 @@ pub(crate) struct Open {
     pub languages: Vec<Language>,
     /// What the host's memory is shared in, if it is.
     pub page_size: Option<usize>,
+    /// Its driver pins the pages that it shares, for writing.
+    pub pins_pages: bool,
     /// What the start of a binding is a multiple of.
     pub alignment: u64,
     pub programs: Programs,
@@ -44,6 +46,8 @@ pub struct Restrictions {
     pub stops_launches: bool,
     pub no_float64: bool,
     pub no_sharing: bool,
+    /// It shares only the pages that hardware would.
+    pub pins_pages: bool,
     pub binding_bytes: Option<u64>,
 }
 
@@ -128,6 +132,7 @@ impl Device {
             queue,
             languages: spirv.into_iter().chain([Language::Wgsl]).collect(),
             page_size: share::page_size(&adapter).filter(|_| description.shares_memory),
+            pins_pages: description.api == "Vulkan" && (description.kind != "software" || restrictions.pins_pages),
             description,
             alignment,
             programs: Programs::default(),

@@ -8,8 +8,8 @@ use kernelrt::spec::Shader;
 use kernelrt::{Error, Kernel, Result};
 use wgpu::BufferUsages as Usage;
 
-use crate::Device;
 use crate::program::Program;
+use crate::{Description, Device, turns};
 
 /// More than the parameter block of any signature.
 const PARAMETER_BYTES: u64 = 32 << 10;
@@ -156,8 +156,9 @@ impl<'a> Launcher<'a> {
             launch.entry_points.iter().map(|name| program.pipeline(device, name)).collect::<Result<Vec<_>>>()?;
 
         let own = [(&workspace.parameters, 0..parameters.len() as u64), (&workspace.work, 0..workspace.work.size())];
-        let windows =
-            own.into_iter().chain(arguments.iter().map(|argument| (&argument.buffer, argument.window.clone())));
+        let arguments = arguments.iter().map(|argument| (&argument.buffer, argument.window.clone()));
+        let constants = program.constants.iter().map(|buffer| (buffer, 0..buffer.size()));
+        let windows = own.into_iter().chain(arguments).chain(constants);
         let entries = Vec::from_iter((0..).zip(windows).map(|(binding, (buffer, Range { start, end }))| {
             let window = wgpu::BufferBinding { buffer, offset: start, size: NonZeroU64::new(end - start) };
             wgpu::BindGroupEntry { binding, resource: wgpu::BindingResource::Buffer(window) }
@@ -185,9 +186,14 @@ impl<'a> Launcher<'a> {
         if !(self.program.can_fail && std::mem::take(&mut self.is_pending)) {
             return Ok(None);
         }
-        let mut status = [[0; 8]; 3];
+        let mut status = [[0; 8]; 4];
         self.device.read(&self.workspace.work, 0, status.as_flattened_mut())?;
-        let [head, details @ ..] = status.map(i64::from_le_bytes);
+        if status.as_flattened()[4 * turns::REPORT as usize] != 0 {
+            let Description { name, driver, .. } = self.device.description();
+            let problem = "cuts loops short after 65,535 turns, and this call needs more";
+            bail!(Backend, "the driver of {name}, {driver}, {problem}; use Mesa 26 or later, or the CPU");
+        }
+        let [head, details @ .., _] = status.map(i64::from_le_bytes);
         let (fault, wanted_bytes) = (head as i32, head as u64 >> 32);
         let error = || self.kernel.fault(self.program.loop_index, fault, details);
         Ok((fault != 0).then(|| Failure { error: error(), wanted_bytes }))

@@ -38,6 +38,7 @@ mod ragged;
 mod receipts;
 mod share;
 mod transfer;
+mod turns;
 
 pub use adapter::Description;
 pub use array::Array;

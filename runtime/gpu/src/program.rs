@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use kernelrt::spec::{self, Language, Role, Shader, Signature};
 use kernelrt::{DType, Kernel, Result, offload};
 
-use crate::Device;
+use crate::{Description, Device, turns};
 
 pub(crate) type Programs = Mutex<HashMap<((u64, usize), usize), Arc<Program>>>;
 
@@ -16,6 +16,8 @@ pub(crate) struct Program {
     pub signature: Signature,
     pub dtypes: Vec<DType>,
     pub shader: Shader,
+    /// The shader's constants, which it no longer has itself.
+    pub constants: Option<wgpu::Buffer>,
     /// Whether a call has to wait for its status.
     pub can_fail: bool,
     pub bindings: wgpu::BindGroupLayout,
@@ -40,17 +42,26 @@ impl Program {
     fn new(device: &Device, kernel: Kernel, loop_index: usize) -> Result<Program> {
         let spec::Kernel { signature, mut loops, .. } = kernel.to_spec();
         let spec::Loop { dtypes, faults, shaders, .. } = loops.swap_remove(loop_index);
-        let shader = choose(device, shaders, &dtypes, &signature.text(&dtypes))?;
-        let (arguments, most) =
-            (dtypes.len() as u32, device.0.device.limits().max_storage_buffers_per_shader_stage - 1);
+        let mut shader = choose(device, shaders, &dtypes, &signature.text(&dtypes))?;
+        let Description { name, binding_bytes, defect, .. } = device.description();
+        let (arguments, bytes) = (dtypes.len() as u32, shader.constants.len() as u64);
+        let most = device.0.device.limits().max_storage_buffers_per_shader_stage - 1 - u32::from(bytes > 0);
         if arguments > most {
-            bail!(Backend, "it has {arguments} arguments, and {} binds at most {most}", device.description().name);
+            bail!(Backend, "it has {arguments} arguments, and {name} binds at most {most}");
+        }
+        if bytes > *binding_bytes {
+            bail!(Memory, "its constant arrays take {bytes} bytes, and {name} binds at most {binding_bytes}");
+        }
+        let constants = (bytes > 0).then(|| device.buffer_of(&std::mem::take(&mut shader.constants))).transpose()?;
+        if defect.is_some() {
+            turns::add_check(&mut shader);
         }
         let (bindings, module) = device.checked("load the shader", || {
-            (bindings(&device.0.device, &signature), module(&device.0.device, &shader))
+            (bindings(&device.0.device, &signature, constants.is_some()), module(&device.0.device, &shader))
         })?;
-        let can_fail = shader.scratch || !faults.is_empty();
-        Ok(Program { loop_index, signature, dtypes, shader, can_fail, bindings, module, pipelines: Mutex::default() })
+        let can_fail = shader.scratch || !faults.is_empty() || defect.is_some();
+        let pipelines = Mutex::default();
+        Ok(Program { loop_index, signature, dtypes, shader, constants, can_fail, bindings, module, pipelines })
     }
 
     pub fn pipeline(&self, device: &Device, entry_point: &str) -> Result<wgpu::ComputePipeline> {
@@ -93,10 +104,11 @@ fn choose(device: &Device, mut shaders: Vec<Shader>, dtypes: &[DType], signature
     }
 }
 
-fn bindings(device: &wgpu::Device, signature: &Signature) -> wgpu::BindGroupLayout {
+fn bindings(device: &wgpu::Device, signature: &Signature, has_constants: bool) -> wgpu::BindGroupLayout {
     let storage = |read_only| wgpu::BufferBindingType::Storage { read_only };
     let arguments = signature.arguments.iter().map(|argument| storage(argument.role == Role::Input));
-    let kinds = [wgpu::BufferBindingType::Uniform, storage(false)].into_iter().chain(arguments);
+    let arrays = arguments.chain(has_constants.then(|| storage(true)));
+    let kinds = [wgpu::BufferBindingType::Uniform, storage(false)].into_iter().chain(arrays);
     let entries = Vec::from_iter((0..).zip(kinds).map(|(binding, ty)| wgpu::BindGroupLayoutEntry {
         binding,
         visibility: wgpu::ShaderStages::COMPUTE,

@@ -27,6 +27,7 @@
  * @property {string} export
  * @property {Fault[]} faults Status `n` means `faults[n - 1]`.
  * @property {Shader | null} [shader]
+ * @property {string | number | null} [constants] Its shader's, in base64, or the loop of this kernel that has the same.
  * @property {string | null} [noShader] Why there is none.
  */
 

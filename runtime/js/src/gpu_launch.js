@@ -8,7 +8,7 @@ import { forEachPosition, planNest } from "./nest.js";
 
 /**
  * @import { Call } from "./call.js"
- * @import { Launch, Shader } from "./description.js"
+ * @import { Launch, Loop, Shader } from "./description.js"
  * @import { Gpu } from "./gpu.js"
  * @import { Axis } from "./nest.js"
  */
@@ -32,6 +32,8 @@ export class Launcher {
     #work;
     /** @type {Map<Shader, Program>} */
     #programs = new Map();
+    /** @type {Map<Loop, GPUBuffer>} */
+    #constants = new Map();
 
     /** @param {Gpu} gpu */
     constructor(gpu) {
@@ -47,7 +49,7 @@ export class Launcher {
         /** @param {string} why */
         const refusal = (why) => new KernelError("Backend", `WebGPU cannot run the loop ${loop.signature}: ${why}`);
         if (!loop.shader) throw refusal(loop.noShader ?? "it was built without a shader");
-        const most = this.#gpu.device.limits.maxStorageBuffersPerShaderStage - 1;
+        const most = this.#gpu.device.limits.maxStorageBuffersPerShaderStage - (hasConstants(loop) ? 2 : 1);
         if (kernel.arguments.length > most) throw refusal(`this GPU binds at most ${most} parameters and results`);
         if (product(shape) > MAX_POSITIONS) throw refusal("the call has over 2^30 positions, so cut it with stream");
         if (sizes.some((size) => size >= MAX_POSITIONS)) throw refusal("a core dimension is not below 2^30");
@@ -88,6 +90,7 @@ export class Launcher {
         const launch = shader.launches.find(fits) ?? shader.launches[shader.launches.length - 1];
         const workgroups = Math.min(MAX_WORKGROUPS, Math.ceil(positions / launch.positions) * launch.workgroups);
         const { layout, pipelines } = await this.#compile(call, shader, launch);
+        const arrays = [...bindings.map(({ buffer }) => buffer), ...(await this.#constantsOf(call))];
         const places = firsts.flatMap((first, at) => [
             first,
             ...axes.map(({ strides }) => strides[at]),
@@ -99,7 +102,7 @@ export class Launcher {
         for (let needed = shader.scratch ? FIRST_SCRATCH_BYTES : LEAST_WORK_BYTES; ;) {
             await this.#reserve(Math.min(needed, most));
             const words = [...sizes, this.#work.size, ...call.sizes, ...places];
-            const status = await this.#dispatch(layout, pipelines, workgroups, words, bindings);
+            const status = await this.#dispatch(layout, pipelines, workgroups, words, arrays);
             const [fault, wanted] = new Uint32Array(status);
             if (!fault) return;
             if (wanted > most && positions > 1) break;
@@ -124,6 +127,25 @@ export class Launcher {
         }
     }
 
+    /**
+     * The buffer of the shader's constant arrays, if it has one.
+     * @param {Call} call
+     */
+    async #constantsOf({ kernel, loop }) {
+        if (!hasConstants(loop)) return [];
+        const owner = typeof loop.constants === "number" ? kernel.loops[loop.constants] : loop;
+        let buffer = this.#constants.get(owner);
+        if (!buffer) {
+            const text = atob(String(owner.constants));
+            const bytes = new Uint8Array(text.length);
+            for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+            buffer = this.#gpu.createBuffer(bytes.length, bytes);
+            await this.#gpu.check([buffer]);
+            this.#constants.set(owner, buffer);
+        }
+        return [buffer];
+    }
+
     /** @param {number} bytes */
     async #reserve(bytes) {
         if (bytes <= this.#work.size) return;
@@ -139,12 +161,12 @@ export class Launcher {
      * @param {GPUComputePipeline[]} pipelines
      * @param {number} workgroups
      * @param {number[]} words The parameter block.
-     * @param {Binding[]} bindings
+     * @param {GPUBuffer[]} arrays
      */
-    async #dispatch(layout, pipelines, workgroups, words, bindings) {
+    async #dispatch(layout, pipelines, workgroups, words, arrays) {
         const [gpu, status] = [this.#gpu, new Uint8Array(STATUS_BYTES)];
         const block = gpu.createBuffer(16 * Math.ceil(words.length / 4), new Int32Array(words));
-        const buffers = [block, this.#work, ...bindings.map(({ buffer }) => buffer)];
+        const buffers = [block, this.#work, ...arrays];
         try {
             await gpu.check(buffers);
             await gpu.submit((encoder) => {
@@ -175,6 +197,7 @@ export class Launcher {
         let program = this.#programs.get(shader);
         if (!program) {
             const types = kernel.arguments.map(({ role }) => (role === "input" ? "read-only-storage" : "storage"));
+            if (hasConstants(loop)) types.push("read-only-storage");
             const entries = /** @type {GPUBufferBindingType[]} */ (["uniform", "storage", ...types]).map(
                 (type, binding) => ({ binding, visibility: GPUShaderStage.COMPUTE, buffer: { type } }),
             );
@@ -198,4 +221,9 @@ export class Launcher {
             throw causedBy("Backend", what, found ? `line ${found.lineNum}: ${found.message}` : cause);
         }
     }
+}
+
+/** @param {Loop} loop */
+function hasConstants({ constants }) {
+    return constants !== undefined && constants !== null;
 }

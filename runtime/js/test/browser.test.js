@@ -185,6 +185,14 @@ test("the GPU agrees with WebAssembly on long cores, scratch memory and many axe
     for (const [wasm, gpu] of pairs) assert.deepEqual(gpu, wasm);
 });
 
+test("loops share a buffer of constant arrays", async () => {
+    const values = await inPage(async ({ k, g }) => {
+        const results = [k.prime(Int8Array.of(0, 69)), await g.prime(Int8Array.of(0, 69))];
+        return [...results, await g.prime(Int32Array.of(24))].map(({ data }) => [...data]);
+    });
+    assert.deepEqual(values, [[2, 349], [2, 349], [97]]);
+});
+
 test("scratch memory beyond a binding splits the call", async () => {
     const [wasm, gpu, error] = await inPage(async ({ loadGpu, k, failure }) => {
         // The local arrays of only three rows fit.

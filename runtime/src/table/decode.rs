@@ -1,10 +1,12 @@
 //! Turns a table back into the description that it was encoded from.
 
 use alloc::boxed::Box;
+use alloc::collections::BTreeMap;
 use alloc::string::String;
+use alloc::sync::Arc;
 use alloc::vec::Vec;
 
-use super::layout::{FaultRecord, LaunchRecord, LoopRecord, SizeRecord};
+use super::layout::{CONSTANTS, FaultRecord, LaunchRecord, LoopRecord, SizeRecord, WITH_CONSTANTS};
 use crate::Kernel;
 use crate::spec::{self, Language, Size};
 
@@ -29,11 +31,15 @@ impl Kernel<'_> {
             line,
             column,
         };
-        let one_loop = |(index, record): (usize, &LoopRecord)| spec::Loop {
+        let mut constants = BTreeMap::new();
+        let one_loop = |record: &LoopRecord| spec::Loop {
             dtypes: table.list(record.dtypes).into(),
             cost: record.cost,
             faults: table.list(record.faults).iter().map(fault).collect(),
-            shaders: Language::ALL.into_iter().filter_map(|language| self.shader(index, language)).collect(),
+            shaders: Language::ALL
+                .into_iter()
+                .filter_map(|language| self.shader(record, language, &mut constants))
+                .collect(),
         };
         spec::Kernel {
             name: self.name().into(),
@@ -43,16 +49,27 @@ impl Kernel<'_> {
                 arguments: arguments.collect(),
                 dimensions: dimensions.collect(),
             },
-            loops: self.loops().iter().enumerate().map(one_loop).collect(),
+            loops: self.loops().iter().map(one_loop).collect(),
         }
     }
 
-    /// A copy of a loop's shader, if it has one in this language.
-    #[doc(hidden)]
-    pub fn shader(&self, loop_index: usize, language: Language) -> Option<spec::Shader> {
+    /// A copy of a loop's shader, if it has one in this language. `copies` has the constants so far, by their offset.
+    fn shader(
+        &self,
+        record: &LoopRecord,
+        language: Language,
+        copies: &mut BTreeMap<u32, Arc<[u8]>>,
+    ) -> Option<spec::Shader> {
         let table = self.table;
-        let shaders = table.list(self.loops()[loop_index].shaders);
-        let record = shaders.iter().find(|record| table.text(record.language) == language.name())?;
+        let shaders = table.list(record.shaders);
+        let find = |name: &str| shaders.iter().find(|record| table.text(record.language) == name);
+        let (record, constants) = match find(CONSTANTS) {
+            None => (find(language.name())?, Arc::default()),
+            Some(data) => (
+                find(&[language.name(), WITH_CONSTANTS].concat())?,
+                copies.entry(data.code.offset).or_insert_with(|| table.list(data.code).into()).clone(),
+            ),
+        };
         let launch = |record: &LaunchRecord| {
             let LaunchRecord { entry_points, workgroup_size, min_core, max_positions, workgroups, positions } = *record;
             let entry_points = table.list(entry_points).iter().map(|&name| table.text(name).into()).collect();
@@ -64,6 +81,7 @@ impl Kernel<'_> {
             float64: record.float64 != 0,
             scratch: record.scratch != 0,
             launches: table.list(record.launches).iter().map(launch).collect(),
+            constants,
         })
     }
 }

@@ -133,7 +133,11 @@ impl Writer {
             Vec::from_iter(one_loop.faults.iter().map(|&Fault { kind, ref message, ref file, line, column }| {
                 FaultRecord { message: self.text(message), file: self.text(file), line, column, kind }
             }));
-        let shaders = Vec::from_iter(one_loop.shaders.iter().map(|shader| self.shader(shader)));
+        let mut shaders = Vec::from_iter(one_loop.shaders.iter().map(|shader| self.shader(shader)));
+        if let Some(shader) = one_loop.shaders.first().filter(|shader| !shader.constants.is_empty()) {
+            let (language, code, launches) = (self.text(CONSTANTS), self.list(&shader.constants), self.list(&[]));
+            shaders.push(ShaderRecord { language, code, launches, float64: 0, scratch: 0 });
+        }
         LoopRecord {
             signature: self.text(&signature.text(&one_loop.dtypes)),
             dtypes: self.list(&one_loop.dtypes),
@@ -151,8 +155,9 @@ impl Writer {
             let entry_points = self.list(&names);
             LaunchRecord { entry_points, workgroup_size, min_core, max_positions, workgroups, positions }
         }));
+        let suffix = if shader.constants.is_empty() { "" } else { WITH_CONSTANTS };
         ShaderRecord {
-            language: self.text(shader.language.name()),
+            language: self.text(&[shader.language.name(), suffix].concat()),
             code: self.list(&shader.code),
             launches: self.list(&launches),
             float64: shader.float64.into(),

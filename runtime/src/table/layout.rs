@@ -97,6 +97,11 @@ pub(crate) struct LoopRecord {
     pub cost: u32,
 }
 
+/// The language of a record whose code is the constants of its loop's shaders.
+pub(crate) const CONSTANTS: &str = "constants";
+/// Ends the language of a shader that needs those, so that a reader that would not bind them skips it.
+pub(crate) const WITH_CONSTANTS: &str = "+constants";
+
 /// Readers skip languages that they do not know.
 #[derive(Clone, Copy)]
 #[repr(C)]

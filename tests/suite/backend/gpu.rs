@@ -54,12 +54,12 @@ impl Runner for Gpu {
     fn run(&self, call: &Call) -> Result<Option<Outcome>> {
         let kernel = self.table.library().kernel(&call.kernel.name)?;
         let outcome = call.with_arrays(|args| self.device.call(kernel, args, &Options::new()))?;
-        let lacks_float64 = |error: &Error| {
-            error.kind() == ErrorKind::Backend
-                && error.message().contains("needs float64")
-                && !self.device.description().has_float64
+        let gpu = self.device.description();
+        let is_beyond_it = |error: &Error| {
+            let says = |words| error.kind() == ErrorKind::Backend && error.message().contains(words);
+            says("needs float64") && !gpu.has_float64 || says("cuts loops short") && gpu.defect.is_some()
         };
-        Ok((!outcome.as_ref().is_err_and(lacks_float64)).then_some(outcome))
+        Ok((!outcome.as_ref().is_err_and(is_beyond_it)).then_some(outcome))
     }
 
     /// Those that reach a shader as they are. The runtime packs the others.

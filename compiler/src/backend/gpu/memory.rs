@@ -1,6 +1,8 @@
 //! The memory that a shader sees. In a scheduled function an access's base is a [`Memory`], and its offset counts
 //! 32-bit words.
 
+use std::sync::Arc;
+
 use kernelrt::spec::{Role, Shader, Signature};
 use kernelrt::{DType, Kind};
 
@@ -19,7 +21,10 @@ pub(super) enum Memory {
     /// Variables of the invocation's own, which start at 0 and have constant offsets.
     Private,
     Argument(usize),
+    /// A short table, which is in the code.
     Table(usize),
+    /// The buffer that has all the others.
+    Constants,
 }
 
 /// What tells one invocation from another.
@@ -42,8 +47,18 @@ pub(super) enum Status {
     Claimed = 6,
 }
 
-const FIXED: [Memory; 6] =
-    [Memory::Invocation, Memory::Parameters, Memory::Status, Memory::Scratch, Memory::Shared, Memory::Private];
+/// Drivers may copy a table that is in the code for each look-up, so only one this short is left there.
+const INLINE_BYTES: usize = 512;
+
+const FIXED: [Memory; 7] = [
+    Memory::Invocation,
+    Memory::Parameters,
+    Memory::Status,
+    Memory::Scratch,
+    Memory::Shared,
+    Memory::Private,
+    Memory::Constants,
+];
 
 impl Memory {
     pub fn base(self, b: &mut Builder) -> Value {
@@ -66,7 +81,7 @@ impl Memory {
 
     /// The word at a `U32` index.
     pub fn at(self, b: &mut Builder, index: Value) -> Access {
-        let frozen = matches!(self, Memory::Invocation | Memory::Parameters | Memory::Table(_));
+        let frozen = matches!(self, Memory::Invocation | Memory::Parameters | Memory::Table(_) | Memory::Constants);
         Access { frozen, ..Access::new(self.base(b), b.convert(index, Scalar::I64)) }
     }
 
@@ -82,6 +97,8 @@ pub(super) struct Interface<'a> {
     pub signature: &'a Signature,
     pub dtypes: &'a [DType],
     pub tables: Vec<Bytes>,
+    /// The tables in [`Memory::Constants`], in order. Each starts at a whole word.
+    pub buffered: Vec<Bytes>,
     pub shared_words: u32,
 }
 
@@ -145,13 +162,37 @@ impl Interface<'_> {
         }
     }
 
-    pub fn table(&mut self, bytes: &Bytes) -> Memory {
-        let known = self.tables.iter().position(|table| table == bytes);
-        Memory::Table(known.unwrap_or_else(|| {
-            self.tables.push(bytes.clone());
-            self.tables.len() - 1
-        }))
+    /// Where a table is, and at which byte it starts.
+    pub fn table(&mut self, bytes: &Bytes) -> (Memory, usize) {
+        let tables = if is_buffered(bytes) { &mut self.buffered } else { &mut self.tables };
+        let n = tables.iter().position(|table| table == bytes).unwrap_or_else(|| {
+            tables.push(bytes.clone());
+            tables.len() - 1
+        });
+        match is_buffered(bytes) {
+            true => (Memory::Constants, tables[..n].iter().map(|table| table.len().next_multiple_of(4)).sum()),
+            false => (Memory::Table(n), 0),
+        }
     }
+
+    /// What [`Memory::Constants`] holds.
+    pub fn constants(&self) -> Arc<[u8]> {
+        if let [only] = &self.buffered[..]
+            && only.len().is_multiple_of(4)
+        {
+            return only.shared();
+        }
+        let mut bytes = Vec::new();
+        for table in &self.buffered {
+            bytes.extend_from_slice(table);
+            bytes.resize(bytes.len().next_multiple_of(4), 0);
+        }
+        bytes.into()
+    }
+}
+
+pub(super) fn is_buffered(table: &Bytes) -> bool {
+    table.len() > INLINE_BYTES
 }
 
 /// naga's own names start with an underscore, and it does not keep others clear of them all.

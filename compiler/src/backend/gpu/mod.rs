@@ -13,20 +13,29 @@ mod pairs;
 mod schedule;
 mod write;
 
+use std::sync::Arc;
+
 use kernelrt::DType;
 use kernelrt::spec::{Language, Shader, Signature};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::emit::Emitter;
-use self::memory::Interface;
+use self::memory::{Interface, is_buffered};
 pub(crate) use self::schedule::touches_array;
 use self::schedule::{Scheduled, Survey};
 use super::Error;
-use crate::ir::{Fault, FaultId, Function, Region, Scalar, Stmt};
+use crate::ir::{Fault, FaultId, Function, Op, Scalar, Stmt};
 use crate::optimise::pass;
 
-/// How deep branches and loops may nest. WGSL's limit of 127 counts each twice, and scheduling adds some.
-const WGSL_NESTING: usize = 60;
+/// How deep branches and loops may nest. Scheduling adds some to WGSL's limit of 127, which counts each twice, to
+/// Clang's of 256, and to SPIR-V's of 1,023.
+fn most_nesting(language: Language) -> usize {
+    match language {
+        Language::Wgsl => 60,
+        Language::Metal => 240,
+        Language::Spirv => 1000,
+    }
+}
 
 /// The status that a shader sets for a fault.
 type Status<'a> = &'a mut dyn FnMut(&Fault) -> u32;
@@ -41,13 +50,18 @@ pub(crate) fn shaders(
 ) -> Vec<Result<Shader, Error>> {
     let has_doubles = dtypes.iter().any(|&dtype| Scalar::of(dtype) == Scalar::F64);
     let float64 = has_doubles || has_float64(function);
+    let has_constants = function.body.contains(&|stmt| {
+        matches!(stmt, &Stmt::Let(value) if matches!(function.def(value).0, Op::Table(table) if is_buffered(table)))
+    });
     let obstacle = |language| match language {
         Language::Wgsl | Language::Metal if has_doubles => Some("it has no float64".to_string()),
         Language::Wgsl | Language::Metal if float64 => Some("it has no float64, which the body computes in".into()),
-        Language::Wgsl if nesting(&function.body) > WGSL_NESTING => {
-            Some(format!("branches and loops nest more than {WGSL_NESTING} deep"))
+        _ if function.body.nesting() > most_nesting(language) => {
+            Some(format!("branches and loops nest more than {} deep", most_nesting(language)))
         }
-        Language::Metal if !write::fits_metal(dtypes.len()) => Some("it has too few buffers".into()),
+        Language::Metal if !write::fits_metal(dtypes.len() + usize::from(has_constants)) => {
+            Some("it has too few buffers".into())
+        }
         _ => None,
     };
     let mut module = None;
@@ -56,7 +70,8 @@ pub(crate) fn shaders(
         let module = module.get_or_insert_with(|| compile(function, signature, dtypes, status));
         let info = module.info.as_ref().map_err(|problem| Error::Internal(problem.clone()))?;
         let code = write::write(&module.naga, info, language).map_err(Error::Internal)?;
-        Ok(Shader { language, code, float64, scratch: module.has_scratch, launches: module.launches.clone() })
+        let (launches, constants) = (module.launches.clone(), module.constants.clone());
+        Ok(Shader { language, code, float64, scratch: module.has_scratch, launches, constants })
     };
     languages.iter().map(shader).collect()
 }
@@ -65,11 +80,12 @@ struct Module {
     naga: naga::Module,
     info: Result<naga::valid::ModuleInfo, String>,
     has_scratch: bool,
+    constants: Arc<[u8]>,
     launches: Vec<kernelrt::spec::Launch>,
 }
 
 fn compile(function: &Function, signature: &Signature, dtypes: &[DType], status: Status<'_>) -> Module {
-    let mut interface = Interface { signature, dtypes, tables: Vec::new(), shared_words: 0 };
+    let mut interface = Interface { signature, dtypes, tables: Vec::new(), buffered: Vec::new(), shared_words: 0 };
     let mut bodies = launch::bodies(&Survey::of(function), &mut interface);
     let mut emitter = Emitter::new(&interface);
     for body in &mut bodies {
@@ -87,7 +103,13 @@ fn compile(function: &Function, signature: &Signature, dtypes: &[DType], status:
     }
     let has_scratch = bodies.iter().any(|body| body.scheduled.has_scratch);
     let launches = bodies.into_iter().flat_map(|body| body.launches).collect();
-    Module { info: write::validate(&emitter.module), naga: emitter.module, has_scratch, launches }
+    Module {
+        info: write::validate(&emitter.module),
+        naga: emitter.module,
+        has_scratch,
+        constants: interface.constants(),
+        launches,
+    }
 }
 
 fn statuses(function: &Function, status: Status<'_>) -> FxHashMap<FaultId, u32> {
@@ -103,8 +125,4 @@ pub(crate) fn has_float64(function: &Function) -> bool {
     function.body.contains(&|stmt| {
         stmt.results().iter().chain(&stmt.operands(function)).any(|&value| function.ty(value).scalar == Scalar::F64)
     })
-}
-
-fn nesting(region: &Region) -> usize {
-    region.stmts.iter().flat_map(Stmt::regions).map(|inner| 1 + nesting(inner)).max().unwrap_or(0)
 }

@@ -27,8 +27,8 @@ pub(super) fn write(module: &Module, info: &ModuleInfo, language: Language) -> R
 }
 
 /// Whether Metal has a buffer index for each binding.
-pub(super) fn fits_metal(arguments: usize) -> bool {
-    2 + arguments <= METAL_BUFFERS
+pub(super) fn fits_metal(arrays: usize) -> bool {
+    2 + arrays <= METAL_BUFFERS
 }
 
 fn spirv(module: &Module, info: &ModuleInfo) -> Result<Vec<u8>, String> {

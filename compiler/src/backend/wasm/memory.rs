@@ -45,7 +45,7 @@ impl Translator<'_> {
         match i128::from_le_bytes(bytes) {
             simple @ (0 | -1) => self.emit([V128Const(simple)]),
             _ => {
-                let address = self.module.intern(&bytes);
+                let address = self.module.intern(&bytes[..].into());
                 self.emit([I32Const(0), V128Load(at_offset(address))]);
             }
         }

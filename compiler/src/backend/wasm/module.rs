@@ -15,6 +15,7 @@ use super::{Legal, locals, translate};
 use crate::backend::Error;
 use crate::ir::Function;
 use crate::legalise;
+use crate::table::Bytes;
 use crate::target::Target;
 
 pub(super) const UNUSED_BYTES: u32 = 4096;
@@ -37,6 +38,8 @@ const FMA_TYPE: u32 = 3;
 /// What WebAssembly's JavaScript interface allows in one function.
 const MOST_LOCALS: u32 = 50_000;
 const MOST_BYTES: usize = 7_654_321;
+/// And in one module.
+const MODULE_BYTES: usize = 1 << 30;
 
 pub(crate) struct Module {
     pub(super) target: Target,
@@ -48,7 +51,7 @@ pub(crate) struct Module {
     indices: FxHashMap<Vec<u8>, u32>,
     exact_fma: Option<u32>,
     constants: Vec<u8>,
-    addresses: FxHashMap<Vec<u8>, u32>,
+    addresses: FxHashMap<Bytes, u32>,
     frame_bytes: u32,
 }
 
@@ -82,6 +85,9 @@ impl Module {
             let limits = format!("{MOST_BYTES} bytes of code and {MOST_LOCALS} live values");
             return Err(Error::Unsupported(format!("a loop past WebAssembly's limits of {limits}")));
         }
+        if self.constants.len() > MODULE_BYTES {
+            return Err(Error::Unsupported("constant arrays past WebAssembly's limit of 1 GiB in a module".into()));
+        }
         let index = RELEASE + 1 + self.functions.len();
         Ok(*self.indices.entry(encoded.code.into_raw_body()).or_insert_with_key(|code| {
             self.functions.function(ty);
@@ -101,11 +107,11 @@ impl Module {
     }
 
     /// The address of constant bytes.
-    pub(super) fn intern(&mut self, bytes: &[u8]) -> u32 {
-        *self.addresses.entry(bytes.into()).or_insert_with(|| {
+    pub(super) fn intern(&mut self, bytes: &Bytes) -> u32 {
+        *self.addresses.entry(bytes.clone()).or_insert_with(|| {
             let start = self.constants.len().next_multiple_of(16);
             self.constants.resize(start, 0);
-            self.constants.extend(bytes);
+            self.constants.extend_from_slice(bytes);
             CONSTANTS + start as u32
         })
     }

@@ -20,10 +20,7 @@ impl Selector<'_> {
                 let slot = self.stack_slot(id, bytes);
                 self.general(8, Lea, &[Arg::Memory(slot)])
             }
-            (Op::Table(bytes), _) => {
-                let table = Memory { size: 0, ..self.pool(bytes.to_vec()) };
-                self.general(8, Lea, &[Arg::Memory(table)])
-            }
+            (Op::Table(bytes), _) => self.symbol_address(Symbol::Table(bytes.clone())),
             (&Op::Unary(op), &[x]) => {
                 let x = self.get(x);
                 let result = match op {

@@ -1,11 +1,13 @@
 //! What `kernels.js` tells the host about a library. `runtime/js/src/description.js` has the types.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use kernelrt::ErrorKind;
 use kernelrt::spec::{Argument, Dimension, Fault, Language, Launch, Loop, Role, Shader, Size, SizeOp};
 use serde_json::{Value, json};
 
 use super::export_name;
 use crate::Library;
+use crate::package::shaders::owner_of_constants;
 use crate::source::Sources;
 
 pub(super) fn kernel(sources: &Sources, library: &Library, position: usize) -> Value {
@@ -16,12 +18,15 @@ pub(super) fn kernel(sources: &Sources, library: &Library, position: usize) -> V
         let mut omissions = library.omissions.iter();
         let omission =
             omissions.find(|it| (it.kernel, it.loop_index, it.language) == (position, index, Language::Wgsl));
+        let constants =
+            |owner| if owner == index { json!(BASE64_STANDARD.encode(&it.shaders[0].constants)) } else { json!(owner) };
         json!({
             "dtypes": Vec::from_iter(it.dtypes.iter().map(|dtype| dtype.name())),
             "signature": signature.text(&it.dtypes),
             "export": export_name(&kernel.name, index),
             "faults": Vec::from_iter(it.faults.iter().map(|it| fault(sources, it))),
             "shader": it.shaders.iter().find(|shader| shader.language == Language::Wgsl).map(shader),
+            "constants": owner_of_constants(kernel, it).map(constants),
             "noShader": omission.map(|it| &it.reason),
         })
     };

@@ -17,9 +17,28 @@ struct Pages {
     length: usize,
 }
 
+impl Pages {
+    /// Whether they are the process's own writable memory, as Linux lists it. Intel's and AMD's drivers accept other
+    /// pages too, but pin them for writing once they are used. For read-only pages that loses the device, and for those
+    /// of a file it copies or dirties them.
+    fn can_be_pinned(&self) -> bool {
+        let (mut next, end) = (self.start.addr(), self.start.addr() + self.length);
+        for mapping in std::fs::read_to_string("/proc/self/maps").unwrap_or_default().lines() {
+            if let [range, "rw-p", _, _, "0", ..] = Vec::from_iter(mapping.split_whitespace())[..]
+                && let [Ok(low), Ok(high)] =
+                    Vec::from_iter(range.split('-').map(|at| usize::from_str_radix(at, 16)))[..]
+                && (low..high).contains(&next)
+            {
+                next = high;
+            }
+        }
+        next >= end
+    }
+}
+
 impl Device {
     /// A read-only buffer that has these bytes at the offset given with it. None where the GPU has memory of its own,
-    /// or the driver refuses these pages, as some do those of a read-only file.
+    /// or these pages are not safe with its driver, or the driver refuses them.
     ///
     /// # Safety
     /// The bytes are not empty. They stay readable while `owner` lives, or until the buffer is destroyed.
@@ -31,6 +50,9 @@ impl Device {
             return None;
         }
         let pages = Pages { start: bytes.cast::<u8>().cast_mut().wrapping_sub(offset), length };
+        if self.0.pins_pages && !pages.can_be_pinned() {
+            return None;
+        }
         let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC;
         let descriptor = wgpu::BufferDescriptor { label: None, size: length as u64, usage, mapped_at_creation: false };
         // SAFETY: memory is mapped in whole pages, so those that hold the bytes are readable for as long.

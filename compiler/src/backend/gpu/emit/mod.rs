@@ -58,6 +58,10 @@ impl<'a> Emitter<'a> {
             let array = emitter.array(memory, None);
             emitter.declare(memory, interface.name(n), space, Some(2 + n as u32), array);
         }
+        if !interface.buffered.is_empty() {
+            let (array, binding) = (emitter.array(Memory::Constants, None), 2 + interface.dtypes.len() as u32);
+            emitter.declare(Memory::Constants, "constants", storage(false), Some(binding), array);
+        }
         if interface.shared_words > 0 {
             let array = emitter.array(Memory::Shared, Some(interface.shared_words));
             emitter.declare(Memory::Shared, "exchange", AddressSpace::WorkGroup, None, array);

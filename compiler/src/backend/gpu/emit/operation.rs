@@ -1,9 +1,11 @@
 //! Constants and pure operations.
 //!
-//! Shader compilers may treat floats as real numbers, and a host cannot always forbid it. That would undo compensated
-//! sums and the maths library, so operands that invite it are hidden behind [`Helper::Rounded`].
+//! Shader compilers may treat floats as real numbers, and a host cannot always forbid it. They then turn `1 + x > 1` into
+//! `x > 0`, and undo compensated sums. So every float that is computed is hidden behind [`Helper::Rounded`], and a
+//! compiler sees one operation at a time, or one product and the sum that it may fuse with.
 
 use naga::{BinaryOperator, Expression, Literal, MathFunction, UnaryOperator};
+use rustc_hash::FxHashSet;
 
 use super::super::names::result_of;
 use super::code::Expr;
@@ -13,6 +15,32 @@ use crate::ir::*;
 
 /// An expression that nests deeper than this gets a name.
 const NESTING: u32 = 4;
+
+/// The products that may fuse with a sum, which is their only use. Each sum has at most one, and its other operand is
+/// no factor of that, or the two could be factored.
+pub(super) fn fused_products(function: &Function, uses: &[u32]) -> FxHashSet<Value> {
+    let mut fused = FxHashSet::default();
+    function.body.walk(&mut |stmt| {
+        let &Stmt::Let(sum) = stmt else { return };
+        let (Op::Binary(Binary::Add | Binary::Sub), &[a, b]) = function.def(sum) else { return };
+        let fuses = |&(product, other): &(Value, Value)| {
+            let (op, factors) = function.def(product);
+            *op == Op::Binary(Binary::Mul)
+                && uses[product.index()] == 1
+                && factors.iter().all(|&factor| magnitude(function, factor) != magnitude(function, other))
+        };
+        fused.extend([(a, b), (b, a)].into_iter().find(fuses).map(|(product, _)| product));
+    });
+    fused
+}
+
+/// The value that this is, but for its sign.
+fn magnitude(function: &Function, mut value: Value) -> Value {
+    while let (Op::Unary(Unary::Neg | Unary::Abs), &[inner]) = function.def(value) {
+        value = inner;
+    }
+    value
+}
 
 impl Body<'_, '_> {
     /// Pairs of words are put together where they are used, since most only pass their low word to an access.
@@ -32,6 +60,10 @@ impl Body<'_, '_> {
         match self.names.get(value).or_else(plain) {
             Some(name) if expression.index() >= first_new => self.name(value, expression, name),
             _ => self.values[value.index()] = Some((expression, depth)),
+        }
+        let is_computed = !matches!(self.function.def(value).0, Op::Bitcast | Op::Unary(Unary::Neg | Unary::Abs));
+        if self.function.ty(value).scalar.is_float() && is_computed && !self.fused.contains(&value) {
+            self.values[value.index()] = Some((self.rounded(value), 0));
         }
     }
 
@@ -90,18 +122,13 @@ impl Body<'_, '_> {
         self.code.call(self.emitter.helper(Helper::Rounded(scalar)), &[expression])
     }
 
-    /// An operand of float arithmetic. Only a product that is used once may still fuse with a sum.
-    fn float_operand(&mut self, op: Binary, operand: Value) -> Expr {
-        let is_sum = |op| matches!(op, Binary::Add | Binary::Sub);
-        let mut source = operand;
-        while let (Op::Unary(Unary::Neg), &[inner]) = self.function.def(source) {
-            source = inner;
-        }
-        match *self.function.def(source).0 {
-            Op::Const(0) => self.concealed(self.function.ty(operand).scalar, 0),
-            Op::Binary(inner) if is_sum(inner) == is_sum(op) => self.rounded(operand),
-            Op::Binary(_) if is_sum(op) && self.uses[source.index()] > 1 => self.rounded(operand),
-            _ => self.get(operand),
+    /// A compiler would take `x * 0` for 0.
+    pub fn operand(&mut self, value: Value) -> Expr {
+        let scalar = self.function.ty(value).scalar;
+        if scalar.is_float() && self.function.bits(value) == Some(0) {
+            self.concealed(scalar, 0)
+        } else {
+            self.get(value)
         }
     }
 
@@ -164,8 +191,12 @@ impl Body<'_, '_> {
     fn binary(&mut self, op: Binary, a: Value, b: Value) -> Expr {
         let scalar = self.function.ty(a).scalar;
         let (left, right) = match op {
-            Binary::Sub | Binary::Div if scalar.is_float() && a == b => (self.get(a), self.rounded(b)),
-            _ if scalar.is_float() => (self.float_operand(op, a), self.float_operand(op, b)),
+            Binary::Add | Binary::Sub | Binary::Div
+                if scalar.is_float() && magnitude(self.function, a) == magnitude(self.function, b) =>
+            {
+                (self.get(a), self.rounded(b))
+            }
+            _ if scalar.is_float() => (self.operand(a), self.operand(b)),
             Binary::Shl | Binary::Shr => (self.get(a), self.convert(b, Scalar::U32.into(), true)),
             _ => (self.get(a), self.get(b)),
         };
@@ -211,8 +242,7 @@ impl Body<'_, '_> {
         if let Some(bits) = self.function.bits(a).filter(|_| from.lanes == to.lanes && from.scalar.is_integer()) {
             return self.constant(to, bits);
         }
-        let undoes_rounding = from.scalar == Scalar::F32 && to.scalar == Scalar::F64;
-        let (mut expr, ty) = (if undoes_rounding { self.rounded(a) } else { self.get(a) }, self.emitter.ty(to));
+        let (mut expr, ty) = (self.get(a), self.emitter.ty(to));
         if !keeps_bits && (from.scalar.is_float() || to.scalar.is_float()) {
             return self.code.expression(Expression::As { expr, target: holder(to.scalar) });
         }

@@ -2,11 +2,12 @@
 
 use kernelrt::spec::FaultKind;
 use naga::{AtomicFunction, Barrier, Block, Expression, Literal, Statement, UnaryOperator};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::super::memory::Memory;
 use super::super::names::Names;
 use super::code::{Code, Expr};
+use super::operation::fused_products;
 use super::{Emitter, Helper};
 use crate::ir::*;
 
@@ -21,6 +22,7 @@ pub(super) struct Body<'e, 'a> {
     /// With how deep each is nested in the text.
     pub values: Vec<Option<(Expr, u32)>>,
     pub uses: Vec<u32>,
+    pub fused: FxHashSet<Value>,
     arguments: [Expr; ARGUMENTS.len()],
     /// By offset.
     private: FxHashMap<Value, Expr>,
@@ -47,8 +49,8 @@ pub(super) fn emit(
     let (mut code, word) = (Code::named(name), emitter.ty(Scalar::U32.into()));
     let arguments = ARGUMENTS.map(|name| code.argument(name, word, None));
     let (values, uses) = (vec![None; function.value_count()], function.use_counts());
-    let (private, failed) = Default::default();
-    let mut body = Body { emitter, function, names, code, values, uses, arguments, private, statuses, failed };
+    let (fused, (private, failed)) = (fused_products(function, &uses), Default::default());
+    let mut body = Body { emitter, function, names, code, values, uses, fused, arguments, private, statuses, failed };
     body.region(&function.body, &[]);
     body.code.push(Statement::Return { value: None });
     body.code.function
@@ -76,7 +78,7 @@ impl Body<'_, '_> {
 
     fn assign(&mut self, variables: &[Variable], values: &[Value]) {
         for (variable, &value) in variables.iter().zip(values) {
-            let value = self.get(value);
+            let value = self.operand(value);
             self.code.store(variable.pointer, value);
         }
     }
@@ -186,7 +188,7 @@ impl Body<'_, '_> {
                     Memory::Argument(n) => &format!("{}_word", self.emitter.interface.name(n)),
                     Memory::Status => "claimed",
                     Memory::Shared => "partial",
-                    Memory::Table(_) => "entry",
+                    Memory::Table(_) | Memory::Constants => "entry",
                     _ => "stored",
                 };
                 self.name(value, loaded, name);

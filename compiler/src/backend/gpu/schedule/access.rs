@@ -103,7 +103,10 @@ impl<'a> Scheduler<'a, '_, '_> {
                     b.with_constant(Binary::Mul, self.origins[n], self.interface.dtypes[n].size() as u32 / unit);
                 (Memory::Argument(n), b.add(origin, units))
             }
-            Op::Table(bytes) => (self.interface.table(bytes), units),
+            Op::Table(bytes) => {
+                let (memory, start) = self.interface.table(bytes);
+                (memory, b.with_constant(Binary::Add, units, start as u32 / unit))
+            }
             _ => {
                 let block = self.blocks[&array];
                 let distance = b.mul(units, block.pitch);

@@ -59,9 +59,6 @@ pub struct Code {
 impl Code {
     pub fn load(path: &Path, kernel: &str, backend: Backend) -> Result<Code> {
         let (native, gpu) = (backend.native(), (backend == Backend::Gpu).then(Device::open).transpose()?);
-        if let Some(defect) = gpu.as_ref().and_then(|gpu| gpu.description().defect) {
-            console::note(&format!("results may be wrong: {defect}"));
-        }
         let mut compiled_at = SystemTime::now();
         let loaded = if !folder::is_built(path) {
             let (name, source) = (path.to_string_lossy(), Source::read(path, Some(kernel))?);
