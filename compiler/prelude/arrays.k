@@ -2,6 +2,7 @@
 
 
 def range_length(start, stop, step):
+    start, stop, step = int64(start), int64(stop), int64(step)
     assert step != 0, "a step cannot be zero"
     low, high = (start, stop) if step > 0 else (stop, start)
     # Halves cannot overflow, and the optimiser drops the check wherever it knows the bounds to be small.

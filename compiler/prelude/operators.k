@@ -25,6 +25,30 @@ def pow_int(base, exponent):
     return result
 
 
+def python_power(base, exponent):
+    """The last square may outgrow its bits, which does no harm, since nothing uses it."""
+    assert exponent >= 0, "an integer cannot be raised to a negative power; make the base a float"
+    result, left = 1, uint64(exponent)
+    while left > 0:
+        if left & 1:
+            result *= base
+        base *= base
+        left >>= 1
+    return result
+
+
+def python_pow_float(x, y):
+    assert ~((x < 0) & (x > -inf) & (floor(y) < y)), "Python makes a complex number of this power of a negative float"
+    return x**y
+
+
+def comparable(n, x):
+    """Two floats in the order of an integer and a float, where the integer may have more digits than a float holds."""
+    rounded, whole = float64(n), n.dtype(x)
+    order = where(x >= float64(iinfo(n.dtype).max), -1.0, where(n < whole, -1.0, where(n > whole, 1.0, 0.0)))
+    return where(rounded == x, order, rounded), where(rounded == x, 0, x)
+
+
 def fmod_int(a, b):
     """The remainder with the sign of a."""
     floored = a % b

@@ -25,14 +25,15 @@ def float_of_rank(rank):
 def merge_sort(x):
     """Each level merges pairs of runs into the other array. Run k of a level starts at `k * n >> level`, so no two differ
     by more than one element. That product could overflow, so its fraction is carried from each pair to the next."""
-    n = len(x)
+    # These integers are int64, since Python's would be checked for overflow.
+    n = int64(len(x))
     runs = copy(x)
     merged = empty(n, x.dtype)
-    level = 0
+    level = int64(0)
     while 1 << level < n:
         level += 1
     while level > 0:
-        start, fraction = 0, 0
+        start, fraction = int64(0), int64(0)
         for _ in range(1 << (level - 1)):
             middle = start + ((fraction + n) >> level)
             end = start + ((fraction + 2 * n) >> level)

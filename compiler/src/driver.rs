@@ -40,6 +40,11 @@ impl fmt::Display for Omission {
     }
 }
 
+/// Gives each kernel the results that its body returns, as a bare `@kernel` has them.
+pub fn infer_results(program: &mut Program) -> Result<(), Vec<Diagnostic>> {
+    check::infer_results(program, lower::evaluate)
+}
+
 /// Compiles every kernel, or `only` one. There is no library if any diagnostic is an error.
 pub fn compile(sources: &Sources, program: &Program, only: Option<&str>) -> (Option<Library>, Vec<Diagnostic>) {
     compile_with(sources, program, only, optimise::optimise)
@@ -86,12 +91,14 @@ pub(crate) fn each_loop(
 ) -> Vec<Diagnostic> {
     let mut diagnostics = Vec::new();
     let exports = signature::resolve(program, &mut diagnostics);
-    check::check_constants(program, &mut diagnostics);
+    check::check_constants(program, lower::evaluate, &mut diagnostics);
     for export in exports.iter().filter(|export| only.is_none_or(|name| name == export.name)) {
         let mut found: Vec<(Diagnostic, Vec<&Instance<'_>>)> = Vec::new();
         for instance in &export.instances {
             let mut own = Vec::new();
-            if let Some(typed) = check::check(program, &export.signature, instance, Floats::Double, &mut own) {
+            if let Some(typed) =
+                check::check(program, &export.signature, instance, Floats::Double, lower::evaluate, &mut own)
+            {
                 match lower::lower(&export.signature, instance, &typed) {
                     Ok(function) => take(export, instance, &typed, optimise::pass("lower", function)),
                     Err(errors) => own.extend(errors),

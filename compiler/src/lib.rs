@@ -27,9 +27,8 @@ mod table;
 mod target;
 mod vectorise;
 
-pub use check::infer_results;
 pub use diagnostic::{Diagnostic, Severity};
-pub use driver::{Library, Omission, compile, compile_unoptimised};
+pub use driver::{Library, Omission, compile, compile_unoptimised, infer_results};
 pub use dump::{Stage, dump};
 pub use explain::explain;
 pub use limits::SOURCE_BYTES;

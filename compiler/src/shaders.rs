@@ -43,12 +43,19 @@ fn add_with(
     for (kernel_index, kernel) in library.kernels.iter_mut().enumerate() {
         let instances = exports.get(&*kernel.name).copied().into_iter().flatten();
         for (loop_index, (instance, one_loop)) in instances.zip(&mut kernel.loops).enumerate() {
-            let function = lower_for_gpu(program, &kernel.signature, instance);
             let mut status_of = numbering(&mut one_loop.faults);
             let mut status = |fault: &ir::Fault| status_of(locate(sources, fault));
-            let outcomes = backend(&function, &kernel.signature, &instance.dtypes, &mut status, languages);
+            let mut outcomes = Vec::new();
+            for (function, languages) in versions(sources, program, &kernel.signature, instance, languages) {
+                let shaders = match function {
+                    Ok(function) => backend(&function, &kernel.signature, &instance.dtypes, &mut status, &languages),
+                    Err(reason) => languages.iter().map(|_| Err(Error::Unsupported(reason.clone()))).collect(),
+                };
+                outcomes.extend(shaders.into_iter().zip(languages));
+            }
+            outcomes.sort_by_key(|(_, language)| languages.iter().position(|wanted| wanted == language));
             one_loop.shaders.clear();
-            for (outcome, &language) in outcomes.into_iter().zip(languages) {
+            for (outcome, language) in outcomes {
                 match outcome {
                     Ok(shader) => one_loop.shaders.push(shader),
                     Err(Error::Unsupported(reason)) => {
@@ -66,15 +73,34 @@ fn add_with(
     errors
 }
 
-/// Python's floats are float32, unless the loop needs float64 anyway.
-fn lower_for_gpu(program: &Program, signature: &Signature, instance: &Instance<'_>) -> Function {
-    let lowered = |floats| {
-        let typed = check::check(program, signature, instance, floats, &mut Vec::new())?;
+/// What a loop is in each of some languages, or why it is left out. Python's floats are float64 in SPIR-V, and float32 in
+/// the languages that lack that.
+fn versions(
+    sources: &Sources,
+    program: &Program,
+    signature: &Signature,
+    instance: &Instance<'_>,
+    languages: &[Language],
+) -> Vec<(Result<Function, String>, Vec<Language>)> {
+    let lowered = |floats, doubts: &mut Vec<Diagnostic>| {
+        let typed = check::check(program, signature, instance, floats, lower::evaluate, doubts)?;
         Some(optimise::unplanned(&lower::lower(signature, instance, &typed).ok()?))
     };
+    let double = lowered(Floats::Double, &mut Vec::new()).expect("the loop was compiled before");
     let has_doubles = instance.dtypes.iter().any(|&dtype| Scalar::of(dtype) == Scalar::F64);
-    let single = if has_doubles { None } else { lowered(Floats::Single).filter(|it| !gpu::has_float64(it)) };
-    single.or_else(|| lowered(Floats::Double)).expect("the loop was compiled before")
+    let (wide, narrow): (Vec<Language>, Vec<Language>) = languages.iter().partition(|&&it| it == Language::Spirv);
+    let mut doubts = Vec::new();
+    let has_choice = !has_doubles && !narrow.is_empty() && gpu::has_float64(&double);
+    let Some(single) =
+        has_choice.then(|| lowered(Floats::Single, &mut doubts)).flatten().filter(|it| !gpu::has_float64(it))
+    else {
+        return vec![(Ok(double), languages.to_vec())];
+    };
+    let reason = doubts.first().map(|doubt| {
+        let (line, _) = sources.position(sources.original(doubt.span));
+        format!("it has no float64, and on line {line} {}", doubt.message)
+    });
+    vec![(Ok(double), wide), (reason.map_or(Ok(single), Err), narrow)]
 }
 
 /// Gives a fault's place among a loop's, counting from 1. One that only a GPU has is added.

@@ -1,19 +1,27 @@
 //! Making arrays. Every operation on whole arrays becomes a lambda that gives one element.
 
+use std::collections::BTreeSet;
+
 use kernelrt::DType;
 use kernelrt::spec::{FaultKind, MAX_RANK};
 
+use super::constant::Const;
+use super::list::Items;
+use super::mixed::{Mixed, Operation};
 use super::number::{Category, Number};
+use super::range::Range;
 use super::term::{Operand, Term};
 use super::tree::{Expr, Index, StmtKind};
 use super::{Checked, Checker};
-use crate::syntax::ast::{BinaryOp, CompareOp};
+use crate::ir::{Binary, Op};
+use crate::syntax::ast::CompareOp;
 
-impl Checker<'_> {
+impl<'a> Checker<'a> {
     pub(super) fn array(&self, function: &str, term: &Term) -> Checked<Operand> {
         let error = || {
             let help = match term {
                 Term::Tuple(_) => "write a list, in square brackets",
+                Term::Mixed(mixed) if mixed.has_arrays() => "cast it to one dtype on every path",
                 _ => "a parameter is an array only if it has a dimension right of the `...`, as in `... * N * float32`",
             };
             self.error(format!("`{function}` needs an array, but this is {term}")).help(help).into()
@@ -22,7 +30,16 @@ impl Checker<'_> {
     }
 
     pub(super) fn size(&mut self, array: &Operand, axis: usize) -> Operand {
-        self.emit(Number::INT, 0, Expr::Size(array.local, axis))
+        Operand { range: Range::SIZE, ..self.emit(Number::INT, 0, Expr::Size(array.local, axis)) }
+    }
+
+    /// The size of a new array. It may never be put in memory, which would refuse one that is too large.
+    pub(super) fn as_size(&mut self, size: &Term) -> Checked<Operand> {
+        if size.range().greatest > Range::SIZE.greatest {
+            let ok = self.compare(CompareOp::LessEqual, size, &Const::int(Range::SIZE.greatest).into())?;
+            self.require(&ok, FaultKind::Memory, "this array is too large for any memory", &[])?;
+        }
+        self.convert(size, Number::INT)
     }
 
     pub(super) fn shape(&mut self, array: &Operand) -> Vec<Operand> {
@@ -33,12 +50,15 @@ impl Checker<'_> {
     pub(super) fn view(&mut self, array: &Operand, indices: Vec<Index>) -> Operand {
         let rank = indices.iter().filter(|index| index.keeps_axis()).count();
         let view = self.emit(array.number, rank, Expr::Subscript(array.local, indices));
-        let is_list = array.is_list && rank > 0 && (rank == array.rank || array.number.weak);
+        // A row of NumPy's numbers may as well have been an array.
+        let is_list = |items: &Items| rank == array.rank || array.number.weak || *items != Items::Alike;
+        let origins = if rank > 0 { array.origins.clone() } else { BTreeSet::new() };
         Operand {
-            wrap: array.wrap,
-            is_list,
-            origins: if rank > 0 { array.origins.clone() } else { view.origins },
-            ..view
+            local: view.local,
+            rank,
+            origins,
+            list: array.list.filter(|items| rank > 0 && is_list(items)),
+            ..*array
         }
     }
 
@@ -69,8 +89,8 @@ impl Checker<'_> {
         let (item, result) = self.lambda(shape.len(), item)?;
         let (rank, shape) = (shape.len() + result.rank, shape.iter().map(|size| size.local).collect());
         self.require_rank(rank)?;
-        Ok(Operand { wrap: result.wrap, ..self.emit(result.number, rank, Expr::Generate { shape, item, pointwise }) }
-            .into())
+        let array = self.emit(result.number, rank, Expr::Generate { shape, item, pointwise });
+        Ok(Operand { wrap: result.wrap, range: result.range, ..array }.into())
     }
 
     /// Stretches the arrays among some terms to one shape, and gives that shape.
@@ -80,7 +100,7 @@ impl Checker<'_> {
             let rank = arrays.iter().map(|array| array.rank).max().unwrap_or(0);
             let mut results = Vec::new();
             for (term, array) in terms.iter_mut().filter(|term| term.rank() > 0).zip(&arrays) {
-                let stretched = Operand { wrap: array.wrap, ..self.fresh(array.number, rank) };
+                let stretched = Operand { wrap: array.wrap, range: array.range, ..self.fresh(array.number, rank) };
                 results.push(stretched.local);
                 *term = stretched.into();
             }
@@ -93,49 +113,69 @@ impl Checker<'_> {
     pub(super) fn elementwise(
         &mut self,
         terms: &[Term],
-        scalar: impl FnOnce(&mut Self, &[Term]) -> Checked<Term>,
+        scalar: impl Fn(&mut Self, &[Term]) -> Checked<Term>,
     ) -> Checked<Term> {
+        self.on_elements(terms, &mut |this, elements| scalar(this, elements))
+    }
+
+    /// The same for one of NumPy's functions, which makes arrays of lists first.
+    pub(super) fn ufunc(
+        &mut self,
+        terms: &[Term],
+        scalar: impl Fn(&mut Self, &[Term]) -> Checked<Term>,
+    ) -> Checked<Term> {
+        if terms.iter().any(|term| term.mixed().is_some_and(|mixed| mixed.has_arrays())) {
+            let scalar: &dyn Fn(&mut Self, &[Term]) -> Checked<Term> = &scalar;
+            return self.each_case(terms, &mut |this, terms| {
+                let arrays = terms.iter().map(|term| this.as_array(term)).collect::<Checked<Vec<_>>>()?;
+                this.elementwise(&arrays, scalar)
+            });
+        }
+        let arrays = terms.iter().map(|term| self.as_array(term)).collect::<Checked<Vec<_>>>()?;
+        self.elementwise(&arrays, scalar)
+    }
+
+    fn on_elements(&mut self, terms: &[Term], scalar: Operation<'_, 'a>) -> Checked<Term> {
+        let mut mixed = terms.iter().filter_map(Term::mixed).peekable();
+        // The cases of a number are told apart for each element, so that it fuses, unless they give different dtypes.
+        let splits = mixed.peek().is_some()
+            && (mixed.any(Mixed::has_arrays)
+                || terms.iter().any(|term| term.rank() > 0)
+                    && self.probe(|this| {
+                        let element =
+                            |term: &Term| term.array().map_or(term.clone(), |it| this.fresh(it.number, 0).into());
+                        let elements: Vec<Term> = terms.iter().map(element).collect();
+                        this.each_case(&elements, scalar).map(|result| result.mixed().is_some())
+                    })?);
+        if splits {
+            return self.each_case(terms, &mut |this, terms| this.on_elements(terms, scalar));
+        }
         let mut terms = terms.to_vec();
         let shape = self.broadcast(&mut terms);
         self.generate(&shape, true, |this, at| {
             let element =
                 |term: &Term| term.array().map_or_else(|| term.clone(), |array| this.element(array, at).into());
             let elements: Vec<Term> = terms.iter().map(element).collect();
-            scalar(this, &elements)
+            this.each_case(&elements, scalar)
         })
     }
 
-    pub(super) fn list(&mut self, items: &[Term]) -> Checked<Term> {
-        let row = |item: &Term| if let Term::Tuple(row) = item { self.list(row) } else { Ok(item.clone()) };
-        let items = &items.iter().map(row).collect::<Checked<Vec<_>>>()?;
-        let Some(first) = items.first() else {
-            return self.refuse(
-                "an empty list has no dtype",
-                "an array cannot grow: write a comprehension, or fill `empty(n, dtype)`",
-            );
-        };
-        let number = self.list_number(items)?;
-        if let Some(other) = items.iter().find(|item| item.rank() != first.rank()) {
-            return Err(self.error(format!("a list cannot hold both {first} and {other}")).into());
-        }
-        self.warn_of_float64(items, number);
-        self.require_rank(first.rank() + 1)?;
-        let locals = items.iter().map(|item| Ok(self.convert(item, number)?.local)).collect::<Checked<_>>()?;
-        Ok(Operand { is_list: true, ..self.emit(number, first.rank() + 1, Expr::List(locals)) }.into())
-    }
-
-    /// The type of the elements of a list.
-    pub(super) fn list_number(&self, items: &[Term]) -> Checked<Number> {
-        let number = self.promotion(items)?;
-        let is_unsigned =
-            number == Number::INT && items.iter().any(|item| matches!(item, Term::Const(c) if !c.fits(number)));
-        Ok(if is_unsigned { DType::UInt64.into() } else { number })
+    /// A new array or list with the same items.
+    pub(super) fn copy_of(&mut self, term: &Term) -> Checked<Term> {
+        let list = term.array().and_then(|array| array.list);
+        let copy = self.elementwise(std::slice::from_ref(term), |_, element| Ok(element[0].clone()))?;
+        Ok(copy.map(&mut |copy| Operand { list, ..copy.clone() }))
     }
 
     /// An integer scalar as a Python integer. `what` says what it is for.
     pub(super) fn integer(&mut self, what: &str, term: &Term) -> Checked<Term> {
-        match term.number().map(Number::category) {
-            Some(Category::Integer) if term.rank() == 0 => self.cast(term, Number::INT),
+        let forms = term.forms();
+        match forms.iter().map(|form| form.number.category()).max() {
+            Some(Category::Integer) if matches!(term, Term::Const(_)) => Ok(term.clone()),
+            Some(Category::Integer) if forms.iter().all(|form| form.rank == 0) => {
+                let integer = self.cast(term, Number::INT)?;
+                Ok(self.convert(&integer, Number::INT)?.into())
+            }
             Some(Category::Float) => self.refuse(
                 format!("{what} must be an integer, but this is {term}"),
                 "divide with `//`, or cast with `int`",
@@ -163,21 +203,21 @@ impl Checker<'_> {
             }
             ("arange", _) => {
                 let range = self.range(args)?;
-                let length = self.operand(&range.length)?;
+                let length = self.as_size(&range.length)?;
                 self.generate(&[length], false, |this, at| {
                     let value = this.item(&range, &at[0])?;
                     Ok(this.convert(&value, DType::Int64.into())?.into())
                 })
             }
             ("copy", _) => {
-                self.elementwise(args, |this, x| Ok(this.convert(&x[0], this.number(&x[0])?.dtype.into())?.into()))
+                self.ufunc(args, |this, x| Ok(this.convert(&x[0], this.number(&x[0])?.dtype.into())?.into()))
             }
             ("sort", [x]) => {
-                let array = self.array(name, x)?;
+                let array = self.as_array(x).and_then(|x| self.array(name, &x))?;
                 self.sort(&array)
             }
             (_, [x, ..]) => {
-                let array = self.array(name, x)?;
+                let array = self.as_array(x).and_then(|x| self.array(name, &x))?;
                 let (flat, total) = (self.flatten(&array)?, super::reduce::accumulator(array.number));
                 self.call_prelude("running_sums", &[flat, Term::DType(total.dtype)])
             }
@@ -199,7 +239,7 @@ impl Checker<'_> {
                 return Err(self.error("a size cannot be negative").into());
             }
             self.require(&ok, FaultKind::Size, "the size {0} is negative", &[&size])?;
-            shape.push(self.operand(&size)?.local);
+            shape.push(self.as_size(&size)?.local);
         }
         let value = self.convert(value, dtype.into())?;
         Ok(if shape.is_empty() {
@@ -236,9 +276,10 @@ impl Checker<'_> {
         self.generate(&[total], false, |this, at| {
             let (mut rest, mut indices) = (Term::from(at[0].clone()), Vec::new());
             for size in shape.iter().rev() {
-                let index = this.binary(BinaryOp::Modulo, &rest, size)?;
+                let args = [rest, size.clone()];
+                let index = this.apply(Number::INT, Op::Binary(Binary::Mod), &args)?;
                 indices.insert(0, this.operand(&index)?);
-                rest = this.binary(BinaryOp::FloorDivide, &rest, size)?;
+                rest = this.apply(Number::INT, Op::Binary(Binary::Div), &args)?;
             }
             Ok(this.element(array, &indices).into())
         })
@@ -246,8 +287,8 @@ impl Checker<'_> {
 
     /// How many elements an array has.
     pub(super) fn count(&mut self, array: &Operand) -> Checked<Term> {
-        self.shape(array)
-            .into_iter()
-            .try_fold(Term::int(1), |total, size| self.binary(BinaryOp::Multiply, &total, &size.into()))
+        let shape = self.shape(array).into_iter();
+        let count = shape.reduce(|total, size| self.primitive(Number::INT, Op::Binary(Binary::Mul), &[&total, &size]));
+        Ok(count.map_or(Term::int(1), Term::from))
     }
 }

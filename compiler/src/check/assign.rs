@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::flow::Binding;
+use super::scan::root;
 use super::term::{Operand, Origin, Term};
 use super::tree::{self, Index, StmtKind};
 use super::{Checked, Checker, scan};
@@ -14,6 +15,8 @@ struct Place<'a> {
     name: &'a str,
     array: Operand,
     indices: Vec<Index>,
+    /// It is the place of a row in a list, so a store leaves the row that was there as it is.
+    replaces_row: bool,
 }
 
 impl<'a> Checker<'a> {
@@ -33,10 +36,10 @@ impl<'a> Checker<'a> {
         });
         let stored = items.filter(|item| matches!(item.kind, ExprKind::Subscript(..))).filter_map(root);
         let arrays = stored.filter_map(|name| self.body.names.get(name)?.term()?.array());
-        let lists: BTreeSet<Origin> = arrays.filter(|it| it.is_list).flat_map(|it| it.origins.clone()).collect();
+        let lists: BTreeSet<Origin> = arrays.filter(|it| it.list.is_some()).flat_map(|it| it.origins.clone()).collect();
         let Term::Tuple(items) = term else { return Ok(self.keep(&term, None)) };
         let copy = |item: Term| match item.array().is_some_and(|row| !row.origins.is_disjoint(&lists)) {
-            true => self.elementwise(&[item], |_, element| Ok(element[0].clone())),
+            true => self.copy_of(&item),
             false => Ok(item),
         };
         let items = items.into_iter().map(copy).collect::<Checked<_>>()?;
@@ -56,20 +59,20 @@ impl<'a> Checker<'a> {
                 targets.iter().zip(&items).try_for_each(|(target, item)| this.assign(target, item, source))
             }
             _ => {
-                let place = this.place(target)?;
+                let place = this.place(target, false)?;
                 this.store(&place, term, source)
             }
         })
     }
 
     fn unpack(&mut self, term: &Term, count: usize) -> Checked<Vec<Term>> {
-        match (term, term.array()) {
-            (Term::Tuple(items), _) if items.len() == count => Ok(items.clone()),
-            (_, Some(array)) => {
-                let (length, wanted) = (self.size(array, 0), self.operand(&Term::int(count as i64))?);
+        match term {
+            Term::Tuple(items) if items.len() == count => Ok(items.clone()),
+            _ if term.forms().iter().any(|form| form.rank > 0) => {
+                let sequence = self.sequence_of(term.clone())?;
+                let (length, wanted) = (self.operand(&sequence.length)?, self.operand(&Term::int(count as i64))?);
                 self.push(StmtKind::SameSize(length.local, wanted.local));
-                let item = |n| self.operand(&Term::int(n)).map(|n| self.element(array, &[n]).into());
-                (0..count as i64).map(item).collect()
+                (0..count as i64).map(|n| self.operand(&Term::int(n)).and_then(|n| self.item(&sequence, &n))).collect()
             }
             _ => Err(self.error(format!("{term} cannot be unpacked into {count} names")).into()),
         }
@@ -80,7 +83,10 @@ impl<'a> Checker<'a> {
             let message = format!("assigning to `{name}` would not update the caller's array");
             return self.refuse(message, format!("write `{name}[...] = value`"));
         }
-        let term = self.keep(term, Some(name));
+        let mut term = self.keep(term, Some(name));
+        if self.body.stored.contains(name) {
+            term = term.without_array_ranges();
+        }
         self.body.names.insert(name, Binding::new(term));
         Ok(())
     }
@@ -106,20 +112,42 @@ impl<'a> Checker<'a> {
             && old.rank() == 0
         {
             let value = self.value(source)?;
-            let new = self.binary(op, &old, &value)?;
+            let new = self.each_case(&[old], &mut |this, old| {
+                let new = this.binary(op, &old[0], &value)?;
+                old[0].array().map_or(Ok(new.clone()), |array| this.replace(name, array, &new))
+            })?;
             return self.bind(name, &new);
         }
-        let place = self.at(target.span, |this| this.place(target))?;
+        let place = self.at(target.span, |this| this.place(target, true))?;
         let old = self.view(&place.array, place.indices.clone());
+        let old = self.as_item(&place.array, old)?;
         let value = self.value(source)?;
         // A list extends itself by any sequence.
-        let extension = value.map(&mut |operand| Operand { is_list: old.is_list, ..operand.clone() });
-        self.refuse_list_arithmetic(op, &[old.clone().into(), extension])?;
-        let new = self.binary(op, &old.into(), &value)?;
+        let list = old.array().and_then(|old| old.list);
+        let extension = value.map(&mut |operand| Operand { list, ..operand.clone() });
+        self.refuse_list_arithmetic(op, &[old.clone(), extension])?;
+        let new = self.binary(op, &old, &value)?;
         self.store(&place, &new, Some(source).filter(|_| op != BinaryOp::MatMul))
     }
 
-    fn place(&mut self, target: &'a Expr) -> Checked<Place<'a>> {
+    /// Stands for an update in place of a name that is an array on only some paths: a new array takes the old one's name.
+    fn replace(&mut self, name: &str, old: &Operand, new: &Term) -> Checked<Term> {
+        if old.list.is_some() || !old.origins.iter().all(|origin| origin.is_made()) {
+            let message =
+                format!("`{name}` may be a list, or an array that was not made here, and this would change it");
+            return self.refuse(message, format!("write `{name} = {name} + ...`, or start from a `copy`"));
+        }
+        for (_, binding) in self.body.names.iter_mut().filter(|(other, _)| **other != name) {
+            if let Binding::Bound { term, stale } = binding
+                && !term.origins().is_disjoint(&old.origins)
+            {
+                *stale = Some(self.span);
+            }
+        }
+        Ok(self.convert_to_store(new, old.number, &format!("`{name}` holds"))?.into())
+    }
+
+    fn place(&mut self, target: &'a Expr, updates: bool) -> Checked<Place<'a>> {
         let (whole, subscript) = match &target.kind {
             ExprKind::Subscript(array, indices) => (&**array, &indices[..]),
             _ => (target, &[][..]),
@@ -135,21 +163,36 @@ impl<'a> Checker<'a> {
                     .refuse(format!("`{name}` has no dimensions to index"), format!("write `{name}[...] = value`"));
             }
             let first = self.operand(&Term::int(0))?;
-            return Ok(Place { name, array: cell, indices: vec![Index::Trusted(first.local)] });
+            return Ok(Place { name, array: cell, indices: vec![Index::Trusted(first.local)], replaces_row: false });
         }
-        let term = self.value(whole)?;
+        let term = self.value(whole).and_then(|term| self.without_numbers(term))?;
         let Some(array) = term.array().cloned() else {
+            if term.mixed().is_some_and(|mixed| mixed.has_arrays()) {
+                return self
+                    .refuse(format!("`{name}` is {term}"), "cast it to one dtype on every path, to write to it");
+            }
             let help = "only arrays and `inout` parameters are written in place";
             return self.refuse(format!("`{name}` is {term}, which has no elements to assign"), help);
         };
         let named = self.body.names.get(name).and_then(Binding::term).map(Term::origins).unwrap_or_default();
         if !named.is_empty() && named.is_disjoint(&array.origins) {
-            return self
-                .refuse("this would write to a copy", "indexing by an array copies; write one element at a time");
+            let help = "an array of indices gives a copy, as does a slice of a list; write one element at a time";
+            return self.refuse("this would write to a copy", help);
         }
-        if let Some(origin) =
-            array.origins.iter().find(|origin| !origin.is_made() && !matches!(origin, Origin::InOut(_)))
-        {
+        if array.origins.contains(&Origin::Row) {
+            let indices = self.plain_indices(&array, subscript)?;
+            let is_list = matches!(whole.kind, ExprKind::Name(_)) && array.rank > 1 && array.list.is_some();
+            if is_list && subscript.len() == 1 && !indices[0].keeps_axis() && !updates {
+                return Ok(Place { name, array, indices, replaces_row: true });
+            }
+            return self.refuse(
+                format!("`{name}` is a list with a row that has another name or place, which this would change too"),
+                "put a `copy` of the row in the list, or make the list an array by a cast",
+            );
+        }
+        let is_writable =
+            |origin: &Origin| origin.is_made() || matches!(origin, Origin::InOut(_) | Origin::CastOfInput(_));
+        if let Some(origin) = array.origins.iter().find(|origin| !is_writable(origin)) {
             let (what, help) = match origin {
                 Origin::Input(_) => {
                     ("an input of the kernel", "declare the parameter `inout`, or write to a `copy` of it")
@@ -161,30 +204,47 @@ impl<'a> Checker<'a> {
             return self.refuse(format!("`{name}` is read-only, because it is {what} or a view of one"), help);
         }
         let indices = self.plain_indices(&array, subscript)?;
-        Ok(Place { name, array, indices })
+        Ok(Place { name, array, indices, replaces_row: false })
     }
 
     fn store(&mut self, place: &Place<'a>, value: &Term, source: Option<&'a Expr>) -> Checked<()> {
-        let Place { name, array, indices } = place;
+        let Place { name, array, indices, replaces_row } = place;
         let rank = indices.iter().filter(|index| index.keeps_axis()).count();
+        let value = &if rank == 0 { value.clone() } else { self.as_one_array(value)? };
         if value.rank() > rank {
             let room = if rank == 0 { "one element".into() } else { format!("{rank} dimensions") };
             return Err(self.error(format!("{value} cannot be stored in {room}")).into());
         }
+        let (list, mut origins) = (self.items_after(array, value), array.origins.clone());
+        if list.is_some() && value.rank() > 0 && !indices[0].keeps_axis() {
+            self.hold_row(&mut origins, value.origins());
+        }
         let value = self.convert_to_store(value, array.number, &format!("`{name}` holds"))?;
+        let inputs = array.origins.iter().filter_map(|origin| match *origin {
+            Origin::CastOfInput(n) => Some(Origin::Input(n)),
+            _ => None,
+        });
+        let written: BTreeSet<Origin> =
+            if *replaces_row { [Origin::Row].into() } else { array.origins.iter().copied().chain(inputs).collect() };
         let mentioned = source.map(scan::mentions);
         let mut may_overlap = false;
         for (other, binding) in &mut self.body.names {
             let Binding::Bound { term, stale } = binding else { continue };
-            if term.origins().is_disjoint(&array.origins) {
+            if term.origins().is_disjoint(&written) {
                 continue;
             }
             may_overlap |= mentioned.as_ref().is_none_or(|names| names.contains(other));
-            if other == name {
-                term.locals().iter().for_each(|local| self.locals[local.0 as usize].written = true);
-            } else {
+            if other != name {
                 *stale = Some(self.span);
+                continue;
             }
+            *term = term.map(&mut |own| {
+                self.locals[own.local.0 as usize].written = true;
+                let mut own =
+                    Operand { list: own.list.map(|items| list.map_or(items, |new| new.union(items))), ..own.clone() };
+                own.origins.extend(origins.iter().filter(|_| own.rank > 0 && origins.contains(&Origin::Row)));
+                own
+            });
         }
         self.push(StmtKind::Store { array: array.local, indices: indices.clone(), value: value.local, may_overlap });
         Ok(())
@@ -224,15 +284,5 @@ fn views(iterable: &Expr) -> Vec<&str> {
         ExprKind::Call { callee, .. } if root(callee) == Some("range") => vec![],
         ExprKind::Call { arguments, .. } => arguments.iter().flat_map(views).collect(),
         _ => root(iterable).into_iter().collect(),
-    }
-}
-
-/// The name that an expression is a view of.
-fn root(expr: &Expr) -> Option<&str> {
-    match &expr.kind {
-        ExprKind::Name(name) => Some(name),
-        ExprKind::Subscript(array, _) => root(array),
-        ExprKind::Attribute(array, attribute) if attribute.text == "T" => root(array),
-        _ => None,
     }
 }

@@ -15,6 +15,7 @@ use crate::syntax::ast::{Expr, ExprKind, Name};
 
 /// The functions that are neither maths nor reductions, with how many arguments they take.
 const FUNCTIONS: &[(&str, RangeInclusive<usize>)] = &[
+    ("bool", 1..=1),
     ("int", 1..=1),
     ("float", 1..=1),
     ("complex", 1..=2),
@@ -52,7 +53,9 @@ pub(super) fn names<'a>() -> impl Iterator<Item = &'a str> {
 pub(super) fn lookup(name: &str, in_prelude: bool) -> Option<Term> {
     let constant = CONSTANTS.iter().find(|constant| constant.0 == name).map(|&(_, value)| Const::from(value).into());
     let function = || functions(in_prelude).find(|&function| function == name).map(Term::Builtin);
-    constant.or_else(|| DType::from_name(name).map(Term::DType)).or_else(function)
+    // NumPy's name for the dtype sets it apart from Python's `bool`.
+    let dtype = || DType::from_name(if name == "bool_" { "bool" } else { name }).map(Term::DType);
+    constant.or_else(function).or_else(dtype)
 }
 
 /// What to write instead of a name from Python or NumPy that the language lacks.
@@ -94,9 +97,7 @@ pub(super) fn hint(name: &str) -> Option<&'static str> {
         }
         "cross" => "write `[a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]`",
         "divmod" => "write `a // b, a % b`",
-        "mod" | "remainder" => "write `a % b`",
         "square" => "write `x ** 2`",
-        "matmul" => "write `a @ b`",
         "transpose" => "write `x.T`",
         "size" | "ndim" => "use `len(x)` or `x.shape`",
         "newaxis" => "write `None`",
@@ -115,6 +116,7 @@ impl Term {
     pub(super) fn as_dtype(&self) -> Option<DType> {
         match self {
             Term::DType(dtype) => Some(*dtype),
+            Term::Builtin("bool") => Some(DType::Bool),
             Term::Builtin("int") => Some(DType::Int64),
             Term::Builtin("float") => Some(DType::Float64),
             Term::Builtin("complex") => Some(DType::Complex128),
@@ -141,6 +143,7 @@ impl<'a> Checker<'a> {
                 let value = self.value(&args[0])?;
                 self.cast(&value, dtype.into())
             }
+            Term::Python(name) => self.python_call(name, args, keywords),
             Term::Builtin(name) if reduce::NAMES.contains(&name) => {
                 self.reduction(name, args, keyword_arguments(name, keywords, &["axis"])?[0])
             }
@@ -193,7 +196,18 @@ impl<'a> Checker<'a> {
         if !self.require_listed_arguments(name, args.len())? {
             return self.maths(name, args);
         }
+        if args.iter().any(|arg| arg.mixed().is_some()) && !["bool", "int", "float", "arange"].contains(&name) {
+            // A size or a value that is mixed gives one array, not one for each of its types.
+            let settle = |arg: &Term| match name {
+                "len" | "sort" | "cumsum" => self.without_numbers(arg.clone()),
+                "zeros" | "ones" | "empty" | "full" => self.as_element(arg),
+                _ => Ok(arg.clone()),
+            };
+            let args = args.iter().map(settle).collect::<Checked<Vec<_>>>()?;
+            return self.each_case(&args, &mut |this, args| this.builtin(name, args));
+        }
         match (name, args) {
+            ("bool", [x]) => self.cast(x, Number::BOOL),
             ("int", [x]) => self.cast(x, Number::INT),
             ("float", [x]) => self.cast(x, Number::FLOAT),
             ("complex", [z]) if self.number(z)?.category() == Category::Complex => Ok(z.clone()),

@@ -6,9 +6,10 @@ use std::fmt;
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_rational::BigRational;
-use num_traits::{Signed, ToPrimitive, Zero};
+use num_traits::{FromPrimitive, Signed, ToPrimitive, Zero};
 
 use super::number::Number;
+use super::range::Range;
 use crate::limits::CONSTANT_BITS;
 use crate::syntax::ast::{BinaryOp, CompareOp};
 
@@ -17,12 +18,16 @@ use crate::syntax::ast::{BinaryOp, CompareOp};
 pub(super) enum Const {
     Bool(bool),
     Int(BigInt),
-    Float(u64),
+    /// It is NumPy's float64 if one of NumPy's functions made it.
+    Float {
+        bits: u64,
+        python: bool,
+    },
 }
 
 impl From<f64> for Const {
     fn from(value: f64) -> Const {
-        Const::Float(value.to_bits())
+        Const::Float { bits: value.to_bits(), python: true }
     }
 }
 
@@ -34,8 +39,16 @@ impl Const {
     pub fn number(&self) -> Number {
         match self {
             Const::Bool(_) => Number::BOOL,
+            Const::Int(value) if value.is_positive() && value.bits() >= 64 => Number::NATURAL,
             Const::Int(_) => Number::INT,
-            Const::Float(_) => Number::FLOAT,
+            &Const::Float { python, .. } => Number { python, ..Number::FLOAT },
+        }
+    }
+
+    pub fn range(&self) -> Range {
+        match self.integer().and_then(|value| value.to_i128()) {
+            Some(value) => Range::new(value, value),
+            None => Range::around(self.float().unwrap_or(f64::NAN)),
         }
     }
 
@@ -43,13 +56,18 @@ impl Const {
         match self {
             Const::Bool(value) => Some(u8::from(*value).into()),
             Const::Int(value) => Some(value.clone()),
-            Const::Float(_) => None,
+            Const::Float { .. } => None,
         }
+    }
+
+    /// Its whole part, unless it is infinite or NaN.
+    pub fn truncated(&self) -> Option<Const> {
+        self.integer().or_else(|| BigInt::from_f64(self.float().ok()?)).map(Const::Int)
     }
 
     pub fn float(&self) -> Result<f64, String> {
         match self {
-            Const::Float(bits) => Ok(f64::from_bits(*bits)),
+            Const::Float { bits, .. } => Ok(f64::from_bits(*bits)),
             _ => (self.integer().and_then(|value| value.to_f64()).filter(|value| value.is_finite()))
                 .ok_or_else(|| format!("{self} is too large for a float")),
         }
@@ -69,7 +87,7 @@ impl Const {
 
     fn exact(&self) -> Option<BigRational> {
         match self {
-            Const::Float(bits) => BigRational::from_float(f64::from_bits(*bits)),
+            Const::Float { bits, .. } => BigRational::from_float(f64::from_bits(*bits)),
             _ => self.integer().map(BigRational::from),
         }
     }
@@ -109,6 +127,9 @@ impl Const {
         match (result, self, other) {
             (Some(Const::Int(value)), ..) if value.bits() > CONSTANT_BITS => Err(too_large()),
             (Some(result), Const::Bool(_), Const::Bool(_)) if is_logic => Ok(Some(Const::Bool(result.is_true()))),
+            (Some(Const::Float { bits, .. }), a, b) => {
+                Ok(Some(Const::Float { bits, python: a.number().python && b.number().python }))
+            }
             (result, ..) => Ok(result),
         }
     }
@@ -144,7 +165,7 @@ fn integer_binary(op: BinaryOp, a: BigInt, b: BigInt) -> Result<Option<BigInt>, 
         BinaryOp::Add => a + b,
         BinaryOp::Subtract => a - b,
         BinaryOp::Multiply => a * b,
-        BinaryOp::FloorDivide | BinaryOp::Modulo if b.is_zero() => b,
+        BinaryOp::FloorDivide | BinaryOp::Modulo if b.is_zero() => return Ok(None),
         BinaryOp::FloorDivide => a.div_floor(&b),
         BinaryOp::Modulo => a.mod_floor(&b),
         BinaryOp::And => a & b,
@@ -163,7 +184,7 @@ impl fmt::Display for Const {
             Const::Bool(value) => f.write_str(if *value { "True" } else { "False" }),
             Const::Int(value) if value.bits() > 128 => write!(f, "an integer of {} bits", value.bits()),
             Const::Int(value) => write!(f, "{value}"),
-            Const::Float(bits) => write!(f, "{:?}", f64::from_bits(*bits)),
+            Const::Float { bits, .. } => write!(f, "{:?}", f64::from_bits(*bits)),
         }
     }
 }

@@ -2,16 +2,17 @@
 
 use kernelrt::DType;
 use kernelrt::spec::FaultKind;
-use num_bigint::BigInt;
-use num_traits::{FromPrimitive, ToPrimitive};
+use num_traits::ToPrimitive;
 
 use super::constant::Const;
+use super::form::Form;
 use super::number::{Category, Number};
-use super::term::{Operand, Term, Wrap};
+use super::range::Range;
+use super::term::{Operand, Origin, Term, Wrap};
 use super::tree::Expr;
 use super::{Checked, Checker};
 use crate::ir::{Binary, Compare, Op, Scalar, Unary};
-use crate::syntax::ast::CompareOp;
+use crate::syntax::ast::{BinaryOp, CompareOp};
 
 impl Checker<'_> {
     /// The type of a number, or of an array's elements.
@@ -32,45 +33,62 @@ impl Checker<'_> {
     /// Whether a scalar is true.
     pub(super) fn condition(&mut self, term: &Term) -> Checked<Term> {
         match term {
-            _ if term.rank() > 0 => self.refuse(
+            _ if term.forms().iter().any(|form| form.rank > 0) => self.refuse(
                 "an array is neither true nor false",
                 "use `any` or `all`; or `where`, `&`, `|` and `~`, which work on each element",
             ),
             Term::Const(constant) => Ok(Const::Bool(constant.is_true()).into()),
-            _ => Ok(self.convert(term, self.number(term)?.with(DType::Bool))?.into()),
+            _ => Ok(self.convert(term, Number::BOOL)?.into()),
         }
     }
 
     /// A cast that the program spells out.
     pub(super) fn cast(&mut self, term: &Term, to: Number) -> Checked<Term> {
+        match term {
+            Term::Mixed(mixed) if mixed.shared().is_some_and(|slot| slot.range.fits(to.dtype) || to.is_inexact()) => {
+                Ok(Operand { wrap: Wrap::Chosen, ..self.convert(term, to)? }.into())
+            }
+            // NumPy gives the array itself.
+            Term::Value(array) if array.rank > 0 && array.number == to && array.list.is_none() => {
+                let cast_of =
+                    |origin: &Origin| if let Origin::Input(n) = *origin { Some(Origin::CastOfInput(n)) } else { None };
+                let array = match array.origins.iter().map(cast_of).collect() {
+                    Some(origins) => Operand { origins, ..self.copy_of(term).and_then(|copy| self.operand(&copy))? },
+                    None => array.clone(),
+                };
+                Ok(Operand { wrap: Wrap::Chosen, ..array }.into())
+            }
+            _ => self.elementwise(std::slice::from_ref(term), |this, x| this.cast_scalar(&x[0], to)),
+        }
+    }
+
+    fn cast_scalar(&mut self, term: &Term, to: Number) -> Checked<Term> {
         let from = self.number(term)?;
-        if from.category() == Category::Complex
-            && matches!(to.category(), Category::Integer | Category::Float)
-            && to.weak
-        {
+        if from.category() == Category::Complex && matches!(to, Number::INT | Number::FLOAT) {
             return self.refuse(format!("{from} has no `{to}`"), "take its `.real` part or its `abs`");
         }
-        match (term, to) {
-            (Term::Const(constant), Number::INT) => {
-                let truncated = constant.integer().or_else(|| BigInt::from_f64(constant.float().ok()?));
-                if let Some(value) = truncated {
-                    return Ok(Const::Int(value).into());
-                }
-            }
+        let converted = match (term, to) {
+            (Term::Const(constant), Number::INT) if let Some(value) = constant.truncated() => return Ok(value.into()),
             (Term::Const(constant), Number::FLOAT) => {
                 return Ok(Const::from(constant.float().map_err(|message| self.error(message))?).into());
             }
-            _ => {}
-        }
-        self.elementwise(std::slice::from_ref(term), |this, x| {
-            Ok(Operand { wrap: Wrap::Chosen, ..this.convert(&x[0], to)? }.into())
-        })
+            (Term::Const(constant), Number::BOOL) => return Ok(Const::Bool(constant.is_true()).into()),
+            (_, Number::INT) if from.is_python_integer() => return Ok(term.clone()),
+            (_, Number::INT) if !from.is_inexact() && !term.range().fits(DType::Int64) => {
+                self.convert(term, Number::NATURAL)?
+            }
+            _ => self.convert(term, to)?,
+        };
+        Ok(Operand { wrap: Wrap::Chosen, ..converted }.into())
     }
 
     /// Converts a result or a stored element, where that needs no cast. `place` is followed by the dtype in the error.
     pub(super) fn convert_to_store(&mut self, term: &Term, to: Number, place: &str) -> Checked<Operand> {
-        let from = self.number(term)?;
-        if !from.converts_to(to.dtype) {
+        let fits =
+            |form: &Form| !form.number.is_inexact() && to.category() == Category::Integer && form.range.fits(to.dtype);
+        if let Some(Form { number: from, .. }) =
+            term.forms().iter().find(|it| !it.number.converts_to(to.dtype) && !fits(it))
+        {
             let help = match from.category() {
                 Category::Complex => "take its `.real` part or its `abs`".into(),
                 Category::Float => format!("cast it with `{}(...)`, which truncates and saturates", to.dtype),
@@ -78,17 +96,31 @@ impl Checker<'_> {
             };
             return self.refuse(format!("this is {from}, but {place} {}", to.dtype), help);
         }
-        self.convert(term, to)
+        // What NumPy made of Python's integers is checked as they are, where a cast would wrap it.
+        let as_python = |it: &Operand| match it.number == Number::INT.of_numpy() {
+            true => Operand { number: Number::INT, ..it.clone() },
+            false => it.clone(),
+        };
+        match term {
+            Term::Mixed(mixed) if mixed.shared().is_none_or(|slot| !slot.range.fits(to.dtype) && !to.is_inexact()) => {
+                let mut store = |this: &mut Self, case: &[Term]| Ok(this.convert_to_store(&case[0], to, place)?.into());
+                self.each_case(std::slice::from_ref(term), &mut store).and_then(|stored| self.convert(&stored, to))
+            }
+            _ => self.convert(&term.map(&mut { as_python }), to),
+        }
     }
 
     /// Converts a number or an array.
     pub(super) fn convert(&mut self, term: &Term, to: Number) -> Checked<Operand> {
-        let (from, to) = (self.number(term)?, self.floats.hold(to));
+        let to = self.floats.hold(to);
         let converted = match term {
-            Term::Value(operand) if from.dtype == to.dtype => operand.clone(),
-            Term::Value(operand) if operand.rank == 0 => self.convert_scalar(operand, to.dtype)?,
-            Term::Const(constant) => self.convert_constant(constant, to.dtype)?,
+            Term::Big(_) => self.whole(term).and_then(|whole| self.convert(&whole, to))?,
+            Term::Mixed(mixed) => self.convert_mixed(mixed, to)?,
+            Term::Const(constant) => self.convert_constant(constant, to)?,
+            Term::Value(operand) if operand.number.dtype == to.dtype => operand.clone(),
+            Term::Value(operand) if operand.rank == 0 => self.convert_scalar(operand, to)?,
             _ => {
+                self.number(term)?;
                 let array =
                     self.elementwise(std::slice::from_ref(term), |this, x| Ok(this.convert(&x[0], to)?.into()))?;
                 self.operand(&array)?
@@ -97,79 +129,108 @@ impl Checker<'_> {
         Ok(Operand { number: to, ..converted })
     }
 
-    fn convert_constant(&mut self, constant: &Const, to: DType) -> Checked<Operand> {
+    fn convert_constant(&mut self, constant: &Const, to: Number) -> Checked<Operand> {
         if let Some(bits) = self.constant_bits(constant, to)? {
-            return Ok(self.bits(to, bits));
+            let converted = self.bits(to.dtype, bits);
+            return Ok(if to.is_inexact() { Operand { range: constant.range(), ..converted } } else { converted });
         }
         let exact = self.bits(DType::Float64, constant.float().map_err(|message| self.error(message))?.to_bits());
-        self.convert_scalar(&exact, to)
+        self.convert_scalar(&Operand { number: constant.number().inexact(), ..exact }, to)
     }
 
     /// A constant as a real scalar, unless it takes operations to convert.
-    pub(super) fn constant_bits(&self, constant: &Const, to: DType) -> Checked<Option<u64>> {
-        let (scalar, number) = (Scalar::of(to), Number::from(to));
-        if !constant.fits(number) {
+    pub(super) fn constant_bits(&mut self, constant: &Const, to: Number) -> Checked<Option<u64>> {
+        let truncates = to.category() == Category::Integer && (to.python || constant.number().python);
+        let exact = constant.truncated().filter(|_| truncates).unwrap_or(constant.clone());
+        if !exact.fits(to) {
             let help = "use a dtype that holds it, by casting what it meets";
-            return self.refuse(format!("{constant} does not fit {to}"), help);
+            return self.refuse(format!("{constant} does not fit {}", to.dtype), help);
         }
-        let float = || constant.float().map_err(|message| self.error(message));
-        Ok(match (number.category(), constant.integer().and_then(|value| value.to_i128())) {
+        Ok(match (to.category(), exact.integer().and_then(|value| value.to_i128())) {
             (Category::Bool, _) => Some(constant.is_true().into()),
-            (Category::Integer, Some(value)) => Some(scalar.wrap(value)),
-            (Category::Float, _) if !number.is_half() => Some(scalar.round(float()?)),
+            (Category::Integer, Some(value)) => Some(Scalar::of(to.dtype).wrap(value)),
+            (Category::Float, _) if !to.is_half() => {
+                let value = constant.float().map_err(|message| self.error(message))?;
+                self.doubt_constant(value, to);
+                Some(Scalar::of(to.dtype).round(value))
+            }
             _ => None,
         })
     }
 
-    fn convert_scalar(&mut self, value: &Operand, dtype: DType) -> Checked<Operand> {
-        let (from, to, term) = (value.number, Number::from(dtype), Term::from(value.clone()));
+    fn convert_scalar(&mut self, value: &Operand, to: Number) -> Checked<Operand> {
+        let (from, term) = (value.number, Term::from(value.clone()));
         if to.dtype.size() > from.dtype.size() {
             self.warn_of_wrap(&term, "it is widened");
         }
-        match (from.category(), to.category()) {
-            _ if from.is_half() => {
-                let loaded = self.decode_half(value)?;
-                self.convert(&loaded, to)
-            }
+        let range = match (from.category(), to.category()) {
+            _ if from.is_half() => return self.decode_half(value).and_then(|loaded| self.convert(&loaded, to)),
             (_, Category::Complex) => {
                 let (re, im) = (self.part(&term, false)?, self.part(&term, true)?);
                 let (re, im) = (self.convert(&re, to.part())?, self.convert(&im, to.part())?);
-                Ok(self.emit(to, 0, Expr::Complex(re.local, im.local)))
+                return Ok(self.emit(to, 0, Expr::Complex(re.local, im.local)));
             }
             (Category::Complex, Category::Bool) => {
-                let nonzero = self.compare(CompareOp::NotEqual, &term, &Term::int(0))?;
-                self.operand(&nonzero)
+                return self.compare(CompareOp::NotEqual, &term, &Term::int(0)).and_then(|it| self.operand(&it));
             }
-            (Category::Complex, _) => {
-                let re = self.part(&term, false)?;
-                self.convert(&re, to)
+            (Category::Complex, _) => return self.part(&term, false).and_then(|re| self.convert(&re, to)),
+            _ if to.is_half() => return self.encode_half(&term, to.dtype),
+            (_, Category::Bool) => Range::of(to.dtype),
+            (Category::Integer, Category::Integer) if from.python || to.python => self.require_fit(value, to.dtype)?,
+            (Category::Float, Category::Integer) => {
+                self.doubt_truncation(value, to.dtype);
+                if from.python || to.python { self.require_truncation(value, to)? } else { Range::of(to.dtype) }
             }
-            _ if to.is_half() => self.encode_half(&term, dtype),
-            (Category::Integer, Category::Integer) if from.weak => {
-                self.require_fit(value, dtype)?;
-                Ok(self.primitive(to, Op::Convert, &[value]))
-            }
+            (_, Category::Integer) => value.range.wrapped(to.dtype),
             // NumPy makes a Python float of a Python integer first.
-            (Category::Integer, Category::Float) if from.weak && dtype == DType::Float32 => {
+            (Category::Integer, _) if from.python && !to.weak && !value.range.is_exact_in(DType::Float64) => {
                 let float = self.primitive(Number::FLOAT, Op::Convert, &[value]);
-                Ok(self.primitive(to, Op::Convert, &[&float]))
+                return Ok(self.primitive(to, Op::Convert, &[&float]));
             }
-            _ => Ok(self.primitive(to, Op::Convert, &[value])),
-        }
+            (_, Category::Float) => value.range,
+        };
+        Ok(Operand { range, ..self.primitive(to, Op::Convert, &[value]) })
     }
 
-    fn require_fit(&mut self, value: &Operand, dtype: DType) -> Checked<()> {
-        let (least, greatest) = Scalar::of(dtype).range();
-        let ok = if dtype == DType::UInt64 {
-            let zero = self.bits(DType::Int64, 0);
-            self.primitive(DType::Bool, Op::Compare(Compare::Le), &[&zero, value])
-        } else {
-            let [first, count] = [least, greatest - least + 1].map(|bound| self.bits(DType::Int64, bound as u64));
-            let position = self.primitive(DType::Int64, Op::Binary(Binary::Sub), &[value, &first]);
-            self.primitive(DType::Bool, Op::Compare(Compare::Within), &[&position, &count])
+    /// Ends the call unless a dtype holds an integer, and gives the range that is left.
+    fn require_fit(&mut self, value: &Operand, dtype: DType) -> Checked<Range> {
+        let (room, term) = (Range::of(dtype), Term::from(value.clone()));
+        let (ok, shown) = match value.number.dtype {
+            _ if value.range.fits(dtype) => return Ok(value.range),
+            DType::UInt64 => (self.compare(CompareOp::LessEqual, &term, &Const::int(room.greatest).into())?, false),
+            _ if dtype == DType::UInt64 => (self.compare(CompareOp::GreaterEqual, &term, &Term::int(0))?, true),
+            _ => {
+                let bounds = [room.least, room.greatest - room.least + 1];
+                let [first, count] = bounds.map(|bound| self.bits(DType::Int64, bound as u64));
+                let position = self.primitive(DType::Int64, Op::Binary(Binary::Sub), &[value, &first]);
+                (self.primitive(DType::Bool, Op::Compare(Compare::Within), &[&position, &count]).into(), true)
+            }
         };
-        let message = format!("the integer {{0}} does not fit {dtype}");
-        self.require(&ok.into(), FaultKind::Overflow, &message, &[&value.clone().into()])
+        // An error can show only what int64 holds.
+        let (integer, details): (_, &[&Term]) =
+            if shown { ("the integer {0}", &[&term]) } else { ("an integer here", &[]) };
+        self.require(&ok, FaultKind::Overflow, &format!("{integer} does not fit {dtype}"), details)?;
+        Ok(value.range.within(room))
+    }
+
+    /// The same for the whole part of a float.
+    fn require_truncation(&mut self, value: &Operand, to: Number) -> Checked<Range> {
+        let (room, value) =
+            (Range::of(to.dtype), Term::from(Operand { number: value.number.dtype.into(), ..value.clone() }));
+        let past = Term::from(Const::int(room.greatest + 1));
+        let (ok, range) = if to == Number::INT {
+            // No float is nearer to 2**63 than this, so small steps from here need no check.
+            let (size, greatest) = (self.maths("abs", &[value])?, room.greatest - 1023);
+            (self.compare(CompareOp::Less, &size, &past)?, Range::new(-greatest, greatest))
+        } else {
+            let whole = self.maths("trunc", &[value])?;
+            let above = self.compare(CompareOp::GreaterEqual, &whole, &Const::int(room.least).into())?;
+            let below = self.compare(CompareOp::Less, &whole, &past)?;
+            (self.binary(BinaryOp::And, &above, &below)?, room)
+        };
+        let message = format!("this float is NaN, or its whole part does not fit {}", to.dtype);
+        self.require(&ok, FaultKind::Overflow, &message, &[])?;
+        Ok(range)
     }
 
     fn decode_half(&mut self, half: &Operand) -> Checked<Term> {

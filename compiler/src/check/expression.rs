@@ -1,4 +1,4 @@
-//! Expressions: names, literals, logic and attributes. Operators, calls and subscripts have files of their own.
+//! Expressions: names, literals and attributes. Operators, logic, calls and subscripts have files of their own.
 
 use kernelrt::DType;
 
@@ -7,11 +7,11 @@ use super::flow::Binding;
 use super::number::{Category, Number};
 use super::term::{Operand, Origin, Term};
 use super::tree::Expr as Typed;
-use super::{Checked, Checker, Failure, builtin};
+use super::{Checked, Checker, Failure, builtin, form, python};
 use crate::ir::Scalar;
 use crate::limits::{OPERATIONS, TERMS};
 use crate::program::Item;
-use crate::syntax::ast::{BinaryOp, CompareOp, Expr, ExprKind, LogicalOp, Name, UnaryOp};
+use crate::syntax::ast::{Expr, ExprKind, Name, UnaryOp};
 
 impl<'a> Checker<'a> {
     pub(super) fn value(&mut self, expr: &'a Expr) -> Checked<Term> {
@@ -54,7 +54,10 @@ impl<'a> Checker<'a> {
                 self.refuse_list_arithmetic(*op, &terms)?;
                 self.binary(*op, &terms[0], &terms[1])
             }
-            ExprKind::Logical(..) => self.truth(expr, true),
+            ExprKind::Logical(op, left, right) => {
+                let left = self.value(left)?;
+                self.short_circuit(*op, &left, |this| this.value(right))
+            }
             ExprKind::Compare(first, rest) => {
                 let first = self.value(first)?;
                 self.comparisons(&first, rest)
@@ -77,25 +80,6 @@ impl<'a> Checker<'a> {
             ExprKind::Generator(..) => {
                 self.refuse("a generator can only be the argument of a reduction", "write `[...]` for an array")
             }
-        }
-    }
-
-    /// Python would repeat or concatenate where an array multiplies or adds.
-    pub(super) fn refuse_list_arithmetic(&self, op: BinaryOp, terms: &[Term]) -> Checked<()> {
-        let is_list = |term: &Term| term.array().is_some_and(|array| array.is_list);
-        let is_count = |term: &Term| {
-            term.rank() == 0 && term.number().is_some_and(|number| number.category() <= Category::Integer)
-        };
-        match op {
-            BinaryOp::Multiply if terms.iter().any(is_list) && terms.iter().any(is_count) => self.refuse(
-                "a list cannot be repeated",
-                "write `zeros(n, dtype)` or `full(n, value)`, or scale by a float",
-            ),
-            BinaryOp::Add if terms.iter().all(is_list) => self.refuse(
-                "lists cannot be concatenated",
-                "an array cannot grow; to add them element by element, cast one, as in `float32([...])`",
-            ),
-            _ => Ok(()),
         }
     }
 
@@ -140,61 +124,13 @@ impl<'a> Checker<'a> {
         error.suggest(name, visible.chain(builtin::names())).into()
     }
 
-    /// An expression as a scalar bool. If it `is_value`, and not a condition, Python's `and` and `or` would not give one.
-    pub(super) fn truth(&mut self, expr: &'a Expr, is_value: bool) -> Checked<Term> {
-        self.at(expr.span, |this| {
-            if let ExprKind::Logical(op, left, right) = &expr.kind {
-                let left = this.truth(left, is_value)?;
-                return this.short_circuit(*op, &left, |this| this.truth(right, is_value));
-            }
-            let term = this.value(expr)?;
-            if is_value {
-                this.warn_of_lost_value(&term);
-            }
-            this.condition(&term)
-        })
-    }
-
-    fn short_circuit(
-        &mut self,
-        op: LogicalOp,
-        left: &Term,
-        mut right: impl FnMut(&mut Self) -> Checked<Term>,
-    ) -> Checked<Term> {
-        let decides = op == LogicalOp::Or;
-        let result =
-            self.choose(
-                left,
-                |this, is_true| if is_true == decides { Ok(Const::Bool(decides).into()) } else { right(this) },
-            )?;
-        match left.number() {
-            Some(number) if !number.weak => Ok(self.convert(&result, number)?.into()),
-            _ => Ok(result),
-        }
-    }
-
-    fn comparisons(&mut self, left: &Term, chain: &'a [(CompareOp, Expr)]) -> Checked<Term> {
-        let ((op, right), rest) = (&chain[0], &chain[1..]);
-        let right = self.value(right)?;
-        if [left, &right].iter().all(|term| term.array().is_some_and(|array| array.is_list)) {
-            let help = "to compare them element by element, cast one, as in `int64([...])`";
-            return self.refuse("lists cannot be compared", help);
-        }
-        let holds = self.compare(*op, left, &right)?;
-        if rest.is_empty() {
-            return Ok(holds);
-        }
-        if holds.rank() > 0 {
-            return self.refuse("comparisons of arrays cannot be chained", "write `(a < x) & (x < b)`");
-        }
-        self.short_circuit(LogicalOp::And, &holds, |this| {
-            let holds = this.comparisons(&right, rest)?;
-            this.condition(&holds)
-        })
-    }
-
     fn attribute(&mut self, value: &'a Expr, attribute: &Name) -> Checked<Term> {
         let name = attribute.text.as_str();
+        if let ExprKind::Name(module) = &value.kind
+            && python::MODULES.contains(&module.as_str())
+        {
+            return python::lookup(module, name).ok_or_else(|| self.unknown(name));
+        }
         if let ExprKind::Name(module) = &value.kind
             && ["np", "numpy", "math", "cmath"].contains(&module.as_str())
             && !self.body.names.contains_key(module.as_str())
@@ -206,10 +142,19 @@ impl<'a> Checker<'a> {
                 None => error.note(format!("`{name}` is not a built-in")).suggest(name, builtin::names()).into(),
             });
         }
-        let term = self.value(value)?;
+        let term = self.value(value).and_then(|term| self.without_numbers(term))?;
+        match (name, form::common(&term.forms())) {
+            ("dtype", Some(number)) => Ok(Term::DType(number.dtype)),
+            _ => self.each_case(&[term], &mut |this, term| this.attribute_of(term[0].clone(), name)),
+        }
+    }
+
+    fn attribute_of(&mut self, term: Term, name: &str) -> Checked<Term> {
+        if matches!(name, "T" | "shape") {
+            self.refuse_number_for_array(&format!("`.{name}`"), &term)?;
+        }
         match (name, &term, term.number()) {
             (_, Term::Limits(dtype), _) => self.limit(*dtype, name),
-            ("dtype", _, Some(number)) => Ok(Term::DType(number.dtype)),
             ("real", _, Some(number)) if number.category() != Category::Complex => Ok(term),
             ("real" | "imag", _, Some(_)) => {
                 let parts =

@@ -4,7 +4,8 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use super::term::{Operand, Origin, Term, Wrap};
+use super::join::Joining;
+use super::term::{Operand, Origin, Term};
 use super::tree::{Block, Exit, Local, StmtKind};
 use super::{Checked, Checker, Failure};
 use crate::source::Span;
@@ -30,6 +31,15 @@ pub(super) enum Binding {
     Failed,
 }
 
+/// Why a path goes no further.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum End {
+    /// Its last statement is a `break`, a `continue` or a `return`, or a branch whose sides end so.
+    Leaves,
+    /// It fails, or never comes out of a loop.
+    Halts,
+}
+
 /// A path that leaves by `break`, `continue` or `return`.
 pub(super) struct Path<'a> {
     pub names: Names<'a>,
@@ -40,7 +50,7 @@ pub(super) struct Path<'a> {
 pub(super) struct Meeting<'a> {
     pub names: Names<'a>,
     /// Those that each path must move a value into.
-    joined: Vec<&'a str>,
+    pub joined: Vec<&'a str>,
 }
 
 impl Binding {
@@ -65,8 +75,9 @@ impl Meeting<'_> {
     /// Notes the arithmetic that may have wrapped by the end of an iteration, which `is_like` does not look at.
     pub fn take_wraps(&mut self, next: &Self) {
         for (name, binding) in &mut self.names {
-            if let (Binding::Bound { term: Term::Value(own), .. }, Some(later)) = (binding, next.names[name].term()) {
-                own.wrap = later.wrap();
+            if let (Binding::Bound { term, .. }, Some(later)) = (binding, next.names[name].term()) {
+                let mut wraps = later.operands().into_iter().map(|operand| operand.wrap);
+                *term = term.map(&mut |own| Operand { wrap: wraps.next().unwrap_or(own.wrap), ..own.clone() });
             }
         }
     }
@@ -99,12 +110,12 @@ impl<'a> Checker<'a> {
     pub(super) fn leave(&mut self, exit: Exit, names: Names<'a>) -> Path<'a> {
         let moves = Rc::new(OnceCell::new());
         self.push(StmtKind::Leave(exit, moves.clone()));
-        self.body.unreachable = true;
+        self.body.end = Some(End::Leaves);
         Path { names, moves }
     }
 
-    /// Joins the names that differ between paths. Those that are `changing`, in a loop, are joined even if they do not.
-    pub(super) fn meet(&mut self, paths: &[&Names<'a>], changing: &BTreeSet<&'a str>) -> Meeting<'a> {
+    /// Joins the names that differ between paths. Those that are `changing` are joined in that way even if they do not.
+    pub(super) fn meet(&mut self, paths: &[&Names<'a>], changing: &BTreeSet<&'a str>, joining: Joining) -> Meeting<'a> {
         let mut meeting = Meeting { names: Names::new(), joined: Vec::new() };
         let mut differing = Vec::new();
         for (&name, first) in paths[0] {
@@ -133,7 +144,7 @@ impl<'a> Checker<'a> {
                     true => *arrived.entry((path, origin)).or_insert_with(|| this.new_origin()),
                     false => origin,
                 };
-            let binding = match self.join(name, &terms, changing.contains(name), &mut rename) {
+            let binding = match self.join(name, &terms, joining, &mut rename) {
                 Ok(term) => Binding::Bound { term, stale },
                 Err(reason) => Binding::Conflict(reason),
             };
@@ -146,49 +157,6 @@ impl<'a> Checker<'a> {
     pub(super) fn new_origin(&mut self) -> Origin {
         self.arrivals += 1;
         Origin::Arrived(self.arrivals)
-    }
-
-    /// New locals that can hold any of the terms.
-    fn join(
-        &mut self,
-        name: &str,
-        terms: &[&Term],
-        changing: bool,
-        rename: &mut impl FnMut(&mut Self, usize, Origin) -> Origin,
-    ) -> Result<Term, String> {
-        let first = terms[0];
-        let is_alike = |other: &Term| match (first, other) {
-            (Term::Tuple(a), Term::Tuple(b)) => a.len() == b.len(),
-            _ => first == other || (first.number().and(other.number()).is_some() && first.rank() == other.rank()),
-        };
-        if let Some(other) = terms.iter().find(|term| !is_alike(term)) {
-            return Err(format!("{first} on one path and {other} on another"));
-        }
-        if let Term::Tuple(items) = first {
-            let item =
-                |n: usize| terms.iter().filter_map(move |t| if let Term::Tuple(all) = t { all.get(n) } else { None });
-            let items = (0..items.len()).map(|n| self.join(name, &item(n).collect::<Vec<_>>(), changing, rename));
-            return items.collect::<Result<_, _>>().map(Term::Tuple);
-        }
-        let numbers = terms.iter().filter_map(|term| term.number());
-        let number = numbers.reduce(|a, b| if a == b { a } else { a.promote(b) });
-        let is_one_constant = !changing && matches!(first, Term::Const(_)) && terms.iter().all(|term| *term == first);
-        let Some(number) = number.filter(|_| !is_one_constant) else { return Ok(first.clone()) };
-        if let Some(Term::Const(constant)) = terms.iter().find(|term| matches!(term, Term::Const(c) if !c.fits(number)))
-        {
-            return Err(format!("{constant} on one path, which does not fit the {} of another", number.dtype));
-        }
-        let wraps = terms.iter().filter(|term| term.number() == Some(number)).map(|term| term.wrap());
-        let mut joined = Operand {
-            wrap: Wrap::of_any(wraps),
-            is_list: terms.iter().all(|term| term.array().is_some_and(|array| array.is_list)),
-            ..self.fresh(number, first.rank())
-        };
-        self.locals[joined.local.0 as usize].name = (name != RESULT).then(|| name.to_string());
-        for (path, term) in terms.iter().enumerate() {
-            joined.origins.extend(term.origins().into_iter().map(|origin| rename(self, path, origin)));
-        }
-        Ok(joined.into())
     }
 
     /// The statements that take one path's values to a meeting.
@@ -207,17 +175,6 @@ impl<'a> Checker<'a> {
         });
         self.recover(result);
         block
-    }
-
-    fn pair(&mut self, target: &Term, source: &Term, moves: &mut Vec<(Local, Local)>) -> Checked<()> {
-        match (target, source) {
-            (Term::Tuple(targets), Term::Tuple(sources)) => {
-                targets.iter().zip(sources).try_for_each(|(target, source)| self.pair(target, source, moves))?;
-            }
-            (Term::Value(target), _) => moves.push((target.local, self.convert(source, target.number)?.local)),
-            _ => {}
-        }
-        Ok(())
     }
 
     pub(super) fn fill(&mut self, paths: &[Path<'a>], meeting: &Meeting<'a>) {
@@ -240,7 +197,7 @@ impl<'a> Checker<'a> {
         let [(mut then, a), (mut otherwise, b)] = [true, false].map(|taken| self.nested(|this| side(this, taken)));
         let (Some(a), Some(b)) = (self.recover(a), self.recover(b)) else { return Err(Failure::Reported) };
         let mut keep = |_: &mut Self, _, origin| origin;
-        let result = self.join(RESULT, &[&a, &b], false, &mut keep);
+        let result = self.join(RESULT, &[&a, &b], Joining::Values, &mut keep);
         let result = result.map_err(|reason| self.error(format!("this is {reason}")))?;
         let meeting = Meeting { names: [(RESULT, Binding::new(result.clone()))].into(), joined: vec![RESULT] };
         then.extend(self.moves(&[(RESULT, Binding::new(a))].into(), &meeting));

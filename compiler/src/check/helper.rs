@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::flow::{Binding, RESULT};
+use super::join::Joining;
 use super::term::{Operand, Origin, Term};
 use super::tree::{self, Lambda, Local, StmtKind};
 use super::{Body, Checked, Checker, Failure, scan};
@@ -36,7 +37,7 @@ impl<'a> Checker<'a> {
             return Err(self.error(message).label(name.span, "defined here").into());
         }
         let args = Term::Tuple(args.to_vec());
-        let instance = self.instance(item, name, args.erased())?;
+        let instance = self.instance(item, name, args.coarse().erased())?;
         for diagnostic in &instance.diagnostics {
             let is_first_call = diagnostic.labels.iter().all(|(_, label)| label != IN_CALL);
             let explains = parameters > 0 && is_first_call && diagnostic.severity == Severity::Error;
@@ -51,12 +52,8 @@ impl<'a> Checker<'a> {
             .map(|(&param, arg)| (Origin::Parameter(param), arg.origins.clone()))
             .collect();
         let result = returned.map(&mut |inner| {
-            let mut outer = Operand {
-                origins: BTreeSet::new(),
-                wrap: inner.wrap,
-                is_list: inner.is_list,
-                ..self.fresh(inner.number, inner.rank)
-            };
+            let local = self.fresh(inner.number, inner.rank).local;
+            let mut outer = Operand { local, origins: BTreeSet::new(), ..*inner };
             for &origin in &inner.origins {
                 let made = || [if origin.is_made() { self.new_origin() } else { origin }].into();
                 outer.origins.extend(origins.entry(origin).or_insert_with(made).iter());
@@ -100,11 +97,8 @@ impl<'a> Checker<'a> {
             Item::Helper(helper) => {
                 let params = types.map(&mut |like| {
                     let param = self.fresh(like.number, like.rank);
-                    Operand {
-                        origins: param.origins.iter().map(|_| Origin::Parameter(param.local)).collect(),
-                        is_list: like.is_list,
-                        ..param
-                    }
+                    let origins = param.origins.iter().map(|_| Origin::Parameter(param.local)).collect();
+                    Operand { local: param.local, origins, ..*like }
                 });
                 let Term::Tuple(terms) = &params else { unreachable!("arguments are a tuple") };
                 for (name, term) in helper.parameters.iter().zip(terms) {
@@ -119,7 +113,7 @@ impl<'a> Checker<'a> {
                     origins: operand.origins.iter().map(|_| Origin::Constant).collect(),
                     ..operand.clone()
                 });
-                Some((self.finish(&constant.name, vec![], &term, vec![]), term))
+                Some((self.finish(constant.name.text.clone(), vec![], &term, vec![]), term))
             }
         }
     }
@@ -129,8 +123,9 @@ impl<'a> Checker<'a> {
         for name in scan::assigned(body, true) {
             self.body.names.entry(name).or_insert(Binding::Unassigned);
         }
+        self.body.stored = scan::stored(body);
         self.statements(body);
-        if !self.body.unreachable {
+        if self.body.end.is_none() {
             let result = match self.body.kernel.as_ref().is_some_and(|kernel| kernel.results.is_empty()) {
                 true => self.return_statement(None),
                 false => Err(Diagnostic::error(name.span, format!("`{}` can end without a `return`", name.text))
@@ -149,21 +144,21 @@ impl<'a> Checker<'a> {
         if let ([only], Some(StmtKind::Leave(..))) = (&returns[..], self.body.block.last().map(|last| &last.kind)) {
             self.body.block.pop();
             let term = only.names[RESULT].term()?.clone();
-            return Some((self.finish(name, params, &term, vec![]), term));
+            return Some((self.finish(name.text.clone(), params, &term, vec![]), term));
         }
-        let meeting = self.meet(&returns.iter().map(|path| &path.names).collect::<Vec<_>>(), &[RESULT].into());
+        let meeting =
+            self.meet(&returns.iter().map(|path| &path.names).collect::<Vec<_>>(), &[RESULT].into(), Joining::Always);
         if let Binding::Conflict(reason) = &meeting.names[RESULT] {
             self.body.diagnostics.push(self.error(format!("`{}` returns {reason}", name.text)));
         }
         let term = meeting.names[RESULT].term()?.clone();
         self.fill(&returns, &meeting);
-        Some((self.finish(name, params, &term, term.locals()), term))
+        Some((self.finish(name.text.clone(), params, &term, term.locals()), term))
     }
 
-    fn finish(&mut self, name: &Name, params: Vec<Local>, result: &Term, joined: Vec<Local>) -> Lambda {
+    pub(super) fn finish(&mut self, name: String, params: Vec<Local>, result: &Term, joined: Vec<Local>) -> Lambda {
         let body = std::mem::take(&mut self.body.block);
-        let (name, cost) = (name.text.clone(), tree::cost(&body));
-        Lambda { name, params, captures: vec![], body, results: result.locals(), joined, cost }
+        Lambda { name, params, captures: vec![], cost: tree::cost(&body), body, results: result.locals(), joined }
     }
 }
 

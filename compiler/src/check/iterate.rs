@@ -1,26 +1,34 @@
 //! What `for` can go through. Each is a length and an item for every index below it.
 
 use super::builtin::keyword_arguments;
+use super::number::Number;
+use super::range::Range;
 use super::term::{Operand, Origin, Term};
 use super::{Checked, Checker};
+use crate::ir::{Binary, Op};
 use crate::syntax::ast::{BinaryOp, Clause, Expr, ExprKind};
+
+/// A loop of up to this many turns gathers no more rounding error than an expression does.
+const SHORT: i128 = 16;
 
 pub(super) struct Sequence {
     pub length: Term,
     /// The length, or where that is 0, anything less. It is the plainer of the two.
     pub limit: Term,
+    /// The source fixes its length.
+    pub is_fixed: bool,
     items: Items,
 }
 
 enum Items {
-    Range { start: Term, step: Term },
-    Array(Operand),
+    Range { start: Term, step: Term, values: Range },
+    Array(Term),
     Zip(Vec<Items>),
 }
 
 impl Sequence {
-    pub fn is_list(&self) -> bool {
-        matches!(&self.items, Items::Array(array) if array.is_list)
+    pub fn is_short(&self) -> bool {
+        self.length.range().greatest <= SHORT
     }
 
     /// What its arrays may be views of.
@@ -28,7 +36,7 @@ impl Sequence {
         fn of(items: &Items) -> Vec<Origin> {
             match items {
                 Items::Range { .. } => vec![],
-                Items::Array(array) => array.origins.iter().copied().collect(),
+                Items::Array(array) => array.origins().into_iter().collect(),
                 Items::Zip(parts) => parts.iter().flat_map(of).collect(),
             }
         }
@@ -52,14 +60,18 @@ impl<'a> Checker<'a> {
                 Term::Tuple(items) => this.list(&items)?,
                 term => term,
             };
-            if term.rank() == 0 {
-                return this.refuse(format!("`for` cannot go through {term}"), "write `range(n)` to count");
-            }
-            let kept = this.keep(&term, None);
-            let array = this.operand(&kept)?;
-            let length = Term::from(this.size(&array, 0));
-            Ok(Sequence { limit: length.clone(), length, items: Items::Array(array) })
+            this.sequence_of(term)
         })
+    }
+
+    pub(super) fn sequence_of(&mut self, term: Term) -> Checked<Sequence> {
+        if term.forms().iter().all(|form| form.rank == 0) {
+            return self.refuse(format!("`for` cannot go through {term}"), "write `range(n)` to count");
+        }
+        let array = self.without_numbers(term)?;
+        let array = self.keep(&array, None);
+        let length = self.builtin("len", std::slice::from_ref(&array))?;
+        Ok(Sequence { limit: length.clone(), length, is_fixed: array.is_list(), items: Items::Array(array) })
     }
 
     fn sequence_function(&mut self, function: &str, arguments: &[&'a Expr]) -> Checked<Sequence> {
@@ -71,17 +83,20 @@ impl<'a> Checker<'a> {
             "enumerate" => {
                 let counted = self.sequence(arguments[0])?;
                 let start = arguments.get(1).map_or(Ok(Term::int(0)), |start| self.value(start))?;
-                let counter = Items::Range { start: self.integer("a start", &start)?, step: Term::int(1) };
+                let start = self.integer("a start", &start)?;
+                let values = start.range().binary(BinaryOp::Add, Range::SIZE);
+                let counter = Items::Range { start, step: Term::int(1), values };
                 Ok(Sequence { items: Items::Zip(vec![counter, counted.items]), ..counted })
             }
             _ => {
                 let parts = arguments.iter().map(|part| self.sequence(part)).collect::<Checked<Vec<_>>>()?;
                 let mut length = parts[0].length.clone();
                 for part in &parts[1..] {
-                    length = self.maths("minimum", &[length, part.length.clone()])?;
+                    length = self.python_extreme(Binary::Min, &length, &part.length)?;
                 }
+                let is_fixed = parts.iter().any(|part| part.is_fixed);
                 let items = Items::Zip(parts.into_iter().map(|part| part.items).collect());
-                Ok(Sequence { limit: length.clone(), length, items })
+                Ok(Sequence { limit: length.clone(), length, is_fixed, items })
             }
         }
     }
@@ -96,9 +111,18 @@ impl<'a> Checker<'a> {
         if bounds[2].constant_integer() == Some(0) {
             return Err(self.error("a step cannot be zero").into());
         }
+        let (start, stop, step) = (bounds[0].range(), bounds[1].range(), bounds[2].range());
+        let rising = Range::new(start.least, (stop.greatest - 1).max(start.least));
+        let values = start.union(stop).within(if step.least > 0 { rising } else { Range::ANY });
+        let longest = (values.greatest - values.least) / step.abs().least.max(1) + 1;
+        let is_fixed = bounds.iter().all(|bound| matches!(bound, Term::Const(_)));
         let length = self.call_prelude("range_length", &bounds)?;
+        let range = Range::new(0, longest).within(Range::of(Number::INT.dtype));
+        let length = Term::from(Operand { number: Number::INT, range, ..self.operand(&length)? });
         let limit = if arguments.len() == 1 { &bounds[1] } else { &length }.clone();
-        Ok(Sequence { length, limit, items: Items::Range { start: bounds[0].clone(), step: bounds[2].clone() } })
+        let values = values.within(Range::of(Number::INT.dtype));
+        let items = Items::Range { start: bounds[0].clone(), step: bounds[2].clone(), values };
+        Ok(Sequence { length, limit, is_fixed, items })
     }
 
     pub(super) fn item(&mut self, sequence: &Sequence, index: &Operand) -> Checked<Term> {
@@ -107,16 +131,24 @@ impl<'a> Checker<'a> {
 
     fn item_of(&mut self, items: &Items, index: &Operand) -> Checked<Term> {
         match items {
-            Items::Range { start, step } => {
+            // The sum is exact though its terms may wrap, unless it goes on past the end of int64.
+            Items::Range { start, values, .. } if !values.fits(Number::INT.dtype) => {
+                self.binary(BinaryOp::Add, start, &index.clone().into())
+            }
+            Items::Range { start, step, values } => {
                 let mut value = Term::from(index.clone());
-                for (op, operand, identity) in [(BinaryOp::Multiply, step, 1), (BinaryOp::Add, start, 0)] {
+                for (op, operand, identity) in [(Binary::Mul, step, 1), (Binary::Add, start, 0)] {
                     if operand.constant_integer() != Some(identity) {
-                        value = self.binary(op, &value, operand)?;
+                        value = self.apply(Number::INT, Op::Binary(op), &[value, operand.clone()])?;
                     }
                 }
-                Ok(value)
+                Ok(value.map(&mut |value| Operand { range: *values, ..value.clone() }))
             }
-            Items::Array(array) => Ok(self.element(array, std::slice::from_ref(index)).into()),
+            Items::Array(array) => self.each_case(std::slice::from_ref(array), &mut |this, array| {
+                let array = this.operand(&array[0])?;
+                let element = this.element(&array, std::slice::from_ref(index));
+                this.as_item(&array, element)
+            }),
             Items::Zip(parts) => {
                 parts.iter().map(|part| self.item_of(part, index)).collect::<Checked<_>>().map(Term::Tuple)
             }
@@ -138,11 +170,17 @@ impl<'a> Checker<'a> {
             return self.at(condition.span, |this| this.refuse("an array's length cannot depend on a filter", help));
         }
         let sequence = self.sequence(&clause.iterable)?;
-        let length = self.operand(&sequence.length)?;
+        let length = self.as_size(&sequence.length)?;
+        let mut found = None;
         let array = self.generate(&[length], false, |this, at| {
             this.enter_clause(clause, &sequence, &at[0])?;
-            this.value(item)
+            let item = this.value(item).and_then(|item| this.without_numbers(item))?;
+            let (number, _, items) = this.list_type(std::slice::from_ref(&item))?;
+            found = Some((items, item.origins()));
+            Ok(this.convert(&item, number)?.into())
         })?;
-        Ok(array.map(&mut |array| Operand { is_list: true, ..array.clone() }))
+        let ((items, row), mut list) = (found.expect("the item was checked"), self.operand(&array)?);
+        self.hold_row(&mut list.origins, row);
+        Ok(Operand { list: Some(items), ..list }.into())
     }
 }

@@ -7,12 +7,12 @@ use super::flow::Binding;
 use super::number::{Floats, Number};
 use super::term::{Operand, Origin, Term};
 use super::tree::{self, Index, StmtKind};
-use super::{Checked, Checker};
+use super::{Checked, Checker, Evaluate, scan};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::program::{Item, Program};
 use crate::signature::Instance;
 use crate::source::Span;
-use crate::syntax::ast::{Expr, ExprKind};
+use crate::syntax::ast::{Expr, ExprKind, Stmt};
 
 /// Checks one loop of a kernel. It gives None if it added an error.
 pub(crate) fn check(
@@ -20,16 +20,18 @@ pub(crate) fn check(
     signature: &Signature,
     instance: &Instance<'_>,
     floats: Floats,
+    evaluate: Evaluate,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<tree::Kernel> {
     let kernel = instance.kernel;
-    let mut checker = Checker::new(program, kernel.name.span);
+    let mut checker = Checker::new(program, evaluate, kernel.name.span);
     checker.floats = floats;
     checker.signature_has_float64 =
         instance.dtypes.iter().any(|&dtype| Number::from(dtype).part().dtype == DType::Float64);
-    let mut params: Vec<Operand> = signature.dimensions.iter().map(|_| checker.fresh(Number::INT, 0)).collect();
+    let mut params: Vec<Operand> = signature.dimensions.iter().map(|_| checker.index()).collect();
     for (name, dimension) in &instance.dimensions {
         checker.declare(name, Binding::new(params[*dimension].clone()));
+        checker.refuse_hidden(name, &kernel.body);
     }
     for (name, dtype) in &instance.variables {
         checker.declare(name, Binding::new(Term::DType(*dtype)));
@@ -61,8 +63,8 @@ pub(crate) fn check(
 }
 
 /// Checks the constants of the root file, whether or not a kernel uses them.
-pub(crate) fn check_constants(program: &Program, diagnostics: &mut Vec<Diagnostic>) {
-    let mut checker = Checker::new(program, Span::default());
+pub(crate) fn check_constants(program: &Program, evaluate: Evaluate, diagnostics: &mut Vec<Diagnostic>) {
+    let mut checker = Checker::new(program, evaluate, Span::default());
     let mut names: Vec<&str> = program.names(program.root()).collect();
     names.sort_unstable();
     for name in names {
@@ -86,6 +88,19 @@ impl<'a> Checker<'a> {
             self.locals[operand.local.0 as usize].name = Some(name.to_string());
         }
         self.body.names.insert(name, binding);
+    }
+
+    /// A body that names both a dimension and a constant may have meant either.
+    fn refuse_hidden(&mut self, dimension: &str, body: &[Stmt]) {
+        let Some(Item::Constant(constant)) = self.program.lookup(self.span.file, dimension) else { return };
+        let mut uses = Vec::new();
+        scan::statements(body, &mut |stmt| {
+            uses.extend(scan::expressions(stmt).into_iter().filter(|expr| scan::mentions(expr).contains(&dimension)));
+        });
+        if let Some(first) = uses.first() {
+            let error = Diagnostic::error(first.span, format!("`{dimension}` is both a dimension and a constant"));
+            self.body.diagnostics.push(error.label(constant.name.span, "the constant").help("rename one of them"));
+        }
     }
 
     /// Stores the arrays that a kernel returns, and gives the scalars.
@@ -118,7 +133,12 @@ impl<'a> Checker<'a> {
     }
 
     fn kernel_result(&mut self, term: &Term, result: &Operand) -> Checked<Option<Term>> {
-        if term.rank() > result.rank {
+        if result.rank > 0 && term.mixed().is_some_and(|mixed| mixed.has_arrays()) {
+            let mut store =
+                |this: &mut Self, case: &[Term]| this.kernel_result(&case[0], result).map(|_| Term::Tuple(vec![]));
+            return self.each_case(std::slice::from_ref(term), &mut store).map(|_| None);
+        }
+        if term.forms().iter().any(|form| form.rank > result.rank) {
             let message = format!("this is {term}, but the result is {}", Term::from(result.clone()));
             return self.refuse(message, "index or reduce the array, or give the result more core dimensions");
         }

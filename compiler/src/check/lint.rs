@@ -1,18 +1,21 @@
 //! Warnings about NumPy's quiet traps.
 
-use kernelrt::DType;
+use kernelrt::{DType, Kind};
 
 use super::Checker;
 use super::flow::Binding;
-use super::number::Number;
+use super::form::Form;
+use super::number::{Floats, Number};
+use super::range::Range;
 use super::scan;
 use super::term::{Operand, Term, Wrap};
 use crate::diagnostic::Diagnostic;
+use crate::source::Span;
 use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Stmt, StmtKind};
 
-impl Checker<'_> {
+impl<'a> Checker<'a> {
     fn warn(&mut self, warning: Diagnostic) {
-        if !self.in_prelude() {
+        if !self.in_prelude() && self.floats == Floats::Double {
             self.body.diagnostics.push(warning);
         }
     }
@@ -31,14 +34,6 @@ impl Checker<'_> {
         self.warn(warning);
     }
 
-    /// Warns of a number that `and` or `or` turns into a bool, where Python would pass it on.
-    pub(super) fn warn_of_lost_value(&mut self, operand: &Term) {
-        if operand.rank() == 0 && operand.number().is_some_and(|number| number.dtype != DType::Bool) {
-            let warning = Diagnostic::warning(self.span, format!("`and` and `or` give a bool, not this {operand}"));
-            self.warn(warning.help("write `a if a else b` to choose a number, or `bool(a)` to test it"));
-        }
-    }
-
     pub(super) fn warn_of_default_dtype(&mut self, function: &str) {
         if !self.signature_has_float64 {
             let warning = Diagnostic::warning(
@@ -49,8 +44,9 @@ impl Checker<'_> {
         }
     }
 
-    /// Notes whether an operator's result may have wrapped, and warns if it divides one that may have.
-    pub(super) fn track_wrap(&mut self, op: BinaryOp, operands: &[Term], result: Term) -> Term {
+    /// Notes whether an operator's result may have wrapped, and warns if it divides one that may have. `range` is that
+    /// of the result on unlimited integers.
+    pub(super) fn track_wrap(&mut self, op: BinaryOp, operands: &[Term], result: Term, range: Range) -> Term {
         use BinaryOp::*;
         let Term::Value(result) = result else { return result };
         match op {
@@ -60,25 +56,62 @@ impl Checker<'_> {
         }
         let dtype = result.number.dtype;
         let chose_width = |term: &Term| term.wrap() == Wrap::Chosen && term.number() == Some(result.number);
+        let is_variable =
+            |term: &Term| term.range().only().is_none() && term.number().is_some_and(Number::is_python_integer);
         let wrap = match op {
-            _ if !dtype.is_integer() || dtype.size() > 2 || self.in_prelude() => Wrap::No,
+            _ if !dtype.is_integer() || self.in_prelude() => Wrap::No,
             _ if operands.iter().any(chose_width) => Wrap::Chosen,
-            Add | Subtract | Multiply | Power | ShiftLeft => Wrap::Possible(self.span),
+            Subtract if dtype.kind() == Kind::Unsigned && !range.is_natural() && is_variable(&operands[0]) => {
+                let warning =
+                    Diagnostic::warning(self.span, format!("this is computed in {dtype}, so it wraps below zero"));
+                self.warn(warning.help(format!(
+                    "subtract `int(...)` of the {dtype}, or cast the other to `{dtype}` to let it wrap"
+                )));
+                Wrap::No
+            }
+            Add | Subtract | Multiply | Power | ShiftLeft if dtype.size() <= 2 && !range.fits(dtype) => {
+                Wrap::Possible(self.span)
+            }
             _ => Wrap::No,
         };
         Operand { wrap, ..result }.into()
     }
 
     pub(super) fn warn_of_wrap(&mut self, term: &Term, then: &str) {
-        if let (Wrap::Possible(span), Some(number)) = (term.wrap(), term.number()) {
+        if let (Wrap::Possible(span), Some(Form { number, .. })) =
+            (term.wrap(), term.forms().iter().find(|it| !it.number.weak))
+        {
             let help =
                 format!("widen an operand first, as in `int32(a) + b`; or cast this to `{number}` to let it wrap");
             self.warn(Diagnostic::warning(span, format!("this {number} arithmetic may wrap before {then}")).help(help));
         }
     }
 
-    /// Warns of each float32 that a loop only adds to.
-    pub(super) fn warn_of_running_sums(&mut self, body: &[Stmt]) {
+    /// Warns of a test for what a wrapped integer never is, like `a + b > 255` on bytes.
+    pub(super) fn warn_of_comparison(&mut self, a: &Term, b: &Term) {
+        for (value, bound) in [(a, b), (b, a)] {
+            if let (Some(number), Term::Const(bound)) = (value.number(), bound)
+                && bound.range().least >= Range::of(number.dtype).greatest
+            {
+                self.warn_of_wrap(value, "it is compared");
+            }
+        }
+    }
+
+    /// Notes that a total which started as Python's integer has taken the narrow dtype of its terms.
+    pub(super) fn note_narrow_total(&self, total: &Term, span: Span) -> Term {
+        let is_narrow = |form: &Form| form.rank == 0 && form.number.dtype.is_integer() && form.number.dtype.size() < 8;
+        if total.mixed().is_none() || !total.forms().iter().any(is_narrow) || total.wrap() != Wrap::No {
+            return total.clone();
+        }
+        total.map(&mut |it| Operand {
+            wrap: if it.number.dtype.is_integer() { Wrap::Possible(span) } else { it.wrap },
+            ..it.clone()
+        })
+    }
+
+    /// Warns of each float32 that a loop only adds to, and notes each narrow integer.
+    pub(super) fn warn_of_running_sums(&mut self, body: &'a [Stmt]) {
         let (mut sums, mut mentions) = (Vec::new(), Vec::new());
         scan::statements(body, &mut |stmt| match added_to(stmt) {
             Some((name, term)) => {
@@ -87,10 +120,10 @@ impl Checker<'_> {
             }
             None => mentions.extend(scan::expressions(stmt).into_iter().flat_map(scan::mentions)),
         });
-        for (name, span) in sums {
-            let term = self.body.names.get(name).and_then(Binding::term);
-            let is_single = term.is_some_and(|term| term.rank() == 0 && term.number() == Some(DType::Float32.into()));
-            if is_single && !mentions.contains(&name) {
+        for (name, span) in sums.into_iter().filter(|(name, _)| !mentions.contains(name)) {
+            let Some(Binding::Bound { term, stale }) = self.body.names.get(name).cloned() else { continue };
+            self.body.names.insert(name, Binding::Bound { term: self.note_narrow_total(&term, span), stale });
+            if term.rank() == 0 && term.number() == Some(DType::Float32.into()) {
                 let warning = Diagnostic::warning(span, format!("`{name}` adds up float32 values one by one"))
                     .note("its error grows with the length, and the additions cannot share a vector")
                     .help(format!("use `sum(... for ...)`, or start from `{name} = float64(0)`"));

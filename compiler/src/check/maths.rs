@@ -5,10 +5,11 @@ use num_traits::Signed;
 
 use super::constant::Const;
 use super::number::{Category, Number};
+use super::range::Range;
 use super::term::{Operand, Term, Wrap};
 use super::{Checked, Checker};
 use crate::ir::{Binary, Op, Scalar, Unary};
-use crate::syntax::ast::{BinaryOp, CompareOp};
+use crate::syntax::ast::{BinaryOp, CompareOp, UnaryOp};
 
 /// What integers and bools become.
 #[derive(Clone, Copy, PartialEq)]
@@ -38,7 +39,6 @@ const FUNCTIONS: &[(&[&str], usize, Integers)] = &[
     (&["log2"], 1, Integers::Floats),
     (&["log10"], 1, Integers::Floats),
     (&["log1p"], 1, Integers::Floats),
-    (&["pow", "power"], 2, Integers::Stay),
     (&["sin"], 1, Integers::Floats),
     (&["cos"], 1, Integers::Floats),
     (&["tan"], 1, Integers::Floats),
@@ -81,44 +81,113 @@ const INTRINSICS: &[(&[&str], usize, Integers)] = &[
     (&["raw_shift_right"], 2, Integers::Stay),
 ];
 
+#[derive(Clone, Copy)]
+enum Operator {
+    Unary(UnaryOp),
+    Binary(BinaryOp),
+    Compare(CompareOp),
+}
+
+/// The functions that stand for operators.
+const OPERATORS: &[(&str, Operator)] = &[
+    ("negative", Operator::Unary(UnaryOp::Minus)),
+    ("positive", Operator::Unary(UnaryOp::Plus)),
+    ("invert", Operator::Unary(UnaryOp::Invert)),
+    ("add", Operator::Binary(BinaryOp::Add)),
+    ("subtract", Operator::Binary(BinaryOp::Subtract)),
+    ("multiply", Operator::Binary(BinaryOp::Multiply)),
+    ("divide", Operator::Binary(BinaryOp::Divide)),
+    ("floor_divide", Operator::Binary(BinaryOp::FloorDivide)),
+    ("remainder", Operator::Binary(BinaryOp::Modulo)),
+    ("mod", Operator::Binary(BinaryOp::Modulo)),
+    ("power", Operator::Binary(BinaryOp::Power)),
+    ("pow", Operator::Binary(BinaryOp::Power)),
+    ("matmul", Operator::Binary(BinaryOp::MatMul)),
+    ("bitwise_and", Operator::Binary(BinaryOp::And)),
+    ("bitwise_or", Operator::Binary(BinaryOp::Or)),
+    ("bitwise_xor", Operator::Binary(BinaryOp::Xor)),
+    ("left_shift", Operator::Binary(BinaryOp::ShiftLeft)),
+    ("right_shift", Operator::Binary(BinaryOp::ShiftRight)),
+    ("equal", Operator::Compare(CompareOp::Equal)),
+    ("not_equal", Operator::Compare(CompareOp::NotEqual)),
+    ("less", Operator::Compare(CompareOp::Less)),
+    ("less_equal", Operator::Compare(CompareOp::LessEqual)),
+    ("greater", Operator::Compare(CompareOp::Greater)),
+    ("greater_equal", Operator::Compare(CompareOp::GreaterEqual)),
+];
+
+/// Python's own, which leave its numbers Python's. The others give NumPy's.
+const PYTHON: [&str; 2] = ["abs", "pow"];
+
 pub(super) fn names(in_prelude: bool) -> impl Iterator<Item = &'static str> {
-    FUNCTIONS.iter().chain(if in_prelude { INTRINSICS } else { &[] }).flat_map(|function| function.0.iter().copied())
+    let functions = FUNCTIONS.iter().chain(if in_prelude { INTRINSICS } else { &[] });
+    functions.flat_map(|function| function.0.iter().copied()).chain(OPERATORS.iter().map(|operator| operator.0))
 }
 
 impl Checker<'_> {
     pub(super) fn maths(&mut self, spelling: &str, args: &[Term]) -> Checked<Term> {
+        let is_python = PYTHON.contains(&spelling);
+        if let Some(&(_, operator)) = OPERATORS.iter().find(|operator| operator.0 == spelling) {
+            let count = if matches!(operator, Operator::Unary(_)) { 1 } else { 2 };
+            self.require_arguments(spelling, args.len(), count..=count)?;
+            return self.each_case(args, &mut |this, args| this.operator_function(operator, args, is_python));
+        }
         let function = FUNCTIONS.iter().chain(INTRINSICS).find(|function| function.0.contains(&spelling));
         let &(names, count, integers) = function.expect("every other built-in is listed elsewhere");
         self.require_arguments(spelling, args.len(), count..=count)?;
-        self.elementwise(args, |this, args| this.scalar_maths(names[0], integers, args))
+        self.ufunc(args, |this, args| {
+            let compute = |this: &mut Self| this.scalar_maths(names[0], integers, args, is_python);
+            this.constant(args, compute).map_or_else(|| compute(this), Ok)
+        })
     }
 
-    fn scalar_maths(&mut self, name: &str, integers: Integers, args: &[Term]) -> Checked<Term> {
+    fn operator_function(&mut self, operator: Operator, args: &[Term], is_python: bool) -> Checked<Term> {
+        let (mut first, all) = (args[0].clone(), self.promotion(args)?);
+        if all.python && !is_python && first.rank() == 0 {
+            first = match first {
+                Term::Const(constant) if all.is_inexact() => {
+                    let bits = constant.float().map_err(|message| self.error(message))?.to_bits();
+                    Const::Float { bits, python: false }.into()
+                }
+                _ => self.convert(&first, self.number(&first)?.of_numpy())?.into(),
+            };
+        }
+        match operator {
+            Operator::Unary(op) => self.unary(op, &first),
+            Operator::Binary(op) => self.binary(op, &first, &args[1]),
+            Operator::Compare(op) => self.compare(op, &first, &args[1]),
+        }
+    }
+
+    /// `min` or `max` of several. They are NumPy's, but Python's numbers alone give one of those.
+    pub(super) fn extreme(&mut self, op: Binary, a: &Term, b: &Term) -> Checked<Term> {
+        let name = if op == Binary::Min { "minimum" } else { "maximum" };
+        self.ufunc(&[a.clone(), b.clone()], |this, args| match this.promotion(args)? {
+            number if number.is_python_integer() => this.python_extreme(op, &args[0], &args[1]),
+            _ => {
+                let compute = |this: &mut Self| this.scalar_maths(name, Integers::Stay, args, true);
+                this.constant(args, compute).map_or_else(|| compute(this), Ok)
+            }
+        })
+    }
+
+    fn scalar_maths(&mut self, name: &str, integers: Integers, args: &[Term], is_python: bool) -> Checked<Term> {
+        let promoted = self.promotion(if name == "where" { &args[1..] } else { args })?;
+        let number = if integers == Integers::Floats { promoted.inexact() } else { promoted };
+        let number = if is_python { number } else { number.of_numpy() };
+        if matches!(name, "minimum" | "maximum" | "clip") {
+            args.iter().for_each(|arg| self.warn_of_wrap(arg, "it is clamped"));
+        }
         match (name, args) {
-            ("pow", [base, exponent]) => return self.binary(BinaryOp::Power, base, exponent),
-            ("where", [condition, choices @ ..]) => return self.select(condition, choices),
-            ("clip", [x, bounds @ ..]) if let Some((least, greatest)) = self.number(x)?.dtype.integer_range() => {
-                // As in NumPy, a constant bound that is past the dtype's own does nothing.
-                let limits = [(least, CompareOp::Less), (greatest, CompareOp::Greater)]
-                    .map(|(limit, past)| (Const::int(limit), past));
-                let within = |(bound, (limit, past)): (&Term, (Const, CompareOp))| match bound {
-                    Term::Const(bound @ Const::Int(_)) if bound.compare(past, &limit) => limit.into(),
-                    _ => bound.clone(),
-                };
-                let args: Vec<Term> = [x.clone()].into_iter().chain(bounds.iter().zip(limits).map(within)).collect();
-                let number = self.promotion(&args)?;
-                self.warn_of_float64(&args, number);
-                return self.overload(name, number, &args);
-            }
+            ("where", [condition, choices @ ..]) => return self.select(number, condition, choices),
+            ("clip", [x, low, high]) => return self.clip(number, x, [low, high]),
             ("has_fma", _) => return Ok(self.primitive(DType::Bool, Op::HasFma, &[]).into()),
-            ("abs", [Term::Const(Const::Int(value))]) => return Ok(Const::Int(value.abs()).into()),
-            ("minimum" | "maximum", [Term::Const(a @ Const::Int(_)), Term::Const(b @ Const::Int(_))]) => {
-                return Ok(if a.compare(CompareOp::Less, b) == (name == "minimum") { a } else { b }.clone().into());
+            ("abs", [Term::Const(constant)]) if is_python && let Some(value) = constant.integer() => {
+                return Ok(Const::Int(value.abs()).into());
             }
+            ("abs", [x]) if is_python && number.python && !number.is_inexact() => return self.python_abs(x),
             _ => {}
         }
-        let promoted = self.promotion(args)?;
-        let number = if integers == Integers::Floats { promoted.inexact() } else { promoted };
         if !name.starts_with("is") && name != "signbit" {
             self.warn_of_float64(args, number);
         }
@@ -148,7 +217,34 @@ impl Checker<'_> {
             _ => return self.overload(name, number, args),
         };
         let wrap = Wrap::of_any(args.iter().filter(|arg| arg.number() == Some(number)).map(Term::wrap));
-        Ok(self.apply(number, op, args)?.map(&mut |result| Operand { wrap, ..result.clone() }))
+        let range = match op {
+            Op::Unary(Unary::Abs) => args[0].range().abs(),
+            Op::Unary(Unary::Floor | Unary::Ceil | Unary::Trunc | Unary::Round) => args[0].range(),
+            Op::Binary(Binary::Min) => args[0].range().min(args[1].range()),
+            Op::Binary(Binary::Max) => args[0].range().max(args[1].range()),
+            _ => Range::ANY,
+        };
+        Ok(self.apply(number, op, args)?.bounded(range).map(&mut |result| Operand { wrap, ..result.clone() }))
+    }
+
+    fn clip(&mut self, mut number: Number, x: &Term, bounds: [&Term; 2]) -> Checked<Term> {
+        let own = self.number(x)?;
+        // As in NumPy, a constant bound that is past the dtype's own does nothing.
+        let [low, high] = [(bounds[0], CompareOp::Less), (bounds[1], CompareOp::Greater)].map(|(bound, past)| {
+            let limits = own.dtype.integer_range();
+            match (bound, limits.map(|it| Const::int(if past == CompareOp::Less { it.0 } else { it.1 }))) {
+                (Term::Const(bound @ Const::Int(_)), Some(limit)) if bound.compare(past, &limit) => limit.into(),
+                _ => bound.clone(),
+            }
+        });
+        // NumPy makes an array of what it clips.
+        if own.is_python_integer() {
+            number = number.promote(own.of_numpy());
+        }
+        let range = x.range().max(low.range()).min(high.range());
+        let args = [x.clone(), low, high];
+        self.warn_of_float64(&args, number);
+        Ok(self.overload("clip", number, &args)?.bounded(range))
     }
 
     /// As NumPy's `bitwise_count` and Python's `bit_count`, this counts the ones of the absolute value.
@@ -156,11 +252,10 @@ impl Checker<'_> {
         let integer = if number.category() == Category::Bool { DType::UInt8.into() } else { number };
         let magnitude = self.apply(integer, Op::Unary(Unary::Abs), std::slice::from_ref(x))?;
         let count = self.apply(integer, Op::Unary(Unary::Popcount), &[magnitude])?;
-        Ok(self.convert(&count, if number.weak { Number::INT } else { DType::UInt8.into() })?.into())
+        Ok(self.convert(&count.bounded(Range::new(0, 64)), DType::UInt8.into())?.into())
     }
 
-    fn select(&mut self, condition: &Term, choices: &[Term]) -> Checked<Term> {
-        let number = self.promotion(choices)?;
+    fn select(&mut self, number: Number, condition: &Term, choices: &[Term]) -> Checked<Term> {
         self.warn_of_float64(choices, number);
         let (condition, a, b) =
             (self.condition(condition)?, self.convert(&choices[0], number)?, self.convert(&choices[1], number)?);
@@ -168,7 +263,8 @@ impl Checker<'_> {
             return self.choose(&condition, |_, taken| Ok(if taken { &a } else { &b }.clone().into()));
         }
         let condition = self.operand(&condition)?;
-        Ok(self.primitive(number, Op::Select, &[&condition, &a, &b]).into())
+        Ok(Operand { range: a.range.union(b.range), ..self.primitive(number, Op::Select, &[&condition, &a, &b]) }
+            .into())
     }
 
     /// Calls the prelude's version of a function for a type: `exp_f32`, else `exp_float`, else `exp_real`.
@@ -185,8 +281,8 @@ impl Checker<'_> {
         let Some(item) = suffixes.iter().find_map(|suffix| self.program.prelude(&format!("{name}_{suffix}"))) else {
             return Err(self.error(format!("`{name}` is not defined for {number}")).into());
         };
-        let args =
-            args.iter().map(|arg| Ok(self.convert(arg, number.dtype.into())?.into())).collect::<Checked<Vec<_>>>()?;
+        let typed = |arg| Ok(Operand { number: number.dtype.into(), ..self.convert(arg, number)? }.into());
+        let args = args.iter().map(typed).collect::<Checked<Vec<_>>>()?;
         let result = self.call_item(item, &args)?;
         let result = self.operand(&result)?;
         Ok(Operand { number: number.with(result.number.dtype), wrap: Wrap::No, ..result }.into())

@@ -4,21 +4,31 @@
 mod array;
 mod assign;
 mod builtin;
+mod compare;
 mod constant;
 mod convert;
 mod expression;
 mod flow;
+mod form;
 mod helper;
 mod infer;
+mod integer;
 mod iterate;
+mod join;
 mod kernel;
 mod lint;
+mod list;
+mod logic;
 mod maths;
+mod mixed;
 mod number;
 mod operator;
 mod print;
+mod python;
+mod range;
 mod reduce;
 mod scan;
+mod single;
 mod statement;
 mod subscript;
 mod table;
@@ -31,21 +41,27 @@ use std::rc::Rc;
 use kernelrt::DType;
 use rustc_hash::FxHashMap;
 
-pub use infer::infer_results;
+pub(crate) use infer::infer_results;
 pub(crate) use kernel::{check, check_constants};
 pub(crate) use number::Floats;
 
-use self::flow::{Names, Path};
+use self::constant::Const;
+use self::flow::{End, Names, Path};
 use self::number::Number;
+use self::range::Range;
 use self::term::{Operand, Origin, Term, Wrap};
 use self::tree::{Block, Expr, Lambda, Local, LocalInfo, Stmt, StmtKind};
 use crate::diagnostic::Diagnostic;
-use crate::ir::Op;
+use crate::ir::{Op, Scalar};
 use crate::program::Program;
 use crate::source::Span;
 
+/// Runs a program that takes nothing and gives one float64, unless it fails. That takes the stages after this one.
+pub(crate) type Evaluate = fn(&tree::Kernel) -> Option<u64>;
+
 struct Checker<'a> {
     program: &'a Program,
+    evaluate: Evaluate,
     locals: Vec<LocalInfo>,
     /// Helpers and constants, by where they are defined and their argument types.
     instances: FxHashMap<(Span, Term), Rc<helper::Instance>>,
@@ -54,6 +70,8 @@ struct Checker<'a> {
     /// Counts [`Origin::Arrived`].
     arrivals: u32,
     signature_has_float64: bool,
+    /// The kernel has no signature, so a caller may take its numbers for whole arrays.
+    is_bare: bool,
     floats: Floats,
     /// The expression or statement being checked.
     span: Span,
@@ -65,8 +83,12 @@ struct Checker<'a> {
 struct Body<'a> {
     block: Block,
     names: Names<'a>,
-    /// No path leads here.
-    unreachable: bool,
+    /// The names that are stored through somewhere, whose arrays may so come to hold anything.
+    stored: BTreeSet<&'a str>,
+    /// Present if no path leads here.
+    end: Option<End>,
+    /// How many branches and loops lie around here.
+    depth: usize,
     loops: Vec<LoopPaths<'a>>,
     /// For each `for` around here, what it goes through. It holds those arrays as a name would.
     iterated: Vec<Vec<Origin>>,
@@ -98,9 +120,11 @@ impl From<Diagnostic> for Failure {
 }
 
 impl<'a> Checker<'a> {
-    fn new(program: &'a Program, span: Span) -> Self {
+    fn new(program: &'a Program, evaluate: Evaluate, span: Span) -> Self {
         Checker {
             program,
+            evaluate,
+            is_bare: false,
             locals: Vec::new(),
             instances: FxHashMap::default(),
             calls: Vec::new(),
@@ -143,7 +167,12 @@ impl<'a> Checker<'a> {
         let (local, number) = (Local(self.locals.len() as u32), self.floats.hold(number.into()));
         self.locals.push(LocalInfo { dtype: number.dtype, rank, name: None, written: false });
         let origins = if rank > 0 { [Origin::Made(local)].into() } else { BTreeSet::new() };
-        Operand { local, number, rank, origins, wrap: Wrap::No, is_list: false }
+        Operand { local, number, rank, origins, wrap: Wrap::No, range: Range::of(number.dtype), list: None }
+    }
+
+    /// The index of a loop.
+    fn index(&mut self) -> Operand {
+        Operand { range: Range::SIZE, ..self.fresh(Number::INT, 0) }
     }
 
     fn push(&mut self, kind: StmtKind) {
@@ -161,7 +190,8 @@ impl<'a> Checker<'a> {
     }
 
     fn bits(&mut self, dtype: DType, bits: u64) -> Operand {
-        self.emit(dtype, 0, Expr::Constant(bits))
+        let (constant, value) = (self.emit(dtype, 0, Expr::Constant(bits)), Scalar::of(dtype).integer(bits));
+        if dtype.is_integer() { Operand { range: Range::new(value, value), ..constant } } else { constant }
     }
 
     /// Collects the statements that `check` appends.
@@ -171,6 +201,26 @@ impl<'a> Checker<'a> {
         (std::mem::replace(&mut self.body.block, outer), result)
     }
 
+    /// Checks something only for its type or its errors.
+    fn probe<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
+        let names = self.body.names.clone();
+        let (_, result) = self.nested(check);
+        self.body.names = names;
+        result
+    }
+
+    /// The float that `compute` makes of constants, worked out now, so that every back end has the same.
+    fn constant(&self, args: &[Term], compute: impl FnOnce(&mut Self) -> Checked<Term>) -> Option<Term> {
+        if !args.iter().all(|arg| matches!(arg, Term::Const(_))) {
+            return None;
+        }
+        let mut apart = Checker::new(self.program, self.evaluate, self.span);
+        let Ok(Term::Value(result)) = compute(&mut apart) else { return None };
+        let Number { dtype: DType::Float64, weak: true, python } = result.number else { return None };
+        let lambda = apart.finish(String::new(), vec![], &result.into(), vec![]);
+        Some(Const::Float { bits: (self.evaluate)(&tree::Kernel { locals: apart.locals, lambda })?, python }.into())
+    }
+
     /// A lambda of some indices. Names that `item` binds stay inside it.
     fn lambda(
         &mut self,
@@ -178,7 +228,7 @@ impl<'a> Checker<'a> {
         item: impl FnOnce(&mut Self, &[Operand]) -> Checked<Term>,
     ) -> Checked<(Rc<Lambda>, Operand)> {
         let first = Local(self.locals.len() as u32);
-        let params: Vec<Operand> = (0..indices).map(|_| self.fresh(Number::INT, 0)).collect();
+        let params: Vec<Operand> = (0..indices).map(|_| self.index()).collect();
         let names = self.body.names.clone();
         let (body, result) = self.nested(|this| item(this, &params).and_then(|term| this.operand(&term)));
         self.body.names = names;

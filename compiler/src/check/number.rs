@@ -4,11 +4,21 @@ use std::fmt;
 
 use kernelrt::{DType, Kind};
 
-/// A dtype, or if `weak`, the kind of Python number that is held in it.
+/// A dtype, and whose number is held in it.
+///
+/// | `weak` | `python` | It is |
+/// |---|---|---|
+/// | no | no | NumPy's |
+/// | yes | yes | Python's |
+/// | yes | no | What NumPy makes of Python's numbers alone: int64 or float64, but float32 beside float32 data |
+/// | no | yes | What `math` makes of a float32: Python's float, kept in float32 |
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Number {
     pub dtype: DType,
+    /// It takes the type of what it meets.
     pub weak: bool,
+    /// It has Python's operators, whose integers do not wrap and whose bools add up to 2.
+    pub python: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,7 +29,7 @@ pub(super) enum Category {
     Complex,
 }
 
-/// What holds Python's floats: float64, or on a GPU float32.
+/// What holds Python's floats: float64, or on a GPU that lacks it, float32.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Floats {
     Double,
@@ -28,9 +38,9 @@ pub(crate) enum Floats {
 
 impl Floats {
     pub(super) fn hold(self, number: Number) -> Number {
-        match (self, number) {
-            (Floats::Single, Number::FLOAT) => number.with(DType::Float32),
-            (Floats::Single, Number::COMPLEX) => number.with(DType::Complex64),
+        match (self, number.dtype) {
+            (Floats::Single, DType::Float64) if number.weak => number.with(DType::Float32),
+            (Floats::Single, DType::Complex128) if number.weak => number.with(DType::Complex64),
             _ => number,
         }
     }
@@ -38,15 +48,21 @@ impl Floats {
 
 impl From<DType> for Number {
     fn from(dtype: DType) -> Number {
-        Number { dtype, weak: false }
+        Number { dtype, weak: false, python: false }
     }
 }
 
 impl Number {
-    pub const BOOL: Number = Number { dtype: DType::Bool, weak: true };
-    pub const INT: Number = Number { dtype: DType::Int64, weak: true };
-    pub const FLOAT: Number = Number { dtype: DType::Float64, weak: true };
-    pub const COMPLEX: Number = Number { dtype: DType::Complex128, weak: true };
+    pub const BOOL: Number = Number::python(DType::Bool);
+    pub const INT: Number = Number::python(DType::Int64);
+    /// A Python integer that is not negative, and may be too large for int64.
+    pub const NATURAL: Number = Number::python(DType::UInt64);
+    pub const FLOAT: Number = Number::python(DType::Float64);
+    pub const COMPLEX: Number = Number::python(DType::Complex128);
+
+    pub const fn python(dtype: DType) -> Number {
+        Number { dtype, weak: true, python: true }
+    }
 
     pub fn category(self) -> Category {
         match self.dtype.kind() {
@@ -61,9 +77,23 @@ impl Number {
         matches!(self.dtype, DType::Float16 | DType::BFloat16)
     }
 
-    /// Another dtype, which is a Python number if this is.
+    pub fn is_inexact(self) -> bool {
+        self.category() >= Category::Float
+    }
+
+    pub fn is_python_integer(self) -> bool {
+        self.python && self.category() == Category::Integer
+    }
+
+    /// Another dtype, which is Python's if this is.
     pub fn with(self, dtype: DType) -> Number {
-        Number { dtype, ..self }
+        Number { dtype, weak: if dtype == DType::Bool { self.python } else { self.weak }, ..self }
+    }
+
+    /// What it is once NumPy has had it.
+    pub fn of_numpy(self) -> Number {
+        let weak = self.weak && !matches!(self.dtype, DType::Bool | DType::UInt64);
+        Number { weak, python: false, ..self }
     }
 
     /// The type that it is computed in.
@@ -84,7 +114,7 @@ impl Number {
     pub fn inexact(self) -> Number {
         match self.category() {
             Category::Float | Category::Complex => self.loaded(),
-            _ if self.weak => Number::FLOAT,
+            _ if self.weak => self.with(DType::Float64),
             _ => self.promote(DType::Float32.into()),
         }
     }
@@ -92,23 +122,28 @@ impl Number {
     pub fn promote(self, other: Number) -> Number {
         let (a, b) = (self.loaded(), other.loaded());
         let (strong, weak) = if a.weak { (b, a) } else { (a, b) };
-        if a.weak && b.weak {
-            std::cmp::max_by_key(a, b, |number| number.category())
-        } else if !weak.weak {
+        let is_int64 = !weak.python && weak.category() == Category::Integer && !strong.is_inexact();
+        let dtype = if strong.weak {
+            match a.category().cmp(&b.category()) {
+                std::cmp::Ordering::Equal if a.dtype != b.dtype && !a.is_inexact() => DType::Int64,
+                order => (if order.is_gt() { a } else { b }).dtype,
+            }
+        } else if !weak.weak || is_int64 {
             let holds_both = |to: &DType| a.dtype.casts_safely_to(*to) && b.dtype.casts_safely_to(*to);
             let computed = DType::ALL.into_iter().filter(|&dtype| !Number::from(dtype).is_half());
-            computed.into_iter().find(holds_both).unwrap_or(DType::Complex128).into()
+            computed.into_iter().find(holds_both).unwrap_or(DType::Complex128)
         } else if weak.category() <= strong.category() {
-            strong
+            strong.dtype
         } else if strong.dtype == DType::Float32 {
-            DType::Complex64.into()
+            DType::Complex64
         } else {
             match weak.category() {
-                Category::Float => DType::Float64.into(),
-                Category::Complex => DType::Complex128.into(),
-                _ => weak.dtype.into(),
+                Category::Float => DType::Float64,
+                Category::Complex => DType::Complex128,
+                _ => DType::Int64,
             }
-        }
+        };
+        Number { dtype, weak: strong.weak, python: a.python && b.python }
     }
 
     /// Whether a result or a stored element of this type becomes `to` without a cast.
@@ -123,7 +158,8 @@ impl fmt::Display for Number {
         f.write_str(match self.category() {
             _ if !self.weak => self.dtype.name(),
             Category::Bool => "bool",
-            Category::Integer => "int",
+            Category::Integer if self.python => "int",
+            Category::Integer => "int64",
             Category::Float => "float",
             Category::Complex => "complex",
         })

@@ -1,14 +1,15 @@
-//! Arithmetic, bitwise and comparison operators.
+//! Arithmetic and bitwise operators.
 
-use kernelrt::{DType, Kind};
+use kernelrt::DType;
 use num_traits::Signed;
 
 use super::constant::Const;
 use super::number::{Category, Number};
-use super::term::{Operand, Term};
+use super::range::Range;
+use super::term::Term;
 use super::{Checked, Checker};
-use crate::ir::{Binary, Compare, Op, Unary};
-use crate::syntax::ast::{BinaryOp, CompareOp, UnaryOp};
+use crate::ir::{Binary, Op, Unary};
+use crate::syntax::ast::{BinaryOp, UnaryOp};
 
 /// The highest constant power of a float that is multiplied out.
 const MULTIPLIED_POWER: i64 = 8;
@@ -21,7 +22,7 @@ impl Checker<'_> {
                 truth => self.apply(Number::BOOL, Op::Unary(Unary::Not), &[truth]),
             };
         }
-        self.elementwise(std::slice::from_ref(term), |this, x| this.scalar_unary(op, &x[0]))
+        self.ufunc(std::slice::from_ref(term), |this, x| this.scalar_unary(op, &x[0]))
     }
 
     fn scalar_unary(&mut self, op: UnaryOp, x: &Term) -> Checked<Term> {
@@ -33,15 +34,20 @@ impl Checker<'_> {
                 self.refuse("`~` of a Python bool is -1 or -2", "write `not` for its opposite")
             }
             (UnaryOp::Invert, Category::Float | Category::Complex, _) => self.no_bits("~", number),
-            (UnaryOp::Invert, _, Term::Const(_)) => self.binary(BinaryOp::Subtract, &Term::int(-1), x),
+            (UnaryOp::Invert, ..) if number.python => self.binary(BinaryOp::Subtract, &Term::int(-1), x),
             (UnaryOp::Invert, ..) => self.apply(number, Op::Unary(Unary::Not), args),
             (_, Category::Bool, _) if !number.weak => {
                 self.refuse("a bool has no sign", "write `~` or `not` for its opposite, or cast it to an integer")
             }
             (UnaryOp::Minus, _, Term::Const(_)) => self.binary(BinaryOp::Multiply, &Term::int(-1), x),
             (UnaryOp::Minus, Category::Complex, _) => self.overload("negate", number, args),
-            (UnaryOp::Minus, ..) => self.apply(arithmetic, Op::Unary(Unary::Neg), args),
+            (UnaryOp::Minus, ..) if arithmetic.is_python_integer() => self.binary(BinaryOp::Subtract, &Term::int(0), x),
+            (UnaryOp::Minus, ..) => {
+                let negated = self.apply(number, Op::Unary(Unary::Neg), args)?;
+                Ok(negated.bounded(Range::new(0, 0).binary(BinaryOp::Subtract, x.range())))
+            }
             (_, _, Term::Const(_)) => self.binary(BinaryOp::Multiply, &Term::int(1), x),
+            (_, _, Term::Big(_)) => Ok(x.clone()),
             _ => Ok(self.convert(x, arithmetic)?.into()),
         }
     }
@@ -62,20 +68,30 @@ impl Checker<'_> {
     }
 
     pub(super) fn binary(&mut self, op: BinaryOp, a: &Term, b: &Term) -> Checked<Term> {
+        let terms = [a.clone(), b.clone()];
         if op == BinaryOp::MatMul {
-            return self.matrix_product(a, b);
+            let terms = [self.without_numbers(a.clone())?, self.without_numbers(b.clone())?];
+            return self.each_case(&terms, &mut |this, terms| this.matrix_product(&terms[0], &terms[1]));
         }
-        self.elementwise(&[a.clone(), b.clone()], |this, args| {
-            if let [Term::Const(a), Term::Const(b)] = args
-                && let Some(result) = a.binary(op, b).map_err(|message| this.error(message))?
-            {
-                return Ok(result.into());
-            }
-            let number = this.operator_type(op, args)?;
-            this.warn_of_float64(args, number);
-            let result = this.arithmetic(op, number, args)?;
-            Ok(this.track_wrap(op, args, result))
-        })
+        self.ufunc(&terms, |this, args| this.scalar_binary(op, args))
+    }
+
+    fn scalar_binary(&mut self, op: BinaryOp, args: &[Term]) -> Checked<Term> {
+        if let [Term::Const(a), Term::Const(b)] = args
+            && let Some(result) = a.binary(op, b).map_err(|message| self.error(message))?
+        {
+            return Ok(result.into());
+        }
+        let number = self.operator_type(op, args)?;
+        if number.is_python_integer() {
+            return self.python_arithmetic(op, &args[0], &args[1]);
+        }
+        if let Some(constant) = self.constant(args, |apart| apart.arithmetic(op, number, args)) {
+            return Ok(constant);
+        }
+        self.warn_of_float64(args, number);
+        let (result, range) = (self.arithmetic(op, number, args)?, unwrapped_range(op, number, args));
+        Ok(self.track_wrap(op, args, result.bounded(range), range))
     }
 
     /// The type in which an operator computes.
@@ -91,7 +107,7 @@ impl Checker<'_> {
                 Err(self.error(format!("{number} has no `{}`", op.symbol())).into())
             }
             (Divide, Category::Bool | Category::Integer) => Ok(number.with(DType::Float64)),
-            (Power, Category::Integer) if has_negative_power && number.weak => Ok(Number::FLOAT),
+            (Power, Category::Integer) if has_negative_power && number.python => Ok(Number::FLOAT),
             (Power, Category::Integer) if has_negative_power => {
                 self.refuse("an integer cannot be raised to a negative power", "make the base or the power a float")
             }
@@ -145,80 +161,44 @@ impl Checker<'_> {
         let is_integer = number.category() == Category::Integer;
         let whole = if *exponent == Const::from(2.0).into() { Some(2) } else { exponent.constant_integer() };
         let Some(power) = whole.filter(|&power| power >= -1 && (is_integer || power <= MULTIPLIED_POWER)) else {
-            return self.overload("pow", number, &[base.clone(), exponent.clone()]);
+            let may_be_complex = number.python && number.category() == Category::Float && !base.range().is_natural();
+            let name = if may_be_complex && self.number(exponent)?.is_inexact() { "python_pow" } else { "pow" };
+            return self.overload(name, number, &[base.clone(), exponent.clone()]);
         };
         self.convert(exponent, number)?;
         let (one, base) = (Term::from(self.convert(&Term::int(1), number)?), Term::from(self.convert(base, number)?));
         if power <= 0 {
             return if power == 0 { Ok(one) } else { self.arithmetic(BinaryOp::Divide, number, &[one, base]) };
         }
-        let mut result = base.clone();
-        for bit in (0..power.ilog2()).rev() {
-            result = self.arithmetic(BinaryOp::Multiply, number, &[result.clone(), result])?;
-            if power >> bit & 1 == 1 {
-                result = self.arithmetic(BinaryOp::Multiply, number, &[result, base.clone()])?;
-            }
-        }
-        Ok(result)
+        self.multiplied(&base, power, |this, a, b| this.arithmetic(BinaryOp::Multiply, number, &[a.clone(), b.clone()]))
     }
 
-    pub(super) fn compare(&mut self, op: CompareOp, a: &Term, b: &Term) -> Checked<Term> {
-        if let (Some(a), Some(b), CompareOp::Equal | CompareOp::NotEqual) = (a.as_dtype(), b.as_dtype(), op) {
-            return Ok(Const::Bool((a == b) == (op == CompareOp::Equal)).into());
-        }
-        self.elementwise(&[a.clone(), b.clone()], |this, args| this.scalar_compare(op, &args[0], &args[1]))
+    /// A positive power, by squaring. No step on the way is larger than the result.
+    pub(super) fn multiplied(
+        &mut self,
+        base: &Term,
+        power: i64,
+        multiply: impl Fn(&mut Self, &Term, &Term) -> Checked<Term>,
+    ) -> Checked<Term> {
+        (0..power.ilog2()).rev().try_fold(base.clone(), |result, bit| {
+            let square = multiply(self, &result, &result)?;
+            if power >> bit & 1 == 1 { multiply(self, &square, base) } else { Ok(square) }
+        })
     }
+}
 
-    fn scalar_compare(&mut self, op: CompareOp, a: &Term, b: &Term) -> Checked<Term> {
-        let (left, right) = (self.number(a)?, self.number(b)?);
-        let mut number = left.promote(right);
-        let result = number.with(DType::Bool);
-        // A constant outside the other's range compares with all of it as it does with zero.
-        let is_outside = |constant: &Const| number.category() == Category::Integer && !constant.fits(number);
-        let known = match (a, b) {
-            (Term::Const(a), Term::Const(b)) => return Ok(Const::Bool(a.compare(op, b)).into()),
-            (Term::Const(a), _) if is_outside(a) => Some(a.compare(op, &Const::int(0))),
-            (_, Term::Const(b)) if is_outside(b) => Some(Const::int(0).compare(op, b)),
-            _ => None,
-        };
-        if let Some(holds) = known {
-            return Ok(self.convert(&Const::Bool(holds).into(), result)?.into());
+/// The range of an operator's result, before a dtype wraps it.
+fn unwrapped_range(op: BinaryOp, number: Number, args: &[Term]) -> Range {
+    let (a, b) = (args[0].range(), args[1].range());
+    match (op, &args[1]) {
+        _ if !number.is_inexact() => a.binary(op, b),
+        (BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply, _) => a.binary(op, b),
+        (BinaryOp::Divide, Term::Const(divisor)) => {
+            a.binary(BinaryOp::Multiply, Range::around(divisor.float().map_or(0.0, f64::recip)))
         }
-        let (compare, a, b) = match op {
-            CompareOp::Equal => (Compare::Eq, a, b),
-            CompareOp::NotEqual => (Compare::Ne, a, b),
-            CompareOp::Less => (Compare::Lt, a, b),
-            CompareOp::LessEqual => (Compare::Le, a, b),
-            CompareOp::Greater => (Compare::Lt, b, a),
-            CompareOp::GreaterEqual => (Compare::Le, b, a),
-        };
-        let has_constant = matches!(a, Term::Const(_)) || matches!(b, Term::Const(_));
-        if left.category() == Category::Integer && right.category() == Category::Integer && !has_constant {
-            number = Number::from(left.dtype).promote(right.dtype.into());
-            if number.category() == Category::Float {
-                let (a, b) = (self.operand(a)?, self.operand(b)?);
-                return self.compare_mixed_signs(compare, &a, &b);
-            }
+        (BinaryOp::Divide, divisor) if divisor.number().is_some_and(|number| !number.is_inexact()) => {
+            a.binary(BinaryOp::FloorDivide, Range::new(b.least.min(0), b.greatest))
         }
-        if number.category() == Category::Complex {
-            if !matches!(compare, Compare::Eq | Compare::Ne) {
-                return self.refuse("complex numbers have no order", "compare their `.real` parts or their `abs`");
-            }
-            let name = if compare == Compare::Eq { "equal" } else { "unequal" };
-            return self.overload(name, number, &[a.clone(), b.clone()]);
-        }
-        let (a, b) = (self.convert(a, number)?, self.convert(b, number)?);
-        Ok(self.primitive(result, Op::Compare(compare), &[&a, &b]).into())
-    }
-
-    /// Compares a uint64 and a signed integer, which no dtype holds both of.
-    fn compare_mixed_signs(&mut self, compare: Compare, a: &Operand, b: &Operand) -> Checked<Term> {
-        let left_is_signed = a.number.dtype.kind() == Kind::Signed;
-        let signed = Term::from(if left_is_signed { a } else { b }.clone());
-        let negative = self.scalar_compare(CompareOp::Less, &signed, &Term::int(0))?;
-        let if_negative = compare == Compare::Ne || (compare != Compare::Eq && left_is_signed);
-        let [a, b] = [a, b].map(|operand| self.primitive(DType::UInt64, Op::Convert, &[operand]));
-        let unsigned = self.primitive(DType::Bool, Op::Compare(compare), &[&a, &b]);
-        self.apply(DType::Bool.into(), Op::Select, &[negative, Const::Bool(if_negative).into(), unsigned.into()])
+        _ => Range::ANY,
     }
 }

@@ -5,6 +5,7 @@ use kernelrt::{DType, Kind};
 
 use super::constant::Const;
 use super::number::{Category, Number};
+use super::range::Range;
 use super::term::{Operand, Term};
 use super::tree::{self, Index, StmtKind};
 use super::{Checked, Checker};
@@ -15,7 +16,7 @@ pub(super) const NAMES: [&str; 9] = ["sum", "prod", "min", "max", "mean", "any",
 
 /// What is reduced.
 #[derive(Clone, Copy)]
-enum Terms<'t, 'a> {
+pub(super) enum Terms<'t, 'a> {
     Array(&'t Operand),
     Generator(&'a Expr, &'a [Clause]),
 }
@@ -42,10 +43,8 @@ impl<'a> Checker<'a> {
     pub(super) fn reduction(&mut self, name: &str, args: &'a [Expr], axis: Option<&'a Expr>) -> Checked<Term> {
         let axis = axis.filter(|axis| !matches!(axis.kind, ExprKind::None));
         if matches!(name, "min" | "max") && args.len() > 1 && axis.is_none() {
-            let (terms, function) = (self.values(args)?, if name == "min" { "minimum" } else { "maximum" });
-            return terms[1..]
-                .iter()
-                .try_fold(terms[0].clone(), |all, term| self.maths(function, &[all, term.clone()]));
+            let (terms, op) = (self.values(args)?, if name == "min" { Binary::Min } else { Binary::Max });
+            return terms[1..].iter().try_fold(terms[0].clone(), |all, term| self.extreme(op, &all, term));
         }
         let [argument] = args else {
             return self
@@ -65,18 +64,28 @@ impl<'a> Checker<'a> {
                 term => term,
             },
         };
-        let array = self.at(argument.span, |this| this.array(name, &term))?;
-        let Some(axis) = axis else { return self.reduce(name, Terms::Array(&array)) };
+        let may_be_array = term.mixed().is_some_and(|mixed| mixed.has_arrays());
+        self.each_case(&[term], &mut |this, case| {
+            let term = if may_be_array && case[0].rank() == 0 { this.list(case)? } else { case[0].clone() };
+            // Python's bools are counted as its integers are.
+            let term = if term.number() == Some(Number::BOOL) { term } else { this.as_array(&term)? };
+            let array = this.at(argument.span, |this| this.array(name, &term))?;
+            this.reduce_array(name, &array, axis)
+        })
+    }
+
+    fn reduce_array(&mut self, name: &str, array: &Operand, axis: Option<&'a Expr>) -> Checked<Term> {
+        let Some(axis) = axis else { return self.reduce(name, Terms::Array(array)) };
         let rank = array.rank as i64;
         let Some(axis) = self.value(axis)?.constant_integer().filter(|axis| (-rank..rank).contains(axis)) else {
             let message = format!("the axis must be a constant from {} to {}", -rank, rank - 1);
             return Err(self.at(axis.span, |this| this.error(message)).into());
         };
-        self.along(&array, axis.rem_euclid(rank) as usize, |this, line| this.reduce(name, Terms::Array(line)))
+        self.along(array, axis.rem_euclid(rank) as usize, |this, line| this.reduce(name, Terms::Array(line)))
     }
 
     /// The array of what `reduce` makes of each line along an axis.
-    fn along(
+    pub(super) fn along(
         &mut self,
         array: &Operand,
         axis: usize,
@@ -92,9 +101,14 @@ impl<'a> Checker<'a> {
         })
     }
 
-    fn reduce(&mut self, name: &str, terms: Terms<'_, 'a>) -> Checked<Term> {
+    pub(super) fn reduce(&mut self, name: &str, terms: Terms<'_, 'a>) -> Checked<Term> {
+        let result = self.reduce_as_they_are(name, terms)?;
+        Ok(self.convert(&result, self.number(&result)?.of_numpy())?.into())
+    }
+
+    fn reduce_as_they_are(&mut self, name: &str, terms: Terms<'_, 'a>) -> Checked<Term> {
         let fold = |op, prepare| Fold { op, fused: false, prepare };
-        let widen = |this: &mut Self, x: &Term| Ok(this.convert(x, accumulator(this.number(x)?))?.into());
+        let widen = |this: &mut Self, x: &Term| Ok(this.convert(x, accumulator(this.number(x)?).of_numpy())?.into());
         let ordered = |this: &mut Self, x: &Term| match this.number(x)?.loaded() {
             number if number.category() == Category::Complex => {
                 this.refuse("complex numbers have no order", "use their `.real` parts or their `abs`")
@@ -122,15 +136,19 @@ impl<'a> Checker<'a> {
                 let array = self.operand(&flat)?;
                 let extreme = self.reduce(&name["arg".len()..], Terms::Array(&array))?;
                 let position = self.call_prelude("first_position", &[flat, extreme])?;
-                Ok(self.convert(&position, array.number.with(DType::Int64))?.into())
+                Ok(Operand { number: array.number.with(DType::Int64), ..self.operand(&position)? }.into())
             }
             _ => {
                 let count = self.count_terms(terms)?;
                 let has_terms = self.compare(CompareOp::Greater, &count, &Term::int(0))?;
-                self.require(&has_terms, FaultKind::Value, &format!("there is no `{name}` of nothing"), &[])?;
+                self.require_terms(name, &has_terms)?;
                 self.fold(terms, fold(if name == "min" { Binary::Min } else { Binary::Max }, &ordered))
             }
         }
+    }
+
+    pub(super) fn require_terms(&mut self, name: &str, has_terms: &Term) -> Checked<()> {
+        self.require(has_terms, FaultKind::Value, &format!("there is no `{name}` of nothing"), &[])
     }
 
     fn count_terms(&mut self, terms: Terms<'_, 'a>) -> Checked<Term> {
@@ -156,7 +174,7 @@ impl<'a> Checker<'a> {
                 })
             }
             Terms::Generator(item, []) => match self.value(item)? {
-                term if term.rank() == 0 => (fold.prepare)(self, &term),
+                term if term.rank() == 0 => self.as_element(&term).and_then(|term| (fold.prepare)(self, &term)),
                 _ => self.at(item.span, |this| {
                     this.refuse("a generator must give numbers, not arrays", "reduce a list of them with `axis=0`")
                 }),
@@ -177,17 +195,19 @@ impl<'a> Checker<'a> {
         let [condition, rest @ ..] = conditions else { return self.fold(terms, fold) };
         // A constant condition would leave the terms, and so their type, unchecked.
         let condition = self.test(condition).and_then(|condition| self.operand(&condition))?;
-        let mut number = None;
+        let (mut number, mut range) = (None, Range::ANY);
         self.choose(&condition.into(), |this, holds| {
             if holds {
                 let term = this.filtered(rest, terms, fold)?;
-                number = term.number();
+                (number, range) = (term.number(), term.range());
                 return Ok(term);
             }
             let number = number.unwrap_or(Number::BOOL);
             let (part, scalar) = (number.part(), Scalar::of(number.dtype));
-            let identity =
-                Operand { number: part, ..this.bits(part.dtype, for_type(fold.op, number).identity(scalar)) };
+            // That of a minimum or a maximum is never the result.
+            let identity = this.bits(part.dtype, for_type(fold.op, number).identity(scalar));
+            let range = if matches!(fold.op, Binary::Min | Binary::Max) { range } else { identity.range };
+            let identity = Operand { number: part, range, ..identity };
             Ok(this.convert(&identity.into(), number)?.into())
         })
     }
@@ -198,30 +218,38 @@ impl<'a> Checker<'a> {
         fold: Fold<'_, 'a>,
         term: impl FnOnce(&mut Self, &[Operand]) -> Checked<Term>,
     ) -> Checked<Term> {
-        let (term, Operand { number, wrap, .. }) = self.lambda(1, term)?;
+        let (term, Operand { number, wrap, range, .. }) = self.lambda(1, term)?;
         if fold.op == Binary::Mul && number.category() == Category::Complex {
             let factors =
                 self.emit(number, 1, tree::Expr::Generate { shape: vec![length.local], item: term, pointwise: false });
             return self.call_prelude("running_product", &[factors.into(), Const::from(1.0).into()]);
         }
         let op = for_type(fold.op, number);
+        let range = match op {
+            Binary::Min | Binary::Max => range,
+            Binary::Add => range.binary(BinaryOp::Multiply, Range::new(0, length.range.greatest)).wrapped(number.dtype),
+            _ => Range::of(number.dtype),
+        };
         Ok(Operand {
             wrap,
+            range,
             ..self.emit(number, 0, tree::Expr::Reduce { op, length: length.local, term, fused: fold.fused })
         }
         .into())
     }
 
     pub(super) fn dot(&mut self, a: &Term, b: &Term) -> Checked<Term> {
+        [a, b].into_iter().try_for_each(|term| self.refuse_number_for_array("`dot`", term))?;
         match (a.rank(), b.rank()) {
-            (0, _) | (_, 0) => self.binary(BinaryOp::Multiply, a, b),
+            (0, _) | (_, 0) => self.maths("multiply", &[a.clone(), b.clone()]),
             (_, 3..) => self.refuse("`dot` takes at most 2 dimensions on its right", "use `@` for stacks of matrices"),
             _ => self.matrix_product(a, b),
         }
     }
 
     pub(super) fn matrix_product(&mut self, a: &Term, b: &Term) -> Checked<Term> {
-        let (mut a, mut b) = (self.array("@", a)?, self.array("@", b)?);
+        let (a, b) = (self.as_array(a)?, self.as_array(b)?);
+        let (mut a, mut b) = (self.array("@", &a)?, self.array("@", &b)?);
         let inner = [self.size(&a, a.rank - 1), self.size(&b, b.rank.saturating_sub(2))];
         self.push(StmtKind::SameSize(inner[0].local, inner[1].local));
         let with_new_axis = |this: &mut Self, array: &Operand, position: usize| {

@@ -77,6 +77,35 @@ pub(super) fn assigned(body: &[Stmt], updates: bool) -> BTreeSet<&str> {
     names
 }
 
+/// The names through which statements may write an array.
+pub(super) fn stored(body: &[Stmt]) -> BTreeSet<&str> {
+    fn through(target: &Expr) -> Vec<&str> {
+        match &target.kind {
+            ExprKind::Tuple(items) | ExprKind::List(items) => items.iter().flat_map(through).collect(),
+            ExprKind::Name(_) => vec![],
+            _ => root(target).into_iter().collect(),
+        }
+    }
+    let mut names = BTreeSet::new();
+    statements(body, &mut |stmt| match &stmt.kind {
+        StmtKind::Assign { targets, .. } => names.extend(targets.iter().flat_map(through)),
+        StmtKind::For { target, .. } => names.extend(through(target)),
+        StmtKind::Augment { target, .. } => names.extend(root(target)),
+        _ => {}
+    });
+    names
+}
+
+/// The name that an expression is a view of.
+pub(super) fn root(expr: &Expr) -> Option<&str> {
+    match &expr.kind {
+        ExprKind::Name(name) => Some(name),
+        ExprKind::Subscript(array, _) => root(array),
+        ExprKind::Attribute(array, attribute) if attribute.text == "T" => root(array),
+        _ => None,
+    }
+}
+
 pub(super) fn has_leading_minus(expr: &Expr) -> bool {
     match &expr.kind {
         ExprKind::Unary(op, _) => *op == UnaryOp::Minus,

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use kernelrt::spec::FaultKind;
 
-use super::flow::{Binding, Meeting, Names, RESULT};
+use super::flow::{Binding, End, Meeting, Names, RESULT};
+use super::join::Joining;
 use super::number::Number;
 use super::term::Term;
 use super::tree::{Block, Exit, Header, Loop, StmtKind as Typed};
@@ -14,7 +15,7 @@ use crate::syntax::ast::{Expr, Stmt, StmtKind};
 impl<'a> Checker<'a> {
     pub(super) fn statements(&mut self, body: &'a [Stmt]) {
         for stmt in body {
-            if self.body.unreachable {
+            if self.body.end.is_some() {
                 break;
             }
             let result = self.at(stmt.span, |this| this.statement(stmt));
@@ -24,7 +25,7 @@ impl<'a> Checker<'a> {
                 }
                 // What a failed statement would have done is unknown, so a missing `return` is not reported.
                 scan::statements(std::slice::from_ref(stmt), &mut |inner| {
-                    self.body.unreachable |= matches!(inner.kind, StmtKind::Return(_));
+                    self.body.end = self.body.end.or(matches!(inner.kind, StmtKind::Return(_)).then_some(End::Leaves));
                 });
             }
         }
@@ -40,6 +41,11 @@ impl<'a> Checker<'a> {
             StmtKind::Assert { condition, message } => {
                 let ok = self.test(condition)?;
                 let kind = if self.in_prelude() { FaultKind::Value } else { FaultKind::Assertion };
+                // Where nothing else could return, what follows must still say what the function gives.
+                let has_another_way = self.body.depth > 0 || !self.body.returns.is_empty();
+                if has_another_way && matches!(&ok, Term::Const(ok) if !ok.is_true()) {
+                    self.body.end = Some(End::Halts);
+                }
                 self.require(&ok, kind, message.as_deref().unwrap_or("an assertion failed"), &[])
             }
             StmtKind::Return(value) => self.return_statement(value.as_ref()),
@@ -76,11 +82,6 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    /// A condition as a scalar bool.
-    pub(super) fn test(&mut self, condition: &'a Expr) -> Checked<Term> {
-        self.truth(condition, false)
-    }
-
     pub(super) fn return_statement(&mut self, value: Option<&'a Expr>) -> Checked<()> {
         let term = match (value, self.body.kernel.is_some()) {
             (_, true) => self.kernel_results(value)?,
@@ -105,92 +106,107 @@ impl<'a> Checker<'a> {
         let before = self.body.names.clone();
         let [(mut then, after_then), (mut otherwise, after_otherwise)] =
             [then, otherwise].map(|body| self.path(before.clone(), |this| this.statements(body)));
-        let mut joined = Vec::new();
+        let (mut joined, mut rest) = (Vec::new(), Block::new());
         match (after_then, after_otherwise) {
-            (Some(a), Some(b)) => {
-                let meeting = self.meet(&[&a, &b], &BTreeSet::new());
+            (Ok(a), Ok(b)) => {
+                let meeting = self.meet(&[&a, &b], &BTreeSet::new(), Joining::Values);
                 then.extend(self.moves(&a, &meeting));
                 otherwise.extend(self.moves(&b, &meeting));
                 joined = meeting.locals();
                 self.body.names = meeting.names;
             }
-            (Some(names), None) | (None, Some(names)) => self.body.names = names,
-            (None, None) => self.body.unreachable = true,
+            (Ok(names), Err(End::Leaves)) | (Err(End::Leaves), Ok(names)) => self.body.names = names,
+            // Whatever gets past a side that halts has taken the other, which so needs no condition.
+            (Ok(names), Err(End::Halts)) => (self.body.names, rest) = (names, std::mem::take(&mut then)),
+            (Err(End::Halts), Ok(names)) => (self.body.names, rest) = (names, std::mem::take(&mut otherwise)),
+            (Err(a), Err(b)) => self.body.end = Some(if a == b { a } else { End::Halts }),
         }
         self.push(Typed::If { condition, then, otherwise, joined });
+        self.body.block.extend(rest);
         Ok(())
     }
 
-    /// Checks a block from some names, and gives the names at its end unless it never gets there.
-    fn path(&mut self, names: Names<'a>, check: impl FnOnce(&mut Self)) -> (Block, Option<Names<'a>>) {
+    /// Checks a block from some names, and gives the names at its end, or why it never gets there.
+    fn path(&mut self, names: Names<'a>, check: impl FnOnce(&mut Self)) -> (Block, Result<Names<'a>, End>) {
         self.body.names = names;
+        self.body.depth += 1;
         let (block, ()) = self.nested(check);
-        let reached = !std::mem::take(&mut self.body.unreachable);
-        (block, reached.then(|| self.body.names.clone()))
+        self.body.depth -= 1;
+        (block, self.body.end.take().map_or_else(|| Ok(self.body.names.clone()), Err))
     }
 
     fn for_statement(&mut self, target: &'a Expr, iterable: &'a Expr, body: &'a [Stmt]) -> Checked<()> {
         let sequence = self.sequence(iterable)?;
-        let length = self.convert(&sequence.limit, Number::INT)?.local;
-        let index = self.fresh(Number::INT, 0);
+        let (length, index) = (self.convert(&sequence.limit, Number::INT)?.local, self.index());
         self.share_with_loop(iterable, body);
         self.body.iterated.push(sequence.origins());
-        let checked = self.repeat(body, &scan::bound(target), |this| {
+        let mut changing = self.rebound(body);
+        changing.extend(scan::bound(target));
+        let header = |this: &mut Self| {
             let (start, item) = this.nested(|this| {
                 let item = this.item(&sequence, &index)?;
                 this.assign(target, &item, None)
             });
             item.map(|()| (Header::Count { index: index.local, length }, start, true))
-        });
+        };
+        let checked = self.repeat(changing, sequence.is_short(), header, |this| this.statements(body));
         self.body.iterated.pop();
         checked?;
         self.refuse_writes_under(iterable, target, body)?;
-        if !matches!(sequence.limit, Term::Const(_)) && !sequence.is_list() {
+        if !sequence.is_fixed {
             self.warn_of_running_sums(body);
         }
         Ok(())
     }
 
     fn while_statement(&mut self, condition: &'a Expr, body: &'a [Stmt]) -> Checked<()> {
-        self.repeat(body, &[], |this| {
+        let header = |this: &mut Self| {
             let (test, result) = this.nested(|this| {
                 let condition = this.test(condition)?;
                 let can_end = !matches!(&condition, Term::Const(constant) if constant.is_true());
                 Ok::<_, Failure>((this.operand(&condition)?.local, can_end))
             });
             result.map(|(condition, can_end)| (Header::While { test, condition }, Block::new(), can_end))
-        })
+        };
+        self.repeat(self.rebound(body), false, header, |this| this.statements(body))?;
+        self.warn_of_running_sums(body);
+        Ok(())
+    }
+
+    /// The names that a loop's body gives new values. An array that it updates keeps its place.
+    fn rebound(&self, body: &'a [Stmt]) -> BTreeSet<&'a str> {
+        let is_array = |name: &&str| self.body.names.get(name).and_then(Binding::term).is_some_and(|it| it.rank() > 0);
+        let mut names = scan::assigned(body, false);
+        names.extend(scan::assigned(body, true).into_iter().filter(|name| !is_array(name)));
+        names
     }
 
     /// Checks a loop until the types at its head settle. `header` also gives the statements that start each iteration,
     /// and whether the loop can end without a `break`.
-    fn repeat(
+    pub(super) fn repeat(
         &mut self,
-        body: &'a [Stmt],
-        targets: &[&'a str],
+        mut changing: BTreeSet<&'a str>,
+        is_short: bool,
         mut header: impl FnMut(&mut Self) -> Checked<(Header, Block, bool)>,
+        body: impl Fn(&mut Self),
     ) -> Checked<()> {
         let before = self.body.names.clone();
-        let mut changing = scan::assigned(body, false);
-        changing.extend(targets);
-        let is_array = |name: &&str| before.get(name).and_then(Binding::term).is_some_and(|term| term.rank() > 0);
-        changing.extend(scan::assigned(body, true).into_iter().filter(|name| !is_array(name)));
         let earlier = self.body.loop_heads.remove(&self.span).unwrap_or_default();
         let mut guess = before.clone();
         guess.extend(earlier.into_iter().filter(|(name, binding)| {
             changing.contains(name) && binding.term().is_some_and(|term| term.origins().is_empty())
         }));
-        let mut head = self.meet(&[&before, &guess], &changing);
+        let mut head = self.meet(&[&guess, &before], &changing, Joining::Head);
         let (diagnostics, returns) = (self.body.diagnostics.len(), self.body.returns.len());
         loop {
             self.body.names = head.names.clone();
             let (header, mut block, can_end) = header(self)?;
             self.body.loops.push(LoopPaths::default());
-            let (rest, end) = self.path(self.body.names.clone(), |this| this.statements(body));
+            let (rest, end) = self.path(self.body.names.clone(), &body);
             let paths = self.body.loops.pop().unwrap_or_default();
             block.extend(rest);
             let again = paths.continues.iter().map(|path| &path.names).chain(&end);
-            let next = self.meet(&[&head.names].into_iter().chain(again).collect::<Vec<_>>(), &changing);
+            let next = self.meet(&Vec::from_iter([&head.names].into_iter().chain(again)), &changing, Joining::Head);
             let has_failed = next.names.iter().any(|(name, now)| *now == Binding::Failed && head.names[name] != *now);
             if has_failed || next.is_like(&head) {
                 if !has_failed {
@@ -200,10 +216,14 @@ impl<'a> Checker<'a> {
                 let entry = self.moves(&before, &head);
                 let it = Loop { carried: head.locals(), entry, header, body: block, joined: vec![], exhausted: vec![] };
                 self.body.loop_heads.insert(self.span, head.names.clone());
+                if !is_short {
+                    self.doubt_sums(&it, &head.names);
+                }
                 head.take_wraps(&next);
                 self.finish_loop(it, if has_failed { next } else { head }, &paths, can_end);
                 return Ok(());
             }
+            changing.extend(&next.joined);
             head = next;
             self.body.diagnostics.truncate(diagnostics);
             self.body.returns.truncate(returns);
@@ -214,13 +234,13 @@ impl<'a> Checker<'a> {
         let exits: Vec<&Names<'a>> =
             paths.breaks.iter().map(|path| &path.names).chain(can_end.then_some(&head.names)).collect();
         if paths.breaks.is_empty() {
-            self.body.unreachable = !can_end;
+            self.body.end = (!can_end).then_some(End::Halts);
             self.body.names = head.names;
         } else {
             // A name that every `break` agrees on may still be defined inside the loop, so it too must be moved out.
             let is_inner =
                 |name: &&str| exits[0].get(name).map(Binding::term) != head.names.get(name).map(Binding::term);
-            let after = self.meet(&exits, &exits[0].keys().copied().filter(is_inner).collect());
+            let after = self.meet(&exits, &exits[0].keys().copied().filter(is_inner).collect(), Joining::Always);
             self.fill(&paths.breaks, &after);
             if can_end {
                 it.exhausted = self.moves(&head.names, &after);

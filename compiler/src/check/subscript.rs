@@ -18,8 +18,12 @@ enum Selector {
 
 impl<'a> Checker<'a> {
     pub(super) fn subscript(&mut self, value: &'a Expr, subscript: &'a [Expr]) -> Checked<Term> {
-        let term = self.value(value)?;
-        match (&term, subscript) {
+        let term = self.value(value).and_then(|term| self.without_numbers(term))?;
+        self.each_case(&[term], &mut |this, term| this.subscript_of(&term[0], subscript))
+    }
+
+    fn subscript_of(&mut self, term: &Term, subscript: &'a [Expr]) -> Checked<Term> {
+        match (term, subscript) {
             (Term::Tuple(items), [index]) if !matches!(index.kind, ExprKind::Slice { .. }) => {
                 let index = self.value(index)?.constant_integer();
                 let position = index.map(|n| if n < 0 { n + items.len() as i64 } else { n });
@@ -29,10 +33,15 @@ impl<'a> Checker<'a> {
             }
             (Term::Value(array), _) if array.rank > 0 => {
                 let selectors = self.selectors(array, subscript)?;
-                self.gather(array, selectors)
+                let selected = self.gather(array, selectors)?;
+                // A slice of a list is a new list, which shows only where one of the two can be written.
+                if selected.is_list() && array.rank == 1 && array.origins.iter().any(|origin| origin.is_made()) {
+                    return self.copy_of(&selected);
+                }
+                self.operand(&selected).and_then(|selected| self.as_item(array, selected))
             }
-            (Term::Value(_), [Expr { kind: ExprKind::Ellipsis, .. }]) => Ok(term),
-            _ => self.array("[...]", &term).map(Term::from),
+            (Term::Value(_), [Expr { kind: ExprKind::Ellipsis, .. }]) => Ok(term.clone()),
+            _ => self.array("[...]", term).map(Term::from),
         }
     }
 
@@ -110,7 +119,7 @@ impl<'a> Checker<'a> {
                 Term::Value(indices) if indices.rank > 0 => {
                     return Ok(Selector::Gather { indices, from_end: scan::has_leading_minus(index) });
                 }
-                term => Index::Checked(self.bound(index, &term)?),
+                term => Index::Checked(self.position(&term).and_then(|position| self.bound(index, &position))?),
             },
         };
         Ok(Selector::Plain(plain))
@@ -165,7 +174,7 @@ impl<'a> Checker<'a> {
                 };
                 let source = this.operand(&gathers[n])?;
                 let index = this.element(&source, &within).into();
-                let index = this.integer("an index", &index)?;
+                let index = this.position(&index)?;
                 indices.push(Index::Checked(Bound { value: this.operand(&index)?.local, from_end }));
             }
             Ok(this.view(&view, indices).into())

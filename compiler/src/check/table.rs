@@ -1,9 +1,12 @@
 //! List literals. One that holds only constants is data, and costs one statement however long it is.
 
+use super::list::Items;
 use super::number::Number;
+use super::range::Range;
 use super::term::{Operand, Term, Wrap};
 use super::tree::Expr as Typed;
 use super::{Checked, Checker};
+use crate::ir::Scalar;
 use crate::syntax::ast::{Expr, ExprKind};
 use crate::table::{SuppliedTable, Table};
 
@@ -33,33 +36,45 @@ impl<'a> Checker<'a> {
     }
 
     fn table_of_constants(&mut self, shape: Vec<usize>, constants: &[Term]) -> Checked<Term> {
-        let number = self.floats.hold(self.list_number(constants)?);
+        let (number, _, items) = self.list_type(constants)?;
+        let number = self.floats.hold(number);
         let mut bytes = Vec::with_capacity(constants.len() * number.dtype.size());
         for term in constants {
             let Term::Const(constant) = term else { unreachable!("the caller saw only constants") };
-            let bits = self.constant_bits(constant, number.dtype)?.expect("the dtype is that of some of them");
+            let bits = self.constant_bits(constant, number)?.expect("the dtype is that of some of them");
             bytes.extend(&bits.to_le_bytes()[..number.dtype.size()]);
         }
         let table = self.table(number, Table { dtype: number.dtype, shape, bytes: bytes[..].into() })?;
-        Ok(Operand { is_list: true, ..table }.into())
+        Ok(Operand { list: Some(items), ..table }.into())
     }
 
     fn supplied_table(&mut self, &SuppliedTable { ref table, is_list, is_weak }: &SuppliedTable) -> Checked<Term> {
-        let number = self.floats.hold(Number { dtype: table.dtype, weak: is_weak });
+        let number = self.floats.hold(Number { dtype: table.dtype, weak: is_weak, python: is_weak });
         let mut table = table.clone();
         if number.dtype != table.dtype {
+            table.bytes.as_chunks().0.iter().for_each(|&bytes| self.doubt_constant(f64::from_le_bytes(bytes), number));
             let single = |double: &[u8; 8]| (f64::from_le_bytes(*double) as f32).to_le_bytes();
             (table.dtype, table.bytes) = (number.dtype, table.bytes.as_chunks().0.iter().flat_map(single).collect());
         }
         // Whoever made a NumPy array chose its width, as a cast does.
         let wrap = if is_weak { Wrap::No } else { Wrap::Chosen };
-        Ok(Operand { is_list, wrap, ..self.table(number, table)? }.into())
+        Ok(Operand { list: is_list.then_some(Items::Alike), wrap, ..self.table(number, table)? }.into())
     }
 
     fn table(&mut self, number: Number, table: Table) -> Checked<Operand> {
         self.require_rank(table.shape.len())?;
-        Ok(self.emit(number, table.shape.len(), Typed::Table(table)))
+        let range = range_of(&table);
+        Ok(Operand { range, ..self.emit(number, table.shape.len(), Typed::Table(table)) })
     }
+}
+
+fn range_of(Table { dtype, bytes, .. }: &Table) -> Range {
+    let value =
+        |bytes: &[u8]| Scalar::of(*dtype).integer(bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)));
+    let values = bytes.chunks(dtype.size()).take_while(|_| dtype.is_integer()).map(value);
+    let bounds =
+        values.fold(None, |bounds, value| Some(bounds.map_or((value, value), |(a, b)| (value.min(a), value.max(b)))));
+    bounds.map_or(Range::of(*dtype), |(least, greatest)| Range::new(least, greatest))
 }
 
 /// The items of each expression, if all are lists of one length other than 0.

@@ -7,7 +7,11 @@ use kernelrt::DType;
 use num_traits::ToPrimitive;
 
 use super::constant::Const;
+use super::integer::Big;
+use super::list::Items;
+use super::mixed::{Case, Mixed};
 use super::number::Number;
+use super::range::Range;
 use super::tree::Local;
 use crate::source::Span;
 
@@ -15,11 +19,15 @@ use crate::source::Span;
 pub(super) enum Term {
     Const(Const),
     Value(Operand),
+    Big(Box<Big>),
+    Mixed(Box<Mixed>),
     Tuple(Vec<Term>),
     DType(DType),
     /// `finfo(T)` or `iinfo(T)`
     Limits(DType),
     Builtin(&'static str),
+    /// A function of Python or `math` that differs from NumPy's of the same name.
+    Python(&'static str),
 }
 
 /// A scalar or an array that exists when the kernel runs.
@@ -31,8 +39,10 @@ pub(super) struct Operand {
     /// What an array may be a view of. Two arrays may share memory only if they share one of these.
     pub origins: BTreeSet<Origin>,
     pub wrap: Wrap,
-    /// In Python it would be a list, for which `+` and `*` mean something else.
-    pub is_list: bool,
+    /// Of the number, or of every element.
+    pub range: Range,
+    /// Present if in Python it would be a list.
+    pub list: Option<Items>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -42,12 +52,16 @@ pub(super) enum Origin {
     /// The same, as it arrived by one path to a place where paths meet.
     Arrived(u32),
     Input(usize),
+    /// A cast of that input to its own dtype. NumPy gives the input itself, and we give a copy, which may be written.
+    CastOfInput(usize),
     InOut(usize),
     /// The helper's parameter with this local.
     Parameter(Local),
     Constant,
     /// The `.real` or `.imag` of a complex array.
     Part,
+    /// A list that holds a row which can also be reached in another way.
+    Row,
 }
 
 /// What is known of narrow arithmetic behind a value, for the warning about it.
@@ -87,8 +101,26 @@ impl Term {
         match self {
             Term::Const(constant) => Some(constant.number()),
             Term::Value(operand) => Some(operand.number),
+            Term::Big(big) => Some(big.low.number),
             _ => None,
         }
+    }
+
+    pub fn range(&self) -> Range {
+        match self {
+            Term::Const(constant) => constant.range(),
+            Term::Value(operand) => operand.range,
+            Term::Big(big) => big.low.range,
+            _ => self.forms().iter().map(|form| form.range).reduce(Range::union).unwrap_or(Range::ANY),
+        }
+    }
+
+    pub fn mixed(&self) -> Option<&Mixed> {
+        if let Term::Mixed(mixed) = self { Some(mixed) } else { None }
+    }
+
+    pub fn is_list(&self) -> bool {
+        self.array().is_some_and(|array| array.list.is_some())
     }
 
     pub fn rank(&self) -> usize {
@@ -103,17 +135,27 @@ impl Term {
     }
 
     pub fn wrap(&self) -> Wrap {
-        if let Term::Value(operand) = self { operand.wrap } else { Wrap::No }
+        Wrap::of_any(self.operands().iter().map(|operand| operand.wrap))
     }
 
     pub fn constant_integer(&self) -> Option<i64> {
-        if let Term::Const(Const::Int(value)) = self { value.to_i64() } else { None }
+        match self {
+            Term::Const(Const::Int(value)) => value.to_i64(),
+            // What NumPy makes of constants alone, as in `minimum(K, 4)`.
+            Term::Value(it) if it.rank == 0 && it.number == Number::INT.of_numpy() => it.range.only()?.to_i64(),
+            _ => None,
+        }
     }
 
     /// The operands in it, in order.
     pub fn operands(&self) -> Vec<&Operand> {
         match self {
             Term::Value(operand) => vec![operand],
+            Term::Big(big) => [vec![&big.low], big.is_whole.operands()].concat(),
+            Term::Mixed(mixed) => {
+                let flags = mixed.cases.iter().filter_map(|case| case.holds.as_ref());
+                mixed.slots.iter().flat_map(Term::operands).chain(flags).collect()
+            }
             Term::Tuple(items) => items.iter().flat_map(Term::operands).collect(),
             _ => vec![],
         }
@@ -131,6 +173,14 @@ impl Term {
     pub fn map(&self, change: &mut impl FnMut(&Operand) -> Operand) -> Term {
         match self {
             Term::Value(operand) => change(operand).into(),
+            Term::Big(big) => {
+                Term::Big(Box::new(Big { low: change(&big.low), is_whole: big.is_whole.map(change), bits: big.bits }))
+            }
+            Term::Mixed(mixed) => {
+                let slots = mixed.slots.iter().map(|slot| slot.map(change)).collect();
+                let case = |case: &Case| Case { holds: case.holds.as_ref().map(&mut *change), ..*case };
+                Term::Mixed(Box::new(Mixed { slots, cases: mixed.cases.iter().map(case).collect() }))
+            }
             Term::Tuple(items) => Term::Tuple(items.iter().map(|item| item.map(change)).collect()),
             other => other.clone(),
         }
@@ -139,6 +189,46 @@ impl Term {
     /// Its structure and types alone.
     pub fn erased(&self) -> Term {
         self.map(&mut |operand| Operand { local: Local(0), origins: BTreeSet::new(), wrap: Wrap::No, ..*operand })
+    }
+
+    /// The same with few of its ranges, so that calls of a helper can share one check of it.
+    pub fn coarse(&self) -> Term {
+        match self {
+            Term::Value(operand) => {
+                let room = Range::of(operand.number.dtype);
+                let range = if operand.number.is_python_integer() { operand.range.coarse().within(room) } else { room };
+                Operand { range, ..operand.clone() }.into()
+            }
+            Term::Big(big) => {
+                let low = Operand { range: big.low.range.coarse(), ..big.low.clone() };
+                Term::Big(Box::new(Big { low, is_whole: big.is_whole.coarse(), bits: big.bits }))
+            }
+            Term::Tuple(items) => Term::Tuple(items.iter().map(Term::coarse).collect()),
+            other => other.clone(),
+        }
+    }
+
+    /// A number with what is known of its range, unless its dtype has wrapped it.
+    pub fn bounded(self, range: Range) -> Term {
+        match self {
+            Term::Value(it) if it.number.dtype != DType::Bool => {
+                Operand { range: range.wrapped(it.number.dtype), ..it }.into()
+            }
+            other => other,
+        }
+    }
+
+    /// The same, for arrays that may be written.
+    pub fn without_array_ranges(&self) -> Term {
+        let mut term = self.map(&mut |it| Operand {
+            range: if it.rank > 0 { Range::of(it.number.dtype) } else { it.range },
+            ..it.clone()
+        });
+        if let Term::Mixed(mixed) = &mut term {
+            let arrays = mixed.cases.iter_mut().filter(|case| case.form.rank > 0);
+            arrays.for_each(|case| case.form.range = Range::of(case.form.number.dtype));
+        }
+        term
     }
 
     /// How many items it has, at any depth.
@@ -153,10 +243,18 @@ impl fmt::Display for Term {
             Term::Const(constant) => write!(f, "{}", constant.number()),
             Term::Value(Operand { number, rank: 0, .. }) => write!(f, "{number}"),
             Term::Value(Operand { number, rank, .. }) => write!(f, "a {rank}-dimensional array of {number}"),
+            Term::Big(big) => write!(f, "{}", big.low.number),
+            Term::Mixed(mixed) => {
+                let one = |case: &Case| match case.form.rank {
+                    0 => case.form.number.to_string(),
+                    rank => format!("a {rank}-dimensional array of {}", case.form.number),
+                };
+                f.write_str(&mixed.cases.iter().map(one).collect::<Vec<_>>().join(" or "))
+            }
             Term::Tuple(items) => write!(f, "a tuple of {}", items.len()),
             Term::DType(dtype) => write!(f, "the dtype `{dtype}`"),
             Term::Limits(dtype) => write!(f, "the limits of {dtype}"),
-            Term::Builtin(name) => write!(f, "the function `{name}`"),
+            Term::Builtin(name) | Term::Python(name) => write!(f, "the function `{name}`"),
         }
     }
 }

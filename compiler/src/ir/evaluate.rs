@@ -11,6 +11,11 @@ pub(super) fn lane(op: &Op, from: Scalar, to: Scalar, args: &[u64]) -> u64 {
         Op::Binary(op) if from.is_float() => float_binary(op, from, args[0], args[1]),
         Op::Binary(op) => from.wrap(integer_binary(op, from, from.integer(args[0]), from.integer(args[1]))),
         Op::Compare(op) => to.ones() * u64::from(compare(op, from, args[0], args[1])),
+        Op::Fits(op) => {
+            let [a, b] = [0, 1].map(|n| from.integer(args[n]));
+            let exact = if op == Binary::Mul { a.saturating_mul(b) } else { integer_binary(op, from, a, b) };
+            u64::from(exact == from.integer(from.wrap(exact)))
+        }
         Op::Select => args[if args[0] != 0 { 1 } else { 2 }],
         Op::Fma | Op::MulAdd => {
             let [a, b, c] = [0, 1, 2].map(|n| from.float(args[n]));

@@ -63,6 +63,8 @@ pub(crate) enum Op {
     Unary(Unary),
     Binary(Binary),
     Compare(Compare),
+    /// Whether a 64-bit sum, difference or product does not wrap. The optimiser spells out those that it cannot prove.
+    Fits(Binary),
     /// `condition, then, otherwise`
     Select,
     /// `a * b + c`, rounded once.
@@ -276,13 +278,16 @@ impl Op {
     /// Whether each lane of the result comes from the same lane of each operand.
     pub fn is_lanewise(&self) -> bool {
         use Op::*;
-        matches!(self, Unary(_) | Binary(_) | Compare(_) | Select | Fma | MulAdd | Convert | Truncate | Bitcast)
+        matches!(
+            self,
+            Unary(_) | Binary(_) | Compare(_) | Fits(_) | Select | Fma | MulAdd | Convert | Truncate | Bitcast
+        )
     }
 
     /// Roughly the cycles that it takes.
     pub fn cost(&self) -> u32 {
         match self {
-            Op::Bitcast => 0,
+            Op::Bitcast | Op::Fits(_) => 0,
             Op::Unary(Unary::Sqrt) | Op::Binary(Binary::Div | Binary::Mod | Binary::Quotient) => 5,
             _ => 1,
         }

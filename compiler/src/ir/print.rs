@@ -105,6 +105,7 @@ impl Display for Op {
             Op::Unary(op) => lowercase(op),
             Op::Binary(op) => lowercase(op),
             Op::Compare(op) => lowercase(op),
+            Op::Fits(op) => format!("fits.{}", lowercase(op)),
             Op::Step { slot, .. } => format!("step({slot})"),
             Op::Table(bytes) => format!("table of {} bytes", bytes.len()),
             Op::Stack { bytes, .. } => format!("stack of {bytes} bytes"),

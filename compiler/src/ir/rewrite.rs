@@ -158,6 +158,14 @@ pub(crate) trait Rewrite<'a>: Build {
             this.region(&old.body, &[index])
         });
         self.rewriter().carry(&carried, &old.results, &inits, &results);
+        // The loop runs, so what it sets to a constant ends as that.
+        let r = self.rewriter();
+        for (&result, &last) in
+            old.results.iter().zip(&old.body.yields).filter(|(_, last)| r.old.bits(**last).is_some())
+        {
+            let constant = r.get(last);
+            r.set(result, constant);
+        }
     }
 
     /// Copies a loop, calling `start` at the top of its test, and `enter` with the new condition at the top of its body.

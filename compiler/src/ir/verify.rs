@@ -125,6 +125,7 @@ fn is_well_typed(op: &Op, args: &[Type], result: Type) -> bool {
         (Op::Binary(Quotient | MulHigh), [_, _]) => same && scalar == scalar.unsigned(),
         (Op::Unary(_), [_]) | (Op::Fma | Op::MulAdd, [_, _, _]) => same && scalar.is_float(),
         (Op::Compare(_), &[a, b]) => a == b && is_mask_for(result, a),
+        (Op::Fits(Add | Sub | Mul), &[a, b]) => a == b && a.size() == 8 && result == Scalar::Bool.into(),
         (Op::Select, &[mask, a, b]) => a == result && b == result && is_mask_for(mask, a),
         (Op::Convert, &[a]) => a.lanes == result.lanes && a.scalar != Scalar::Bool && scalar != Scalar::Bool,
         (Op::Truncate, &[a]) => a.lanes == result.lanes && a.scalar.is_float() && scalar.is_signed(),

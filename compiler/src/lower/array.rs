@@ -270,10 +270,17 @@ impl<'a> Lowerer<'a> {
         let one = self.b.int(1);
         let mut shape: Values = smallvec![one; rank];
         for array in &arrays {
-            for (size, &other) in
-                shape.iter_mut().rev().zip(array.shape.iter().rev()).filter(|(_, other)| **other != one)
-            {
-                *size = if *size == one { other } else { self.same_size(*size, other) };
+            for (size, &other) in shape.iter_mut().rev().zip(array.shape.iter().rev()) {
+                *size = match (self.stretches(*size), self.stretches(other)) {
+                    _ if *size == one => other,
+                    _ if other == one => *size,
+                    (true, true) => {
+                        let least = self.b.binary(Binary::Min, *size, other);
+                        self.b.binary(Binary::Min, least, one)
+                    }
+                    (true, false) => self.require_stretch(*size, other),
+                    (false, _) => self.require_stretch(other, *size),
+                };
             }
         }
         arrays.iter().map(|array| self.stretch(array, &shape)).collect()
@@ -281,8 +288,10 @@ impl<'a> Lowerer<'a> {
 
     /// An array with a shape that its own, from the right, equals wherever it is not known to be 1.
     pub(super) fn stretch(&mut self, array: &Array<'a>, shape: &[Value]) -> Array<'a> {
-        let (missing, one) = (shape.len() - array.shape.len(), self.b.int(1));
-        let stretched = |axis: usize| array.shape[axis] == one && shape[missing + axis] != one;
+        let missing = shape.len() - array.shape.len();
+        let sizes = array.shape.iter().zip(&shape[missing..]);
+        let stretched = Vec::from_iter(sizes.map(|(&own, &wanted)| self.stretches(own) && own != wanted));
+        let stretched = |axis: usize| stretched[axis];
         let repeats = missing > 0 || (0..array.shape.len()).any(stretched);
         let mut array = if repeats && !array.is_cheap() { self.temporary(array) } else { array.clone() };
         let mut axes = Vec::new();

@@ -5,11 +5,10 @@ use kernelrt::spec::{FaultKind, Role, Signature, Size, SizeOp};
 
 use super::array::{Array, Source, Storage, View};
 use super::memory::SIZE_LIMIT;
-use super::usage::Usage;
 use super::{Frame, Lowerer, Val};
 use crate::check::tree;
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Binary, Build, Builder, Compare, Free, Function, LoopKind, Op, Origin, Scalar, Unary, Value, Values};
+use crate::ir::{Binary, Build, Compare, Free, Function, LoopKind, Op, Origin, Scalar, Unary, Value, Values};
 use crate::limits::{INLINED_NESTING, OPERATIONS};
 use crate::optimise::{cut_chains, remove_dead_code};
 use crate::signature::Instance;
@@ -20,21 +19,7 @@ pub(crate) fn lower(
     kernel: &tree::Kernel,
 ) -> Result<Function, Vec<Diagnostic>> {
     let span = instance.kernel.name.span;
-    let mut lowerer = Lowerer {
-        b: Builder::new(),
-        kernel,
-        usage: Usage::of(kernel),
-        contracts: instance.kernel.contract,
-        frame: Frame::default(),
-        span,
-        results: Vec::new(),
-        dimensions: Vec::new(),
-        unconditional_depth: 0,
-        carried_memory: Vec::new(),
-        copies: 1,
-        operations: 0,
-        errors: Vec::new(),
-    };
+    let mut lowerer = Lowerer::new(kernel, instance.kernel.contract, span);
     lowerer.entry(signature, &instance.dtypes);
     if lowerer.is_exhausted() {
         let message = format!("with its helpers inlined, this kernel is past the limit of {OPERATIONS} operations");

@@ -70,6 +70,7 @@ impl<'a> Lowerer<'a> {
         }
         let moves = self.b.compare(Compare::Ne, step, zero);
         self.check(moves, FaultKind::Value, "a step cannot be zero", &[]);
+        let is_single = step == one && self.are_neighbours(start, stop);
         let [start, stop] = [start, stop].map(|bound| bound.map(|bound| self.slice_bound(bound, size)));
         let last = self.b.sub(size, one);
         let mut clamp = |op, bound: Option<(Value, Reach)>, limit, default| match (bound, op) {
@@ -88,7 +89,35 @@ impl<'a> Lowerer<'a> {
         let distance = self.b.binary(Binary::Max, distance, zero);
         let (farthest, stride) = (self.b.sub(distance, one), self.b.unary(Unary::Abs, step));
         let steps = self.b.binary(Binary::Div, farthest, stride);
-        (first, step, self.b.add(steps, one))
+        let length = self.b.add(steps, one);
+        (first, step, if is_single { self.b.binary(Binary::Min, length, one) } else { length })
+    }
+
+    /// Whether a slice is written as one element, like `:1`, `-1:` and `i : i + 1`. The ends of an array may cut it off.
+    fn are_neighbours(&self, start: Option<Bound>, stop: Option<Bound>) -> bool {
+        let form = |bound: Option<Bound>| {
+            bound.map_or(Linear::default(), |it| Linear::wrapping(&self.b, self.scalar(it.value)))
+        };
+        let counts_from_end = |bound: Option<Bound>| bound.map(|bound| bound.from_end);
+        form(stop).minus(&form(start)).as_constant() == Some(1)
+            && counts_from_end(start).unwrap_or(false) == counts_from_end(stop).unwrap_or(true)
+    }
+
+    /// Whether a size is known to be 1, unless it is the length of an empty slice.
+    pub(super) fn stretches(&self, size: Value) -> bool {
+        let is_one = |value: Value| self.b.bits(value) == Some(1);
+        is_one(size) || matches!(self.b.def(size), (Op::Binary(Binary::Min), &[_, most]) if is_one(most))
+    }
+
+    /// Requires a size to be `wanted`, or one that stretches to it.
+    pub(super) fn require_stretch(&mut self, size: Value, wanted: Value) -> Value {
+        if !self.stretches(size) {
+            return self.same_size(wanted, size);
+        }
+        let (is_one, is_same) = (self.b.compare_to(Compare::Eq, size, 1), self.b.compare(Compare::Eq, size, wanted));
+        let ok = self.b.or(is_one, is_same);
+        self.check(ok, FaultKind::Size, "the sizes {0} and {1} differ", &[wanted, size]);
+        wanted
     }
 
     /// A slice's bound, kept small enough that no distance between two of them overflows.

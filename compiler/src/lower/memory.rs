@@ -26,12 +26,13 @@ impl<'a> Lowerer<'a> {
         if !needs_memory {
             return array;
         }
-        let one = self.b.int(1);
         let fits = |output: &Array<'a>| {
             output.shape.len() == array.shape.len()
-                && array.shape.iter().zip(&output.shape).all(|(&a, &b)| a != one || b == one)
+                && array.shape.iter().zip(&output.shape).all(|(&a, &b)| a == b || !self.stretches(a))
         };
-        let memory = match self.frame.destinations.remove(&local).filter(fits) {
+        let destination = self.frame.destinations.get(&local).cloned().filter(fits);
+        self.frame.destinations.remove(&local);
+        let memory = match destination {
             Some(output) => {
                 let shape = array.shape.iter().zip(&output.shape).map(|(&a, &b)| self.same_size(a, b)).collect();
                 Array { shape, ..output }
@@ -103,11 +104,12 @@ impl<'a> Lowerer<'a> {
     /// `place[...] = value`. If the value `may_overlap`, it is read completely first unless that makes no difference.
     pub(super) fn assign(&mut self, place: &Array<'a>, value: Val<'a>, may_overlap: bool) {
         let Val::Array(mut array) = value else { return self.store(place, &value) };
-        let one = self.b.int(1);
-        for (&wanted, &given) in
-            place.shape.iter().rev().zip(array.shape.iter().rev()).filter(|(_, given)| **given != one)
-        {
-            self.same_size(given, wanted);
+        for (&wanted, &given) in place.shape.iter().rev().zip(array.shape.iter().rev()) {
+            if self.stretches(given) {
+                self.require_stretch(given, wanted)
+            } else {
+                self.same_size(given, wanted)
+            };
         }
         if array.view() == place.view() && array.shape.len() == place.shape.len() {
             return;

@@ -4,6 +4,7 @@
 //! there is to fusion.
 
 mod array;
+mod constant;
 mod control;
 mod destination;
 mod entry;
@@ -20,6 +21,7 @@ use kernelrt::spec::FaultKind;
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
+pub(crate) use constant::evaluate;
 pub(crate) use entry::lower;
 
 use self::array::{Array, Source};
@@ -102,6 +104,24 @@ impl<'a> Val<'a> {
 }
 
 impl<'a> Lowerer<'a> {
+    fn new(kernel: &'a tree::Kernel, contracts: bool, span: Span) -> Self {
+        Lowerer {
+            b: Builder::new(),
+            kernel,
+            usage: Usage::of(kernel),
+            contracts,
+            frame: Frame::default(),
+            span,
+            results: Vec::new(),
+            dimensions: Vec::new(),
+            unconditional_depth: 0,
+            carried_memory: Vec::new(),
+            copies: 1,
+            operations: 0,
+            errors: Vec::new(),
+        }
+    }
+
     fn get(&self, local: Local) -> Val<'a> {
         match self.frame.variables.get(&Variable::Local(local)) {
             Some(values) => self.unflatten(local, values),

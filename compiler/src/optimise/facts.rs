@@ -53,6 +53,11 @@ impl Facts {
         (bounds.least, bounds.greatest)
     }
 
+    /// Whether its interval shows that the operation which gives a value cannot wrap.
+    pub fn is_exact(&self, value: Value) -> bool {
+        self.bounds[value.index()].is_exact
+    }
+
     /// Narrows an interval for good. Nothing that is built later may lie where that is untrue.
     pub fn narrow(&mut self, value: Value, least: i128, greatest: i128) {
         let bounds = &mut self.bounds[value.index()];
@@ -100,10 +105,13 @@ impl Facts {
             Binary::Max => (a.max(c), b.max(d)),
             Binary::Div if c == d && c > 0 => (a.div_euclid(c), b.div_euclid(c)),
             Binary::Div if c >= 0 => (a.min(0), b.max(0)),
+            Binary::Div => (-b.max(-a), b.max(-a)),
             Binary::Mod if c >= 0 => (0, (d - 1).max(0)),
             Binary::And if a >= 0 && c >= 0 => (0, b.min(d)),
             Binary::And if a >= 0 => (0, b),
             Binary::And if c >= 0 => (0, d),
+            Binary::Or | Binary::Xor if a >= 0 && c >= 0 => (0, (1 << (i128::BITS - b.max(d).leading_zeros())) - 1),
+            Binary::Shl if c == d && (0..scalar.bits().into()).contains(&c) => (a << c, b << c),
             Binary::Shr if c == d && (0..scalar.bits().into()).contains(&c) => (a >> c, b >> c),
             _ => return None,
         })
@@ -111,7 +119,7 @@ impl Facts {
 
     /// A form that equals a value exactly.
     pub fn form(&self, function: &Function, value: Value) -> Linear {
-        Linear::through(function, value, &|value| self.bounds[value.index()].is_exact)
+        Linear::through(function, value, &|value| self.is_exact(value))
     }
 
     /// The form of `b - a`.

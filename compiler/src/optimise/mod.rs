@@ -7,9 +7,11 @@ mod divergence;
 mod facts;
 mod independence;
 mod order;
+mod overflow;
 mod plan;
 mod ranges;
 mod sink;
+mod widths;
 
 pub(crate) use chains::cut_chains;
 pub(crate) use dead::remove_dead_code;
@@ -31,6 +33,7 @@ pub(crate) fn optimise(function: &Function) -> (Function, Vec<Decision>) {
 pub(crate) fn unplanned(function: &Function) -> Function {
     let function = pass("simplify", simplify(function));
     let function = pass("ranges", ranges::use_ranges(&function));
+    let function = pass("widths", widths::narrow(&function));
     let function = pass("simplify", simplify(&function));
     pass("independence", independence::free_loops(&function))
 }

@@ -1,6 +1,8 @@
 //! Uses what is known about integers to decide comparisons, and so to remove checks. A check that stays, on an index
 //! that moves steadily with its loop, is made once for each end of the loop instead.
 
+use rustc_hash::FxHashSet;
+
 use super::facts::Facts;
 use crate::ir::*;
 
@@ -8,21 +10,27 @@ const UNROLLED_LENGTH: i128 = 7;
 const UNROLLED_BODY: u32 = 100;
 
 pub(super) fn use_ranges(function: &Function) -> Function {
-    Ranges { r: Rewriter::new(function), facts: Facts::default(), counted: None }.run()
+    let (r, facts) = (Rewriter::new(function), Facts::default());
+    Ranges { r, facts, counted: None, unwrapped: FxHashSet::default(), needless: vec![], old_intervals: None }.run()
 }
 
-struct Ranges<'a> {
-    r: Rewriter<'a>,
-    facts: Facts,
+pub(super) struct Ranges<'a> {
+    pub r: Rewriter<'a>,
+    pub facts: Facts,
     /// The innermost `for` loop.
-    counted: Option<Counted>,
+    pub counted: Option<Counted>,
+    /// The results that have been checked not to wrap in any iteration of their loop.
+    pub unwrapped: FxHashSet<Value>,
+    /// The old tests for overflow that cannot fail in this copy of their loop.
+    needless: Vec<Value>,
+    pub old_intervals: Option<Box<dyn Fn(Value) -> (i128, i128)>>,
 }
 
 #[derive(Clone, Copy)]
-struct Counted {
-    index: Value,
-    start: Value,
-    end: Value,
+pub(super) struct Counted {
+    pub index: Value,
+    pub start: Value,
+    pub end: Value,
 }
 
 impl Build for Ranges<'_> {
@@ -57,17 +65,22 @@ impl<'a> Rewrite<'a> for Ranges<'a> {
                 });
                 self.r.set_all(&it.results, &results);
             }
-            Stmt::For(it) => self.copy_for(it, |this, index| {
-                let (start, end) = (this.r.get(it.start), this.r.get(it.end));
-                this.counted = Some(Counted { index, start, end });
-                this.facts.catch_up(&this.r.b);
-                this.facts.narrow(index, this.facts.interval(start).0, this.facts.interval(end).1 - 1);
-                for fact in [this.facts.gap(&this.r.b, start, index), this.facts.gap(&this.r.b, index, end).offset(-1)]
-                {
-                    this.facts.learn(&this.r.b, fact, 1);
-                }
-                this.bound_counters(&it.inits, it.carried(), &it.body.yields);
-            }),
+            Stmt::For(it) if let Some((tests, is_short)) = self.needless_tests(it) => {
+                let is_long = self.r.b.not(is_short);
+                let results = self.either(is_long, true, |this, is_long| {
+                    this.facts.forget_since(mark);
+                    this.needless = if is_long { vec![] } else { tests.clone() };
+                    this.counted_loop(it);
+                    this.r.get_all(&it.results)
+                });
+                self.r.set_all(&it.results, &results);
+                self.needless.clear();
+            }
+            Stmt::For(it) => self.counted_loop(it),
+            &Stmt::Let(test) if self.needless.contains(&test) => {
+                let yes = self.r.b.bool(true);
+                self.r.set(test, yes);
+            }
             Stmt::While(it) => self.copy_while(
                 it,
                 |this| this.bound_counters(&it.inits, &it.test.params, &it.body.yields),
@@ -83,6 +96,7 @@ impl<'a> Rewrite<'a> for Ranges<'a> {
         self.facts.catch_up(&self.r.b);
         let known = match (op, args) {
             (_, &[a, b]) if self.r.b.ty(a).scalar.is_integer() => self.simplify(op, a, b),
+            (Op::Select, &[condition, a, b]) if ty.scalar.is_integer() => self.extreme(condition, a, b),
             (Op::Unary(Unary::Abs), &[a]) if ty.scalar.is_integer() => self.is_natural(a).then_some(a),
             _ => None,
         };
@@ -95,7 +109,27 @@ impl<'a> Rewrite<'a> for Ranges<'a> {
     }
 }
 
-impl Ranges<'_> {
+impl<'a> Ranges<'a> {
+    fn counted_loop(&mut self, it: &'a For) {
+        self.copy_for(it, |this, index| {
+            let (start, end) = (this.r.get(it.start), this.r.get(it.end));
+            this.counted = Some(Counted { index, start, end });
+            this.facts.catch_up(&this.r.b);
+            this.facts.narrow(index, this.facts.interval(start).0, this.facts.interval(end).1 - 1);
+            for fact in [this.facts.gap(&this.r.b, start, index), this.facts.gap(&this.r.b, index, end).offset(-1)] {
+                this.facts.learn(&this.r.b, fact, 1);
+            }
+            this.bound_counters(&it.inits, it.carried(), &it.body.yields);
+        });
+    }
+
+    /// A choice between two integers by their order, as their minimum or maximum.
+    fn extreme(&mut self, condition: Value, then: Value, otherwise: Value) -> Option<Value> {
+        let (Op::Compare(Compare::Lt | Compare::Le), &[a, b]) = self.r.b.def(condition) else { return None };
+        let op = [([a, b], Binary::Min), ([b, a], Binary::Max)].into_iter().find(|it| it.0 == [then, otherwise])?.1;
+        Some(self.r.b.binary(op, a, b))
+    }
+
     fn assume(&mut self, condition: Value, holds: bool) {
         self.facts.catch_up(&self.r.b);
         self.facts.assume(&self.r.b, condition, holds);
@@ -138,6 +172,7 @@ impl Ranges<'_> {
                 let are_equal = self.is_below(a, b, 0) && self.is_below(b, a, 0);
                 decide(are_equal, &|| self.is_below(a, b, 1) || self.is_below(b, a, 1))? == (op == Compare::Eq)
             }
+            Op::Fits(op) => self.surely_fits(op, a, b).then_some(true)?,
             Op::Compare(Compare::Within) => (self.is_natural(a) && self.is_below(a, b, 1)).then_some(true)?,
             _ => return None,
         };
@@ -173,10 +208,15 @@ impl Ranges<'_> {
         let (ok, details) = (self.r.get(check.ok), self.r.get_all(&check.details));
         self.facts.catch_up(&self.r.b);
         if self.check_ends(ok, check.fault, &details).is_none() {
+            let ok = if details.is_empty() { self.check_fits_at_ends(ok, check.fault, 0) } else { ok };
             self.r.b.check(ok, check.fault, &details);
         }
         self.assume(ok, true);
         // Every later use of a value from this region comes after the check.
+        if self.r.b.bits(ok).is_none() && self.r.b.depth_of(ok) == self.r.b.depth() {
+            let yes = self.r.b.bool(true);
+            self.r.set(check.ok, yes);
+        }
         if let (Op::Compare(Compare::Within), &[position, size]) = self.r.b.def(ok)
             && let form = Linear::wrapping(&self.r.b, position)
             && let [(value, 1)] = form.terms[..]

@@ -91,8 +91,13 @@ impl Program {
 fn choose(device: &Device, mut shaders: Vec<Shader>, dtypes: &[DType], signature: &str) -> Result<Shader> {
     let (name, languages) = (&device.description().name, &device.0.languages);
     let has_float64 = dtypes.iter().any(|dtype| matches!(dtype, DType::Float64 | DType::Complex128));
-    if !device.description().has_float64 && (has_float64 || shaders.iter().any(|shader| shader.float64)) {
-        bail!(Backend, "the loop `{signature}` needs float64, which {name} lacks");
+    if !device.description().has_float64 {
+        // Python's floats are float64 in SPIR-V, and may be float32 in another language.
+        let had_any = !shaders.is_empty();
+        shaders.retain(|shader| !shader.float64);
+        if has_float64 || (had_any && shaders.is_empty()) {
+            bail!(Backend, "the loop `{signature}` needs float64, which {name} lacks");
+        }
     }
     match languages.iter().find_map(|&language| shaders.iter().position(|shader| shader.language == language)) {
         Some(index) => Ok(shaders.swap_remove(index)),

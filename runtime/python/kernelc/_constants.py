@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _dtypes
+from . import _dtypes, _values
 from ._text import Place, Table
 
 # The compiler's limit, which is checked here so that a larger array is never copied.
@@ -31,7 +31,7 @@ def constant(value: object, place: Place) -> list[str] | None:
 
 def _parts(value: Any, place: Place) -> Iterator[str]:
     if isinstance(value, np.generic) or type(value) is np.ndarray:
-        if not (dtype := _dtypes.name_of(value.dtype)):
+        if not (dtype := _values.cast_to(value.dtype)):
             raise _NotConstant
         yield _table(np.asarray(value), place) if value.ndim else f"{dtype}({_number(value.tolist())})"
     elif not isinstance(value, list | tuple):

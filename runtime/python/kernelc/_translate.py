@@ -8,7 +8,7 @@ import ast
 import json
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -47,7 +47,7 @@ class Translator:
         self._taken = set(_values.RESERVED)
 
     def function(self, source: Source, signature_names: Iterable[str] = ()) -> Function:
-        """`signature_names` are the dimensions and type variables, which hide what Python has of those names."""
+        """`signature_names` are the dimensions and type variables, which the body can name."""
         node, parameters = source.node, source.parameters
         body = _Body(self, source, {parameter.arg for parameter in parameters}, set(signature_names))
         statements, docstring = node.body, []
@@ -150,9 +150,18 @@ class _Body(ast.NodeVisitor):
     def visit_Name(self, node: ast.Name) -> None:
         if node.id in self.locals:
             self.local_uses.append(node)
+        elif node.id in self.signature_names:
+            self.refuse_hidden(node)
         elif not self.replace(node):
-            # It is a dimension, a built-in that Python lacks, or the compiler's to refuse.
+            # It is a built-in that Python lacks, or the compiler's to refuse.
             self.builtins.add(node.id)
+
+    def refuse_hidden(self, node: ast.Name) -> None:
+        """Python would run the function with its own value of a name that the signature has too."""
+        hidden = resolve(self.source, node, set())
+        if hidden is not UNKNOWN and not isinstance(hidden, TypeVar):
+            both = f"a name in the signature and a variable outside the function (`{node.id} = {hidden!r:.40}`)"
+            raise self.source.place(node).error(f"`{node.id}` is both {both}; rename one of them")
 
     def visit_Attribute(self, node: ast.Attribute) -> None:
         if not self.replace(node):
@@ -167,6 +176,9 @@ class _Body(ast.NodeVisitor):
             if len(node.args) != count or node.keywords:
                 wanted = "1 positional argument" if count == 1 else f"{count} positional arguments"
                 raise place.error(f"in a kernel, `{place.copy().text}` takes {wanted} and no others")
+        if (function is np.any or function is np.all) and any(isinstance(arg, ast.GeneratorExp) for arg in node.args):
+            place = self.source.place(node.func)
+            raise place.error(f"`{place.copy().text}` of a generator is always true; use Python's own, or a list")
         if any(function is reduction for reduction in _values.REDUCTIONS) and len(node.args) > 1:
             # The axis may start with a bracket that its node leaves out.
             first, axis = self.source.place(node.args[0]), self.source.place(node.args[1])

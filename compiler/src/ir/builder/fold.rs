@@ -16,7 +16,7 @@ impl Builder {
             }
         }
         let commutes = match data.op {
-            Op::Binary(op) => op.commutes(),
+            Op::Binary(op) | Op::Fits(op) => op.commutes(),
             Op::Compare(op) => matches!(op, Compare::Eq | Compare::Ne),
             _ => false,
         };

@@ -1,0 +1,146 @@
+//! The types that a value may have, and which of them one type can stand for.
+
+use kernelrt::DType;
+
+use super::list::Items;
+use super::number::{Category, Number};
+use super::range::Range;
+use super::term::Term;
+
+/// All that is known of a number or an array, but for where it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Form {
+    pub number: Number,
+    pub rank: usize,
+    pub range: Range,
+    /// For an integer that may be too large, how many low bits it has.
+    pub bits: Option<u32>,
+    pub list: Option<Items>,
+}
+
+impl Term {
+    /// None of them unless it is a number or an array.
+    pub(super) fn forms(&self) -> Vec<Form> {
+        let (list, bits) = match self {
+            Term::Mixed(mixed) => return mixed.cases.iter().map(|case| case.form).collect(),
+            Term::Value(operand) => (operand.list, None),
+            Term::Big(big) => (None, Some(big.bits)),
+            Term::Const(constant) => (None, (!constant.fits(constant.number())).then_some(64)),
+            _ => return vec![],
+        };
+        self.number()
+            .map(|number| Form { number, rank: self.rank(), range: self.range(), bits, list })
+            .into_iter()
+            .collect()
+    }
+}
+
+impl Form {
+    /// Whether the two differ in no way that an operation could tell.
+    pub fn is_like(&self, other: &Form) -> bool {
+        let (a, b) = (self.number, other.number);
+        self.rank == other.rank
+            && match (a.is_inexact(), b.is_inexact()) {
+                (true, true) => true,
+                (false, false) if self.rank > 0 || !(a.python || b.python) => a.dtype == b.dtype,
+                (false, false) => {
+                    a == b || (a.is_python_integer() && b.is_python_integer() && self.shares_a_holder(other))
+                }
+                _ => false,
+            }
+    }
+
+    fn shares_a_holder(&self, other: &Form) -> bool {
+        self.range.is_natural() && other.range.is_natural()
+    }
+
+    fn union(self, other: Form) -> Form {
+        let number = match (self.number, other.number) {
+            (a, b) if a == b => a,
+            (Number::NATURAL, Number::INT) | (Number::INT, Number::NATURAL) => Number::NATURAL,
+            (a, b) => a.promote(b),
+        };
+        let bits = self.bits.into_iter().chain(other.bits).min();
+        let list = self.list.zip(other.list).map(|(a, b)| a.union(b));
+        Form { number, rank: self.rank, range: self.range.union(other.range), bits, list }
+    }
+
+    /// Whether a float of this form can stand for an integer, which loses nothing by it.
+    fn absorbs(&self, integer: &Form) -> bool {
+        self.number.is_inexact()
+            && self.rank == integer.rank
+            && integer.bits.is_none()
+            && integer.range.is_exact_in(self.number.promote(integer.number).dtype)
+    }
+
+    /// At the head of a loop, where it was `earlier` on the last look. Only Python's integers are worth more looks.
+    fn widened(self, earlier: Option<&Form>) -> Form {
+        let room = Range::of(self.number.dtype);
+        match earlier {
+            _ if !self.number.is_python_integer() || self.rank > 0 => Form { range: room, ..self },
+            None => self,
+            Some(earlier) => {
+                let range = if self.range == earlier.range { self.range } else { self.range.widened(earlier.range) };
+                let bits = self.bits.map(|bits| if earlier.bits.is_some_and(|more| more > bits) { 0 } else { bits });
+                Form { range: if bits.is_some() { range } else { range.within(room) }, bits, ..self }
+            }
+        }
+    }
+}
+
+/// The fewest forms that cover all of these. `earlier` are those that the head of a loop had so far.
+pub(super) fn merge(forms: impl IntoIterator<Item = Form>, earlier: Option<&[Form]>) -> Vec<Form> {
+    let gather = |forms: Vec<Form>, belong_together: fn(&Form, &Form) -> bool| {
+        let mut merged: Vec<Form> = Vec::new();
+        for form in forms {
+            match merged.iter_mut().find(|known| belong_together(known, &form)) {
+                Some(known) => *known = known.union(form),
+                None => merged.push(form),
+            }
+        }
+        merged
+    };
+    let mut merged = gather(forms.into_iter().collect(), |a, b| (a.number, a.rank) == (b.number, b.rank));
+    merged = gather(merged, Form::is_like);
+    if let Some(earlier) = earlier {
+        merged.iter_mut().for_each(|form| *form = form.widened(earlier.iter().find(|old| old.is_like(form))));
+    }
+    merged.sort_by_key(|form| !form.number.is_inexact());
+    merged = gather(merged, Form::absorbs);
+    merged.sort_by_key(|form| (form.rank, !form.number.python, form.number.dtype as usize));
+    merged
+}
+
+/// Which of some merged forms took this one in.
+pub(super) fn home(merged: &[Form], form: &Form) -> usize {
+    let find = |test: &dyn Fn(&Form) -> bool| merged.iter().position(|known| known.rank == form.rank && test(known));
+    find(&|known| known.number == form.number)
+        .or_else(|| find(&|known| known.is_like(form)))
+        .or_else(|| find(&|known| known.number.is_inexact()))
+        .expect("the forms were merged from it")
+}
+
+/// The smallest dtype that holds each of some integers or bools.
+pub(super) fn carrier(forms: &[Form]) -> Option<DType> {
+    let holds = |dtype: DType, form: &Form| match form.number.weak {
+        true => {
+            form.bits.is_none() && form.range.fits(dtype) && form.number.category() <= Number::from(dtype).category()
+        }
+        false => form.number.dtype.casts_safely_to(dtype),
+    };
+    let own = forms.iter().filter(|form| !form.number.weak).map(|form| form.number.dtype);
+    let mut candidates = own.chain(DType::ALL).filter(|&dtype| Number::from(dtype).category() <= Category::Integer);
+    candidates.find(|&dtype| forms.iter().all(|form| holds(dtype, form)))
+}
+
+/// The one type that an array or a result has for these, which may round some of them.
+pub(super) fn common(forms: &[Form]) -> Option<Number> {
+    let promoted = forms.iter().map(|form| form.number).reduce(Number::promote)?;
+    match carrier(forms) {
+        _ if promoted.is_inexact() || forms.len() == 1 => Some(promoted),
+        Some(_) if promoted.weak && forms.iter().all(|form| form.range.fits(promoted.dtype)) => Some(promoted),
+        Some(dtype) => Some(dtype.into()),
+        None if forms.iter().any(|form| form.number == DType::UInt64.into()) => Some(promoted),
+        None => Some(promoted.with(DType::Int64)),
+    }
+}

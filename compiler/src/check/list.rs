@@ -1,0 +1,156 @@
+//! Lists. They are held as arrays, so what a list can do and an array cannot is tracked here, and otherwise refused.
+
+use std::collections::BTreeSet;
+
+use kernelrt::DType;
+
+use super::flow::Binding;
+use super::form::{self, Form};
+use super::mixed::{Case, Mixed};
+use super::number::{Category, Number};
+use super::range::Range;
+use super::term::{Operand, Origin, Term};
+use super::tree::Expr;
+use super::{Checked, Checker};
+use crate::syntax::ast::BinaryOp;
+
+/// The types that the items of a list have in Python.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Items {
+    /// That of the array that holds them.
+    Alike,
+    /// Some have this dtype, and others are Python's integers or bools.
+    PythonOr(DType),
+    Unlike,
+}
+
+impl Items {
+    fn of(forms: &[Form]) -> Items {
+        match forms {
+            [_] => Items::Alike,
+            [Form { number: Number::BOOL, .. }, Form { number: Number::INT, .. }] => Items::Alike,
+            [Form { number: python, .. }, Form { number: numpy, .. }]
+                if python.python && !numpy.python && python.category() == numpy.category() =>
+            {
+                Items::PythonOr(numpy.dtype)
+            }
+            _ => Items::Unlike,
+        }
+    }
+
+    pub fn union(self, other: Items) -> Items {
+        match (self, other) {
+            (Items::Alike, any) | (any, Items::Alike) => any,
+            _ => Some(self).filter(|_| self == other).unwrap_or(Items::Unlike),
+        }
+    }
+}
+
+/// The forms of the numbers in some numbers, arrays and lists. A list checks that its integers are whole.
+fn leaves<'t>(terms: impl IntoIterator<Item = &'t Term>) -> Vec<Form> {
+    let leaf = |form: Form| {
+        let range = form.range.within(Range::of(form.number.dtype));
+        Form { rank: 0, list: None, bits: None, range, ..form }
+    };
+    form::merge(terms.into_iter().flat_map(Term::forms).map(leaf), None)
+}
+
+impl Checker<'_> {
+    pub(super) fn list(&mut self, items: &[Term]) -> Checked<Term> {
+        let item = |item: &Term| match item {
+            Term::Tuple(row) => self.list(row),
+            _ => self.without_numbers(item.clone()),
+        };
+        let items = &items.iter().map(item).collect::<Checked<Vec<_>>>()?;
+        let Some(first) = items.first() else {
+            return self.refuse(
+                "an empty list has no dtype",
+                "an array cannot grow: write a comprehension, or fill `empty(n, dtype)`",
+            );
+        };
+        let (number, range, list) = self.list_type(items)?;
+        if let Some(other) = items.iter().find(|item| item.rank() != first.rank()) {
+            return Err(self.error(format!("a list cannot hold both {first} and {other}")).into());
+        }
+        self.warn_of_float64(items, number);
+        self.require_rank(first.rank() + 1)?;
+        let locals = items.iter().map(|item| Ok(self.convert(item, number)?.local)).collect::<Checked<_>>()?;
+        let mut array = Operand { range, list: Some(list), ..self.emit(number, first.rank() + 1, Expr::List(locals)) };
+        for item in items.iter().filter(|item| item.rank() > 0) {
+            self.hold_row(&mut array.origins, item.origins());
+        }
+        Ok(array.into())
+    }
+
+    /// The type and range of the array that holds some items, and what they are in Python.
+    pub(super) fn list_type(&self, items: &[Term]) -> Checked<(Number, Range, Items)> {
+        for item in items.iter().filter(|item| item.mixed().is_none_or(|mixed| mixed.has_arrays())) {
+            self.number(item)?;
+        }
+        let forms = leaves(items);
+        let number = form::common(&forms).expect("there are items");
+        let range = forms.iter().map(|form| form.range).reduce(Range::union).expect("there are items");
+        let rows = items.iter().filter_map(|item| item.array()?.list);
+        Ok((number, range.within(Range::of(number.dtype)), rows.fold(Items::of(&forms), Items::union)))
+    }
+
+    /// A list holds a row itself, and we hold a copy. So if the row has another name or place, neither may be written.
+    pub(super) fn hold_row(&self, list: &mut BTreeSet<Origin>, row: BTreeSet<Origin>) {
+        let mut named = self.body.names.values().filter_map(Binding::term).map(Term::origins);
+        let is_shared = row.iter().any(|origin| !origin.is_made() || list.contains(origin))
+            || named.any(|origins| !origins.is_disjoint(&row));
+        list.extend(row.into_iter().chain(is_shared.then_some(Origin::Row)));
+    }
+
+    /// What the items of a list are once `value` has been stored among them.
+    pub(super) fn items_after(&self, list: &Operand, value: &Term) -> Option<Items> {
+        let held = Term::from(list.clone());
+        Some(list.list?.union(Items::of(&leaves([&held, value]))))
+    }
+
+    /// An element or a row of `array`, as Python would read it.
+    pub(super) fn as_item(&mut self, array: &Operand, element: Operand) -> Checked<Term> {
+        let dtype = match array.list.filter(|_| element.rank == 0) {
+            None | Some(Items::Alike) => return Ok(element.into()),
+            Some(Items::PythonOr(dtype)) if dtype.casts_safely_to(DType::Int64) => dtype,
+            _ => {
+                let help = format!("make it an array of one dtype, as in `{}([...])`", array.number.dtype);
+                return self.refuse("the items of this list have different types, so one cannot be read alone", help);
+            }
+        };
+        let case = |number: Number| {
+            let range = element.range.within(Range::of(number.dtype));
+            Case { form: Form { number, rank: 0, range, bits: None, list: None }, slot: 0, holds: None }
+        };
+        let cases = vec![case(if dtype == DType::Bool { Number::BOOL } else { Number::INT }), case(dtype.into())];
+        let slots = vec![Operand { number: element.number.dtype.into(), ..element }.into()];
+        Ok(Term::Mixed(Box::new(Mixed { slots, cases })))
+    }
+
+    /// A term as NumPy's functions see it. They make int64 of the Python integers in a list.
+    pub(super) fn as_array(&mut self, term: &Term) -> Checked<Term> {
+        let Some(array) = term.array() else { return Ok(term.clone()) };
+        let number = match array.list {
+            Some(Items::PythonOr(dtype)) if dtype.is_integer() && dtype != DType::UInt64 => DType::Int64.into(),
+            _ => array.number.of_numpy(),
+        };
+        Ok(Operand { list: None, ..self.convert(term, number)? }.into())
+    }
+
+    /// Python would repeat or concatenate where an array multiplies or adds.
+    pub(super) fn refuse_list_arithmetic(&self, op: BinaryOp, terms: &[Term]) -> Checked<()> {
+        let is_count =
+            |term: &Term| term.forms().iter().any(|it| it.rank == 0 && it.number.category() <= Category::Integer);
+        match op {
+            BinaryOp::Multiply if terms.iter().any(Term::is_list) && terms.iter().any(is_count) => self.refuse(
+                "a list cannot be repeated",
+                "write `zeros(n, dtype)` or `full(n, value)`, or scale by a float",
+            ),
+            BinaryOp::Add if terms.iter().all(Term::is_list) => self.refuse(
+                "lists cannot be concatenated",
+                "an array cannot grow; to add them element by element, cast one, as in `float32([...])`",
+            ),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,291 @@
+//! The functions of Python and its `math` module that mean something else in NumPy.
+//!
+//! `@kernel` writes them as `__builtins__.sum` and `__math__.exp`.
+
+use kernelrt::DType;
+
+use super::constant::Const;
+use super::flow::Binding;
+use super::form;
+use super::number::{Category, Number};
+use super::reduce::Terms;
+use super::term::{Operand, Term};
+use super::tree::{Block, Header};
+use super::{Checked, Checker, maths};
+use crate::ir::Binary;
+use crate::syntax::ast::{BinaryOp, Clause, CompareOp, Expr, ExprKind, Name};
+
+pub(super) const MODULES: [&str; 2] = ["__builtins__", "__math__"];
+
+/// Those that go through an iterable. All but the last are Python's own.
+const FOLDS: [&str; 6] = ["sum", "min", "max", "any", "all", "prod"];
+
+/// The name under which a fold's value goes round its loop. No program can spell it.
+const SO_FAR: &str = "<so far>";
+
+pub(super) fn lookup(module: &str, name: &str) -> Option<Term> {
+    let (own, maths) = FOLDS.split_at(FOLDS.len() - 1);
+    let known = match module {
+        "__math__" => maths.iter().copied().chain(maths::names(false)).find(|&known| known == name),
+        _ => own.iter().copied().find(|&known| known == name),
+    };
+    known.map(Term::Python)
+}
+
+/// Gives a fold's next value from its last one and an item.
+type Step<'s, 'a> = &'s dyn Fn(&mut Checker<'a>, &Term, &Term) -> Checked<Term>;
+
+/// What a fold goes through.
+enum Iterable<'a> {
+    Items(Vec<Term>),
+    Array(Operand),
+    Generator(&'a Expr, &'a [Clause]),
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn python_call(&mut self, name: &str, args: &'a [Expr], keywords: &'a [(Name, Expr)]) -> Checked<Term> {
+        let has_start = matches!(name, "sum" | "prod");
+        let named = super::builtin::keyword_arguments(name, keywords, if has_start { &["start"] } else { &[] })?;
+        if !FOLDS.contains(&name) {
+            let args = self.values(args)?;
+            return self.python_maths(name, &args);
+        }
+        let args: Vec<&'a Expr> = args.iter().chain(named.into_iter().flatten()).collect();
+        let is_extreme = matches!(name, "min" | "max");
+        self.require_arguments(name, args.len(), 1..=if is_extreme { usize::MAX } else { 1 + usize::from(has_start) })?;
+        let iterable = match &args[0].kind {
+            _ if is_extreme && args.len() > 1 => Iterable::Items(self.values(args.iter().copied())?),
+            ExprKind::Generator(item, clauses) | ExprKind::Comprehension(item, clauses) => {
+                Iterable::Generator(item, clauses)
+            }
+            ExprKind::List(items) if (1..=16).contains(&items.len()) => Iterable::Items(self.values(items)?),
+            _ => match self.value(args[0]).and_then(|term| self.without_numbers(term))? {
+                Term::Tuple(items) if !items.is_empty() => Iterable::Items(items),
+                Term::Value(array) if array.rank > 0 => Iterable::Array(array),
+                other => Iterable::Array(self.at(args[0].span, |this| this.array(name, &other))?),
+            },
+        };
+        match name {
+            "min" => self.python_extreme_of(Binary::Min, &iterable),
+            "max" => self.python_extreme_of(Binary::Max, &iterable),
+            "any" | "all" => self.python_truth_of(name, &iterable),
+            _ => {
+                let start = args.get(1).map_or(Ok(Term::int((name == "prod").into())), |start| self.value(start))?;
+                self.python_total(if name == "sum" { BinaryOp::Add } else { BinaryOp::Multiply }, &iterable, start)
+            }
+        }
+    }
+
+    /// `math` takes floats and gives Python's numbers. A float32 stays one, as Python's floats do beside it.
+    fn python_maths(&mut self, name: &str, args: &[Term]) -> Checked<Term> {
+        let rounds = matches!(name, "floor" | "ceil" | "trunc");
+        self.elementwise(args, |this, args| {
+            let mut floats = Vec::new();
+            for arg in args {
+                floats.push(match this.number(arg)?.category() {
+                    Category::Complex => return this.refuse("`math` takes no complex numbers", "use NumPy's function"),
+                    Category::Float => arg.clone(),
+                    // NumPy's integers go by way of a float, which shows in large ones.
+                    _ if rounds
+                        && args.len() == 1
+                        && (this.number(arg)?.python || arg.range().is_exact_in(DType::Float64)) =>
+                    {
+                        return this.cast(arg, Number::INT);
+                    }
+                    _ => this.cast(arg, Number::FLOAT)?,
+                });
+            }
+            match this.maths(if name == "pow" { "power" } else { name }, &floats)? {
+                result if rounds => this.cast(&result, Number::INT),
+                Term::Const(result) => this.cast(&result.into(), Number::FLOAT),
+                result => Ok(result.map(&mut |result| {
+                    let Number { dtype, weak, .. } = result.number;
+                    let weak = weak || dtype != DType::Float32;
+                    Operand { number: Number { dtype, weak, python: true }, ..result.clone() }
+                })),
+            }
+        })
+    }
+
+    fn python_total(&mut self, op: BinaryOp, iterable: &Iterable<'a>, start: Term) -> Checked<Term> {
+        let step = |this: &mut Self, total: &Term, item: &Term| {
+            this.refuse_list_arithmetic(op, &[total.clone(), item.clone()])?;
+            this.binary(op, total, item)
+        };
+        let Some(terms) = iterable.terms() else { return self.fold_in_order(iterable, start, &step) };
+        let item = self.probe(|this| this.some_item(iterable))?;
+        match (item.number(), terms) {
+            // Each column has a total of its own, so they fuse with what reads them.
+            (_, Terms::Array(array)) if array.rank > 1 && array.list.is_none() && start.rank() == 0 => {
+                self.along(array, 0, |this, column| {
+                    let total = this.python_total(op, &Iterable::Array(column.clone()), start)?;
+                    this.as_element(&total)
+                })
+            }
+            // Floats may be added in any order.
+            (Some(number), _) if number.is_inexact() && item.rank() == 0 && op == BinaryOp::Add => {
+                let total = self.reduce("sum", terms)?.map(&mut |it| Operand { number: number.loaded(), ..it.clone() });
+                if start == Term::int(0) { Ok(total) } else { step(self, &start, &total) }
+            }
+            _ => {
+                let total = self.fold_in_order(iterable, start, &step)?;
+                Ok(if op == BinaryOp::Add { self.note_narrow_total(&total, self.span) } else { total })
+            }
+        }
+    }
+
+    fn python_truth_of(&mut self, name: &str, iterable: &Iterable<'a>) -> Checked<Term> {
+        let Some(terms) = iterable.terms() else {
+            let op = if name == "any" { BinaryOp::Or } else { BinaryOp::And };
+            return self.fold_in_order(iterable, Const::Bool(name == "all").into(), &|this, all, item| {
+                let truth = this.condition(item)?;
+                this.binary(op, all, &truth)
+            });
+        };
+        self.probe(|this| this.some_item(iterable).and_then(|item| this.condition(&item)))?;
+        let truth = self.reduce(name, terms)?;
+        self.condition(&truth)
+    }
+
+    fn python_extreme_of(&mut self, op: Binary, iterable: &Iterable<'a>) -> Checked<Term> {
+        if let Iterable::Items(items) = iterable {
+            return items[1..].iter().try_fold(items[0].clone(), |best, item| self.better(op, &best, item));
+        }
+        let name = if op == Binary::Min { "min" } else { "max" };
+        let terms = iterable.terms().expect("it is not a few items");
+        let item = self.probe(|this| this.some_item(iterable))?;
+        self.probe(|this| this.better(op, &item, &item))?;
+        let in_order = |this: &mut Self| {
+            let unset = item.map(&mut |like| Operand { local: this.bits(like.number.dtype, 0).local, ..like.clone() });
+            let start = Term::Tuple(vec![Const::Bool(false).into(), unset]);
+            let last = this.fold_in_order(iterable, start, &|this, so_far, item| {
+                let Term::Tuple(so_far) = so_far else { unreachable!("it starts as a tuple") };
+                let next =
+                    |this: &mut Self, any| if any { this.better(op, &so_far[1], item) } else { Ok(item.clone()) };
+                Ok(Term::Tuple(vec![Const::Bool(true).into(), this.choose(&so_far[0], next)?]))
+            })?;
+            let Term::Tuple(last) = last else { unreachable!("it stays a tuple") };
+            this.require_terms(name, &last[0])?;
+            Ok(last[1].clone())
+        };
+        let Some(number) = item.number().map(Number::loaded) else { return in_order(self) };
+        let extreme = self.reduce(name, terms)?;
+        let extreme = Term::from(self.convert(&extreme, number)?);
+        if !number.is_inexact() {
+            return Ok(extreme);
+        }
+        // The order shows only in a NaN, and in which zero is taken.
+        let size = self.maths("abs", std::slice::from_ref(&extreme))?;
+        let is_plain = self.compare(CompareOp::Greater, &size, &Term::int(0))?;
+        self.choose(&is_plain, |this, is_plain| if is_plain { Ok(extreme.clone()) } else { in_order(this) })
+    }
+
+    /// Python's `min` or `max` of two.
+    fn better(&mut self, op: Binary, a: &Term, b: &Term) -> Checked<Term> {
+        if a.is_list() || b.is_list() {
+            return self.refuse("lists cannot be compared", "`minimum` and `maximum` work on each element");
+        }
+        if a.rank() > 0 || b.rank() > 0 {
+            return self.refuse(
+                "Python's `min` and `max` cannot compare arrays",
+                "write `np.minimum(a, b)` or `np.maximum(a, b)` for each element, and `np.min` or `np.max` for all",
+            );
+        }
+        match (a.number(), b.number()) {
+            (Some(x), Some(y)) if x.is_python_integer() && y.is_python_integer() => self.python_extreme(op, a, b),
+            (Some(x), Some(y)) if x == y && x.category() == Category::Integer => {
+                self.maths(if op == Binary::Min { "minimum" } else { "maximum" }, &[a.clone(), b.clone()])
+            }
+            _ => self.first_unless_beaten(op, a, b),
+        }
+    }
+
+    pub(super) fn first_unless_beaten(&mut self, op: Binary, a: &Term, b: &Term) -> Checked<Term> {
+        self.warn_of_wrap(a, "it is clamped");
+        self.warn_of_wrap(b, "it is clamped");
+        let is_beaten = self.compare(if op == Binary::Min { CompareOp::Less } else { CompareOp::Greater }, b, a)?;
+        self.choose(&is_beaten, |_, is_beaten| Ok(if is_beaten { b } else { a }.clone()))
+    }
+
+    /// An item at no position in particular, which shows the type of all.
+    fn some_item(&mut self, iterable: &Iterable<'a>) -> Checked<Term> {
+        match *iterable {
+            Iterable::Items(ref items) => Ok(items[0].clone()),
+            Iterable::Array(ref array) => {
+                let (sequence, index) = (self.sequence_of(array.clone().into())?, self.index());
+                self.item(&sequence, &index)
+            }
+            Iterable::Generator(item, clauses) => {
+                for clause in clauses {
+                    let (sequence, index) = (self.sequence(&clause.iterable)?, self.index());
+                    self.enter_clause(clause, &sequence, &index)?;
+                }
+                self.value(item)
+            }
+        }
+    }
+
+    /// What a `for` statement would make of each item in turn.
+    fn fold_in_order(&mut self, iterable: &Iterable<'a>, start: Term, step: Step<'_, 'a>) -> Checked<Term> {
+        let (sequence, clauses) = match *iterable {
+            Iterable::Items(ref items) => return items.iter().try_fold(start, |all, item| step(self, &all, item)),
+            Iterable::Generator(item, []) => return self.value(item).and_then(|item| step(self, &start, &item)),
+            Iterable::Generator(item, [clause, inner @ ..]) => {
+                (self.sequence(&clause.iterable)?, Some((clause, Iterable::Generator(item, inner))))
+            }
+            Iterable::Array(ref array) => (self.sequence_of(array.clone().into())?, None),
+        };
+        let (length, index) = (self.convert(&sequence.limit, Number::INT)?.local, self.index());
+        let outer = self.body.names.clone();
+        self.body.names.insert(SO_FAR, Binding::new(start));
+        let header = |_: &mut Self| Ok((Header::Count { index: index.local, length }, Block::new(), true));
+        let span = clauses.as_ref().map_or(self.span, |(clause, _)| clause.target.span);
+        // Several folds may have one place, so none can start from what another carried.
+        self.body.loop_heads.remove(&span);
+        let looped = self.at(span, |this| {
+            this.repeat([SO_FAR].into(), sequence.is_short(), header, |this| {
+                let names = this.body.names.clone();
+                let next = this.name(SO_FAR).and_then(|so_far| match &clauses {
+                    Some((clause, inner)) => {
+                        this.enter_clause(clause, &sequence, &index)?;
+                        this.fold_if(&clause.conditions, inner, &so_far, step)
+                    }
+                    None => this.item(&sequence, &index).and_then(|item| step(this, &so_far, &item)),
+                });
+                let next = this.recover(next).map_or(Binding::Failed, Binding::new);
+                this.body.names = names;
+                this.body.names.insert(SO_FAR, next);
+            })
+        });
+        let last = looped.and_then(|()| self.name(SO_FAR));
+        self.body.names = outer;
+        last
+    }
+
+    fn fold_if(&mut self, tests: &'a [Expr], inner: &Iterable<'a>, so_far: &Term, step: Step<'_, 'a>) -> Checked<Term> {
+        let [test, rest @ ..] = tests else { return self.fold_in_order(inner, so_far.clone(), step) };
+        let holds = self.test(test)?;
+        self.choose(
+            &holds,
+            |this, holds| if holds { this.fold_if(rest, inner, so_far, step) } else { Ok(so_far.clone()) },
+        )
+    }
+
+    /// A number as an element of an array, which has one type.
+    pub(super) fn as_element(&mut self, term: &Term) -> Checked<Term> {
+        match term.mixed().filter(|mixed| !mixed.has_arrays()).and_then(|_| form::common(&term.forms())) {
+            Some(number) => Ok(self.convert(term, number)?.into()),
+            None => Ok(term.clone()),
+        }
+    }
+}
+
+impl<'a> Iterable<'a> {
+    fn terms(&self) -> Option<Terms<'_, 'a>> {
+        match self {
+            Iterable::Items(_) => None,
+            Iterable::Array(array) => Some(Terms::Array(array)),
+            Iterable::Generator(item, clauses) => Some(Terms::Generator(item, clauses)),
+        }
+    }
+}

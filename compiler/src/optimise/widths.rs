@@ -1,0 +1,112 @@
+//! Computes 64-bit integers in fewer bits, where only those are used or ranges prove them enough.
+//!
+//! NumPy makes int64 of `x - where(c, 10, 20)` on bytes. Whatever narrows, compares or makes a float of such a value
+//! gets a copy of its expression in the least type that gives the same. Indices have a loop's index in them, so they stay.
+
+use rustc_hash::FxHashMap;
+
+use super::facts::Facts;
+use super::overflow;
+use crate::ir::*;
+
+/// How many operations deep an expression is followed.
+const DEPTH: u32 = 32;
+
+pub(super) fn narrow(function: &Function) -> Function {
+    Widths { r: Rewriter::new(function), facts: Facts::default(), narrowable: FxHashMap::default() }.run()
+}
+
+struct Widths<'a> {
+    r: Rewriter<'a>,
+    facts: Facts,
+    /// Whether the low bits of a value can be computed in a type.
+    narrowable: FxHashMap<(Value, Scalar), bool>,
+}
+
+impl Build for Widths<'_> {
+    fn b(&mut self) -> &mut Builder {
+        &mut self.r.b
+    }
+}
+
+impl<'a> Rewrite<'a> for Widths<'a> {
+    fn rewriter(&mut self) -> &mut Rewriter<'a> {
+        &mut self.r
+    }
+
+    fn operation(&mut self, ty: Type, op: &Op, args: &[Value]) -> Value {
+        let is_long = |value: &Value| matches!(self.r.b.ty(*value).scalar, Scalar::I64 | Scalar::U64);
+        let (smallest, needs_all) = match (op, args) {
+            (&Op::Fits(op), &[a, b]) => return overflow::spell_out(&mut self.r.b, op, a, b),
+            _ if args.is_empty() || !args.iter().all(is_long) => return self.r.b.op(ty, op.clone(), args),
+            (Op::Convert, _) if ty.scalar.is_float() => (4, true),
+            (Op::Convert, _) => (ty.scalar.size(), false),
+            (&Op::Compare(op), _) if op != Compare::Within => (1, true),
+            _ => return self.r.b.op(ty, op.clone(), args),
+        };
+        self.facts.catch_up(&self.r.b);
+        let is_signed = ty.scalar.is_signed() || ty.scalar.is_float();
+        let sizes = [1, 2, 4].into_iter().filter(|&size| size >= smallest);
+        let mut types = sizes.flat_map(|size| [is_signed, !is_signed].map(|signed| Scalar::of_size(size, signed)));
+        let narrow = types.find(|&to| args.iter().all(|&arg| self.can_narrow(arg, to, needs_all, 0)));
+        let mut copies = FxHashMap::default();
+        let args: Values =
+            args.iter().map(|&arg| narrow.map_or(arg, |to| self.copy_in(arg, to, &mut copies))).collect();
+        self.r.b.op(ty, op.clone(), &args)
+    }
+}
+
+impl Widths<'_> {
+    /// Whether a type can compute the low bits of a value, and if it `needs_all`, whether it holds the value.
+    fn can_narrow(&mut self, value: Value, to: Scalar, needs_all: bool, depth: u32) -> bool {
+        let (least, greatest) = self.facts.interval(value);
+        if depth > DEPTH || (needs_all && (least < to.range().0 || greatest > to.range().1)) {
+            return false;
+        }
+        if let Some(&known) = self.narrowable.get(&(value, to)) {
+            return known;
+        }
+        let (op, args) = self.r.b.def(value);
+        let (op, args) = (op.clone(), Values::from_slice(args));
+        let mut operands =
+            |skipped: usize, all: bool| args[skipped..].iter().all(|&arg| self.can_narrow(arg, to, all, depth + 1));
+        let can = match op {
+            Op::Const(_) => true,
+            Op::Select => operands(1, false),
+            Op::Unary(Unary::Neg | Unary::Not) => operands(0, false),
+            Op::Binary(Binary::Add | Binary::Sub | Binary::Mul | Binary::And | Binary::Or | Binary::Xor) => {
+                operands(0, false)
+            }
+            Op::Binary(Binary::Min | Binary::Max) => operands(0, true),
+            Op::Unary(Unary::Abs) | Op::Binary(Binary::Div | Binary::Mod) => {
+                operands(0, true) && to.range().0 <= least && greatest <= to.range().1
+            }
+            Op::Binary(op @ (Binary::Shl | Binary::Shr)) => {
+                operands(0, op == Binary::Shr) && self.r.b.bits(args[1]).is_some_and(|count| count < to.bits().into())
+            }
+            Op::Convert => {
+                let from = self.r.b.ty(args[0]).scalar;
+                from.is_integer()
+                    && (from.size() <= to.size()
+                        || (from.size() == 8 && self.can_narrow(args[0], to, false, depth + 1)))
+            }
+            _ => false,
+        };
+        *self.narrowable.entry((value, to)).or_insert(can)
+    }
+
+    fn copy_in(&mut self, value: Value, to: Scalar, copies: &mut FxHashMap<Value, Value>) -> Value {
+        let scalar = self.r.b.ty(value).scalar;
+        if scalar == Scalar::Bool {
+            return value;
+        } else if scalar.size() < 8 || self.r.b.bits(value).is_some() {
+            return self.r.b.convert(value, to);
+        } else if let Some(&copy) = copies.get(&value) {
+            return copy;
+        }
+        let (op, args) = self.r.b.def(value);
+        let (op, args) = (op.clone(), Values::from_slice(args));
+        let args: Values = args.into_iter().map(|arg| self.copy_in(arg, to, copies)).collect();
+        *copies.entry(value).or_insert(self.r.b.op(to, op, &args))
+    }
+}

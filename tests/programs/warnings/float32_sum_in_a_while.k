@@ -1,0 +1,6 @@
+kernel f(x: N * float32) -> float32:
+    s, i = 0.0, 0
+    while i < N:
+        s += x[i]  # warning: one by one
+        i += 1
+    return s
