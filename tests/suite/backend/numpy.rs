@@ -3,11 +3,10 @@
 //! Every other back end shares the checker and lowering with the interpreter, so only this one can show their faults.
 
 use std::cell::RefCell;
-use std::env;
 use std::io::{BufRead, BufReader, Write};
-use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
+use std::{env, fs};
 
 use kernelrt::spec::Role;
 use libtest_mimic::Trial;
@@ -18,21 +17,32 @@ use crate::call::{Call, Outcome};
 use crate::compiled::Compiled;
 use crate::guarded::Layout;
 use crate::isolate;
+use crate::random::Check;
 use crate::tensor::Tensor;
 
 struct Python(RefCell<Child>);
 
-/// Without NumPy, its tests are ignored, or fail in CI.
-pub fn trial(name: &str, test: impl FnOnce() -> std::result::Result<(), String> + Send + 'static) -> Trial {
+/// Names the file in which the other end marks each call that it compares with `+`, and each that it skips with `-`.
+const TALLY: &str = "KERNELC_TEST_TALLY";
+const MOST_SKIPPED: f64 = 0.1;
+
+/// A test that checks some programs. Without NumPy it is ignored, or fails in CI.
+pub fn trial(name: &str, test: impl FnOnce(Check) -> std::result::Result<(), String> + Send + 'static) -> Trial {
     static RUNS: LazyLock<bool> = LazyLock::new(|| {
         let found = python().args(["-c", "from numpy import bitwise_count"]).output();
         env::var_os("CI").is_some() || found.is_ok_and(|output| output.status.success())
     });
-    Trial::test(format!("numpy/{name}"), || Ok(test()?)).with_ignored_flag(!*RUNS)
-}
-
-pub fn check(path: &Path, text: &str) -> std::result::Result<(), String> {
-    isolate::check_with(path, text, &[(super::SETTING, "numpy")])
+    let counted = || {
+        let tally = tempfile::NamedTempFile::new()?;
+        let path = tally.path().to_string_lossy();
+        let variables = [(super::SETTING, "numpy"), (TALLY, &*path)];
+        test(&|path, text| isolate::check_with(path, text, &variables))?;
+        let marks = fs::read_to_string(&tally)?;
+        let (skipped, calls) = (marks.matches('-').count(), marks.len());
+        let is_enough = (skipped as f64) < MOST_SKIPPED * calls as f64;
+        if is_enough { Ok(()) } else { Err(format!("NumPy had no answer for {skipped} of {calls} calls").into()) }
+    };
+    Trial::test(format!("numpy/{name}"), counted).with_ignored_flag(!*RUNS)
 }
 
 pub fn start(compiled: &Compiled) -> Result<Vec<Backend>> {

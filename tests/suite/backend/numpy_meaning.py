@@ -1,6 +1,9 @@
 """Runs the random program in its argument with NumPy, once for each line of JSON that numpy.rs sends."""
 
+import functools
 import json
+import math
+import os
 import re
 import sys
 import types
@@ -18,21 +21,54 @@ def array(value):
     return np.array(list(value))
 
 
+def saturated(value, dtype):
+    """NumPy leaves it undefined what a float becomes that the dtype does not hold."""
+    limits = np.iinfo(dtype)
+    integer = lambda x: 0 if math.isnan(x) else int(min(max(x, limits.min), limits.max))  # noqa: E731
+    return np.array([integer(x) for x in value.ravel().tolist()], dtype).reshape(value.shape)
+
+
 def cast_to(dtype):
     def cast(value):
-        value = array(value)
-        if value.size == 0 and value.ndim > 0 and value.dtype.kind == "f":
+        if isinstance(value, list) and np.size(value) == 0:
             raise Unspecified("an empty list has lost the shape of its rows")
-        if value.dtype.kind == "f" and dtype != "bool":
-            value = value.clip(np.iinfo(dtype).min, np.iinfo(dtype).max)
-        return value.astype(dtype)[()]
+        value = array(value)
+        truncates = value.dtype.kind == "f" and np.dtype(dtype).kind in "iu"
+        return (saturated(value, dtype) if truncates else value.astype(dtype))[()]
 
     cast.dtype = np.dtype(dtype)
     return cast
 
 
-def reduction(function, of_several=None):
-    return lambda *values, **axis: of_several(*values) if values[1:] else function(array(values[0]), **axis)
+def with_ordered_zeros(function, sign):
+    """NumPy gives either of two zeros. The language gives the one with this sign."""
+
+    def extreme(a, b):
+        result = function(a, b)
+        if result.dtype.kind != "f":
+            return result
+        a, b = np.asarray(a, result.dtype), np.asarray(b, result.dtype)
+        return np.where((a == 0) & (b == 0), np.where(np.copysign(1, a) == sign, a, b), result)[()]
+
+    return extreme
+
+
+minimum, maximum = with_ordered_zeros(np.minimum, -1), with_ordered_zeros(np.maximum, 1)
+
+
+def reduction(function):
+    return lambda values, **axis: function(array(values), **axis)
+
+
+def extreme_of(function, of_two):
+    def extreme(values, *other, axis=None):
+        if other:
+            return of_two(values, *other)
+        values = array(values)
+        function(values, axis=axis)
+        return functools.reduce(of_two, values.ravel() if axis is None else np.moveaxis(values, axis, 0))
+
+    return extreme
 
 
 def mean(values):
@@ -42,15 +78,22 @@ def mean(values):
 
 
 def builtins():
-    dtypes = ["bool", *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))]
-    same = ["abs", "clip", "cumsum", "dot", "maximum", "minimum", "sign", "sort"]
+    integers = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+    same = "abs ceil copysign cumsum dot floor fmod inf isfinite isinf isnan round sign sqrt trunc".split()  # noqa: SIM905
     makers = ["arange", "copy", "full", "ones", "zeros"]
     return {
-        **{name: cast_to(name) for name in dtypes},
+        **{name: cast_to(name) for name in ["bool_", *integers, "float32", "float64"]},
         **{name: getattr(np, name) for name in same + makers},
         **{name: reduction(getattr(np, name)) for name in ["all", "any", "argmax", "argmin", "prod", "sum"]},
-        "min": reduction(np.min, np.minimum),
-        "max": reduction(np.max, np.maximum),
+        "min": extreme_of(np.min, minimum),
+        "max": extreme_of(np.max, maximum),
+        "minimum": minimum,
+        "maximum": maximum,
+        "fmin": with_ordered_zeros(np.fmin, -1),
+        "fmax": with_ordered_zeros(np.fmax, 1),
+        "clip": lambda x, low, high: minimum(maximum(x, low), high),
+        "sort": lambda x: x[np.lexsort((~np.signbit(x), x))],
+        "bitcast": lambda x, to: x.view(to.dtype),
         "mean": mean,
         "empty": np.zeros,
         "popcount": np.bitwise_count,
@@ -88,8 +131,9 @@ def main():
     program = re.sub(r"^kernel (\w+)\((.*)\) -> .*:$", as_function, sys.argv[1], flags=re.MULTILINE)
     exec(program, scope)  # noqa: S102 - running the generated program as Python is the test
     for line in sys.stdin:
+        request = json.loads(line)
         try:
-            outputs = call(scope, json.loads(line))
+            outputs = call(scope, request)
             reply = [{"dtype": it.dtype.name, "shape": it.shape, "bytes": list(it.tobytes())} for it in outputs]
         except (AssertionError, IndexError, ZeroDivisionError, Unspecified):
             reply = None
@@ -97,6 +141,9 @@ def main():
             if not re.search("zero-size array|empty sequence", str(error)):
                 raise
             reply = None
+        # With no results to fill, the kernel has failed too.
+        with open(os.environ["KERNELC_TEST_TALLY"], "a") as tally:
+            tally.write("-" if reply is None and request["results"] else "+")
         print(json.dumps(reply), flush=True)
 
 

@@ -27,6 +27,11 @@ impl Generator {
         self.deepest = self.deepest.max(self.scope.passes);
     }
 
+    /// Whether many numbers of a dtype may be added up.
+    pub fn may_add(&self, dtype: DType) -> bool {
+        !self.rounds_as_numpy || dtype.kind() != Kind::Float
+    }
+
     /// Declares a loop variable.
     pub fn index_over(&mut self, size: &'static str) -> String {
         let name = self.fresh("i");
@@ -52,8 +57,9 @@ impl Generator {
                 let matrix =
                     self.variable(|variable| variable.ty.shape.len() == 2 && variable.ty.shape.contains(size))?;
                 let axis = usize::from(matrix.ty.shape[0] == *size);
+                let sum = if self.may_add(matrix.ty.dtype) { "sum" } else { "min" };
                 let line = match self.chance(2) {
-                    true => format!("{}({}, axis={axis})", self.pick(&["sum", "max", "argmin", "any"]), matrix.name),
+                    true => format!("{}({}, axis={axis})", self.pick(&[sum, "max", "argmin", "any"]), matrix.name),
                     false if axis == 0 => format!("{}[{}]", matrix.name, self.index(matrix.ty.shape[0], 0)),
                     false => format!("{}[:, {}]", matrix.name, self.index(matrix.ty.shape[1], 0)),
                 };
@@ -142,7 +148,10 @@ impl Generator {
 
     fn reduction(&mut self, dtype: DType, depth: u32) -> Option<String> {
         let ty = Type { shape: self.array_shape()?, dtype: if self.chance(2) { dtype } else { self.dtype() } };
-        let total = self.pick(&["sum", "sum", "sum", "prod", "any", "all"]);
+        let (total, mean) = match self.may_add(ty.dtype) {
+            true => (self.pick(&["sum", "sum", "sum", "prod", "any", "all"]), "mean"),
+            false => (self.pick(&["prod", "any", "all"]), "max"),
+        };
         let reduced = self.scoped(|this| {
             this.enter(&ty.shape);
             match (this.rng.u8(..10), &ty.shape[..]) {
@@ -165,7 +174,7 @@ impl Generator {
                     format!("dot({}, {})", this.value(&ty, depth), this.value(&ty, 0))
                 }
                 (4..=7, _) => {
-                    format!("{}({})", this.pick(&["min", "max", "argmin", "argmax", "mean"]), this.value(&ty, depth))
+                    format!("{}({})", this.pick(&["min", "max", "argmin", "argmax", mean]), this.value(&ty, depth))
                 }
                 _ => format!("{total}({})", this.value(&ty, depth)),
             }

@@ -158,6 +158,7 @@ impl Generator {
 
     fn float(&mut self, ty: &Type, depth: u32) -> String {
         match self.rng.u8(..20) {
+            4 | 6 | 8 if self.rounds_as_numpy => self.binary(ty, depth),
             0 => format!("(-{})", self.value(ty, depth)),
             1..=3 => {
                 let function = self.pick(&["abs", "sqrt", "floor", "ceil", "trunc", "round", "sign"]);

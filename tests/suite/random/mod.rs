@@ -8,6 +8,7 @@ mod shrink;
 mod statement;
 
 use std::env;
+use std::ops::Range;
 use std::path::Path;
 
 use fastrand::Rng;
@@ -17,28 +18,39 @@ use libtest_mimic::Trial;
 use crate::backend::{browser, gpu, numpy};
 use crate::isolate;
 
-type Check = fn(&Path, &str) -> Result<(), String>;
+pub type Check<'a> = &'a dyn Fn(&Path, &str) -> Result<(), String>;
+
+/// The name of each, and whether its programs have arrays.
+const FAMILIES: [(&str, bool); 2] = [("scalars", false), ("arrays", true)];
 
 pub fn trials() -> impl Iterator<Item = Trial> {
-    // GPUs and NumPy round in their own ways, and a branch can make anything of that, so they get no floats.
-    let exact = |seed, arrays, check| move || test(Generator::new(seed, arrays, &DTYPES[..9]), check);
+    // GPUs round in their own ways, and a branch can make anything of that, so they get no floats.
+    let exact = |seed, arrays, check: fn(&Path, &str) -> _| move || test(Generator::new(seed, arrays, &DTYPES[..9]), &check);
     let on_cpus = cases(45).map(|(name, seed, arrays)| {
-        Trial::test(name, move || Ok(test(Generator::new(seed, arrays, &DTYPES), isolate::check)?))
+        Trial::test(name, move || Ok(test(Generator::new(seed, arrays, &DTYPES), &isolate::check)?))
+    });
+    let against_numpy = FAMILIES.map(|(family, arrays)| {
+        numpy::trial(&format!("random/{family}"), move |check| {
+            seeds(20).try_for_each(|seed| {
+                let generator = Generator { rounds_as_numpy: true, ..Generator::new(seed, arrays, &DTYPES) };
+                test(generator, check).map_err(|failure| format!("with the seed {seed}: {failure}"))
+            })
+        })
     });
     on_cpus
-        .chain(
-            cases(10).map(move |(name, seed, arrays)| numpy::trial(&name, exact(seed, arrays, numpy::check as Check))),
-        )
+        .chain(against_numpy)
         .chain(cases(4).map(move |(name, seed, arrays)| gpu::trial(&name, exact(seed, arrays, gpu::check))))
         .chain(cases(3).map(move |(name, seed, arrays)| browser::trial(&name, exact(seed, arrays, browser::check))))
 }
 
 /// A name, a seed, and whether the program has arrays.
-fn cases(seeds: u64) -> impl Iterator<Item = (String, u64, bool)> {
+fn cases(count: u64) -> impl Iterator<Item = (String, u64, bool)> {
+    seeds(count).flat_map(|seed| FAMILIES.map(|(family, arrays)| (format!("random/{family}/{seed}"), seed, arrays)))
+}
+
+fn seeds(count: u64) -> Range<u64> {
     let first = setting("RANDOM_SEED", 0);
-    (first..first + setting("RANDOM_COUNT", seeds)).flat_map(|seed| {
-        [("scalars", false), ("arrays", true)].map(|(family, arrays)| (format!("random/{family}/{seed}"), seed, arrays))
-    })
+    first..first + setting("RANDOM_COUNT", count)
 }
 
 fn test(generator: Generator, check: Check) -> Result<(), String> {
@@ -96,6 +108,8 @@ struct Generator {
     rng: Rng,
     arrays: bool,
     dtypes: &'static [DType],
+    /// Whether to leave out what rounds in another way than NumPy: sums of floats, `fma`, powers and halves.
+    rounds_as_numpy: bool,
     /// The few dtypes that this program mostly uses.
     palette: Vec<DType>,
     /// Whether it may have an assertion or an index that fails.
@@ -126,7 +140,7 @@ impl Generator {
         let palette = (0..rng.usize(1..=4)).map(|_| dtypes[rng.usize(1..dtypes.len())]).collect();
         let (risky, scope, text) = (rng.u8(..5) == 0, Scope::default(), String::new());
         let size = rng.usize(1..=3);
-        Generator { rng, arrays, dtypes, palette, risky, size, helpers: vec![], scope, names: 0, deepest: 0, text }
+        Generator { rng, arrays, dtypes, rounds_as_numpy: false, palette, risky, size, helpers: vec![], scope, names: 0, deepest: 0, text }
     }
 
     fn program(mut self) -> String {
@@ -146,7 +160,8 @@ impl Generator {
             let sizes = if self.arrays { format!(" N={n} K={}", self.rng.usize(1..12)) } else { String::new() };
             self.text += &format!("# f agrees: outer={outer}{sizes} seed={}\n", self.rng.u32(..));
         }
-        self.text
+        // A cast is written with its dtype's name, and `bool` alone is Python's.
+        self.text.replace("bool(", "bool_(")
     }
 
     fn helper(&mut self) {
@@ -198,7 +213,7 @@ impl Generator {
 
     /// Now and then, a float32 is stored as a half.
     fn datashape(&mut self, ty: &Type) -> String {
-        let dtype = if ty.dtype == Float32 && self.chance(6) { self.pick(&[Float16, BFloat16]) } else { ty.dtype };
+        let dtype = if ty.dtype == Float32 && !self.rounds_as_numpy && self.chance(6) { self.pick(&[Float16, BFloat16]) } else { ty.dtype };
         ty.shape.iter().map(|size| format!("{size} * ")).collect::<String>() + dtype.name()
     }
 

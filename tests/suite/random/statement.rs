@@ -227,7 +227,8 @@ impl Generator {
                     };
                     let used = match used.ty.shape == ty.shape || used.ty.shape.is_empty() {
                         true => used.name,
-                        false => format!("sum({})", used.name),
+                        false if this.may_add(used.ty.dtype) => format!("sum({})", used.name),
+                        false => format!("sum(uint16({}))", used.name),
                     };
                     value = format!("({value} {} {}({used}))", if ty.dtype == Bool { "^" } else { "+" }, ty.dtype);
                 }
