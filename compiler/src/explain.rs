@@ -102,7 +102,7 @@ fn gpu<'a>(
 fn serial_loops(function: &Function, region: &Region) -> Vec<Span> {
     let ordered = |stmt: &Stmt| match stmt {
         Stmt::For(it) if it.kind.origin == Origin::Statement && it.kind.free.is_none() => Some(it.kind.span),
-        Stmt::While(it) => Some(it.span),
+        Stmt::While(it) => Some(it.kind.span),
         _ => None,
     };
     let may_be_shared =
@@ -128,7 +128,7 @@ fn visit<'a>(
         see(stmt, around);
         let inside = match stmt {
             Stmt::For(it) => Some((it.kind.origin, it.kind.span)),
-            Stmt::While(it) => Some((Origin::Statement, it.span)),
+            Stmt::While(it) => Some((Origin::Statement, it.kind.span)),
             _ => around,
         };
         stmt.regions().for_each(|inner| visit(inner, inside, see));

@@ -79,13 +79,14 @@ impl Checker<'_> {
             }
             _ => self.convert(term, to)?,
         };
-        Ok(Operand { wrap: Wrap::Chosen, ..converted }.into())
+        Ok(Operand { wrap: Wrap::Cast, ..converted }.into())
     }
 
     /// Converts a result or a stored element, where that needs no cast. `place` is followed by the dtype in the error.
     pub(super) fn convert_to_store(&mut self, term: &Term, to: Number, place: &str) -> Checked<Operand> {
-        let fits =
-            |form: &Form| !form.number.is_inexact() && to.category() == Category::Integer && form.range.fits(to.dtype);
+        let is_provable =
+            to.category() == Category::Integer && !matches!(term, Term::Value(Operand { wrap: Wrap::Cast, .. }));
+        let fits = |form: &Form| is_provable && !form.number.is_inexact() && form.range.fits(to.dtype);
         if let Some(Form { number: from, .. }) =
             term.forms().iter().find(|it| !it.number.converts_to(to.dtype) && !fits(it))
         {

@@ -55,7 +55,7 @@ impl<'a> Checker<'a> {
             _ => {}
         }
         let dtype = result.number.dtype;
-        let chose_width = |term: &Term| term.wrap() == Wrap::Chosen && term.number() == Some(result.number);
+        let chose_width = |term: &Term| term.wrap().is_chosen() && term.number() == Some(result.number);
         let is_variable =
             |term: &Term| term.range().only().is_none() && term.number().is_some_and(Number::is_python_integer);
         let wrap = match op {

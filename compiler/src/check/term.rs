@@ -69,6 +69,8 @@ pub(super) enum Origin {
 pub(super) enum Wrap {
     No,
     Possible(Span),
+    /// It is what a cast gave, which is taken at its word.
+    Cast,
     /// A cast chose the width.
     Chosen,
 }
@@ -76,7 +78,15 @@ pub(super) enum Wrap {
 impl Wrap {
     /// For a value that is one of several.
     pub fn of_any(wraps: impl Iterator<Item = Wrap>) -> Wrap {
-        wraps.fold(Wrap::No, |known, wrap| if known == Wrap::No || wrap == Wrap::Chosen { wrap } else { known })
+        wraps.fold(Wrap::No, |known, wrap| match wrap {
+            _ if wrap.is_chosen() => Wrap::Chosen,
+            _ if known == Wrap::No => wrap,
+            _ => known,
+        })
+    }
+
+    pub fn is_chosen(self) -> bool {
+        matches!(self, Wrap::Cast | Wrap::Chosen)
     }
 }
 

@@ -174,7 +174,20 @@ pub(crate) struct While {
     pub body: Region,
     /// The carried values when the test fails.
     pub results: Values,
+    pub kind: WhileKind,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct WhileKind {
     pub span: Span,
+    /// It takes a turn for each bit or digit of a number, as the prelude's do, so nobody will wait for it.
+    pub is_brief: bool,
+}
+
+impl From<Span> for WhileKind {
+    fn from(span: Span) -> WhileKind {
+        WhileKind { span, is_brief: false }
+    }
 }
 
 /// Runs `body` on any threads, with the bounds of ranges that are not empty and together cover `0..count`.

@@ -177,7 +177,7 @@ pub(crate) trait Rewrite<'a>: Build {
             start(this);
             this.region(&old.test, &[])[0]
         };
-        let results = self.while_loop(old.span, &inits, test, |this, _| {
+        let results = self.while_loop(old.kind, &inits, test, |this, _| {
             let condition = this.rewriter().get(old.test.yields[0]);
             enter(this, condition);
             this.region(&old.body, &[])

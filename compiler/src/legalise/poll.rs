@@ -11,6 +11,9 @@ use crate::ir::*;
 /// The operations that a loop may run unpaid. The loop around it pays for that many.
 const STRETCH: i64 = 1 << 14;
 
+/// What a brief `while` counts as.
+const BRIEF_TURNS: i64 = 64;
+
 /// How a `for` pays for its turns.
 #[derive(Clone, Copy)]
 enum Pace {
@@ -68,6 +71,9 @@ fn unpaid(function: &Function, region: &Region) -> i64 {
             Pace::Stretches(_) => STRETCH,
             Pace::Turns(_) => 0,
         },
+        Stmt::While(it) if it.kind.is_brief => {
+            BRIEF_TURNS.saturating_mul(unpaid(function, &it.test) + unpaid(function, &it.body)).min(1 << 32)
+        }
         _ => function.cost(stmt).into(),
     };
     1 + region.stmts.iter().map(cost).sum::<i64>()
@@ -79,7 +85,8 @@ impl<'a> Framer<'a, '_> {
     pub(super) fn take_fuel(&mut self, body: &Region) {
         let pays = |stmt: &Stmt| match stmt {
             Stmt::For(it) => !matches!(pace(self.r.old, it), Pace::Short(_)),
-            _ => stmt.is_loop(),
+            Stmt::While(it) => !it.kind.is_brief,
+            _ => false,
         };
         if self.target.is_wasm() || !body.contains(&pays) {
             return;
@@ -100,6 +107,7 @@ impl<'a> Framer<'a, '_> {
     pub(super) fn paying_loop(&mut self, stmt: &'a Stmt, tank: Value) {
         let old = self.r.old;
         match stmt {
+            Stmt::While(it) if it.kind.is_brief => self.copy(stmt),
             Stmt::While(it) => {
                 let turn = unpaid(old, &it.test) + unpaid(old, &it.body);
                 self.copy_while(it, |_| {}, |this, _| this.pay(tank, turn));

@@ -181,7 +181,7 @@ impl<'a> Splitter<'a> {
                     this.bind(&it.test.params, carried);
                     this.yielding(&it.test, &it.test.yields)[0]
                 };
-                return self.while_loop(it.span, &inits, test, |this, _| this.yielding(&it.body, &it.results));
+                return self.while_loop(it.kind, &inits, test, |this, _| this.yielding(&it.body, &it.results));
             }
             Stmt::Parallel(it) => {
                 let (count, cost) = (self.scalar(it.count), self.scalar(it.cost));

@@ -5,7 +5,7 @@ use smallvec::smallvec;
 use super::array::{Array, Source, Storage, View};
 use super::{Lowerer, Val, usage};
 use crate::check::tree::{self, Exit, Header, Lambda, Local, Loop, Stmt, StmtKind};
-use crate::ir::{Binary, Build, Compare, LoopKind, Origin, Scalar, Value, Values};
+use crate::ir::{Binary, Build, Compare, LoopKind, Origin, Scalar, Value, Values, WhileKind};
 use crate::stack::deeper;
 
 /// A `for` statement of a constant length is unrolled up to this length, or four times it if its body is tiny.
@@ -59,7 +59,7 @@ impl<'a> Lowerer<'a> {
                     self.branch(self.scalar(*condition), joined, |this, taken| this.blocks(vec![side(taken)], joined));
                     self.settle(joined);
                 }
-                StmtKind::Loop(it) => self.repeat(it),
+                StmtKind::Loop(it) => self.repeat(it, stmt.span.file.is_prelude()),
                 StmtKind::Leave(exit, moves) => {
                     self.block(moves.get().map_or(&[], Vec::as_slice));
                     let flags = match exit {
@@ -176,8 +176,8 @@ impl<'a> Lowerer<'a> {
         Val::Array(Array::new(dtype, shape.into(), Source::Memory(view)))
     }
 
-    fn repeat(&mut self, it: &'a Loop) {
-        let span = self.span;
+    fn repeat(&mut self, it: &'a Loop, in_prelude: bool) {
+        let kind = WhileKind { span: self.span, is_brief: in_prelude && matches!(it.header, Header::While { .. }) };
         self.declare(&it.carried);
         self.declare(&it.joined);
         self.block(&it.entry);
@@ -188,7 +188,7 @@ impl<'a> Lowerer<'a> {
                 let mut inits = self.state();
                 inits.push(self.b.int(0));
                 let test = |this: &mut Self, state: &[Value]| this.goes_on(header, stops, state);
-                let results = self.while_loop(span, &inits, test, |this, state| {
+                let results = self.while_loop(kind, &inits, test, |this, state| {
                     let counter = state[state.len() - 1];
                     if let Header::Count { index, .. } = header {
                         this.frame.locals.insert(*index, Val::scalar(counter));

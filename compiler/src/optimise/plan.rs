@@ -70,7 +70,7 @@ impl<'a> Rewrite<'a> for Planner<'a, '_> {
         match stmt {
             Stmt::For(it) if is_free(stmt) => return self.free_loop(it),
             Stmt::For(it) => self.record_ordered(it.kind.span, Some(it.kind.origin), &it.body, !it.inits.is_empty()),
-            Stmt::While(it) => self.record_ordered(it.span, None, &it.body, true),
+            Stmt::While(it) => self.record_ordered(it.kind.span, None, &it.body, true),
             _ => {}
         }
         self.copy(stmt);

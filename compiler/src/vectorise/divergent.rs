@@ -2,7 +2,6 @@
 
 use super::widen::{Form, Widener};
 use crate::ir::*;
-use crate::source::Span;
 
 /// A side of a branch that costs no more than this runs without asking whether any lane needs it.
 const UNGUARDED_COST: u32 = 12;
@@ -40,7 +39,8 @@ impl<'a> Widener<'_, 'a> {
 
     pub(super) fn divergent_for(&mut self, it: &'a For) -> Values {
         let inits = [&[it.start], &it.inits[..]].concat();
-        let parts = Divergent { span: it.kind.span, inits: &inits, params: &it.body.params, results: &it.results };
+        let parts =
+            Divergent { kind: it.kind.span.into(), inits: &inits, params: &it.body.params, results: &it.results };
         let test = |this: &mut Self| {
             let (index, end) = (this.vector(it.index()), this.vector(it.end));
             (this.r.b.bool(true), this.r.b.compare(Compare::Lt, index, end))
@@ -56,7 +56,7 @@ impl<'a> Widener<'_, 'a> {
 
     pub(super) fn divergent_while(&mut self, it: &'a While) -> Values {
         let function = self.r.old;
-        let parts = Divergent { span: it.span, inits: &it.inits, params: &it.test.params, results: &it.results };
+        let parts = Divergent { kind: it.kind, inits: &it.inits, params: &it.test.params, results: &it.results };
         let test = |this: &mut Self| {
             this.statements(&it.test);
             let (mut uniform, mut varying) = (this.r.b.bool(true), this.r.b.constant(Scalar::Bool.by(this.lanes), 1));
@@ -107,7 +107,7 @@ impl<'a> Widener<'_, 'a> {
             let any = this.r.b.any(going_on);
             this.r.b.and(uniform, any)
         };
-        let mut results = self.while_loop(parts.span, &inits, test, |this, state| {
+        let mut results = self.while_loop(parts.kind, &inits, test, |this, state| {
             let active = active.get().expect("the test comes first");
             let mut next = this.under(active, body);
             for &n in &wanted {
@@ -139,7 +139,7 @@ impl<'a> Widener<'_, 'a> {
 
 /// What `for` and `while` loops have in common. The results are those of the last parameters.
 struct Divergent<'p> {
-    span: Span,
+    kind: WhileKind,
     inits: &'p [Value],
     params: &'p [Value],
     results: &'p [Value],

@@ -206,7 +206,7 @@ impl<'w, 'a> Widener<'w, 'a> {
                     this.statements(&it.test);
                     this.uniform(it.test.yields[0])
                 };
-                self.while_loop(it.span, &inits, test, |this, _| {
+                self.while_loop(it.kind, &inits, test, |this, _| {
                     this.statements(&it.body);
                     this.merged(&it.body.yields, &it.test.params)
                 })

@@ -84,7 +84,7 @@ export class Files {
  */
 async function readHeader(name, source) {
     const reader = await Reader.open(name, source);
-    if (reader.size < 9) throw reader.error(`truncated: it has only ${reader.size} bytes`);
+    if (reader.size === 0) throw reader.error("the file is empty");
     const prefix = await reader.read(0, Math.min(reader.size, 12), "the signature");
     const signature = String.fromCharCode(...prefix);
     if (signature.startsWith(NPY_MAGIC)) return { reader, contents: await readNpyHeader(reader, prefix) };

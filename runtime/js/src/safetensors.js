@@ -29,8 +29,28 @@ export async function readSafetensorsHeader(reader, prefix) {
     } catch (cause) {
         throw causedBy("Io", `${reader.name}: the header is damaged`, cause);
     }
+    const shared = sharedNames(text);
+    /** @param {string} name @param {Record<string, unknown>} tensor */
+    const layout = (name, tensor) => {
+        if (shared.has(name)) throw reader.error(`several tensors are named \`${name}\``);
+        return tensorLayout(reader, name, tensor ?? {}, 8 + length);
+    };
     const tensors = Object.entries(header).filter(([name]) => name !== "__metadata__");
-    return new Map(tensors.map(([name, tensor]) => [name, () => tensorLayout(reader, name, tensor ?? {}, 8 + length)]));
+    return new Map(tensors.map(([name, tensor]) => [name, () => layout(name, tensor)]));
+}
+
+/**
+ * The keys that a JSON object of objects has more than once, of which `JSON.parse` keeps the last.
+ * @param {string} json
+ */
+function sharedNames(json) {
+    const [seen, shared] = [new Set(), new Set()];
+    let depth = 0;
+    for (const [token] of json.matchAll(/"[^"\\]*(?:\\.[^"\\]*)*"|[{}]/g)) {
+        if (token === "{" || token === "}") depth += token === "{" ? 1 : -1;
+        else if (depth === 1) (seen.has(JSON.parse(token)) ? shared : seen).add(JSON.parse(token));
+    }
+    return shared;
 }
 
 /**

@@ -145,7 +145,9 @@ test("damaged and unsupported files", async () => {
         [tensor({ shape: [-1] }), /its "shape" is not a list of sizes/],
         [tensor({ data_offsets: [0, 8] }), /1 \* float32 takes 4 bytes, but its "data_offsets" are \[0, 8\]/],
         [tensor({}), /truncated: the array/],
+        [safetensors('{"a": {"dtype": "U8"}, "\\u0061": {"dtype": "U8"}}'), /several tensors are named `a`/],
         [new TextEncoder().encode("<!doctype html>"), /not a .npy or safetensors file/],
+        [new TextEncoder().encode("1,2\n"), /not a .npy or safetensors file/],
     ]) {
         await assert.rejects(holding(bytes).load("x"), { kind: "Io", message });
     }

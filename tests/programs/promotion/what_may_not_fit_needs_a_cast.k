@@ -11,3 +11,6 @@ kernel carried(x: N * int32) -> uint8:
     for v in x:
         y = y + 1
     return y  # error: cast it
+
+kernel widened(x: ... * int32) -> ... * int32:
+    return int64(x)  # error: this is int64

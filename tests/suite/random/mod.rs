@@ -25,7 +25,8 @@ const FAMILIES: [(&str, bool); 2] = [("scalars", false), ("arrays", true)];
 
 pub fn trials() -> impl Iterator<Item = Trial> {
     // GPUs round in their own ways, and a branch can make anything of that, so they get no floats.
-    let exact = |seed, arrays, check: fn(&Path, &str) -> _| move || test(Generator::new(seed, arrays, &DTYPES[..9]), &check);
+    let exact =
+        |seed, arrays, check: fn(&Path, &str) -> _| move || test(Generator::new(seed, arrays, &DTYPES[..9]), &check);
     let on_cpus = cases(45).map(|(name, seed, arrays)| {
         Trial::test(name, move || Ok(test(Generator::new(seed, arrays, &DTYPES), &isolate::check)?))
     });
@@ -140,7 +141,20 @@ impl Generator {
         let palette = (0..rng.usize(1..=4)).map(|_| dtypes[rng.usize(1..dtypes.len())]).collect();
         let (risky, scope, text) = (rng.u8(..5) == 0, Scope::default(), String::new());
         let size = rng.usize(1..=3);
-        Generator { rng, arrays, dtypes, rounds_as_numpy: false, palette, risky, size, helpers: vec![], scope, names: 0, deepest: 0, text }
+        Generator {
+            rng,
+            arrays,
+            dtypes,
+            rounds_as_numpy: false,
+            palette,
+            risky,
+            size,
+            helpers: vec![],
+            scope,
+            names: 0,
+            deepest: 0,
+            text,
+        }
     }
 
     fn program(mut self) -> String {
@@ -213,7 +227,11 @@ impl Generator {
 
     /// Now and then, a float32 is stored as a half.
     fn datashape(&mut self, ty: &Type) -> String {
-        let dtype = if ty.dtype == Float32 && !self.rounds_as_numpy && self.chance(6) { self.pick(&[Float16, BFloat16]) } else { ty.dtype };
+        let dtype = if ty.dtype == Float32 && !self.rounds_as_numpy && self.chance(6) {
+            self.pick(&[Float16, BFloat16])
+        } else {
+            ty.dtype
+        };
         ty.shape.iter().map(|size| format!("{size} * ")).collect::<String>() + dtype.name()
     }
 

@@ -90,7 +90,7 @@ pub(crate) trait Build: Sized {
 
     fn while_loop(
         &mut self,
-        span: Span,
+        kind: impl Into<WhileKind>,
         inits: &[Value],
         test: impl FnOnce(&mut Self, &[Value]) -> Value,
         body: impl FnOnce(&mut Self, &[Value]) -> Values,
@@ -104,7 +104,7 @@ pub(crate) trait Build: Sized {
         let b = self.b();
         let (body, test) = (b.close(yields), b.close(smallvec![condition]));
         let results = b.results_like(inits, b.depth());
-        b.push(Stmt::While(While { inits: inits.into(), test, body, results: results.clone(), span }));
+        b.push(Stmt::While(While { inits: inits.into(), test, body, results: results.clone(), kind: kind.into() }));
         results
     }
 
