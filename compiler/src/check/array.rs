@@ -6,7 +6,6 @@ use kernelrt::DType;
 use kernelrt::spec::{FaultKind, MAX_RANK};
 
 use super::constant::Const;
-use super::list::Items;
 use super::mixed::{Mixed, Operation};
 use super::number::{Category, Number};
 use super::range::Range;
@@ -50,16 +49,9 @@ impl<'a> Checker<'a> {
     pub(super) fn view(&mut self, array: &Operand, indices: Vec<Index>) -> Operand {
         let rank = indices.iter().filter(|index| index.keeps_axis()).count();
         let view = self.emit(array.number, rank, Expr::Subscript(array.local, indices));
-        // A row of NumPy's numbers may as well have been an array.
-        let is_list = |items: &Items| rank == array.rank || array.number.weak || *items != Items::Alike;
         let origins = if rank > 0 { array.origins.clone() } else { BTreeSet::new() };
-        Operand {
-            local: view.local,
-            rank,
-            origins,
-            list: array.list.filter(|items| rank > 0 && is_list(items)),
-            ..*array
-        }
+        let list = array.list.and_then(|list| list.below(array.rank.saturating_sub(rank)));
+        Operand { local: view.local, rank, origins, list, ..*array }
     }
 
     /// The element or view at leading indices that are known to be in bounds.
@@ -145,7 +137,7 @@ impl<'a> Checker<'a> {
                         let element =
                             |term: &Term| term.array().map_or(term.clone(), |it| this.fresh(it.number, 0).into());
                         let elements: Vec<Term> = terms.iter().map(element).collect();
-                        this.each_case(&elements, scalar).map(|result| result.mixed().is_some())
+                        this.each_scalar_case(&elements, scalar).map(|result| result.mixed().is_some())
                     })?);
         if splits {
             return self.each_case(terms, &mut |this, terms| this.on_elements(terms, scalar));
@@ -156,7 +148,7 @@ impl<'a> Checker<'a> {
             let element =
                 |term: &Term| term.array().map_or_else(|| term.clone(), |array| this.element(array, at).into());
             let elements: Vec<Term> = terms.iter().map(element).collect();
-            this.each_case(&elements, scalar)
+            this.each_scalar_case(&elements, scalar)
         })
     }
 

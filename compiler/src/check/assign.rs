@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::flow::Binding;
+use super::list::List;
 use super::scan::root;
 use super::term::{Operand, Origin, Term};
 use super::tree::{self, Index, StmtKind};
@@ -15,8 +16,8 @@ struct Place<'a> {
     name: &'a str,
     array: Operand,
     indices: Vec<Index>,
-    /// It is the place of a row in a list, so a store leaves the row that was there as it is.
-    replaces_row: bool,
+    /// It is a place in a list, so a store leaves the row that was there as it is.
+    rebinds: bool,
 }
 
 impl<'a> Checker<'a> {
@@ -137,13 +138,7 @@ impl<'a> Checker<'a> {
                 format!("`{name}` may be a list, or an array that was not made here, and this would change it");
             return self.refuse(message, format!("write `{name} = {name} + ...`, or start from a `copy`"));
         }
-        for (_, binding) in self.body.names.iter_mut().filter(|(other, _)| **other != name) {
-            if let Binding::Bound { term, stale } = binding
-                && !term.origins().is_disjoint(&old.origins)
-            {
-                *stale = Some(self.span);
-            }
-        }
+        self.outdate(name, &old.origins);
         Ok(self.convert_to_store(new, old.number, &format!("`{name}` holds"))?.into())
     }
 
@@ -163,7 +158,7 @@ impl<'a> Checker<'a> {
                     .refuse(format!("`{name}` has no dimensions to index"), format!("write `{name}[...] = value`"));
             }
             let first = self.operand(&Term::int(0))?;
-            return Ok(Place { name, array: cell, indices: vec![Index::Trusted(first.local)], replaces_row: false });
+            return Ok(Place { name, array: cell, indices: vec![Index::Trusted(first.local)], rebinds: false });
         }
         let term = self.value(whole).and_then(|term| self.without_numbers(term))?;
         let Some(array) = term.array().cloned() else {
@@ -179,11 +174,12 @@ impl<'a> Checker<'a> {
             let help = "an array of indices gives a copy, as does a slice of a list; write one element at a time";
             return self.refuse("this would write to a copy", help);
         }
+        let indices = self.plain_indices(&array, subscript)?;
+        let rebinds =
+            array.list.is_some() && !updates && matches!(subscript, [only] if !matches!(only.kind, ExprKind::Ellipsis));
         if array.origins.contains(&Origin::Row) {
-            let indices = self.plain_indices(&array, subscript)?;
-            let is_list = matches!(whole.kind, ExprKind::Name(_)) && array.rank > 1 && array.list.is_some();
-            if is_list && subscript.len() == 1 && !indices[0].keeps_axis() && !updates {
-                return Ok(Place { name, array, indices, replaces_row: true });
+            if rebinds && array.rank > 1 && matches!(whole.kind, ExprKind::Name(_)) {
+                return Ok(Place { name, array, indices, rebinds });
             }
             return self.refuse(
                 format!("`{name}` is a list with a row that has another name or place, which this would change too"),
@@ -203,12 +199,12 @@ impl<'a> Checker<'a> {
             };
             return self.refuse(format!("`{name}` is read-only, because it is {what} or a view of one"), help);
         }
-        let indices = self.plain_indices(&array, subscript)?;
-        Ok(Place { name, array, indices, replaces_row: false })
+        Ok(Place { name, array, indices, rebinds })
     }
 
     fn store(&mut self, place: &Place<'a>, value: &Term, source: Option<&'a Expr>) -> Checked<()> {
-        let Place { name, array, indices, replaces_row } = place;
+        let Place { name, array, indices, rebinds } = place;
+        let replaces_row = *rebinds && array.origins.contains(&Origin::Row);
         let rank = indices.iter().filter(|index| index.keeps_axis()).count();
         let value = &if rank == 0 { value.clone() } else { self.as_one_array(value)? };
         if value.rank() > rank {
@@ -216,8 +212,16 @@ impl<'a> Checker<'a> {
             return Err(self.error(format!("{value} cannot be stored in {room}")).into());
         }
         let (list, mut origins) = (self.items_after(array, value), array.origins.clone());
-        if list.is_some() && value.rank() > 0 && !indices[0].keeps_axis() {
-            self.hold_row(&mut origins, value.origins());
+        if *rebinds && rank > 0 && (value.rank() > 0 || !indices[0].keeps_axis()) {
+            let part = self.view(array, indices.clone());
+            self.keep_length(&part, value)?;
+            self.hold_row(&mut origins, if array.rank > 1 { value.origins() } else { BTreeSet::new() });
+        }
+        if list.is_some() && array.number.is_python_integer() && value.forms().iter().any(|it| it.number.is_inexact()) {
+            return self.refuse(
+                format!("this is {value}, but `{name}` holds integers"),
+                "start the list with floats, like `0.0`",
+            );
         }
         let value = self.convert_to_store(value, array.number, &format!("`{name}` holds"))?;
         let inputs = array.origins.iter().filter_map(|origin| match *origin {
@@ -225,29 +229,33 @@ impl<'a> Checker<'a> {
             _ => None,
         });
         let written: BTreeSet<Origin> =
-            if *replaces_row { [Origin::Row].into() } else { array.origins.iter().copied().chain(inputs).collect() };
-        let mentioned = source.map(scan::mentions);
-        let mut may_overlap = false;
-        for (other, binding) in &mut self.body.names {
-            let Binding::Bound { term, stale } = binding else { continue };
-            if term.origins().is_disjoint(&written) {
-                continue;
-            }
-            may_overlap |= mentioned.as_ref().is_none_or(|names| names.contains(other));
-            if other != name {
-                *stale = Some(self.span);
-                continue;
-            }
+            if replaces_row { [Origin::Row].into() } else { array.origins.iter().copied().chain(inputs).collect() };
+        let viewers = self.outdate(name, &written);
+        let may_overlap = source.is_none_or(|source| scan::mentions(source).iter().any(|it| viewers.contains(it)));
+        if let Some(Binding::Bound { term, .. }) = self.body.names.get_mut(name) {
             *term = term.map(&mut |own| {
                 self.locals[own.local.0 as usize].written = true;
-                let mut own =
-                    Operand { list: own.list.map(|items| list.map_or(items, |new| new.union(items))), ..own.clone() };
+                let items = |own: List| List { items: list.map_or(own.items, |new| new.union(own.items)), ..own };
+                let mut own = Operand { list: own.list.map(items), ..own.clone() };
                 own.origins.extend(origins.iter().filter(|_| own.rank > 0 && origins.contains(&Origin::Row)));
                 own
             });
         }
         self.push(StmtKind::Store { array: array.local, indices: indices.clone(), value: value.local, may_overlap });
         Ok(())
+    }
+
+    /// Notes that arrays are written through one name, so that no other can be used. It gives all the names for them.
+    fn outdate(&mut self, writer: &str, written: &BTreeSet<Origin>) -> BTreeSet<&'a str> {
+        let views = |binding: &Binding| binding.term().is_some_and(|term| term.views(written));
+        let viewers: BTreeSet<&str> =
+            self.body.names.iter().filter(|(_, it)| views(it)).map(|(name, _)| *name).collect();
+        for other in viewers.iter().filter(|other| **other != writer) {
+            if let Some(Binding::Bound { stale, .. }) = self.body.names.get_mut(other) {
+                *stale = Some(self.span);
+            }
+        }
+        viewers
     }
 
     /// A name that a `for` goes through and also rebinds is carried as memory. The loop must read that same memory.

@@ -81,6 +81,8 @@ pub(super) fn hint(name: &str) -> Option<&'static str> {
         }
         "argsort" => "sort indices in a loop of your own; `sort`, `argmin` and `argmax` are built in",
         "logaddexp" => "write `max(a, b) + log1p(exp(-abs(a - b)))`",
+        "gcd" | "lcm" => "write Euclid's loop in a helper: `while b: a, b = b, a % b`",
+        "isclose" => "write `abs(a - b) <= tolerance * max(abs(a), abs(b))`",
         "frexp" => "take a float apart with `bitcast`",
         "ldexp" => "write `x * exp2(n)`",
         "modf" => "write `x - trunc(x), trunc(x)`",

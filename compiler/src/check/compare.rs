@@ -3,7 +3,6 @@
 use kernelrt::{DType, Kind};
 
 use super::constant::Const;
-use super::mixed::Mixed;
 use super::number::{Category, Floats, Number};
 use super::term::{Operand, Term};
 use super::{Checked, Checker};
@@ -16,8 +15,7 @@ impl Checker<'_> {
             return Ok(Const::Bool((a == b) == (op == CompareOp::Equal)).into());
         }
         let terms = [a.clone(), b.clone()];
-        let values =
-            [a, b].map(|term| term.mixed().and_then(Mixed::shared).map_or(term.clone(), |slot| slot.clone().into()));
+        let values = [a, b].map(Term::by_value);
         let is_integer = |term: &Term| term.rank() == 0 && term.number().is_some_and(|number| !number.is_inexact());
         if values == terms || !values.iter().all(is_integer) {
             return self.ufunc(&terms, |this, args| this.scalar_compare(op, &args[0], &args[1]));
@@ -43,7 +41,8 @@ impl Checker<'_> {
         // A constant outside the other's range compares with all of it as it does with zero.
         let is_outside = |constant: &Const| number.category() == Category::Integer && !constant.fits(number);
         let known = match (a, b) {
-            (Term::Const(a), Term::Const(b)) => return Ok(Const::Bool(a.compare(op, b)).into()),
+            (Term::Const(a), Term::Const(b)) if result.python => return Ok(Const::Bool(a.compare(op, b)).into()),
+            (Term::Const(a), Term::Const(b)) => Some(a.compare(op, b)),
             (Term::Const(a), _) if is_outside(a) => Some(a.compare(op, &Const::int(0))),
             (_, Term::Const(b)) if is_outside(b) => Some(Const::int(0).compare(op, b)),
             _ => None,

@@ -6,6 +6,7 @@ use num_traits::ToPrimitive;
 
 use super::constant::Const;
 use super::form::Form;
+use super::list::{Items, List};
 use super::number::{Category, Number};
 use super::range::Range;
 use super::term::{Operand, Origin, Term, Wrap};
@@ -45,7 +46,7 @@ impl Checker<'_> {
     /// A cast that the program spells out.
     pub(super) fn cast(&mut self, term: &Term, to: Number) -> Checked<Term> {
         match term {
-            Term::Mixed(mixed) if mixed.shared().is_some_and(|slot| slot.range.fits(to.dtype) || to.is_inexact()) => {
+            Term::Mixed(mixed) if mixed.converts_by_value(to) => {
                 Ok(Operand { wrap: Wrap::Chosen, ..self.convert(term, to)? }.into())
             }
             // NumPy gives the array itself.
@@ -84,6 +85,14 @@ impl Checker<'_> {
 
     /// Converts a result or a stored element, where that needs no cast. `place` is followed by the dtype in the error.
     pub(super) fn convert_to_store(&mut self, term: &Term, to: Number, place: &str) -> Checked<Operand> {
+        // A list of Python's integers and one dtype is stored item by item.
+        if let Some(list) = term.array()
+            && let Some(List { items: Items::PythonOr(dtype), .. }) = list.list
+            && list.number.dtype == DType::Int64
+            && dtype.casts_safely_to(to.dtype)
+        {
+            return self.convert(&Operand { number: Number::INT, ..list.clone() }.into(), to);
+        }
         let is_provable =
             to.category() == Category::Integer && !matches!(term, Term::Value(Operand { wrap: Wrap::Cast, .. }));
         let fits = |form: &Form| is_provable && !form.number.is_inexact() && form.range.fits(to.dtype);
@@ -103,7 +112,7 @@ impl Checker<'_> {
             false => it.clone(),
         };
         match term {
-            Term::Mixed(mixed) if mixed.shared().is_none_or(|slot| !slot.range.fits(to.dtype) && !to.is_inexact()) => {
+            Term::Mixed(mixed) if !mixed.converts_by_value(to) => {
                 let mut store = |this: &mut Self, case: &[Term]| Ok(this.convert_to_store(&case[0], to, place)?.into());
                 self.each_case(std::slice::from_ref(term), &mut store).and_then(|stored| self.convert(&stored, to))
             }

@@ -129,7 +129,9 @@ impl<'a> Checker<'a> {
         if let ExprKind::Name(module) = &value.kind
             && python::MODULES.contains(&module.as_str())
         {
-            return python::lookup(module, name).ok_or_else(|| self.unknown(name));
+            let error = self.error(format!("kernels do not have `math.{name}`"));
+            return Ok(python::lookup(module, name)
+                .ok_or_else(|| error.help(builtin::hint(name).unwrap_or("write it as a helper")))?);
         }
         if let ExprKind::Name(module) = &value.kind
             && ["np", "numpy", "math", "cmath"].contains(&module.as_str())
@@ -177,7 +179,9 @@ impl<'a> Checker<'a> {
                 let error = self.error(format!("{term} has no attribute `{name}`"));
                 Err(match (builtin::lookup(name, false), builtin::hint(name)) {
                     (Some(Term::Builtin("sort")), _) => error.help("write `x[...] = sort(x)`"),
-                    (Some(Term::Builtin(_)), _) => error.help(format!("call the function: `{name}(x)`")),
+                    (Some(Term::Builtin(_)), _) => error.help(format!(
+                        "call the function, with any `axis=`: `{name}(x)`, which in Python is `np.{name}(x)`"
+                    )),
                     (_, Some(hint)) => error.help(hint),
                     _ => error.suggest(name, ["dtype", "real", "imag", "shape", "T"]),
                 }

@@ -4,13 +4,17 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use imbl::OrdMap;
+use imbl::ordmap::DiffItem;
+
 use super::join::Joining;
 use super::term::{Operand, Origin, Term};
 use super::tree::{Block, Exit, Local, StmtKind};
 use super::{Checked, Checker, Failure};
 use crate::source::Span;
 
-pub(super) type Names<'a> = BTreeMap<&'a str, Binding>;
+/// Each path has its own. They share what they have not changed, so a branch costs no more for the names around it.
+pub(super) type Names<'a> = OrdMap<&'a str, Binding>;
 
 /// The name under which a result travels to where paths meet. No program can spell it.
 pub(super) const RESULT: &str = "<result>";
@@ -74,8 +78,10 @@ impl Meeting<'_> {
 
     /// Notes the arithmetic that may have wrapped by the end of an iteration, which `is_like` does not look at.
     pub fn take_wraps(&mut self, next: &Self) {
-        for (name, binding) in &mut self.names {
-            if let (Binding::Bound { term, .. }, Some(later)) = (binding, next.names[name].term()) {
+        for name in &self.joined {
+            if let (Some(Binding::Bound { term, .. }), Some(later)) =
+                (self.names.get_mut(name), next.names[name].term())
+            {
                 let mut wraps = later.operands().into_iter().map(|operand| operand.wrap);
                 *term = term.map(&mut |own| Operand { wrap: wraps.next().unwrap_or(own.wrap), ..own.clone() });
             }
@@ -84,19 +90,29 @@ impl Meeting<'_> {
 
     /// Whether a loop checked for one of these needs no second look for the other.
     pub fn is_like(&self, other: &Self) -> bool {
+        let changed = Vec::from_iter(changes(&self.names, &other.names));
         let summary = |meeting: &Self| {
-            let terms: Vec<&Term> = meeting.names.values().filter_map(Binding::term).collect();
+            let own = Vec::from_iter(changed.iter().filter_map(|name| meeting.names.get(name)));
+            // An array that changes may come to share memory with any other.
+            let has_arrays = own.iter().filter_map(|binding| binding.term()).any(|term| !term.origins().is_empty());
+            let terms = Vec::from_iter(meeting.names.values().take_while(|_| has_arrays).filter_map(Binding::term));
             let arrays: Vec<&Operand> = terms.iter().flat_map(|t| t.operands()).filter(|o| o.rank > 0).collect();
             let mut shared = BTreeSet::new();
             for (n, array) in arrays.iter().enumerate() {
                 shared.extend((0..n).filter(|&k| !arrays[k].origins.is_disjoint(&array.origins)).map(|k| (k, n)));
             }
             let outside = |array: &&Operand| array.origins.iter().copied().filter(|origin| !origin.is_made()).collect();
-            let types = meeting.names.values().map(|b| (b.term().map(Term::erased), b.stale().is_some()));
+            let types = own.iter().map(|b| (b.term().map(Term::erased), b.stale().is_some()));
             (types.collect::<Vec<_>>(), shared, arrays.iter().map(outside).collect::<Vec<Vec<_>>>())
         };
         summary(self) == summary(other)
     }
+}
+
+/// The names that mean something else in one than in the other.
+pub(super) fn changes<'n, 'a>(a: &'n Names<'a>, b: &'n Names<'a>) -> impl Iterator<Item = &'a str> + 'n {
+    a.diff(b)
+        .map(|(DiffItem::Add(name, _) | DiffItem::Update { old: (name, _), .. } | DiffItem::Remove(name, _))| *name)
 }
 
 impl Origin {
@@ -116,9 +132,11 @@ impl<'a> Checker<'a> {
 
     /// Joins the names that differ between paths. Those that are `changing` are joined in that way even if they do not.
     pub(super) fn meet(&mut self, paths: &[&Names<'a>], changing: &BTreeSet<&'a str>, joining: Joining) -> Meeting<'a> {
-        let mut meeting = Meeting { names: Names::new(), joined: Vec::new() };
+        let mut meeting = Meeting { names: paths[0].clone(), joined: Vec::new() };
         let mut differing = Vec::new();
-        for (&name, first) in paths[0] {
+        let changed = paths.windows(2).flat_map(|pair| changes(pair[0], pair[1]));
+        for name in BTreeSet::from_iter(changed.chain(changing.iter().copied())) {
+            let Some(first) = meeting.names.remove(name) else { continue };
             let bindings: Vec<&Binding> =
                 paths.iter().map(|path| path.get(name).unwrap_or(&Binding::Unassigned)).collect();
             let stale = bindings.iter().find_map(|binding| binding.stale());
@@ -130,12 +148,13 @@ impl<'a> Checker<'a> {
                 }
                 Some(terms) => Binding::Bound { term: terms[0].clone(), stale },
                 None if bindings.contains(&&Binding::Failed) => Binding::Failed,
-                None => bindings.into_iter().find(|binding| binding.term().is_none()).unwrap_or(first).clone(),
+                None => bindings.into_iter().find(|binding| binding.term().is_none()).unwrap_or(&first).clone(),
             };
             meeting.names.insert(name, binding);
         }
         // Arrays that swap names share memory on no single path, so each path's origins are told apart.
-        let named = meeting.names.values().filter_map(Binding::term).flat_map(Term::origins);
+        let has_arrays = differing.iter().flat_map(|it| &it.1).any(|term| !term.origins().is_empty());
+        let named = meeting.names.values().take_while(|_| has_arrays).filter_map(Binding::term).flat_map(Term::origins);
         let shared: BTreeSet<Origin> = named.chain(self.body.iterated.concat()).collect();
         let mut arrived = BTreeMap::new();
         for (name, terms, stale) in differing {
@@ -199,9 +218,9 @@ impl<'a> Checker<'a> {
         let mut keep = |_: &mut Self, _, origin| origin;
         let result = self.join(RESULT, &[&a, &b], Joining::Values, &mut keep);
         let result = result.map_err(|reason| self.error(format!("this is {reason}")))?;
-        let meeting = Meeting { names: [(RESULT, Binding::new(result.clone()))].into(), joined: vec![RESULT] };
-        then.extend(self.moves(&[(RESULT, Binding::new(a))].into(), &meeting));
-        otherwise.extend(self.moves(&[(RESULT, Binding::new(b))].into(), &meeting));
+        let meeting = Meeting { names: Names::unit(RESULT, Binding::new(result.clone())), joined: vec![RESULT] };
+        then.extend(self.moves(&Names::unit(RESULT, Binding::new(a)), &meeting));
+        otherwise.extend(self.moves(&Names::unit(RESULT, Binding::new(b)), &meeting));
         self.push(StmtKind::If { condition, then, otherwise, joined: result.locals() });
         Ok(result)
     }

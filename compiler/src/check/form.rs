@@ -2,7 +2,8 @@
 
 use kernelrt::DType;
 
-use super::list::Items;
+use super::constant::Const;
+use super::list::List;
 use super::number::{Category, Number};
 use super::range::Range;
 use super::term::Term;
@@ -15,7 +16,9 @@ pub(super) struct Form {
     pub range: Range,
     /// For an integer that may be too large, how many low bits it has.
     pub bits: Option<u32>,
-    pub list: Option<Items>,
+    /// The bits of a Python float that is one constant, which float32 does not hold.
+    pub extreme: Option<u64>,
+    pub list: Option<List>,
 }
 
 impl Term {
@@ -28,20 +31,26 @@ impl Term {
             Term::Const(constant) => (None, (!constant.fits(constant.number())).then_some(64)),
             _ => return vec![],
         };
-        self.number()
-            .map(|number| Form { number, rank: self.rank(), range: self.range(), bits, list })
-            .into_iter()
-            .collect()
+        let extreme = match *self {
+            Term::Const(Const::Float { bits, .. }) if !fits_single(f64::from_bits(bits)) => Some(bits),
+            _ => None,
+        };
+        let form = |number| Form { number, rank: self.rank(), range: self.range(), bits, extreme, list };
+        self.number().map(form).into_iter().collect()
     }
 }
 
+pub(super) fn fits_single(value: f64) -> bool {
+    !value.is_finite() || value == 0.0 || (value as f32).is_normal()
+}
+
 impl Form {
-    /// Whether the two differ in no way that an operation could tell.
+    /// Whether an operation could tell the two apart only by rounding.
     pub fn is_like(&self, other: &Form) -> bool {
         let (a, b) = (self.number, other.number);
         self.rank == other.rank
             && match (a.is_inexact(), b.is_inexact()) {
-                (true, true) => true,
+                (true, true) => a.category() == b.category() && (self.rank > 0 || a.python == b.python),
                 (false, false) if self.rank > 0 || !(a.python || b.python) => a.dtype == b.dtype,
                 (false, false) => {
                     a == b || (a.is_python_integer() && b.is_python_integer() && self.shares_a_holder(other))
@@ -62,15 +71,17 @@ impl Form {
         };
         let bits = self.bits.into_iter().chain(other.bits).min();
         let list = self.list.zip(other.list).map(|(a, b)| a.union(b));
-        Form { number, rank: self.rank, range: self.range.union(other.range), bits, list }
+        let extreme = self.extreme.filter(|_| self.extreme == other.extreme);
+        Form { number, rank: self.rank, range: self.range.union(other.range), bits, extreme, list }
     }
 
-    /// Whether a float of this form can stand for an integer, which loses nothing by it.
-    fn absorbs(&self, integer: &Form) -> bool {
-        self.number.is_inexact()
-            && self.rank == integer.rank
-            && integer.bits.is_none()
-            && integer.range.is_exact_in(self.number.promote(integer.number).dtype)
+    /// Whether a float of this type can hold the number for it.
+    pub fn is_held_by(&self, float: Number) -> bool {
+        match self.number.is_inexact() {
+            _ if self.rank > 0 => false,
+            true => self.extreme.is_none() || float.part().dtype == DType::Float64,
+            false => self.number.weak && self.bits.is_none() && self.range.is_exact_in(float.dtype),
+        }
     }
 
     /// At the head of a loop, where it was `earlier` on the last look. Only Python's integers are worth more looks.
@@ -105,8 +116,6 @@ pub(super) fn merge(forms: impl IntoIterator<Item = Form>, earlier: Option<&[For
     if let Some(earlier) = earlier {
         merged.iter_mut().for_each(|form| *form = form.widened(earlier.iter().find(|old| old.is_like(form))));
     }
-    merged.sort_by_key(|form| !form.number.is_inexact());
-    merged = gather(merged, Form::absorbs);
     merged.sort_by_key(|form| (form.rank, !form.number.python, form.number.dtype as usize));
     merged
 }
@@ -116,8 +125,13 @@ pub(super) fn home(merged: &[Form], form: &Form) -> usize {
     let find = |test: &dyn Fn(&Form) -> bool| merged.iter().position(|known| known.rank == form.rank && test(known));
     find(&|known| known.number == form.number)
         .or_else(|| find(&|known| known.is_like(form)))
-        .or_else(|| find(&|known| known.number.is_inexact()))
         .expect("the forms were merged from it")
+}
+
+/// The float that all the floats among some numbers fit, and that Python's numbers stay beside them.
+pub(super) fn float_carrier(forms: &[Form]) -> Option<Number> {
+    let floats = forms.iter().filter(|form| form.rank == 0 && form.number.is_inexact());
+    floats.map(|form| form.number.loaded()).reduce(Number::promote)
 }
 
 /// The smallest dtype that holds each of some integers or bools.

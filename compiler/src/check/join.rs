@@ -91,19 +91,29 @@ impl<'a> Checker<'a> {
         if let [only] = forms {
             return self.slot(only);
         }
-        let is_exact = |form: &Form| form.rank == 0 && !form.number.is_inexact();
-        let exact: Vec<Form> = forms.iter().copied().filter(is_exact).collect();
         let mut mixed = Mixed { slots: vec![], cases: vec![] };
-        if let Some(dtype) = form::carrier(&exact).filter(|_| exact.len() > 1) {
-            let range = exact.iter().map(|form| form.range).reduce(|a, b| a.union(b)).expect("there are some");
-            mixed.slots.push(Operand { range, ..self.fresh(dtype, 0) }.into());
+        let mut homes = vec![None; forms.len()];
+        let mut share =
+            |this: &mut Self, carrier: &dyn Fn(&[Form]) -> Option<Number>, joins: &dyn Fn(&Form) -> bool| {
+                let members = Vec::from_iter((0..forms.len()).filter(|&n| homes[n].is_none() && joins(&forms[n])));
+                let shared = Vec::from_iter(members.iter().map(|&n| forms[n]));
+                if let Some(number) = carrier(&shared).filter(|_| shared.len() > 1) {
+                    let range = shared.iter().fold(shared[0].range, |range, form| range.union(form.range));
+                    members.into_iter().for_each(|n| homes[n] = Some(mixed.slots.len()));
+                    mixed.slots.push(Operand { range, ..this.fresh(Number { python: false, ..number }, 0) }.into());
+                }
+            };
+        if let Some(float) = form::float_carrier(forms) {
+            share(self, &|_| Some(float), &|form| form.is_held_by(float));
         }
-        let is_shared = !mixed.slots.is_empty();
-        for form in forms {
-            let slot = if is_shared && is_exact(form) { 0 } else { mixed.slots.len() };
-            if slot == mixed.slots.len() {
+        share(self, &|forms| form::carrier(forms).map(Number::from), &|form| {
+            form.rank == 0 && !form.number.is_inexact()
+        });
+        for (form, home) in forms.iter().zip(homes) {
+            let slot = home.unwrap_or_else(|| {
                 mixed.slots.push(self.slot(form));
-            }
+                mixed.slots.len() - 1
+            });
             let form = Form { number: self.floats.hold(form.number), ..*form };
             mixed.cases.push(Case { form, slot, holds: has_flags.then(|| self.fresh(DType::Bool, 0)) });
         }
@@ -111,6 +121,9 @@ impl<'a> Checker<'a> {
     }
 
     fn slot(&mut self, form: &Form) -> Term {
+        if let Some(bits) = form.extreme {
+            return Const::Float { bits, python: form.number.python }.into();
+        }
         let low = Operand { range: form.range, list: form.list, ..self.fresh(form.number, form.rank) };
         match form.bits {
             Some(bits) => Term::Big(Box::new(Big { low, is_whole: self.fresh(DType::Bool, 0).into(), bits })),
@@ -135,7 +148,7 @@ impl<'a> Checker<'a> {
             }
             (Term::Big(target), Term::Mixed(source)) => {
                 let any = self.among(source, &source.cases, &mut |this, case| {
-                    let term = this.open(source, case);
+                    let term = this.open(source, case)?;
                     Ok(Term::Big(Box::new(this.big(&term, target.low.number)?)))
                 })?;
                 self.pair(&Term::Big(target.clone()), &any, moves)
@@ -164,10 +177,11 @@ impl<'a> Checker<'a> {
             let holds = flags.try_fold(Const::Bool(false).into(), either)?;
             self.pair_flag(case, &holds, moves)?;
         }
+        let is_float = |slot: &Term| slot.rank() == 0 && slot.number().is_some_and(Number::is_inexact);
         for (n, slot) in target.slots.iter().enumerate() {
             let value = match &arrivals(&|home| target.cases[home].slot == n)[..] {
                 [] => continue,
-                [only] => self.open(source, only),
+                [only] if !(is_float(slot) && is_float(&source.slots[only.slot])) => self.open(source, only)?,
                 cases if cases.iter().all(|case| case.slot == cases[0].slot) => source.slots[cases[0].slot].clone(),
                 cases => Term::Mixed(Box::new(Mixed { slots: source.slots.clone(), cases: cases.to_vec() })),
             };

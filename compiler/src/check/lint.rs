@@ -81,8 +81,9 @@ impl<'a> Checker<'a> {
         if let (Wrap::Possible(span), Some(Form { number, .. })) =
             (term.wrap(), term.forms().iter().find(|it| !it.number.weak))
         {
+            let wider = if number.dtype.size() < 4 { "int32" } else { "int64" };
             let help =
-                format!("widen an operand first, as in `int32(a) + b`; or cast this to `{number}` to let it wrap");
+                format!("widen an operand first, as in `{wider}(a) + b`; or cast this to `{number}` to let it wrap");
             self.warn(Diagnostic::warning(span, format!("this {number} arithmetic may wrap before {then}")).help(help));
         }
     }
@@ -123,7 +124,7 @@ impl<'a> Checker<'a> {
         for (name, span) in sums.into_iter().filter(|(name, _)| !mentions.contains(name)) {
             let Some(Binding::Bound { term, stale }) = self.body.names.get(name).cloned() else { continue };
             self.body.names.insert(name, Binding::Bound { term: self.note_narrow_total(&term, span), stale });
-            if term.rank() == 0 && term.number() == Some(DType::Float32.into()) {
+            if term.forms().iter().any(|form| form.rank == 0 && form.number == DType::Float32.into()) {
                 let warning = Diagnostic::warning(span, format!("`{name}` adds up float32 values one by one"))
                     .note("its error grows with the length, and the additions cannot share a vector")
                     .help(format!("use `sum(... for ...)`, or start from `{name} = float64(0)`"));

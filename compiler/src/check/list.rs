@@ -6,13 +6,31 @@ use kernelrt::DType;
 
 use super::flow::Binding;
 use super::form::{self, Form};
-use super::mixed::{Case, Mixed};
+use super::mixed::Mixed;
 use super::number::{Category, Number};
 use super::range::Range;
 use super::term::{Operand, Origin, Term};
-use super::tree::Expr;
+use super::tree::{Expr, StmtKind};
 use super::{Checked, Checker};
 use crate::syntax::ast::BinaryOp;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct List {
+    /// How many of the array's leading axes are lists. The rest are arrays in Python too.
+    pub levels: usize,
+    pub items: Items,
+}
+
+impl List {
+    /// What is left after some indices.
+    pub fn below(self, indices: usize) -> Option<List> {
+        (self.levels > indices).then(|| List { levels: self.levels - indices, ..self })
+    }
+
+    pub fn union(self, other: List) -> List {
+        List { levels: self.levels.max(other.levels), items: self.items.union(other.items) }
+    }
+}
 
 /// The types that the items of a list have in Python.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -28,9 +46,12 @@ impl Items {
     fn of(forms: &[Form]) -> Items {
         match forms {
             [_] => Items::Alike,
+            _ if form::float_carrier(forms).is_some_and(|float| forms.iter().all(|it| it.is_held_by(float))) => {
+                Items::Alike
+            }
             [Form { number: Number::BOOL, .. }, Form { number: Number::INT, .. }] => Items::Alike,
             [Form { number: python, .. }, Form { number: numpy, .. }]
-                if python.python && !numpy.python && python.category() == numpy.category() =>
+                if python.python && !numpy.python && python.category() == numpy.category() && !numpy.is_inexact() =>
             {
                 Items::PythonOr(numpy.dtype)
             }
@@ -83,7 +104,7 @@ impl Checker<'_> {
     }
 
     /// The type and range of the array that holds some items, and what they are in Python.
-    pub(super) fn list_type(&self, items: &[Term]) -> Checked<(Number, Range, Items)> {
+    pub(super) fn list_type(&self, items: &[Term]) -> Checked<(Number, Range, List)> {
         for item in items.iter().filter(|item| item.mixed().is_none_or(|mixed| mixed.has_arrays())) {
             self.number(item)?;
         }
@@ -91,7 +112,11 @@ impl Checker<'_> {
         let number = form::common(&forms).expect("there are items");
         let range = forms.iter().map(|form| form.range).reduce(Range::union).expect("there are items");
         let rows = items.iter().filter_map(|item| item.array()?.list);
-        Ok((number, range.within(Range::of(number.dtype)), rows.fold(Items::of(&forms), Items::union)))
+        let nested = rows.map(|row| List { levels: row.levels + 1, ..row });
+        let list = nested.fold(List { levels: 1, items: Items::of(&forms) }, List::union);
+        // Arrays of several dtypes are no less unlike once they are taken out.
+        let list = if list.items == Items::Alike { list } else { List { levels: items[0].rank() + 1, ..list } };
+        Ok((number, range.within(Range::of(number.dtype)), list))
     }
 
     /// A list holds a row itself, and we hold a copy. So if the row has another name or place, neither may be written.
@@ -102,15 +127,26 @@ impl Checker<'_> {
         list.extend(row.into_iter().chain(is_shared.then_some(Origin::Row)));
     }
 
+    /// In Python a list takes the length of what is stored over a slice or a row of it, where an array stretches that.
+    pub(super) fn keep_length(&mut self, place: &Operand, value: &Term) -> Checked<()> {
+        let Some(value) = value.array().filter(|value| value.rank == place.rank) else {
+            return self.refuse(format!("this would put {value} in the place of a row of a list"), "store a whole row");
+        };
+        for (wanted, given) in self.shape(place).into_iter().zip(self.shape(value)) {
+            self.push(StmtKind::SameSize(wanted.local, given.local));
+        }
+        Ok(())
+    }
+
     /// What the items of a list are once `value` has been stored among them.
     pub(super) fn items_after(&self, list: &Operand, value: &Term) -> Option<Items> {
         let held = Term::from(list.clone());
-        Some(list.list?.union(Items::of(&leaves([&held, value]))))
+        Some(list.list?.items.union(Items::of(&leaves([&held, value]))))
     }
 
     /// An element or a row of `array`, as Python would read it.
     pub(super) fn as_item(&mut self, array: &Operand, element: Operand) -> Checked<Term> {
-        let dtype = match array.list.filter(|_| element.rank == 0) {
+        let dtype = match array.list.filter(|_| element.rank == 0).map(|list| list.items) {
             None | Some(Items::Alike) => return Ok(element.into()),
             Some(Items::PythonOr(dtype)) if dtype.casts_safely_to(DType::Int64) => dtype,
             _ => {
@@ -118,19 +154,13 @@ impl Checker<'_> {
                 return self.refuse("the items of this list have different types, so one cannot be read alone", help);
             }
         };
-        let case = |number: Number| {
-            let range = element.range.within(Range::of(number.dtype));
-            Case { form: Form { number, rank: 0, range, bits: None, list: None }, slot: 0, holds: None }
-        };
-        let cases = vec![case(if dtype == DType::Bool { Number::BOOL } else { Number::INT }), case(dtype.into())];
-        let slots = vec![Operand { number: element.number.dtype.into(), ..element }.into()];
-        Ok(Term::Mixed(Box::new(Mixed { slots, cases })))
+        Ok(Mixed::unflagged(element, dtype))
     }
 
     /// A term as NumPy's functions see it. They make int64 of the Python integers in a list.
     pub(super) fn as_array(&mut self, term: &Term) -> Checked<Term> {
         let Some(array) = term.array() else { return Ok(term.clone()) };
-        let number = match array.list {
+        let number = match array.list.map(|list| list.items) {
             Some(Items::PythonOr(dtype)) if dtype.is_integer() && dtype != DType::UInt64 => DType::Int64.into(),
             _ => array.number.of_numpy(),
         };

@@ -3,17 +3,20 @@
 //! An operation on one is checked for each of its types, and a flag says which of those runs. Most operations come out
 //! the same for all of them, so the builder merges the copies and the flags die.
 
+use kernelrt::DType;
 use kernelrt::spec::FaultKind;
 
 use super::form::{self, Form};
 use super::number::{Category, Number};
+use super::range::Range;
 use super::term::{Operand, Term, Wrap};
+use super::tree::{self, Expr, Stmt, StmtKind};
 use super::{Checked, Checker};
 use crate::ir::{Op, Unary};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Mixed {
-    /// Integers share one where a dtype holds them all.
+    /// Floats share one, with the Python integers that it holds exactly. So do integers, where a dtype holds them all.
     pub slots: Vec<Term>,
     /// Python's come first, and arrays last.
     pub cases: Vec<Case>,
@@ -33,9 +36,60 @@ impl Mixed {
         if let [Term::Value(slot)] = &self.slots[..] { Some(slot) } else { None }
     }
 
+    /// An item of a list, which is Python's integer or bool, or of a dtype.
+    pub fn unflagged(value: Operand, dtype: DType) -> Term {
+        let case = |number: Number| {
+            let range = value.range.within(Range::of(number.dtype));
+            Case { form: Form { number, rank: 0, range, bits: None, extreme: None, list: None }, slot: 0, holds: None }
+        };
+        let cases = vec![case(if dtype == DType::Bool { Number::BOOL } else { Number::INT }), case(dtype.into())];
+        Term::Mixed(Box::new(Mixed {
+            slots: vec![Operand { number: value.number.dtype.into(), ..value }.into()],
+            cases,
+        }))
+    }
+
+    /// Whether converting the shared slot is right for every case. Python's numbers are checked where NumPy's wrap.
+    pub fn converts_by_value(&self, to: Number) -> bool {
+        self.shared().is_some_and(|slot| match (slot.number.category(), to.category()) {
+            (Category::Complex, to) => to == Category::Complex,
+            (Category::Float, Category::Integer) => {
+                self.cases.iter().all(|case| !case.form.number.python || case.form.range.fits(to.dtype))
+            }
+            (_, Category::Integer) => slot.range.fits(to.dtype),
+            _ => true,
+        })
+    }
+
     pub fn has_arrays(&self) -> bool {
         self.cases.iter().any(|case| case.form.rank > 0)
     }
+}
+
+impl Term {
+    /// The slot that all its cases share, or else itself.
+    pub(super) fn by_value(&self) -> Term {
+        self.mixed().and_then(Mixed::shared).map_or(self.clone(), |slot| slot.clone().into())
+    }
+}
+
+/// The form of one case's `own` result, which a block computes, if the result on the shared float has its value.
+fn stands_for(once: &Operand, own: &Term, block: &[Stmt]) -> Option<Form> {
+    let [form] = own.forms()[..] else { return None };
+    let has = |test: fn(&StmtKind) -> bool| tree::contains(block, &|stmt| test(&stmt.kind));
+    let can_fail = has(|kind| matches!(kind, StmtKind::Assert { .. }));
+    // Functions have other domains on complex numbers.
+    let is_arithmetic = !has(|kind| {
+        matches!(kind, StmtKind::Call { .. } | StmtKind::Let(_, Expr::Primitive(Op::Unary(Unary::Sqrt), _)))
+    });
+    let is_same = match form.number.category() == once.number.category() {
+        true => !form.number.is_inexact() || form.is_held_by(once.number),
+        false => once.number.is_inexact() && form.is_held_by(once.number) && is_arithmetic,
+    };
+    // A float32 is not widened for the sake of a case that Python's number would widen.
+    let dtype = if form.number.category() == Category::Float { once.number.part().dtype } else { once.number.dtype };
+    let number = if form.number.weak { form.number } else { form.number.with(dtype) };
+    (is_same && !can_fail).then_some(Form { number, ..form })
 }
 
 pub(super) type Operation<'o, 'a> = &'o mut dyn FnMut(&mut Checker<'a>, &[Term]) -> Checked<Term>;
@@ -47,9 +101,57 @@ impl<'a> Checker<'a> {
         let Some((position, mixed)) = mixed.next() else { return operation(self, terms) };
         self.among(mixed, &mixed.cases, &mut |this, case| {
             let mut terms = terms.to_vec();
-            terms[position] = this.open(mixed, case);
+            terms[position] = this.open(mixed, case)?;
             this.each_case(&terms, operation)
         })
+    }
+
+    /// The same for an operation on numbers. Where floats share a slot it runs once, on that, and most cases only say
+    /// whose result that is.
+    pub(super) fn each_scalar_case(&mut self, terms: &[Term], operation: Operation<'_, 'a>) -> Checked<Term> {
+        let mut others = terms.iter().enumerate().filter_map(|(n, term)| Some((n, term.mixed()?))).peekable();
+        if others.peek().is_none() {
+            return operation(self, terms);
+        }
+        if let Some((position, mixed)) =
+            others.find(|(_, mixed)| mixed.shared().is_none_or(|it| !it.number.is_inexact()))
+        {
+            return self.among(mixed, &mixed.cases, &mut |this, case| {
+                let mut terms = terms.to_vec();
+                terms[position] = this.open(mixed, case)?;
+                this.each_scalar_case(&terms, operation)
+            });
+        }
+        let (block, once) = self.nested(|this| operation(this, &Vec::from_iter(terms.iter().map(Term::by_value))));
+        let once = match once? {
+            Term::Value(once) if once.rank == 0 && once.number.category() != Category::Integer => once,
+            _ => return self.each_case(terms, operation),
+        };
+        self.body.block.extend(block);
+        let mut is_enough = true;
+        let (block, result) = self.nested(|this| {
+            this.each_case(terms, &mut |this, terms| {
+                let warnings = this.body.diagnostics.len();
+                let (block, own) = this.nested(|this| operation(this, terms));
+                let Some(form) = own.as_ref().ok().and_then(|own| stands_for(&once, own, &block)) else {
+                    is_enough = false;
+                    this.body.block.extend(block);
+                    return own;
+                };
+                this.body.diagnostics.truncate(warnings);
+                let cases = vec![Case { form, slot: 0, holds: Some(this.bits(DType::Bool, 1)) }];
+                Ok(Term::Mixed(Box::new(Mixed { slots: vec![once.clone().into()], cases })))
+            })
+        });
+        match result? {
+            Term::Value(alike) if is_enough && alike.number.dtype == once.number.dtype => {
+                Ok(Operand { number: alike.number, ..once }.into())
+            }
+            result => {
+                self.body.block.extend(block);
+                Ok(result)
+            }
+        }
     }
 
     /// What `result` gives for whichever of some cases holds.
@@ -69,11 +171,17 @@ impl<'a> Checker<'a> {
             _ => {
                 // The first case is Python's, which holds any value of the other. One type then means one answer.
                 let (other, own) = (self.probe(|this| result(this, &cases[1]))?, result(self, &cases[0])?);
-                let kind = |term: &Term| {
-                    term.number().map(|number| (number.category(), number.dtype.is_integer().then_some(number)))
-                };
-                if kind(&own).is_some() && kind(&own) == kind(&other) {
-                    return Ok(own);
+                match (own.number(), other.number()) {
+                    (Some(a), Some(b)) if a == b || (a.category() == b.category() && !a.dtype.is_integer()) => {
+                        return Ok(own);
+                    }
+                    // So does arithmetic that does not wrap, but then the type is still open.
+                    (Some(Number::INT), Some(b))
+                        if b.dtype == DType::Int64 || own.range().fits(b.dtype) && b.dtype.size() < 8 =>
+                    {
+                        return self.operand(&own).map(|own| Mixed::unflagged(own, b.dtype));
+                    }
+                    _ => {}
                 }
                 let (item, dtype) = (Term::Mixed(Box::new(mixed.clone())), cases[1].form.number.dtype);
                 self.refuse(
@@ -85,18 +193,27 @@ impl<'a> Checker<'a> {
     }
 
     /// The value as it is in one case.
-    pub(super) fn open(&mut self, mixed: &Mixed, case: &Case) -> Term {
-        let (Term::Value(slot), Form { number, range, rank: 0, .. }) = (&mixed.slots[case.slot], case.form) else {
-            return mixed.slots[case.slot].clone();
+    pub(super) fn open(&mut self, mixed: &Mixed, case: &Case) -> Checked<Term> {
+        let (slot @ Term::Value(held), Form { number, range, rank: 0, .. }) = (&mixed.slots[case.slot], case.form)
+        else {
+            return Ok(mixed.slots[case.slot].clone());
         };
-        let is_held_as_is = slot.number.dtype == number.dtype;
-        let value = if is_held_as_is { slot.clone() } else { self.primitive(number, Op::Convert, &[slot]) };
-        Operand { number, range, wrap: if number.weak { Wrap::No } else { slot.wrap }, ..value }.into()
+        let value = if held.number.dtype == number.dtype || number.is_inexact() {
+            self.convert(slot, number)?
+        } else {
+            let mut real = self.part(slot, false).and_then(|real| self.operand(&real))?;
+            if real.number.is_inexact() && range.fits(DType::Int32) {
+                // Vectors have this conversion, and lack the one to 64 bits.
+                real = self.primitive(DType::Int32, Op::Convert, &[&real]);
+            }
+            self.primitive(number, Op::Convert, &[&real])
+        };
+        Ok(Operand { number, range, wrap: if number.weak { Wrap::No } else { held.wrap }, ..value }.into())
     }
 
     pub(super) fn convert_mixed(&mut self, mixed: &Mixed, to: Number) -> Checked<Operand> {
         match mixed.shared() {
-            Some(slot) if to.category() != Category::Integer || slot.range.fits(to.dtype) => {
+            Some(slot) if mixed.converts_by_value(to) => {
                 if mixed
                     .cases
                     .iter()
@@ -108,7 +225,7 @@ impl<'a> Checker<'a> {
             }
             _ => {
                 let converted = self.among(mixed, &mixed.cases, &mut |this, case| {
-                    let term = this.open(mixed, case);
+                    let term = this.open(mixed, case)?;
                     Ok(this.convert(&term, to)?.into())
                 })?;
                 self.convert(&converted, to)
@@ -135,6 +252,6 @@ impl<'a> Checker<'a> {
                 self.require(&ok.into(), FaultKind::Value, "this needs an array, but no array has been assigned", &[])?;
             }
         }
-        Ok(if let [only] = &mixed.cases[..] { self.open(&mixed, only) } else { Term::Mixed(mixed) })
+        if let [only] = &mixed.cases[..] { self.open(&mixed, only) } else { Ok(Term::Mixed(mixed)) }
     }
 }

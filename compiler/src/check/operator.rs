@@ -193,10 +193,10 @@ fn unwrapped_range(op: BinaryOp, number: Number, args: &[Term]) -> Range {
     match (op, &args[1]) {
         _ if !number.is_inexact() => a.binary(op, b),
         (BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply, _) => a.binary(op, b),
-        (BinaryOp::Divide, Term::Const(divisor)) => {
+        (BinaryOp::Divide, Term::Const(divisor)) if divisor.is_true() => {
             a.binary(BinaryOp::Multiply, Range::around(divisor.float().map_or(0.0, f64::recip)))
         }
-        (BinaryOp::Divide, divisor) if divisor.number().is_some_and(|number| !number.is_inexact()) => {
+        (BinaryOp::Divide, divisor) if divisor.number().is_some_and(|it| !it.is_inexact()) && !b.contains(0) => {
             a.binary(BinaryOp::FloorDivide, Range::new(b.least.min(0), b.greatest))
         }
         _ => Range::ANY,

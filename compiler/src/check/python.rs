@@ -114,7 +114,7 @@ impl<'a> Checker<'a> {
         };
         let Some(terms) = iterable.terms() else { return self.fold_in_order(iterable, start, &step) };
         let item = self.probe(|this| this.some_item(iterable))?;
-        match (item.number(), terms) {
+        match (item.by_value().number(), terms) {
             // Each column has a total of its own, so they fuse with what reads them.
             (_, Terms::Array(array)) if array.rank > 1 && array.list.is_none() && start.rank() == 0 => {
                 self.along(array, 0, |this, column| {

@@ -34,11 +34,8 @@ impl Range {
     fn counted(least: i128, greatest: i128, counters: u8) -> Range {
         let reach = if counters == u8::MAX { FAR } else { REACH * i128::from(counters.max(1)) };
         let (least, greatest) = (least.clamp(-reach, reach), greatest.clamp(-reach, reach));
-        let counters = match greatest.max(-least) {
-            ..=STEP => 0,
-            ..=START => 1,
-            _ => counters.max(1),
-        };
+        let size = greatest.max(-least);
+        let counters = if size <= START { u8::from(size > STEP) } else { counters.max(1) };
         Range { least, greatest, counters }
     }
 

@@ -222,7 +222,8 @@ impl<'a> Checker<'a> {
         if fold.op == Binary::Mul && number.category() == Category::Complex {
             let factors =
                 self.emit(number, 1, tree::Expr::Generate { shape: vec![length.local], item: term, pointwise: false });
-            return self.call_prelude("running_product", &[factors.into(), Const::from(1.0).into()]);
+            let product = self.call_prelude("running_product", &[factors.into(), Const::from(1.0).into()])?;
+            return self.as_element(&product);
         }
         let op = for_type(fold.op, number);
         let range = match op {

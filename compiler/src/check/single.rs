@@ -6,6 +6,7 @@ use kernelrt::DType;
 
 use super::Checker;
 use super::flow::Names;
+use super::form::fits_single;
 use super::number::{Floats, Number};
 use super::range::Range;
 use super::term::{Operand, Term};
@@ -23,7 +24,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn doubt_constant(&mut self, value: f64, held_as: Number) {
-        if self.is_single(held_as) && value.is_finite() && value != 0.0 && !(value as f32).is_normal() {
+        if self.is_single(held_as) && !fits_single(value) {
             self.doubt(format!("the constant {value:e} does not fit float32"));
         }
     }
@@ -36,10 +37,14 @@ impl Checker<'_> {
 
     /// Looks at what a loop carries, and at the lists that it may write.
     pub(super) fn doubt_sums(&mut self, it: &Loop, head: &Names<'_>) {
-        let named = head.values().filter_map(|binding| binding.term()).flat_map(Term::operands);
+        let named = head
+            .values()
+            .take_while(|_| self.floats == Floats::Single)
+            .filter_map(|binding| binding.term())
+            .flat_map(Term::operands);
         let floats = named.filter(|it| self.is_single(it.number));
         let mut totals = floats.filter(|float| float.rank > 0 || it.carried.contains(&float.local));
-        if totals.any(|total| Trace::of(total.local).is_summed(&it.body)) {
+        if totals.any(|total| Trace::of(total.local).finds_a_sum(&it.body)) {
             self.doubt("a Python float is summed round a loop".into());
         }
     }
@@ -58,7 +63,7 @@ impl Trace {
         Trace { total, values: [(total, false)].into(), is_summed: false }
     }
 
-    fn is_summed(mut self, body: &[Stmt]) -> bool {
+    fn finds_a_sum(mut self, body: &[Stmt]) -> bool {
         self.follow(body);
         self.is_summed
     }

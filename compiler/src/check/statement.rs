@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use kernelrt::spec::FaultKind;
 
-use super::flow::{Binding, End, Meeting, Names, RESULT};
+use super::flow::{Binding, End, Meeting, Names, RESULT, changes};
 use super::join::Joining;
 use super::number::Number;
 use super::term::Term;
@@ -88,7 +88,7 @@ impl<'a> Checker<'a> {
             (Some(value), false) => self.value(value)?,
             (None, false) => return self.refuse("a helper must return a value", "write it after `return`"),
         };
-        let path = self.leave(Exit::Return, [(RESULT, Binding::new(term))].into());
+        let path = self.leave(Exit::Return, Names::unit(RESULT, Binding::new(term)));
         self.body.returns.push(path);
         Ok(())
     }
@@ -193,9 +193,8 @@ impl<'a> Checker<'a> {
         let before = self.body.names.clone();
         let earlier = self.body.loop_heads.remove(&self.span).unwrap_or_default();
         let mut guess = before.clone();
-        guess.extend(earlier.into_iter().filter(|(name, binding)| {
-            changing.contains(name) && binding.term().is_some_and(|term| term.origins().is_empty())
-        }));
+        let is_number = |binding: &&Binding| binding.term().is_some_and(|term| term.origins().is_empty());
+        guess.extend(changing.iter().filter_map(|&name| Some((name, earlier.get(name).filter(is_number)?.clone()))));
         let mut head = self.meet(&[&guess, &before], &changing, Joining::Head);
         let (diagnostics, returns) = (self.body.diagnostics.len(), self.body.returns.len());
         loop {
@@ -207,7 +206,7 @@ impl<'a> Checker<'a> {
             block.extend(rest);
             let again = paths.continues.iter().map(|path| &path.names).chain(&end);
             let next = self.meet(&Vec::from_iter([&head.names].into_iter().chain(again)), &changing, Joining::Head);
-            let has_failed = next.names.iter().any(|(name, now)| *now == Binding::Failed && head.names[name] != *now);
+            let has_failed = changes(&head.names, &next.names).any(|name| next.names[name] == Binding::Failed);
             if has_failed || next.is_like(&head) {
                 if !has_failed {
                     block.extend(end.iter().flat_map(|end| self.moves(end, &head)));
@@ -240,7 +239,7 @@ impl<'a> Checker<'a> {
             // A name that every `break` agrees on may still be defined inside the loop, so it too must be moved out.
             let is_inner =
                 |name: &&str| exits[0].get(name).map(Binding::term) != head.names.get(name).map(Binding::term);
-            let after = self.meet(&exits, &exits[0].keys().copied().filter(is_inner).collect(), Joining::Always);
+            let after = self.meet(&exits, &changes(exits[0], &head.names).filter(is_inner).collect(), Joining::Always);
             self.fill(&paths.breaks, &after);
             if can_end {
                 it.exhausted = self.moves(&head.names, &after);

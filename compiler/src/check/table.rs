@@ -1,6 +1,6 @@
 //! List literals. One that holds only constants is data, and costs one statement however long it is.
 
-use super::list::Items;
+use super::list::{Items, List};
 use super::number::Number;
 use super::range::Range;
 use super::term::{Operand, Term, Wrap};
@@ -36,7 +36,7 @@ impl<'a> Checker<'a> {
     }
 
     fn table_of_constants(&mut self, shape: Vec<usize>, constants: &[Term]) -> Checked<Term> {
-        let (number, _, items) = self.list_type(constants)?;
+        let (number, _, list) = self.list_type(constants)?;
         let number = self.floats.hold(number);
         let mut bytes = Vec::with_capacity(constants.len() * number.dtype.size());
         for term in constants {
@@ -45,7 +45,7 @@ impl<'a> Checker<'a> {
             bytes.extend(&bits.to_le_bytes()[..number.dtype.size()]);
         }
         let table = self.table(number, Table { dtype: number.dtype, shape, bytes: bytes[..].into() })?;
-        Ok(Operand { list: Some(items), ..table }.into())
+        Ok(Operand { list: Some(List { levels: table.rank, ..list }), ..table }.into())
     }
 
     fn supplied_table(&mut self, &SuppliedTable { ref table, is_list, is_weak }: &SuppliedTable) -> Checked<Term> {
@@ -58,7 +58,8 @@ impl<'a> Checker<'a> {
         }
         // Whoever made a NumPy array chose its width, as a cast does.
         let wrap = if is_weak { Wrap::No } else { Wrap::Chosen };
-        Ok(Operand { list: is_list.then_some(Items::Alike), wrap, ..self.table(number, table)? }.into())
+        let list = List { levels: if is_weak { table.shape.len() } else { 1 }, items: Items::Alike };
+        Ok(Operand { list: is_list.then_some(list), wrap, ..self.table(number, table)? }.into())
     }
 
     fn table(&mut self, number: Number, table: Table) -> Checked<Operand> {

@@ -8,7 +8,7 @@ use num_traits::ToPrimitive;
 
 use super::constant::Const;
 use super::integer::Big;
-use super::list::Items;
+use super::list::List;
 use super::mixed::{Case, Mixed};
 use super::number::Number;
 use super::range::Range;
@@ -42,7 +42,7 @@ pub(super) struct Operand {
     /// Of the number, or of every element.
     pub range: Range,
     /// Present if in Python it would be a list.
-    pub list: Option<Items>,
+    pub list: Option<List>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -177,6 +177,14 @@ impl Term {
 
     pub fn origins(&self) -> BTreeSet<Origin> {
         self.operands().iter().flat_map(|operand| operand.origins.iter().copied()).collect()
+    }
+
+    /// Whether it may share memory with any of these.
+    pub fn views(&self, origins: &BTreeSet<Origin>) -> bool {
+        match self {
+            Term::Value(operand) => !operand.origins.is_disjoint(origins),
+            _ => !self.origins().is_disjoint(origins),
+        }
     }
 
     /// The same structure with other operands.

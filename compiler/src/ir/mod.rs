@@ -180,13 +180,22 @@ pub(crate) struct While {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct WhileKind {
     pub span: Span,
-    /// It takes a turn for each bit or digit of a number, as the prelude's do, so nobody will wait for it.
-    pub is_brief: bool,
+    pub turns: Turns,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Turns {
+    /// One for each bit or digit of a number, as the prelude's take. Nobody will wait for it.
+    Few,
+    /// It ends, as a `for` with a `break` does.
+    Counted,
+    /// It may never end, and then nothing after it may happen.
+    Unknown,
 }
 
 impl From<Span> for WhileKind {
     fn from(span: Span) -> WhileKind {
-        WhileKind { span, is_brief: false }
+        WhileKind { span, turns: Turns::Counted }
     }
 }
 

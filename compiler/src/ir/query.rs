@@ -183,7 +183,10 @@ impl Stmt {
 
     /// Whether it matters even when nothing uses its results, whatever its regions hold.
     pub fn has_effect(&self) -> bool {
-        matches!(self, Stmt::Store(..) | Stmt::Check(_) | Stmt::Call { .. } | Stmt::Exit(_))
+        match self {
+            Stmt::While(it) => it.kind.turns == Turns::Unknown,
+            _ => matches!(self, Stmt::Store(..) | Stmt::Check(_) | Stmt::Call { .. } | Stmt::Exit(_)),
+        }
     }
 
     pub fn is_loop(&self) -> bool {

@@ -294,7 +294,7 @@ fn releaser(target: Target) -> Function {
     let mut b = Builder::new();
     let (last, context) = (parameter(&mut b, 0), allocator(&mut b, target));
     let is_block = |b: &mut Builder, block: &[Value]| b.convert(block[0], Scalar::Bool);
-    b.while_loop(WhileKind { span: Default::default(), is_brief: true }, &[last], is_block, |b, block| {
+    b.while_loop(WhileKind { span: Default::default(), turns: Turns::Few }, &[last], is_block, |b, block| {
         let before = read(b, block[0], 0);
         ask(b, context, offset_of!(Context, release), block, |b| b.call(Scalar::I32, Callee::Free, block), Scalar::I32);
         [before][..].into()

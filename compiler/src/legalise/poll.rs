@@ -11,8 +11,8 @@ use crate::ir::*;
 /// The operations that a loop may run unpaid. The loop around it pays for that many.
 const STRETCH: i64 = 1 << 14;
 
-/// What a brief `while` counts as.
-const BRIEF_TURNS: i64 = 64;
+/// What a `while` of few turns counts as.
+const FEW_TURNS: i64 = 64;
 
 /// How a `for` pays for its turns.
 #[derive(Clone, Copy)]
@@ -71,8 +71,8 @@ fn unpaid(function: &Function, region: &Region) -> i64 {
             Pace::Stretches(_) => STRETCH,
             Pace::Turns(_) => 0,
         },
-        Stmt::While(it) if it.kind.is_brief => {
-            BRIEF_TURNS.saturating_mul(unpaid(function, &it.test) + unpaid(function, &it.body)).min(1 << 32)
+        Stmt::While(it) if it.kind.turns == Turns::Few => {
+            FEW_TURNS.saturating_mul(unpaid(function, &it.test) + unpaid(function, &it.body)).min(1 << 32)
         }
         _ => function.cost(stmt).into(),
     };
@@ -85,7 +85,7 @@ impl<'a> Framer<'a, '_> {
     pub(super) fn take_fuel(&mut self, body: &Region) {
         let pays = |stmt: &Stmt| match stmt {
             Stmt::For(it) => !matches!(pace(self.r.old, it), Pace::Short(_)),
-            Stmt::While(it) => !it.kind.is_brief,
+            Stmt::While(it) => it.kind.turns != Turns::Few,
             _ => false,
         };
         if self.target.is_wasm() || !body.contains(&pays) {
@@ -107,7 +107,7 @@ impl<'a> Framer<'a, '_> {
     pub(super) fn paying_loop(&mut self, stmt: &'a Stmt, tank: Value) {
         let old = self.r.old;
         match stmt {
-            Stmt::While(it) if it.kind.is_brief => self.copy(stmt),
+            Stmt::While(it) if it.kind.turns == Turns::Few => self.copy(stmt),
             Stmt::While(it) => {
                 let turn = unpaid(old, &it.test) + unpaid(old, &it.body);
                 self.copy_while(it, |_| {}, |this, _| this.pay(tank, turn));

@@ -5,7 +5,7 @@ use smallvec::smallvec;
 use super::array::{Array, Source, Storage, View};
 use super::{Lowerer, Val, usage};
 use crate::check::tree::{self, Exit, Header, Lambda, Local, Loop, Stmt, StmtKind};
-use crate::ir::{Binary, Build, Compare, LoopKind, Origin, Scalar, Value, Values, WhileKind};
+use crate::ir::{Binary, Build, Compare, LoopKind, Origin, Scalar, Turns, Value, Values, WhileKind};
 use crate::stack::deeper;
 
 /// A `for` statement of a constant length is unrolled up to this length, or four times it if its body is tiny.
@@ -177,7 +177,17 @@ impl<'a> Lowerer<'a> {
     }
 
     fn repeat(&mut self, it: &'a Loop, in_prelude: bool) {
-        let kind = WhileKind { span: self.span, is_brief: in_prelude && matches!(it.header, Header::While { .. }) };
+        let turns = match it.header {
+            Header::Count { .. } => Turns::Counted,
+            Header::While { .. } => {
+                if in_prelude {
+                    Turns::Few
+                } else {
+                    Turns::Unknown
+                }
+            }
+        };
+        let kind = WhileKind { span: self.span, turns };
         self.declare(&it.carried);
         self.declare(&it.joined);
         self.block(&it.entry);

@@ -14,6 +14,8 @@ pub(super) fn use_ranges(function: &Function) -> Function {
     Ranges { r, facts, counted: None, unwrapped: FxHashSet::default(), needless: vec![], old_intervals: None }.run()
 }
 
+type Intervals = Box<dyn Fn(Value) -> (i128, i128)>;
+
 pub(super) struct Ranges<'a> {
     pub r: Rewriter<'a>,
     pub facts: Facts,
@@ -23,7 +25,7 @@ pub(super) struct Ranges<'a> {
     pub unwrapped: FxHashSet<Value>,
     /// The old tests for overflow that cannot fail in this copy of their loop.
     needless: Vec<Value>,
-    pub old_intervals: Option<Box<dyn Fn(Value) -> (i128, i128)>>,
+    pub old_intervals: Option<Intervals>,
 }
 
 #[derive(Clone, Copy)]

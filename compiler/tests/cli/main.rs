@@ -3,6 +3,7 @@
 
 mod bench;
 mod build;
+mod costs;
 mod data;
 mod examples;
 mod float_mode;

@@ -201,3 +201,27 @@ fn text(value: &Value) -> &str {
 fn list(items: impl Iterator<Item = impl ToString>) -> String {
     format!("{{{}}}", Vec::from_iter(items.map(|item| item.to_string())).join(", "))
 }
+
+#[test]
+fn a_language_without_float64_leaves_out_what_would_show() {
+    let shell = Shell::new();
+    let total =
+        |range: &str, update: &str| format!("s = 0.0\n    for i in range({range}):\n        {update}\n    return s");
+    for (body, reason) in [
+        ("return log(float(x[0]) + 1e-50)".into(), Some("on line 4 the constant 1e-50 does not fit float32")),
+        ("return int(N / 3)".into(), Some("on line 4 a Python float is truncated")),
+        (total("N", "s += float(x[i])"), Some("on line 5 a Python float is summed")),
+        (total("N", "s = plus(s, 0.1)"), Some("on line 5 a Python float is summed")),
+        (total("4", "s += float(x[i])"), None),
+        (total("N", "s = s * 0.5 if x[i] > 0 else 1.0"), None),
+        ("return int(int(uint8(x[0])) * 0.5) + int(2147483647 * sqrt(0.5))".into(), None),
+    ] {
+        shell.write(
+            "f.k",
+            format!("def plus(a, b):\n    return a + b\nkernel f(x: N * float32) -> float32:\n    {body}\n"),
+        );
+        let (said, files) = (shell.run("kernelc explain f.k"), shell.run("kernelc build f.k && ls build/gpu"));
+        assert!(files.contains(".spv") && files.contains(".wgsl") == reason.is_none(), "{body}\n{said}");
+        assert!(reason.is_none_or(|reason| said.contains(reason)), "{body}\n{said}");
+    }
+}

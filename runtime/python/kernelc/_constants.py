@@ -80,6 +80,8 @@ def _table_of_list(value: Any, place: Place) -> Table | None:
         types = set(map(type, leaves))
     if types and types <= _KINDS.keys():
         dtype = [dtype for kind, dtype in _KINDS.items() if kind in types][-1]
+        if dtype is not np.int64 and any(type(leaf) is int and abs(leaf) > 1 << 53 for leaf in leaves):
+            return None
         # Integers that int64 cannot hold are uint64 if all of them fit that.
         is_weak = dtype is not np.int64 or max(leaves) < 1 << 63
         try:

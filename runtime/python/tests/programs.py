@@ -126,7 +126,7 @@ class Program:
 
     def expression(self, whole, depth, prefer=None):
         rng = self.rng
-        if not whole and not prefer and rng.random() < 0.3:
+        if not whole and not prefer and rng.random() < 0.4:
             return self.expression(True, depth)
         if depth == 0:
             if prefer:
@@ -161,11 +161,13 @@ class Program:
             lambda: f"({a} + {rng.choice(['int', 'round', 'math.floor', 'math.isnan'])}({self.expression(False, 1)}))",
             lambda: f"np.{rng.choice(self.integers[1:])}({a})",
             lambda: f"np.clip({a}, 1, 100)",
+            lambda: f"({' + '.join([f'({self.expression(False, 1)} > 0.5)'] * 2)} + {a})",
         ]
         if not whole:
             own = [
                 lambda: f"{rng.choice(['float', 'np.float32', 'np.float64', 'np.floor', 'math.fabs'])}({a})",
                 lambda: f"{rng.choice(['math.sqrt', 'math.log1p', 'np.sqrt'])}(abs({a} * 1.0))",
                 lambda: f"({a} ** 2)",
+                lambda: f"np.sum(x * {a})" if self.element else f"max(0, min({a}, 1))",
             ]
         return rng.choice(shared + own)()

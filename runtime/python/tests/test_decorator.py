@@ -322,3 +322,43 @@ def test_a_cache_that_cannot_be_written_is_a_warning(monkeypatch):
     monkeypatch.setenv("KERNELC_CACHE_DIR", str(Path(os.devnull, "cache")))
     with pytest.warns(UserWarning, match="cannot cache"):
         assert kernel(exp)(1) == 1001
+
+
+def test_pythons_functions_are_not_numpys(module):
+    defined = module("""
+        def columns(m):
+            return m / sum(m)
+        def first(x):
+            return max(0.0, x), np.maximum(0.0, x), bool(x) + math.isnan(x), np.bool_(x) + np.isnan(x)
+        def wide(x, n):
+            return math.exp(x), x * np.maximum(n, 1), x * max(n, 1) // 2
+    """)
+    m = np.array([[1.0, 5.0], [3.0, 2.0]])
+    assert_array_equal(kernelc.kernel("K * N * float64 -> K * N * float64")(defined["columns"])(m), m / m.sum(0))
+    assert_array_equal(kernelc.kernel(defined["first"])(np.nan), [0.0, np.nan, 2, True])
+    with pytest.warns(kernelc.CompileWarning, match="may wrap"):
+        power, widened, narrow = kernelc.kernel(defined["wide"])(np.int8(100), 100)
+    assert (power, widened, narrow.dtype) == (pytest.approx(np.exp(100.0)), 10000, np.int8)
+
+
+@pytest.mark.parametrize(
+    ("decorator", "result", "message"),
+    [
+        ("kernel", "np.dot(x, x)", "one element at a time"),
+        ("kernel", "x + x.T", "one element at a time"),
+        ("kernel", "np.uint64(x) if x else np.int64(x)", "no dtype holds them all"),
+        ("kernel", "np.any(x > k for k in range(3))", "always true"),
+        ("kernel", "[0.5, 2**53 + 1][int(x)] + MIXED[0]", "different types"),
+        ("kernel", "MIXED[int(x)]", "different types"),
+        ("kernel('K * float64 -> K * float64')", "x + K", r"both a name in the signature.*K = 273.15"),
+    ],
+)
+def test_what_would_quietly_differ_is_refused(module, decorator, result, message):
+    with pytest.raises(kernelc.CompileError, match=message):
+        module(f"""
+            K, MIXED = 273.15, [0.5, 2**53 + 1]
+            @{decorator}
+            def f(x):
+                return {result}
+            f(np.ones(2))
+        """)

@@ -13,7 +13,7 @@ kernel either_sign(x: ... * int64, y: ... * uint64) -> ... * int32:
     return (x if x > 0 else y) % 10
 
 def double(v):
-    return v * 2
+    return v * 2  # warning: may wrap
 
 kernel through_a_helper(x: ... * uint8) -> ... * int64:
     return int(uint16(double(x or 200)))

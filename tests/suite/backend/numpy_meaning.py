@@ -24,7 +24,7 @@ def array(value):
 def saturated(value, dtype):
     """NumPy leaves it undefined what a float becomes that the dtype does not hold."""
     limits = np.iinfo(dtype)
-    integer = lambda x: 0 if math.isnan(x) else int(min(max(x, limits.min), limits.max))  # noqa: E731
+    integer = lambda x: 0 if math.isnan(x) else int(min(max(x, limits.min), limits.max))
     return np.array([integer(x) for x in value.ravel().tolist()], dtype).reshape(value.shape)
 
 
