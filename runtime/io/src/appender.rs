@@ -53,7 +53,7 @@ impl Appender {
     fn append_batch(&mut self, state: State, rows: View) -> Result<State> {
         let batch = Layers::of(&[rows]).map_err(|cause| self.error(cause))?;
         let mut writer = match state {
-            State::Empty(file) => ArrowWriter::start(file, self.location.name_to_write(), &batch.column)?,
+            State::Empty(file) => ArrowWriter::start(file, &self.location, &batch.column)?,
             State::Arrow(writer) => writer,
             _ => return Err(self.error("an earlier append failed")),
         };

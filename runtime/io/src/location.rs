@@ -108,15 +108,10 @@ impl Location {
     /// An output replaces the whole file, which may therefore hold no array but the one that is written.
     pub(crate) fn refuse_to_drop_others(&self) -> Result<()> {
         let Location::File { path, .. } = self else { return Ok(()) };
-        if !path.is_file() {
-            return Ok(());
-        }
-        let refuse =
-            |cause: String| Err(Error::new(self, format!("{cause}; write to another file, or remove this one")));
-        let mut others = match self.map().and_then(|source| source.names()) {
-            Ok(names) => names,
-            Err(cause) => return refuse(format!("there is no telling which arrays would be lost ({cause})")),
-        };
+        let names = self.replaced().and_then(|old| old.map_or(Ok(Vec::new()), |source| source.names()));
+        let mut others =
+            names.map_err(|cause| self.refusal(format!("there is no telling which arrays would be lost ({cause})")))?;
+        let can_be_named = others.len() == 1 && self.suffix() != Some("npy");
         if let Some(replaced) = others.iter().position(|name| name == self.name_to_write()) {
             others.remove(replaced);
         }
@@ -125,7 +120,22 @@ impl Location {
             [only] => format!("`{}`", only.escape_debug()),
             [first, rest @ ..] => format!("`{}` and {} more", first.escape_debug(), rest.len()),
         };
-        refuse(format!("an output replaces the whole file, so {lost} would be lost"))
+        let mut cause = format!("an output replaces the whole file, so {lost} would be lost");
+        if can_be_named {
+            cause += &format!("; the output `{}:{}` replaces it", path.display(), others[0].escape_debug());
+            return Err(Error::new(self, cause));
+        }
+        Err(self.refusal(cause))
+    }
+
+    /// The file that an output here would replace.
+    pub(crate) fn replaced(&self) -> Result<Option<Source>> {
+        matches!(self, Location::File { path, .. } if path.is_file()).then(|| self.map()).transpose()
+    }
+
+    /// Why that file is not replaced.
+    pub(crate) fn refusal(&self, cause: impl fmt::Display) -> Error {
+        Error::new(self, format!("{cause}; write to another file, or remove this one"))
     }
 
     /// Describes every array of the file or segment.

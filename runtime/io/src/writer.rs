@@ -34,7 +34,9 @@ impl Writer {
         let header = match location.suffix() {
             None => jumpboot::header(&layout),
             Some("npy") => npy::header(&layout),
-            Some("safetensors") => safetensors::header(&layout, location.name_to_write()),
+            Some("safetensors") => {
+                safetensors::header(&layout, location.name_to_write(), safetensors::metadata(location.replaced()?)?)
+            }
             Some(_) => Err("an Arrow file is written by rows, with an Appender".into()),
         };
         let header = header.map_err(fail)?;

@@ -284,6 +284,12 @@ fn an_output_never_drops_another_array() {
         (tensors(&["a", "b"]), "m.safetensors:a", "`b` would be lost"),
         (tensors(&["a", "b"]), "m.safetensors", "`a` and 1 more would be lost"),
         (tensors(&["a"]), "m.safetensors", "`a` would be lost"),
+        (tensors(&["a"]), "m.safetensors:b", "m.safetensors:a` replaces it"),
+        (plain("'|O'", "()", b"\x80\x04"), "m.npy", "pickled"),
+        (b"\x80\x04\x95 a bare pickle".to_vec(), "m.npy", "pickled"),
+        (plain("[('a', '|u1'), ('b', '|u1')]", "(1,)", &[1, 2]), "m.npy", "structured"),
+        (plain("'|u1'", "(1,)", &[1]).repeat(2), "m.npy", "a second array"),
+        (plain("'|u1'", "(1,)", b"1 and notes"), "m.npy", "10 bytes follow the array"),
         (tensors(&["result", "result"]), "m.safetensors", "`result` would be lost"),
         (archive, "m.npy", "`x` would be lost"),
         (b"ARROW1\0\0 and no footer".to_vec(), "m.arrow", "there is no telling"),
@@ -300,6 +306,16 @@ fn an_output_never_drops_another_array() {
     let only = Location::parse(folder.path().join("m.safetensors:a"));
     only.save(View::from(&[7u8])).unwrap();
     assert_eq!(bytes_of(&only.load().unwrap()), [7]);
+}
+
+#[test]
+fn a_npy_file_of_two_arrays_is_not_read_as_one() {
+    let source = Source::memory("two.npy", plain("'|u1'", "(1,)", &[1]).repeat(2));
+    for error in [source.load(None).unwrap_err(), source.list().unwrap_err()] {
+        assert!(error.to_string().contains("a second array starts at byte"), "{error}");
+    }
+    let padded = Source::memory("padded.npy", plain("'|u1'", "(1,)", &[7, 0, 0, 0, 0, 0, 0, 0]));
+    assert_eq!(bytes_of(&padded.load(None).unwrap()), [7]);
 }
 
 #[test]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
 REAL = ["bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"]
@@ -69,6 +70,7 @@ OTHERS = {
     "list_view": pa.array([[1]] * 5, pa.list_view(pa.int8())),
 }
 TABLES = {"plain": (None, None), "batches": (None, 2), "lz4": ("lz4", 3), "zstd": ("zstd", None)}
+NOTED = pa.schema([pa.field("x", pa.int64(), metadata={"unit": "m"})], metadata={"index": "from 5"})
 
 
 def copies():
@@ -134,6 +136,8 @@ def write(folder):
                 writer.write_table(table, max_chunksize=rows)
     annotated = pa.schema([pa.field("x", pa.int8(), metadata={b"\xff": b"\xfe"})])
     save(folder / "annotated.arrow", pa.table([COLUMNS["nulls"]], schema=annotated))
+    save(folder / "noted.arrow", pa.table([[1, 2]], schema=NOTED))
+    save_file({"x": np.arange(3.0)}, folder / "noted.safetensors", metadata={"licence": "MIT"})
     for n, (refused, _) in enumerate(refusals()):
         save(folder / f"refused-{n}.arrow", refused)
     (folder / "refusals.txt").write_text("".join(f"{cause}\n" for _, cause in refusals()))
@@ -142,6 +146,10 @@ def write(folder):
 
 
 def check(folder):
+    noted = pa.ipc.open_file(folder / "noted.arrow").read_all()
+    assert noted.equals(pa.table([[7, 8]], schema=NOTED), check_metadata=True)
+    with safe_open(folder / "noted.safetensors", "np") as noted:
+        assert noted.metadata() == {"licence": "MIT"} and noted.get_tensor("x").tolist() == [7, 8]
     for _, output, expected in copies():
         path = folder / output
         if path.suffix == ".arrow":

@@ -5,6 +5,7 @@ use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 
+use kernelrt::View;
 use kernelrt_io::Location;
 
 fn python() -> Command {
@@ -34,9 +35,16 @@ fn real_writers_and_readers_agree_with_ours() {
         to.save(from.load().unwrap().view()).unwrap();
         assert!(!from.list().unwrap().is_empty());
     }
+    let at = |name: &str| Location::parse(folder.path().join(name));
+    for noted in ["noted.safetensors:x", "noted.arrow:x"] {
+        at(noted).save(View::from(&[7i64, 8])).unwrap();
+    }
+    let message = at("noted.arrow:x").save(View::from(&[0.5, 1.5])).unwrap_err().to_string();
+    assert!(message.contains("metadata would be lost, as it describes a column of another type"), "{message}");
+    let message = at("annotated.arrow:x").save(View::from(&[1i8])).unwrap_err().to_string();
+    assert!(message.contains("metadata would be lost, as some is not text"), "{message}");
     script("check", folder.path());
 
-    let at = |name: &str| Location::parse(folder.path().join(name));
     for (n, cause) in fs::read_to_string(folder.path().join("refusals.txt")).unwrap().lines().enumerate() {
         let message = at(&format!("refused-{n}.arrow:x")).load().unwrap_err().to_string();
         assert!(message.contains(cause), "{message:?} lacks {cause:?}");

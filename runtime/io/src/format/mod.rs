@@ -48,10 +48,11 @@ impl Source {
         Ok(entries)
     }
 
-    /// The names of its arrays. A file whose format has no names, or is unknown, has none.
+    /// The names of its arrays, unless it holds what cannot be listed. A .npy or unknown file has none.
     pub(crate) fn names(&self) -> Result<Vec<String>> {
         Ok(match Format::of(self)? {
-            Format::Npy | Format::Unknown => Vec::new(),
+            Format::Npy => npy::check_is_all(self).map(|()| Vec::new())?,
+            Format::Unknown => Vec::new(),
             _ => self.list()?.into_iter().map(|entry| entry.name).collect(),
         })
     }
@@ -67,6 +68,7 @@ pub struct Entry {
     pub datashape: std::result::Result<String, Error>,
 }
 
+#[derive(PartialEq)]
 enum Format {
     Npy,
     Npz,
@@ -88,6 +90,8 @@ impl Format {
             _ if start.starts_with(arrow::MAGIC) || start.starts_with(&arrow::CONTINUATION) => Format::Arrow,
             [b'F', b'E', b'A', b'1', ..] => Format::Foreign("Feather version 1 is not read; save it as version 2"),
             [b'P', b'A', b'R', b'1', ..] => Format::Foreign("Parquet is not read; save the table as an .arrow file"),
+            [0x89, b'H', b'D', b'F', ..] => Format::Foreign("HDF5 is not read; save the array as a .npy file"),
+            [0x80, 2..=5, ..] => Format::Foreign("it holds pickled Python objects, which are never loaded"),
             _ => Format::Unknown,
         })
     }

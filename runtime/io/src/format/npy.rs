@@ -11,14 +11,32 @@ pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 pub(super) const MAX_HEADER: u64 = 1 << 16;
 
 pub(super) fn load(source: &Source) -> Result<Array> {
-    let (layout, start) = read_header(source)?;
+    let (layout, start) = locate(source)?;
     layout.read(source, start)
 }
 
 pub(super) fn describe(source: &Source) -> Result<String> {
+    Ok(locate(source)?.0.datashape())
+}
+
+/// Fails unless the file is one array and nothing else.
+pub(super) fn check_is_all(source: &Source) -> Result<()> {
+    let (layout, start) = locate(source)?;
+    match source.size() - start - layout.size as u64 {
+        0 => Ok(()),
+        more => Err(source.error(format!("{more} bytes follow the array"))),
+    }
+}
+
+/// As `read_header`, for a file that has all of the array and no other. Each `np.save` to an open file adds one.
+fn locate(source: &Source) -> Result<(Layout, u64)> {
     let (layout, start) = read_header(source)?;
     source.check(start, layout.size as u64, "the array")?;
-    Ok(layout.datashape())
+    let (end, length) = (start + layout.size as u64, MAGIC.len() as u64);
+    if source.size() - end >= length && *source.read(end, length, "what follows the array")? == *MAGIC {
+        return Err(source.error(format!("a second array starts at byte {end}; save several with np.savez")));
+    }
+    Ok((layout, start))
 }
 
 /// Everything before the elements of a C-order array.

@@ -6,7 +6,7 @@ use kernelrt::DType;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::{Value, json};
 
-use super::{Entry, choose};
+use super::{Entry, Format, choose};
 use crate::error::Checked;
 use crate::layout::Layout;
 use crate::{Array, Error, Result, Source};
@@ -32,28 +32,46 @@ pub(super) fn list(source: &Source) -> Result<Vec<Entry>> {
 }
 
 /// Everything before the elements of a file's only tensor.
-pub(crate) fn header(layout: &Layout, name: &str) -> Checked<Vec<u8>> {
+pub(crate) fn header(layout: &Layout, name: &str, metadata: Option<Value>) -> Checked<Vec<u8>> {
     let code =
         type_code(layout.dtype).ok_or_else(|| format!("safetensors has no {}; write a .npy file", layout.dtype))?;
     if name == METADATA {
         return Err(format!("safetensors reserves the name `{METADATA}`"));
     }
-    let text = json!({name: {"dtype": code, "shape": layout.shape, "data_offsets": [0, layout.size]}});
+    let mut text = json!({name: {"dtype": code, "shape": layout.shape, "data_offsets": [0, layout.size]}});
+    if let Some(metadata) = metadata {
+        text[METADATA] = metadata;
+    }
     let mut text = text.to_string().into_bytes();
     text.resize((8 + text.len()).next_multiple_of(64) - 8, b' ');
     Ok([&(text.len() as u64).to_le_bytes()[..], &text].concat())
 }
 
+/// What an output keeps of the file that it replaces.
+pub(crate) fn metadata(replaced: Option<Source>) -> Result<Option<Value>> {
+    match replaced {
+        Some(source) if Format::of(&source)? == Format::Safetensors => {
+            Ok(read_pairs(&source)?.0.into_iter().find_map(|(name, value)| (name == METADATA).then_some(value)))
+        }
+        _ => Ok(None),
+    }
+}
+
 /// The tensors by name, and where their data starts.
 fn read_header(source: &Source) -> Result<(Vec<(String, Value)>, u64)> {
+    let (mut pairs, data) = read_pairs(source)?;
+    pairs.retain(|(name, _)| name != METADATA);
+    Ok((pairs, data))
+}
+
+fn read_pairs(source: &Source) -> Result<(Vec<(String, Value)>, u64)> {
     let length = u64::from_le_bytes(source.read_array(0, "the header's length")?);
     if length > MAX_HEADER {
         return Err(source.error(format!("the header claims {length} bytes, and the limit is {MAX_HEADER}")));
     }
     let parsed = serde_json::from_slice(&source.read(8, length, "the header")?);
-    let Pairs(mut tensors) = parsed.map_err(|cause| source.error(format!("the header is damaged: {cause}")))?;
-    tensors.retain(|(name, _)| name != METADATA);
-    Ok((tensors, 8 + length))
+    let Pairs(pairs) = parsed.map_err(|cause| source.error(format!("the header is damaged: {cause}")))?;
+    Ok((pairs, 8 + length))
 }
 
 /// All that a JSON object holds. A map would keep only the last of two keys that are the same.

@@ -25,6 +25,12 @@ pub(super) struct Batch {
 }
 
 impl Contents {
+    /// A stream has none.
+    pub fn footer(&self) -> Parsed<Option<ipc::FooterRef<'_>>> {
+        let SchemaIn::Footer(footer) = &self.schema else { return Ok(None) };
+        Ok(Some(ipc::FooterRef::read_as_root(footer)?))
+    }
+
     pub fn read(source: &Source) -> Parsed<Contents> {
         if source.read_array(0, "the signature")? == CONTINUATION { stream(source) } else { file(source) }
     }

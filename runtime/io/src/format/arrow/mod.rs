@@ -2,6 +2,7 @@
 
 mod failure;
 mod framing;
+mod kept;
 mod places;
 pub(crate) mod writer;
 

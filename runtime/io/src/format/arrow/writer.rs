@@ -6,10 +6,11 @@ use kernelrt::{DType, Kind};
 use polars_arrow_format::ipc::planus::Builder;
 use polars_arrow_format::ipc::{self, MessageHeader, MetadataVersion, Precision, Type};
 
+use super::kept::{Kept, Metadata};
 use super::{CONTINUATION, MAGIC};
 use crate::error::Checked;
 use crate::layers::{ColumnType, Layers, List, no_arrow_type};
-use crate::{AtomicFile, Result};
+use crate::{AtomicFile, Location, Result};
 
 /// Of every message and buffer. Arrow requires 8 and recommends this.
 const ALIGNMENT: usize = 64;
@@ -19,15 +20,24 @@ pub(crate) struct ArrowWriter {
     written: usize,
     column: ColumnType,
     schema: ipc::Schema,
+    footer_metadata: Metadata,
     batches: Vec<ipc::Block>,
 }
 
 impl ArrowWriter {
-    pub fn start(file: AtomicFile, name: &str, column: &ColumnType) -> Result<ArrowWriter> {
-        let field = field(name, &column.lists, column.dtype).map_err(|cause| file.error(cause))?;
-        let schema = ipc::Schema { fields: Some(vec![field]), ..Default::default() };
-        let mut writer =
-            ArrowWriter { file, written: 0, column: column.clone(), schema: schema.clone(), batches: vec![] };
+    pub fn start(file: AtomicFile, location: &Location, column: &ColumnType) -> Result<ArrowWriter> {
+        let kept = Kept::of(location, column)?;
+        let field = field(location.name_to_write(), &column.lists, column.dtype).map_err(|cause| file.error(cause))?;
+        let fields = Some(vec![ipc::Field { custom_metadata: kept.field, ..field }]);
+        let schema = ipc::Schema { fields, custom_metadata: kept.schema, ..Default::default() };
+        let mut writer = ArrowWriter {
+            file,
+            written: 0,
+            column: column.clone(),
+            schema: schema.clone(),
+            footer_metadata: kept.footer,
+            batches: vec![],
+        };
         writer.write(&[MAGIC, &[0, 0]].concat())?;
         writer.message(MessageHeader::Schema(Box::new(schema)), 0)?;
         Ok(writer)
@@ -63,7 +73,7 @@ impl ArrowWriter {
             schema: Some(Box::new(self.schema)),
             dictionaries: Some(Vec::new()),
             record_batches: Some(self.batches),
-            custom_metadata: None,
+            custom_metadata: self.footer_metadata,
         };
         let mut builder = Builder::new();
         let footer = builder.finish(footer, None);
