@@ -11,7 +11,7 @@ def is_column(value: Any) -> bool:
     """Tables are matrices. pandas offers every Series as a stream, but keeps most in NumPy's arrays."""
     if len(getattr(value, "shape", ())) > 1:
         return False
-    if _library(value) == "pandas":
+    if library(value) == "pandas":
         dtype = getattr(value, "dtype", None)
         return hasattr(getattr(value, "array", value), "__arrow_array__") or dtype == np.dtype(object)
     return hasattr(value, "__arrow_c_array__") or hasattr(value, "__arrow_c_stream__")
@@ -31,23 +31,7 @@ def to_pyarrow(result: tuple[object, ...]) -> Any:
     return _fork.imported("pyarrow").array(_Column(result))
 
 
-def refuse_missing(kernel: str, value: Any) -> None:
-    """For what is about to become a NumPy array, in which a missing value would be a NaN among rounded integers."""
-    match _library(value), type(value).__name__:
-        case "pyarrow", _:
-            missing = any(getattr(column, "null_count", 0) for column in getattr(value, "columns", [value]))
-        case "polars", "DataFrame":
-            missing = any(column.has_nulls() for column in value.get_columns())
-        case "pandas", "DataFrame":
-            missing = any(is_column(column) and column.hasnans for _, column in value.items())
-        case _:
-            missing = False
-    if missing:
-        what = type(value).__name__
-        raise ValueError(f"{kernel}: this {what} has missing values; give kernelc.call its columns one by one")
-
-
-def _library(value: object) -> str:
+def library(value: object) -> str:
     return type(value).__module__.partition(".")[0]
 
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from . import _arrow, _dtypes, _native, _ufunc
+from . import _arrow, _dtypes, _lossless, _native, _ufunc
 from ._kernel import Kernel
 
 
@@ -91,11 +91,13 @@ def _operand(kernel: Kernel, value: Any) -> Any:
     """An argument as `_native.call` takes it."""
     if type(value) in _NUMBERS or type(value) is np.ndarray and value.dtype.isnative:
         return value
+    value = _lossless.with_masks(kernel.name, value)
     if isinstance(value, list | tuple):
         return (np.asarray(value),)
     if _arrow.is_column(value):
         return _native.from_arrow(*_arrow.capsules(value))
-    _arrow.refuse_missing(kernel.name, value)
+    _lossless.check(kernel.name, value)
+    value = _lossless.matrix(value)
     if isinstance(value, np.ndarray) and hasattr(value, "mask"):
         raise TypeError("kernelc.call would ignore the mask of a masked array; pass pyarrow.array(x)")
     if _is_tensor(value):

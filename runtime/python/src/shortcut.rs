@@ -82,7 +82,7 @@ unsafe extern "C-unwind" fn call(
     // SAFETY: Python passes a live instance and the arguments of a vectorcall, and `subclass` made the name.
     let outcome = guard(|| unsafe {
         let this = Object::borrow(this);
-        let callee = match Object::vectorcall_values(args, flags, keywords).iter().all(holds_plain) {
+        let callee = match Object::vectorcall_values(args, flags, keywords).iter().all(is_plain) {
             true => this.attribute_named(&Object::borrow(UFUNC.load(Relaxed)))?,
             false => this.attribute(c"_call_foreign")?,
         };
@@ -92,26 +92,37 @@ unsafe extern "C-unwind" fn call(
 }
 
 pub fn are_plain([values]: &[Object; 1]) -> Outcome<Object> {
-    Object::bool(values.items()?.iter().all(holds_plain))
+    Object::bool(values.items()?.iter().all(is_plain))
 }
 
-/// `out` may be a tuple of arrays.
-fn holds_plain(value: &Object) -> bool {
-    // SAFETY: the object is live.
-    let is_tuple = || unsafe { ffi::PyTuple_CheckExact(value.as_ptr()) } != 0;
-    is_plain(value) || is_tuple() && value.items().is_ok_and(|items| items.iter().all(is_plain))
-}
-
+/// NumPy would drop the masks of arrays in a list, so lists and tuples are as plain as what they hold.
 fn is_plain(value: &Object) -> bool {
+    fn within(depth: usize, value: &Object) -> bool {
+        let all = |count, item: unsafe extern "C" fn(*mut PyObject, isize) -> *mut PyObject| {
+            // SAFETY: the function suits the object, which has that many items, as no Python code runs meanwhile.
+            depth > 0 && (0..count).all(|at| within(depth - 1, &unsafe { Object::borrow(item(value.as_ptr(), at)) }))
+        };
+        let object = value.as_ptr();
+        // SAFETY: the object is live.
+        unsafe {
+            is_plain_item(value)
+                || ffi::PyList_CheckExact(object) != 0 && all(ffi::PyList_Size(object), ffi::PyList_GetItem)
+                || ffi::PyTuple_CheckExact(object) != 0 && all(ffi::PyTuple_Size(object), ffi::PyTuple_GetItem)
+        }
+    }
+    // NumPy's limit on dimensions. A list may hold itself.
+    within(64, value)
+}
+
+fn is_plain_item(value: &Object) -> bool {
     let checks = [
         ffi::PyFloat_CheckExact,
         ffi::PyLong_CheckExact,
         ffi::PyBool_Check,
         ffi::PyComplex_CheckExact,
-        ffi::PyList_CheckExact,
         ffi::PyUnicode_CheckExact,
         ffi::PyType_CheckExact,
     ];
     // SAFETY: the object is live.
-    numpy::is_its_own(value) || value.is_none() || checks.iter().any(|check| unsafe { check(value.as_ptr()) } != 0)
+    checks.iter().any(|check| unsafe { check(value.as_ptr()) } != 0) || numpy::is_its_own(value) || value.is_none()
 }

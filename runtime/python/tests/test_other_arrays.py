@@ -344,3 +344,120 @@ def test_a_table_is_a_matrix_unless_it_has_missing_values(k, pd, pl):
     for value in (pl.DataFrame({"a": [1, None]}), pa.array([1, None])):
         with pytest.raises(ValueError, match="has missing values"):
             k.plus(value, 1)
+
+
+@kernel
+def code(x, y):
+    assert x != 1000 and y != 1000, "a hidden value was used"
+    return x * 100 + y
+
+
+def listed(labelled):
+    return labelled.astype(object).where(labelled.notna(), None).to_numpy().tolist()
+
+
+@pytest.mark.parametrize("dtype", ["float64", "Float64", "int64", "int64[pyarrow]"])
+def test_a_frame_beside_a_mask(pd, dtype):
+    frame, hidden = pd.DataFrame({"a": [1, 2], "b": [3, 4]}, dtype=dtype), np.ma.masked_equal([5, 1000], 1000)
+    assert listed(code(frame, hidden[:, None])) == [[105, 305], [None, None]]
+    for row in (hidden, [hidden], [5, np.ma.masked], pd.array([5, None]), pd.Index([5, None], dtype="Int64")):
+        assert listed(code(frame, row)) == [[105, None], [205, None]]
+        assert listed(code(row, frame)) == [[501, None], [502, None]]
+    with pytest.raises(TypeError, match="cannot have `out`"):
+        code(frame, hidden, out=np.empty((2, 2)))
+    with pytest.raises(TypeError, match="or be `outer`"):
+        code.outer(frame, hidden)
+
+
+def test_integers_beside_a_mask_are_not_rounded(pd, pl):
+    column, hidden = pd.Series([ODD, 1], ["p", "q"], name="n"), np.ma.array([1, 1], mask=[0, 1])
+    expected = pd.Series([ODD + 2, None], ["p", "q"], "Int64", "n")
+    pd.testing.assert_series_equal(blend(column, hidden), expected)
+    pd.testing.assert_frame_equal(blend(column.to_frame(), hidden[:, None]), expected.to_frame())
+    for values in (pd.Index(column), column.array, pd.arrays.SparseArray(column)):
+        assert blend(values, hidden).tolist() == [ODD + 2, pd.NA]
+    assert pl.DataFrame({"n": [ODD, 1]}).select(blend(pl.col("n"), hidden))["n"].to_list() == [ODD + 2, None]
+
+
+def test_a_list_of_masked_rows(k, da):
+    row = np.ma.masked_equal([1, 1000, ODD], 1000)
+    assert blend([[row], (row,)], 1).tolist() == [[[3, None, ODD + 2]]] * 2
+    assert code([row[:2], [2, 3]], da.ones(2, dtype=int)).compute().tolist() == [[101, None], [201, 301]]
+    assert blend(list(row), 1).tolist() == [3, None, ODD + 2]
+    for run in (k.total, blend.reduce):
+        with pytest.raises(ValueError, match="cannot skip masked"):
+            run([row, row])
+    with pytest.raises(TypeError, match="would ignore the mask"):
+        call(k.total, [row, row])
+    same(call(k.total, [row[:1], row[:1]]), np.float64([1, 1]))
+
+
+def test_na_is_missing(pd):
+    column = pd.Series([1, 2], dtype="UInt8", name="n")
+    pd.testing.assert_series_equal(blend(column, pd.NA), column + pd.NA)
+    pd.testing.assert_frame_equal(blend(pd.NA, column.to_frame()), column.to_frame() + pd.NA)
+    assert inverse(pd.NA) is pd.NA and blend(pd.Series([0.5]), pd.NA).isna().all()
+    with pytest.raises(ValueError, match="missing values"):
+        blend.at(np.zeros(1), [0], pd.NA)
+
+
+def test_missing_values_never_become_nans(k, pd, pl, da):
+    pa = need("pyarrow")
+    plain, category = pa.array([ODD, None]), pd.Series([ODD, None], dtype="Int64").astype("category")
+    encoded = [
+        pa.DictionaryArray.from_arrays([0, 1], plain),
+        pa.RunEndEncodedArray.from_arrays([1, 2], plain),
+        plain.dictionary_encode(null_encoding="encode"),
+    ]
+    for column in encoded:
+        same(blend(column[:1], 1), np.int64([ODD + 2]))
+    tables = [pa.table({"a": column}) for column in encoded]
+    for value in (*encoded, *tables, pa.chunked_array(encoded[:1]), category, category.to_frame(), [plain]):
+        for run in (k.total, lambda x: blend(x, 1)):
+            with pytest.raises(ValueError, match="has missing values"):
+                run(value)
+    for value in (*tables, category, category.array, category.to_frame(), pd.Index(category), [pl.Series(plain)]):
+        with pytest.raises(ValueError, match="has missing values"):
+            call(blend, value, 1)
+    same(call(blend, category[:1], 1), np.int64([ODD + 2]))
+    for other in (pd.DataFrame([[1, 2]]), da.ones(2, dtype=int)):
+        for column in (plain, pl.Series(plain)):
+            with pytest.raises(ValueError, match="has missing values"):
+                blend(other, column)
+
+
+def test_a_frame_of_numbers_is_not_one_of_objects(k, pd):
+    same(call(blend, pd.DataFrame({"a": [ODD, 3], "b": [1, 2]}, dtype="Int64"), 1), np.int64([[ODD + 2, 3], [5, 4]]))
+    mixed = pd.DataFrame({"a": [True], "b": [2.5]})
+    assert call(k.total, mixed).tolist() == k.total(mixed).tolist() == [3.5]
+
+
+def test_columns_of_other_things_are_refused_by_name(k, pl):
+    pa = need("pyarrow")
+    tensors = pa.FixedShapeTensorArray.from_numpy_ndarray(np.ones((2, 3)))
+    for column in (tensors, tensors.storage, pa.array([[1.0]])):
+        with pytest.raises(TypeError, match="kernelc.call takes lists and tensors"):
+            k.total(column)
+    assert call(k.total, tensors).to_pylist() == [3, 3]
+    flags = pa.ExtensionArray.from_storage(pa.bool8(), pa.array([2], pa.int8()))
+    for value in (flags, pa.chunked_array([flags]), pa.table({"a": flags})):
+        with pytest.raises(TypeError, match="`arrow.bool8` is not supported"):
+            blend(value, 1)
+    with pytest.raises(TypeError, match="cannot take the dtype Categorical"):
+        blend(pl.Series(["a"], dtype=pl.Categorical), 1)
+
+
+def test_polars_expressions_with_core_dimensions(k, pl):
+    frame, a = pl.DataFrame({"g": [0, 0, 1, 1, 1], "a": [1, 2, 4, 16, 8]}), pl.col("a")
+    for source in (frame, frame.lazy()):
+        whole = source.select(k.total(a), at=ends(a)[1], dot=dot(a, pl.col("g"))).lazy().collect()
+        assert whole.rows() == [(31, 3, 28)] and whole.dtypes == [pl.Float64, pl.Int64, pl.Float64]
+        groups = source.group_by("g").agg(k.total(a), steps=steps(a)).sort("g").lazy().collect()
+        assert groups.rows() == [(0, 3, [1]), (1, 28, [12, -8])]
+    assert frame.select(k.reverse(a).over("g"))["a"].to_list() == [2, 1, 8, 16, 4]
+    assert frame.select(k.smooth(a.cast(pl.Float32), [1, 1, 1, 1]))["a"].to_list() == [23, 30]
+    with pytest.raises(TypeError, match="expressions of one column"):
+        k.total(pl.all())
+    for run in (k.total, inverse):
+        with pytest.raises(TypeError, match="kernelc.call takes lists"):
+            pl.DataFrame({"a": [[1.0]]}).select(run(a))

@@ -7,7 +7,7 @@ guess its result's dtype, or run it on the values under a mask. So each library 
 
 from typing import Any
 
-from .. import _arrow, _fork
+from .. import _fork, _lossless
 from .._ufunc import UFunc
 from .call import Call
 
@@ -23,6 +23,7 @@ _ADAPTERS = {
 
 def apply(ufunc: UFunc, method: str, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
     call = Call.of(ufunc, method, args, options)
+    call = call.converted(lambda x: _lossless.with_masks(call.name, x))
     operands = call.operands()
     modules = {f"{cls.__module__}." for operand in operands for cls in type(operand).__mro__}
     names = [name for package, name in _ADAPTERS.items() if any(it.startswith(f"{package}.") for it in modules)]
@@ -40,5 +41,5 @@ def apply(ufunc: UFunc, method: str, args: tuple[Any, ...], options: dict[str, A
         types = ", ".join(type(operand).__name__ for operand in operands)
         raise TypeError(f"{call.name}: `{method}` is not implemented for the operands {types}")
     for operand in operands:
-        _arrow.refuse_missing(call.name, operand)
+        _lossless.check(call.name, operand)
     return getattr(ufunc.ufunc, method)(*call.inputs, **call.options)

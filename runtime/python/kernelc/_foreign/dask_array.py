@@ -11,6 +11,7 @@ import numpy as np
 from dask.array.core import broadcast_shapes
 from dask.array.utils import meta_from_array
 
+from .. import _lossless
 from .._ufunc import UFunc
 from . import axes
 from .axes import KEPT, Dimension
@@ -86,6 +87,7 @@ def _is_literal(operand: Any, dimensions: list[Dimension]) -> bool:
 
 
 def _in_whole_cores(call: Call, operand: Any, dimensions: list[Dimension]) -> Any:
+    _lossless.check(call.name, operand)
     array = da.asanyarray(operand if hasattr(operand, "shape") else np.asarray(operand))
     core = [axis for axis, dimension in enumerate(dimensions) if isinstance(dimension, str)]
     if any(isnan(array.shape[axis]) for axis in core):
