@@ -151,6 +151,7 @@ fn describe(sources: &Sources, instance: &Instance<'_>, function: &Function) -> 
         cost,
         faults: function.faults.iter().map(|fault| locate(sources, fault)).collect(),
         shaders: vec![],
+        precise: None,
     }
 }
 

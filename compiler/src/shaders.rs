@@ -45,20 +45,23 @@ fn add_with(
         for (loop_index, (instance, one_loop)) in instances.zip(&mut kernel.loops).enumerate() {
             let mut status_of = numbering(&mut one_loop.faults);
             let mut status = |fault: &ir::Fault| status_of(locate(sources, fault));
-            let mut outcomes = Vec::new();
-            for (function, languages) in versions(sources, program, &kernel.signature, instance, languages) {
-                let shaders = match function {
-                    Ok(function) => backend(&function, &kernel.signature, &instance.dtypes, &mut status, &languages),
-                    Err(reason) => languages.iter().map(|_| Err(Error::Unsupported(reason.clone()))).collect(),
-                };
-                outcomes.extend(shaders.into_iter().zip(languages));
+            let Versions { usual, precise, doubt } = versions(sources, program, &kernel.signature, instance);
+            let mut write =
+                |function, languages| backend(function, &kernel.signature, &instance.dtypes, &mut status, languages);
+            let mut outcomes =
+                Vec::from_iter(write(&usual, languages).into_iter().zip(languages).map(|it| (it, false)));
+            if let Some(precise) = precise.as_ref().filter(|_| languages.contains(&Language::Spirv)) {
+                outcomes
+                    .extend(write(precise, &[Language::Spirv]).into_iter().map(|it| ((it, &Language::Spirv), true)));
             }
-            outcomes.sort_by_key(|(_, language)| languages.iter().position(|wanted| wanted == language));
-            one_loop.shaders.clear();
-            for (outcome, language) in outcomes {
+            (one_loop.shaders, one_loop.precise) = (Vec::new(), None);
+            for ((outcome, &language), is_precise) in outcomes {
                 match outcome {
+                    Ok(shader) if is_precise => one_loop.precise = Some(shader),
                     Ok(shader) => one_loop.shaders.push(shader),
+                    Err(Error::Unsupported(_)) if is_precise => {}
                     Err(Error::Unsupported(reason)) => {
+                        let reason = doubt.clone().filter(|_| language != Language::Spirv).unwrap_or(reason);
                         library.omissions.push(Omission { kernel: kernel_index, loop_index, language, reason })
                     }
                     Err(fault) => {
@@ -73,34 +76,35 @@ fn add_with(
     errors
 }
 
-/// What a loop is in each of some languages, or why it is left out. Python's floats are float64 in SPIR-V, and float32 in
-/// the languages that lack that.
-fn versions(
-    sources: &Sources,
-    program: &Program,
-    signature: &Signature,
-    instance: &Instance<'_>,
-    languages: &[Language],
-) -> Vec<(Result<Function, String>, Vec<Language>)> {
+/// A loop as the GPU's back end takes it.
+struct Versions {
+    /// With Python's floats as float32, unless the loop needs float64 anyway.
+    usual: Function,
+    /// With them as float64, if that is not the usual one.
+    precise: Option<Function>,
+    /// Why float32 would not do for them, if that is all that needs float64.
+    doubt: Option<String>,
+}
+
+fn versions(sources: &Sources, program: &Program, signature: &Signature, instance: &Instance<'_>) -> Versions {
     let lowered = |floats, doubts: &mut Vec<Diagnostic>| {
         let typed = check::check(program, signature, instance, floats, lower::evaluate, doubts)?;
         Some(optimise::unplanned(&lower::lower(signature, instance, &typed).ok()?))
     };
     let double = lowered(Floats::Double, &mut Vec::new()).expect("the loop was compiled before");
     let has_doubles = instance.dtypes.iter().any(|&dtype| Scalar::of(dtype) == Scalar::F64);
-    let (wide, narrow): (Vec<Language>, Vec<Language>) = languages.iter().partition(|&&it| it == Language::Spirv);
-    let mut doubts = Vec::new();
-    let has_choice = !has_doubles && !narrow.is_empty() && gpu::has_float64(&double);
-    let Some(single) =
-        has_choice.then(|| lowered(Floats::Single, &mut doubts)).flatten().filter(|it| !gpu::has_float64(it))
-    else {
-        return vec![(Ok(double), languages.to_vec())];
-    };
-    let reason = doubts.first().map(|doubt| {
-        let (line, _) = sources.position(sources.original(doubt.span));
-        format!("it has no float64, and on line {line} {}", doubt.message)
-    });
-    vec![(Ok(double), wide), (reason.map_or(Ok(single), Err), narrow)]
+    let (mut doubts, has_choice) = (Vec::new(), !has_doubles && gpu::has_float64(&double));
+    let single = has_choice.then(|| lowered(Floats::Single, &mut doubts)).flatten().filter(|it| !gpu::has_float64(it));
+    match (single, doubts.first()) {
+        (Some(single), None) => Versions { usual: single, precise: Some(double), doubt: None },
+        (single, doubt) => {
+            let doubt = single.and(doubt).map(|doubt| {
+                let (line, _) = sources.position(sources.original(doubt.span));
+                format!("it has no float64, and on line {line} {}", doubt.message)
+            });
+            Versions { usual: double, precise: None, doubt }
+        }
+    }
 }
 
 /// Gives a fault's place among a loop's, counting from 1. One that only a GPU has is added.

@@ -116,6 +116,8 @@ pub struct Loop {
     pub faults: Vec<Fault>,
     /// At most one for each language.
     pub shaders: Vec<Shader>,
+    /// Where those hold Python's floats in float32, the SPIR-V that has them in float64.
+    pub precise: Option<Shader>,
 }
 
 /// A loop as a compute shader. `docs/shaders.md` says how to run one.

@@ -11,31 +11,70 @@ const STEM_BYTES: usize = 200;
 /// The extension of a file of constants, and its key among the files.
 const CONSTANTS: &str = "constants";
 
+/// Which shaders of a loop. Those of one version share their launches and constants.
+#[derive(Clone, Copy)]
+pub(super) enum Version {
+    Usual,
+    Precise,
+}
+
+impl Version {
+    fn of(self, one_loop: &Loop) -> &[Shader] {
+        match self {
+            Version::Usual => &one_loop.shaders,
+            Version::Precise => one_loop.precise.as_slice(),
+        }
+    }
+
+    fn path(self, kernel: &Kernel, one_loop: &Loop, extension: &str, names: &Names) -> String {
+        let mut stem = names.loop_symbol(kernel, one_loop);
+        if stem.len() > STEM_BYTES {
+            let hash = stem.bytes().fold(0u64, |hash, byte| hash.wrapping_mul(257).wrapping_add(byte.into()));
+            stem = format!("{}_{hash:016x}", &stem[..stem.floor_char_boundary(STEM_BYTES)]);
+        }
+        format!("gpu/{stem}{}.{extension}", if matches!(self, Version::Precise) { ".precise" } else { "" })
+    }
+}
+
 pub(super) fn files(kernels: &[Kernel], names: &Names) -> Vec<File> {
     let mut files = Vec::new();
     for (kernel, one_loop) in kernels.iter().flat_map(|kernel| kernel.loops.iter().map(move |it| (kernel, it))) {
-        let file =
-            |extension, bytes: &[u8]| File { name: path(kernel, one_loop, extension, names), bytes: bytes.into() };
-        files.extend(one_loop.shaders.iter().map(|shader| file(shader.language.name(), &shader.code)));
-        if owner_of_constants(kernel, one_loop).is_some_and(|owner| std::ptr::eq(&kernel.loops[owner], one_loop)) {
-            files.push(file(CONSTANTS, &one_loop.shaders[0].constants));
+        for version in [Version::Usual, Version::Precise] {
+            let file = |extension, bytes: &[u8]| File {
+                name: version.path(kernel, one_loop, extension, names),
+                bytes: bytes.into(),
+            };
+            files.extend(version.of(one_loop).iter().map(|shader| file(shader.language.name(), &shader.code)));
+            if owner_of_constants(kernel, one_loop, version)
+                .is_some_and(|owner| std::ptr::eq(&kernel.loops[owner], one_loop))
+            {
+                files.push(file(CONSTANTS, &version.of(one_loop)[0].constants));
+            }
         }
     }
     files
 }
 
 /// The first of a kernel's loops whose shaders have the same constants as this one's, if it has any.
-pub(super) fn owner_of_constants(kernel: &Kernel, one_loop: &Loop) -> Option<usize> {
-    let constants = &one_loop.shaders.first().filter(|shader| !shader.constants.is_empty())?.constants;
-    kernel.loops.iter().position(|other| other.shaders.first().is_some_and(|shader| shader.constants == *constants))
+pub(super) fn owner_of_constants(kernel: &Kernel, one_loop: &Loop, version: Version) -> Option<usize> {
+    let constants = &version.of(one_loop).first().filter(|shader| !shader.constants.is_empty())?.constants;
+    kernel.loops.iter().position(|other| version.of(other).first().is_some_and(|shader| shader.constants == *constants))
 }
 
 /// None if the loop has no shader.
 pub(super) fn describe(kernel: &Kernel, one_loop: &Loop, names: &Names) -> Option<Value> {
-    let Shader { float64, scratch, launches, .. } = one_loop.shaders.first()?;
-    let file = |one_loop, extension: &str| (extension.into(), path(kernel, one_loop, extension, names).into());
-    let code = one_loop.shaders.iter().map(|shader| file(one_loop, shader.language.name()));
-    let constants = owner_of_constants(kernel, one_loop).map(|owner| file(&kernel.loops[owner], CONSTANTS));
+    let mut usual = describe_version(kernel, one_loop, Version::Usual, names)?;
+    if let Some(precise) = describe_version(kernel, one_loop, Version::Precise, names) {
+        usual["precise"] = precise;
+    }
+    Some(usual)
+}
+
+fn describe_version(kernel: &Kernel, one_loop: &Loop, version: Version, names: &Names) -> Option<Value> {
+    let Shader { float64, scratch, launches, .. } = version.of(one_loop).first()?;
+    let file = |one_loop, extension: &str| (extension.into(), version.path(kernel, one_loop, extension, names).into());
+    let code = version.of(one_loop).iter().map(|shader| file(one_loop, shader.language.name()));
+    let constants = owner_of_constants(kernel, one_loop, version).map(|owner| file(&kernel.loops[owner], CONSTANTS));
     let launch = |Launch { entry_points, workgroup_size, min_core, max_positions, workgroups, positions }: &Launch| {
         json!({
             "entry_points": entry_points,
@@ -52,13 +91,4 @@ pub(super) fn describe(kernel: &Kernel, one_loop: &Loop, names: &Names) -> Optio
         "scratch": scratch,
         "launches": Vec::from_iter(launches.iter().map(launch)),
     }))
-}
-
-fn path(kernel: &Kernel, one_loop: &Loop, extension: &str, names: &Names) -> String {
-    let mut stem = names.loop_symbol(kernel, one_loop);
-    if stem.len() > STEM_BYTES {
-        let hash = stem.bytes().fold(0u64, |hash, byte| hash.wrapping_mul(257).wrapping_add(byte.into()));
-        stem = format!("{}_{hash:016x}", &stem[..stem.floor_char_boundary(STEM_BYTES)]);
-    }
-    format!("gpu/{stem}.{extension}")
 }

@@ -61,3 +61,13 @@ fn format_1_with_constants() {
         assert_eq!(shell.ends(0, "kernelc run old square '[3, 69]' --backend gpu").0, "[9, 4761]\n");
     }
 }
+
+#[test]
+fn format_1_with_a_precise_shader() {
+    let shell = Shell::new();
+    shell.run("cp -R \"$REPOSITORY/tests/formats/1-precise\" old && cc -shared old/stored.o -lm -o old/libstored.so");
+    assert_eq!(shell.run("kernelc run old excess 16777217"), "1.0");
+    if shell.has("kernelc devices | grep 'float64 *yes'") {
+        assert_eq!(shell.ends(0, "kernelc run old excess 16777217 --backend gpu").0, "1.0\n");
+    }
+}

@@ -41,8 +41,10 @@ impl Device {
 impl Program {
     fn new(device: &Device, kernel: Kernel, loop_index: usize) -> Result<Program> {
         let spec::Kernel { signature, mut loops, .. } = kernel.to_spec();
-        let spec::Loop { dtypes, faults, shaders, .. } = loops.swap_remove(loop_index);
-        let mut shader = choose(device, shaders, &dtypes, &signature.text(&dtypes))?;
+        let spec::Loop { dtypes, faults, shaders, precise, .. } = loops.swap_remove(loop_index);
+        let preferred = precise.filter(|_| device.description().has_float64);
+        let mut shader =
+            choose(device, preferred.into_iter().chain(shaders).collect(), &dtypes, &signature.text(&dtypes))?;
         let Description { name, binding_bytes, defect, .. } = device.description();
         let (arguments, bytes) = (dtypes.len() as u32, shader.constants.len() as u64);
         let most = device.0.device.limits().max_storage_buffers_per_shader_stage - 1 - u32::from(bytes > 0);
@@ -91,13 +93,8 @@ impl Program {
 fn choose(device: &Device, mut shaders: Vec<Shader>, dtypes: &[DType], signature: &str) -> Result<Shader> {
     let (name, languages) = (&device.description().name, &device.0.languages);
     let has_float64 = dtypes.iter().any(|dtype| matches!(dtype, DType::Float64 | DType::Complex128));
-    if !device.description().has_float64 {
-        // Python's floats are float64 in SPIR-V, and may be float32 in another language.
-        let had_any = !shaders.is_empty();
-        shaders.retain(|shader| !shader.float64);
-        if has_float64 || (had_any && shaders.is_empty()) {
-            bail!(Backend, "the loop `{signature}` needs float64, which {name} lacks");
-        }
+    if !device.description().has_float64 && (has_float64 || shaders.iter().any(|shader| shader.float64)) {
+        bail!(Backend, "the loop `{signature}` needs float64, which {name} lacks");
     }
     match languages.iter().find_map(|&language| shaders.iter().position(|shader| shader.language == language)) {
         Some(index) => Ok(shaders.swap_remove(index)),

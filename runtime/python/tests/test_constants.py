@@ -72,7 +72,7 @@ def test_a_long_list_holds_python_numbers():
 
 def test_arrays_inside_other_constants():
     grid = np.arange(60_000, dtype=np.int32).reshape(200, 300).T
-    both, rows, nothing = (grid, 2.5), [grid[7], np.int64(grid[8])], np.zeros((0, 3), np.int32)
+    both, rows, nothing = (grid, 2.5), [np.float32(grid[7]), np.float64(grid[8])], np.zeros((0, 3), np.int32)
 
     @kernel
     def mixed(i):

@@ -16,7 +16,6 @@ from kernelc import kernel
 from numpy.testing import assert_allclose, assert_array_equal
 
 SCALE = 2 * math.pi
-N = 1000
 TABLE = np.float32([0.5, np.inf, -3])
 KEYS = np.uint64([1, 2**64 - 1])
 SETTINGS = SimpleNamespace(offset=np.int8(-3), turn=1j, weights=(1, 2, 3))
@@ -235,7 +234,7 @@ def test_pythons_prompt():
         ("return f(x)", 5, "calls itself"),
         ("return optional(x)", 8, "no defaults"),
         ("return round(x, 2)", 5, "`round` takes 1 positional argument"),
-        ("return np.mod(x, y=2)", 5, "`np.mod` takes 2 positional arguments"),
+        ("return np.square(x, out=x)", 5, "`np.square` takes 1 positional argument"),
         ("return [x, x]", 4, "without a signature a kernel returns numbers"),
         ("y = x, x; return y", 4, "must name each result"),
     ],

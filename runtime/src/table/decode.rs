@@ -6,7 +6,7 @@ use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
-use super::layout::{CONSTANTS, FaultRecord, LaunchRecord, LoopRecord, SizeRecord, WITH_CONSTANTS};
+use super::layout::{CONSTANTS, FaultRecord, LaunchRecord, LoopRecord, PRECISE, SizeRecord, WITH_CONSTANTS};
 use crate::Kernel;
 use crate::spec::{self, Language, Size};
 
@@ -38,8 +38,9 @@ impl Kernel<'_> {
             faults: table.list(record.faults).iter().map(fault).collect(),
             shaders: Language::ALL
                 .into_iter()
-                .filter_map(|language| self.shader(record, language, &mut constants))
+                .filter_map(|language| self.shader(record, "", language, &mut constants))
                 .collect(),
+            precise: self.shader(record, PRECISE, Language::Spirv, &mut constants),
         };
         spec::Kernel {
             name: self.name().into(),
@@ -57,12 +58,14 @@ impl Kernel<'_> {
     fn shader(
         &self,
         record: &LoopRecord,
+        prefix: &str,
         language: Language,
         copies: &mut BTreeMap<u32, Arc<[u8]>>,
     ) -> Option<spec::Shader> {
         let table = self.table;
         let shaders = table.list(record.shaders);
-        let find = |name: &str| shaders.iter().find(|record| table.text(record.language) == name);
+        let find =
+            |name: &str| shaders.iter().find(|record| table.text(record.language).strip_prefix(prefix) == Some(name));
         let (record, constants) = match find(CONSTANTS) {
             None => (find(language.name())?, Arc::default()),
             Some(data) => (

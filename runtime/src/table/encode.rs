@@ -133,10 +133,13 @@ impl Writer {
             Vec::from_iter(one_loop.faults.iter().map(|&Fault { kind, ref message, ref file, line, column }| {
                 FaultRecord { message: self.text(message), file: self.text(file), line, column, kind }
             }));
-        let mut shaders = Vec::from_iter(one_loop.shaders.iter().map(|shader| self.shader(shader)));
-        if let Some(shader) = one_loop.shaders.first().filter(|shader| !shader.constants.is_empty()) {
-            let (language, code, launches) = (self.text(CONSTANTS), self.list(&shader.constants), self.list(&[]));
-            shaders.push(ShaderRecord { language, code, launches, float64: 0, scratch: 0 });
+        let mut shaders = Vec::new();
+        for (prefix, version) in [("", &one_loop.shaders[..]), (PRECISE, one_loop.precise.as_slice())] {
+            shaders.extend(version.iter().map(|shader| self.shader(prefix, shader)));
+            if let Some(shader) = version.first().filter(|shader| !shader.constants.is_empty()) {
+                let (language, code) = (self.text(&[prefix, CONSTANTS].concat()), self.list(&shader.constants));
+                shaders.push(ShaderRecord { language, code, launches: self.list(&[]), float64: 0, scratch: 0 });
+            }
         }
         LoopRecord {
             signature: self.text(&signature.text(&one_loop.dtypes)),
@@ -148,7 +151,7 @@ impl Writer {
         }
     }
 
-    fn shader(&mut self, shader: &Shader) -> ShaderRecord {
+    fn shader(&mut self, prefix: &str, shader: &Shader) -> ShaderRecord {
         let launches = Vec::from_iter(shader.launches.iter().map(|launch| {
             let &Launch { ref entry_points, workgroup_size, min_core, max_positions, workgroups, positions } = launch;
             let names = Vec::from_iter(entry_points.iter().map(|name| self.text(name)));
@@ -157,7 +160,7 @@ impl Writer {
         }));
         let suffix = if shader.constants.is_empty() { "" } else { WITH_CONSTANTS };
         ShaderRecord {
-            language: self.text(&[shader.language.name(), suffix].concat()),
+            language: self.text(&[prefix, shader.language.name(), suffix].concat()),
             code: self.list(&shader.code),
             launches: self.list(&launches),
             float64: shader.float64.into(),

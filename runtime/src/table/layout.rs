@@ -101,6 +101,8 @@ pub(crate) struct LoopRecord {
 pub(crate) const CONSTANTS: &str = "constants";
 /// Ends the language of a shader that needs those, so that a reader that would not bind them skips it.
 pub(crate) const WITH_CONSTANTS: &str = "+constants";
+/// Starts the language of a loop's precise shader, and of that one's constants.
+pub(crate) const PRECISE: &str = "precise.";
 
 /// Readers skip languages that they do not know.
 #[derive(Clone, Copy)]

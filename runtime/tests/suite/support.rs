@@ -114,6 +114,7 @@ pub fn describe(name: &str, header: &str, loops: &[&[DType]]) -> spec::Kernel {
         cost: 4,
         faults: faults.clone(),
         shaders: vec![],
+        precise: None,
     });
     spec::Kernel { name: name.into(), doc: format!("About {name}."), signature, loops: loops.collect() }
 }

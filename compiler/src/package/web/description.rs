@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::export_name;
 use crate::Library;
-use crate::package::shaders::owner_of_constants;
+use crate::package::shaders::{Version, owner_of_constants};
 use crate::source::Sources;
 
 pub(super) fn kernel(sources: &Sources, library: &Library, position: usize) -> Value {
@@ -26,7 +26,7 @@ pub(super) fn kernel(sources: &Sources, library: &Library, position: usize) -> V
             "export": export_name(&kernel.name, index),
             "faults": Vec::from_iter(it.faults.iter().map(|it| fault(sources, it))),
             "shader": it.shaders.iter().find(|shader| shader.language == Language::Wgsl).map(shader),
-            "constants": owner_of_constants(kernel, it).map(constants),
+            "constants": owner_of_constants(kernel, it, Version::Usual).map(constants),
             "noShader": omission.map(|it| &it.reason),
         })
     };
