@@ -27,7 +27,7 @@ def same(actual, expected):
 
 def exp(x):
     """It has a built-in's name."""
-    return x + N
+    return x + 1000
 
 
 def pair(x):
@@ -102,7 +102,7 @@ def test_it_reduces():
 def test_signatures():
     @kernel("... * N * float32 -> ... * float32", "... * N * int32 -> ... * int64")
     def total(x):
-        return np.sum(x) + N
+        return np.sum(x) + N  # noqa: F821 - it is the signature's
 
     @kernel("[T: float] ... * N * T, K * T -> ... * (max(N - K, 0)) * T")
     def tail(x, w):

@@ -32,7 +32,7 @@ pub enum Output {
     /// The kernel writes into the file's pages.
     Mapped(Writer),
     /// The runtime allocates each piece.
-    Appended(Appender),
+    Appended(Box<Appender>),
     Printed(Vec<Array>),
     /// An inout that is updated in memory, and then goes to its output in one piece.
     Copied(kernelrt::Array, Box<Output>),
@@ -48,7 +48,7 @@ impl Output {
     pub fn for_result(to: Option<&Location>, shape: Option<&ResultShape>, rows: Option<usize>) -> Result<Output> {
         Ok(match (to, shape.filter(|_| Output::is_mapped(to))) {
             (Some(location), Some(known)) => Output::Mapped(Writer::create(location, known.dtype, &known.shape)?),
-            (Some(location), None) => Output::Appended(Appender::create(location, rows)?),
+            (Some(location), None) => Output::Appended(Box::new(Appender::create(location, rows)?)),
             (None, _) => Output::Printed(Vec::new()),
         })
     }
