@@ -158,3 +158,15 @@ pub(super) fn common(forms: &[Form]) -> Option<Number> {
         None => Some(promoted.with(DType::Int64)),
     }
 }
+
+/// As `common`, for where each value is kept as it is: a Python integer that float32 would round makes it float64.
+pub(super) fn holder(forms: &[Form]) -> Option<Number> {
+    let number = common(forms)?;
+    let is_rounded = |form: &Form| !form.number.is_inexact() && !form.range.is_exact_in(number.part().dtype);
+    let double = match number.dtype {
+        DType::Float32 => Number::FLOAT,
+        DType::Complex64 => Number::COMPLEX,
+        _ => return Some(number),
+    };
+    Some(if forms.iter().any(is_rounded) { double.of_numpy() } else { number })
+}

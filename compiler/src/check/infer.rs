@@ -74,7 +74,7 @@ fn returned(
     };
     let number = |term: &Term| {
         let (forms, name) = (term.forms(), &kernel.name.text);
-        let (problem, help) = match form::common(&forms).filter(|_| forms.iter().all(|form| form.rank == 0)) {
+        let (problem, help) = match form::holder(&forms).filter(|_| forms.iter().all(|form| form.rank == 0)) {
             // A Python integer that may be too large for either is checked against the usual one.
             Some(Number::NATURAL) if !term.range().fits(DType::UInt64) => return Ok(Number::INT),
             Some(number) if !number.is_inexact() || forms.iter().any(|form| form.number.is_inexact()) => {

@@ -109,7 +109,7 @@ impl Checker<'_> {
             self.number(item)?;
         }
         let forms = leaves(items);
-        let number = form::common(&forms).expect("there are items");
+        let number = form::holder(&forms).expect("there are items");
         let range = forms.iter().map(|form| form.range).reduce(Range::union).expect("there are items");
         let rows = items.iter().filter_map(|item| item.array()?.list);
         let nested = rows.map(|row| List { levels: row.levels + 1, ..row });

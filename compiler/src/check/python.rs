@@ -273,7 +273,7 @@ impl<'a> Checker<'a> {
 
     /// A number as an element of an array, which has one type.
     pub(super) fn as_element(&mut self, term: &Term) -> Checked<Term> {
-        match term.mixed().filter(|mixed| !mixed.has_arrays()).and_then(|_| form::common(&term.forms())) {
+        match term.mixed().filter(|mixed| !mixed.has_arrays()).and_then(|_| form::holder(&term.forms())) {
             Some(number) => Ok(self.convert(term, number)?.into()),
             None => Ok(term.clone()),
         }

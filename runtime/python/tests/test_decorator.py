@@ -75,6 +75,14 @@ def test_a_python_number_stays_one():
         assert (above(np.float32(0.1), 0.1), above(np.float32(0.1), np.float64(0.1))) == (False, True)
 
 
+def test_a_result_holds_a_python_integer_that_float32_would_round():
+    @kernel
+    def later(delay, time):
+        return max(0, delay) + int(time)
+
+    same(later(np.float32([-1]), 1700000001), np.float64([1700000001]))
+
+
 def test_it_reduces():
     @kernel
     def largest(a, b):
