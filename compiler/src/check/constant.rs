@@ -46,7 +46,9 @@ impl Const {
     }
 
     pub fn range(&self) -> Range {
-        match self.integer().and_then(|value| value.to_i128()) {
+        let saturated =
+            |value: BigInt| value.to_i128().unwrap_or(if value.is_negative() { i128::MIN } else { i128::MAX });
+        match self.integer().map(saturated) {
             Some(value) => Range::new(value, value),
             None => Range::around(self.float().unwrap_or(f64::NAN)),
         }
