@@ -148,10 +148,13 @@ impl Generator {
 
     fn reduction(&mut self, dtype: DType, depth: u32) -> Option<String> {
         let ty = Type { shape: self.array_shape()?, dtype: if self.chance(2) { dtype } else { self.dtype() } };
-        let (total, mean) = match self.may_add(ty.dtype) {
-            true => (self.pick(&["sum", "sum", "sum", "prod", "any", "all"]), "mean"),
-            false => (self.pick(&["prod", "any", "all"]), "max"),
+        let total = match self.may_add(ty.dtype) {
+            true => self.pick(&["sum", "sum", "sum", "prod", "any", "all"]),
+            false => self.pick(&["prod", "any", "all"]),
         };
+        // A mean adds in float64, which rounds integers of 64 bits.
+        let may_round = !self.rounds_as_numpy && self.dtypes.contains(&DType::Float64);
+        let mean = if may_round || (self.may_add(ty.dtype) && ty.dtype.size() < 8) { "mean" } else { "max" };
         let reduced = self.scoped(|this| {
             this.enter(&ty.shape);
             match (this.rng.u8(..10), &ty.shape[..]) {
