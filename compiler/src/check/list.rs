@@ -39,7 +39,9 @@ pub(super) enum Items {
     Alike,
     /// Some have this dtype, and others are Python's integers or bools.
     PythonOr(DType),
-    Unlike,
+    Unlike {
+        has_python_integers: bool,
+    },
 }
 
 impl Items {
@@ -55,14 +57,23 @@ impl Items {
             {
                 Items::PythonOr(numpy.dtype)
             }
-            _ => Items::Unlike,
+            _ => Items::Unlike { has_python_integers: forms.iter().any(|form| form.number.is_python_integer()) },
         }
     }
 
     pub fn union(self, other: Items) -> Items {
         match (self, other) {
             (Items::Alike, any) | (any, Items::Alike) => any,
-            _ => Some(self).filter(|_| self == other).unwrap_or(Items::Unlike),
+            _ if self == other => self,
+            _ => Items::Unlike { has_python_integers: self.mix_in_python_integers() || other.mix_in_python_integers() },
+        }
+    }
+
+    fn mix_in_python_integers(self) -> bool {
+        match self {
+            Items::Alike => false,
+            Items::PythonOr(dtype) => dtype.is_integer(),
+            Items::Unlike { has_python_integers } => has_python_integers,
         }
     }
 }
@@ -157,11 +168,19 @@ impl Checker<'_> {
         Ok(Mixed::unflagged(element, dtype))
     }
 
-    /// A term as NumPy's functions see it. They make int64 of the Python integers in a list.
+    /// A term as NumPy's functions see it. They make int64 of each Python integer in a list, or uint64 if they must.
     pub(super) fn as_array(&mut self, term: &Term) -> Checked<Term> {
         let Some(array) = term.array() else { return Ok(term.clone()) };
-        let number = match array.list.map(|list| list.items) {
-            Some(Items::PythonOr(dtype)) if dtype.is_integer() && dtype != DType::UInt64 => DType::Int64.into(),
+        let is_mixed = array.list.is_some_and(|list| list.items.mix_in_python_integers());
+        let has_python_integers = is_mixed || (array.list.is_some() && array.number.python);
+        let number = match array.number.dtype {
+            DType::UInt64 if has_python_integers && array.range.least <= i64::MAX.into() => {
+                return self.refuse(
+                    "NumPy would make float64 of this list, where Python's smaller integers meet uint64",
+                    "say which array it is, as in `uint64([...])`",
+                );
+            }
+            dtype if is_mixed && dtype.casts_safely_to(DType::Int64) => DType::Int64.into(),
             _ => array.number.of_numpy(),
         };
         Ok(Operand { list: None, ..self.convert(term, number)? }.into())

@@ -92,6 +92,18 @@ fn stands_for(once: &Operand, own: &Term, block: &[Stmt]) -> Option<Form> {
     (is_same && !can_fail).then_some(Form { number, ..form })
 }
 
+/// The one dtype among the results for Python's item and for NumPy's, if it has the value that Python's gives.
+fn agreeing_dtype(own: &Term, other: &Term) -> Option<DType> {
+    let forms = [own.forms(), other.forms()].concat();
+    let dtype = forms.iter().find(|form| !form.number.python)?.number.dtype;
+    let is_known = |form: &Form| match form.number {
+        Number::INT | Number::BOOL => true,
+        number => !number.python && number.dtype == dtype,
+    };
+    let has_value = dtype == DType::Int64 || (dtype.casts_safely_to(DType::Int64) && own.range().fits(dtype));
+    (has_value && forms.iter().all(|form| form.rank == 0 && is_known(form))).then_some(dtype)
+}
+
 pub(super) type Operation<'o, 'a> = &'o mut dyn FnMut(&mut Checker<'a>, &[Term]) -> Checked<Term>;
 
 impl<'a> Checker<'a> {
@@ -171,19 +183,20 @@ impl<'a> Checker<'a> {
             _ => {
                 // The first case is Python's, which holds any value of the other. One type then means one answer.
                 let (other, own) = (self.probe(|this| result(this, &cases[1]))?, result(self, &cases[0])?);
-                match (own.number(), other.number()) {
-                    (Some(a), Some(b)) if a == b || (a.category() == b.category() && !a.dtype.is_integer()) => {
-                        return Ok(own);
-                    }
-                    // So does arithmetic that does not wrap, but then the type is still open.
-                    (Some(Number::INT), Some(b))
-                        if b.dtype == DType::Int64 || own.range().fits(b.dtype) && b.dtype.size() < 8 =>
-                    {
-                        return self.operand(&own).map(|own| Mixed::unflagged(own, b.dtype));
-                    }
-                    _ => {}
+                if let (Some(a), Some(b)) = (own.number(), other.number())
+                    && (a == b || (a.category() == b.category() && a.is_inexact()))
+                {
+                    return Ok(own);
                 }
-                let (item, dtype) = (Term::Mixed(Box::new(mixed.clone())), cases[1].form.number.dtype);
+                // So does arithmetic that does not wrap, but then the type is still open.
+                if let Some(dtype) = agreeing_dtype(&own, &other) {
+                    return self.operand(&own.by_value()).map(|own| Mixed::unflagged(own, dtype));
+                }
+                let dtype = cases[1].form.number.dtype;
+                let item = match dtype {
+                    DType::Bool => "Python's bool or NumPy's".into(),
+                    _ => Term::Mixed(Box::new(mixed.clone())).to_string(),
+                };
                 self.refuse(
                     format!("an item of a list may be {item} here, and the result depends on which"),
                     format!("cast the item with `int(...)` or `{dtype}(...)`, or make the list an array with `{dtype}([...])`"),
