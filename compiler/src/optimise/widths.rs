@@ -60,7 +60,8 @@ impl Widths<'_> {
     /// Whether a type can compute the low bits of a value, and if it `needs_all`, whether it holds the value.
     fn can_narrow(&mut self, value: Value, to: Scalar, needs_all: bool, depth: u32) -> bool {
         let (least, greatest) = self.facts.interval(value);
-        if depth > DEPTH || (needs_all && (least < to.range().0 || greatest > to.range().1)) {
+        let is_held = to.range().0 <= least && greatest <= to.range().1;
+        if depth > DEPTH || (needs_all && !is_held) {
             return false;
         }
         if let Some(&known) = self.narrowable.get(&(value, to)) {
@@ -78,9 +79,7 @@ impl Widths<'_> {
                 operands(0, false)
             }
             Op::Binary(Binary::Min | Binary::Max) => operands(0, true),
-            Op::Unary(Unary::Abs) | Op::Binary(Binary::Div | Binary::Mod) => {
-                operands(0, true) && to.range().0 <= least && greatest <= to.range().1
-            }
+            Op::Unary(Unary::Abs) | Op::Binary(Binary::Div | Binary::Mod) => operands(0, true) && is_held,
             Op::Binary(op @ (Binary::Shl | Binary::Shr)) => {
                 operands(0, op == Binary::Shr) && self.r.b.bits(args[1]).is_some_and(|count| count < to.bits().into())
             }

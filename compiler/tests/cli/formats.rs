@@ -16,6 +16,14 @@ int main(void) {
 }
 "#;
 
+/// A shell with a fixture in `old`, and its object linked there.
+fn with_library(fixture: &str) -> Shell {
+    let shell = Shell::new();
+    shell.run(&format!("cp -R \"$REPOSITORY/tests/formats/{fixture}\" old"));
+    shell.run("cc -shared old/stored.o -lm -o old/libstored.so");
+    shell
+}
+
 #[test]
 fn format_1() {
     let shell = Shell::new();
@@ -42,8 +50,7 @@ fn format_1() {
 
 #[test]
 fn format_1_with_a_stamp() {
-    let shell = Shell::new();
-    shell.run("cp -R \"$REPOSITORY/tests/formats/1-stamped\" old && cc -shared old/stored.o -lm -o old/libstored.so");
+    let shell = with_library("1-stamped");
     assert_eq!(shell.run("kernelc run old steps '[[1, 4, 9]]' 1"), "[[3, 5]]");
     shell.says(
         1,
@@ -54,8 +61,7 @@ fn format_1_with_a_stamp() {
 
 #[test]
 fn format_1_with_constants() {
-    let shell = Shell::new();
-    shell.run("cp -R \"$REPOSITORY/tests/formats/1-constants\" old && cc -shared old/stored.o -lm -o old/libstored.so");
+    let shell = with_library("1-constants");
     assert_eq!(shell.run("kernelc run old square '[3, 69]'"), "[9, 4761]");
     if shell.has("kernelc devices | grep '^GPU 0'") {
         assert_eq!(shell.ends(0, "kernelc run old square '[3, 69]' --backend gpu").0, "[9, 4761]\n");
@@ -64,8 +70,7 @@ fn format_1_with_constants() {
 
 #[test]
 fn format_1_with_a_precise_shader() {
-    let shell = Shell::new();
-    shell.run("cp -R \"$REPOSITORY/tests/formats/1-precise\" old && cc -shared old/stored.o -lm -o old/libstored.so");
+    let shell = with_library("1-precise");
     assert_eq!(shell.run("kernelc run old excess 16777217"), "1.0");
     if shell.has("kernelc devices | grep 'float64 *yes'") {
         assert_eq!(shell.ends(0, "kernelc run old excess 16777217 --backend gpu").0, "1.0\n");
