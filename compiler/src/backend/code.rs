@@ -7,6 +7,7 @@ use cranelift_module::{DataDescription, DataId, FuncId, Linkage, Module, ModuleR
 use rustc_hash::FxHashMap;
 
 use super::Error;
+use crate::ir::Callee;
 use crate::table::Bytes;
 
 /// One loop, and the tasks that it runs.
@@ -33,6 +34,8 @@ pub(super) enum Symbol {
     Table(Bytes),
     Malloc,
     Free,
+    /// The host's function that takes the pieces of a `print`.
+    Print,
     Library(LibCall),
 }
 
@@ -49,6 +52,19 @@ pub(super) fn signature(convention: CallConv, parameters: usize, result: types::
         params: vec![AbiParam::new(types::I64); parameters],
         returns: vec![AbiParam::new(result)],
         call_conv: convention,
+    }
+}
+
+impl Symbol {
+    /// The function that a call imports, if it names one.
+    pub fn of(callee: Callee) -> Option<Symbol> {
+        match callee {
+            Callee::Malloc => Some(Symbol::Malloc),
+            Callee::Free => Some(Symbol::Free),
+            Callee::Print => Some(Symbol::Print),
+            Callee::Pointer | Callee::Poll => None,
+            Callee::Shader(_) => unreachable!("only a shader calls this"),
+        }
     }
 }
 
@@ -88,6 +104,7 @@ fn resolve(
         Symbol::Task(n) => tasks[*n as usize].into(),
         Symbol::Malloc => import("malloc")?.into(),
         Symbol::Free => import("free")?.into(),
+        Symbol::Print => import("kernelc_print")?.into(),
         Symbol::Library(function) => ModuleRelocTarget::LibCall(*function),
         Symbol::Table(bytes) if let Some(&id) = tables.0.get(bytes) => id.into(),
         Symbol::Table(bytes) => {

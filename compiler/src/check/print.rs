@@ -101,6 +101,7 @@ impl<'a> Printer<'a> {
                 format!("{} = {}", self.subscript(*array, indices), self.name(*value))
             }
             StmtKind::Assert { ok, message, .. } => format!("assert {}, {message:?}", self.name(*ok)),
+            StmtKind::Print { text, .. } => format!("print {text:?} {operands}"),
             StmtKind::SameSize(..) => format!("same size {operands}"),
             StmtKind::If { .. } => format!("if {operands}:"),
             StmtKind::Loop(it) => match it.header {

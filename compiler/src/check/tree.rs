@@ -78,6 +78,12 @@ pub(crate) enum StmtKind {
         message: String,
         details: Vec<Local>,
     },
+    /// Hands the host a piece of a `print`: a text, and up to two int64. It is never in the lambda of an array.
+    #[expect(dead_code)]
+    Print {
+        text: String,
+        details: Vec<Local>,
+    },
     /// Requires two sizes to be equal.
     SameSize(Local, Local),
     If {
@@ -272,6 +278,7 @@ impl Stmt {
             StmtKind::Call { args: operands, .. } | StmtKind::Broadcast { operands, .. } => operands.clone(),
             StmtKind::Store { array, indices, value, .. } => indexed(&[*array, *value], indices),
             StmtKind::Assert { ok, details, .. } => [&[*ok][..], details].concat(),
+            StmtKind::Print { details, .. } => details.clone(),
             StmtKind::SameSize(a, b) => vec![*a, *b],
             StmtKind::If { condition, .. } => vec![*condition],
             StmtKind::Loop(it) => match it.header {

@@ -28,6 +28,10 @@ use crate::source::Span;
 #[derive(Clone, Debug, Default)]
 pub struct Function {
     values: Vec<ValueData>,
+    /// For each value, where it was first needed.
+    places: Vec<Span>,
+    /// The place of what belongs to no statement of the body.
+    pub(crate) span: Span,
     pub(crate) body: Region,
     pub(crate) faults: Vec<Fault>,
 }
@@ -93,6 +97,8 @@ pub(crate) struct Access {
     pub frozen: bool,
     /// An aligned store that need not be cached.
     pub streams: bool,
+    /// The builder sets it for a store. A load's place is its value's, so that equal loads stay equal.
+    pub span: Span,
 }
 
 /// Ends the call with a fault unless `ok`.
@@ -112,6 +118,7 @@ pub(crate) struct If {
     pub results: Values,
     /// `then` seldom runs.
     pub cold: bool,
+    pub span: Span,
 }
 
 /// Runs for `start`, `start + step` and so on below `end`. Whoever builds one ensures that `start < end`, so that
@@ -134,6 +141,22 @@ pub(crate) struct LoopKind {
     pub span: Span,
     /// Present if the iterations may run in any order.
     pub free: Option<Free>,
+    pub version: Version,
+}
+
+/// Which calls one copy of a loop serves. Only reports read it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Version {
+    /// Most iterations, on data in C order.
+    Main,
+    /// Those that the other copies leave.
+    Leftover,
+    /// Outputs that are too large for the cache.
+    Streaming,
+    /// Inputs that are broadcast or reversed.
+    Near,
+    /// Any steps.
+    Strided,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -206,6 +229,7 @@ pub(crate) struct Parallel {
     /// Operations for each item, roughly.
     pub cost: Value,
     pub body: Region,
+    pub span: Span,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -216,6 +240,8 @@ pub(crate) enum Callee {
     Pointer,
     /// The same, for a context's `poll`, which takes the context and has no result to use.
     Poll,
+    /// Hands the host a piece of a `print`: the address and length of a text, and two numbers. Gives 0 if that fails.
+    Print,
     Shader(Intrinsic),
 }
 
@@ -268,7 +294,16 @@ impl FaultId {
 impl Access {
     /// One element.
     pub fn new(base: Value, offset: Value) -> Access {
-        Access { base, offset, displacement: 0, lanes: 1, mask: None, frozen: false, streams: false }
+        Access {
+            base,
+            offset,
+            displacement: 0,
+            lanes: 1,
+            mask: None,
+            frozen: false,
+            streams: false,
+            span: Span::default(),
+        }
     }
 
     fn operands(&self) -> impl Iterator<Item = Value> {
@@ -278,11 +313,16 @@ impl Access {
 
 impl LoopKind {
     pub fn sequential(origin: Origin, span: Span) -> LoopKind {
-        LoopKind { origin, span, free: None }
+        LoopKind { origin, span, free: None, version: Version::Main }
     }
 
     pub fn free(origin: Origin, span: Span, free: Free) -> LoopKind {
-        LoopKind { origin, span, free: Some(free) }
+        LoopKind { origin, span, free: Some(free), version: Version::Main }
+    }
+
+    /// The kind of one copy of this loop, which runs in order.
+    pub fn copy(&self, version: Version) -> LoopKind {
+        LoopKind { free: None, version, ..*self }
     }
 }
 

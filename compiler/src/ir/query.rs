@@ -44,6 +44,22 @@ impl Function {
         &self.faults[id.0 as usize]
     }
 
+    /// Where in the user's source a statement comes from. It is never in the prelude.
+    pub(crate) fn place(&self, stmt: &Stmt) -> Span {
+        match stmt {
+            Stmt::Let(result) | Stmt::Load(result, _) | Stmt::Scratch { result, .. } | Stmt::Call { result, .. } => {
+                self.places[result.index()]
+            }
+            Stmt::Store(_, Access { span, .. }) | Stmt::If(If { span, .. }) | Stmt::Parallel(Parallel { span, .. }) => {
+                *span
+            }
+            Stmt::Check(check) => self.fault(check.fault).span,
+            Stmt::For(it) => it.kind.span,
+            Stmt::While(it) => it.kind.span,
+            Stmt::Exit(_) => self.span,
+        }
+    }
+
     /// How often each value is an operand or is yielded.
     pub(crate) fn use_counts(&self) -> Vec<u32> {
         self.use_counts_in(&self.body)

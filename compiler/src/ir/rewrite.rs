@@ -87,8 +87,20 @@ pub(crate) trait Rewrite<'a>: Build {
     /// Rewrites a region's statements here, and returns what it yields.
     fn region(&mut self, region: &'a Region, params: &[Value]) -> Values {
         self.rewriter().set_all(&region.params, params);
-        deeper(|| region.stmts.iter().for_each(|stmt| self.stmt(stmt)));
+        self.statements(&region.stmts);
         self.rewriter().get_all(&region.yields)
+    }
+
+    /// Rewrites statements here. Whatever each becomes has its place.
+    fn statements(&mut self, stmts: &'a [Stmt]) {
+        let (old, outer) = (self.rewriter().old, self.b().place);
+        deeper(|| {
+            for stmt in stmts {
+                self.b().place = old.place(stmt);
+                self.stmt(stmt);
+            }
+        });
+        self.b().place = outer;
     }
 
     /// One iteration of a loop.

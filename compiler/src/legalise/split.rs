@@ -123,6 +123,7 @@ impl<'a> Splitter<'a> {
 
     fn statements(&mut self, region: &'a Region) {
         for stmt in &region.stmts {
+            self.b.place = self.old.place(stmt);
             let results = self.stmt(stmt);
             self.bind(stmt.results(), &results);
         }
@@ -165,15 +166,10 @@ impl<'a> Splitter<'a> {
             Stmt::For(it) => {
                 let (range, inits) =
                     ((self.scalar(it.start), self.scalar(it.end), it.step), self.flatten(&it.inits, &it.results));
-                return self.for_nonempty(
-                    range,
-                    LoopKind::sequential(it.kind.origin, it.kind.span),
-                    &inits,
-                    |this, index, carried| {
-                        this.bind(&it.body.params, &[&[index], carried].concat());
-                        this.yielding(&it.body, &it.results)
-                    },
-                );
+                return self.for_nonempty(range, it.kind.copy(it.kind.version), &inits, |this, index, carried| {
+                    this.bind(&it.body.params, &[&[index], carried].concat());
+                    this.yielding(&it.body, &it.results)
+                });
             }
             Stmt::While(it) => {
                 let inits = self.flatten(&it.inits, &it.results);
@@ -190,7 +186,11 @@ impl<'a> Splitter<'a> {
                     this.statements(&it.body);
                 });
             }
-            Stmt::Call { .. } | Stmt::Exit(_) => unreachable!("these come from a later pass"),
+            Stmt::Call { result, callee, args } => {
+                let args = self.flatten(args, args);
+                return smallvec![self.b.call(self.old.ty(*result).scalar, *callee, &args)];
+            }
+            Stmt::Exit(_) => unreachable!("it comes from a later pass"),
         }
         Values::new()
     }

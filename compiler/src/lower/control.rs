@@ -45,7 +45,7 @@ impl<'a> Lowerer<'a> {
             pending.extend((!rest.is_empty()).then_some(rest));
             self.operations += 1;
             if !stmt.span.file.is_prelude() {
-                self.span = stmt.span;
+                self.go_to(stmt.span);
             }
             match &stmt.kind {
                 StmtKind::If { condition, then, otherwise, joined } => {

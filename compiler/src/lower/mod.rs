@@ -106,7 +106,7 @@ impl<'a> Val<'a> {
 impl<'a> Lowerer<'a> {
     fn new(kernel: &'a tree::Kernel, contracts: bool, span: Span) -> Self {
         Lowerer {
-            b: Builder::new(),
+            b: Builder::at(span),
             kernel,
             usage: Usage::of(kernel),
             contracts,
@@ -120,6 +120,10 @@ impl<'a> Lowerer<'a> {
             operations: 0,
             errors: Vec::new(),
         }
+    }
+
+    fn go_to(&mut self, span: Span) {
+        (self.span, self.b.place) = (span, span);
     }
 
     fn get(&self, local: Local) -> Val<'a> {
@@ -184,6 +188,7 @@ impl<'a> Lowerer<'a> {
             StmtKind::Assert { ok, kind, message, details } => {
                 self.check(self.scalar(*ok), *kind, message, &self.scalars(details));
             }
+            StmtKind::Print { text, details } => self.b.print(text, &self.scalars(details)),
             StmtKind::SameSize(a, b) => drop(self.same_size(self.scalar(*a), self.scalar(*b))),
             StmtKind::Move(moves) => self.moves(moves),
             StmtKind::If { .. } | StmtKind::Loop(_) | StmtKind::Leave(..) => unreachable!("control flow has blocks"),
@@ -261,9 +266,10 @@ impl<'a> Lowerer<'a> {
         let mut frame = Frame::default();
         frame.locals.extend(closure.lambda.captures.iter().copied().zip(closure.captures.iter().cloned()));
         frame.locals.extend(closure.lambda.params.iter().copied().zip(indices.iter().copied().map(Val::scalar)));
-        let span = std::mem::replace(&mut self.span, closure.span);
+        let span = self.span;
+        self.go_to(closure.span);
         let result = self.run(closure.lambda, frame).remove(0);
-        self.span = span;
+        self.go_to(span);
         result
     }
 
@@ -278,7 +284,8 @@ impl<'a> Lowerer<'a> {
             deeper(|| self.body(lambda));
         }
         let results = lambda.results.iter().map(|&result| self.get(result)).collect();
-        (self.frame, self.span) = (caller, span);
+        self.frame = caller;
+        self.go_to(span);
         results
     }
 }

@@ -141,8 +141,9 @@ impl<'a> Cutter<'a> {
             return [&[self.r.b.bool(true)], &self.blanks(results)[..], &self.r.get_all(exports)].concat().into();
         };
         let condition = self.r.get(link.it.condition);
+        self.r.b.place = link.it.span;
         self.either(condition, link.it.cold, |this, taken| {
-            link.stmts(taken).iter().for_each(|stmt| this.stmt(stmt));
+            this.statements(link.stmts(taken));
             if link.onward == Some(taken) {
                 return this.nest(rest, results, exports);
             }

@@ -52,7 +52,7 @@ impl<'a> Rewrite<'a> for Jammer<'a> {
             this.in_step(&it.body, &divergence)
         });
         self.copies.clear();
-        let (rest, kind) = (first_of(&mut self.r.b, groups), LoopKind::sequential(it.kind.origin, it.kind.span));
+        let (rest, kind) = (first_of(&mut self.r.b, groups), it.kind.copy(Version::Leftover));
         self.for_each((rest, end, 1), kind, &[], |this, index, _| this.iteration(it, index, &[]));
     }
 }
@@ -105,6 +105,7 @@ impl<'a> Jammer<'a> {
 
     fn in_step(&mut self, region: &'a Region, divergence: &Divergence<'_>) -> Values {
         for stmt in &region.stmts {
+            self.r.b.place = self.r.old.place(stmt);
             let results = match stmt {
                 Stmt::If(it) if !divergence.varies(it.condition) => {
                     let condition = self.all(&[it.condition])[0];

@@ -57,6 +57,7 @@ struct Stage<'s> {
     strides: Strides,
     /// Its stores are aligned, and bypass the cache.
     streams: bool,
+    version: Version,
 }
 
 /// What the steps that a stage does not know may be.
@@ -92,7 +93,8 @@ impl<'a> Rewrite<'a> for Vectoriser<'a> {
 impl<'a> Vectoriser<'a> {
     /// Runs some of a loop's iterations, of which there is at least one, on this thread.
     fn iterations(&mut self, it: &'a For, free: &'a Free, start: Value, end: Value) -> Values {
-        let (scalar, inits) = (LoopKind::sequential(it.kind.origin, it.kind.span), self.r.get_all(&it.inits));
+        let scalar = it.kind.copy(if free.lanes { Version::Leftover } else { Version::Main });
+        let inits = self.r.get_all(&it.inits);
         let body = |this: &mut Self, index, carried: &[Value]| this.iteration(it, index, carried);
         if !free.lanes {
             return self.for_nonempty((start, end, 1), scalar, &inits, body);
@@ -130,9 +132,14 @@ impl<'a> Vectoriser<'a> {
                 state.into()
             };
             let striped = [(stripes, if widened.free.is_uneven { Tail::Masks } else { Tail::Leaves })];
-            let stages = if stripes > 1 { &striped } else { stages }.iter();
-            stages.fold(state, |state: Values, &(lanes, tail)| {
-                this.stage(widened, &Stage { lanes, tail, steps, strides, streams: false }, &state, start..end)
+            let version = match strides {
+                Strides::Near => Version::Near,
+                Strides::Any if known == shape.dense_steps || shape.is_huge => Version::Main,
+                Strides::Any => Version::Strided,
+            };
+            let stages = if stripes > 1 { &striped } else { stages }.iter().zip([version, Version::Leftover]);
+            stages.fold(state, |state: Values, (&(lanes, tail), version)| {
+                this.stage(widened, &Stage { lanes, tail, steps, strides, streams: false, version }, &state, start..end)
             })
         };
         let is_dense = if shape.is_huge { self.r.b.bool(false) } else { self.have_values(&shape.dense_steps) };
@@ -180,7 +187,7 @@ impl<'a> Vectoriser<'a> {
         self.when(runs, state, |this| {
             let identities: Values = it.inits.iter().map(|&init| this.r.get(init)).collect();
             let identities: Values = identities.iter().map(|&identity| this.r.b.splat(identity, group)).collect();
-            let (kind, count) = (LoopKind::sequential(it.kind.origin, it.kind.span), identities.len());
+            let (kind, count) = (it.kind.copy(stage.version), identities.len());
             let inits = identities.repeat((lanes / group).into());
             let partials = this.for_nonempty((state[0], stop, lanes.into()), kind, &inits, |this, index, carried| {
                 let index = last.map_or(index, |last| this.r.b.binary(Binary::Min, index, last));

@@ -30,10 +30,10 @@ impl<'a> Vectoriser<'a> {
             let units = b.with_constant(Binary::Shr, base, unit.ilog2());
             let head = b.with_constant(Binary::Mul, units, -inverse);
             let head = b.with_constant(Binary::And, head, alignment / unit - 1);
-            let kind = LoopKind::sequential(Origin::Derived, widened.it.kind.span);
+            let kind = LoopKind::sequential(Origin::Derived, widened.it.kind.span).copy(Version::Streaming);
             this.for_each((state[0], head, 1), kind, &[], |this, index, _| this.iteration(widened.it, index, &[]));
-            let stage =
-                Stage { lanes: widened.shape.wide, tail: Tail::Leaves, steps, strides: Strides::Any, streams: true };
+            let (lanes, version) = (widened.shape.wide, Version::Streaming);
+            let stage = Stage { lanes, tail: Tail::Leaves, steps, strides: Strides::Any, streams: true, version };
             this.stage(widened, &stage, &[head], head..end)
         })
     }

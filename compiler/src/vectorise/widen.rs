@@ -161,6 +161,7 @@ impl<'w, 'a> Widener<'w, 'a> {
             {
                 self.flush();
             }
+            self.r.b.place = self.r.old.place(stmt);
             self.stmt(stmt);
         }
         self.flush();

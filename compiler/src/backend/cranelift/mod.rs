@@ -285,12 +285,12 @@ impl Translator<'_> {
         let args: Vec<clif::Value> = args.iter().map(|&arg| self.get(arg)).collect();
         let count = args.len() - usize::from(callee == Callee::Pointer);
         let signature = signature(self.isa.default_call_conv(), count, clif_type(self.function.ty(result)));
-        let call = if callee == Callee::Pointer {
+        let call = if let Some(symbol) = Symbol::of(callee) {
+            let function = self.import(symbol, signature);
+            self.b.ins().call(function, &args)
+        } else {
             let signature = self.b.import_signature(signature);
             self.b.ins().call_indirect(signature, args[0], &args[1..])
-        } else {
-            let function = self.import(if callee == Callee::Malloc { Symbol::Malloc } else { Symbol::Free }, signature);
-            self.b.ins().call(function, &args)
         };
         self.b.inst_results(call)[0]
     }

@@ -100,7 +100,7 @@ impl Translator<'_> {
 
     fn call(&mut self, result: Value, callee: Callee, args: &[Value]) {
         match callee {
-            Callee::Poll | Callee::Shader(_) => unreachable!("only another target calls this"),
+            Callee::Poll | Callee::Print | Callee::Shader(_) => unreachable!("only another target calls this"),
             Callee::Malloc => self.apply(args, [F64ConvertI64U, Call(ALLOCATE), I64ExtendI32U]),
             Callee::Free => self.apply(args, [F64ConvertI64U, Call(RELEASE), I32Const(0)]),
             Callee::Pointer => {

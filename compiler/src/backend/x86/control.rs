@@ -220,14 +220,10 @@ impl Selector<'_> {
 
     fn call(&mut self, result: Value, callee: Callee, args: &[Value]) {
         let mut args: Vec<Reg> = args.iter().map(|&arg| self.get(arg)).collect();
-        let symbol = match callee {
-            Callee::Malloc => Some(Symbol::Malloc),
-            Callee::Free => Some(Symbol::Free),
-            Callee::Pointer => None,
-            Callee::Poll => return self.poll(args[0], args[1]),
-            Callee::Shader(_) => unreachable!("only a shader calls this"),
-        };
-        let (kind, address) = match symbol {
+        if callee == Callee::Poll {
+            return self.poll(args[0], args[1]);
+        }
+        let (kind, address) = match Symbol::of(callee) {
             Some(symbol) if self.platform.is_pic => (Kind::Call(Some(symbol)), None),
             Some(symbol) => (Kind::Call(None), Some(self.symbol_address(symbol))),
             None => (Kind::Call(None), Some(args.remove(0))),

@@ -71,7 +71,7 @@ pub(crate) trait Build: Sized {
     fn for_nonempty(
         &mut self,
         (start, end, step): (Value, Value, i64),
-        kind: LoopKind,
+        mut kind: LoopKind,
         inits: &[Value],
         body: impl FnOnce(&mut Self, Value, &[Value]) -> Values,
     ) -> Values {
@@ -80,6 +80,7 @@ pub(crate) trait Build: Sized {
         let params = b.open(ScopeKind::Loop, types);
         let yields = body(self, params[0], &params[1..]);
         let b = self.b();
+        kind.free.take_if(|_| b.scopes[b.depth()].has_print);
         let body = b.close(yields);
         let depth = b.place_for(&[&[start, end], inits].concat(), &[&body]);
         let results = b.results_like(inits, depth);
@@ -116,7 +117,7 @@ pub(crate) trait Build: Sized {
         let b = self.b();
         let body = b.close(smallvec![]);
         b.loops = outer_loops;
-        b.push(Stmt::Parallel(Parallel { count, cost, body }));
+        b.push(Stmt::Parallel(Parallel { count, cost, body, span: b.place }));
     }
 }
 
@@ -166,18 +167,27 @@ impl Builder {
                 merged.extend(results.last().copied());
             }
         }
-        self.scopes[depth].region.stmts.push(Stmt::If(If { condition, then, otherwise, results, cold }));
+        self.scopes[depth].region.stmts.push(Stmt::If(If {
+            condition,
+            then,
+            otherwise,
+            results,
+            cold,
+            span: self.place,
+        }));
         merged
     }
 
     /// Repeats a closed region of pure operations here.
     fn speculate(&mut self, region: &Region) -> Values {
-        let mut moved = FxHashMap::default();
+        let (mut moved, place) = (FxHashMap::default(), self.place);
         for &value in region.stmts.iter().flat_map(Stmt::results) {
             let ValueData { ty, op, args } = self.values[value.index()].clone();
             let args: Values = args.iter().map(|arg| *moved.get(arg).unwrap_or(arg)).collect();
+            self.place = self.places[value.index()];
             moved.insert(value, self.op(ty, op, &args));
         }
+        self.place = place;
         region.yields.iter().map(|value| *moved.get(value).unwrap_or(value)).collect()
     }
 }

@@ -21,6 +21,8 @@ const HOISTED: usize = 1024;
 
 pub(crate) struct Builder {
     function: Function,
+    /// The place of the statements that are built next. Closing a region restores it.
+    pub place: Span,
     /// The regions being built, outermost first.
     scopes: Vec<Scope>,
     /// The scopes that are loops.
@@ -39,6 +41,9 @@ struct Scope {
     known: Vec<Known>,
     /// A later load may be safe only because of a check here, or of the exit that one became.
     has_check: bool,
+    /// What is printed must come in order, and before any later check fails.
+    has_print: bool,
+    outer_place: Span,
     /// For a loop, how many statements came before it when it opened.
     preceded_by: usize,
 }
@@ -68,6 +73,7 @@ impl Builder {
     pub fn new() -> Builder {
         let mut builder = Builder {
             function: Function::default(),
+            place: Span::default(),
             scopes: Vec::new(),
             loops: Vec::new(),
             depths: Vec::new(),
@@ -79,9 +85,16 @@ impl Builder {
         builder
     }
 
+    /// A builder of the function whose header is at `span`.
+    pub fn at(span: Span) -> Builder {
+        let mut builder = Builder::new();
+        (builder.function.span, builder.place) = (span, span);
+        builder
+    }
+
     /// A builder in which the faults and stack slots of `old` keep their meaning.
     pub fn succeeding(old: &Function) -> Builder {
-        let mut builder = Builder::new();
+        let mut builder = Builder::at(old.span);
         builder.function.faults.clone_from(&old.faults);
         let slots = old.values.iter().map(|data| if let Op::Stack { id, .. } = data.op { id + 1 } else { 0 });
         builder.stack_slots = slots.max().unwrap_or(0);
@@ -131,7 +144,7 @@ impl Builder {
     }
 
     pub fn load(&mut self, ty: impl Into<Type>, access: Access) -> Value {
-        let ty = ty.into();
+        let (ty, access) = (ty.into(), Access { span: Span::default(), ..access });
         let key = Known::Load(ty, access);
         if let Some(&value) = self.known.get(&key) {
             return value;
@@ -147,14 +160,15 @@ impl Builder {
     }
 
     pub fn store(&mut self, value: Value, access: Access) {
-        self.push(Stmt::Store(value, access));
+        self.push(Stmt::Store(value, Access { span: self.place, ..access }));
     }
 
     pub fn check(&mut self, ok: Value, fault: FaultId, details: &[Value]) {
         if self.bits(ok) == Some(1) || self.known.contains_key(&Known::Checked(ok)) {
             return;
         }
-        let depth = self.outside_this_loop(details.iter().copied().chain([ok]));
+        let operands = details.iter().copied().chain([ok]);
+        let depth = if self.scopes[self.depth()].has_print { self.depth() } else { self.outside_this_loop(operands) };
         self.scopes[depth].region.stmts.push(Stmt::Check(Check { ok, fault, details: details.into() }));
         self.scopes[depth].has_check = true;
         self.remember(depth, Known::Checked(ok), ok);
@@ -167,9 +181,23 @@ impl Builder {
     }
 
     pub fn call(&mut self, ty: Scalar, callee: Callee, args: &[Value]) -> Value {
-        let result = self.opaque(ty.into(), self.depth());
+        let depth = self.depth();
+        self.scopes[depth].has_print |= callee == Callee::Print;
+        let result = self.opaque(ty.into(), depth);
         self.push(Stmt::Call { result, callee, args: args.into() });
         result
+    }
+
+    /// A piece of a `print`, with up to two `I64`. No loop around it is free, so no pass need know of it.
+    pub fn print(&mut self, text: &str, details: &[Value]) {
+        let address = self.op(Scalar::I64, Op::Table(text.as_bytes().into()), &[]);
+        let mut args: Values = smallvec![address, self.int(text.len() as i64)];
+        args.extend_from_slice(details);
+        args.resize(4, self.int(0));
+        let status = self.call(Scalar::I64, Callee::Print, &args);
+        let (ok, fault) =
+            (self.convert(status, Scalar::Bool), self.add_fault(FaultKind::Value, self.place, "printing failed"));
+        self.check(ok, fault, &[]);
     }
 
     pub fn exit(&mut self, status: Value) {
@@ -186,6 +214,7 @@ impl Builder {
 
     fn define(&mut self, data: ValueData, depth: usize) -> Value {
         self.function.values.push(data);
+        self.function.places.push(self.place);
         self.depths.push(depth as u32);
         Value(self.depths.len() as u32 - 1)
     }
@@ -229,7 +258,8 @@ impl Builder {
         let params: Values = params.into_iter().map(|ty| self.opaque(ty, depth)).collect();
         let region = Region { params: params.clone(), ..Region::default() };
         let preceded_by = self.scopes.last().map_or(0, |outer| outer.region.stmts.len());
-        self.scopes.push(Scope { kind, region, known: Vec::new(), has_check: false, preceded_by });
+        let (known, outer_place) = (Vec::new(), self.place);
+        self.scopes.push(Scope { kind, region, known, has_check: false, has_print: false, outer_place, preceded_by });
         if kind == ScopeKind::Loop {
             self.loops.push(depth);
         }
@@ -246,7 +276,9 @@ impl Builder {
         }
         if let Some(outer) = self.scopes.last_mut() {
             outer.has_check |= scope.has_check;
+            outer.has_print |= scope.has_print;
         }
+        self.place = scope.outer_place;
         Region { yields, ..scope.region }
     }
 }
