@@ -8,7 +8,6 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 
 use crate::diagnostic::{Diagnostic, MOST_ERRORS};
-use crate::limits::SOURCE_BYTES;
 use crate::source::{FileId, Sources, Span};
 use crate::syntax;
 use crate::syntax::ast;
@@ -59,14 +58,18 @@ enum ItemId {
 impl Program {
     /// Parses the file at `path` and its imports. `read` gives the bytes of a file.
     pub fn load(sources: &mut Sources, path: &Path, read: Read<'_>) -> Result<Program, Vec<Diagnostic>> {
+        let (program, errors) = Program::load_partly(sources, path, read);
+        program.filter(|_| errors.is_empty()).ok_or(errors)
+    }
+
+    /// The same, without the lines that have errors. There is a program if the file could be read as text.
+    pub(crate) fn load_partly(sources: &mut Sources, path: &Path, read: Read) -> (Option<Program>, Vec<Diagnostic>) {
         let (program, loaded) = (Program::default(), FxHashMap::default());
         let mut loader = Loader { sources, read, program, loaded, importing: vec![], errors: vec![] };
-        match (loader.read)(path) {
-            Ok(bytes) => loader.program.root = loader.file(path, bytes).unwrap_or_default(),
-            Err(error) => loader.refuse_file(path, format!("cannot read `{}`: {error}", path.display())),
-        }
+        let bytes = (loader.read)(path);
+        let root = loader.file(path, bytes);
         loader.errors.truncate(MOST_ERRORS);
-        if loader.errors.is_empty() { Ok(loader.program) } else { Err(loader.errors) }
+        (root.map(|root| Program { root, ..loader.program }), loader.errors)
     }
 
     pub fn root(&self) -> FileId {
@@ -127,7 +130,7 @@ struct Loader<'a> {
     sources: &'a mut Sources,
     read: Read<'a>,
     program: Program,
-    /// None for a file whose errors have been reported.
+    /// None for a file that could not be read.
     loaded: FxHashMap<PathBuf, Option<FileId>>,
     /// The files that are waiting for an import, the root first.
     importing: Vec<PathBuf>,
@@ -135,9 +138,10 @@ struct Loader<'a> {
 }
 
 impl Loader<'_> {
-    fn file(&mut self, path: &Path, bytes: Vec<u8>) -> Option<FileId> {
-        let file = self.decode(path, &bytes)?;
-        let module = self.parse(file)?;
+    fn file(&mut self, path: &Path, bytes: io::Result<Vec<u8>>) -> Option<FileId> {
+        let file = self.sources.decode(path, bytes).map_err(|error| self.errors.push(*error)).ok()?;
+        let (module, errors) = syntax::parse_partly(self.sources, file);
+        self.errors.extend(errors);
         let mut bindings = definitions(file, &module);
         self.importing.push(path.to_owned());
         for import in &module.imports {
@@ -150,32 +154,7 @@ impl Loader<'_> {
         bind(&mut scope, bindings, &mut self.errors);
         self.program.scopes.insert(file, scope);
         self.program.modules.insert(file, module);
-        self.errors.is_empty().then_some(file)
-    }
-
-    /// Reports an error about a file as a whole, without its text.
-    fn refuse_file(&mut self, path: &Path, message: String) {
-        let file = self.sources.add(path.display().to_string(), String::new());
-        self.errors.push(Diagnostic::error(Span { file, start: 0, end: 0 }, message));
-    }
-
-    fn decode(&mut self, path: &Path, bytes: &[u8]) -> Option<FileId> {
-        if bytes.len() > SOURCE_BYTES {
-            self.refuse_file(path, format!("this file is past the limit of {} MiB", SOURCE_BYTES >> 20));
-            return None;
-        }
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        let file = self.sources.add(path.display().to_string(), String::from_utf8_lossy(bytes).into_owned());
-        let Err(error) = str::from_utf8(bytes) else { return Some(file) };
-        let start = error.valid_up_to();
-        let span = Span { file, start: start as u32, end: (start + char::REPLACEMENT_CHARACTER.len_utf8()) as u32 };
-        let message = format!("this file is not UTF-8: it has the byte 0x{:02X} here", bytes[start]);
-        self.errors.push(Diagnostic::error(span, message).help("save it as UTF-8"));
-        None
-    }
-
-    fn parse(&mut self, file: FileId) -> Option<ast::Module> {
-        syntax::parse(self.sources, file).map_err(|errors| self.errors.extend(errors)).ok()
+        Some(file)
     }
 
     fn import(&mut self, module: &ast::Name, path: PathBuf) -> Option<FileId> {
@@ -191,7 +170,7 @@ impl Loader<'_> {
             return known;
         }
         let file = match (self.read)(&path) {
-            Ok(bytes) => self.file(&path, bytes),
+            Ok(bytes) => self.file(&path, Ok(bytes)),
             Err(error) => {
                 let error = Diagnostic::error(module.span, format!("cannot read `{}`: {error}", path.display()));
                 self.errors.push(error.note("an import names a `.k` file in the same folder"));
@@ -205,6 +184,9 @@ impl Loader<'_> {
     fn imported(&mut self, from: FileId, name: &ast::Name) -> Option<ItemId> {
         if let Some(binding) = self.program.scope(from).get(&name.text) {
             return Some(binding.item);
+        }
+        if self.errors.iter().any(|error| error.span.file == from) {
+            return None;
         }
         let kernel = self.program.modules[&from].kernels.iter().find(|kernel| kernel.name.text == name.text);
         self.errors.push(match kernel {
@@ -242,6 +224,7 @@ fn bind(scope: &mut Scope, mut bindings: Vec<(&ast::Name, ItemId)>, errors: &mut
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::limits::SOURCE_BYTES;
 
     /// What the compiler prints about a file.
     fn printed(bytes: &[u8]) -> String {

@@ -1,7 +1,11 @@
 //! Source files, and places in them.
 
+use std::io;
+use std::path::Path;
 use std::sync::LazyLock;
 
+use crate::diagnostic::Diagnostic;
+use crate::limits::SOURCE_BYTES;
 use crate::prelude;
 
 /// The user's files of one compilation. All compilations share those of the prelude.
@@ -31,6 +35,9 @@ pub struct Span {
     pub end: u32,
 }
 
+/// What a file may start with. It is no part of the file's text.
+pub const BYTE_ORDER_MARK: &str = "\u{feff}";
+
 static PRELUDE: LazyLock<Vec<File>> =
     LazyLock::new(|| prelude::FILES.iter().map(|&(name, text)| File::new(name.into(), text.into())).collect());
 
@@ -58,12 +65,36 @@ impl Span {
     pub fn to(self, last: Span) -> Span {
         Span { end: last.end, ..self }
     }
+
+    pub fn contains(self, inner: Span) -> bool {
+        self.file == inner.file && self.start <= inner.start && inner.end <= self.end
+    }
 }
 
 impl Sources {
     pub fn add(&mut self, name: String, text: String) -> FileId {
         self.files.push(File::new(name, text));
         FileId(self.files.len() as u32 - 1)
+    }
+
+    /// Adds what was read from `path`, or says why that is no source file.
+    pub fn decode(&mut self, path: &Path, bytes: io::Result<Vec<u8>>) -> Result<FileId, Box<Diagnostic>> {
+        let name = path.display().to_string();
+        let mut refuse = |message: String| {
+            let file = self.add(name.clone(), String::new());
+            Err(Diagnostic::error(Span { file, start: 0, end: 0 }, message).into())
+        };
+        let bytes = match &bytes {
+            Ok(bytes) if bytes.len() <= SOURCE_BYTES => bytes.strip_prefix(BYTE_ORDER_MARK.as_bytes()).unwrap_or(bytes),
+            Ok(_) => return refuse(format!("this file is past the limit of {} MiB", SOURCE_BYTES >> 20)),
+            Err(error) => return refuse(format!("cannot read `{name}`: {error}")),
+        };
+        let file = self.add(name, String::from_utf8_lossy(bytes).into_owned());
+        let Err(error) = str::from_utf8(bytes) else { return Ok(file) };
+        let start = error.valid_up_to();
+        let span = Span { file, start: start as u32, end: (start + char::REPLACEMENT_CHARACTER.len_utf8()) as u32 };
+        let message = format!("this file is not UTF-8: it has the byte 0x{:02X} here", bytes[start]);
+        Err(Diagnostic::error(span, message).help("save it as UTF-8").into())
     }
 
     /// Says that the next file to be added is made of these pieces, and gives its text.

@@ -6,6 +6,7 @@ mod call;
 mod check;
 mod compiled;
 mod dispatch;
+mod format;
 mod guarded;
 mod isolate;
 mod random;
@@ -29,6 +30,7 @@ fn main() -> ExitCode {
         .chain(diagnostics())
         .chain(documents())
         .chain([dispatch::trial()])
+        .chain(format::trials())
         .chain(programs_on_gpu())
         .chain(programs_in_browser())
         .chain(random::trials())

@@ -7,7 +7,8 @@ use crate::diagnostic::{Diagnostic, MOST_ERRORS};
 use crate::limits::NESTING;
 use crate::source::{FileId, Span};
 
-/// Every logical line ends with `Newline`, every `Indent` has its `Dedent`, brackets balance, and `End` comes last.
+/// Every logical line ends with `Newline`, every `Indent` has its `Dedent`, and `End` comes last. A line that has an
+/// error has `Invalid` before its `Newline`. In any other, brackets balance.
 pub fn lex(file: FileId, text: &str) -> (Vec<Token<'_>>, Vec<Diagnostic>) {
     let mut lexer = Lexer { file, text, at: 0, tokens: vec![], indents: vec![], brackets: vec![], errors: vec![] };
     while let Some(indent) = lexer.next_line() {
@@ -21,6 +22,16 @@ pub fn lex(file: FileId, text: &str) -> (Vec<Token<'_>>, Vec<Diagnostic>) {
     }
     lexer.mark(Kind::End);
     (lexer.tokens, lexer.errors)
+}
+
+/// Leaves only `Invalid` and `Newline` of each line that has an error.
+pub fn without_invalid_lines(tokens: Vec<Token<'_>>) -> Vec<Token<'_>> {
+    let mut kept: Vec<Token> = Vec::with_capacity(tokens.len());
+    for token in tokens {
+        while token.kind == Kind::Invalid && kept.pop_if(|last| !last.text.is_empty()).is_some() {}
+        kept.push(token);
+    }
+    kept
 }
 
 struct Lexer<'a> {
@@ -117,7 +128,6 @@ impl<'a> Lexer<'a> {
     }
 
     fn logical_line(&mut self) {
-        let first = self.tokens.len();
         let mut error = None;
         let end = loop {
             self.skip_blanks();
@@ -138,7 +148,6 @@ impl<'a> Lexer<'a> {
             self.brackets.clear();
         }
         if let Some(error) = error {
-            self.tokens.truncate(first);
             self.tokens.push(Token { kind: Kind::Invalid, text: "", span: error.span });
             self.errors.push(*error);
         }

@@ -21,7 +21,7 @@ pub enum Kind {
     Newline,
     Indent,
     Dedent,
-    /// Stands for a whole logical line whose error the lexer has reported.
+    /// Marks a logical line whose error the lexer has reported.
     Invalid,
     End,
 }

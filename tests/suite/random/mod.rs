@@ -44,6 +44,11 @@ pub fn trials() -> impl Iterator<Item = Trial> {
         .chain(cases(3).map(move |(name, seed, arrays)| browser::trial(&name, exact(seed, arrays, browser::check))))
 }
 
+/// The text of some programs, each with its name.
+pub fn programs(count: u64) -> impl Iterator<Item = (String, String)> {
+    cases(count).map(|(name, seed, arrays)| (name, Generator::new(seed, arrays, &DTYPES).program()))
+}
+
 /// A name, a seed, and whether the program has arrays.
 fn cases(count: u64) -> impl Iterator<Item = (String, u64, bool)> {
     seeds(count).flat_map(|seed| FAMILIES.map(|(family, arrays)| (format!("random/{family}/{seed}"), seed, arrays)))

@@ -9,6 +9,7 @@ mod devices;
 mod dump;
 mod explain;
 mod files;
+mod fmt;
 mod folder;
 mod inspect;
 mod integrate;
@@ -30,6 +31,7 @@ use console::Result;
 enum Command {
     Build(build::Build),
     Check(check::Check),
+    Fmt(fmt::Fmt),
     Run(run::Run),
     Bench(bench::Bench),
     Dump(dump::Dump),
@@ -65,6 +67,7 @@ impl Command {
         match self {
             Command::Build(command) => command.run(),
             Command::Check(command) => command.run(),
+            Command::Fmt(command) => command.run(),
             Command::Run(command) => command.run(),
             Command::Bench(command) => command.run(),
             Command::Dump(command) => command.run(),
