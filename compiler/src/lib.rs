@@ -28,6 +28,7 @@ mod table;
 mod target;
 mod vectorise;
 
+pub use check::Builtin;
 pub use diagnostic::{Diagnostic, Severity};
 pub use driver::{Library, Omission, compile, compile_unoptimised, infer_results};
 pub use dump::{Stage, dump};

@@ -3,15 +3,14 @@
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
 use crate::diagnostic::{Diagnostic, MOST_ERRORS};
 use crate::source::{FileId, Sources, Span};
-use crate::syntax;
 use crate::syntax::ast;
 use crate::table::SuppliedTable;
+use crate::{prelude, syntax};
 
 #[derive(Debug, Default)]
 pub struct Program {
@@ -22,16 +21,6 @@ pub struct Program {
     /// What some empty lists of a translation stand for, by where they start.
     tables: FxHashMap<(FileId, u32), SuppliedTable>,
 }
-
-/// The prelude's files, which share one scope.
-static PRELUDE: LazyLock<(FxHashMap<FileId, ast::Module>, Scope)> = LazyLock::new(|| {
-    let (mut scope, mut errors) = (Scope::new(), Vec::new());
-    let parse = |file| (file, syntax::parse(&Sources::default(), file).expect("the prelude parses"));
-    let modules: FxHashMap<_, _> = FileId::of_prelude().map(parse).collect();
-    modules.iter().for_each(|(&file, module)| bind(&mut scope, definitions(file, module), &mut errors));
-    assert_eq!(errors, [], "the prelude defines each name once");
-    (modules, scope)
-});
 
 #[derive(Clone, Copy, Debug)]
 pub enum Item<'a> {
@@ -101,24 +90,27 @@ impl Program {
 
     /// What `name` means in a file. A user's file sees its own and imported items, and a prelude file the prelude.
     pub fn lookup(&self, file: FileId, name: &str) -> Option<Item<'_>> {
+        if file.is_prelude() {
+            return prelude::item(name);
+        }
         self.scope(file).get(name).map(|binding| self.item(binding.item))
     }
 
-    /// Every name that [`Program::lookup`] finds in a file.
+    /// Every name that [`Program::lookup`] finds in a user's file.
     pub fn names(&self, file: FileId) -> impl Iterator<Item = &str> {
-        self.scope(file).keys().map(String::as_str)
+        self.scopes.get(&file).into_iter().flat_map(Scope::keys).map(String::as_str)
     }
 
     pub fn prelude(&self, name: &str) -> Option<Item<'_>> {
-        PRELUDE.1.get(name).map(|binding| self.item(binding.item))
+        prelude::item(name)
     }
 
     fn scope(&self, file: FileId) -> &Scope {
-        if file.is_prelude() { &PRELUDE.1 } else { &self.scopes[&file] }
+        &self.scopes[&file]
     }
 
     fn item(&self, id: ItemId) -> Item<'_> {
-        let module = |file: FileId| if file.is_prelude() { &PRELUDE.0[&file] } else { &self.modules[&file] };
+        let module = |file: FileId| &self.modules[&file];
         match id {
             ItemId::Helper(file, index) => Item::Helper(&module(file).helpers[index]),
             ItemId::Constant(file, index) => Item::Constant(&module(file).constants[index]),

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use kernelrt::DType;
 use kernelrt::spec::{FaultKind, MAX_RANK};
 
 use super::constant::Const;
@@ -176,70 +175,19 @@ impl<'a> Checker<'a> {
         }
     }
 
-    pub(super) fn array_function(&mut self, name: &'static str, args: &[Term]) -> Checked<Term> {
-        match (name, args) {
-            ("zeros" | "empty" | "ones", [shape, dtype @ ..]) => {
-                let dtype = dtype.first().map_or(Ok(DType::Float64), |dtype| self.dtype(dtype))?;
-                if args.len() == 1 {
-                    self.warn_of_default_dtype(name);
-                }
-                self.full(shape, &Term::int((name == "ones").into()), dtype)
-            }
-            ("full", [shape, value, dtype @ ..]) => {
-                let given = dtype.first().map(|dtype| self.dtype(dtype)).transpose()?;
-                let dtype = given.unwrap_or(self.number(value)?.dtype);
-                if given.is_none() {
-                    self.warn_of_float64(&args[1..], dtype.into());
-                }
-                self.full(shape, value, dtype)
-            }
-            ("arange", _) => {
-                let range = self.range(args)?;
-                let length = self.as_size(&range.length)?;
-                self.generate(&[length], false, |this, at| {
-                    let value = this.item(&range, &at[0])?;
-                    Ok(this.convert(&value, DType::Int64.into())?.into())
-                })
-            }
-            ("copy", _) => {
-                self.ufunc(args, |this, x| Ok(this.convert(&x[0], this.number(&x[0])?.dtype.into())?.into()))
-            }
-            ("sort", [x]) => {
-                let array = self.as_array(x).and_then(|x| self.array(name, &x))?;
-                self.sort(&array)
-            }
-            (_, [x, ..]) => {
-                let array = self.as_array(x).and_then(|x| self.array(name, &x))?;
-                let (flat, total) = (self.flatten(&array)?, super::reduce::accumulator(array.number));
-                self.call_prelude("running_sums", &[flat, Term::DType(total.dtype)])
-            }
-            _ => unreachable!("the arguments were counted"),
-        }
+    pub(super) fn cumsum(&mut self, x: &Term) -> Checked<Term> {
+        self.each_case(std::slice::from_ref(x), &mut |this, x| {
+            let array = this.as_array(&x[0]).and_then(|x| this.array("cumsum", &x))?;
+            let (flat, total) = (this.flatten(&array)?, super::reduce::accumulator(array.number));
+            this.call_prelude("running_sums", &[flat, Term::DType(total.dtype)])
+        })
     }
 
-    fn full(&mut self, shape: &Term, value: &Term, dtype: DType) -> Checked<Term> {
-        let sizes = if let Term::Tuple(sizes) = shape { sizes.clone() } else { vec![shape.clone()] };
-        self.require_rank(sizes.len())?;
-        if value.rank() > 0 {
-            return self.refuse("`full` takes one value for every element", "write `zeros(shape, dtype) + values`");
-        }
-        let mut shape = Vec::new();
-        for size in &sizes {
-            let size = self.integer("a size", size)?;
-            let ok = self.compare(CompareOp::GreaterEqual, &size, &Term::int(0))?;
-            if matches!(&ok, Term::Const(ok) if !ok.is_true()) {
-                return Err(self.error("a size cannot be negative").into());
-            }
-            self.require(&ok, FaultKind::Size, "the size {0} is negative", &[&size])?;
-            shape.push(self.as_size(&size)?.local);
-        }
-        let value = self.convert(value, dtype.into())?;
-        Ok(if shape.is_empty() {
-            value
-        } else {
-            self.emit(dtype, shape.len(), Expr::Fill { shape, value: value.local })
-        }
-        .into())
+    pub(super) fn sort_rows(&mut self, x: &Term) -> Checked<Term> {
+        self.each_case(std::slice::from_ref(x), &mut |this, x| {
+            let array = this.as_array(&x[0]).and_then(|x| this.array("sort", &x))?;
+            this.sort(&array)
+        })
     }
 
     /// Sorts along the last axis.

@@ -1,61 +1,29 @@
-//! Calls, and the names that need no import.
-
-use std::ops::RangeInclusive;
+//! Calls, and what each kind of row in the [table of built-ins](super::functions) does with its arguments.
 
 use kernelrt::DType;
 
+use super::arguments::{Argument, Call};
 use super::constant::Const;
-use super::helper::arguments;
-use super::number::{Category, Number};
+use super::functions::{Builtin, How, Kind, Member};
 use super::term::Term;
-use super::{Checked, Checker, maths, reduce};
+use super::{Checked, Checker};
 use crate::diagnostic::Diagnostic;
 use crate::program::Item;
 use crate::syntax::ast::{Expr, ExprKind, Name};
 
-/// The functions that are neither maths nor reductions, with how many arguments they take.
-const FUNCTIONS: &[(&str, RangeInclusive<usize>)] = &[
-    ("bool", 1..=1),
-    ("int", 1..=1),
-    ("float", 1..=1),
-    ("complex", 1..=2),
-    ("bitcast", 2..=2),
-    ("finfo", 1..=1),
-    ("iinfo", 1..=1),
-    ("len", 1..=1),
-    ("zeros", 1..=2),
-    ("ones", 1..=2),
-    ("empty", 1..=2),
-    ("full", 2..=3),
-    ("arange", 1..=3),
-    ("copy", 1..=1),
-    ("sort", 1..=1),
-    ("cumsum", 1..=1),
-    ("dot", 2..=2),
-    ("range", 1..=3),
-    ("enumerate", 1..=2),
-    ("zip", 1..=usize::MAX),
-];
-
-const CONSTANTS: [(&str, f64); 3] = [("pi", std::f64::consts::PI), ("inf", f64::INFINITY), ("nan", f64::NAN)];
-
-fn functions(in_prelude: bool) -> impl Iterator<Item = &'static str> {
-    FUNCTIONS.iter().map(|(name, _)| *name).chain(reduce::NAMES).chain(maths::names(in_prelude))
-}
-
 pub(super) fn names<'a>() -> impl Iterator<Item = &'a str> {
-    functions(false)
-        .chain(CONSTANTS.map(|(name, _)| name))
-        .chain(DType::ALL.map(DType::name))
-        .map(|name| -> &'a str { name })
+    let functions = Builtin::all().flat_map(Builtin::names).filter(|name| !name.contains('.'));
+    functions.chain(DType::ALL.map(DType::name)).map(|name| -> &'a str { name })
 }
 
 pub(super) fn lookup(name: &str, in_prelude: bool) -> Option<Term> {
-    let constant = CONSTANTS.iter().find(|constant| constant.0 == name).map(|&(_, value)| Const::from(value).into());
-    let function = || functions(in_prelude).find(|&function| function == name).map(Term::Builtin);
-    // NumPy's name for the dtype sets it apart from Python's `bool`.
-    let dtype = || DType::from_name(if name == "bool_" { "bool" } else { name }).map(Term::DType);
-    constant.or_else(function).or_else(dtype)
+    let Some(builtin) = Builtin::visible(name, in_prelude) else { return DType::from_name(name).map(Term::DType) };
+    Some(match builtin.how {
+        How::Constant(value) => Const::from(value).into(),
+        How::DType(dtype) => Term::DType(dtype),
+        How::Nothing => Term::None,
+        _ => Term::Builtin(builtin.name()),
+    })
 }
 
 /// What to write instead of a name from Python or NumPy that the language lacks.
@@ -63,7 +31,6 @@ pub(super) fn hint(name: &str) -> Option<&'static str> {
     Some(match name {
         "print" => "a kernel cannot print; return the value, or use `assert`",
         "true" | "false" => "write `True` or `False`",
-        "e" => "write `exp(1)`",
         "array" | "asarray" | "list" => {
             "a list is an array already; cast it to choose its dtype, as in `float32([1, 2])`"
         }
@@ -101,30 +68,13 @@ pub(super) fn hint(name: &str) -> Option<&'static str> {
         "divmod" => "write `a // b, a % b`",
         "square" => "write `x ** 2`",
         "transpose" => "write `x.T`",
-        "size" | "ndim" => "use `len(x)` or `x.shape`",
-        "newaxis" => "write `None`",
         "var" | "std" => "the variance is `mean((x - mean(x)) ** 2)`",
         "norm" | "linalg" => "a norm is `sqrt(sum(x ** 2))`; write other linear algebra with `@` and loops",
         "diff" => "write `x[1:] - x[:-1]`",
-        "real" | "imag" => "write `z.real` or `z.imag`",
         "reshape" | "ravel" | "flatten" => "write a comprehension that indexes the array",
         "map" | "filter" => "write a comprehension",
         _ => return None,
     })
-}
-
-impl Term {
-    /// The dtype that it names, where `int` and `float` name NumPy's defaults.
-    pub(super) fn as_dtype(&self) -> Option<DType> {
-        match self {
-            Term::DType(dtype) => Some(*dtype),
-            Term::Builtin("bool") => Some(DType::Bool),
-            Term::Builtin("int") => Some(DType::Int64),
-            Term::Builtin("float") => Some(DType::Float64),
-            Term::Builtin("complex") => Some(DType::Complex128),
-            _ => None,
-        }
-    }
 }
 
 impl<'a> Checker<'a> {
@@ -138,6 +88,17 @@ impl<'a> Checker<'a> {
             let args = self.values(args.iter().chain(named.into_iter().flatten()))?;
             return self.call_item(item, &args);
         }
+        if let ExprKind::Attribute(owner, name) = &callee.kind
+            && let Some(method) = Builtin::member_of_kind(&name.text, Member::Method)
+            && self.is_value(owner)
+        {
+            let owner = self.value(owner).and_then(|owner| self.without_numbers(owner))?;
+            if owner.forms().is_empty() || owner.is_list() {
+                let kind = if owner.is_list() { "a list".into() } else { owner.to_string() };
+                return Err(self.error(format!("{kind} has no method `{}`", name.text)).into());
+            }
+            return self.call_builtin(method, Some(owner), args, keywords);
+        }
         match self.value(callee)? {
             Term::DType(dtype) => {
                 keyword_arguments(dtype.name(), keywords, &[])?;
@@ -146,101 +107,81 @@ impl<'a> Checker<'a> {
                 self.cast(&value, dtype.into())
             }
             Term::Python(name) => self.python_call(name, args, keywords),
-            Term::Builtin(name) if reduce::NAMES.contains(&name) => {
-                self.reduction(name, args, keyword_arguments(name, keywords, &["axis"])?[0])
-            }
-            Term::Builtin(name) => {
-                let takes_dtype = ["zeros", "ones", "empty", "full", "arange"].contains(&name);
-                let named = keyword_arguments(name, keywords, if takes_dtype { &["dtype"] } else { &[] })?;
-                let args = self.values(args.iter().chain(named.into_iter().flatten()))?;
-                self.builtin(name, &args)
-            }
+            Term::Builtin(name) => self.call_builtin(Builtin::named(name), None, args, keywords),
             other => Err(Diagnostic::error(callee.span, format!("this is {other}, which cannot be called")).into()),
         }
     }
 
-    pub(super) fn require_arguments(&self, name: &str, given: usize, allowed: RangeInclusive<usize>) -> Checked<()> {
-        let wanted = match (*allowed.start(), *allowed.end()) {
-            _ if allowed.contains(&given) => return Ok(()),
-            (least, usize::MAX) => format!("at least {}", arguments(least)),
-            (least, most) if least == most => arguments(most),
-            (least, most) => format!("{least} to {}", arguments(most)),
-        };
-        Err(self.error(format!("`{name}` takes {wanted}, but is given {given}")).into())
+    /// Whether what stands before a dot is something that the program computes, and no module.
+    fn is_value(&self, owner: &Expr) -> bool {
+        match &owner.kind {
+            ExprKind::Name(name) => {
+                self.body.names.contains_key(name.as_str())
+                    || matches!(self.program.lookup(self.span.file, name), Some(Item::Constant(_)))
+            }
+            ExprKind::Attribute(inner, _) => self.is_value(inner),
+            _ => true,
+        }
     }
 
-    /// Checks the number of arguments of a function in the table, and says whether it is in there.
-    pub(super) fn require_listed_arguments(&self, name: &str, given: usize) -> Checked<bool> {
-        let listed = FUNCTIONS.iter().find(|function| function.0 == name);
-        listed.map_or(Ok(false), |(_, allowed)| self.require_arguments(name, given, allowed.clone()).map(|()| true))
+    fn call_builtin(
+        &mut self,
+        builtin: &'static Builtin,
+        owner: Option<Term>,
+        args: &'a [Expr],
+        keywords: &'a [(Name, Expr)],
+    ) -> Checked<Term> {
+        let positional = owner.map(Argument::Value).into_iter().chain(args.iter().map(Argument::Written)).collect();
+        let call = self.match_arguments(builtin, positional, &Vec::from_iter(keywords))?;
+        self.apply_builtin(&call)
     }
 
-    pub(super) fn dtype(&self, term: &Term) -> Checked<DType> {
-        let error = || {
-            self.error(format!("expected a dtype, but this is {term}"))
-                .help("write one like `float32` or `x.dtype`; a shape is a tuple, like `(M, N)`")
-        };
-        Ok(term.as_dtype().ok_or_else(error)?)
+    /// Calls the built-in of this name.
+    pub(super) fn builtin(&mut self, name: &str, args: &[Term]) -> Checked<Term> {
+        let call =
+            self.match_arguments(Builtin::named(name), args.iter().cloned().map(Argument::Value).collect(), &[])?;
+        self.apply_builtin(&call)
     }
 
-    pub(super) fn builtin(&mut self, name: &'static str, args: &[Term]) -> Checked<Term> {
-        if let ("arange", [range @ .., last]) = (name, args)
-            && let Some(dtype) = last.as_dtype()
-        {
-            let values = self.builtin(name, range)?;
-            return self.cast(&values, dtype.into());
-        }
-        if name == "arange"
-            && args.iter().any(|arg| arg.number().is_some_and(|number| number.category() == Category::Float))
-        {
-            return self.refuse("`arange` takes integers", "write `start + arange(n) * step`");
-        }
-        if !self.require_listed_arguments(name, args.len())? {
-            return self.maths(name, args);
-        }
-        if args.iter().any(|arg| arg.mixed().is_some()) && !["bool", "int", "float", "arange"].contains(&name) {
-            // A size or a value that is mixed gives one array, not one for each of its types.
-            let settle = |arg: &Term| match name {
-                "len" | "sort" | "cumsum" => self.without_numbers(arg.clone()),
-                "zeros" | "ones" | "empty" | "full" => self.as_element(arg),
-                _ => Ok(arg.clone()),
-            };
-            let args = args.iter().map(settle).collect::<Checked<Vec<_>>>()?;
-            return self.each_case(&args, &mut |this, args| this.builtin(name, args));
-        }
-        match (name, args) {
-            ("bool", [x]) => self.cast(x, Number::BOOL),
-            ("int", [x]) => self.cast(x, Number::INT),
-            ("float", [x]) => self.cast(x, Number::FLOAT),
-            ("complex", [z]) if self.number(z)?.category() == Category::Complex => Ok(z.clone()),
-            ("complex", [re]) => self.builtin(name, &[re.clone(), Term::int(0)]),
-            ("complex", _) => self.elementwise(args, |this, parts| this.complex(&parts[0], &parts[1])),
-            ("bitcast", [_, to]) => {
-                let to = self.dtype(to)?;
-                self.elementwise(&args[..1], |this, x| this.bitcast(&x[0], to))
+    fn apply_builtin(&mut self, call: &Call<'a>) -> Checked<Term> {
+        let builtin = call.builtin;
+        match (&builtin.how, &call.arguments[..]) {
+            (How::Reduction(reduction), _) => return self.reduction(*reduction, call),
+            (How::Syntax(check), [(_, Argument::Written(argument))]) => return check(self, argument),
+            (How::Sequence, _) => {
+                return self.refuse(
+                    format!("`{}` can only follow `for ... in`", builtin.name()),
+                    "use `arange` or a comprehension for an array",
+                );
             }
-            ("finfo" | "iinfo", [of]) => {
-                let dtype = of.number().map_or_else(|| self.dtype(of), |number| Ok(number.dtype))?;
-                match (name, Number::from(dtype).category()) {
-                    ("iinfo", Category::Integer) | ("finfo", Category::Float | Category::Complex) => {
-                        Ok(Term::Limits(dtype))
-                    }
-                    _ => self
-                        .refuse(format!("{dtype} has no `{name}`"), "`iinfo` is for integers and `finfo` for floats"),
-                }
-            }
-            ("len", [Term::Tuple(items)]) => Ok(Term::int(items.len() as i64)),
-            ("len", [x]) => {
-                let array = self.array(name, x)?;
-                Ok(self.size(&array, 0).into())
-            }
-            ("dot", [a, b]) => self.dot(a, b),
-            ("range" | "enumerate" | "zip", _) => self.refuse(
-                format!("`{name}` can only follow `for ... in`"),
-                "use `arange` or a comprehension for an array",
-            ),
-            _ => self.array_function(name, args),
+            _ => {}
         }
+        let mut args = self.argument_values(&call.arguments)?;
+        for (arg, (parameter, _)) in args.iter_mut().zip(&call.arguments) {
+            if parameter.kind == Kind::Array {
+                *arg = self.without_numbers(arg.clone())?;
+            }
+        }
+        match builtin.how {
+            How::Operator(operator) => self.operator_function(operator, &args),
+            How::Maths(maths) => self.maths(builtin.name(), maths, &args),
+            How::Checker(check) => check(self, &args),
+            How::Elementwise => self.ufunc(&args, |this, args| {
+                let compute = |this: &mut Self| this.call_library(&builtin.helper(), args);
+                this.constant(args, compute).map_or_else(|| compute(this), Ok)
+            }),
+            How::Library => self.library_function(call, &args),
+            _ => unreachable!("it is no function, or has been applied"),
+        }
+    }
+
+    /// `x.name`, if arrays have such an attribute.
+    pub(super) fn array_attribute(&mut self, x: &Term, name: &str) -> Option<Checked<Term>> {
+        let builtin = Builtin::find_member(name).filter(|_| x.number().is_some())?;
+        Some(match Builtin::member_of_kind(name, Member::Attribute) {
+            Some(_) => self.builtin(builtin.name(), std::slice::from_ref(x)),
+            None => self.refuse(format!("`{name}` is a method"), format!("call it: `x.{name}()`")),
+        })
     }
 }
 
@@ -252,24 +193,12 @@ pub(super) fn keyword_arguments<'a>(
 ) -> Checked<Vec<Option<&'a Expr>>> {
     let mut values = vec![None; allowed.len()];
     for (keyword, value) in keywords {
-        let message = match allowed.iter().position(|&name| name == keyword.text) {
-            Some(n) if values[n].replace(value).is_none() => continue,
-            Some(_) => format!("`{}` is given twice", keyword.text),
-            None => format!("`{function}` takes no keyword `{}` here", keyword.text),
+        let Some(n) = allowed.iter().position(|&name| name == keyword.text) else {
+            let error =
+                Diagnostic::error(keyword.span, format!("`{function}` takes no keyword `{}` here", keyword.text));
+            return Err(error.suggest(&keyword.text, allowed.iter().copied()).into());
         };
-        let error = Diagnostic::error(keyword.span, message);
-        return Err(match keyword.text.as_str() {
-            "axis" if function == "cumsum" => {
-                error.help("write `[cumsum(row) for row in x]`, on `x.T` for columns").into()
-            }
-            "axis" if function == "sort" => {
-                error.help("it sorts along the last axis; `sort(x.T).T` sorts along the first").into()
-            }
-            "reverse" | "descending" if function == "sort" => error.help("write `sort(x)[::-1]`").into(),
-            "keepdims" => error.help("add the axis back with `None`, as in `s[:, None]`").into(),
-            name if allowed.contains(&name) => error.into(),
-            name => error.suggest(name, allowed.iter().copied()).into(),
-        });
+        values[n] = Some(value);
     }
     Ok(values)
 }

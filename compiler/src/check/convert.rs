@@ -230,10 +230,10 @@ impl Checker<'_> {
         let past = Term::from(Const::int(room.greatest + 1));
         let (ok, range) = if to == Number::INT {
             // No float is nearer to 2**63 than this, so small steps from here need no check.
-            let (size, greatest) = (self.maths("abs", &[value])?, room.greatest - 1023);
+            let (size, greatest) = (self.builtin("abs", &[value])?, room.greatest - 1023);
             (self.compare(CompareOp::Less, &size, &past)?, Range::new(-greatest, greatest))
         } else {
-            let whole = self.maths("trunc", &[value])?;
+            let whole = self.builtin("trunc", &[value])?;
             let above = self.compare(CompareOp::GreaterEqual, &whole, &Const::int(room.least).into())?;
             let below = self.compare(CompareOp::Less, &whole, &past)?;
             (self.binary(BinaryOp::And, &above, &below)?, room)

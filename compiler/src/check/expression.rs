@@ -5,9 +5,8 @@ use kernelrt::DType;
 use super::constant::Const;
 use super::flow::Binding;
 use super::number::{Category, Number};
-use super::term::{Operand, Origin, Term};
-use super::tree::Expr as Typed;
-use super::{Checked, Checker, Failure, builtin, form, python};
+use super::term::Term;
+use super::{Builtin, Checked, Checker, Failure, builtin, form, python};
 use crate::ir::Scalar;
 use crate::limits::{OPERATIONS, TERMS};
 use crate::program::Item;
@@ -152,29 +151,11 @@ impl<'a> Checker<'a> {
     }
 
     fn attribute_of(&mut self, term: Term, name: &str) -> Checked<Term> {
-        if matches!(name, "T" | "shape") {
-            self.refuse_number_for_array(&format!("`.{name}`"), &term)?;
+        if let Some(attribute) = self.array_attribute(&term, name) {
+            return attribute;
         }
-        match (name, &term, term.number()) {
-            (_, Term::Limits(dtype), _) => self.limit(*dtype, name),
-            ("real", _, Some(number)) if number.category() != Category::Complex => Ok(term),
-            ("real" | "imag", _, Some(_)) => {
-                let parts =
-                    self.elementwise(std::slice::from_ref(&term), |this, z| this.part(&z[0], name == "imag"))?;
-                // In NumPy these are views, so they must not be seen to be copies.
-                let mut origins = term.origins();
-                origins.extend((term.rank() > 0).then_some(Origin::Part));
-                Ok(parts.map(&mut |parts| Operand { origins: origins.clone(), ..parts.clone() }))
-            }
-            ("shape", _, Some(_)) => {
-                let shape = term.array().map(|array| self.shape(array)).unwrap_or_default();
-                Ok(Term::Tuple(shape.into_iter().map(Term::from).collect()))
-            }
-            ("T", Term::Value(array), _) if array.rank > 1 => {
-                let transposed = self.emit(array.number, array.rank, Typed::Transpose(array.local));
-                Ok(Operand { local: transposed.local, ..array.clone() }.into())
-            }
-            ("T", _, Some(_)) => Ok(term),
+        match &term {
+            Term::Limits(dtype) => self.limit(*dtype, name),
             _ => {
                 let error = self.error(format!("{term} has no attribute `{name}`"));
                 Err(match (builtin::lookup(name, false), builtin::hint(name)) {
@@ -183,7 +164,7 @@ impl<'a> Checker<'a> {
                         "call the function, with any `axis=`: `{name}(x)`, which in Python is `np.{name}(x)`"
                     )),
                     (_, Some(hint)) => error.help(hint),
-                    _ => error.suggest(name, ["dtype", "real", "imag", "shape", "T"]),
+                    _ => error.suggest(name, Builtin::all().filter_map(Builtin::member_name).chain(["dtype"])),
                 }
                 .into())
             }

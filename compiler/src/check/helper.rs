@@ -71,7 +71,8 @@ impl<'a> Checker<'a> {
         if let Some(instance) = self.instances.get(&key) {
             return Ok(instance.clone());
         }
-        if self.calls.contains(&name.span) {
+        // The prelude goes through tuples by recursion, which their lengths end.
+        if self.calls.contains(&name.span) && !name.span.file.is_prelude() {
             return match item {
                 Item::Helper(_) => self.refuse(format!("`{}` calls itself", name.text), "use a `while` or `for` loop"),
                 Item::Constant(_) => Err(self.error(format!("`{}` is defined in terms of itself", name.text)).into()),

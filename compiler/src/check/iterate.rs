@@ -1,10 +1,11 @@
 //! What `for` can go through. Each is a length and an item for every index below it.
 
+use super::arguments::Argument;
 use super::builtin::keyword_arguments;
 use super::number::Number;
 use super::range::Range;
 use super::term::{Operand, Origin, Term};
-use super::{Checked, Checker};
+use super::{Builtin, Checked, Checker};
 use crate::ir::{Binary, Op};
 use crate::syntax::ast::{BinaryOp, Clause, Expr, ExprKind};
 
@@ -53,7 +54,8 @@ impl<'a> Checker<'a> {
             {
                 let named = keyword_arguments(name, keywords, if function == "enumerate" { &["start"] } else { &[] })?;
                 let arguments: Vec<&Expr> = arguments.iter().chain(named.into_iter().flatten()).collect();
-                this.require_listed_arguments(name, arguments.len())?;
+                let written = arguments.iter().map(|argument| Argument::Written(argument)).collect();
+                this.match_arguments(Builtin::named(function), written, &[])?;
                 return this.sequence_function(function, &arguments);
             }
             let term = match this.value(iterable)? {

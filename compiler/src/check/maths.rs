@@ -6,157 +6,78 @@ use num_traits::Signed;
 use super::constant::Const;
 use super::number::{Category, Number};
 use super::range::Range;
+use super::reduce::for_type;
 use super::term::{Operand, Term, Wrap};
 use super::{Checked, Checker};
 use crate::ir::{Binary, Op, Scalar, Unary};
 use crate::syntax::ast::{BinaryOp, CompareOp, UnaryOp};
 
-/// What integers and bools become.
+/// How a function is computed. Where nothing else is said, and for complex numbers, it is by [`Checker::overload`].
 #[derive(Clone, Copy, PartialEq)]
-enum Integers {
-    Stay,
-    Floats,
+pub(super) enum Maths {
+    /// Integers stay integers.
+    Exact,
+    /// Integers become floats.
+    Inexact,
+    /// The same, for a function that gives a bool.
+    Test,
+    OfFloats(Unary),
+    /// It leaves integers as they are.
+    Rounding(Unary),
+    Rint,
+    Abs,
+    /// It leaves Python's numbers Python's. The others give NumPy's.
+    PythonAbs,
+    Conj,
+    Extreme(Binary),
+    /// As `Extreme`, but it passes over NaN.
+    ExtremeNumber(Binary),
+    Fma,
+    MulAdd,
+    HasFma,
+    Raw(Binary),
+    Where,
+    Clip,
+    Popcount,
 }
 
-/// Each function's names, of which the first is the prelude's, and how many arguments it takes.
-const FUNCTIONS: &[(&[&str], usize, Integers)] = &[
-    (&["abs", "absolute"], 1, Integers::Stay),
-    (&["fabs"], 1, Integers::Floats),
-    (&["sign"], 1, Integers::Stay),
-    (&["copysign"], 2, Integers::Floats),
-    (&["signbit"], 1, Integers::Floats),
-    (&["floor"], 1, Integers::Stay),
-    (&["ceil"], 1, Integers::Stay),
-    (&["trunc"], 1, Integers::Stay),
-    (&["round"], 1, Integers::Stay),
-    (&["rint"], 1, Integers::Floats),
-    (&["sqrt"], 1, Integers::Floats),
-    (&["cbrt"], 1, Integers::Floats),
-    (&["exp"], 1, Integers::Floats),
-    (&["exp2"], 1, Integers::Floats),
-    (&["expm1"], 1, Integers::Floats),
-    (&["log"], 1, Integers::Floats),
-    (&["log2"], 1, Integers::Floats),
-    (&["log10"], 1, Integers::Floats),
-    (&["log1p"], 1, Integers::Floats),
-    (&["sin"], 1, Integers::Floats),
-    (&["cos"], 1, Integers::Floats),
-    (&["tan"], 1, Integers::Floats),
-    (&["asin", "arcsin"], 1, Integers::Floats),
-    (&["acos", "arccos"], 1, Integers::Floats),
-    (&["atan", "arctan"], 1, Integers::Floats),
-    (&["atan2", "arctan2"], 2, Integers::Floats),
-    (&["sinh"], 1, Integers::Floats),
-    (&["cosh"], 1, Integers::Floats),
-    (&["tanh"], 1, Integers::Floats),
-    (&["asinh", "arcsinh"], 1, Integers::Floats),
-    (&["acosh", "arccosh"], 1, Integers::Floats),
-    (&["atanh", "arctanh"], 1, Integers::Floats),
-    (&["hypot"], 2, Integers::Floats),
-    (&["erf"], 1, Integers::Floats),
-    (&["erfc"], 1, Integers::Floats),
-    (&["gamma", "tgamma"], 1, Integers::Floats),
-    (&["lgamma"], 1, Integers::Floats),
-    (&["fmod"], 2, Integers::Stay),
-    (&["fma"], 3, Integers::Stay),
-    (&["minimum"], 2, Integers::Stay),
-    (&["maximum"], 2, Integers::Stay),
-    (&["fmin"], 2, Integers::Stay),
-    (&["fmax"], 2, Integers::Stay),
-    (&["clip"], 3, Integers::Stay),
-    (&["where"], 3, Integers::Stay),
-    (&["isnan"], 1, Integers::Floats),
-    (&["isinf"], 1, Integers::Floats),
-    (&["isfinite"], 1, Integers::Floats),
-    (&["conj", "conjugate"], 1, Integers::Stay),
-    (&["angle"], 1, Integers::Floats),
-    (&["popcount"], 1, Integers::Stay),
-];
-
-/// What only the prelude may call. The shifts take their count modulo the width.
-const INTRINSICS: &[(&[&str], usize, Integers)] = &[
-    (&["muladd"], 3, Integers::Floats),
-    (&["has_fma"], 0, Integers::Stay),
-    (&["raw_shift_left"], 2, Integers::Stay),
-    (&["raw_shift_right"], 2, Integers::Stay),
-];
-
+/// A function that stands for an operator.
 #[derive(Clone, Copy)]
-enum Operator {
+pub(super) enum Operator {
     Unary(UnaryOp),
     Binary(BinaryOp),
     Compare(CompareOp),
-}
-
-/// The functions that stand for operators.
-const OPERATORS: &[(&str, Operator)] = &[
-    ("negative", Operator::Unary(UnaryOp::Minus)),
-    ("positive", Operator::Unary(UnaryOp::Plus)),
-    ("invert", Operator::Unary(UnaryOp::Invert)),
-    ("add", Operator::Binary(BinaryOp::Add)),
-    ("subtract", Operator::Binary(BinaryOp::Subtract)),
-    ("multiply", Operator::Binary(BinaryOp::Multiply)),
-    ("divide", Operator::Binary(BinaryOp::Divide)),
-    ("floor_divide", Operator::Binary(BinaryOp::FloorDivide)),
-    ("remainder", Operator::Binary(BinaryOp::Modulo)),
-    ("mod", Operator::Binary(BinaryOp::Modulo)),
-    ("power", Operator::Binary(BinaryOp::Power)),
-    ("pow", Operator::Binary(BinaryOp::Power)),
-    ("matmul", Operator::Binary(BinaryOp::MatMul)),
-    ("bitwise_and", Operator::Binary(BinaryOp::And)),
-    ("bitwise_or", Operator::Binary(BinaryOp::Or)),
-    ("bitwise_xor", Operator::Binary(BinaryOp::Xor)),
-    ("left_shift", Operator::Binary(BinaryOp::ShiftLeft)),
-    ("right_shift", Operator::Binary(BinaryOp::ShiftRight)),
-    ("equal", Operator::Compare(CompareOp::Equal)),
-    ("not_equal", Operator::Compare(CompareOp::NotEqual)),
-    ("less", Operator::Compare(CompareOp::Less)),
-    ("less_equal", Operator::Compare(CompareOp::LessEqual)),
-    ("greater", Operator::Compare(CompareOp::Greater)),
-    ("greater_equal", Operator::Compare(CompareOp::GreaterEqual)),
-];
-
-/// Python's own, which leave its numbers Python's. The others give NumPy's.
-const PYTHON: [&str; 2] = ["abs", "pow"];
-
-pub(super) fn names(in_prelude: bool) -> impl Iterator<Item = &'static str> {
-    let functions = FUNCTIONS.iter().chain(if in_prelude { INTRINSICS } else { &[] });
-    functions.flat_map(|function| function.0.iter().copied()).chain(OPERATORS.iter().map(|operator| operator.0))
+    /// It leaves Python's numbers Python's.
+    Python(BinaryOp),
 }
 
 impl Checker<'_> {
-    pub(super) fn maths(&mut self, spelling: &str, args: &[Term]) -> Checked<Term> {
-        let is_python = PYTHON.contains(&spelling);
-        if let Some(&(_, operator)) = OPERATORS.iter().find(|operator| operator.0 == spelling) {
-            let count = if matches!(operator, Operator::Unary(_)) { 1 } else { 2 };
-            self.require_arguments(spelling, args.len(), count..=count)?;
-            return self.each_case(args, &mut |this, args| this.operator_function(operator, args, is_python));
-        }
-        let function = FUNCTIONS.iter().chain(INTRINSICS).find(|function| function.0.contains(&spelling));
-        let &(names, count, integers) = function.expect("every other built-in is listed elsewhere");
-        self.require_arguments(spelling, args.len(), count..=count)?;
+    /// `name` is that of its helpers in the prelude.
+    pub(super) fn maths(&mut self, name: &str, maths: Maths, args: &[Term]) -> Checked<Term> {
         self.ufunc(args, |this, args| {
-            let compute = |this: &mut Self| this.scalar_maths(names[0], integers, args, is_python);
+            let compute = |this: &mut Self| this.scalar_maths(name, maths, args, maths == Maths::PythonAbs);
             this.constant(args, compute).map_or_else(|| compute(this), Ok)
         })
     }
 
-    fn operator_function(&mut self, operator: Operator, args: &[Term], is_python: bool) -> Checked<Term> {
-        let (mut first, all) = (args[0].clone(), self.promotion(args)?);
-        if all.python && !is_python && first.rank() == 0 {
-            first = match first {
-                Term::Const(constant) if all.is_inexact() => {
-                    let bits = constant.float().map_err(|message| self.error(message))?.to_bits();
-                    Const::Float { bits, python: false }.into()
-                }
-                _ => self.convert(&first, self.number(&first)?.of_numpy())?.into(),
-            };
-        }
-        match operator {
-            Operator::Unary(op) => self.unary(op, &first),
-            Operator::Binary(op) => self.binary(op, &first, &args[1]),
-            Operator::Compare(op) => self.compare(op, &first, &args[1]),
-        }
+    pub(super) fn operator_function(&mut self, operator: Operator, args: &[Term]) -> Checked<Term> {
+        self.each_case(args, &mut |this, args| {
+            let (mut first, all) = (args[0].clone(), this.promotion(args)?);
+            if all.python && !matches!(operator, Operator::Python(_)) && first.rank() == 0 {
+                first = match first {
+                    Term::Const(constant) if all.is_inexact() => {
+                        let bits = constant.float().map_err(|message| this.error(message))?.to_bits();
+                        Const::Float { bits, python: false }.into()
+                    }
+                    _ => this.convert(&first, this.number(&first)?.of_numpy())?.into(),
+                };
+            }
+            match operator {
+                Operator::Unary(op) => this.unary(op, &first),
+                Operator::Binary(op) | Operator::Python(op) => this.binary(op, &first, &args[1]),
+                Operator::Compare(op) => this.compare(op, &first, &args[1]),
+            }
+        })
     }
 
     /// `min` or `max` of several. They are NumPy's, but Python's numbers alone give one of those.
@@ -165,55 +86,47 @@ impl Checker<'_> {
         self.ufunc(&[a.clone(), b.clone()], |this, args| match this.promotion(args)? {
             number if number.is_python_integer() => this.python_extreme(op, &args[0], &args[1]),
             _ => {
-                let compute = |this: &mut Self| this.scalar_maths(name, Integers::Stay, args, true);
+                let compute = |this: &mut Self| this.scalar_maths(name, Maths::Extreme(op), args, true);
                 this.constant(args, compute).map_or_else(|| compute(this), Ok)
             }
         })
     }
 
-    fn scalar_maths(&mut self, name: &str, integers: Integers, args: &[Term], is_python: bool) -> Checked<Term> {
-        let promoted = self.promotion(if name == "where" { &args[1..] } else { args })?;
-        let number = if integers == Integers::Floats { promoted.inexact() } else { promoted };
+    fn scalar_maths(&mut self, name: &str, maths: Maths, args: &[Term], is_python: bool) -> Checked<Term> {
+        use Maths::*;
+        let promoted = self.promotion(if maths == Where { &args[1..] } else { args })?;
+        let is_inexact = matches!(maths, Inexact | Test | OfFloats(_) | Rint | MulAdd);
+        let number = if is_inexact { promoted.inexact() } else { promoted };
         let number = if is_python { number } else { number.of_numpy() };
-        if matches!(name, "minimum" | "maximum" | "clip") {
+        if matches!(maths, Extreme(_) | Clip) {
             args.iter().for_each(|arg| self.warn_of_wrap(arg, "it is clamped"));
         }
-        match (name, args) {
-            ("where", [condition, choices @ ..]) => return self.select(number, condition, choices),
-            ("clip", [x, low, high]) => return self.clip(number, x, [low, high]),
-            ("has_fma", _) => return Ok(self.primitive(DType::Bool, Op::HasFma, &[]).into()),
-            ("abs", [Term::Const(constant)]) if is_python && let Some(value) = constant.integer() => {
+        match (maths, args) {
+            (Where, [condition, choices @ ..]) => return self.select(number, condition, choices),
+            (Clip, [x, low, high]) => return self.clip(number, x, [low, high]),
+            (HasFma, _) => return Ok(self.primitive(DType::Bool, Op::HasFma, &[]).into()),
+            (PythonAbs, [Term::Const(constant)]) if let Some(value) = constant.integer() => {
                 return Ok(Const::Int(value.abs()).into());
             }
-            ("abs", [x]) if is_python && number.python && !number.is_inexact() => return self.python_abs(x),
-            _ => {}
+            (PythonAbs, [x]) if number.python && !number.is_inexact() => return self.python_abs(x),
+            (Test, _) => {}
+            _ => self.warn_of_float64(args, number),
         }
-        if !name.starts_with("is") && name != "signbit" {
-            self.warn_of_float64(args, number);
-        }
-        let op = match (name, number.category()) {
-            ("rint", Category::Complex) => return self.overload("round", number, args),
+        let op = match (maths, number.category()) {
+            (Rint, Category::Complex) => return self.overload("round", number, args),
+            (Abs, Category::Complex) => return self.overload("abs", number, args),
             (_, Category::Complex) => return self.overload(name, number, args),
-            ("abs", Category::Bool)
-            | ("conj", _)
-            | ("floor" | "ceil" | "trunc" | "round", Category::Bool | Category::Integer) => {
+            (Abs | PythonAbs, Category::Bool) | (Conj, _) | (Rounding(_), Category::Bool | Category::Integer) => {
                 return Ok(self.convert(&args[0], number)?.into());
             }
-            ("abs" | "fabs", _) => Op::Unary(Unary::Abs),
-            ("sqrt", _) => Op::Unary(Unary::Sqrt),
-            ("floor", _) => Op::Unary(Unary::Floor),
-            ("ceil", _) => Op::Unary(Unary::Ceil),
-            ("trunc", _) => Op::Unary(Unary::Trunc),
-            ("round" | "rint", _) => Op::Unary(Unary::Round),
-            ("minimum" | "fmin", Category::Bool) => Op::Binary(Binary::And),
-            ("maximum" | "fmax", Category::Bool) => Op::Binary(Binary::Or),
-            ("minimum", _) | ("fmin", Category::Integer) => Op::Binary(Binary::Min),
-            ("maximum", _) | ("fmax", Category::Integer) => Op::Binary(Binary::Max),
-            ("fma", Category::Float) => Op::Fma,
-            ("muladd", _) => Op::MulAdd,
-            ("raw_shift_left", _) => Op::Binary(Binary::Shl),
-            ("raw_shift_right", _) => Op::Binary(Binary::Shr),
-            ("popcount", Category::Bool | Category::Integer) => return self.popcount(number, &args[0]),
+            (Abs | PythonAbs, _) => Op::Unary(Unary::Abs),
+            (OfFloats(op) | Rounding(op), _) => Op::Unary(op),
+            (Rint, _) => Op::Unary(Unary::Round),
+            (Extreme(op) | ExtremeNumber(op), Category::Bool) => Op::Binary(for_type(op, number)),
+            (Extreme(op) | Raw(op), _) | (ExtremeNumber(op), Category::Integer) => Op::Binary(op),
+            (Fma, Category::Float) => Op::Fma,
+            (MulAdd, _) => Op::MulAdd,
+            (Popcount, Category::Bool | Category::Integer) => return self.popcount(number, &args[0]),
             _ => return self.overload(name, number, args),
         };
         let wrap = Wrap::of_any(args.iter().filter(|arg| arg.number() == Some(number)).map(Term::wrap));
@@ -225,6 +138,62 @@ impl Checker<'_> {
             _ => Range::ANY,
         };
         Ok(self.apply(number, op, args)?.bounded(range).map(&mut |result| Operand { wrap, ..result.clone() }))
+    }
+
+    /// `round(a, decimals)`
+    pub(super) fn round(&mut self, args: &[Term]) -> Checked<Term> {
+        if args[1] == Term::int(0) {
+            return self.maths("round", Maths::Rounding(Unary::Round), &args[..1]);
+        }
+        let decimals = self.integer("the number of decimals", &args[1])?;
+        self.ufunc(&[args[0].clone(), decimals], |this, args| this.call_library("round_to_decimals", args))
+    }
+
+    /// `where(condition, x, y)`
+    pub(super) fn where_true(&mut self, args: &[Term]) -> Checked<Term> {
+        match args {
+            [condition, Term::None, Term::None] => self.builtin("nonzero", std::slice::from_ref(condition)),
+            _ => self.maths("where", Maths::Where, args),
+        }
+    }
+
+    /// `clip(a, a_min, a_max, min, max)`
+    pub(super) fn clip_between(&mut self, args: &[Term]) -> Checked<Term> {
+        let bound = |n: usize| match (&args[n], &args[n + 2]) {
+            (bound, Term::None) | (Term::None, bound) => Ok(bound.clone()),
+            _ => Err(self.error("a bound of `clip` is given twice")),
+        };
+        match [args[0].clone(), bound(1)?, bound(2)?] {
+            [x, Term::None, Term::None] => self.copy(&x),
+            [x, Term::None, high] => self.builtin("minimum", &[x, high]),
+            [x, low, Term::None] => self.builtin("maximum", &[x, low]),
+            args => self.maths("clip", Maths::Clip, &args),
+        }
+    }
+
+    /// `complex(real, imag)`
+    pub(super) fn make_complex(&mut self, args: &[Term]) -> Checked<Term> {
+        self.each_case(args, &mut |this, args| match args {
+            [z, Term::None] if this.number(z)?.category() == Category::Complex => Ok(z.clone()),
+            [re, Term::None] => this.make_complex(&[re.clone(), Term::int(0)]),
+            _ => this.elementwise(args, |this, parts| this.complex(&parts[0], &parts[1])),
+        })
+    }
+
+    /// `z.real` or `z.imag`, which in NumPy are views.
+    pub(super) fn parts(&mut self, z: &Term, imaginary: bool) -> Checked<Term> {
+        self.each_case(std::slice::from_ref(z), &mut |this, z| {
+            if !imaginary && this.number(&z[0])?.category() != Category::Complex {
+                return Ok(z[0].clone());
+            }
+            let parts = this.elementwise(z, |this, z| this.part(&z[0], imaginary))?;
+            Ok(this.as_view(&parts, &z[0]))
+        })
+    }
+
+    pub(super) fn bitcast_each(&mut self, x: &Term, to: &Term) -> Checked<Term> {
+        let to = self.dtype(to)?;
+        self.each_case(std::slice::from_ref(x), &mut |this, x| this.elementwise(x, |this, x| this.bitcast(&x[0], to)))
     }
 
     fn clip(&mut self, mut number: Number, x: &Term, bounds: [&Term; 2]) -> Checked<Term> {

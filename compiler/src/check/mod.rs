@@ -1,6 +1,7 @@
 //! Syntax trees to typed programs. A kernel is checked once for each of its loops, and a helper once for each list of
 //! argument types. Checking an expression appends the statements that compute it, and gives a [`Term`].
 
+mod arguments;
 mod array;
 mod assign;
 mod builtin;
@@ -10,15 +11,18 @@ mod convert;
 mod expression;
 mod flow;
 mod form;
+mod functions;
 mod helper;
 mod infer;
 mod integer;
 mod iterate;
 mod join;
 mod kernel;
+mod library;
 mod lint;
 mod list;
 mod logic;
+mod make;
 mod maths;
 mod mixed;
 mod number;
@@ -27,13 +31,16 @@ mod print;
 mod python;
 mod range;
 mod reduce;
+mod reduction;
 mod scan;
+mod shape;
 mod single;
 mod statement;
 mod subscript;
 mod table;
 mod term;
 pub(crate) mod tree;
+mod tuple;
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -41,6 +48,7 @@ use std::rc::Rc;
 use kernelrt::DType;
 use rustc_hash::FxHashMap;
 
+pub use functions::Builtin;
 pub(crate) use infer::infer_results;
 pub(crate) use kernel::{check, check_constants};
 pub(crate) use number::Floats;

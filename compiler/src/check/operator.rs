@@ -69,6 +69,9 @@ impl Checker<'_> {
 
     pub(super) fn binary(&mut self, op: BinaryOp, a: &Term, b: &Term) -> Checked<Term> {
         let terms = [a.clone(), b.clone()];
+        if terms.iter().any(|term| matches!(term, Term::Tuple(_))) {
+            return self.tuple_arithmetic(op, a, b);
+        }
         if op == BinaryOp::MatMul {
             let terms = [self.without_numbers(a.clone())?, self.without_numbers(b.clone())?];
             return self.each_case(&terms, &mut |this, terms| this.matrix_product(&terms[0], &terms[1]));

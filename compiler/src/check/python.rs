@@ -7,29 +7,29 @@ use kernelrt::DType;
 use super::constant::Const;
 use super::flow::Binding;
 use super::form;
+use super::functions::{Builtin, How};
+use super::maths::Maths;
 use super::number::{Category, Number};
-use super::reduce::Terms;
+use super::reduce::{Reduction, Terms};
 use super::term::{Operand, Term};
 use super::tree::{Block, Header};
-use super::{Checked, Checker, maths};
+use super::{Checked, Checker};
 use crate::ir::Binary;
 use crate::syntax::ast::{BinaryOp, Clause, CompareOp, Expr, ExprKind, Name};
 
 pub(super) const MODULES: [&str; 2] = ["__builtins__", "__math__"];
 
-/// Those that go through an iterable. All but the last are Python's own.
-const FOLDS: [&str; 6] = ["sum", "min", "max", "any", "all", "prod"];
-
 /// The name under which a fold's value goes round its loop. No program can spell it.
 const SO_FAR: &str = "<so far>";
 
 pub(super) fn lookup(module: &str, name: &str) -> Option<Term> {
-    let (own, maths) = FOLDS.split_at(FOLDS.len() - 1);
-    let known = match module {
-        "__math__" => maths.iter().copied().chain(maths::names(false)).find(|&known| known == name),
-        _ => own.iter().copied().find(|&known| known == name),
+    use Reduction::*;
+    let builtin = Builtin::find(name)?;
+    let is_known = match builtin.how {
+        How::Reduction(Sum | Min | Max | Any | All) => module == "__builtins__",
+        _ => module == "__math__" && (builtin.is_ufunc() || matches!(builtin.how, How::Reduction(Prod))),
     };
-    known.map(Term::Python)
+    is_known.then(|| Term::Python(builtin.name()))
 }
 
 /// Gives a fold's next value from its last one and an item.
@@ -44,14 +44,16 @@ enum Iterable<'a> {
 
 impl<'a> Checker<'a> {
     pub(super) fn python_call(&mut self, name: &str, args: &'a [Expr], keywords: &'a [(Name, Expr)]) -> Checked<Term> {
-        let has_start = matches!(name, "sum" | "prod");
+        use Reduction::*;
+        let fold = if let How::Reduction(fold) = Builtin::named(name).how { Some(fold) } else { None };
+        let has_start = matches!(fold, Some(Sum | Prod));
         let named = super::builtin::keyword_arguments(name, keywords, if has_start { &["start"] } else { &[] })?;
-        if !FOLDS.contains(&name) {
+        let Some(fold) = fold else {
             let args = self.values(args)?;
             return self.python_maths(name, &args);
-        }
+        };
         let args: Vec<&'a Expr> = args.iter().chain(named.into_iter().flatten()).collect();
-        let is_extreme = matches!(name, "min" | "max");
+        let is_extreme = matches!(fold, Min | Max);
         self.require_arguments(name, args.len(), 1..=if is_extreme { usize::MAX } else { 1 + usize::from(has_start) })?;
         let iterable = match &args[0].kind {
             _ if is_extreme && args.len() > 1 => Iterable::Items(self.values(args.iter().copied())?),
@@ -65,20 +67,20 @@ impl<'a> Checker<'a> {
                 other => Iterable::Array(self.at(args[0].span, |this| this.array(name, &other))?),
             },
         };
-        match name {
-            "min" => self.python_extreme_of(Binary::Min, &iterable),
-            "max" => self.python_extreme_of(Binary::Max, &iterable),
-            "any" | "all" => self.python_truth_of(name, &iterable),
+        match fold {
+            Min => self.python_extreme_of(Binary::Min, &iterable),
+            Max => self.python_extreme_of(Binary::Max, &iterable),
+            Any | All => self.python_truth_of(fold, &iterable),
             _ => {
-                let start = args.get(1).map_or(Ok(Term::int((name == "prod").into())), |start| self.value(start))?;
-                self.python_total(if name == "sum" { BinaryOp::Add } else { BinaryOp::Multiply }, &iterable, start)
+                let start = args.get(1).map_or(Ok(Term::int((fold == Prod).into())), |start| self.value(start))?;
+                self.python_total(if fold == Sum { BinaryOp::Add } else { BinaryOp::Multiply }, &iterable, start)
             }
         }
     }
 
     /// `math` takes floats and gives Python's numbers. A float32 stays one, as Python's floats do beside it.
     fn python_maths(&mut self, name: &str, args: &[Term]) -> Checked<Term> {
-        let rounds = matches!(name, "floor" | "ceil" | "trunc");
+        let rounds = matches!(Builtin::named(name).how, How::Maths(Maths::Rounding(_)));
         self.elementwise(args, |this, args| {
             let mut floats = Vec::new();
             for arg in args {
@@ -95,7 +97,7 @@ impl<'a> Checker<'a> {
                     _ => this.cast(arg, Number::FLOAT)?,
                 });
             }
-            match this.maths(if name == "pow" { "power" } else { name }, &floats)? {
+            match this.builtin(if name == "pow" { "power" } else { name }, &floats)? {
                 result if rounds => this.cast(&result, Number::INT),
                 Term::Const(result) => this.cast(&result.into(), Number::FLOAT),
                 result => Ok(result.map(&mut |result| {
@@ -117,14 +119,16 @@ impl<'a> Checker<'a> {
         match (item.by_value().number(), terms) {
             // Each column has a total of its own, so they fuse with what reads them.
             (_, Terms::Array(array)) if array.rank > 1 && array.list.is_none() && start.rank() == 0 => {
-                self.along(array, 0, |this, column| {
+                self.along(array, &[0], |this, column| {
                     let total = this.python_total(op, &Iterable::Array(column.clone()), start)?;
                     this.as_element(&total)
                 })
             }
             // Floats may be added in any order.
             (Some(number), _) if number.is_inexact() && item.rank() == 0 && op == BinaryOp::Add => {
-                let total = self.reduce("sum", terms)?.map(&mut |it| Operand { number: number.loaded(), ..it.clone() });
+                let total = self
+                    .reduce(Reduction::Sum, terms)?
+                    .map(&mut |it| Operand { number: number.loaded(), ..it.clone() });
                 if start == Term::int(0) { Ok(total) } else { step(self, &start, &total) }
             }
             _ => {
@@ -134,16 +138,16 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn python_truth_of(&mut self, name: &str, iterable: &Iterable<'a>) -> Checked<Term> {
+    fn python_truth_of(&mut self, fold: Reduction, iterable: &Iterable<'a>) -> Checked<Term> {
         let Some(terms) = iterable.terms() else {
-            let op = if name == "any" { BinaryOp::Or } else { BinaryOp::And };
-            return self.fold_in_order(iterable, Const::Bool(name == "all").into(), &|this, all, item| {
+            let op = if fold == Reduction::Any { BinaryOp::Or } else { BinaryOp::And };
+            return self.fold_in_order(iterable, Const::Bool(fold == Reduction::All).into(), &|this, all, item| {
                 let truth = this.condition(item)?;
                 this.binary(op, all, &truth)
             });
         };
         self.probe(|this| this.some_item(iterable).and_then(|item| this.condition(&item)))?;
-        let truth = self.reduce(name, terms)?;
+        let truth = self.reduce(fold, terms)?;
         self.condition(&truth)
     }
 
@@ -151,7 +155,6 @@ impl<'a> Checker<'a> {
         if let Iterable::Items(items) = iterable {
             return items[1..].iter().try_fold(items[0].clone(), |best, item| self.better(op, &best, item));
         }
-        let name = if op == Binary::Min { "min" } else { "max" };
         let terms = iterable.terms().expect("it is not a few items");
         let item = self.probe(|this| this.some_item(iterable))?;
         self.probe(|this| this.better(op, &item, &item))?;
@@ -165,17 +168,17 @@ impl<'a> Checker<'a> {
                 Ok(Term::Tuple(vec![Const::Bool(true).into(), this.choose(&so_far[0], next)?]))
             })?;
             let Term::Tuple(last) = last else { unreachable!("it stays a tuple") };
-            this.require_terms(name, &last[0])?;
+            this.require_terms(op, &last[0])?;
             Ok(last[1].clone())
         };
         let Some(number) = item.number().map(Number::loaded) else { return in_order(self) };
-        let extreme = self.reduce(name, terms)?;
+        let extreme = self.reduce(if op == Binary::Min { Reduction::Min } else { Reduction::Max }, terms)?;
         let extreme = Term::from(self.convert(&extreme, number)?);
         if !number.is_inexact() {
             return Ok(extreme);
         }
         // The order shows only in a NaN, and in which zero is taken.
-        let size = self.maths("abs", std::slice::from_ref(&extreme))?;
+        let size = self.builtin("abs", std::slice::from_ref(&extreme))?;
         let is_plain = self.compare(CompareOp::Greater, &size, &Term::int(0))?;
         self.choose(&is_plain, |this, is_plain| if is_plain { Ok(extreme.clone()) } else { in_order(this) })
     }
@@ -194,7 +197,7 @@ impl<'a> Checker<'a> {
         match (a.number(), b.number()) {
             (Some(x), Some(y)) if x.is_python_integer() && y.is_python_integer() => self.python_extreme(op, a, b),
             (Some(x), Some(y)) if x == y && x.category() == Category::Integer => {
-                self.maths(if op == Binary::Min { "minimum" } else { "maximum" }, &[a.clone(), b.clone()])
+                self.builtin(if op == Binary::Min { "minimum" } else { "maximum" }, &[a.clone(), b.clone()])
             }
             _ => self.first_unless_beaten(op, a, b),
         }

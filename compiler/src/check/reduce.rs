@@ -10,9 +10,22 @@ use super::term::{Operand, Term};
 use super::tree::{self, Index, StmtKind};
 use super::{Checked, Checker};
 use crate::ir::{Binary, Scalar};
-use crate::syntax::ast::{BinaryOp, Clause, CompareOp, Expr, ExprKind};
+use crate::syntax::ast::{BinaryOp, Clause, CompareOp, Expr};
 
-pub(super) const NAMES: [&str; 9] = ["sum", "prod", "min", "max", "mean", "any", "all", "argmin", "argmax"];
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Reduction {
+    Sum,
+    Prod,
+    Min,
+    Max,
+    Mean,
+    Any,
+    All,
+    ArgMin,
+    ArgMax,
+    /// The sum in `@`, which adds products unrounded and does not widen them.
+    Products,
+}
 
 /// What is reduced.
 #[derive(Clone, Copy)]
@@ -40,73 +53,46 @@ pub(super) fn accumulator(number: Number) -> Number {
 }
 
 impl<'a> Checker<'a> {
-    pub(super) fn reduction(&mut self, name: &str, args: &'a [Expr], axis: Option<&'a Expr>) -> Checked<Term> {
-        let axis = axis.filter(|axis| !matches!(axis.kind, ExprKind::None));
-        if matches!(name, "min" | "max") && args.len() > 1 && axis.is_none() {
-            let (terms, op) = (self.values(args)?, if name == "min" { Binary::Min } else { Binary::Max });
-            return terms[1..].iter().try_fold(terms[0].clone(), |all, term| self.extreme(op, &all, term));
-        }
-        let [argument] = args else {
-            return self
-                .refuse(format!("`{name}` takes one array or generator"), "give an axis by its keyword, as `axis=0`");
-        };
-        let needs_array = axis.is_some() || name.starts_with("arg");
-        let term = match &argument.kind {
-            ExprKind::Generator(item, clauses) if needs_array => self.comprehension(item, clauses)?,
-            ExprKind::Generator(item, clauses) => return self.reduce(name, Terms::Generator(item, clauses)),
-            ExprKind::Comprehension(item, clauses)
-                if !needs_array && (clauses.len() > 1 || !clauses[0].conditions.is_empty()) =>
-            {
-                return self.reduce(name, Terms::Generator(item, clauses));
-            }
-            _ => match self.value(argument)? {
-                Term::Tuple(items) => self.list(&items)?,
-                term => term,
-            },
-        };
-        let may_be_array = term.mixed().is_some_and(|mixed| mixed.has_arrays());
-        self.each_case(&[term], &mut |this, case| {
-            let term = if may_be_array && case[0].rank() == 0 { this.list(case)? } else { case[0].clone() };
-            // Python's bools are counted as its integers are.
-            let term = if term.number() == Some(Number::BOOL) { term } else { this.as_array(&term)? };
-            let array = this.at(argument.span, |this| this.array(name, &term))?;
-            this.reduce_array(name, &array, axis)
-        })
-    }
-
-    fn reduce_array(&mut self, name: &str, array: &Operand, axis: Option<&'a Expr>) -> Checked<Term> {
-        let Some(axis) = axis else { return self.reduce(name, Terms::Array(array)) };
-        let rank = array.rank as i64;
-        let Some(axis) = self.value(axis)?.constant_integer().filter(|axis| (-rank..rank).contains(axis)) else {
-            let message = format!("the axis must be a constant from {} to {}", -rank, rank - 1);
-            return Err(self.at(axis.span, |this| this.error(message)).into());
-        };
-        self.along(array, axis.rem_euclid(rank) as usize, |this, line| this.reduce(name, Terms::Array(line)))
-    }
-
-    /// The array of what `reduce` makes of each line along an axis.
+    /// The array of what `reduce` makes of the view along some axes, at each position on the others.
     pub(super) fn along(
         &mut self,
         array: &Operand,
-        axis: usize,
+        axes: &[usize],
         reduce: impl FnOnce(&mut Self, &Operand) -> Checked<Term>,
     ) -> Checked<Term> {
-        let mut shape = self.shape(array);
-        shape.remove(axis);
+        let kept = (0..array.rank).filter(|axis| !axes.contains(axis));
+        let shape = Vec::from_iter(kept.map(|axis| self.size(array, axis)));
         self.generate(&shape, false, |this, at| {
-            let mut indices: Vec<Index> = at.iter().map(|index| Index::Trusted(index.local)).collect();
-            indices.insert(axis, Index::ALL);
-            let line = this.view(array, indices);
+            let mut at = at.iter().map(|index| Index::Trusted(index.local));
+            let index = |axis| if axes.contains(&axis) { Some(Index::ALL) } else { at.next() };
+            let line = this.view(array, (0..array.rank).filter_map(index).collect());
             reduce(this, &line)
         })
     }
 
-    pub(super) fn reduce(&mut self, name: &str, terms: Terms<'_, 'a>) -> Checked<Term> {
-        let result = self.reduce_as_they_are(name, terms)?;
-        Ok(self.convert(&result, self.number(&result)?.of_numpy())?.into())
+    pub(super) fn reduce(&mut self, reduction: Reduction, terms: Terms<'_, 'a>) -> Checked<Term> {
+        self.reduce_from(reduction, terms, &Term::None)
     }
 
-    fn reduce_as_they_are(&mut self, name: &str, terms: Terms<'_, 'a>) -> Checked<Term> {
+    /// The same with an `initial` term, unless that is `None`.
+    pub(super) fn reduce_from(&mut self, reduction: Reduction, terms: Terms<'_, 'a>, initial: &Term) -> Checked<Term> {
+        let result = self.reduce_as_they_are(reduction, terms, *initial != Term::None)?;
+        let result = self.convert(&result, self.number(&result)?.of_numpy())?;
+        if *initial == Term::None {
+            return Ok(result.into());
+        }
+        let (initial, range) = (self.cast(initial, result.number)?, Range::of(result.number.dtype));
+        let function = match reduction {
+            Reduction::Sum => "add",
+            Reduction::Prod => "multiply",
+            Reduction::Min => "minimum",
+            _ => "maximum",
+        };
+        self.builtin(function, &[initial, Operand { range, ..result }.into()])
+    }
+
+    fn reduce_as_they_are(&mut self, reduction: Reduction, terms: Terms<'_, 'a>, may_be_empty: bool) -> Checked<Term> {
+        use Reduction::*;
         let fold = |op, prepare| Fold { op, fused: false, prepare };
         let widen = |this: &mut Self, x: &Term| Ok(this.convert(x, accumulator(this.number(x)?).of_numpy())?.into());
         let ordered = |this: &mut Self, x: &Term| match this.number(x)?.loaded() {
@@ -121,33 +107,38 @@ impl<'a> Checker<'a> {
             this.warn_of_float64(std::slice::from_ref(x), number);
             Ok(this.convert(x, number)?.into())
         };
-        match (name, terms) {
-            ("sum", _) => self.fold(terms, fold(Binary::Add, &widen)),
-            ("prod", _) => self.fold(terms, fold(Binary::Mul, &widen)),
-            ("any", _) => self.fold(terms, fold(Binary::Or, &Self::condition)),
-            ("all", _) => self.fold(terms, fold(Binary::And, &Self::condition)),
-            ("mean", _) => {
+        match (reduction, terms) {
+            (Sum, _) => self.fold(terms, fold(Binary::Add, &widen)),
+            (Prod, _) => self.fold(terms, fold(Binary::Mul, &widen)),
+            (Any, _) => self.fold(terms, fold(Binary::Or, &Self::condition)),
+            (All, _) => self.fold(terms, fold(Binary::And, &Self::condition)),
+            (Products, _) => self.fold(terms, Fold { op: Binary::Add, fused: true, prepare: &|_, it| Ok(it.clone()) }),
+            (Mean, _) => {
                 let (total, count) = (self.fold(terms, fold(Binary::Add, &inexact))?, self.count_terms(terms)?);
                 self.binary(BinaryOp::Divide, &total, &count)
             }
-            ("argmin" | "argmax", Terms::Array(array)) => {
+            (ArgMin | ArgMax, Terms::Array(array)) => {
                 let flat = self.flatten(array)?;
                 let flat = self.keep(&flat, None);
                 let array = self.operand(&flat)?;
-                let extreme = self.reduce(&name["arg".len()..], Terms::Array(&array))?;
+                let extreme = self.reduce(if reduction == ArgMin { Min } else { Max }, Terms::Array(&array))?;
                 let position = self.call_prelude("first_position", &[flat, extreme])?;
                 Ok(Operand { number: array.number.with(DType::Int64), ..self.operand(&position)? }.into())
             }
             _ => {
-                let count = self.count_terms(terms)?;
-                let has_terms = self.compare(CompareOp::Greater, &count, &Term::int(0))?;
-                self.require_terms(name, &has_terms)?;
-                self.fold(terms, fold(if name == "min" { Binary::Min } else { Binary::Max }, &ordered))
+                let op = if reduction == Min { Binary::Min } else { Binary::Max };
+                if !may_be_empty {
+                    let count = self.count_terms(terms)?;
+                    let has_terms = self.compare(CompareOp::Greater, &count, &Term::int(0))?;
+                    self.require_terms(op, &has_terms)?;
+                }
+                self.fold(terms, fold(op, &ordered))
             }
         }
     }
 
-    pub(super) fn require_terms(&mut self, name: &str, has_terms: &Term) -> Checked<()> {
+    pub(super) fn require_terms(&mut self, op: Binary, has_terms: &Term) -> Checked<()> {
+        let name = if op == Binary::Min { "min" } else { "max" };
         self.require(has_terms, FaultKind::Value, &format!("there is no `{name}` of nothing"), &[])
     }
 
@@ -240,12 +231,16 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn dot(&mut self, a: &Term, b: &Term) -> Checked<Term> {
-        [a, b].into_iter().try_for_each(|term| self.refuse_number_for_array("`dot`", term))?;
-        match (a.rank(), b.rank()) {
-            (0, _) | (_, 0) => self.maths("multiply", &[a.clone(), b.clone()]),
-            (_, 3..) => self.refuse("`dot` takes at most 2 dimensions on its right", "use `@` for stacks of matrices"),
-            _ => self.matrix_product(a, b),
-        }
+        self.each_case(&[a.clone(), b.clone()], &mut |this, both| {
+            both.iter().try_for_each(|term| this.refuse_number_for_array("`dot`", term))?;
+            match (both[0].rank(), both[1].rank()) {
+                (0, _) | (_, 0) => this.builtin("multiply", both),
+                (_, 3..) => {
+                    this.refuse("`dot` takes at most 2 dimensions on its right", "use `@` for stacks of matrices")
+                }
+                _ => this.matrix_product(&both[0], &both[1]),
+            }
+        })
     }
 
     pub(super) fn matrix_product(&mut self, a: &Term, b: &Term) -> Checked<Term> {
@@ -269,14 +264,14 @@ impl<'a> Checker<'a> {
         let products = self.binary(BinaryOp::Multiply, &a.into(), &b.into())?;
         let products = self.operand(&products)?;
         let fold = Fold { op: Binary::Add, fused: true, prepare: &|_, product| Ok(product.clone()) };
-        self.along(&products, products.rank - 1 - usize::from(has_columns), |this, line| {
+        self.along(&products, &[products.rank - 1 - usize::from(has_columns)], |this, line| {
             this.fold(Terms::Array(line), fold)
         })
     }
 }
 
 /// The operation that does `op` on a type.
-fn for_type(op: Binary, number: Number) -> Binary {
+pub(super) fn for_type(op: Binary, number: Number) -> Binary {
     match (op, number.category()) {
         (Binary::Add | Binary::Max, Category::Bool) => Binary::Or,
         (Binary::Mul | Binary::Min, Category::Bool) => Binary::And,

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use kernelrt::spec::FaultKind;
 
+use super::constant::Const;
 use super::flow::{Binding, End, Meeting, Names, RESULT, changes};
 use super::join::Joining;
 use super::number::Number;
@@ -40,6 +41,9 @@ impl<'a> Checker<'a> {
             StmtKind::While { condition, body } => self.while_statement(condition, body),
             StmtKind::Assert { condition, message } => {
                 let ok = self.test(condition)?;
+                if self.in_prelude() && ok == Const::Bool(false).into() {
+                    return Err(self.error(message.clone().unwrap_or_default()).into());
+                }
                 let kind = if self.in_prelude() { FaultKind::Value } else { FaultKind::Assertion };
                 // Where nothing else could return, what follows must still say what the function gives.
                 let has_another_way = self.body.depth > 0 || !self.body.returns.is_empty();

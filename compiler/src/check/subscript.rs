@@ -24,13 +24,7 @@ impl<'a> Checker<'a> {
 
     fn subscript_of(&mut self, term: &Term, subscript: &'a [Expr]) -> Checked<Term> {
         match (term, subscript) {
-            (Term::Tuple(items), [index]) if !matches!(index.kind, ExprKind::Slice { .. }) => {
-                let index = self.value(index)?.constant_integer();
-                let position = index.map(|n| if n < 0 { n + items.len() as i64 } else { n });
-                let item = position.and_then(|n| items.get(usize::try_from(n).ok()?));
-                let message = format!("an index into {term} must be a constant, from 0 to {}", items.len() as i64 - 1);
-                item.cloned().ok_or_else(|| self.error(message).into())
-            }
+            (Term::Tuple(items), [index]) => self.tuple_subscript(items, index),
             (Term::Value(array), _) if array.rank > 0 => {
                 let selectors = self.selectors(array, subscript)?;
                 let selected = self.gather(array, selectors)?;
@@ -41,6 +35,8 @@ impl<'a> Checker<'a> {
                 self.operand(&selected).and_then(|selected| self.as_item(array, selected))
             }
             (Term::Value(_), [Expr { kind: ExprKind::Ellipsis, .. }]) => Ok(term.clone()),
+            // The prelude indexes by a tuple for each axis, of which there may be none.
+            (_, [index]) if self.in_prelude() && self.value(index)? == Term::Tuple(vec![]) => Ok(term.clone()),
             _ => self.array("[...]", term).map(Term::from),
         }
     }
@@ -62,67 +58,69 @@ impl<'a> Checker<'a> {
 
     /// A selector for every axis, and the new axes.
     fn selectors(&mut self, array: &Operand, subscript: &'a [Expr]) -> Checked<Vec<Selector>> {
-        let count = |test: fn(&ExprKind) -> bool| subscript.iter().filter(|index| test(&index.kind)).count();
-        let (new_axes, ellipses) =
-            (count(|kind| matches!(kind, ExprKind::None)), count(|kind| matches!(kind, ExprKind::Ellipsis)));
-        let given = subscript.len() - new_axes - ellipses;
+        let (mut selectors, mut ellipsis) = (Vec::new(), None);
+        for index in subscript {
+            match index.kind {
+                ExprKind::Ellipsis if ellipsis.replace(selectors.len()).is_none() => {}
+                ExprKind::Ellipsis => return Err(self.error("a subscript can have only one `...`").into()),
+                _ => selectors.extend(self.at(index.span, |this| this.selectors_of(index, subscript.len() == 1))?),
+            }
+        }
+        let new_axes = selectors.iter().filter(|it| matches!(it, Selector::Plain(Index::NewAxis))).count();
+        let given = selectors.len() - new_axes;
         if given > array.rank {
             return self.refuse(
                 format!("{given} indices are too many for {}", Term::from(array.clone())),
                 "a new axis is written `None`",
             );
         }
-        if ellipses > 1 {
-            return Err(self.error("a subscript can have only one `...`").into());
-        }
         self.require_rank(array.rank + new_axes)?;
-        let remaining = || (given..array.rank).map(|_| Selector::Plain(Index::ALL));
-        let mut selectors = Vec::new();
-        for index in subscript {
-            match &index.kind {
-                ExprKind::Ellipsis => selectors.extend(remaining()),
-                _ => selectors.push(self.at(index.span, |this| this.selector(index))?),
-            }
-        }
-        if ellipses == 0 {
-            selectors.extend(remaining());
-        }
+        let at = ellipsis.unwrap_or(selectors.len());
+        selectors.splice(at..at, (given..array.rank).map(|_| Selector::Plain(Index::ALL)));
         Ok(selectors)
     }
 
-    fn selector(&mut self, index: &'a Expr) -> Checked<Selector> {
-        let given = |part: &'a Option<Box<Expr>>| part.as_deref().filter(|part| !matches!(part.kind, ExprKind::None));
-        let plain = match &index.kind {
-            ExprKind::None => Index::NewAxis,
+    /// What one expression selects. A tuple that is the whole subscript has an item for each axis.
+    fn selectors_of(&mut self, index: &'a Expr, is_alone: bool) -> Checked<Vec<Selector>> {
+        let terms = match &index.kind {
             ExprKind::Slice { start, stop, step } => {
-                let mut bound = |part| {
-                    given(part).map(|part| self.value(part).and_then(|term| self.bound(part, &term))).transpose()
-                };
+                let mut bound = |part| self.slice_part(part)?.map(|(expr, term)| self.bound(expr, &term)).transpose();
                 let (start, stop) = (bound(start)?, bound(stop)?);
-                let step = given(step)
-                    .map(|step| self.value(step).and_then(|step| self.integer("a step", &step)))
-                    .transpose()?;
+                let step = self.slice_part(step)?.map(|(_, step)| self.integer("a step", &step)).transpose()?;
                 if step.as_ref().and_then(Term::constant_integer) == Some(0) {
                     return Err(self.error("a step cannot be zero").into());
                 }
-                Index::Slice {
-                    start,
-                    stop,
-                    step: step.map(|step| self.operand(&step)).transpose()?.map(|step| step.local),
-                }
+                let step = step.map(|step| self.operand(&step)).transpose()?.map(|step| step.local);
+                return Ok(vec![Selector::Plain(Index::Slice { start, stop, step })]);
             }
+            ExprKind::None => vec![Term::None],
             _ => match self.value(index)? {
-                Term::Value(mask) if mask.rank > 0 && mask.number.category() == Category::Bool => {
-                    let help = "use `where(mask, x, 0)`, or a generator with `if` in a reduction";
-                    return self.refuse("an array of bools cannot be an index", help);
-                }
-                Term::Value(indices) if indices.rank > 0 => {
-                    return Ok(Selector::Gather { indices, from_end: scan::has_leading_minus(index) });
-                }
-                term => Index::Checked(self.position(&term).and_then(|position| self.bound(index, &position))?),
+                Term::Tuple(items) if is_alone => items,
+                Term::Tuple(items) => vec![self.list(&items)?],
+                term => vec![term],
             },
         };
-        Ok(Selector::Plain(plain))
+        terms.into_iter().map(|term| self.selector(index, term)).collect()
+    }
+
+    /// A slice's start, stop or step, unless it is left out.
+    pub(super) fn slice_part(&mut self, part: &'a Option<Box<Expr>>) -> Checked<Option<(&'a Expr, Term)>> {
+        let Some(expr) = part.as_deref().filter(|part| !matches!(part.kind, ExprKind::None)) else { return Ok(None) };
+        Ok(Some((expr, self.value(expr)?)).filter(|(_, term)| *term != Term::None))
+    }
+
+    fn selector(&mut self, index: &Expr, term: Term) -> Checked<Selector> {
+        Ok(match term {
+            Term::None => Selector::Plain(Index::NewAxis),
+            Term::Value(mask) if mask.rank > 0 && mask.number.category() == Category::Bool => {
+                let help = "use `where(mask, x, 0)`, or a generator with `if` in a reduction";
+                return self.refuse("an array of bools cannot be an index", help);
+            }
+            Term::Value(indices) if indices.rank > 0 => {
+                Selector::Gather { indices, from_end: scan::has_leading_minus(index) }
+            }
+            term => Selector::Plain(Index::Checked(self.position(&term).and_then(|it| self.bound(index, &it))?)),
+        })
     }
 
     fn bound(&mut self, expr: &Expr, term: &Term) -> Checked<Bound> {

@@ -22,6 +22,7 @@ pub(super) enum Term {
     Big(Box<Big>),
     Mixed(Box<Mixed>),
     Tuple(Vec<Term>),
+    None,
     DType(DType),
     /// `finfo(T)` or `iinfo(T)`
     Limits(DType),
@@ -270,6 +271,7 @@ impl fmt::Display for Term {
                 f.write_str(&mixed.cases.iter().map(one).collect::<Vec<_>>().join(" or "))
             }
             Term::Tuple(items) => write!(f, "a tuple of {}", items.len()),
+            Term::None => f.write_str("`None`"),
             Term::DType(dtype) => write!(f, "the dtype `{dtype}`"),
             Term::Limits(dtype) => write!(f, "the limits of {dtype}"),
             Term::Builtin(name) | Term::Python(name) => write!(f, "the function `{name}`"),

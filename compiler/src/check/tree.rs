@@ -134,7 +134,10 @@ pub(crate) enum Expr {
     Size(Local, usize),
     /// One index for each axis, and any new axes.
     Subscript(Local, Vec<Index>),
-    Transpose(Local),
+    /// Each axis of the result is this axis of the array.
+    Transpose(Local, Vec<usize>),
+    /// The elements in C order, in a shape that holds as many. Nothing depends on whether it is a view or a copy.
+    Reshape(Local, Vec<Local>),
     List(Vec<Local>),
     Table(Table),
     Fill {
@@ -269,7 +272,10 @@ impl Stmt {
                 Expr::Constant(_) | Expr::Table(_) => vec![],
                 Expr::Primitive(_, operands) | Expr::List(operands) => operands.clone(),
                 Expr::Complex(re, im) => vec![*re, *im],
-                Expr::Real(a) | Expr::Imaginary(a) | Expr::Size(a, _) | Expr::Transpose(a) | Expr::Keep(a) => vec![*a],
+                Expr::Real(a) | Expr::Imaginary(a) | Expr::Size(a, _) | Expr::Transpose(a, _) | Expr::Keep(a) => {
+                    vec![*a]
+                }
+                Expr::Reshape(array, shape) => [&[*array][..], shape].concat(),
                 Expr::Subscript(array, indices) => indexed(&[*array], indices),
                 Expr::Fill { shape, value } => [shape, &[*value][..]].concat(),
                 Expr::Generate { shape, item, .. } => [&shape[..], &item.captures].concat(),

@@ -260,9 +260,11 @@ impl<'a> Lowerer<'a> {
         Array::new(array.dtype, shape, Source::Memory(View { offset, strides, ..*view }))
     }
 
-    pub(super) fn transpose(&mut self, array: &Array<'a>) -> Array<'a> {
-        let axes = (0..array.shape.len()).rev().map(|axis| self.whole_axis(axis)).collect();
-        self.reindex(array, array.shape.iter().rev().copied().collect(), axes)
+    pub(super) fn transpose(&mut self, array: &Array<'a>, order: &[usize]) -> Array<'a> {
+        let mut inverse = Vec::from_iter(0..order.len());
+        inverse.sort_by_key(|&axis| order[axis]);
+        let axes = inverse.into_iter().map(|axis| self.whole_axis(axis)).collect();
+        self.reindex(array, order.iter().map(|&axis| array.shape[axis]).collect(), axes)
     }
 
     pub(super) fn broadcast(&mut self, arrays: Vec<Array<'a>>) -> Vec<Array<'a>> {

@@ -101,6 +101,17 @@ impl<'a> Lowerer<'a> {
         Array::new(dtype, shape.into(), Source::Memory(View { base, offset: self.b.int(0), strides, storage }))
     }
 
+    /// Memory that is known to be in C order is viewed, and anything else is copied.
+    pub(super) fn reshape(&mut self, array: &Array<'a>, shape: &[Value]) -> Array<'a> {
+        let is_dense = |view: &&View| {
+            let dense = self.dense(array.dtype, &array.shape, view.base, view.storage);
+            view.storage != Storage::Frozen && dense.view() == Some(view)
+        };
+        let memory = if array.view().filter(is_dense).is_some() { array.clone() } else { self.temporary(array) };
+        let view = memory.view().expect("it is in memory now");
+        self.dense(array.dtype, shape, view.base, view.storage)
+    }
+
     /// `place[...] = value`. If the value `may_overlap`, it is read completely first unless that makes no difference.
     pub(super) fn assign(&mut self, place: &Array<'a>, value: Val<'a>, may_overlap: bool) {
         let Val::Array(mut array) = value else { return self.store(place, &value) };

@@ -213,7 +213,8 @@ impl<'a> Lowerer<'a> {
                 let view = self.subscript(&self.array(*array), indices);
                 if view.shape.is_empty() { Val::Number(self.element(&view, &[])) } else { Val::Array(view) }
             }
-            Expr::Transpose(array) => Val::Array(self.transpose(&self.array(*array))),
+            Expr::Transpose(array, order) => Val::Array(self.transpose(&self.array(*array), order)),
+            Expr::Reshape(array, shape) => Val::Array(self.reshape(&self.array(*array), &self.scalars(shape))),
             Expr::List(items) => Val::Array(self.list(dtype, items.iter().map(|&item| self.get(item)).collect())),
             Expr::Table(table) => Val::Array(self.table(table.clone())),
             Expr::Fill { shape, value } => {

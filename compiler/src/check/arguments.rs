@@ -1,0 +1,108 @@
+//! Matches the arguments of a call to the parameters of a built-in.
+
+use std::ops::RangeInclusive;
+
+use super::functions::{Builtin, Kind, Parameter};
+use super::helper::arguments;
+use super::term::Term;
+use super::{Checked, Checker, Failure};
+use crate::diagnostic::Diagnostic;
+use crate::syntax::ast::{Expr, ExprKind, Name};
+
+#[derive(Clone)]
+pub(super) enum Argument<'a> {
+    Written(&'a Expr),
+    /// The owner of a method, or a default.
+    Value(Term),
+    Several(Vec<Argument<'a>>),
+}
+
+/// An argument for each parameter.
+pub(super) struct Call<'a> {
+    pub builtin: &'static Builtin,
+    pub arguments: Vec<(Parameter, Argument<'a>)>,
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn match_arguments(
+        &self,
+        builtin: &'static Builtin,
+        positional: Vec<Argument<'a>>,
+        keywords: &[&'a (Name, Expr)],
+    ) -> Checked<Call<'a>> {
+        let (name, parameters, count) = (builtin.title(), builtin.parameters(), positional.len());
+        let least = parameters.iter().filter(|it| it.is_positional && it.default().is_none()).count();
+        let has_rest = parameters.iter().any(|it| it.kind == Kind::Rest);
+        let most = if has_rest { usize::MAX } else { parameters.iter().filter(|it| it.is_positional).count() };
+        if count > most || keywords.is_empty() {
+            self.require_arguments(name, count, least..=most).map_err(|failure| usage(failure, builtin))?;
+        }
+        let mut positional = positional.into_iter();
+        let mut given = Vec::from_iter(parameters.iter().map(|parameter| match parameter.kind {
+            Kind::Rest => Some(Argument::Several(positional.by_ref().collect())),
+            _ => positional.next(),
+        }));
+        for (keyword, value) in keywords {
+            let message = match parameters.iter().position(|it| it.name == keyword.text && it.kind != Kind::Rest) {
+                Some(n) if given[n].replace(Argument::Written(value)).is_none() => continue,
+                Some(_) => format!("`{}` is given twice", keyword.text),
+                None => format!("`{name}` takes no keyword `{}` here", keyword.text),
+            };
+            return Err(usage(Diagnostic::error(keyword.span, message).into(), builtin));
+        }
+        let fill = |(parameter, given): (Parameter, Option<Argument<'a>>)| {
+            let missing = || usage(self.error(format!("`{name}` is given no `{}`", parameter.name)).into(), builtin);
+            Ok((parameter, given.or_else(|| parameter.default().map(Argument::Value)).ok_or_else(missing)?))
+        };
+        Ok(Call { builtin, arguments: parameters.into_iter().zip(given).map(fill).collect::<Checked<_>>()? })
+    }
+
+    pub(super) fn require_arguments(&self, name: &str, given: usize, allowed: RangeInclusive<usize>) -> Checked<()> {
+        let wanted = match (*allowed.start(), *allowed.end()) {
+            _ if allowed.contains(&given) => return Ok(()),
+            (least, usize::MAX) => format!("at least {}", arguments(least)),
+            (least, most) if least == most => arguments(most),
+            (least, most) => format!("{least} to {}", arguments(most)),
+        };
+        Err(self.error(format!("`{name}` takes {wanted}, but is given {given}")).into())
+    }
+
+    /// Checks all of them, so that each reports its own errors.
+    pub(super) fn argument_values(&mut self, arguments: &[(Parameter, Argument<'a>)]) -> Checked<Vec<Term>> {
+        let value = |(parameter, argument): &(Parameter, Argument<'a>)| {
+            let term = self.argument_value(argument, matches!(parameter.kind, Kind::Tuple));
+            self.recover(term).map(|term| match term {
+                _ if parameter.kind == Kind::Tuple && !term.forms().is_empty() && term.rank() == 0 => {
+                    Term::Tuple(vec![term])
+                }
+                term => term,
+            })
+        };
+        let terms: Vec<Option<Term>> = arguments.iter().map(value).collect();
+        terms.into_iter().collect::<Option<_>>().ok_or(Failure::Reported)
+    }
+
+    pub(super) fn argument_value(&mut self, argument: &Argument<'a>, wants_tuple: bool) -> Checked<Term> {
+        match *argument {
+            Argument::Value(ref term) => Ok(term.clone()),
+            Argument::Several(ref items) => {
+                items.iter().map(|item| self.argument_value(item, wants_tuple)).collect::<Checked<_>>().map(Term::Tuple)
+            }
+            // The items of an array have one shape and are no constants, so a list is taken apart before it is one.
+            Argument::Written(Expr { kind: ExprKind::List(items), span })
+                if wants_tuple && self.program.supplied_table(*span).is_none() =>
+            {
+                self.argument_value(&Argument::Several(items.iter().map(Argument::Written).collect()), true)
+            }
+            Argument::Written(Expr { kind: ExprKind::None, .. }) => Ok(Term::None),
+            Argument::Written(expr) => self.value(expr),
+        }
+    }
+}
+
+fn usage(failure: Failure, builtin: &Builtin) -> Failure {
+    match failure {
+        Failure::New(error) => error.help(format!("it is `{}`", builtin.signature())).into(),
+        Failure::Reported => Failure::Reported,
+    }
+}
