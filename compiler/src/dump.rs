@@ -5,7 +5,7 @@ use kernelrt::abi::Variant;
 use kernelrt::spec::Language;
 use target_lexicon::{Architecture, Triple};
 
-use crate::backend::{self, Listing};
+use crate::backend;
 use crate::diagnostic::Diagnostic;
 use crate::driver::{compile, each_loop, has_errors};
 use crate::ir::Function;
@@ -29,7 +29,7 @@ pub enum Stage {
     Vector,
     /// Cranelift's input
     Clif,
-    /// Machine code
+    /// Machine code with its source lines, the hot path first
     Asm,
     /// The shader for WebGPU
     Wgsl,
@@ -54,7 +54,7 @@ pub fn dump(
     }
     let (mut sections, mut failures) = (Vec::new(), Vec::new());
     let diagnostics = each_loop(program, only, |export, instance, typed, function| {
-        let text = if stage == Stage::Typed { Ok(typed.to_string()) } else { show(&function, stage, triple) };
+        let text = if stage == Stage::Typed { Ok(typed.to_string()) } else { show(sources, &function, stage, triple) };
         match text {
             Ok(text) => {
                 sections.push(format!("; {}: {}\n{text}", export.name, export.signature.text(&instance.dtypes)))
@@ -92,7 +92,7 @@ fn shaders(
     Ok(sections.join("\n"))
 }
 
-fn show(function: &Function, stage: Stage, triple: &Triple) -> Result<String, backend::Error> {
+fn show(sources: &Sources, function: &Function, stage: Stage, triple: &Triple) -> Result<String, backend::Error> {
     if stage == Stage::Ir {
         return Ok(function.to_string());
     }
@@ -113,8 +113,8 @@ fn show(function: &Function, stage: Stage, triple: &Triple) -> Result<String, ba
     let variant = *backend::variants(triple).iter().rfind(is_shown).unwrap_or(&Variant::Baseline);
     match stage {
         Stage::Vector => Ok(legalise::vector_code(&function, backend::target(triple, variant)?).to_string()),
-        Stage::Clif => backend::list(&function, triple, variant, &Listing::Clif),
-        Stage::Asm => backend::list(&function, triple, variant, &Listing::Assembly),
+        Stage::Clif => backend::clif(&function, triple, variant),
+        Stage::Asm => backend::assembly(sources, &function, triple, variant),
         _ => Ok(function.to_string()),
     }
 }

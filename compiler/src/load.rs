@@ -52,7 +52,7 @@ impl Loaded {
         let symbol = |slot: &Slot| format!("loop{}", slot.offset);
         let mut functions = machine_code::define(module, library, &encoded.slots, symbol)?.into_iter();
         module.finalize_definitions().map_err(Error::new)?;
-        let address = |_: &Slot| module.get_finalized_function(functions.next().expect("each slot was compiled"));
+        let address = |_: &Slot| module.get_finalized_function(functions.next().expect("each slot was compiled")[0].0);
         // SAFETY: each address is the code of its slot's loop, and `memory` lives as long as the table.
         let table = unsafe { table::Loaded::new(&encoded, address) };
         Ok(Loaded(Code::Compiled { table, _memory: memory }))

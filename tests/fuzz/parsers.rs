@@ -135,6 +135,7 @@ fn tables() -> Vec<Vec<u8>> {
 }
 
 fn manifests() -> Vec<Vec<u8>> {
-    let mut built = package::package(&example(), "k", &target_lexicon::Triple::host()).expect("the example builds");
+    let mut built =
+        package::package(&example(), "k", &target_lexicon::Triple::host(), None).expect("the example builds");
     Vec::from_iter(built.others.pop().map(|manifest| manifest.bytes))
 }

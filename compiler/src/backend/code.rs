@@ -1,5 +1,7 @@
 //! Machine code that is not yet part of any object.
 
+use std::ops::Range;
+
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::ir::{AbiParam, LibCall, Signature, types};
 use cranelift_codegen::isa::CallConv;
@@ -7,6 +9,8 @@ use cranelift_module::{DataDescription, DataId, FuncId, Linkage, Module, ModuleR
 use rustc_hash::FxHashMap;
 
 use super::Error;
+use super::sites::{Site, SiteId};
+use super::unwind::Prologue;
 use crate::ir::Callee;
 use crate::table::Bytes;
 
@@ -16,9 +20,21 @@ pub struct Code {
 }
 
 /// One function.
+#[derive(Default)]
 pub(super) struct Blob {
     pub bytes: Vec<u8>,
     pub references: Vec<Reference>,
+    pub layout: Layout,
+}
+
+/// What a function's bytes are, for listings, debuggers and profilers.
+#[derive(Default)]
+pub(crate) struct Layout {
+    pub size: u32,
+    pub prologue: Prologue,
+    pub sites: Vec<Site>,
+    /// In order, each offset at which the code of another site starts. The function's own comes before them.
+    marks: Vec<(u32, SiteId)>,
 }
 
 pub(super) struct Reference {
@@ -32,16 +48,17 @@ pub(super) struct Reference {
 pub(super) enum Symbol {
     Task(u32),
     Table(Bytes),
-    Malloc,
-    Free,
-    /// The host's function that takes the pieces of a `print`.
-    Print,
+    /// A function of C's, or the host's for `print`.
+    Import(&'static str),
     Library(LibCall),
 }
 
 /// The tables that a module has. All its loops and their variants share them.
 #[derive(Default)]
-pub struct Tables(FxHashMap<Bytes, DataId>);
+pub struct Tables {
+    declared: FxHashMap<Bytes, DataId>,
+    undefined: Vec<(DataId, Bytes)>,
+}
 
 /// Loops start on a cache line.
 const ALIGNMENT: u64 = 64;
@@ -59,18 +76,50 @@ impl Symbol {
     /// The function that a call imports, if it names one.
     pub fn of(callee: Callee) -> Option<Symbol> {
         match callee {
-            Callee::Malloc => Some(Symbol::Malloc),
-            Callee::Free => Some(Symbol::Free),
-            Callee::Print => Some(Symbol::Print),
+            Callee::Malloc => Some(Symbol::Import("malloc")),
+            Callee::Free => Some(Symbol::Import("free")),
+            Callee::Print => Some(Symbol::Import("kernelc_print")),
             Callee::Pointer | Callee::Poll => None,
             Callee::Shader(_) => unreachable!("only a shader calls this"),
         }
     }
 }
 
+impl Layout {
+    /// Of a function that comes from no source.
+    pub fn unplaced(size: usize, prologue: Prologue) -> Layout {
+        Layout { size: size as u32, prologue, ..Layout::default() }
+    }
+
+    /// Says that the code from `offset` on is a site's.
+    pub(super) fn mark(&mut self, offset: u32, site: SiteId) {
+        self.marks.pop_if(|last| last.0 == offset);
+        if self.marks.last().map_or(0, |last| last.1) != site {
+            self.marks.push((offset, site));
+        }
+    }
+
+    pub(super) fn site_at(&self, offset: u32) -> Site {
+        let before = &self.marks[..self.marks.partition_point(|mark| mark.0 <= offset)];
+        self.sites[before.last().map_or(0, |mark| mark.1) as usize]
+    }
+
+    /// All of the function's bytes, by their sites.
+    pub fn stretches(&self) -> impl Iterator<Item = (Range<u32>, SiteId)> {
+        let starts = [(0, 0)].into_iter().chain(self.marks.iter().copied());
+        let ends = self.marks.iter().map(|mark| mark.0).chain([self.size]);
+        starts.zip(ends).map(|((start, site), end)| (start..end, site)).filter(|(bytes, _)| !bytes.is_empty())
+    }
+}
+
 impl Code {
-    /// Adds the code to a module. The loop is a local function of this name, with the strided ABI.
-    pub fn define(&self, module: &mut dyn Module, tables: &mut Tables, name: &str) -> Result<FuncId, Error> {
+    /// For the loop, and then for each task.
+    pub(crate) fn into_layouts(self) -> impl Iterator<Item = Layout> {
+        self.blobs.into_iter().map(|blob| blob.layout)
+    }
+
+    /// Adds the loop and its tasks to a module. The loop is a local function of this name, with the strided ABI.
+    pub fn define(&self, module: &mut dyn Module, tables: &mut Tables, name: &str) -> Result<Vec<FuncId>, Error> {
         let signature = signature(module.isa().default_call_conv(), 4, types::I32);
         let declare = |n| {
             let name = if n == 0 { name.to_string() } else { format!("{name}.task{n}") };
@@ -88,7 +137,14 @@ impl Code {
             }
             module.define_function_bytes(id, ALIGNMENT, &blob.bytes, &relocations).map_err(Error::internal)?;
         }
-        Ok(ids[0])
+        // The code comes first, because Mach-O's line tables take it to start at address 0.
+        for (id, bytes) in tables.undefined.drain(..) {
+            let mut data = DataDescription::new();
+            data.define(bytes[..].into());
+            data.set_align(16);
+            module.define_data(id, &data).map_err(Error::internal)?;
+        }
+        Ok(ids)
     }
 }
 
@@ -99,21 +155,17 @@ fn resolve(
     tasks: &[FuncId],
 ) -> Result<ModuleRelocTarget, Error> {
     let imported = signature(module.isa().default_call_conv(), 1, types::I64);
-    let mut import = |name| module.declare_function(name, Linkage::Import, &imported).map_err(Error::internal);
     Ok(match symbol {
         Symbol::Task(n) => tasks[*n as usize].into(),
-        Symbol::Malloc => import("malloc")?.into(),
-        Symbol::Free => import("free")?.into(),
-        Symbol::Print => import("kernelc_print")?.into(),
+        Symbol::Import(name) => {
+            module.declare_function(name, Linkage::Import, &imported).map_err(Error::internal)?.into()
+        }
         Symbol::Library(function) => ModuleRelocTarget::LibCall(*function),
-        Symbol::Table(bytes) if let Some(&id) = tables.0.get(bytes) => id.into(),
+        Symbol::Table(bytes) if let Some(&id) = tables.declared.get(bytes) => id.into(),
         Symbol::Table(bytes) => {
             let id = module.declare_anonymous_data(false, false).map_err(Error::internal)?;
-            let mut data = DataDescription::new();
-            data.define(bytes[..].into());
-            data.set_align(16);
-            module.define_data(id, &data).map_err(Error::internal)?;
-            tables.0.insert(bytes.clone(), id);
+            tables.declared.insert(bytes.clone(), id);
+            tables.undefined.push((id, bytes.clone()));
             id.into()
         }
     })

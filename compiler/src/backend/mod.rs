@@ -3,6 +3,9 @@
 mod code;
 mod cranelift;
 pub(crate) mod gpu;
+mod listing;
+mod sites;
+mod unwind;
 pub(crate) mod wasm;
 #[cfg(all(test, target_arch = "x86_64"))]
 mod windows_tests;
@@ -16,9 +19,14 @@ use cranelift_codegen::settings::{self, Configurable};
 use kernelrt::abi::Variant;
 use target_lexicon::{Aarch64Architecture, Architecture, BinaryFormat, OperatingSystem, PointerWidth, Triple};
 
+pub(crate) use code::Layout;
 pub use code::{Code, Tables};
+pub(crate) use sites::SiteId;
+pub(crate) use unwind::{Step, prologue_of};
 
+use self::sites::Sites;
 use crate::ir::Function;
+use crate::source::Sources;
 use crate::target::Target;
 use crate::{legalise, optimise};
 
@@ -44,33 +52,36 @@ pub fn compile(function: &Function, triple: &Triple, variant: Variant, pic: bool
     static LARGE: Mutex<()> = Mutex::new(());
     let _turn = (function.value_count() > 100_000).then(|| LARGE.lock());
     let (isa, target) = (isa(triple, variant, pic)?, target(triple, variant)?);
-    let compile = |function| match target.is_wide() {
-        true => x86::compile(function, &*isa, target),
-        false => cranelift::compile(function, &*isa),
+    let compile = |function| {
+        let sites = Sites::of(function);
+        let mut blob = match target.is_wide() {
+            true => x86::compile(function, &sites, &*isa, target),
+            false => cranelift::compile(function, &sites, &*isa),
+        }?;
+        (blob.layout.size, blob.layout.sites) = (blob.bytes.len() as u32, sites.list);
+        Ok(blob)
     };
     Ok(Code { blobs: linked(function, target).iter().map(compile).collect::<Result<_, _>>()? })
 }
 
-pub(crate) enum Listing {
-    /// What Cranelift is given.
-    Clif,
-    Assembly,
+/// What Cranelift is given.
+pub(crate) fn clif(function: &Function, triple: &Triple, variant: Variant) -> Result<String, Error> {
+    let (isa, target) = (isa(triple, variant, true)?, target(triple, variant)?);
+    Ok(with_tasks(linked(function, target).iter().map(|function| cranelift::list(function, &*isa))))
 }
 
-pub(crate) fn list(function: &Function, triple: &Triple, variant: Variant, listing: &Listing) -> Result<String, Error> {
-    let (isa, target) = (isa(triple, variant, true)?, target(triple, variant)?);
-    let mut text = String::new();
-    for (n, function) in linked(function, target).iter().enumerate() {
-        if n > 0 {
-            text += &format!("\n; task {n}\n");
-        }
-        text += &if target.is_wide() {
-            x86::list(function, &*isa, target)?
-        } else {
-            cranelift::list(function, &*isa, listing)?
-        };
-    }
-    Ok(text)
+pub(crate) fn assembly(
+    sources: &Sources,
+    function: &Function,
+    triple: &Triple,
+    variant: Variant,
+) -> Result<String, Error> {
+    let code = compile(function, triple, variant, true)?;
+    Ok(with_tasks(code.blobs.iter().map(|blob| listing::write(sources, blob, triple.architecture))))
+}
+
+fn with_tasks(texts: impl Iterator<Item = String>) -> String {
+    texts.enumerate().map(|(n, text)| if n == 0 { text } else { format!("\n; task {n}\n{text}") }).collect()
 }
 
 fn linked(function: &Function, target: Target) -> Vec<Function> {

@@ -78,7 +78,7 @@ fn every_variant_keeps_the_convention() {
         let isa = backend::isa(&windows, variant, false).unwrap();
         let mut module = JITModule::new(JITBuilder::with_isa(isa, cranelift_module::default_libcall_names()));
         let code = backend::compile(&library.functions[0][0], &windows, variant, false).unwrap();
-        let id = code.define(&mut module, &mut Default::default(), "f").unwrap();
+        let id = code.define(&mut module, &mut Default::default(), "f").unwrap()[0];
         module.finalize_definitions().unwrap();
 
         let (x, mut y): (Vec<f64>, _) = ((0..LENGTH).map(|n| n as f64).collect(), vec![0.0; LENGTH]);

@@ -9,6 +9,7 @@ use cranelift_module::{DataDescription, DataId, FuncId, Linkage, Module};
 use kernelrt::abi::Variant;
 
 use super::{Error, detect};
+use crate::backend::{Layout, prologue_of};
 
 /// Defines the entries of one module.
 pub struct Entries {
@@ -16,6 +17,7 @@ pub struct Entries {
     detector: Option<Detector>,
     context: Context,
     builder_context: FunctionBuilderContext,
+    pub(super) defined: Vec<(FuncId, Layout)>,
 }
 
 /// Counts the variants that this CPU can run, and remembers the count. It is 0 until then.
@@ -27,8 +29,14 @@ struct Detector {
 
 impl Entries {
     pub fn new(module: &mut dyn Module, variants: &[Variant]) -> Result<Entries, Error> {
-        let detector = (variants.len() > 1).then(|| Detector::define(module, variants)).transpose()?;
-        Ok(Entries { detector, context: module.make_context(), builder_context: FunctionBuilderContext::new() })
+        let mut defined = Vec::new();
+        let detector = (variants.len() > 1).then(|| Detector::define(module, variants, &mut defined)).transpose()?;
+        Ok(Entries {
+            detector,
+            context: module.make_context(),
+            builder_context: FunctionBuilderContext::new(),
+            defined,
+        })
     }
 
     /// `functions` are one loop's variants, from the least demanding.
@@ -64,12 +72,19 @@ impl Entries {
         forward(&mut builder, module, functions[0]);
         builder.seal_all_blocks();
         builder.finalize(module.target_config());
-        module.define_function(id, &mut self.context).map_err(Error::new)
+        module.define_function(id, &mut self.context).map_err(Error::new)?;
+        let code = self.context.compiled_code().expect("defining it compiled it");
+        self.defined.push((id, Layout::unplaced(code.code_buffer().len(), prologue_of(code))));
+        Ok(())
     }
 }
 
 impl Detector {
-    fn define(module: &mut dyn Module, variants: &[Variant]) -> Result<Detector, Error> {
+    fn define(
+        module: &mut dyn Module,
+        variants: &[Variant],
+        defined: &mut Vec<(FuncId, Layout)>,
+    ) -> Result<Detector, Error> {
         let target = module.isa().triple();
         let code = detect::usable_variants(target, variants);
         let code = code.ok_or_else(|| Error::new(format!("there is no way to choose a variant on {target}")))?;
@@ -77,6 +92,7 @@ impl Detector {
         signature.returns.push(AbiParam::new(I32));
         let function = module.declare_function("usable_variants", Linkage::Local, &signature).map_err(Error::new)?;
         module.define_function_bytes(function, 16, &code, &[]).map_err(Error::new)?;
+        defined.push((function, Layout::unplaced(code.len(), Vec::new())));
 
         let mut data = DataDescription::new();
         data.define_zeroinit(I32.bytes() as usize);

@@ -7,15 +7,17 @@ use cranelift_module::{FuncId, Module};
 use kernelrt::table::Slot;
 
 use super::Error;
+use crate::backend::Layout;
 use crate::{Library, STACK_BYTES, backend};
 
-/// Defines the code of each slot in `module`, in their order whatever the number of cores.
+/// Defines the code of each slot in `module`, in their order whatever the number of cores. It gives each
+/// slot's functions, of which the loop is the first.
 pub(crate) fn define(
     module: &mut dyn Module,
     library: &Library,
     slots: &[Slot],
     name: impl Fn(&Slot) -> String,
-) -> Result<Vec<FuncId>, Error> {
+) -> Result<Vec<Vec<(FuncId, Layout)>>, Error> {
     let (target, pic) = (module.isa().triple().clone(), module.isa().flags().is_pic());
     let compile = |slot: &Slot| {
         backend::compile(&library.functions[slot.kernel][slot.loop_index], &target, slot.variant, pic)
@@ -23,17 +25,15 @@ pub(crate) fn define(
     };
     let mut tables = backend::Tables::default();
     let define = |(slot, code): (&Slot, Result<backend::Code, String>)| {
-        code.and_then(|code| code.define(module, &mut tables, &name(slot)).map_err(|cause| cause.to_string())).map_err(
-            |cause| {
-                let kernel = &library.kernels[slot.kernel];
-                let signature = kernel.signature.text(&kernel.loops[slot.loop_index].dtypes);
-                Error::new(format!(
-                    "cannot compile `{}` ({signature}) for {}: {cause}",
-                    kernel.name,
-                    slot.variant.name()
-                ))
-            },
-        )
+        let define = |code: backend::Code| {
+            let ids = code.define(module, &mut tables, &name(slot)).map_err(|cause| cause.to_string())?;
+            Ok(ids.into_iter().zip(code.into_layouts()).collect())
+        };
+        code.and_then(define).map_err(|cause| {
+            let kernel = &library.kernels[slot.kernel];
+            let signature = kernel.signature.text(&kernel.loops[slot.loop_index].dtypes);
+            Error::new(format!("cannot compile `{}` ({signature}) for {}: {cause}", kernel.name, slot.variant.name()))
+        })
     };
     slots.iter().zip(map_in_parallel(slots, compile)).map(define).collect()
 }

@@ -2,6 +2,7 @@
 
 mod archive;
 mod bindings;
+mod debug;
 mod detect;
 mod entry;
 mod header;
@@ -21,14 +22,15 @@ use std::fmt;
 use target_lexicon::Triple;
 
 use crate::Library;
+pub use debug::Lines;
 pub use manifest::{ListedKernel, Manifest};
 use names::Names;
 pub use stamp::Stamp;
 
 /// Compiles a library for `target`. The same arguments always give the same bytes.
-pub fn package(library: &Library, name: &str, target: &Triple) -> Result<Package, Error> {
+pub fn package(library: &Library, name: &str, target: &Triple, lines: Option<Lines<'_>>) -> Result<Package, Error> {
     let names = Names::new(name)?;
-    let (object, stamp) = object::write(library, &names, target)?;
+    let (object, stamp) = object::write(library, &names, target, lines)?;
     let archive = archive::write(format!("{}.o", names.c_prefix()), &object, target).map_err(Error::new)?;
     let file = |name: String, bytes: Vec<u8>| File { name, bytes };
     let mut others = vec![
@@ -50,9 +52,9 @@ pub fn package(library: &Library, name: &str, target: &Triple) -> Result<Package
 }
 
 /// Only the object file and its manifest, for a host that links the object itself.
-pub fn loadable(library: &Library, target: &Triple) -> Result<(Vec<u8>, String), Error> {
+pub fn loadable(library: &Library, target: &Triple, lines: Lines<'_>) -> Result<(Vec<u8>, String), Error> {
     let names = Names::new("kernels")?;
-    let (object, stamp) = object::write(library, &names, target)?;
+    let (object, stamp) = object::write(library, &names, target, Some(lines))?;
     Ok((object, manifest::write(&library.kernels, &names, target, &stamp)))
 }
 

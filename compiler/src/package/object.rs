@@ -8,14 +8,20 @@ use kernelrt::abi::Variant;
 use kernelrt::table::{self, Encoded, Slot};
 use target_lexicon::Triple;
 
+use super::debug::{self, Described, Lines};
 use super::entry::Entries;
 use super::names::Names;
 use super::{Error, Stamp, machine_code};
 use crate::{Library, backend};
 
-pub fn write(library: &Library, names: &Names, target: &Triple) -> Result<(Vec<u8>, Stamp), Error> {
+pub fn write(
+    library: &Library,
+    names: &Names,
+    target: &Triple,
+    lines: Option<Lines<'_>>,
+) -> Result<(Vec<u8>, Stamp), Error> {
     let isa = backend::isa(target, Variant::Baseline, true).map_err(Error::new)?;
-    let builder = ObjectBuilder::new(isa, names.library, default_libcall_names()).map_err(Error::new)?;
+    let builder = ObjectBuilder::new(isa.clone(), names.library, default_libcall_names()).map_err(Error::new)?;
     let mut module = ObjectModule::new(builder);
 
     let variants = backend::variants(target);
@@ -25,7 +31,14 @@ pub fn write(library: &Library, names: &Names, target: &Triple) -> Result<(Vec<u
         names.loop_symbol(kernel, &kernel.loops[slot.loop_index])
     };
     let local_symbol = |slot: &Slot| format!("{}__{}", symbol(slot), slot.variant.name());
-    let functions = machine_code::define(&mut module, library, &table.slots, local_symbol)?;
+    let (mut functions, mut described) = (Vec::new(), Vec::new());
+    for (slot, defined) in
+        table.slots.iter().zip(machine_code::define(&mut module, library, &table.slots, local_symbol)?)
+    {
+        let kernel = Some(&*library.kernels[slot.kernel].name);
+        functions.push(defined[0].0);
+        described.extend(defined.into_iter().map(|(id, layout)| Described { id, kernel, layout }));
+    }
 
     let mut entries = Entries::new(&mut module, variants)?;
     // The slots of one loop are neighbours, in the order of `variants`.
@@ -34,7 +47,9 @@ pub fn write(library: &Library, names: &Names, target: &Triple) -> Result<(Vec<u
     }
     define_table(&mut module, &names.table_symbol(), table, &functions)?;
 
+    described.extend(entries.defined.into_iter().map(|(id, layout)| Described { id, kernel: None, layout }));
     let mut product = module.finish();
+    debug::describe(&mut product, &*isa, &described, lines)?;
     let stamp = Stamp::of(&product.object.write().map_err(Error::new)?);
     define_stamp(&mut product.object, names.stamp_symbol(), &stamp);
     Ok((product.emit().map_err(Error::new)?, stamp))

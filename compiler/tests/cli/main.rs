@@ -5,6 +5,7 @@ mod bench;
 mod build;
 mod costs;
 mod data;
+mod debuggers;
 mod examples;
 mod float_mode;
 mod fmt;

@@ -11,12 +11,13 @@ use cranelift_codegen::{Context, FinalizedRelocTarget};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use rustc_hash::FxHashMap;
 
-use super::code::{Blob, Reference, Symbol, signature};
-use super::{Error, Listing};
+use super::code::{Blob, Layout, Reference, Symbol, signature};
+use super::sites::Sites;
+use super::{Error, prologue_of};
 use crate::ir::*;
 
-pub(super) fn compile(function: &Function, isa: &dyn TargetIsa) -> Result<Blob, Error> {
-    let (translated, symbols) = translate(function, isa);
+pub(super) fn compile(function: &Function, sites: &Sites, isa: &dyn TargetIsa) -> Result<Blob, Error> {
+    let (translated, symbols) = translate(function, sites, isa);
     let names = translated.params.user_named_funcs().clone();
     let mut context = Context::for_function(translated);
     let code = context.compile(isa, &mut ControlPlane::default()).map_err(|error| Error::internal(error.inner))?;
@@ -36,20 +37,20 @@ pub(super) fn compile(function: &Function, isa: &dyn TargetIsa) -> Result<Blob, 
             addend: relocation.addend,
         });
     }
-    Ok(Blob { bytes: code.code_buffer().to_vec(), references })
-}
-
-pub(super) fn list(function: &Function, isa: &dyn TargetIsa, listing: &Listing) -> Result<String, Error> {
-    let mut context = Context::for_function(translate(function, isa).0);
-    if let Listing::Clif = listing {
-        return Ok(context.func.display().to_string());
+    let mut layout = Layout::unplaced(0, prologue_of(code));
+    for range in code.buffer.get_srclocs_sorted().iter().filter(|range| !range.loc.is_default()) {
+        layout.mark(range.start, range.loc.bits());
     }
-    context.set_disasm(true);
-    let code = context.compile(isa, &mut ControlPlane::default()).map_err(|error| Error::internal(error.inner))?;
-    Ok(code.vcode.clone().unwrap_or_default())
+    Ok(Blob { bytes: code.code_buffer().to_vec(), references, layout })
 }
 
-fn translate(function: &Function, isa: &dyn TargetIsa) -> (clif::Function, Vec<Symbol>) {
+pub(super) fn list(function: &Function, isa: &dyn TargetIsa) -> String {
+    let (mut translated, _) = translate(function, &Sites::of(function), isa);
+    translated.srclocs.clear();
+    translated.display().to_string()
+}
+
+fn translate(function: &Function, sites: &Sites, isa: &dyn TargetIsa) -> (clif::Function, Vec<Symbol>) {
     let mut translated =
         clif::Function::with_name_signature(Default::default(), signature(isa.default_call_conv(), 4, types::I32));
     let mut context = FunctionBuilderContext::new();
@@ -57,8 +58,10 @@ fn translate(function: &Function, isa: &dyn TargetIsa) -> (clif::Function, Vec<S
     let entry = b.create_block();
     b.append_block_params_for_function_params(entry);
     b.switch_to_block(entry);
+    b.set_srcloc(clif::SourceLoc::new(0));
     let mut translator = Translator {
         function,
+        sites,
         isa,
         features: isa.isa_flags(),
         parameters: b.block_params(entry).to_vec(),
@@ -78,6 +81,7 @@ fn translate(function: &Function, isa: &dyn TargetIsa) -> (clif::Function, Vec<S
 
 struct Translator<'a> {
     function: &'a Function,
+    sites: &'a Sites,
     isa: &'a dyn TargetIsa,
     features: Vec<cranelift_codegen::settings::Value>,
     b: FunctionBuilder<'a>,
@@ -144,7 +148,13 @@ impl Translator<'_> {
 
     /// Translates a region, and says whether control reaches its end.
     fn region(&mut self, region: &Region) -> bool {
-        region.stmts.iter().all(|stmt| self.stmt(stmt))
+        let outer = self.b.srcloc();
+        let goes_on = region.stmts.iter().all(|stmt| {
+            self.b.set_srcloc(clif::SourceLoc::new(self.sites.id(stmt)));
+            self.stmt(stmt)
+        });
+        self.b.set_srcloc(outer);
+        goes_on
     }
 
     /// Translates a region, whose yields go to a block.

@@ -1,7 +1,4 @@
 //! Lays out a function whose registers are allocated: its frame, its blocks with the cold ones last, and its constants.
-//!
-//! The frame is aligned to 64 bytes. From the stack pointer up it holds outgoing arguments, spilled registers, the
-//! function's stack slots and the saved vector registers; then come the saved general registers, below `rbp`.
 
 use cranelift_codegen::binemit::Reloc;
 use iced_x86::Mnemonic::{self, *};
@@ -14,15 +11,12 @@ use super::machine::*;
 use crate::backend::Error;
 use crate::backend::code::{Blob, Reference, Symbol};
 
-const ALIGNMENT: u32 = 64;
+pub(super) const ALIGNMENT: u32 = 64;
 /// Room for Windows' home area and a fifth argument.
 const OUTGOING_BYTES: u32 = 64;
-/// A stack grows by a page at a time, so a larger frame must touch each one.
-const PAGE: u32 = 4096;
 const LOOP_ALIGNMENT: usize = 32;
 
-/// The function, and how many of its bytes are code.
-pub(super) fn assemble(program: &Program, allocation: &Output, platform: Platform) -> Result<(Blob, usize), Error> {
+pub(super) fn assemble(program: &Program, allocation: &Output, platform: Platform) -> Result<Blob, Error> {
     let moved = allocation.edits.iter().map(|(_, Edit::Move { to, .. })| to);
     let used: Vec<PReg> = allocation.allocs.iter().chain(moved).filter_map(|allocation| allocation.as_reg()).collect();
     let slots = (OUTGOING_BYTES + 8 * allocation.num_spillslots as u32).next_multiple_of(ALIGNMENT);
@@ -34,22 +28,21 @@ pub(super) fn assemble(program: &Program, allocation: &Output, platform: Platfor
             .filter(|&register| platform.preserves(register) && used.contains(&register))
             .collect(),
         slots,
-        saves: (slots + program.stack_bytes).next_multiple_of(ALIGNMENT),
+        frame_bytes: (slots + program.stack_bytes).next_multiple_of(ALIGNMENT),
         encoder: Encoder::new(64),
-        blob: Blob { bytes: Vec::new(), references: Vec::new() },
+        blob: Blob::default(),
         jumps: Vec::new(),
         constants: Vec::new(),
     };
     assembler.blocks(allocation)?;
     let Assembler { mut blob, constants, .. } = assembler;
-    let code_bytes = blob.bytes.len();
-    let pool = code_bytes.next_multiple_of(ALIGNMENT as usize);
+    let pool = blob.bytes.len().next_multiple_of(ALIGNMENT as usize);
     constants.into_iter().for_each(|at| patch(&mut blob.bytes, at, pool as i32));
     if !program.pool.is_empty() {
         blob.bytes.resize(pool, 0xCC);
         blob.bytes.extend(&program.pool);
     }
-    Ok((blob, code_bytes))
+    Ok(blob)
 }
 
 /// Adds to the 32-bit number at an offset.
@@ -58,23 +51,23 @@ fn patch(bytes: &mut [u8], at: usize, amount: i32) {
     *field = (i32::from_le_bytes(*field) + amount).to_le_bytes();
 }
 
-struct Assembler<'a> {
+pub(super) struct Assembler<'a> {
     program: &'a Program,
     platform: Platform,
     /// The registers to restore on the way out.
-    saved: Vec<PReg>,
-    /// Where in the frame the stack slots and the saved vector registers start.
+    pub saved: Vec<PReg>,
+    /// Where in the frame the stack slots start.
     slots: u32,
-    saves: u32,
+    pub frame_bytes: u32,
     encoder: Encoder,
-    blob: Blob,
+    pub blob: Blob,
     /// The offset of each jump's distance, and the block that it goes to.
     jumps: Vec<(usize, usize)>,
     /// The offsets of displacements that count from the start of the pool.
     constants: Vec<usize>,
 }
 
-fn register(physical: PReg, size: u32) -> Operand {
+pub(super) fn register(physical: PReg, size: u32) -> Operand {
     let number = physical.hw_enc() as u32;
     Operand::Register(match (physical.class(), size) {
         // AH to BH come between BL and SPL.
@@ -89,7 +82,7 @@ fn register(physical: PReg, size: u32) -> Operand {
     })
 }
 
-fn at(base: Register, displacement: i64, size: u32) -> Operand {
+pub(super) fn at(base: Register, displacement: i64, size: u32) -> Operand {
     Operand::Memory(MemoryOperand::with_base_displ_size(base, displacement, (displacement != 0).into()), size)
 }
 
@@ -116,7 +109,11 @@ impl Assembler<'_> {
             starts[block] = self.blob.bytes.len();
             let successors: Vec<usize> =
                 blocks[block].successors.iter().filter_map(|&successor| destination(successor)).collect();
+            self.mark(&program.insts[blocks[block].first]);
             for item in contents(block) {
+                if let InstOrEdit::Inst(inst) = item {
+                    self.mark(&program.insts[inst.index()]);
+                }
                 match item {
                     InstOrEdit::Edit(&Edit::Move { from, to }) => self.copy(from, to)?,
                     InstOrEdit::Inst(inst) => match program.insts[inst.index()].kind {
@@ -133,6 +130,10 @@ impl Assembler<'_> {
             patch(&mut self.blob.bytes, at, starts[block] as i32 - (at + 4) as i32);
         }
         Ok(())
+    }
+
+    fn mark(&mut self, inst: &Inst) {
+        self.blob.layout.mark(self.blob.bytes.len() as u32, inst.site);
     }
 
     fn align(&mut self) {
@@ -163,7 +164,7 @@ impl Assembler<'_> {
         }
     }
 
-    fn emit(&mut self, mnemonic: Mnemonic, operands: &[Operand]) -> Result<(), Error> {
+    pub fn emit(&mut self, mnemonic: Mnemonic, operands: &[Operand]) -> Result<(), Error> {
         self.emit_masked(mnemonic, operands, None)
     }
 
@@ -259,46 +260,6 @@ impl Assembler<'_> {
             symbol: symbol.clone(),
             addend: if kind == Reloc::Abs8 { 0 } else { -4 },
         });
-        Ok(())
-    }
-
-    /// The saved general registers, and the saved vector registers with their places.
-    fn saved(&self) -> (Vec<Operand>, Vec<[Operand; 2]>) {
-        let of = |class| self.saved.iter().copied().filter(move |saved| saved.class() == class);
-        let place =
-            |(saved, n): (PReg, u32)| [register(saved, 16), at(Register::RSP, (self.saves + 16 * n).into(), 16)];
-        (of(GENERAL).map(|saved| register(saved, 8)).collect(), of(VECTOR).zip(0..).map(place).collect())
-    }
-
-    fn prologue(&mut self) -> Result<(), Error> {
-        let ([rsp, rbp], (generals, vectors)) = ([Register::RSP, Register::RBP].map(Operand::Register), self.saved());
-        self.emit(Push, &[rbp])?;
-        self.emit(Mov, &[rbp, rsp])?;
-        generals.into_iter().try_for_each(|saved| self.emit(Push, &[saved]))?;
-        self.emit(And, &[rsp, Operand::Immediate(-i64::from(ALIGNMENT))])?;
-        let mut left = (self.saves + 16 * vectors.len() as u32).next_multiple_of(ALIGNMENT);
-        while left > 0 {
-            let step = left.min(PAGE - ALIGNMENT);
-            left -= step;
-            self.emit(Sub, &[rsp, Operand::Immediate(step.into())])?;
-            if left > 0 {
-                self.emit(Mov, &[at(Register::RSP, 0, 8), rbp])?;
-            }
-        }
-        vectors.into_iter().try_for_each(|[saved, place]| self.emit(Vmovaps, &[place, saved]))
-    }
-
-    fn epilogue(&mut self) -> Result<(), Error> {
-        let (generals, vectors) = self.saved();
-        self.emit(Vzeroupper, &[])?;
-        vectors.into_iter().try_for_each(|restore| self.emit(Vmovaps, &restore))?;
-        self.emit(Lea, &[Operand::Register(Register::RSP), at(Register::RBP, -8 * generals.len() as i64, 0)])?;
-        generals
-            .into_iter()
-            .rev()
-            .chain([Operand::Register(Register::RBP)])
-            .try_for_each(|saved| self.emit(Pop, &[saved]))?;
-        self.blob.bytes.push(0xC3);
         Ok(())
     }
 }

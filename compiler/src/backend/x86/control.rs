@@ -69,13 +69,14 @@ impl Selector<'_> {
 
     /// Whether control reaches the end of the region.
     fn region(&mut self, region: &Region) -> bool {
-        let (function, mut shared) = (self.function, Vec::new());
+        let (function, outer, mut shared) = (self.function, self.site, Vec::new());
         let constants = |stmt: Option<&Stmt>| -> Vec<Value> {
             let Some(&Stmt::Let(value)) = stmt else { return vec![] };
             let is_data = |arg: &Value| function.ty(*arg).is_vector() && function.ty(*arg).scalar != Scalar::Bool;
             function.def(value).1.iter().copied().filter(|arg| function.bits(*arg).is_some() && is_data(arg)).collect()
         };
         region.stmts.iter().enumerate().all(|(n, stmt)| {
+            self.site = self.sites.id(stmt);
             // Interleaved vectors use a constant one after another, and one load serves them all.
             let next = constants(region.stmts.get(n + 1));
             for constant in constants(Some(stmt)).into_iter().filter(|constant| next.contains(constant)) {
@@ -83,6 +84,7 @@ impl Selector<'_> {
                 shared.push(constant);
             }
             let goes_on = self.stmt(stmt);
+            self.site = outer;
             shared
                 .extract_if(.., |constant| !next.contains(constant))
                 .for_each(|constant| self.values[constant.index()] = None);
@@ -138,7 +140,8 @@ impl Selector<'_> {
             let load = |(memory, register)| {
                 Inst::new(Kind::Compute(Vmovups), &[Arg::Def(register), Arg::Memory(memory)], None)
             };
-            let preface = Vec::from_iter(copies.into_iter().map(copy).chain(constants.into_iter().map(load)));
+            let preface = copies.into_iter().map(copy).chain(constants.into_iter().map(load));
+            let preface = Vec::from_iter(preface.map(|inst| Inst { site: self.site, ..inst }));
             self.program.blocks[before..].iter_mut().for_each(|block| block.first += preface.len());
             self.program.insts.splice(start..start, preface);
         }

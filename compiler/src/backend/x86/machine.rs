@@ -5,6 +5,7 @@ use regalloc2::{Block, InstRange, MachineEnv, Operand, PReg, PRegSet, RegClass, 
 use smallvec::SmallVec;
 
 use super::Platform;
+use crate::backend::SiteId;
 use crate::backend::code::Symbol;
 
 pub(super) const GENERAL: RegClass = RegClass::Int;
@@ -47,6 +48,7 @@ pub(super) struct Inst {
     /// The registers of `args` in order, then the mask, then those that the instruction does not name.
     pub operands: SmallVec<[Operand; 4]>,
     pub clobbers: PRegSet,
+    pub site: SiteId,
 }
 
 #[derive(Clone, PartialEq)]
@@ -177,7 +179,7 @@ impl Inst {
             }
         }
         operands.extend(mask.map(Operand::reg_use));
-        Inst { kind, args: args.into(), mask, operands, clobbers: PRegSet::empty() }
+        Inst { kind, args: args.into(), mask, operands, clobbers: PRegSet::empty(), site: 0 }
     }
 }
 

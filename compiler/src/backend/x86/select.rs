@@ -7,14 +7,17 @@ use rustc_hash::FxHashMap;
 
 use super::Platform;
 use super::machine::*;
+use crate::backend::sites::{SiteId, Sites};
 use crate::ir::*;
 
 /// More constants than this would only be spilled, and slow the allocation of registers.
 const KEPT_CONSTANTS: usize = 64;
 
-pub(super) fn select(function: &Function, platform: Platform) -> Program {
+pub(super) fn select(function: &Function, sites: &Sites, platform: Platform) -> Program {
     let mut selector = Selector {
         function,
+        sites,
+        site: 0,
         platform,
         program: Program { register_bytes: if platform.has_masks { 64 } else { 32 }, ..Program::default() },
         values: vec![None; function.value_count()],
@@ -35,6 +38,8 @@ pub(super) fn select(function: &Function, platform: Platform) -> Program {
 
 pub(super) struct Selector<'a> {
     pub function: &'a Function,
+    pub sites: &'a Sites,
+    pub site: SiteId,
     pub platform: Platform,
     pub program: Program,
     pub values: Vec<Option<Reg>>,
@@ -86,7 +91,7 @@ impl Selector<'_> {
     }
 
     pub fn push_masked(&mut self, kind: Kind, args: &[Arg], mask: Option<Reg>) -> &mut Inst {
-        self.program.insts.push_mut(Inst::new(kind, args, mask.map(|mask| mask.id)))
+        self.program.insts.push_mut(Inst { site: self.site, ..Inst::new(kind, args, mask.map(|mask| mask.id)) })
     }
 
     /// An instruction that writes a new register of this class and size.

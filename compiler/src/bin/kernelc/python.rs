@@ -40,7 +40,9 @@ impl Python {
         // Nobody has asked for a GPU yet, and the CPU's code is whole.
         faults.iter_mut().for_each(|fault| fault.severity = kernelc::Severity::Warning);
         console::diagnose(&source.sources, &faults);
-        let (object, manifest) = package::loadable(&library, &Triple::host())?;
+        // What is cached serves any folder, so a debugger looks for relative names from its own.
+        let lines = package::Lines { sources: &source.sources, folder: Path::new(".") };
+        let (object, manifest) = package::loadable(&library, &Triple::host(), lines)?;
         // What was compiled, so that a change to any of it shows.
         let texts = source
             .sources

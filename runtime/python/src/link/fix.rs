@@ -20,7 +20,7 @@ impl Fix {
         Some(match (relocation.flags(), file.architecture()) {
             (RelocationFlags::Elf { r_type }, _) => match r_type {
                 elf::R_X86_64_64 | elf::R_AARCH64_ABS64 => (Fix::Absolute, false),
-                elf::R_X86_64_PC32 | elf::R_X86_64_PLT32 => (Fix::Relative, false),
+                elf::R_X86_64_PC32 | elf::R_X86_64_PLT32 | elf::R_AARCH64_PREL32 => (Fix::Relative, false),
                 elf::R_X86_64_GOTPCREL => (Fix::Relative, true),
                 elf::R_AARCH64_CALL26 => (Fix::Branch, false),
                 elf::R_AARCH64_ADR_PREL_PG_HI21 => (Fix::Page, false),

@@ -1,5 +1,6 @@
 //! Links the object file that `kernelc` writes into this process's memory, so that loading needs no C toolchain.
 
+mod debugger;
 mod fix;
 mod mapping;
 
@@ -9,6 +10,7 @@ use std::ffi::CString;
 use object::{Architecture, BinaryFormat, RelocationTarget, SectionIndex, SectionKind, SymbolIndex};
 use object::{File, Object, ObjectSection, ObjectSymbol, Relocation};
 
+use debugger::Announced;
 use fix::Fix;
 pub use mapping::Mapping;
 use mapping::page_size;
@@ -20,6 +22,7 @@ const HOST: Architecture = if cfg!(target_arch = "aarch64") { Architecture::Aarc
 /// An object's sections in memory. Code and constants come first, then a [`STUB`] for each symbol that needs one, and
 /// then, on pages of their own, variables.
 pub struct Linked {
+    _announced: Option<Announced>,
     memory: Mapping,
     exports: HashMap<String, usize>,
 }
@@ -40,7 +43,9 @@ impl Linked {
         memory.make_executable(layout.executable)?;
         let exports = file.symbols().filter(|symbol| symbol.is_global() && symbol.is_definition());
         let exports = exports.map(|symbol| Ok((name(&file, &symbol)?.into(), layout.address(&file, &symbol, base)?)));
-        Ok(Linked { exports: exports.collect::<Result<_>>()?, memory })
+        let exports = exports.collect::<Result<_>>()?;
+        let addresses = layout.sections.iter().map(|(&index, &offset)| (index, base + offset));
+        Ok(Linked { _announced: Announced::new(bytes, addresses), memory, exports })
     }
 
     pub fn export(&self, name: &str) -> Option<*const u8> {
@@ -63,7 +68,8 @@ impl Layout {
         let mut layout = Layout::default();
         layout.place(file, file_size, &[Text, ReadOnlyData, ReadOnlyDataWithRel])?;
         layout.size = layout.size.next_multiple_of(STUB);
-        for (_, relocation) in file.sections().flat_map(|section| section.relocations()) {
+        let placed = file.sections().filter(|section| kind(section) != Debug);
+        for (_, relocation) in placed.flat_map(|section| section.relocations()) {
             let symbol = target(file, &relocation)?;
             let is_indirect = Fix::of(file, &relocation).is_some_and(|(_, indirect)| indirect);
             if (symbol.is_undefined() || is_indirect) && !layout.stubs.contains_key(&symbol.index()) {
@@ -78,7 +84,7 @@ impl Layout {
     }
 
     fn place(&mut self, file: &File, file_size: usize, kinds: &[SectionKind]) -> Result<()> {
-        for section in file.sections().filter(|section| kinds.contains(&section.kind())) {
+        for section in file.sections().filter(|section| kinds.contains(&kind(section))) {
             if section.size() > file_size as u64 || section.align() > page_size() as u64 {
                 return Err("a section is too large".into());
             }
@@ -137,6 +143,15 @@ impl Layout {
             }
         }
         Ok(())
+    }
+}
+
+/// Only a debugger reads the unwind tables, and only those of ELF.
+fn kind(section: &object::Section) -> SectionKind {
+    match section.name() {
+        Ok(".eh_frame") => SectionKind::ReadOnlyData,
+        Ok("__eh_frame") => SectionKind::Debug,
+        _ => section.kind(),
     }
 }
 

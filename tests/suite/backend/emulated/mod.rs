@@ -53,7 +53,7 @@ static MACHINES: [Machine; 4] = [
 
 pub fn start(name: &str, compiled: &Compiled) -> Result<Backend> {
     let machine = MACHINES.iter().find(|machine| machine.name == name).ok_or(format!("`{name}` is not a back end"))?;
-    let built = package::package(&compiled.library, "test", &machine.target.parse().expect("it is a triple"))?;
+    let built = package::package(&compiled.library, "test", &machine.target.parse().expect("it is a triple"), None)?;
     let manifest = Manifest::parse(&built.others.last().expect("the manifest is last").bytes)?;
     let folder = tempfile::tempdir()?;
     fs::write(folder.path().join("test.o"), built.object.bytes)?;

@@ -5,7 +5,7 @@ mod destination;
 use std::path::PathBuf;
 
 use kernelc::Library;
-use kernelc::package::{self, File};
+use kernelc::package::{self, File, Lines};
 use kernelrt::spec::Language;
 use target_lexicon::{Architecture, Triple};
 
@@ -33,6 +33,9 @@ pub struct Build {
     /// The languages to write shaders in
     #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "wgsl,metal,spv")]
     gpu: Vec<Gpu>,
+    /// Add line tables for debuggers and profilers. The machine code is the same
+    #[arg(short = 'g', long)]
+    debug: bool,
     /// Also write a rule for Make or Ninja that lists the file and its imports
     #[arg(long, value_name = "PATH")]
     depfile: Option<PathBuf>,
@@ -73,6 +76,9 @@ impl Build {
             let files = package::web::package(&source.sources, &library, &name)?;
             let files = self.placed(&source, &format!("{name}.wasm"), files)?;
             Destination::lock(&self.output)?.install(&name, &files, &[])?;
+            if self.debug {
+                console::note("-g adds nothing to a WebAssembly module");
+            }
         } else {
             self.native(&source, &library, &name, &target)?;
         }
@@ -81,7 +87,9 @@ impl Build {
     }
 
     fn native(&self, source: &Source, library: &Library, name: &str, target: &Triple) -> Result<()> {
-        let package::Package { object, others, mut notes } = package::package(library, name, target)?;
+        let folder = self.debug.then(std::env::current_dir).transpose()?;
+        let lines = folder.as_ref().map(|folder| Lines { sources: &source.sources, folder });
+        let package::Package { object, others, mut notes } = package::package(library, name, target, lines)?;
         let shared_name = package::shared_library_name(name, target);
         let shared = match link::shared_library(&object.bytes, &shared_name, target)? {
             Linked::Library(bytes) => Some(File { name: shared_name.clone(), bytes }),
