@@ -18,5 +18,7 @@ pub const TABLE_BYTES: usize = 64 << 20;
 pub const LOOPS: usize = 1024;
 /// Branches and loops inside each other after inlining. A chain of `elif`s or early exits counts as a few.
 pub const INLINED_NESTING: usize = 20_000;
+/// Calls of a helper inside itself, with different constants or types, in one loop.
+pub const RECURSIONS: usize = 1000;
 /// Operations in one loop after inlining.
 pub const OPERATIONS: usize = 1_000_000;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
@@ -18,6 +18,8 @@ pub struct Program {
     modules: FxHashMap<FileId, ast::Module>,
     /// What is visible in each file.
     scopes: FxHashMap<FileId, Scope>,
+    /// How many of the root file's kernels, from the first, are there only to be called by the others.
+    private_kernels: usize,
     /// What some empty lists of a translation stand for, by where they start.
     tables: FxHashMap<(FileId, u32), SuppliedTable>,
 }
@@ -26,22 +28,33 @@ pub struct Program {
 pub enum Item<'a> {
     Helper(&'a ast::Helper),
     Constant(&'a ast::Constant),
+    /// The first overload of a kernel of another file.
+    Kernel(&'a ast::Kernel),
+    File(FileId),
+    /// A module of Python or a name in one, like `numpy.linalg.norm`.
+    Python(&'a str),
 }
+
+/// The modules of Python that a file may import. The checker knows what is in them.
+const PYTHON_MODULES: [&str; 7] = ["numpy", "math", "cmath", "scipy", "numba", "collections", "typing"];
 
 type Read<'a> = &'a mut dyn FnMut(&Path) -> io::Result<Vec<u8>>;
 type Scope = BTreeMap<String, Binding>;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 struct Binding {
     /// The name in the definition or the import.
     span: Span,
     item: ItemId,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 enum ItemId {
     Helper(FileId, usize),
     Constant(FileId, usize),
+    Kernel(FileId, usize),
+    File(FileId),
+    Python(String),
 }
 
 impl Program {
@@ -70,13 +83,24 @@ impl Program {
         &self.modules[&self.root]
     }
 
-    /// The kernels of the root file.
+    /// The kernels that the root file exports.
     pub fn kernels(&self) -> &[ast::Kernel] {
-        &self.module().kernels
+        self.module().kernels.get(self.private_kernels..).unwrap_or_default()
+    }
+
+    /// Leaves the first kernels of a translation out of its exports.
+    pub fn hide_kernels(&mut self, count: usize) {
+        self.private_kernels = count;
+    }
+
+    /// The kernels of one name that a file defines.
+    pub(crate) fn overloads(&self, file: FileId, name: &str) -> impl Iterator<Item = &ast::Kernel> {
+        let kernels = self.modules.get(&file).map_or(&[][..], |module| &module.kernels);
+        kernels.iter().filter(move |kernel| kernel.name.text == name)
     }
 
     pub(crate) fn kernels_mut(&mut self) -> &mut [ast::Kernel] {
-        self.modules.get_mut(&self.root).map_or(&mut [], |module| &mut module.kernels)
+        self.modules.get_mut(&self.root).and_then(|it| it.kernels.get_mut(self.private_kernels..)).unwrap_or_default()
     }
 
     /// Puts a table in the place of the `[]` at this byte of the root file.
@@ -93,7 +117,7 @@ impl Program {
         if file.is_prelude() {
             return prelude::item(name);
         }
-        self.scope(file).get(name).map(|binding| self.item(binding.item))
+        self.scope(file).get(name).map(|binding| self.item(&binding.item))
     }
 
     /// Every name that [`Program::lookup`] finds in a user's file.
@@ -109,11 +133,14 @@ impl Program {
         &self.scopes[&file]
     }
 
-    fn item(&self, id: ItemId) -> Item<'_> {
+    fn item<'p>(&'p self, id: &'p ItemId) -> Item<'p> {
         let module = |file: FileId| &self.modules[&file];
-        match id {
+        match *id {
             ItemId::Helper(file, index) => Item::Helper(&module(file).helpers[index]),
             ItemId::Constant(file, index) => Item::Constant(&module(file).constants[index]),
+            ItemId::Kernel(file, index) => Item::Kernel(&module(file).kernels[index]),
+            ItemId::File(file) => Item::File(file),
+            ItemId::Python(ref path) => Item::Python(path),
         }
     }
 }
@@ -135,10 +162,17 @@ impl Loader<'_> {
         let (module, errors) = syntax::parse_partly(self.sources, file);
         self.errors.extend(errors);
         let mut bindings = definitions(file, &module);
-        self.importing.push(path.to_owned());
-        for import in &module.imports {
-            if let Some(from) = self.import(&import.module, path.with_file_name(format!("{}.k", import.module.text))) {
-                bindings.extend(import.names.iter().filter_map(|name| Some((name, self.imported(from, name)?))));
+        self.importing.push(normal(path));
+        for ast::Import { module, names } in &module.imports {
+            if module.text.split('.').next().is_some_and(|first| PYTHON_MODULES.contains(&first)) {
+                let path = |name: &ast::Name| format!("{}.{}", module.text, name.text);
+                let item = |it: &ast::Imported| ItemId::Python(it.name.as_ref().map_or(module.text.clone(), path));
+                bindings.extend(names.iter().map(|it| (&it.alias, item(it))));
+            } else if let Some(from) = self.import(module, module_path(path, &module.text)) {
+                for ast::Imported { name, alias } in names {
+                    let item = name.as_ref().map_or(Some(ItemId::File(from)), |name| self.imported(from, name));
+                    bindings.extend(item.map(|item| (alias, item)));
+                }
             }
         }
         self.importing.pop();
@@ -150,7 +184,7 @@ impl Loader<'_> {
     }
 
     fn import(&mut self, module: &ast::Name, path: PathBuf) -> Option<FileId> {
-        if let Some(first) = self.importing.iter().position(|waiting| waiting.file_name() == path.file_name()) {
+        if let Some(first) = self.importing.iter().position(|waiting| *waiting == path) {
             let cycle = self.importing[first..].iter().chain([&path]).map(|path| path.display().to_string());
             let error = Diagnostic::error(module.span, "these imports form a cycle")
                 .note(cycle.collect::<Vec<_>>().join(" imports "))
@@ -165,7 +199,9 @@ impl Loader<'_> {
             Ok(bytes) => self.file(&path, Ok(bytes)),
             Err(error) => {
                 let error = Diagnostic::error(module.span, format!("cannot read `{}`: {error}", path.display()));
-                self.errors.push(error.note("an import names a `.k` file in the same folder"));
+                self.errors.push(error.note(
+                    "an import names a `.k` file from this file's folder: `a.b` is `a/b.k`, and `..a` is `../a.k`",
+                ));
                 None
             }
         };
@@ -175,25 +211,37 @@ impl Loader<'_> {
 
     fn imported(&mut self, from: FileId, name: &ast::Name) -> Option<ItemId> {
         if let Some(binding) = self.program.scope(from).get(&name.text) {
-            return Some(binding.item);
+            return Some(binding.item.clone());
         }
         if self.errors.iter().any(|error| error.span.file == from) {
             return None;
         }
-        let kernel = self.program.modules[&from].kernels.iter().find(|kernel| kernel.name.text == name.text);
-        self.errors.push(match kernel {
-            Some(kernel) => {
-                Diagnostic::error(name.span, format!("`{}` is a kernel, so it cannot be imported", name.text))
-                    .label(kernel.name.span, "defined here")
-                    .help("move its body to a helper with `def`, and call that from both kernels")
-            }
-            None => {
-                let message = format!("`{}` has no helper or constant `{}`", self.sources.file(from).name, name.text);
-                Diagnostic::error(name.span, message).suggest(&name.text, self.program.names(from))
-            }
-        });
-        None
+        let kernel = self.program.modules[&from].kernels.iter().position(|kernel| kernel.name.text == name.text);
+        if kernel.is_none() {
+            let message = format!("`{}` has nothing named `{}`", self.sources.file(from).name, name.text);
+            self.errors.push(Diagnostic::error(name.span, message).suggest(&name.text, self.program.names(from)));
+        }
+        kernel.map(|index| ItemId::Kernel(from, index))
     }
+}
+
+/// The file that `importer` means by a dotted name. As in Python, each leading dot after the first goes up a folder.
+fn module_path(importer: &Path, module: &str) -> PathBuf {
+    let names = module.trim_start_matches('.');
+    let parents = "../".repeat((module.len() - names.len()).saturating_sub(1));
+    normal(&importer.with_file_name(format!("{parents}{}.k", names.replace('.', "/"))))
+}
+
+/// A path that does not go into a folder only to leave it, so that a file has one name however it is reached.
+fn normal(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for part in path.components().filter(|part| *part != Component::CurDir) {
+        match (part, normal.components().next_back()) {
+            (Component::ParentDir, Some(Component::Normal(_))) => drop(normal.pop()),
+            _ => normal.push(part),
+        }
+    }
+    normal
 }
 
 fn definitions(file: FileId, module: &ast::Module) -> Vec<(&ast::Name, ItemId)> {
@@ -205,7 +253,7 @@ fn definitions(file: FileId, module: &ast::Module) -> Vec<(&ast::Name, ItemId)> 
 fn bind(scope: &mut Scope, mut bindings: Vec<(&ast::Name, ItemId)>, errors: &mut Vec<Diagnostic>) {
     bindings.sort_by_key(|(name, _)| name.span);
     for (name, item) in bindings {
-        let first = *scope.entry(name.text.clone()).or_insert(Binding { span: name.span, item });
+        let first = scope.entry(name.text.clone()).or_insert(Binding { span: name.span, item: item.clone() });
         if first.item != item {
             let error = Diagnostic::error(name.span, format!("`{}` is defined twice", name.text));
             errors.push(error.label(first.span, "first defined here"));

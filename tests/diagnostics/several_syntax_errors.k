@@ -1,4 +1,4 @@
-import numpy as np
+from numpy import *
 
 kernel f(x: ... * float32) -> ... * float32:
     y = x + * 2

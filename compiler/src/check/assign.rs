@@ -1,14 +1,14 @@
-//! Assignment to names and into arrays, and the rule that one array has one live name when it is written.
+//! Assignment to names and into arrays.
 
 use std::collections::BTreeSet;
 
 use super::flow::Binding;
-use super::list::List;
+use super::list::{Items, List};
 use super::scan::root;
 use super::term::{Operand, Origin, Term};
 use super::tree::{self, Index, StmtKind};
 use super::{Checked, Checker, scan};
-use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Stmt};
+use crate::syntax::ast::{BinaryOp, Expr, ExprKind};
 
 /// Part of an array that is about to be written.
 struct Place<'a> {
@@ -22,7 +22,7 @@ struct Place<'a> {
 
 impl<'a> Checker<'a> {
     pub(super) fn assignment(&mut self, targets: &'a [Expr], value: &'a Expr) -> Checked<()> {
-        let term = self.value(value)?;
+        let term = self.object(value)?;
         // A right-hand side is computed before the first store. A plain view stays one, as in NumPy.
         let is_single = matches!(targets, [Expr { kind: ExprKind::Name(_) | ExprKind::Subscript(..), .. }]);
         let term = if is_single { term } else { self.detach(term, targets)? };
@@ -68,7 +68,7 @@ impl<'a> Checker<'a> {
 
     fn unpack(&mut self, term: &Term, count: usize) -> Checked<Vec<Term>> {
         match term {
-            Term::Tuple(items) if items.len() == count => Ok(items.clone()),
+            Term::Tuple(items) | Term::Record(_, items) if items.len() == count => Ok(items.clone()),
             _ if term.forms().iter().any(|form| form.rank > 0) => {
                 let sequence = self.sequence_of(term.clone())?;
                 let (length, wanted) = (self.operand(&sequence.length)?, self.operand(&Term::int(count as i64))?);
@@ -89,6 +89,7 @@ impl<'a> Checker<'a> {
             term = term.without_array_ranges();
         }
         self.body.names.insert(name, Binding::new(term));
+        self.outdate_closures(name);
         Ok(())
     }
 
@@ -101,7 +102,7 @@ impl<'a> Checker<'a> {
             };
             let info = &mut self.locals[local.0 as usize];
             info.name = info.name.take().or(name.map(str::to_string));
-            Operand { local, ..operand.clone() }
+            Operand { local, origins: self.kept_origins(operand), ..operand.clone() }
         })
     }
 
@@ -114,7 +115,11 @@ impl<'a> Checker<'a> {
         {
             let value = self.value(source)?;
             let new = self.each_case(&[old], &mut |this, old| {
-                let new = this.binary(op, &old[0], &value)?;
+                let new = if old[0].truth().is_some() {
+                    this.operate(op, &old[0], &value)
+                } else {
+                    this.binary(op, &old[0], &value)
+                }?;
                 old[0].array().map_or(Ok(new.clone()), |array| this.replace(name, array, &new))
             })?;
             return self.bind(name, &new);
@@ -138,7 +143,7 @@ impl<'a> Checker<'a> {
                 format!("`{name}` may be a list, or an array that was not made here, and this would change it");
             return self.refuse(message, format!("write `{name} = {name} + ...`, or start from a `copy`"));
         }
-        self.outdate(name, &old.origins);
+        self.outdate_others(name, &old.origins);
         Ok(self.convert_to_store(new, old.number, &format!("`{name}` holds"))?.into())
     }
 
@@ -166,45 +171,31 @@ impl<'a> Checker<'a> {
                 return self
                     .refuse(format!("`{name}` is {term}"), "cast it to one dtype on every path, to write to it");
             }
-            let help = "only arrays and `inout` parameters are written in place";
+            let help = "only arrays are written in place, and a kernel's parameter that has `inout` before its type";
             return self.refuse(format!("`{name}` is {term}, which has no elements to assign"), help);
         };
         let named = self.body.names.get(name).and_then(Binding::term).map(Term::origins).unwrap_or_default();
-        if !named.is_empty() && named.is_disjoint(&array.origins) {
+        if !named.is_empty() && named.is_disjoint(&array.origins)
+            || self.is_computed(&array) && !array.origins.contains(&Origin::Part)
+        {
             let help = "an array of indices gives a copy, as does a slice of a list; write one element at a time";
             return self.refuse("this would write to a copy", help);
         }
         let indices = self.plain_indices(&array, subscript)?;
         let rebinds =
             array.list.is_some() && !updates && matches!(subscript, [only] if !matches!(only.kind, ExprKind::Ellipsis));
-        if array.origins.contains(&Origin::Row) {
-            if rebinds && array.rank > 1 && matches!(whole.kind, ExprKind::Name(_)) {
-                return Ok(Place { name, array, indices, rebinds });
-            }
-            return self.refuse(
-                format!("`{name}` is a list with a row that has another name or place, which this would change too"),
-                "put a `copy` of the row in the list, or make the list an array by a cast",
-            );
-        }
-        let is_writable =
-            |origin: &Origin| origin.is_made() || matches!(origin, Origin::InOut(_) | Origin::CastOfInput(_));
-        if let Some(origin) = array.origins.iter().find(|origin| !is_writable(origin)) {
-            let (what, help) = match origin {
-                Origin::Input(_) => {
-                    ("an input of the kernel", "declare the parameter `inout`, or write to a `copy` of it")
-                }
-                Origin::Parameter(_) => ("a parameter of the helper", "write to a `copy` of it, and return that"),
-                Origin::Part => ("a part of a complex array", "store whole complex numbers"),
-                _ => ("a constant", "write to a `copy` of it"),
-            };
-            return self.refuse(format!("`{name}` is read-only, because it is {what} or a view of one"), help);
+        if !(array.origins.contains(&Origin::Row)
+            && rebinds
+            && array.rank > 1
+            && matches!(whole.kind, ExprKind::Name(_)))
+        {
+            self.require_writable(&format!("`{name}`"), &array)?;
         }
         Ok(Place { name, array, indices, rebinds })
     }
 
     fn store(&mut self, place: &Place<'a>, value: &Term, source: Option<&'a Expr>) -> Checked<()> {
         let Place { name, array, indices, rebinds } = place;
-        let replaces_row = *rebinds && array.origins.contains(&Origin::Row);
         let rank = indices.iter().filter(|index| index.keeps_axis()).count();
         let value = &if rank == 0 { value.clone() } else { self.as_one_array(value)? };
         if value.rank() > rank {
@@ -224,73 +215,40 @@ impl<'a> Checker<'a> {
             );
         }
         let value = self.convert_to_store(value, array.number, &format!("`{name}` holds"))?;
-        let inputs = array.origins.iter().filter_map(|origin| match *origin {
-            Origin::CastOfInput(n) => Some(Origin::Input(n)),
-            _ => None,
-        });
-        let written: BTreeSet<Origin> =
-            if replaces_row { [Origin::Row].into() } else { array.origins.iter().copied().chain(inputs).collect() };
-        let viewers = self.outdate(name, &written);
+        // Only the writer's name shows a list's new row, or the new types of its items.
+        let changes_list = *rebinds && array.rank > 1 && rank > 0 || list != array.list.map(|list| list.items);
+        let viewers = if changes_list { self.change_list(place, list, &origins)? } else { self.note_write(array) };
         let may_overlap = source.is_none_or(|source| scan::mentions(source).iter().any(|it| viewers.contains(it)));
-        if let Some(Binding::Bound { term, .. }) = self.body.names.get_mut(name) {
-            *term = term.map(&mut |own| {
-                self.locals[own.local.0 as usize].written = true;
-                let items = |own: List| List { items: list.map_or(own.items, |new| new.union(own.items)), ..own };
-                let mut own = Operand { list: own.list.map(items), ..own.clone() };
-                own.origins.extend(origins.iter().filter(|_| own.rank > 0 && origins.contains(&Origin::Row)));
-                own
-            });
-        }
         self.push(StmtKind::Store { array: array.local, indices: indices.clone(), value: value.local, may_overlap });
         Ok(())
     }
 
-    /// Notes that arrays are written through one name, so that no other can be used. It gives all the names for them.
-    fn outdate(&mut self, writer: &str, written: &BTreeSet<Origin>) -> BTreeSet<&'a str> {
-        let views = |binding: &Binding| binding.term().is_some_and(|term| term.views(written));
-        let viewers: BTreeSet<&str> =
-            self.body.names.iter().filter(|(_, it)| views(it)).map(|(name, _)| *name).collect();
-        for other in viewers.iter().filter(|other| **other != writer) {
-            if let Some(Binding::Bound { stale, .. }) = self.body.names.get_mut(other) {
-                *stale = Some(self.span);
-            }
+    /// Gives a list's name the types of its `items` and its `origins` after a store, and gives all the names for it.
+    fn change_list(
+        &mut self,
+        place: &Place<'a>,
+        items: Option<Items>,
+        origins: &BTreeSet<Origin>,
+    ) -> Checked<BTreeSet<&'a str>> {
+        let Place { name, array, rebinds, .. } = place;
+        let replaces_row = *rebinds && array.origins.contains(&Origin::Row);
+        if !replaces_row && array.origins.iter().any(|origin| matches!(origin, Origin::Parameter(_))) {
+            let message =
+                format!("`{name}` is the caller's list, and this would replace a row or change the type of an item");
+            return self.refuse(message, "pass an array, like `zeros(n, dtype)`");
         }
-        viewers
-    }
-
-    /// A name that a `for` goes through and also rebinds is carried as memory. The loop must read that same memory.
-    pub(super) fn share_with_loop(&mut self, iterable: &'a Expr, body: &[Stmt]) {
-        let rebound = scan::assigned(body, false);
-        for name in views(iterable).into_iter().filter(|name| rebound.contains(name)) {
-            let locals = self.body.names.get(name).and_then(Binding::term).map(Term::locals);
-            locals.into_iter().flatten().for_each(|local| self.locals[local.0 as usize].written = true);
+        let written = if replaces_row { [Origin::Row].into() } else { array.origins.clone() };
+        let viewers = self.outdate_others(name, &written);
+        self.body.written.push(written);
+        self.mark_written(array.local);
+        if let Some(Binding::Bound { term, .. }) = self.body.names.get_mut(name) {
+            *term = term.without_array_ranges().map(&mut |own| {
+                let changed = |own: List| List { items: items.map_or(own.items, |new| new.union(own.items)), ..own };
+                let mut own = Operand { list: own.list.map(changed), ..own.clone() };
+                own.origins.extend(origins.iter().filter(|_| own.rank > 0 && origins.contains(&Origin::Row)));
+                own
+            });
         }
-    }
-
-    /// A `for` reads its arrays until it ends, so it may write them only through their own names or through its items.
-    pub(super) fn refuse_writes_under(&mut self, iterable: &'a Expr, target: &'a Expr, body: &[Stmt]) -> Checked<()> {
-        let (items, assigned) = (scan::bound(target), scan::assigned(body, false));
-        let outer = self.body.names.iter().filter(|(name, _)| !items.contains(name) && !assigned.contains(*name));
-        let live = outer.filter(|(_, binding)| binding.stale().is_none()).filter_map(|(_, binding)| binding.term());
-        let live: BTreeSet<Origin> = live.flat_map(Term::origins).collect();
-        self.at(iterable.span, |this| this.refuse_stale(views(iterable), &live))
-    }
-
-    /// Refuses any of the names that views one of these arrays, if that was written through another name.
-    fn refuse_stale(&mut self, names: Vec<&'a str>, arrays: &BTreeSet<Origin>) -> Checked<()> {
-        let is_stale = |name: &&str| match self.body.names.get(name) {
-            Some(Binding::Bound { term, stale }) => stale.is_some() && !term.origins().is_disjoint(arrays),
-            _ => false,
-        };
-        names.into_iter().find(is_stale).map_or(Ok(()), |name| self.name(name).map(drop))
-    }
-}
-
-/// The names that an iterable may give views of. `zip`, `enumerate` and helpers pass them on.
-fn views(iterable: &Expr) -> Vec<&str> {
-    match &iterable.kind {
-        ExprKind::Call { callee, .. } if root(callee) == Some("range") => vec![],
-        ExprKind::Call { arguments, .. } => arguments.iter().flat_map(views).collect(),
-        _ => root(iterable).into_iter().collect(),
+        Ok(viewers)
     }
 }

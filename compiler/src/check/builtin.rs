@@ -37,7 +37,7 @@ pub(super) fn hint(name: &str) -> Option<&'static str> {
         "astype" => "call the dtype, as in `float32(x)`",
         "zeros_like" | "ones_like" | "empty_like" | "full_like" => "write `zeros(x.shape, x.dtype)` or the like",
         "append" => "an array has a fixed size; write a comprehension, or fill `empty(n, dtype)`",
-        "reversed" | "flip" => "write `x[::-1]`, or `range(n - 1, -1, -1)` to count down",
+        "flip" => "write `x[::-1]`",
         "prange" => "write `range`: a loop whose iterations are independent gets threads by itself",
         "linspace" => "write `start + arange(n) * step`",
         "outer" => "write `a[:, None] * b`",
@@ -79,15 +79,6 @@ pub(super) fn hint(name: &str) -> Option<&'static str> {
 
 impl<'a> Checker<'a> {
     pub(super) fn call(&mut self, callee: &'a Expr, args: &'a [Expr], keywords: &'a [(Name, Expr)]) -> Checked<Term> {
-        if let ExprKind::Name(name) = &callee.kind
-            && !self.body.names.contains_key(name.as_str())
-            && let Some(item @ Item::Helper(helper)) = self.program.lookup(self.span.file, name)
-        {
-            let later = helper.parameters.iter().skip(args.len()).map(|parameter| parameter.text.as_str());
-            let named = keyword_arguments(name, keywords, &later.collect::<Vec<_>>())?;
-            let args = self.values(args.iter().chain(named.into_iter().flatten()))?;
-            return self.call_item(item, &args);
-        }
         if let ExprKind::Attribute(owner, name) = &callee.kind
             && let Some(method) = Builtin::member_of_kind(&name.text, Member::Method)
             && self.is_value(owner)
@@ -100,6 +91,7 @@ impl<'a> Checker<'a> {
             return self.call_builtin(method, Some(owner), args, keywords);
         }
         match self.value(callee)? {
+            function @ (Term::Function(..) | Term::Kernel(..)) => self.call_function(&function, args, keywords),
             Term::DType(dtype) => {
                 keyword_arguments(dtype.name(), keywords, &[])?;
                 self.require_arguments(dtype.name(), args.len(), 1..=1)?;
@@ -131,7 +123,13 @@ impl<'a> Checker<'a> {
         args: &'a [Expr],
         keywords: &'a [(Name, Expr)],
     ) -> Checked<Term> {
-        let positional = owner.map(Argument::Value).into_iter().chain(args.iter().map(Argument::Written)).collect();
+        let mut positional = Vec::from_iter(owner.map(Argument::Value));
+        for arg in args {
+            match arg.kind {
+                ExprKind::Starred(_) => positional.extend(self.values([arg])?.into_iter().map(Argument::Value)),
+                _ => positional.push(Argument::Written(arg)),
+            }
+        }
         let call = self.match_arguments(builtin, positional, &Vec::from_iter(keywords))?;
         self.apply_builtin(&call)
     }

@@ -11,9 +11,6 @@ use crate::syntax::ast::CompareOp;
 
 impl Checker<'_> {
     pub(super) fn compare(&mut self, op: CompareOp, a: &Term, b: &Term) -> Checked<Term> {
-        if let (Some(a), Some(b), CompareOp::Equal | CompareOp::NotEqual) = (a.as_dtype(), b.as_dtype(), op) {
-            return Ok(Const::Bool((a == b) == (op == CompareOp::Equal)).into());
-        }
         let terms = [a.clone(), b.clone()];
         let values = [a, b].map(Term::by_value);
         let is_integer = |term: &Term| term.rank() == 0 && term.number().is_some_and(|number| !number.is_inexact());

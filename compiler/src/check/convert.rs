@@ -39,6 +39,7 @@ impl Checker<'_> {
                 "use `any` or `all`; or `where`, `&`, `|` and `~`, which work on each element",
             ),
             Term::Const(constant) => Ok(Const::Bool(constant.is_true()).into()),
+            _ if let Some(truth) = term.truth() => Ok(Const::Bool(truth).into()),
             _ => Ok(self.convert(term, Number::BOOL)?.into()),
         }
     }

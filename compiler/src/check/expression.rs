@@ -8,25 +8,41 @@ use super::number::{Category, Number};
 use super::term::Term;
 use super::{Builtin, Checked, Checker, Failure, builtin, form, python};
 use crate::ir::Scalar;
-use crate::limits::{OPERATIONS, TERMS};
-use crate::program::Item;
+use crate::limits::OPERATIONS;
 use crate::syntax::ast::{Expr, ExprKind, Name, UnaryOp};
 
 impl<'a> Checker<'a> {
     pub(super) fn value(&mut self, expr: &'a Expr) -> Checked<Term> {
+        self.object(expr).map(Term::without_fields)
+    }
+
+    /// The same where a named tuple stays one.
+    pub(super) fn object(&mut self, expr: &'a Expr) -> Checked<Term> {
         if self.locals.len() > OPERATIONS {
             return Err(self.error(format!("this kernel is past the limit of {OPERATIONS} operations")).into());
         }
-        self.at(expr.span, |this| this.expression(expr))
+        let waiting = self.body.waiting;
+        let outside = std::mem::replace(&mut self.body.waiting_outside, waiting);
+        let term = self.at(expr.span, |this| this.expression(expr));
+        let waits = term.iter().flat_map(Term::operands).any(|operand| self.is_computed(operand));
+        (self.body.waiting, self.body.waiting_outside) = (waiting + usize::from(waits), outside);
+        term
     }
 
-    /// Checks all of them, so that each reports its own errors.
     pub(super) fn values(&mut self, exprs: impl IntoIterator<Item = &'a Expr>) -> Checked<Vec<Term>> {
+        Ok(self.objects(exprs)?.into_iter().map(Term::without_fields).collect())
+    }
+
+    /// Checks all of them, so that each reports its own errors. One with a `*` gives its items.
+    pub(super) fn objects(&mut self, exprs: impl IntoIterator<Item = &'a Expr>) -> Checked<Vec<Term>> {
         let mut terms = Some(Vec::new());
         for expr in exprs {
-            let result = self.value(expr);
-            terms = terms.zip(self.recover(result)).map(|(mut terms, term)| {
-                terms.push(term);
+            let result = match &expr.kind {
+                ExprKind::Starred(items) => self.known_items(items),
+                _ => self.object(expr).map(|term| vec![term]),
+            };
+            terms = terms.zip(self.recover(result)).map(|(mut terms, more)| {
+                terms.extend(more);
                 terms
             });
         }
@@ -40,18 +56,18 @@ impl<'a> Checker<'a> {
             ExprKind::Int(value) => Ok(Const::Int(value.clone()).into()),
             ExprKind::Float(value) => Ok(Const::from(*value).into()),
             ExprKind::Imaginary(value) => self.complex(&Const::from(0.0).into(), &Const::from(*value).into()),
-            ExprKind::None | ExprKind::Ellipsis | ExprKind::Slice { .. } => self.refuse(
-                "this has a meaning only in a subscript",
-                "use a number for no value, like `inf` for no upper bound",
-            ),
+            ExprKind::String(text) => Ok(Term::Text(text.as_str().into())),
+            ExprKind::None => Ok(Term::None),
+            ExprKind::Ellipsis | ExprKind::Slice { .. } => {
+                self.refuse("this has a meaning only in a subscript", "for a block that does nothing, write `pass`")
+            }
             ExprKind::Unary(op, operand) => {
                 let operand = if *op == UnaryOp::Not { self.test(operand)? } else { self.value(operand)? };
                 self.unary(*op, &operand)
             }
             ExprKind::Binary(op, left, right) => {
                 let terms = self.values([&**left, right])?;
-                self.refuse_list_arithmetic(*op, &terms)?;
-                self.binary(*op, &terms[0], &terms[1])
+                self.operate(*op, &terms[0], &terms[1])
             }
             ExprKind::Logical(op, left, right) => {
                 let left = self.value(left)?;
@@ -63,17 +79,21 @@ impl<'a> Checker<'a> {
             }
             ExprKind::Conditional { condition, then, otherwise } => {
                 let condition = self.test(condition)?;
-                self.choose(&condition, |this, taken| this.value(if taken { then } else { otherwise }))
+                self.choose(&condition, |this, taken| this.object(if taken { then } else { otherwise }))
             }
-            ExprKind::Call { callee, arguments, keywords } => self.call(callee, arguments, keywords),
+            ExprKind::Call { callee, arguments, keywords } => {
+                let own = if keywords.is_empty() { self.object_call(callee, arguments) } else { None };
+                own.unwrap_or_else(|| self.call(callee, arguments, keywords))
+            }
             ExprKind::Attribute(value, attribute) => self.attribute(value, attribute),
             ExprKind::Subscript(array, indices) => self.subscript(array, indices),
-            ExprKind::Tuple(items) => match Term::Tuple(self.values(items)?) {
-                tuple if tuple.size() > TERMS => {
-                    Err(self.error(format!("this tuple is past the limit of {TERMS} items")).into())
-                }
-                tuple => Ok(tuple),
-            },
+            ExprKind::Tuple(items) => self.objects(items).and_then(|items| self.tuple(items)),
+            ExprKind::Record(fields) => self.record(fields),
+            ExprKind::Function(helper) => self.closure(helper),
+            ExprKind::Starred(_) => self.refuse("unpacking has no meaning here", "write out each value"),
+            ExprKind::List(items) if items.iter().any(|item| matches!(item.kind, ExprKind::Starred(_))) => {
+                self.values(items).and_then(|items| self.list(&items))
+            }
             ExprKind::List(_) => self.list_literal(expr),
             ExprKind::Comprehension(item, clauses) => self.comprehension(item, clauses),
             ExprKind::Generator(..) => {
@@ -85,10 +105,16 @@ impl<'a> Checker<'a> {
     pub(super) fn name(&mut self, name: &'a str) -> Checked<Term> {
         match self.body.names.get(name).cloned() {
             Some(Binding::Bound { term, stale: None }) => Ok(term),
+            Some(Binding::Bound { term: Term::Function(..), stale: Some(change) }) => Err(self
+                .error(format!("`{name}` is used after a variable that it reads has changed"))
+                .label(change, "changed here")
+                .help("pass the variable as an argument")
+                .into()),
             Some(Binding::Bound { stale: Some(store), .. }) => Err(self
                 .error(format!("`{name}` is used after its array was written through another name"))
                 .label(store, "written here")
-                .help("write through one name, as in `y[i] *= 2` instead of `row *= 2`; or take a `copy`")
+                .note("a name sees such a write only if both are indices, slices or `.T` of one array on every path")
+                .help("write through one name, or take a `copy`")
                 .into()),
             Some(Binding::Cell(cell)) => {
                 let first = self.operand(&Term::int(0))?;
@@ -103,18 +129,20 @@ impl<'a> Checker<'a> {
             ),
             Some(Binding::Failed) => Err(Failure::Reported),
             None => match self.program.lookup(self.span.file, name) {
-                Some(item @ Item::Constant(_)) => self.call_item(item, &[]),
-                Some(Item::Helper(_)) => self.refuse(format!("the helper `{name}` is not a value"), "call it"),
-                None => builtin::lookup(name, self.in_prelude()).ok_or_else(|| self.unknown(name)),
+                Some(item) => self.item_term(item),
+                // A built-in comes first, so that `kernel abs` can call it.
+                None => (builtin::lookup(name, self.in_prelude()).or_else(|| self.kernel_term(self.span.file, name)))
+                    .ok_or_else(|| self.unknown(name)),
             },
         }
     }
 
     fn unknown(&self, name: &str) -> Failure {
         let error = self.error(format!("there is nothing named `{name}`"));
-        if self.program.kernels().iter().any(|kernel| kernel.name.text == name) {
-            let error = self.error(format!("the kernel `{name}` cannot be used in a body"));
-            return error.help("move its body to a `def`, and call that from both kernels").into();
+        match name {
+            "np" => return error.help("write `import numpy as np`, or leave the prefix out").into(),
+            "numpy" | "math" => return error.help(format!("write `import {name}`, or leave the prefix out")).into(),
+            _ => {}
         }
         if let Some(hint) = builtin::hint(name) {
             return error.help(hint).into();
@@ -132,18 +160,12 @@ impl<'a> Checker<'a> {
             return Ok(python::lookup(module, name)
                 .ok_or_else(|| error.help(builtin::hint(name).unwrap_or("write it as a helper")))?);
         }
-        if let ExprKind::Name(module) = &value.kind
-            && ["np", "numpy", "math", "cmath"].contains(&module.as_str())
-            && !self.body.names.contains_key(module.as_str())
-        {
-            let known = builtin::lookup(name, false).map(|_| format!("write `{name}` alone"));
-            let error = self.error(format!("there is no module `{module}`: built-ins need no prefix"));
-            return Err(match known.or(builtin::hint(name).map(str::to_string)) {
-                Some(help) => error.help(help).into(),
-                None => error.note(format!("`{name}` is not a built-in")).suggest(name, builtin::names()).into(),
-            });
-        }
-        let term = self.value(value).and_then(|term| self.without_numbers(term))?;
+        let term = match self.object(value)? {
+            Term::Module(module) => return self.python_item(&format!("{module}.{name}")),
+            Term::File(file) => return self.file_item(file, name),
+            Term::Record(fields, items) => return self.field(&fields, &items, name),
+            term => self.without_numbers(term)?,
+        };
         match (name, form::common(&term.forms())) {
             ("dtype", Some(number)) => Ok(Term::DType(number.dtype)),
             _ => self.each_case(&[term], &mut |this, term| this.attribute_of(term[0].clone(), name)),

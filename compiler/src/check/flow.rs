@@ -142,11 +142,21 @@ impl<'a> Checker<'a> {
             let stale = bindings.iter().find_map(|binding| binding.stale());
             let terms: Option<Vec<&Term>> = bindings.iter().map(|binding| binding.term()).collect();
             let binding = match terms {
-                Some(terms) if changing.contains(name) || terms.iter().any(|term| *term != terms[0]) => {
+                Some(terms) if !changing.contains(name) && terms.iter().all(|term| *term == terms[0]) => {
+                    Binding::Bound { term: terms[0].clone(), stale }
+                }
+                // An array that one path has written stays where it is.
+                Some(terms)
+                    if !changing.contains(name)
+                        && let term = terms[0].without_array_ranges()
+                        && terms.iter().all(|other| other.without_array_ranges() == term) =>
+                {
+                    Binding::Bound { term, stale }
+                }
+                Some(terms) => {
                     differing.push((name, terms, stale));
                     continue;
                 }
-                Some(terms) => Binding::Bound { term: terms[0].clone(), stale },
                 None if bindings.contains(&&Binding::Failed) => Binding::Failed,
                 None => bindings.into_iter().find(|binding| binding.term().is_none()).unwrap_or(&first).clone(),
             };

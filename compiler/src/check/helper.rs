@@ -3,20 +3,45 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use kernelrt::spec::Signature;
+
+use super::alias::Storage;
 use super::flow::{Binding, RESULT};
 use super::join::Joining;
 use super::term::{Operand, Origin, Term};
 use super::tree::{self, Lambda, Local, StmtKind};
 use super::{Body, Checked, Checker, Failure, scan};
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::limits::TERMS;
+use crate::limits::{RECURSIONS, TERMS};
 use crate::program::Item;
-use crate::syntax::ast::{Name, Stmt};
+use crate::signature;
+use crate::syntax::ast::{Constant, Helper, Name, Stmt};
+
+#[derive(Clone, Copy)]
+pub(super) enum Callee<'c, 'a> {
+    Constant(&'a Constant),
+    /// It takes its parameters, and then what it captured.
+    Helper(&'a Helper),
+    Kernel(&'c Signature, &'c signature::Instance<'a>),
+}
+
+impl<'a> Callee<'_, 'a> {
+    fn name(self) -> &'a Name {
+        match self {
+            Callee::Constant(constant) => &constant.name,
+            Callee::Helper(helper) => &helper.name,
+            Callee::Kernel(_, instance) => &instance.kernel.name,
+        }
+    }
+}
 
 /// A helper checked for one list of argument types.
 pub(super) struct Instance {
     /// With what it returns. None if it has an error.
     checked: Option<(Rc<Lambda>, Term)>,
+    /// The positions among the lambda's parameters of the arrays that it writes to.
+    writes: Vec<usize>,
+    raises: Option<Diagnostic>,
     diagnostics: Vec<Diagnostic>,
 }
 
@@ -28,27 +53,37 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn call_item(&mut self, item: Item<'a>, args: &[Term]) -> Checked<Term> {
-        let (name, parameters) = match item {
-            Item::Helper(helper) => (&helper.name, helper.parameters.len()),
-            Item::Constant(constant) => (&constant.name, 0),
-        };
-        if args.len() != parameters {
-            let message = format!("`{}` takes {}, but is given {}", name.text, arguments(parameters), args.len());
-            return Err(self.error(message).label(name.span, "defined here").into());
+        let term = self.item_term(item)?;
+        if let Item::Constant(_) = item { Ok(term) } else { self.call_with(&term, args, &[]) }
+    }
+
+    /// Calls something with one argument for each of its parameters.
+    pub(super) fn inline(&mut self, callee: Callee<'_, 'a>, args: Vec<Term>) -> Checked<Term> {
+        let (name, args) = (&callee.name().text, Term::Tuple(args));
+        let operands = args.operands();
+        let mut instance = self.instance(callee, args.coarse().erased())?;
+        if let Some(types) = self.with_overlaps(name, &args, &instance.writes)? {
+            instance = self.instance(callee, types)?;
         }
-        let args = Term::Tuple(args.to_vec());
-        let instance = self.instance(item, name, args.coarse().erased())?;
         for diagnostic in &instance.diagnostics {
-            let is_first_call = diagnostic.labels.iter().all(|(_, label)| label != IN_CALL);
-            let explains = parameters > 0 && is_first_call && diagnostic.severity == Severity::Error;
-            let diagnostic = if explains { diagnostic.clone().label(self.span, IN_CALL) } else { diagnostic.clone() };
+            let diagnostic = self.at_call(diagnostic.clone(), callee);
             if !self.body.diagnostics.iter().any(|old| old.span == diagnostic.span && old.message == diagnostic.message)
             {
                 self.body.diagnostics.push(diagnostic);
             }
         }
-        let (callee, returned) = instance.checked.clone().ok_or(Failure::Reported)?;
-        let mut origins: BTreeMap<Origin, BTreeSet<Origin>> = (callee.params.iter().zip(args.operands()))
+        let (lambda, returned) = instance.checked.clone().ok_or(Failure::Reported)?;
+        let here = |error: Diagnostic| match error.span.file.is_prelude() {
+            true => Diagnostic { span: self.span, ..error },
+            false => self.at_call(error, callee),
+        };
+        match instance.raises.clone().map(here) {
+            Some(error) if self.span == self.body.unused_value => self.halt(error),
+            Some(error) => return Err(error.into()),
+            None => {}
+        }
+        instance.writes.iter().try_for_each(|&n| self.write_in_call(name, operands[n]))?;
+        let mut origins: BTreeMap<Origin, BTreeSet<Origin>> = (lambda.params.iter().zip(&operands))
             .map(|(&param, arg)| (Origin::Parameter(param), arg.origins.clone()))
             .collect();
         let result = returned.map(&mut |inner| {
@@ -58,62 +93,117 @@ impl<'a> Checker<'a> {
                 let made = || [if origin.is_made() { self.new_origin() } else { origin }].into();
                 outer.origins.extend(origins.entry(origin).or_insert_with(made).iter());
             }
+            let base = self.base(inner.local).filter(|base| self.storage[base] == Storage::Given);
+            let storage = match lambda.params.iter().position(|&param| Some(param) == base) {
+                Some(n) => (!self.is_computed(operands[n])).then_some(Storage::Of(operands[n].local)),
+                // It may be any of the arguments, and so is a copy if one of them is.
+                None => base.filter(|_| !operands.iter().any(|arg| self.is_computed(arg))).map(|_| Storage::Given),
+            };
+            self.storage.extend(storage.filter(|_| inner.rank > 0).map(|storage| (local, storage)));
             outer
         });
-        if !matches!((item, &result), (Item::Constant(_), Term::Const(_))) {
-            self.push(StmtKind::Call { callee, args: args.locals(), results: result.locals() });
+        if !matches!((callee, &result), (Callee::Constant(_), Term::Const(_))) {
+            self.push(StmtKind::Call { callee: lambda, args: args.locals(), results: result.locals() });
         }
         Ok(result)
     }
 
-    fn instance(&mut self, item: Item<'a>, name: &'a Name, types: Term) -> Checked<Rc<Instance>> {
+    /// The types of arguments of which a written one overlaps another. Those have the position of the first as their origin.
+    fn with_overlaps(&self, function: &str, args: &Term, writes: &[usize]) -> Checked<Option<Term>> {
+        let (operands, mut firsts) = (args.operands(), BTreeMap::new());
+        for &written in writes {
+            let (array, base) = (operands[written], self.base(operands[written].local));
+            let group =
+                Vec::from_iter((0..operands.len()).filter(|&n| !operands[n].origins.is_disjoint(&array.origins)));
+            if group.len() > 1 {
+                if base.is_none() || group.iter().any(|&n| self.base(operands[n].local) != base) {
+                    let message = format!("`{function}` writes to an argument that may share elements with another");
+                    return self.refuse(message, "pass a `copy` for the one that it only reads");
+                }
+                firsts.extend(group.iter().map(|&n| (n, group[0])));
+            }
+        }
+        let mut origins = (0..).map(|n| firsts.get(&n).map(|&first| Origin::Input(first)).into_iter().collect());
+        let mut mark = |like: &Operand| Operand { origins: origins.next().unwrap_or_default(), ..*like };
+        Ok((!firsts.is_empty()).then(|| args.coarse().erased().map(&mut mark)))
+    }
+
+    /// An error inside a helper, with the innermost call that the user wrote.
+    fn at_call(&self, diagnostic: Diagnostic, callee: Callee<'_, 'a>) -> Diagnostic {
+        const IN_CALL: &str = "in this call";
+        let is_first_call = diagnostic.labels.iter().all(|(_, label)| label != IN_CALL);
+        let is_call = !matches!(callee, Callee::Constant(_)) && !self.in_prelude() && diagnostic.span != self.span;
+        let explains = is_call && is_first_call && diagnostic.severity == Severity::Error;
+        if explains { diagnostic.label(self.span, IN_CALL) } else { diagnostic }
+    }
+
+    fn instance(&mut self, callee: Callee<'_, 'a>, types: Term) -> Checked<Rc<Instance>> {
+        let name = callee.name();
         let key = (name.span, types);
         if let Some(instance) = self.instances.get(&key) {
             return Ok(instance.clone());
         }
-        // The prelude goes through tuples by recursion, which their lengths end.
-        if self.calls.contains(&name.span) && !name.span.file.is_prelude() {
-            return match item {
-                Item::Helper(_) => self.refuse(format!("`{}` calls itself", name.text), "use a `while` or `for` loop"),
-                Item::Constant(_) => Err(self.error(format!("`{}` is defined in terms of itself", name.text)).into()),
+        // A helper that calls itself with other constants or types may come to an end at compile time.
+        let is_recursive = !name.span.file.is_prelude() && self.calls.iter().any(|call| call.0 == name.span);
+        self.recursions += usize::from(is_recursive);
+        if is_recursive && (self.calls.contains(&key) || self.recursions > RECURSIONS || key.1.size() > TERMS) {
+            return match callee {
+                Callee::Constant(_) => Err(self.error(format!("`{}` is defined in terms of itself", name.text)).into()),
+                _ => self.refuse(format!("`{}` calls itself", name.text), "use a `while` or `for` loop"),
             };
         }
         if self.calls.len() > TERMS {
             return Err(self.error(format!("helpers and constants nest past the limit of {TERMS}")).into());
         }
-        self.calls.push(name.span);
+        self.calls.push(key.clone());
         let caller = std::mem::take(&mut self.body);
-        let checked = self.at(name.span, |this| this.item_body(item, &key.1));
-        let Body { diagnostics, .. } = std::mem::replace(&mut self.body, caller);
+        let checked = self.at(name.span, |this| this.callee_body(callee, &key.1));
+        let Body { diagnostics, written, raises, .. } = std::mem::replace(&mut self.body, caller);
         self.calls.pop();
         let failed = diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error);
         let checked = checked.filter(|_| !failed).map(|(lambda, term)| (Rc::new(lambda), term));
-        let instance = Rc::new(Instance { checked, diagnostics });
+        let params = checked.iter().flat_map(|(lambda, _)| &lambda.params).enumerate();
+        let writes = params.filter(|&(_, &param)| written.iter().any(|it| it.contains(&Origin::Parameter(param))));
+        let instance = Rc::new(Instance { writes: writes.map(|(n, _)| n).collect(), checked, raises, diagnostics });
         self.instances.insert(key, instance.clone());
         Ok(instance)
     }
 
-    fn item_body(&mut self, item: Item<'a>, types: &Term) -> Option<(Lambda, Term)> {
-        match item {
-            Item::Helper(helper) => {
-                let params = types.map(&mut |like| {
-                    let param = self.fresh(like.number, like.rank);
-                    let origins = param.origins.iter().map(|_| Origin::Parameter(param.local)).collect();
-                    Operand { local: param.local, origins, ..*like }
-                });
-                let Term::Tuple(terms) = &params else { unreachable!("arguments are a tuple") };
-                for (name, term) in helper.parameters.iter().zip(terms) {
-                    let kept = self.keep(term, Some(&name.text));
-                    self.body.names.insert(&name.text, Binding::new(kept));
-                }
-                self.function(&helper.name, params.locals(), &helper.body)
+    fn callee_body(&mut self, callee: Callee<'_, 'a>, types: &Term) -> Option<(Lambda, Term)> {
+        let mut locals = Vec::new();
+        let params = types.map(&mut |like| {
+            let local = self.fresh(like.number, like.rank).local;
+            locals.push(local);
+            let first = if let Some(&Origin::Input(first)) = like.origins.first() { locals[first] } else { local };
+            self.storage.insert(local, if first == local { Storage::Given } else { Storage::Of(first) });
+            Operand {
+                local,
+                origins: (like.rank > 0).then_some(Origin::Parameter(first)).into_iter().collect(),
+                ..*like
             }
-            Item::Constant(constant) => {
-                let value = self.value(&constant.value);
-                let term = self.recover(value)?.map(&mut |operand| Operand {
-                    origins: operand.origins.iter().map(|_| Origin::Constant).collect(),
-                    ..operand.clone()
-                });
+        });
+        let params = params.parts().expect("arguments are a tuple");
+        match callee {
+            Callee::Helper(helper) => {
+                let own = helper.parameters.iter().map(|parameter| parameter.name.text.as_str());
+                let mut names =
+                    Vec::from_iter(own.chain(self.functions[&helper.name.span].captures.clone()).zip(params));
+                // What only a default reads may have the name of a parameter.
+                names.rotate_left(helper.parameters.len());
+                for (name, term) in names {
+                    let kept = self.keep(term, Some(name));
+                    self.body.names.insert(name, Binding::new(kept));
+                }
+                self.function(&helper.name, locals, &helper.body)
+            }
+            Callee::Kernel(signature, instance) => {
+                let entered = self.enter_kernel(signature, instance, params);
+                self.recover(entered)?;
+                self.function(&instance.kernel.name, locals, &instance.kernel.body)
+            }
+            Callee::Constant(constant) => {
+                let value = self.object(&constant.value);
+                let term = self.recover(value)?.read_only();
                 Some((self.finish(constant.name.text.clone(), vec![], &term, vec![]), term))
             }
         }
@@ -125,9 +215,15 @@ impl<'a> Checker<'a> {
             self.body.names.entry(name).or_insert(Binding::Unassigned);
         }
         self.body.stored = scan::stored(body);
+        for name in &self.body.stored {
+            if let Some(Binding::Bound { term, .. }) = self.body.names.get_mut(name) {
+                *term = term.without_array_ranges();
+            }
+        }
         self.statements(body);
         if self.body.end.is_none() {
-            let result = match self.body.kernel.as_ref().is_some_and(|kernel| kernel.results.is_empty()) {
+            let gives_nothing = self.body.returns.iter().all(|path| path.names[RESULT].term() == Some(&Term::None));
+            let result = match self.body.kernel.as_ref().map_or(gives_nothing, |kernel| kernel.results.is_empty()) {
                 true => self.return_statement(None),
                 false => Err(Diagnostic::error(name.span, format!("`{}` can end without a `return`", name.text))
                     .label(body.last().map_or(name.span, |last| last.span), "a path goes on past this statement")
@@ -137,6 +233,12 @@ impl<'a> Checker<'a> {
         }
         let returns = std::mem::take(&mut self.body.returns);
         if returns.is_empty() {
+            if let Some(error) = self.body.raises.clone() {
+                if !self.calls.is_empty() {
+                    return Some((self.finish(name.text.clone(), params, &Term::None, vec![]), Term::None));
+                }
+                self.body.diagnostics.push(error);
+            }
             if !self.body.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
                 self.body.diagnostics.push(self.error(format!("`{}` never returns", name.text)));
             }
@@ -162,8 +264,6 @@ impl<'a> Checker<'a> {
         Lambda { name, params, captures: vec![], cost: tree::cost(&body), body, results: result.locals(), joined }
     }
 }
-
-const IN_CALL: &str = "in this call";
 
 pub(super) fn arguments(count: usize) -> String {
     format!("{count} argument{}", if count == 1 { "" } else { "s" })

@@ -1,13 +1,16 @@
 //! What `for` can go through. Each is a length and an item for every index below it.
 
+use std::collections::BTreeSet;
+
 use super::arguments::Argument;
 use super::builtin::keyword_arguments;
+use super::functions::How;
 use super::number::Number;
 use super::range::Range;
 use super::term::{Operand, Origin, Term};
 use super::{Builtin, Checked, Checker};
 use crate::ir::{Binary, Op};
-use crate::syntax::ast::{BinaryOp, Clause, Expr, ExprKind};
+use crate::syntax::ast::{BinaryOp, Clause, Expr, ExprKind, Stmt, StmtKind};
 
 /// A loop of up to this many turns gathers no more rounding error than an expression does.
 const SHORT: i128 = 16;
@@ -22,9 +25,15 @@ pub(super) struct Sequence {
 }
 
 enum Items {
-    Range { start: Term, step: Term, values: Range },
+    Range {
+        start: Term,
+        step: Term,
+        values: Range,
+    },
     Array(Term),
     Zip(Vec<Items>),
+    /// With the last index.
+    Reversed(Box<Items>, Operand),
 }
 
 impl Sequence {
@@ -32,30 +41,33 @@ impl Sequence {
         self.length.range().greatest <= SHORT
     }
 
-    /// What its arrays may be views of.
-    pub fn origins(&self) -> Vec<Origin> {
-        fn of(items: &Items) -> Vec<Origin> {
+    fn arrays(&self) -> Vec<&Term> {
+        fn of(items: &Items) -> Vec<&Term> {
             match items {
                 Items::Range { .. } => vec![],
-                Items::Array(array) => array.origins().into_iter().collect(),
+                Items::Array(array) => vec![array],
                 Items::Zip(parts) => parts.iter().flat_map(of).collect(),
+                Items::Reversed(items, _) => of(items),
             }
         }
         of(&self.items)
+    }
+
+    /// What its arrays may be views of.
+    pub fn origins(&self) -> Vec<Origin> {
+        self.arrays().into_iter().flat_map(Term::origins).collect()
+    }
+
+    /// Whether it counts on what the elements of one of these arrays were when it began.
+    pub fn has_bounds_on(&self, arrays: &BTreeSet<Origin>) -> bool {
+        self.arrays().into_iter().any(|array| array.views(arrays) && *array != array.without_array_ranges())
     }
 }
 
 impl<'a> Checker<'a> {
     pub(super) fn sequence(&mut self, iterable: &'a Expr) -> Checked<Sequence> {
         self.at(iterable.span, |this| {
-            if let ExprKind::Call { callee, arguments, keywords } = &iterable.kind
-                && let ExprKind::Name(name) = &callee.kind
-                && let Ok(Term::Builtin(function @ ("range" | "enumerate" | "zip"))) = this.value(callee)
-            {
-                let named = keyword_arguments(name, keywords, if function == "enumerate" { &["start"] } else { &[] })?;
-                let arguments: Vec<&Expr> = arguments.iter().chain(named.into_iter().flatten()).collect();
-                let written = arguments.iter().map(|argument| Argument::Written(argument)).collect();
-                this.match_arguments(Builtin::named(function), written, &[])?;
+            if let Some((function, arguments)) = this.iterator(iterable)? {
                 return this.sequence_function(function, &arguments);
             }
             let term = match this.value(iterable)? {
@@ -64,6 +76,56 @@ impl<'a> Checker<'a> {
             };
             this.sequence_of(term)
         })
+    }
+
+    /// The function and the arguments of a call that only `for` can go through.
+    fn iterator(&mut self, iterable: &'a Expr) -> Checked<Option<(&'static str, Vec<&'a Expr>)>> {
+        let ExprKind::Call { callee, arguments, keywords } = &iterable.kind else { return Ok(None) };
+        let Some(Term::Builtin(function)) = self.quietly(|this| this.value(callee)) else { return Ok(None) };
+        if !matches!(Builtin::named(function).how, How::Sequence) {
+            return Ok(None);
+        }
+        let named = keyword_arguments(function, keywords, if function == "enumerate" { &["start"] } else { &[] })?;
+        let arguments: Vec<&Expr> = arguments.iter().chain(named.into_iter().flatten()).collect();
+        let written = arguments.iter().map(|argument| Argument::Written(argument)).collect();
+        self.match_arguments(Builtin::named(function), written, &[])?;
+        Ok(Some((function, arguments)))
+    }
+
+    /// What a probe gives, unless it fails. It reports nothing.
+    pub(super) fn quietly<T>(&mut self, check: impl FnOnce(&mut Self) -> Checked<T>) -> Option<T> {
+        let reported = self.body.diagnostics.len();
+        let result = self.probe(check).ok();
+        self.body.diagnostics.truncate(reported);
+        result
+    }
+
+    /// The items of a `for` over a tuple, if its body can be written out for each. They need then have no common type,
+    /// a constant stays one, and an array is not copied.
+    pub(super) fn unlike_items(&mut self, iterable: &'a Expr, body: &[Stmt]) -> Checked<Option<Vec<Term>>> {
+        fn jumps(body: &[Stmt]) -> bool {
+            body.iter().any(|stmt| match &stmt.kind {
+                StmtKind::If { then, otherwise, .. } => jumps(then) || jumps(otherwise),
+                kind => matches!(kind, StmtKind::Break | StmtKind::Continue),
+            })
+        }
+        let is_short = |items: &Vec<Term>| items.len() as i128 <= SHORT;
+        if jumps(body)
+            || !self.is_of_tuples(iterable)
+            || !self.quietly(|this| this.known_items(iterable)).is_some_and(|it| is_short(&it))
+        {
+            return Ok(None);
+        }
+        let items = self.known_items(iterable)?;
+        Ok(Some(items.iter().map(|item| self.keep(item, None)).collect()))
+    }
+
+    fn is_of_tuples(&mut self, iterable: &'a Expr) -> bool {
+        match self.iterator(iterable) {
+            Ok(Some(("range", _))) | Err(_) => false,
+            Ok(Some((_, arguments))) => self.is_of_tuples(arguments[0]),
+            Ok(None) => matches!(self.quietly(|this| this.value(iterable)), Some(Term::Tuple(_))),
+        }
     }
 
     pub(super) fn sequence_of(&mut self, term: Term) -> Checked<Sequence> {
@@ -81,6 +143,12 @@ impl<'a> Checker<'a> {
             "range" => {
                 let arguments = self.values(arguments.iter().copied())?;
                 self.range(&arguments)
+            }
+            "reversed" => {
+                let forward = self.sequence(arguments[0])?;
+                let last = self.apply(Number::INT, Op::Binary(Binary::Sub), &[forward.length.clone(), Term::int(1)])?;
+                let items = Items::Reversed(Box::new(forward.items), self.operand(&last)?);
+                Ok(Sequence { items, ..forward })
             }
             "enumerate" => {
                 let counted = self.sequence(arguments[0])?;
@@ -151,6 +219,10 @@ impl<'a> Checker<'a> {
                 let element = this.element(&array, std::slice::from_ref(index));
                 this.as_item(&array, element)
             }),
+            Items::Reversed(items, last) => {
+                let mirrored = self.primitive(Number::INT, Op::Binary(Binary::Sub), &[last, index]);
+                self.item_of(items, &Operand { range: index.range, ..mirrored })
+            }
             Items::Zip(parts) => {
                 parts.iter().map(|part| self.item_of(part, index)).collect::<Checked<_>>().map(Term::Tuple)
             }

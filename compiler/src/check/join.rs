@@ -2,6 +2,7 @@
 
 use kernelrt::DType;
 
+use super::alias::Storage;
 use super::constant::Const;
 use super::flow::RESULT;
 use super::form::{self, Form};
@@ -36,19 +37,21 @@ impl<'a> Checker<'a> {
         rename: Rename<'_, 'a>,
     ) -> Result<Term, String> {
         let first = terms[0];
-        let conflict = |a: &Term, b: &Term| Err(format!("{a} on one path and {b} on another"));
-        let is_alike = |other: &Term| match (first, other) {
-            (Term::Tuple(a), Term::Tuple(b)) => a.len() == b.len(),
+        let conflict = |a: &Term, b: &Term| match (a, b) {
+            (Term::Function(..), Term::Function(..)) => Err("one function on one path and a second on another".into()),
+            _ => Err(format!("{a} on one path and {b} on another")),
+        };
+        let is_alike = |other: &Term| match (first.parts(), other.parts()) {
+            (Some(a), Some(b)) => a.len() == b.len() && first.with_parts(vec![]) == other.with_parts(vec![]),
             _ => first == other || !(first.forms().is_empty() || other.forms().is_empty()),
         };
         if let Some(other) = terms.iter().find(|term| !is_alike(term)) {
             return conflict(first, other);
         }
-        if let Term::Tuple(items) = first {
-            let item =
-                |n: usize| terms.iter().filter_map(move |t| if let Term::Tuple(all) = t { all.get(n) } else { None });
+        if let Some(items) = first.parts() {
+            let item = |n: usize| terms.iter().filter_map(move |term| term.parts()?.get(n));
             let items = (0..items.len()).map(|n| self.join(name, &item(n).collect::<Vec<_>>(), joining, rename));
-            return items.collect::<Result<_, _>>().map(Term::Tuple);
+            return items.collect::<Result<_, _>>().map(|items| first.with_parts(items));
         }
         let is_one_constant = matches!(first, Term::Const(_)) && terms.iter().all(|term| *term == first);
         if first.forms().is_empty() || (is_one_constant && joining == Joining::Values) {
@@ -79,7 +82,9 @@ impl<'a> Checker<'a> {
                 operand.wrap = Wrap::of_any(wraps);
             }
             for (path, term) in terms.iter().enumerate().filter(|_| operand.rank > 0) {
-                operand.origins.extend(term.origins().into_iter().map(|origin| rename(self, path, origin)));
+                let origins = Vec::from_iter(term.operands().into_iter().flat_map(|from| self.kept_origins(from)));
+                operand.origins.extend(origins.into_iter().map(|origin| rename(self, path, origin)));
+                self.storage.insert(operand.local, Storage::Given);
             }
             operand
         });
@@ -134,7 +139,7 @@ impl<'a> Checker<'a> {
     /// Adds the moves that take `source` to locals that were joined from it.
     pub(super) fn pair(&mut self, target: &Term, source: &Term, moves: &mut Vec<(Local, Local)>) -> Checked<()> {
         match (target, source) {
-            (Term::Tuple(targets), Term::Tuple(sources)) => {
+            _ if let (Some(targets), Some(sources)) = (target.parts(), source.parts()) => {
                 targets.iter().zip(sources).try_for_each(|(target, source)| self.pair(target, source, moves))
             }
             (Term::Mixed(target), Term::Mixed(source)) => self.pair_mixed(target, source, moves),

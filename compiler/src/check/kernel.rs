@@ -3,6 +3,7 @@
 use kernelrt::DType;
 use kernelrt::spec::{Role, Signature};
 
+use super::alias::Storage;
 use super::flow::Binding;
 use super::number::{Floats, Number};
 use super::term::{Operand, Origin, Term};
@@ -69,7 +70,7 @@ pub(crate) fn check_constants(program: &Program, evaluate: Evaluate, diagnostics
     names.sort_unstable();
     for name in names {
         if let Some(item @ Item::Constant(constant)) = program.lookup(program.root(), name) {
-            let result = checker.at(constant.name.span, |this| this.call_item(item, &[]));
+            let result = checker.at(constant.name.span, |this| this.item_term(item));
             checker.recover(result);
         }
     }
@@ -80,12 +81,15 @@ pub(crate) fn check_constants(program: &Program, evaluate: Evaluate, diagnostics
 pub(super) struct Outputs {
     pub results: Vec<Operand>,
     pub inouts: Vec<String>,
+    /// Another kernel calls it, so it returns its arrays. The `results` then only have their shapes.
+    pub is_inlined: bool,
 }
 
 impl<'a> Checker<'a> {
     pub(super) fn declare(&mut self, name: &'a str, binding: Binding) {
         if let Binding::Cell(operand) | Binding::Bound { term: Term::Value(operand), .. } = &binding {
             self.locals[operand.local.0 as usize].name = Some(name.to_string());
+            self.storage.insert(operand.local, Storage::Given);
         }
         self.body.names.insert(name, binding);
     }
@@ -108,6 +112,7 @@ impl<'a> Checker<'a> {
         let results = self.body.kernel.as_ref().map(|kernel| kernel.results.clone()).unwrap_or_default();
         let terms = match value.map(|value| self.value(value)).transpose()? {
             Some(Term::Tuple(items)) => items,
+            Some(Term::None) => vec![],
             other => other.into_iter().collect(),
         };
         if terms.len() != results.len() {
@@ -124,19 +129,25 @@ impl<'a> Checker<'a> {
         let mut scalars = Vec::new();
         for (n, (term, result)) in terms.iter().zip(&results).enumerate() {
             let span = match value {
-                Some(Expr { kind: ExprKind::Tuple(items), .. }) => items[n].span,
+                Some(Expr { kind: ExprKind::Tuple(items), .. }) if items.len() == terms.len() => items[n].span,
                 _ => value.map_or(self.span, |value| value.span),
             };
             scalars.extend(self.at(span, |this| this.kernel_result(term, result))?);
         }
-        Ok(Term::Tuple(scalars))
+        Ok(match scalars.len() {
+            0 => Term::None,
+            1 => scalars.remove(0),
+            _ => Term::Tuple(scalars),
+        })
     }
 
     fn kernel_result(&mut self, term: &Term, result: &Operand) -> Checked<Option<Term>> {
+        let is_inlined = self.body.kernel.as_ref().is_some_and(|kernel| kernel.is_inlined);
         if result.rank > 0 && term.mixed().is_some_and(|mixed| mixed.has_arrays()) {
-            let mut store =
-                |this: &mut Self, case: &[Term]| this.kernel_result(&case[0], result).map(|_| Term::Tuple(vec![]));
-            return self.each_case(std::slice::from_ref(term), &mut store).map(|_| None);
+            let mut store = |this: &mut Self, case: &[Term]| {
+                this.kernel_result(&case[0], result).map(|it| it.unwrap_or(Term::None))
+            };
+            return self.each_case(std::slice::from_ref(term), &mut store).map(|it| is_inlined.then_some(it));
         }
         if term.forms().iter().any(|form| form.rank > result.rank) {
             let message = format!("this is {term}, but the result is {}", Term::from(result.clone()));
@@ -145,6 +156,9 @@ impl<'a> Checker<'a> {
         let value = self.convert_to_store(term, result.number, "the result is")?;
         if result.rank == 0 {
             return Ok(Some(value.into()));
+        }
+        if is_inlined {
+            return self.inlined_result(value, result).map(Some);
         }
         let indices = vec![Index::ALL; result.rank];
         self.push(StmtKind::Store { array: result.local, indices, value: value.local, may_overlap: false });

@@ -12,6 +12,7 @@ use super::range::Range;
 use super::term::{Operand, Origin, Term};
 use super::tree::{Expr, StmtKind};
 use super::{Checked, Checker};
+use crate::ir::{Binary, Op};
 use crate::syntax::ast::BinaryOp;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -186,15 +187,32 @@ impl Checker<'_> {
         Ok(Operand { list: None, ..self.convert(term, number)? }.into())
     }
 
+    /// `list * count`
+    pub(super) fn repeat_list(&mut self, list: &Term, count: &Term) -> Checked<Term> {
+        let (list, count) = (self.keep(list, None), self.integer("a count", count)?);
+        let (list, count) = (self.operand(&list)?, self.python_extreme(Binary::Max, &count, &Term::int(0))?);
+        let period = self.size(&list, 0);
+        let length =
+            self.binary(BinaryOp::Multiply, &period.clone().into(), &count).and_then(|it| self.as_size(&it))?;
+        let repeated = self.generate(&[length], false, |this, at| {
+            let index = this.primitive(Number::INT, Op::Binary(Binary::Mod), &[&at[0], &period]);
+            Ok(this.element(&list, &[index]).into())
+        })?;
+        let mut repeated = Operand { list: list.list, ..self.operand(&repeated)? };
+        if list.rank > 1 {
+            repeated.origins.extend(list.origins.into_iter().chain([Origin::Row]));
+        }
+        Ok(repeated.into())
+    }
+
     /// Python would repeat or concatenate where an array multiplies or adds.
     pub(super) fn refuse_list_arithmetic(&self, op: BinaryOp, terms: &[Term]) -> Checked<()> {
         let is_count =
             |term: &Term| term.forms().iter().any(|it| it.rank == 0 && it.number.category() <= Category::Integer);
         match op {
-            BinaryOp::Multiply if terms.iter().any(Term::is_list) && terms.iter().any(is_count) => self.refuse(
-                "a list cannot be repeated",
-                "write `zeros(n, dtype)` or `full(n, value)`, or scale by a float",
-            ),
+            BinaryOp::Multiply if terms.iter().any(Term::is_list) && terms.iter().any(is_count) => {
+                self.refuse("a list cannot grow", "write `items * n` for a new list, or scale by a float")
+            }
             BinaryOp::Add if terms.iter().all(Term::is_list) => self.refuse(
                 "lists cannot be concatenated",
                 "an array cannot grow; to add them element by element, cast one, as in `float32([...])`",

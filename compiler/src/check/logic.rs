@@ -4,7 +4,7 @@ use super::constant::Const;
 use super::number::Category;
 use super::term::Term;
 use super::{Checked, Checker};
-use crate::syntax::ast::{CompareOp, Expr, ExprKind, LogicalOp};
+use crate::syntax::ast::{Expr, ExprKind, LogicalOp, Relation};
 
 impl<'a> Checker<'a> {
     /// A condition as a scalar bool.
@@ -36,14 +36,14 @@ impl<'a> Checker<'a> {
         })
     }
 
-    pub(super) fn comparisons(&mut self, left: &Term, chain: &'a [(CompareOp, Expr)]) -> Checked<Term> {
+    pub(super) fn comparisons(&mut self, left: &Term, chain: &'a [(Relation, Expr)]) -> Checked<Term> {
         let ((op, right), rest) = (&chain[0], &chain[1..]);
-        let right = self.value(right)?;
-        if left.is_list() && right.is_list() {
-            let help = "to compare them element by element, cast one, as in `int64([...])`";
-            return self.refuse("lists cannot be compared", help);
-        }
-        let holds = self.compare(*op, left, &right)?;
+        let right = match (op, &right.kind) {
+            // Its items need have no common dtype.
+            (Relation::In { .. }, ExprKind::List(items)) if items.len() <= 16 => Term::Tuple(self.values(items)?),
+            _ => self.value(right)?,
+        };
+        let holds = self.relate(*op, left, &right)?;
         if rest.is_empty() {
             return Ok(holds);
         }

@@ -15,6 +15,7 @@ impl Term {
     pub(super) fn as_dtype(&self) -> Option<DType> {
         match self {
             Term::DType(dtype) => Some(*dtype),
+            Term::Text(name) => DType::from_name(name),
             Term::Builtin("bool") => Some(DType::Bool),
             Term::Builtin("int") => Some(DType::Int64),
             Term::Builtin("float") => Some(DType::Float64),

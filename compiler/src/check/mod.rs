@@ -1,6 +1,7 @@
 //! Syntax trees to typed programs. A kernel is checked once for each of its loops, and a helper once for each list of
 //! argument types. Checking an expression appends the statements that compute it, and gives a [`Term`].
 
+mod alias;
 mod arguments;
 mod array;
 mod assign;
@@ -11,6 +12,7 @@ mod convert;
 mod expression;
 mod flow;
 mod form;
+mod function;
 mod functions;
 mod helper;
 mod infer;
@@ -25,7 +27,10 @@ mod logic;
 mod make;
 mod maths;
 mod mixed;
+mod module;
+mod nested;
 mod number;
+mod object;
 mod operator;
 mod print;
 mod python;
@@ -74,7 +79,12 @@ struct Checker<'a> {
     /// Helpers and constants, by where they are defined and their argument types.
     instances: FxHashMap<(Span, Term), Rc<helper::Instance>>,
     /// The helpers being checked, outermost first.
-    calls: Vec<Span>,
+    calls: Vec<(Span, Term)>,
+    /// How often a helper has been checked inside itself.
+    recursions: usize,
+    /// By where they are defined.
+    functions: FxHashMap<Span, function::Definition<'a>>,
+    storage: FxHashMap<Local, alias::Storage>,
     /// Counts [`Origin::Arrived`].
     arrivals: u32,
     signature_has_float64: bool,
@@ -93,8 +103,22 @@ struct Body<'a> {
     names: Names<'a>,
     /// The names that are stored through somewhere, whose arrays may so come to hold anything.
     stored: BTreeSet<&'a str>,
+    /// The names that some lambda or inner `def` reads.
+    captured: BTreeSet<&'a str>,
+    /// What each write so far may have changed.
+    written: Vec<BTreeSet<Origin>>,
+    /// How many computed arrays this statement holds, whose elements may not have been read yet.
+    waiting: usize,
+    /// Those of them that came before the innermost expression.
+    waiting_outside: usize,
+    /// The first local of the innermost lambda of indices around here.
+    lambda_start: Option<Local>,
+    /// The last expression that stood alone.
+    unused_value: Span,
     /// Present if no path leads here.
     end: Option<End>,
+    /// Present if every path ends in one `raise`.
+    raises: Option<Diagnostic>,
     /// How many branches and loops lie around here.
     depth: usize,
     loops: Vec<LoopPaths<'a>>,
@@ -136,6 +160,9 @@ impl<'a> Checker<'a> {
             locals: Vec::new(),
             instances: FxHashMap::default(),
             calls: Vec::new(),
+            recursions: 0,
+            functions: FxHashMap::default(),
+            storage: FxHashMap::default(),
             arrivals: 0,
             signature_has_float64: true,
             floats: Floats::Double,
@@ -189,6 +216,7 @@ impl<'a> Checker<'a> {
 
     fn emit(&mut self, number: impl Into<Number>, rank: usize, expr: Expr) -> Operand {
         let operand = self.fresh(number, rank);
+        self.note_storage(operand.local, &expr);
         self.push(StmtKind::Let(operand.local, expr));
         operand
     }
@@ -237,9 +265,9 @@ impl<'a> Checker<'a> {
     ) -> Checked<(Rc<Lambda>, Operand)> {
         let first = Local(self.locals.len() as u32);
         let params: Vec<Operand> = (0..indices).map(|_| self.index()).collect();
-        let names = self.body.names.clone();
+        let outer = (self.body.names.clone(), self.body.lambda_start.replace(first));
         let (body, result) = self.nested(|this| item(this, &params).and_then(|term| this.operand(&term)));
-        self.body.names = names;
+        (self.body.names, self.body.lambda_start) = outer;
         let result = result?;
         let mut captures = BTreeSet::from([result.local]);
         tree::walk(&body, &mut |stmt| captures.extend(stmt.operands()));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::syntax::ast::{Expr, ExprKind, Stmt, StmtKind, UnaryOp};
+use crate::syntax::ast::{Expr, ExprKind, Helper, Stmt, StmtKind, UnaryOp};
 
 /// Visits every statement, each before those inside it.
 pub(super) fn statements<'a>(body: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
@@ -24,18 +24,35 @@ pub(super) fn expressions(stmt: &Stmt) -> Vec<&Expr> {
         StmtKind::If { condition, .. } | StmtKind::While { condition, .. } | StmtKind::Assert { condition, .. } => {
             vec![condition]
         }
-        StmtKind::Return(Some(value)) | StmtKind::Expr(value) => vec![value],
-        StmtKind::Return(None) | StmtKind::Break | StmtKind::Continue | StmtKind::Pass => vec![],
+        StmtKind::Return(value) | StmtKind::Raise { message: value, .. } => value.iter().collect(),
+        StmtKind::Expr(value) => vec![value],
+        StmtKind::Break | StmtKind::Continue | StmtKind::Pass => vec![],
     }
 }
 
-/// Every mention of a name in an expression.
+/// Every mention of a name in some statements.
+pub(super) fn names(body: &[Stmt]) -> Vec<&str> {
+    let mut names = Vec::new();
+    statements(body, &mut |stmt| names.extend(expressions(stmt).into_iter().flat_map(mentions)));
+    names
+}
+
+/// The names that a function takes from around it.
+pub(super) fn free(helper: &Helper) -> BTreeSet<&str> {
+    let mut own = assigned(&helper.body, true);
+    own.extend(helper.parameters.iter().map(|parameter| parameter.name.text.as_str()));
+    let defaults = helper.parameters.iter().flat_map(|parameter| &parameter.default).flat_map(mentions);
+    names(&helper.body).into_iter().filter(|name| !own.contains(name)).chain(defaults).collect()
+}
+
+/// Every mention in an expression of a name that it does not bind.
 pub(super) fn mentions(expr: &Expr) -> Vec<&str> {
     let (mut pending, mut names) = (vec![expr], Vec::new());
     while let Some(expr) = pending.pop() {
         match &expr.kind {
             ExprKind::Name(name) => names.push(name.as_str()),
-            ExprKind::Unary(_, a) | ExprKind::Attribute(a, _) => pending.push(a),
+            ExprKind::Unary(_, a) | ExprKind::Attribute(a, _) | ExprKind::Starred(a) => pending.push(a),
+            ExprKind::Function(helper) => names.extend(free(helper)),
             ExprKind::Binary(_, a, b) | ExprKind::Logical(_, a, b) => pending.extend([&**a, b]),
             ExprKind::Compare(first, rest) => pending.extend(rest.iter().map(|(_, next)| next).chain([&**first])),
             ExprKind::Conditional { condition, then, otherwise } => pending.extend([&**condition, then, otherwise]),
@@ -48,7 +65,10 @@ pub(super) fn mentions(expr: &Expr) -> Vec<&str> {
             }
             ExprKind::Tuple(items) | ExprKind::List(items) => pending.extend(items),
             ExprKind::Comprehension(item, clauses) | ExprKind::Generator(item, clauses) => {
-                pending.extend(clauses.iter().flat_map(|c| c.conditions.iter().chain([&c.iterable])).chain([&**item]));
+                let own = Vec::from_iter(clauses.iter().flat_map(|clause| bound(&clause.target)));
+                let inner = clauses.iter().flat_map(|c| [&c.iterable].into_iter().chain(&c.conditions)).skip(1);
+                names.extend(inner.chain([&**item]).flat_map(mentions).filter(|name| !own.contains(name)));
+                pending.push(&clauses[0].iterable);
             }
             _ => {}
         }
@@ -93,6 +113,16 @@ pub(super) fn stored(body: &[Stmt]) -> BTreeSet<&str> {
         StmtKind::Augment { target, .. } => names.extend(root(target)),
         _ => {}
     });
+    // So are the arrays that those are rows or slices of.
+    statements(body, &mut |stmt| match &stmt.kind {
+        StmtKind::For { target, iterable, .. } if bound(target).iter().any(|name| names.contains(name)) => {
+            names.extend(super::alias::views(iterable));
+        }
+        StmtKind::Assign { targets, value } if targets.iter().flat_map(bound).any(|name| names.contains(name)) => {
+            names.extend(root(value));
+        }
+        _ => {}
+    });
     names
 }
 
@@ -100,8 +130,7 @@ pub(super) fn stored(body: &[Stmt]) -> BTreeSet<&str> {
 pub(super) fn root(expr: &Expr) -> Option<&str> {
     match &expr.kind {
         ExprKind::Name(name) => Some(name),
-        ExprKind::Subscript(array, _) => root(array),
-        ExprKind::Attribute(array, attribute) if attribute.text == "T" => root(array),
+        ExprKind::Subscript(array, _) | ExprKind::Attribute(array, _) => root(array),
         _ => None,
     }
 }

@@ -11,7 +11,8 @@ use super::number::Number;
 use super::term::Term;
 use super::tree::{Block, Exit, Header, Loop, StmtKind as Typed};
 use super::{Checked, Checker, Failure, LoopPaths, scan};
-use crate::syntax::ast::{Expr, Stmt, StmtKind};
+use crate::diagnostic::Diagnostic;
+use crate::syntax::ast::{Expr, Name, Stmt, StmtKind};
 
 impl<'a> Checker<'a> {
     pub(super) fn statements(&mut self, body: &'a [Stmt]) {
@@ -19,6 +20,7 @@ impl<'a> Checker<'a> {
             if self.body.end.is_some() {
                 break;
             }
+            self.body.waiting = 0;
             let result = self.at(stmt.span, |this| this.statement(stmt));
             if self.recover(result).is_none() {
                 for name in scan::assigned(std::slice::from_ref(stmt), true) {
@@ -26,7 +28,11 @@ impl<'a> Checker<'a> {
                 }
                 // What a failed statement would have done is unknown, so a missing `return` is not reported.
                 scan::statements(std::slice::from_ref(stmt), &mut |inner| {
-                    self.body.end = self.body.end.or(matches!(inner.kind, StmtKind::Return(_)).then_some(End::Leaves));
+                    self.body.end =
+                        self.body
+                            .end
+                            .or(matches!(inner.kind, StmtKind::Return(_) | StmtKind::Raise { .. })
+                                .then_some(End::Leaves));
                 });
             }
         }
@@ -52,6 +58,7 @@ impl<'a> Checker<'a> {
                 }
                 self.require(&ok, kind, message.as_deref().unwrap_or("an assertion failed"), &[])
             }
+            StmtKind::Raise { exception, message } => self.raise(exception, message.as_ref()),
             StmtKind::Return(value) => self.return_statement(value.as_ref()),
             StmtKind::Break | StmtKind::Continue => {
                 let is_break = matches!(stmt.kind, StmtKind::Break);
@@ -68,12 +75,46 @@ impl<'a> Checker<'a> {
             }
             StmtKind::Pass => Ok(()),
             StmtKind::Expr(value) => {
-                self.value(value)?;
-                self.refuse(
-                    "this value is not used",
-                    "assign it to a name or return it: no expression changes anything",
-                )
+                let writes = self.body.written.len();
+                self.body.unused_value = value.span;
+                if self.value(value)? == Term::None || self.body.written.len() > writes {
+                    return Ok(());
+                }
+                self.refuse("this value is not used", "assign it to a name or return it: this changes no array")
             }
+        }
+    }
+
+    fn raise(&mut self, exception: &Name, message: Option<&'a Expr>) -> Checked<()> {
+        let text = match message.map(|message| self.value(message)).transpose()? {
+            None => format!("{} was raised", exception.text),
+            Some(Term::Text(text)) => text.to_string(),
+            Some(other) => return self.refuse(format!("the message is {other}"), "write a constant string"),
+        };
+        let (kind, shown) = match exception.text.as_str() {
+            "AssertionError" => (FaultKind::Assertion, text.clone()),
+            "IndexError" => (FaultKind::Index, text.clone()),
+            "ValueError" => (FaultKind::Value, text.clone()),
+            "OverflowError" => (FaultKind::Overflow, text.clone()),
+            "MemoryError" => (FaultKind::Memory, text.clone()),
+            other => (FaultKind::Value, if message.is_some() { format!("{other}: {text}") } else { text.clone() }),
+        };
+        // The runtime would put a number in the place of `{0}`, and a word joiner does not show.
+        let shown = shown.replace("{0}", "{\u{2060}0}").replace("{1}", "{\u{2060}1}");
+        self.require(&Const::Bool(false).into(), kind, &shown, &[])?;
+        self.halt(if self.in_prelude() {
+            self.error(text)
+        } else {
+            self.error(format!("this always raises: {shown}"))
+        });
+        Ok(())
+    }
+
+    /// Ends a path that has failed. `error` is for whatever needs a value of the body, if it has no other path.
+    pub(super) fn halt(&mut self, error: Diagnostic) {
+        self.body.end = Some(End::Halts);
+        if self.body.depth == 0 && self.body.returns.is_empty() {
+            self.body.raises = Some(error);
         }
     }
 
@@ -89,8 +130,8 @@ impl<'a> Checker<'a> {
     pub(super) fn return_statement(&mut self, value: Option<&'a Expr>) -> Checked<()> {
         let term = match (value, self.body.kernel.is_some()) {
             (_, true) => self.kernel_results(value)?,
-            (Some(value), false) => self.value(value)?,
-            (None, false) => return self.refuse("a helper must return a value", "write it after `return`"),
+            (Some(value), false) => self.object(value)?,
+            (None, false) => Term::None,
         };
         let path = self.leave(Exit::Return, Names::unit(RESULT, Binding::new(term)));
         self.body.returns.push(path);
@@ -140,7 +181,16 @@ impl<'a> Checker<'a> {
     }
 
     fn for_statement(&mut self, target: &'a Expr, iterable: &'a Expr, body: &'a [Stmt]) -> Checked<()> {
-        let sequence = self.sequence(iterable)?;
+        if let Some(items) = self.unlike_items(iterable, body)? {
+            return items.iter().try_for_each(|item| {
+                if self.body.end.is_none() {
+                    self.assign(target, item, Some(iterable))?;
+                    self.statements(body);
+                }
+                Ok(())
+            });
+        }
+        let (sequence, writes) = (self.sequence(iterable)?, self.body.written.len());
         let (length, index) = (self.convert(&sequence.limit, Number::INT)?.local, self.index());
         self.share_with_loop(iterable, body);
         self.body.iterated.push(sequence.origins());
@@ -156,6 +206,10 @@ impl<'a> Checker<'a> {
         let checked = self.repeat(changing, sequence.is_short(), header, |this| this.statements(body));
         self.body.iterated.pop();
         checked?;
+        if self.body.written[writes..].iter().any(|written| sequence.has_bounds_on(written)) {
+            let help = "go through `range(len(x))`, and index the array";
+            return self.refuse("this loop writes to the array that it goes through, under another name", help);
+        }
         self.refuse_writes_under(iterable, target, body)?;
         if !sequence.is_fixed {
             self.warn_of_running_sums(body);

@@ -29,7 +29,7 @@ impl<'a> Checker<'a> {
                 let selectors = self.selectors(array, subscript)?;
                 let selected = self.gather(array, selectors)?;
                 // A slice of a list is a new list, which shows only where one of the two can be written.
-                if selected.is_list() && array.rank == 1 && array.origins.iter().any(|origin| origin.is_made()) {
+                if selected.is_list() && array.rank == 1 && array.origins.iter().any(|origin| origin.is_writable()) {
                     return self.copy_of(&selected);
                 }
                 self.operand(&selected).and_then(|selected| self.as_item(array, selected))

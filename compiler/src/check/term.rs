@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::rc::Rc;
 
 use kernelrt::DType;
 use num_traits::ToPrimitive;
@@ -13,7 +14,7 @@ use super::mixed::{Case, Mixed};
 use super::number::Number;
 use super::range::Range;
 use super::tree::Local;
-use crate::source::Span;
+use crate::source::{FileId, Span};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Term {
@@ -22,7 +23,18 @@ pub(super) enum Term {
     Big(Box<Big>),
     Mixed(Box<Mixed>),
     Tuple(Vec<Term>),
+    /// A named tuple, with its fields.
+    Record(Rc<[String]>, Vec<Term>),
     None,
+    Text(Rc<str>),
+    /// A helper or a lambda, by where it is defined, with the values of the variables that it captured.
+    Function(Span, Vec<Term>),
+    /// A kernel's overloads, by where the first is defined and its name.
+    Kernel(Span, Rc<str>),
+    /// An imported file.
+    File(FileId),
+    /// One of Python's, like `numpy.linalg`.
+    Module(Rc<str>),
     DType(DType),
     /// `finfo(T)` or `iinfo(T)`
     Limits(DType),
@@ -59,7 +71,7 @@ pub(super) enum Origin {
     /// The helper's parameter with this local.
     Parameter(Local),
     Constant,
-    /// The `.real` or `.imag` of a complex array.
+    /// A view in Python that is a copy here, like the `.real` of a complex array.
     Part,
     /// A list that holds a row which can also be reached in another way.
     Row,
@@ -158,6 +170,24 @@ impl Term {
         }
     }
 
+    /// The terms that it is made of, if it only holds others.
+    pub fn parts(&self) -> Option<&[Term]> {
+        match self {
+            Term::Tuple(parts) | Term::Record(_, parts) | Term::Function(_, parts) => Some(parts),
+            _ => None,
+        }
+    }
+
+    /// The same with other [`Term::parts`].
+    pub fn with_parts(&self, parts: Vec<Term>) -> Term {
+        match self {
+            Term::Tuple(_) => Term::Tuple(parts),
+            Term::Record(fields, _) => Term::Record(fields.clone(), parts),
+            Term::Function(place, _) => Term::Function(*place, parts),
+            other => other.clone(),
+        }
+    }
+
     /// The operands in it, in order.
     pub fn operands(&self) -> Vec<&Operand> {
         match self {
@@ -167,8 +197,7 @@ impl Term {
                 let flags = mixed.cases.iter().filter_map(|case| case.holds.as_ref());
                 mixed.slots.iter().flat_map(Term::operands).chain(flags).collect()
             }
-            Term::Tuple(items) => items.iter().flat_map(Term::operands).collect(),
-            _ => vec![],
+            _ => self.parts().unwrap_or_default().iter().flat_map(Term::operands).collect(),
         }
     }
 
@@ -200,9 +229,14 @@ impl Term {
                 let case = |case: &Case| Case { holds: case.holds.as_ref().map(&mut *change), ..*case };
                 Term::Mixed(Box::new(Mixed { slots, cases: mixed.cases.iter().map(case).collect() }))
             }
-            Term::Tuple(items) => Term::Tuple(items.iter().map(|item| item.map(change)).collect()),
-            other => other.clone(),
+            _ => self.with_parts(self.parts().unwrap_or_default().iter().map(|part| part.map(change)).collect()),
         }
+    }
+
+    /// The same, where the arrays that were made for it are constants.
+    pub fn read_only(&self) -> Term {
+        let freeze = |&origin: &Origin| if origin.is_made() { Origin::Constant } else { origin };
+        self.map(&mut |operand| Operand { origins: operand.origins.iter().map(freeze).collect(), ..operand.clone() })
     }
 
     /// Its structure and types alone.
@@ -222,8 +256,7 @@ impl Term {
                 let low = Operand { range: big.low.range.coarse(), ..big.low.clone() };
                 Term::Big(Box::new(Big { low, is_whole: big.is_whole.coarse(), bits: big.bits }))
             }
-            Term::Tuple(items) => Term::Tuple(items.iter().map(Term::coarse).collect()),
-            other => other.clone(),
+            _ => self.with_parts(self.parts().unwrap_or_default().iter().map(Term::coarse).collect()),
         }
     }
 
@@ -252,7 +285,7 @@ impl Term {
 
     /// How many items it has, at any depth.
     pub fn size(&self) -> usize {
-        if let Term::Tuple(items) = self { 1 + items.iter().map(Term::size).sum::<usize>() } else { 1 }
+        1 + self.parts().unwrap_or_default().iter().map(Term::size).sum::<usize>()
     }
 }
 
@@ -271,7 +304,13 @@ impl fmt::Display for Term {
                 f.write_str(&mixed.cases.iter().map(one).collect::<Vec<_>>().join(" or "))
             }
             Term::Tuple(items) => write!(f, "a tuple of {}", items.len()),
+            Term::Record(_, items) => write!(f, "a named tuple of {}", items.len()),
             Term::None => f.write_str("`None`"),
+            Term::Text(text) => write!(f, "the string {text:?}"),
+            Term::Function(..) => f.write_str("a function"),
+            Term::Kernel(_, name) => write!(f, "the kernel `{name}`"),
+            Term::File(_) => f.write_str("an imported file"),
+            Term::Module(path) => write!(f, "the module `{path}`"),
             Term::DType(dtype) => write!(f, "the dtype `{dtype}`"),
             Term::Limits(dtype) => write!(f, "the limits of {dtype}"),
             Term::Builtin(name) | Term::Python(name) => write!(f, "the function `{name}`"),

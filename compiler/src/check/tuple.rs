@@ -20,7 +20,7 @@ impl<'a> Checker<'a> {
         self.known_items(iterable).map(Term::Tuple)
     }
 
-    fn known_items(&mut self, iterable: &'a Expr) -> Checked<Vec<Term>> {
+    pub(super) fn known_items(&mut self, iterable: &'a Expr) -> Checked<Vec<Term>> {
         self.at(iterable.span, |this| match &iterable.kind {
             ExprKind::List(items) if this.program.supplied_table(iterable.span).is_none() => this.values(items),
             ExprKind::Generator(item, clauses) | ExprKind::Comprehension(item, clauses) => {
@@ -32,12 +32,14 @@ impl<'a> Checker<'a> {
             ExprKind::Call { callee, arguments, keywords }
                 if keywords.is_empty()
                     && matches!(callee.kind, ExprKind::Name(_))
-                    && let Ok(Term::Builtin(function @ ("range" | "zip" | "enumerate"))) = this.value(callee) =>
+                    && let Ok(Term::Builtin(function @ ("range" | "zip" | "enumerate" | "reversed"))) =
+                        this.value(callee) =>
             {
                 this.known_sequence(function, arguments)
             }
             _ => match this.value(iterable)? {
                 Term::Tuple(items) => Ok(items),
+                Term::Text(text) => Ok(text.chars().map(|it| Term::Text(it.to_string().into())).collect()),
                 other => this.refuse(
                     format!("the length of a tuple is a constant, so {other} cannot be made into one"),
                     "write out its items, as in `(x[0], x[1])`",
@@ -55,7 +57,9 @@ impl<'a> Checker<'a> {
                 Some(&[start, stop]) => (start, stop, 1),
                 Some(&[start, stop, step]) if step != 0 => (start, stop, step),
                 _ => {
-                    return Err(self.error("the `range` of a tuple must be constant, with a step that is not 0").into());
+                    return Err(self
+                        .error("the `range` of a tuple must be constant, with a step that is not 0")
+                        .into());
                 }
             };
             let items = Vec::from_iter(steps(start, stop, step).take(TERMS + 1).map(Term::int));
@@ -64,6 +68,9 @@ impl<'a> Checker<'a> {
         let most = if function == "zip" { usize::MAX } else { 1 };
         self.require_arguments(function, arguments.len(), 1..=most)?;
         let mut parts = arguments.iter().map(|part| self.known_items(part)).collect::<Checked<Vec<_>>>()?;
+        if function == "reversed" {
+            return Ok(parts.remove(0).into_iter().rev().collect());
+        }
         let length = parts.iter().map(Vec::len).min().unwrap_or(0);
         if function == "enumerate" {
             parts.insert(0, (0..length as i64).map(Term::int).collect());
@@ -83,7 +90,9 @@ impl<'a> Checker<'a> {
                     Term::Const(holds) if holds.is_true() => {}
                     Term::Const(_) => continue 'items,
                     _ => {
-                        return Err(self.error("the length of a tuple cannot depend on a condition at run time").into());
+                        return Err(self
+                            .error("the length of a tuple cannot depend on a condition at run time")
+                            .into());
                     }
                 }
             }

@@ -16,9 +16,17 @@ use crate::syntax::ast::{self, Datashape, Ellipsis};
 
 /// Checks every kernel's header and groups overloads, in source order. A kernel with an error is left out.
 pub fn resolve<'a>(program: &'a Program, diagnostics: &mut Vec<Diagnostic>) -> Vec<Export<'a>> {
+    resolve_these(program, program.kernels(), diagnostics)
+}
+
+pub(crate) fn resolve_these<'a>(
+    program: &Program,
+    kernels: impl IntoIterator<Item = &'a ast::Kernel>,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Vec<Export<'a>> {
     let mut exports: Vec<Export> = vec![];
     let mut by_name = FxHashMap::default();
-    for kernel in program.kernels() {
+    for kernel in kernels {
         if diagnostics.len() >= MOST_ERRORS {
             break;
         }
@@ -65,7 +73,10 @@ fn header<'a>(program: &Program, kernel: &'a ast::Kernel, errors: &mut Vec<Diagn
     let before = errors.len();
     if kernel.results.is_empty() && !kernel.parameters.iter().any(|parameter| parameter.inout) {
         let error = Diagnostic::error(kernel.name.span, "this kernel has no results and no `inout` parameter");
-        errors.push(error.help("declare what it returns, such as `-> ... * float32`"));
+        errors
+            .push(error.help(
+                "put `inout` before the type of what it writes to, or declare a result, like `-> ... * float32`",
+            ));
     }
     let ellipsis_name = ellipsis_name(kernel, errors);
     let choices = dtypes::resolve(kernel, errors)?;

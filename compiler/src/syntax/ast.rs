@@ -20,8 +20,17 @@ pub struct Name {
 
 #[derive(Debug)]
 pub struct Import {
+    /// With its dots, like `numpy.linalg` or `..lib.filters`.
     pub module: Name,
-    pub names: Vec<Name>,
+    pub names: Vec<Imported>,
+}
+
+#[derive(Debug)]
+pub struct Imported {
+    /// None for the module itself.
+    pub name: Option<Name>,
+    /// What the importing file calls it.
+    pub alias: Name,
 }
 
 #[derive(Debug)]
@@ -30,12 +39,31 @@ pub struct Constant {
     pub value: Expr,
 }
 
+/// A `def`, a `lambda`, or the constructor of a named tuple.
 #[derive(Debug)]
 pub struct Helper {
     pub name: Name,
-    pub parameters: Vec<Name>,
+    pub parameters: Vec<HelperParameter>,
     /// Without its docstring.
     pub body: Vec<Stmt>,
+}
+
+#[derive(Debug)]
+pub struct HelperParameter {
+    pub name: Name,
+    pub passing: Passing,
+    pub default: Option<Expr>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Passing {
+    /// It stands before a `/`.
+    Position,
+    Either,
+    /// `*name`, a tuple of the positional arguments that are left.
+    Rest,
+    /// It stands after a `*`.
+    Keyword,
 }
 
 #[derive(Debug)]
@@ -116,11 +144,15 @@ pub enum StmtKind {
         condition: Expr,
         message: Option<String>,
     },
+    Raise {
+        exception: Name,
+        message: Option<Expr>,
+    },
     Return(Option<Expr>),
     Break,
     Continue,
     Pass,
-    /// An expression alone, which the checker refuses.
+    /// An expression alone, which has a use only if it writes to an array or can fail.
     Expr(Expr),
 }
 
@@ -137,13 +169,14 @@ pub enum ExprKind {
     Int(BigInt),
     Float(f64),
     Imaginary(f64),
+    String(String),
     None,
     Ellipsis,
     Unary(UnaryOp, Box<Expr>),
     Binary(BinaryOp, Box<Expr>, Box<Expr>),
     Logical(LogicalOp, Box<Expr>, Box<Expr>),
     /// `a < b <= c`
-    Compare(Box<Expr>, Vec<(CompareOp, Expr)>),
+    Compare(Box<Expr>, Vec<(Relation, Expr)>),
     Conditional {
         condition: Box<Expr>,
         then: Box<Expr>,
@@ -166,6 +199,12 @@ pub enum ExprKind {
     List(Vec<Expr>),
     Comprehension(Box<Expr>, Vec<Clause>),
     Generator(Box<Expr>, Vec<Clause>),
+    /// `*items`, among arguments or in a tuple.
+    Starred(Box<Expr>),
+    /// A `lambda`. A `def` inside a function is an assignment of one.
+    Function(Box<Helper>),
+    /// The named tuple of these variables, which its constructor returns.
+    Record(Vec<Name>),
 }
 
 /// `for target in iterable if condition ...`
@@ -215,6 +254,24 @@ pub enum CompareOp {
     NotEqual,
     Greater,
     GreaterEqual,
+}
+
+/// A link in a chain of comparisons.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Relation {
+    Compare(CompareOp),
+    Is { negated: bool },
+    In { negated: bool },
+}
+
+impl Relation {
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Relation::Compare(op) => op.symbol(),
+            Relation::Is { negated } => ["is", "is not"][usize::from(negated)],
+            Relation::In { negated } => ["in", "not in"][usize::from(negated)],
+        }
+    }
 }
 
 impl BinaryOp {

@@ -16,16 +16,39 @@ pub trait Dump {
 impl Dump for Module {
     fn dump(&self, f: &mut Formatter) -> fmt::Result {
         for Import { module, names } in &self.imports {
-            writeln!(f, "import {}{}", module.text, each(names.iter().map(|name| &name.text)))?;
+            writeln!(f, "import {}{}", module.text, each(names.iter().map(tree)))?;
         }
         for Constant { name, value } in &self.constants {
             writeln!(f, "constant {} {}", name.text, tree(value))?;
         }
         for Helper { name, parameters, body } in &self.helpers {
-            writeln!(f, "helper {}{}", name.text, each(parameters.iter().map(|name| &name.text)))?;
+            writeln!(f, "helper {}{}", name.text, each(parameters.iter().map(tree)))?;
             block(f, body, 1)?;
         }
         self.kernels.iter().try_for_each(|kernel| kernel.dump(f))
+    }
+}
+
+impl Dump for Imported {
+    fn dump(&self, f: &mut Formatter) -> fmt::Result {
+        match &self.name {
+            Some(name) if name.text == self.alias.text => f.write_str(&name.text),
+            Some(name) => write!(f, "({} as {})", name.text, self.alias.text),
+            None => write!(f, "as {}", self.alias.text),
+        }
+    }
+}
+
+impl Dump for HelperParameter {
+    fn dump(&self, f: &mut Formatter) -> fmt::Result {
+        let mark = match self.passing {
+            Passing::Position => "positional:",
+            Passing::Either => "",
+            Passing::Rest => "*",
+            Passing::Keyword => "keyword:",
+        };
+        write!(f, "{mark}{}", self.name.text)?;
+        self.default.iter().try_for_each(|default| write!(f, "={}", tree(default)))
     }
 }
 
@@ -97,6 +120,9 @@ fn statement(f: &mut Formatter, one: &Stmt, depth: usize) -> fmt::Result {
         StmtKind::Assert { condition, message } => {
             writeln!(f, "assert {}{}", tree(condition), each(message.iter().map(|text| format!("{text:?}"))))
         }
+        StmtKind::Raise { exception, message } => {
+            writeln!(f, "raise {}{}", exception.text, each(message.iter().map(tree)))
+        }
         StmtKind::Return(value) => writeln!(f, "return{}", each(value.iter().map(tree))),
         StmtKind::Break => writeln!(f, "break"),
         StmtKind::Continue => writeln!(f, "continue"),
@@ -113,6 +139,13 @@ impl Dump for Expr {
             ExprKind::Int(value) => write!(f, "{value}"),
             ExprKind::Float(value) => write!(f, "{value:?}"),
             ExprKind::Imaginary(value) => write!(f, "{value:?}j"),
+            ExprKind::String(text) => write!(f, "{text:?}"),
+            ExprKind::Starred(items) => write!(f, "(star {})", tree(&**items)),
+            ExprKind::Record(fields) => write!(f, "(record{})", each(fields.iter().map(|field| &field.text))),
+            ExprKind::Function(helper) => {
+                let body = fmt::from_fn(|f| block(f, &helper.body, 0)).to_string();
+                write!(f, "(function{}: {})", each(helper.parameters.iter().map(tree)), body.trim().replace('\n', "; "))
+            }
             ExprKind::None => f.write_str("None"),
             ExprKind::Ellipsis => f.write_str("..."),
             ExprKind::Unary(op, value) => {

@@ -1,30 +1,43 @@
 //! The grammar of expressions, from the loosest binding to the tightest.
 
 use nom::Parser;
+use nom::branch::alt;
 use nom::combinator::opt;
-use nom::multi::{many0, many1};
+use nom::multi::{many0, many1, separated_list1};
 use nom::sequence::{preceded, terminated};
 
-use super::ast::{BinaryOp, Clause, CompareOp, Expr, ExprKind, LogicalOp, Name, UnaryOp};
-use super::literal;
+use super::ast::{BinaryOp, Clause, CompareOp, Expr, ExprKind, LogicalOp, Name, Relation, UnaryOp};
 use super::parser::{
-    Parsed, Rule, Tokens, beside, comma_before, expect, list_until, miss, name, nested, require, token, word,
+    Parsed, Rule, Tokens, beside, comma_before, expect, list_until, miss, name, nested, require, strings, token, word,
 };
 use super::token::Kind;
+use super::{function, literal};
 use crate::diagnostic::Diagnostic;
 
-/// expressions = expression ("," expression)* [","]
+/// expressions = starred ("," starred)* [","]
 pub fn expressions(start: Tokens) -> Parsed<Expr> {
-    let (input, first) = expression(start)?;
+    let (input, first) = starred(start)?;
     if !input.peek().is(",") {
         return Ok((input, first));
     }
-    let (input, others) = terminated(many0(preceded(word(","), expression)), opt(word(","))).parse(input)?;
+    let (input, others) = terminated(many0(preceded(word(","), starred)), opt(word(","))).parse(input)?;
     node(start, input, ExprKind::Tuple([first].into_iter().chain(others).collect()))
 }
 
-/// expression = (disjunction "if" disjunction "else")* disjunction
+/// starred = "*" bit_or | expression
+fn starred(start: Tokens) -> Parsed<Expr> {
+    if !start.peek().is("*") {
+        return expression(start);
+    }
+    let (input, items) = operand(bit_or).parse(start.advance())?;
+    node(start, input, ExprKind::Starred(Box::new(items)))
+}
+
+/// expression = lambda | (disjunction "if" disjunction "else")* disjunction
 pub fn expression(mut start: Tokens) -> Parsed<Expr> {
+    if start.peek().is("lambda") {
+        return nested(function::lambda).parse(start);
+    }
     let mut branches = vec![];
     let (mut input, mut value) = disjunction(start)?;
     while input.peek().is("if") {
@@ -58,13 +71,22 @@ fn negation(start: Tokens) -> Parsed<Expr> {
     node(start, input, ExprKind::Unary(UnaryOp::Not, Box::new(value)))
 }
 
-/// comparison = bit_or (("<" | "<=" | "==" | "!=" | ">" | ">=") bit_or)*
-fn comparison(start: Tokens) -> Parsed<Expr> {
+/// relation = "<" | "<=" | "==" | "!=" | ">" | ">=" | "is" ["not"] | ["not"] "in"
+fn relation(input: Tokens) -> Parsed<Relation> {
     use CompareOp::*;
     let all = [Less, LessEqual, Equal, NotEqual, Greater, GreaterEqual];
-    let operator = token(|token| all.into_iter().find(|op| token.is(op.symbol())));
+    alt((
+        token(|token| all.into_iter().find(|op| token.is(op.symbol()))).map(Relation::Compare),
+        preceded(word("is"), opt(word("not"))).map(|not| Relation::Is { negated: not.is_some() }),
+        terminated(opt(word("not")), word("in")).map(|not| Relation::In { negated: not.is_some() }),
+    ))
+    .parse(input)
+}
+
+/// comparison = bit_or (relation bit_or)*
+fn comparison(start: Tokens) -> Parsed<Expr> {
     let (input, first) = bit_or(start)?;
-    let (input, links) = many0((operator, operand(bit_or))).parse(input)?;
+    let (input, links) = many0((relation, operand(bit_or))).parse(input)?;
     if links.is_empty() { Ok((input, first)) } else { node(start, input, ExprKind::Compare(Box::new(first), links)) }
 }
 
@@ -165,12 +187,12 @@ fn arguments(input: Tokens) -> Parsed<(Vec<Expr>, Keywords)> {
     Ok((input, (positional, keywords)))
 }
 
-/// argument = NAME "=" expression | expression clause*
+/// argument = NAME "=" expression | starred clause*
 fn argument(start: Tokens) -> Parsed<(Option<Name>, Expr)> {
     if start.peek().kind == Kind::Name && start.second().is("=") {
         return (terminated(name, word("=")).map(Some), operand(expression)).parse(start);
     }
-    let (input, value) = expression(start)?;
+    let (input, value) = starred(start)?;
     let (input, Some(clauses)) = opt(many1(clause)).parse(input)? else { return Ok((input, (None, value))) };
     let (input, generator) = node(start, input, ExprKind::Generator(Box::new(value), clauses))?;
     if !(input.peek().is(")") && start.taken().last().is_some_and(|token| token.is("("))) {
@@ -210,7 +232,7 @@ fn index(from: Tokens) -> Parsed<Expr> {
     node(from, input, ExprKind::Slice { start, stop, step: step.flatten() })
 }
 
-/// atom = NAME | NUMBER | "True" | "False" | "None" | "..." | "(" group | "[" list
+/// atom = NAME | NUMBER | strings | "True" | "False" | "None" | "..." | "(" group | "[" list
 fn atom(start: Tokens) -> Parsed<Expr> {
     let token = start.peek();
     let kind = match (token.kind, token.text) {
@@ -219,6 +241,10 @@ fn atom(start: Tokens) -> Parsed<Expr> {
             Ok(number) => number,
             Err(error) => return start.refuse(*error),
         },
+        (Kind::String, _) => {
+            let (input, text) = terminated(strings, Tokens::count_term).parse(start)?;
+            return node(start, input, ExprKind::String(text));
+        }
         (_, "True") => ExprKind::Bool(true),
         (_, "False") => ExprKind::Bool(false),
         (_, "None") => ExprKind::None,
@@ -262,14 +288,14 @@ fn contents<'a>(start: Tokens<'a>, closer: &'static str) -> Parsed<'a, Contents>
     if start.peek().is(closer) {
         return Ok((start.advance().count_term()?.0, Contents::Several(vec![])));
     }
-    let (input, first) = operand(expression).parse(start)?;
+    let (input, first) = operand(starred).parse(start)?;
     if input.peek().is("for") {
         let (input, clauses) = terminated(many1(clause), expect(closer)).parse(input)?;
         return Ok((input, Contents::Clauses(first, clauses)));
     }
     let (input, Some(_)) = comma_before(closer, input)? else { return Ok((input.advance(), Contents::One(first))) };
     // A list may be a table of any length.
-    let item = |input| if closer == "]" { beside(start, expression).parse(input) } else { expression(input) };
+    let item = |input| if closer == "]" { beside(start, starred).parse(input) } else { starred(input) };
     let (input, others) = list_until(closer, "an expression", item).parse(input)?;
     Ok((input, Contents::Several([first].into_iter().chain(others).collect())))
 }
@@ -281,11 +307,14 @@ fn clause(input: Tokens) -> Parsed<Clause> {
     Ok((input, Clause { target, iterable, conditions }))
 }
 
-/// loop_target = "for" expressions "in"
+/// loop_target = "for" bit_or ("," bit_or)* [","] "in"
 pub fn loop_target(input: Tokens) -> Parsed<Expr> {
-    let (input, value) = preceded(word("for"), require("a name", expressions)).parse(input)?;
-    let (input, _) = expect("in").parse(input)?;
-    target(input, value)
+    let (start, _) = word("for").parse(input)?;
+    let (input, (mut items, comma)) =
+        (require("a name", separated_list1(word(","), bit_or)), opt(word(","))).parse(start)?;
+    let is_one = items.len() == 1 && comma.is_none();
+    let value = if is_one { items.remove(0) } else { node(start, input, ExprKind::Tuple(items))?.1 };
+    target(expect("in").parse(input)?.0, value)
 }
 
 /// Checks that `value` can be assigned to, and spells a list of targets as a tuple.
@@ -296,6 +325,9 @@ pub fn target(input: Tokens, value: Expr) -> Parsed<Expr> {
         ExprKind::Tuple(items) | ExprKind::List(items) if !items.is_empty() => {
             let items = items.into_iter().map(|item| Ok(target(input, item)?.1)).collect::<Result<_, _>>()?;
             Ok((input, Expr { kind: ExprKind::Tuple(items), span: value.span }))
+        }
+        ExprKind::Starred(_) => {
+            input.refuse(error("a target cannot have a `*`").help("name each item, or take a slice"))
         }
         ExprKind::Attribute(..) => input.refuse(
             error("an attribute cannot be assigned to").help("make a new value, such as `complex(re, z.imag)`"),

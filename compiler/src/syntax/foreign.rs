@@ -13,29 +13,20 @@ pub fn explain(input: Tokens) -> Option<Diagnostic> {
     let doubled = |sign| previous == sign && before(1).is_some_and(|token| token.is(sign));
     let (message, help) = match (found.kind, found.text, input.second().text) {
         (Kind::Indent, ..) => ("this line is indented, but no block starts here", "line it up with the line above"),
-        (Kind::String, ..) => (
-            "kernels have no string values",
-            "a string can only be a docstring or the message of an `assert`; name a dtype without quotes",
-        ),
         _ if doubled("+") || doubled("-") => ("kernels have no `++` or `--`", "write `n += 1` or `n -= 1`"),
-        (_, "lambda", _) => ("kernels have no `lambda`", "write a helper with `def`, at the top level"),
-        (_, "try" | "except" | "finally", _) => {
-            ("kernels have no exceptions", "test with `if`, or end the call with `assert condition, \"message\"`")
-        }
-        (_, "raise", _) => ("kernels have no `raise`", "end the call with `assert condition, \"message\"`"),
+        (_, "lambda", _) => ("a `lambda` needs parentheses here", "write `(lambda x: ...)`"),
+        (_, "try" | "except" | "finally", _) => ("kernels cannot catch exceptions", "test with `if` first"),
         (_, "with", _) => ("kernels have no `with`", "write its body on its own; float errors never raise"),
-        (_, "class", _) => ("kernels have no classes", "write helpers with `def`, and group values in tuples"),
+        (_, "class", _) => (
+            "kernels have no classes but named tuples",
+            "write `class Point(NamedTuple):` at the top level, and helpers with `def`",
+        ),
         (_, "global" | "nonlocal", _) => {
             ("kernels have no global variables", "constants need no declaration; keep state in an `inout` parameter")
         }
         (_, "del", _) => ("kernels have no `del`", "remove it: storage is freed when the call ends"),
         (_, "yield", _) => ("kernels have no `yield`", "return an array, such as `[f(i) for i in range(N)]`"),
         (_, "async" | "await", _) => ("kernels have no `async`", "remove it: a call uses threads by itself"),
-        (_, "is", _) => ("kernels have no `is`", "compare with `==` or `!=`"),
-        (_, "in", _) | (_, "not", "in") if previous != "for" && !starts_line => {
-            ("kernels have no `in` test", "write `any(values == x)`, or `low <= x < high` for a range")
-        }
-        (_, "as", _) => ("an import cannot be renamed", "use the name that it has in its own file"),
         (_, ":=", _) => ("kernels have no `:=`", "assign with `=`, on a line of its own"),
         (_, "{", _) => (
             "kernels have no dictionaries or sets",
@@ -48,7 +39,7 @@ pub fn explain(input: Tokens) -> Option<Diagnostic> {
         (_, "?", _) => ("`?` is not an operator", "write `a if condition else b`"),
         (_, "//", _) | (_, "/", "*") if starts_line => ("this is not a comment", "comments start with `#`"),
         (_, "*" | "**", _) if starts_line || ["(", "[", ","].contains(&previous) => {
-            ("kernels have no `*` or `**` unpacking", "write out each value")
+            ("unpacking has no meaning here", "write out each value")
         }
         (_, "if", _) if previous == "else" => ("`else if` is not Python", "write `elif`"),
         (_, "elif" | "else", _) if starts_line => ("this branch belongs to no `if`", "line it up with its `if`"),
@@ -62,7 +53,6 @@ pub fn statement(input: Tokens) -> Option<Diagnostic> {
     let (first, second) = (input.peek(), input.second());
     let operand_follows = matches!(second.kind, Kind::Name | Kind::Number | Kind::String);
     let (message, help) = match first.text {
-        "def" => ("a helper cannot be defined inside a function", "move it to the top level, and pass it what it uses"),
         "kernel" if second.kind == Kind::Name => {
             ("a kernel cannot be defined inside a function", "move it to the top level")
         }

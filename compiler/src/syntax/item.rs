@@ -5,14 +5,14 @@ use nom::branch::alt;
 use nom::combinator::opt;
 use nom::multi::separated_list1;
 use nom::sequence::{preceded, terminated};
-use rustc_hash::FxHashSet;
 
-use super::ast::{Constant, Helper, Import, Kernel, Module, Name, Parameter, Stmt, TypeVariable};
+use super::ast::{Constant, Helper, Import, Kernel, Module, Name, Parameter, TypeVariable};
 use super::datashape::{datashape, results};
 use super::expression::{expressions, operand};
-use super::literal::clean_docstring;
+use super::function::{annotation, body, class, helper, named_tuple, report_repeats};
+use super::import::import;
 use super::parser::{Parsed, Tokens, each_line, expect, kind, list_until, miss, name, require, word};
-use super::statement::{check_block, line_end, lone_string, refuse_annotation, suite};
+use super::statement::{check_block, line_end, lone_string};
 use super::token::Kind;
 use crate::diagnostic::Diagnostic;
 
@@ -21,8 +21,11 @@ pub fn module(input: Tokens) -> Module {
     let mut module = Module::default();
     for item in each_line(input, "`kernel`, `def`, `from` or a constant", item, check_block).1 {
         match item {
-            Item::Import(import) => module.imports.push(import),
-            Item::Constant(constant) => module.constants.push(constant),
+            Item::Import(imports) => module.imports.extend(imports),
+            Item::Constant(constant) => match named_tuple(input, &constant) {
+                Some(constructor) => module.helpers.push(constructor),
+                None => module.constants.push(constant),
+            },
             Item::Helper(helper) => module.helpers.push(helper),
             Item::Kernel(kernel) => module.kernels.push(kernel),
             Item::Docstring => {}
@@ -32,18 +35,18 @@ pub fn module(input: Tokens) -> Module {
 }
 
 enum Item {
-    Import(Import),
+    Import(Vec<Import>),
     Constant(Constant),
     Helper(Helper),
     Kernel(Kernel),
     Docstring,
 }
 
-/// item = import | helper | kernel | constant | lone_string line_end
+/// item = import | helper | class | kernel | constant | lone_string line_end
 fn item(input: Tokens) -> Parsed<Item> {
     alt((
         import.map(Item::Import),
-        helper.map(Item::Helper),
+        alt((helper, class)).map(Item::Helper),
         kernel.map(Item::Kernel),
         constant.map(Item::Constant),
         (lone_string, line_end).map(|_| Item::Docstring),
@@ -51,39 +54,9 @@ fn item(input: Tokens) -> Parsed<Item> {
     .parse(input)
 }
 
-/// import = "from" NAME "import" (names | "(" names [","] ")") line_end
-fn import(start: Tokens) -> Parsed<Import> {
-    const EXAMPLE: &str = "write `from common import f, G` for helpers and constants of `common.k` beside this file";
-    let (first, second) = (start.peek(), start.second());
-    if !first.is("from") && !first.is("import") {
-        return miss();
-    }
-    if ["numpy", "math", "cmath", "scipy", "numba"].contains(&second.text) {
-        let error = Diagnostic::error(first.span.to(second.span), "Python's modules cannot be imported");
-        return start
-            .refuse(error.help("remove this line: `exp`, `sum`, `pi` and the rest are built in, with no prefix"));
-    }
-    if first.is("import") {
-        return start.refuse(Diagnostic::error(first.span, "a whole file cannot be imported").help(EXAMPLE));
-    }
-    let (input, module) = opt(name).parse(start.advance())?;
-    let Some(module) = module.filter(|_| !input.peek().is(".")) else {
-        return input.refuse(Diagnostic::error(input.peek().span, "expected the bare name of a file").help(EXAMPLE));
-    };
-    let (input, _) = expect("import").parse(input)?;
-    if input.peek().is("*") || input.peek().is("(") && input.second().is(")") {
-        return input.refuse(Diagnostic::error(input.peek().span, "an import lists each name").help(EXAMPLE));
-    }
-    let bracketed = preceded(word("("), list_until(")", "a name", name));
-    let names = alt((bracketed, separated_list1(word(","), require("a name", name))));
-    let (input, names) = terminated(names, line_end).parse(input)?;
-    Ok((input, Import { module, names }))
-}
-
-/// constant = NAME "=" expressions line_end
+/// constant = NAME [annotation] "=" expressions line_end
 fn constant(start: Tokens) -> Parsed<Constant> {
-    let (input, name) = name(start)?;
-    refuse_annotation(input)?;
+    let (input, name) = terminated(name, opt(annotation)).parse(start)?;
     if !input.peek().is("=") {
         let error = Diagnostic::error(name.span, "expected `kernel`, `def`, `from` or a constant");
         return input.refuse(match input.peek().kind {
@@ -95,42 +68,13 @@ fn constant(start: Tokens) -> Parsed<Constant> {
     Ok((input, Constant { name, value }))
 }
 
-/// helper = "def" NAME "(" [NAME ("," NAME)* [","]] ")" body
-fn helper(input: Tokens) -> Parsed<Helper> {
-    let (input, name) = preceded(word("def"), require("the helper's name", name)).parse(input)?;
-    refuse_helper_types(input, "[")?;
-    let (input, parameters) = preceded(expect("("), list_until(")", "a parameter", helper_parameter)).parse(input)?;
-    refuse_helper_types(input, "->")?;
-    report_repeats(input, &parameters);
-    let (input, (_, body)) = body(input)?;
-    Ok((input, Helper { name, parameters, body }))
-}
-
-fn helper_parameter(input: Tokens) -> Parsed<Name> {
-    terminated(name, (|input| refuse_helper_types(input, ":"), refuse_default)).parse(input)
-}
-
-fn refuse_helper_types<'a>(input: Tokens<'a>, mark: &str) -> Parsed<'a, ()> {
-    if input.peek().is(mark) {
-        let error = Diagnostic::error(input.peek().span, "a helper has no types: it is checked at each call");
-        return input.refuse(error.help("remove them, or write `kernel` instead of `def` to export this function"));
-    }
-    Ok((input, ()))
-}
-
 fn refuse_default(input: Tokens) -> Parsed<()> {
     if input.peek().is("=") {
-        let error = Diagnostic::error(input.peek().span, "parameters have no default values");
-        return input.refuse(error.help("pass the value in each call, or make it a constant"));
+        let error = Diagnostic::error(input.peek().span, "the parameters of a `kernel` have no default values");
+        return input
+            .refuse(error.help("pass the value in each call; a helper or a Python function may have defaults"));
     }
     Ok((input, ()))
-}
-
-fn report_repeats<'n>(input: Tokens, parameters: impl IntoIterator<Item = &'n Name>) {
-    let mut seen = FxHashSet::default();
-    for name in parameters.into_iter().filter(|name| !seen.insert(&name.text)) {
-        input.report(Diagnostic::error(name.span, format!("two parameters are named `{}`", name.text)));
-    }
 }
 
 /// kernel = [decorator] "kernel" NAME [type_variables] "(" [parameter ("," parameter)* [","]] ")" ["->" results] body
@@ -195,15 +139,4 @@ fn parameter(input: Tokens) -> Parsed<Parameter> {
     }
     let (input, (inout, shape)) = terminated((opt(word("inout")), datashape), refuse_default).parse(input.advance())?;
     Ok((input, Parameter { name, inout: inout.is_some(), shape }))
-}
-
-/// body = suite, whose first statement may be a docstring
-fn body(start: Tokens) -> Parsed<(String, Vec<Stmt>)> {
-    let (input, mut statements) = suite(start)?;
-    let (first, _) = (word(":"), opt((kind(Kind::Newline), kind(Kind::Indent)))).parse(start)?;
-    if first.peek().kind != Kind::String || statements.first().is_none_or(|s| s.span.start != first.peek().span.start) {
-        return Ok((input, (String::new(), statements)));
-    }
-    statements.remove(0);
-    Ok((input, (clean_docstring(&lone_string(first)?.1), statements)))
 }

@@ -8,6 +8,8 @@ mod datashape;
 mod dump;
 mod expression;
 mod foreign;
+mod function;
+mod import;
 mod item;
 mod lexer;
 mod literal;

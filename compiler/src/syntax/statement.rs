@@ -6,11 +6,11 @@ use nom::combinator::{opt, peek};
 use nom::multi::{many0, separated_list1};
 use nom::sequence::{preceded, terminated};
 
-use super::ast::{BinaryOp, Expr, ExprKind, Stmt, StmtKind};
+use super::ast::{BinaryOp, Expr, ExprKind, Name, Stmt, StmtKind};
 use super::expression::{expression, expressions, loop_target, operand, target};
-use super::foreign;
 use super::parser::{Parsed, Tokens, each_line, expect, kind, require, strings, token, word};
 use super::token::Kind;
+use super::{foreign, function};
 use crate::diagnostic::Diagnostic;
 use crate::limits::BRANCHES;
 
@@ -42,9 +42,21 @@ pub fn check_block(input: Tokens) -> Tokens {
     block(input).0
 }
 
-/// statement = if_statement | for_statement | while_statement | simple_line
+/// statement = if_statement | for_statement | while_statement | inner_helper | simple_line
 fn statement(input: Tokens) -> Parsed<Vec<Stmt>> {
-    alt((alt((if_statement, for_statement, while_statement)).map(|one| vec![one]), simple_line)).parse(input)
+    let compound = alt((if_statement, for_statement, while_statement, inner_helper));
+    alt((compound.map(|one| vec![one]), simple_line)).parse(input)
+}
+
+/// inner_helper = helper
+fn inner_helper(input: Tokens) -> Parsed<Stmt> {
+    let (input, helper) = function::helper(input)?;
+    let Name { text, span } = helper.name.clone();
+    let value = Expr { kind: ExprKind::Function(Box::new(helper)), span };
+    Ok((
+        input,
+        Stmt { kind: StmtKind::Assign { targets: vec![Expr { kind: ExprKind::Name(text), span }], value }, span },
+    ))
 }
 
 /// if_statement = "if" condition suite ("elif" condition suite)* ["else" suite]
@@ -116,7 +128,7 @@ pub fn lone_string(start: Tokens) -> Parsed<String> {
     terminated(strings, peek(token(|token| (token.is(";") || token.kind == Kind::Newline).then_some(())))).parse(start)
 }
 
-/// simple = "return" [expressions] | "break" | "continue" | "pass" | lone_string | assertion | assignment
+/// simple = "return" [expressions] | "break" | "continue" | "pass" | lone_string | assertion | raise | assignment
 fn simple(start: Tokens) -> Parsed<Stmt> {
     if let Some(error) = foreign::statement(start) {
         return start.refuse(error);
@@ -128,6 +140,7 @@ fn simple(start: Tokens) -> Parsed<Stmt> {
         word("pass").map(|_| StmtKind::Pass),
         lone_string.map(|_| StmtKind::Pass),
         assertion,
+        raise,
         assignment,
     ))
     .parse(start.without_terms())?;
@@ -145,6 +158,25 @@ fn assertion(start: Tokens) -> Parsed<StmtKind> {
     (condition, message).map(|(condition, message)| StmtKind::Assert { condition, message }).parse(input)
 }
 
+/// raise = "raise" NAME ("." NAME)* ["(" [expression] ")"]
+fn raise(start: Tokens) -> Parsed<StmtKind> {
+    let (input, raised) = preceded(word("raise"), require("an exception", expression)).parse(start)?;
+    let (class, message) = match raised.kind {
+        ExprKind::Call { callee, mut arguments, keywords } if arguments.len() <= 1 && keywords.is_empty() => {
+            (*callee, arguments.pop())
+        }
+        _ => (raised, None),
+    };
+    match class.kind {
+        ExprKind::Name(text) | ExprKind::Attribute(_, Name { text, .. }) => {
+            Ok((input, StmtKind::Raise { exception: Name { text, span: class.span }, message }))
+        }
+        _ => input.refuse(
+            Diagnostic::error(class.span, "this cannot be raised").help("write `raise ValueError(\"message\")`"),
+        ),
+    }
+}
+
 /// Recognises `assert (condition, "message")`, which in Python is a tuple and never fails.
 fn bracketed_message(input: Tokens) -> Option<Diagnostic> {
     let mut line = input.rest().iter().take_while(|token| token.kind != Kind::Newline && !token.is(";"));
@@ -155,10 +187,15 @@ fn bracketed_message(input: Tokens) -> Option<Diagnostic> {
         .then(|| error().help("write `assert condition, \"message\"`"))
 }
 
-/// assignment = expressions (("=" expressions)* | augmenting expressions)
+/// assignment = expressions ([annotation] ("=" expressions)* | augmenting expressions)
 fn assignment(input: Tokens) -> Parsed<StmtKind> {
     let (mut input, mut value) = expressions(input)?;
-    refuse_annotation(input)?;
+    if let (rest, Some(())) = opt(function::annotation).parse(input)? {
+        (input, value) = target(rest, value)?;
+        if !input.peek().is("=") {
+            return Ok((input, StmtKind::Pass));
+        }
+    }
     if let (rest, Some(op)) = opt(augmenting).parse(input)? {
         let (_, target) = target(input, value)?;
         if let ExprKind::Tuple(_) = target.kind {
@@ -173,15 +210,6 @@ fn assignment(input: Tokens) -> Parsed<StmtKind> {
         (input, value) = operand(expressions).parse(input.advance().without_terms())?;
     }
     Ok((input, if targets.is_empty() { StmtKind::Expr(value) } else { StmtKind::Assign { targets, value } }))
-}
-
-/// Refuses `: type` after the name of a variable or a constant.
-pub fn refuse_annotation(input: Tokens) -> Parsed<()> {
-    if input.peek().is(":") && input.second().kind != Kind::Newline {
-        let error = Diagnostic::error(input.peek().span, "only a kernel's parameters are annotated with types");
-        return input.refuse(error.help("to choose a type, cast the value: `total = float32(0)`"));
-    }
-    Ok((input, ()))
 }
 
 /// augmenting = "+=" | "-=" | "*=" | "/=" | "//=" | "%=" | "**=" | "@=" | "&=" | "|=" | "^=" | "<<=" | ">>="

@@ -35,6 +35,9 @@ fn expressions_bind_as_in_python() {
         ("not a < b <= c and d or e", "(or (and (not (compare a < b <= c)) d) e)"),
         ("a if b else c if d else e", "(if b a (if d c e))"),
         ("x[::-1, None, ..., 1:].T", "(.T (index x (slice None None (- 1)) None ... (slice 1 None None)))"),
+        ("a is not b in c not in 'd' 'e'", r#"(compare a is not b in c not in "de")"#),
+        ("f(*a, (*b, 1))", "(call f (star a) (tuple (star b) 1))"),
+        ("lambda a, /, b=1, *c, d: a if b else c", "(function positional:a b=1 *c keyword:d: return (if b a c))"),
         ("x[(i, j)]", "(index x i j)"),
         ("sum(v for i, v in e if i if v)", "(call sum (generator v (for (tuple i v) in e if i if v)))"),
         ("sum(x, axis=0,)", "(call sum x axis=0)"),
@@ -49,9 +52,13 @@ fn expressions_bind_as_in_python() {
 }
 
 const PROGRAM: &str = r#""""A module's docstring."""
-from common import (f, G,)
+from ..lib.common import (f, G as H,)
+import numpy as np, scipy.special
 kernel = 3
-def h(a): b = a; return b;
+def h(a: int) -> int: b: list[int] = a; return b;
+class P(NamedTuple):
+    x: float = 1
+Q = namedtuple("Q", "x, y")
 @contract
 kernel k[T: float | int8](x: inout var... * var * ?T, y: D... * 3 * T) -> ((N - 1) * T, min(N, 2) * T):
     """First\tline.
@@ -67,16 +74,23 @@ kernel k[T: float | int8](x: inout var... * var * ?T, y: D... * 3 * T) -> ((N - 
             a = b = 1, 2
     while a: break
     assert a, r"\n" "\x41\101\u00e9\q"
+    raise np.linalg.LinAlgError("singular")
     return
 "#;
 
 #[test]
 fn a_program_reads_the_same_however_it_is_saved() {
-    let tree = r#"import common f G
+    let tree = r#"import ..lib.common f (G as H)
+import numpy as np
+import scipy as scipy
 constant kernel 3
 helper h a
   assign b = a
   return b
+helper P x=1
+  return (record x)
+helper Q x y
+  return (record x y)
 kernel k @contract
   doc "First\tline.\n\n    Indented # text.\nLast."
   variable T: float int8
@@ -95,6 +109,7 @@ kernel k @contract
     while a
       break
     assert a "\\nAAé\\q"
+    raise LinAlgError "singular"
     return
 "#;
     for text in [PROGRAM, PROGRAM.trim_end(), &PROGRAM.replace('\n', " \r\n")] {
@@ -106,30 +121,24 @@ kernel k @contract
 #[test]
 fn what_the_language_lacks_is_told_what_to_write() {
     for (body, expected) in [
-        ("g = lambda v: v", "helper with `def`"),
-        ("try:\n  y = 1\n except E:\n  y = 2\n finally:\n  y = 3", "no exceptions"),
+        ("g = 1 + lambda v: v", "needs parentheses"),
+        ("try:\n  y = 1\n except E:\n  y = 2\n finally:\n  y = 3", "catch exceptions"),
         ("with a as b:\n  y = 1", "no `with`"),
-        ("raise E('no')", "assert condition"),
+        ("raise E('no', 2)", "raise ValueError("),
         ("global y", "`inout`"),
         ("del x", "no `del`"),
         ("yield x", "return an array"),
         ("print('x', x)", "cannot print"),
         ("match x:\n  case 1: pass", "`elif`"),
-        ("return x is None", "`==`"),
-        ("return x in y", "any(values == x)"),
-        ("if x not in y: pass", "any(values == x)"),
         ("if (y := x): pass", "line of its own"),
         ("assert x, f'{x}'", "f-strings"),
         ("assert (x, 'no')", "no parentheses"),
         ("y = {1: 2}", "index a list"),
-        ("y = g(*x)", "unpacking"),
-        ("a, *b = x", "unpacking"),
-        ("y: float32 = 0", "float32(0)"),
+        ("y = g(**x)", "unpacking"),
+        ("a, *b = x", "take a slice"),
         ("float y = 0", "not declared"),
         ("retrun x", "did you mean `return`"),
         ("for i in x:\n  pass\n else:\n  pass", "set a flag"),
-        ("def g(y):\n  return y", "top level"),
-        ("y = zeros(3, 'float32')", "without quotes"),
         ("y = x && x", "write `and`"),
         ("y = !x", "write `not`"),
         ("y = x ? 1 : 2", "a if condition else b"),
@@ -157,19 +166,19 @@ fn what_the_language_lacks_is_told_what_to_write() {
         refused(&format!("def f(x):\n {body}\n"), expected);
     }
     for (text, expected) in [
-        ("import numpy as np", "built in"),
-        ("from math import pi", "built in"),
-        ("import common", "from common import"),
+        ("import .common", "give it one with `as`"),
         ("from common import *", "lists each name"),
-        ("from a.b import c", "bare name"),
-        ("from a import b as c", "renamed"),
+        ("from . import c", "the name of a file"),
         ("class A:\n def f(self): pass", "no classes"),
         ("@njit(fastmath=True)\ndef f(x): pass", "unknown decorator"),
         ("@contract\ndef f(x): pass", "above a kernel"),
-        ("def f(x=1): pass", "default values"),
-        ("def f(*args): pass", "unpacking"),
-        ("def f(x: int): pass", "helper has no types"),
-        ("def f(x) -> int: pass", "helper has no types"),
+        ("def f(x=1, y): pass", "follows one that has one"),
+        ("kernel f(x: int8 = 1): pass", "default values"),
+        ("def f(**options): pass", "unpacking"),
+        ("def f(*a, *b): pass", "only one `*`"),
+        ("def f(x: ... * int8): pass", "only a kernel's header has types"),
+        ("def f(x) -> N * int8: pass", "only a kernel's header has types"),
+        ("class P(NamedTuple):\n def f(self): pass", "a field"),
         ("def f(x, x): pass", "two parameters"),
         ("kernal f(x: int8): pass", "did you mean `kernel`"),
         ("kernel f(x): pass", "needs a type"),

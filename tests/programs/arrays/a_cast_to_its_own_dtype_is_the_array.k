@@ -1,9 +1,3 @@
-kernel local(x: N * int32) -> N * int32:
-    y = copy(x)
-    z = int32(y)
-    z[0] = 9
-    return y  # error: written through another name
-
 kernel input(x: N * int32) -> N * int32:
     y = int32(x)
     y[0] = 9

@@ -1,6 +1,6 @@
 kernel repeated(x: int32) -> 2 * int32:
     m = [[x, x], [x, x]]
-    return m[0] * 2  # error: cannot be repeated
+    return m[0] * 2  # error: `4` and `2` differ
 
 kernel replaced(x: float32) -> float32:
     m = [[x, x], [x, x]]

@@ -1,4 +1,4 @@
-kernel real(x: N * float64) -> N * float64:
+kernel real(x: N * complex128) -> N * float64:
     y = copy(x)
     z = y.real
     y[0] = 3

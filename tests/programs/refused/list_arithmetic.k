@@ -1,6 +1,3 @@
-kernel f(x: ... * N * int64) -> ... * N * int64:
-    return x + [0] * N  # error
-
 kernel g(x: ... * 2 * int64) -> ... * 2 * int64:
     return x * ([1] + [2])  # error
 

@@ -1,5 +1,7 @@
+import math
+
 kernel f(x: ... * float32) -> ... * float32:
-    return np.exp(x)  # error: exp
+    return np.exp(x)  # error: import numpy as np
 
 kernel g(x: ... * float32) -> ... * float32:
-    return x * math.pi  # error: pi
+    return math.nothing(x)  # error: `math.nothing`

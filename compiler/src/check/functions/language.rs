@@ -26,6 +26,7 @@ pub(super) const PYTHON: &[Builtin] = &[
         "A tuple of a list literal, a constant `range`, or a generator over those or over tuples."),
     row("range(start, stop=None, step=1)", How::Sequence, "Integers for a `for` to go through."),
     row("enumerate(iterable, start=0)", How::Sequence, "Each item with its position, for a `for`."),
+    row("reversed(sequence)", How::Sequence, "The items from the last to the first, for a `for`."),
     row("zip(first, *others)", How::Sequence, "The items of several in step, for a `for`. It ends with the shortest."),
 ];
 

@@ -1,5 +1,7 @@
 kernel repeated(x: N * float64) -> N * float64:
-    return [x[0]] * N  # error: cannot be repeated
+    p = [x[0]]
+    p *= N  # error: cannot grow
+    return p
 
 kernel extended(x: N * float64) -> int64:
     p = [x[0]]

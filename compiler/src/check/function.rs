@@ -1,0 +1,136 @@
+//! Functions as values, and how a call's arguments meet a helper's parameters.
+
+use super::flow::{Binding, Names};
+use super::helper::{Callee, arguments};
+use super::term::Term;
+use super::{Checked, Checker, scan};
+use crate::diagnostic::Diagnostic;
+use crate::syntax::ast::{Expr, Helper, Name, Passing};
+
+/// What a [`Term::Function`] stands for.
+#[derive(Clone)]
+pub(super) struct Definition<'a> {
+    pub helper: &'a Helper,
+    /// The variables of the body around it that it reads. The term has their values.
+    pub captures: Vec<&'a str>,
+}
+
+impl<'a> Checker<'a> {
+    /// A helper of a file's top level.
+    pub(super) fn helper_term(&mut self, helper: &'a Helper) -> Term {
+        self.functions.entry(helper.name.span).or_insert(Definition { helper, captures: vec![] });
+        Term::Function(helper.name.span, vec![])
+    }
+
+    /// A lambda or an inner `def`, with the values that its variables have now.
+    pub(super) fn closure(&mut self, helper: &'a Helper) -> Checked<Term> {
+        let captures = Vec::from_iter(scan::free(helper).into_iter().filter(|it| self.body.names.contains_key(it)));
+        let values = captures.iter().map(|name| self.name(name)).collect::<Checked<_>>()?;
+        self.body.captured.extend(&captures);
+        self.functions.insert(helper.name.span, Definition { helper, captures });
+        Ok(Term::Function(helper.name.span, values))
+    }
+
+    /// In Python a function would see the new value of a variable, so those that hold the old one can no longer be used.
+    pub(super) fn outdate_closures(&mut self, rebound: &str) {
+        fn reads(checker: &Checker<'_>, term: &Term, name: &str) -> bool {
+            matches!(term, Term::Function(place, _) if checker.functions[place].captures.contains(&name))
+                || term.parts().is_some_and(|parts| parts.iter().any(|part| reads(checker, part, name)))
+        }
+        if self.body.captured.contains(rebound) {
+            let holders = self.body.names.iter().filter(|(_, it)| it.term().is_some_and(|it| reads(self, it, rebound)));
+            Vec::from_iter(holders.map(|(name, _)| *name)).into_iter().for_each(|name| self.outdate(name));
+        }
+    }
+
+    /// Calls a [`Term::Function`] or a [`Term::Kernel`].
+    pub(super) fn call_function(
+        &mut self,
+        function: &Term,
+        args: &'a [Expr],
+        keywords: &'a [(Name, Expr)],
+    ) -> Checked<Term> {
+        let mut args = self.objects(args.iter().chain(keywords.iter().map(|(_, value)| value)))?;
+        let named = args.split_off(args.len() - keywords.len());
+        self.call_with(function, &args, &Vec::from_iter(keywords.iter().map(|(name, _)| name).zip(named)))
+    }
+
+    /// The same with arguments that are checked already.
+    pub(super) fn call_with(&mut self, function: &Term, args: &[Term], keywords: &[(&Name, Term)]) -> Checked<Term> {
+        let (place, captured) = match function {
+            Term::Function(place, captured) => (place, captured),
+            Term::Kernel(place, name) => return self.call_kernel(place.file, name, args, keywords),
+            other => return Err(self.error(format!("this is {other}, which cannot be called")).into()),
+        };
+        let Definition { helper, captures } = self.functions[place].clone();
+        let parameters =
+            Vec::from_iter(helper.parameters.iter().map(|it| (&it.name, it.passing, it.default.is_some())));
+        let mut terms = Vec::new();
+        for (parameter, given) in
+            helper.parameters.iter().zip(self.assign_arguments(&helper.name, &parameters, args, keywords)?)
+        {
+            terms.push(match (given, &parameter.default) {
+                (Some(term), _) => term,
+                (None, default) => {
+                    let names = captures.iter().copied().zip(captured.iter().cloned().map(Binding::new)).collect();
+                    self.default(default.as_ref().expect("no argument is missing"), names)?
+                }
+            });
+        }
+        terms.extend(captured.iter().cloned());
+        self.inline(Callee::Helper(helper), terms)
+    }
+
+    /// Python makes a default once for all calls, so it must not be written.
+    fn default(&mut self, value: &'a Expr, names: Names<'a>) -> Checked<Term> {
+        let callers = std::mem::replace(&mut self.body.names, names);
+        let term = self.object(value);
+        self.body.names = callers;
+        Ok(term?.read_only())
+    }
+
+    /// The argument for each parameter, as Python matches them. A parameter is its name, how it is passed, and whether
+    /// it may be left out.
+    pub(super) fn assign_arguments(
+        &self,
+        function: &Name,
+        parameters: &[(&Name, Passing, bool)],
+        args: &[Term],
+        keywords: &[(&Name, Term)],
+    ) -> Checked<Vec<Option<Term>>> {
+        let (name, mut rest) = (&function.text, args.iter().cloned());
+        let fail = |error: Diagnostic| match function.span.file.is_prelude() {
+            true => Err(error.into()),
+            false => Err(error.label(function.span, "defined here").into()),
+        };
+        let mut given = Vec::from_iter(parameters.iter().map(|(_, passing, _)| match passing {
+            Passing::Position | Passing::Either => rest.next(),
+            Passing::Rest => Some(Term::Tuple(rest.by_ref().collect())),
+            Passing::Keyword => None,
+        }));
+        if rest.len() > 0 {
+            let most = if parameters.iter().any(|&(.., is_optional)| is_optional) { "at most " } else { "" };
+            let wanted = arguments(args.len() - rest.len());
+            return fail(self.error(format!("`{name}` takes {most}{wanted}, but is given {}", args.len())));
+        }
+        let has_keyword =
+            |(_, passing, _): &(&Name, Passing, bool)| matches!(passing, Passing::Either | Passing::Keyword);
+        for (Name { text, span }, term) in keywords {
+            let Some(n) = parameters.iter().position(|it| has_keyword(it) && it.0.text == *text) else {
+                let known = parameters.iter().filter(|it| has_keyword(it)).map(|it| it.0.text.as_str());
+                return fail(
+                    Diagnostic::error(*span, format!("`{name}` takes no keyword `{text}`")).suggest(text, known),
+                );
+            };
+            if given[n].replace(term.clone()).is_some() {
+                return fail(Diagnostic::error(*span, format!("`{text}` is given twice")));
+            }
+        }
+        match parameters.iter().zip(&given).find(|((.., is_optional), term)| term.is_none() && !is_optional) {
+            Some(((missing, ..), _)) => {
+                fail(self.error(format!("`{name}` is given no argument for `{}`", missing.text)))
+            }
+            None => Ok(given),
+        }
+    }
+}
