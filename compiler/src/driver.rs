@@ -148,7 +148,7 @@ fn describe(sources: &Sources, instance: &Instance<'_>, function: &Function) -> 
     });
     spec::Loop {
         dtypes: instance.dtypes.clone(),
-        cost,
+        cost: if function.prints() { 0 } else { cost },
         faults: function.faults.iter().map(|fault| locate(sources, fault)).collect(),
         shaders: vec![],
         precise: None,

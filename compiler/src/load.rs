@@ -47,6 +47,7 @@ impl Loaded {
         let mut builder = JITBuilder::with_isa(isa, default_libcall_names());
         // The C library's maths may not be linked into this process.
         builder.symbols([("fma", fma as *const u8), ("fmaf", fmaf as *const u8)]);
+        builder.symbol(kernelrt::printing::SYMBOL, crate::printer::print as *const u8);
         let mut memory = Memory(None);
         let module = &mut **memory.0.insert(Box::new(JITModule::new(builder)));
         let symbol = |slot: &Slot| format!("loop{}", slot.offset);

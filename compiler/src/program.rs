@@ -14,6 +14,8 @@ use crate::{prelude, syntax};
 
 #[derive(Debug, Default)]
 pub struct Program {
+    /// Its kernels are compiled without their prints.
+    pub is_silent: bool,
     root: FileId,
     modules: FxHashMap<FileId, ast::Module>,
     /// What is visible in each file.

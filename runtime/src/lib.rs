@@ -53,6 +53,8 @@ mod number;
 mod options;
 mod pool;
 #[doc(hidden)]
+pub mod printing;
+#[doc(hidden)]
 pub mod spec;
 mod sys;
 #[doc(hidden)]

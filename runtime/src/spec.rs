@@ -111,6 +111,7 @@ pub struct Loop {
     /// One for each argument.
     pub dtypes: Vec<DType>,
     /// Roughly the scalar operations for each outer position, and for each element of the largest core if it has one.
+    /// It is 0 for a loop that prints, whose positions run in order on the caller's thread.
     pub cost: u32,
     /// Status `n` means `faults[n - 1]`.
     pub faults: Vec<Fault>,

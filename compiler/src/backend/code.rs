@@ -78,7 +78,7 @@ impl Symbol {
         match callee {
             Callee::Malloc => Some(Symbol::Import("malloc")),
             Callee::Free => Some(Symbol::Import("free")),
-            Callee::Print => Some(Symbol::Import("kernelc_print")),
+            Callee::Print => Some(Symbol::Import(kernelrt::printing::SYMBOL)),
             Callee::Pointer | Callee::Poll => None,
             Callee::Shader(_) => unreachable!("only a shader calls this"),
         }

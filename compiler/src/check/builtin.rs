@@ -29,7 +29,6 @@ pub(super) fn lookup(name: &str, in_prelude: bool) -> Option<Term> {
 /// What to write instead of a name from Python or NumPy that the language lacks.
 pub(super) fn hint(name: &str) -> Option<&'static str> {
     Some(match name {
-        "print" => "a kernel cannot print; return the value, or use `assert`",
         "true" | "false" => "write `True` or `False`",
         "array" | "asarray" | "list" => {
             "a list is an array already; cast it to choose its dtype, as in `float32([1, 2])`"

@@ -203,6 +203,7 @@ impl<'a> Checker<'a> {
             }
             Callee::Constant(constant) => {
                 let value = self.object(&constant.value);
+                let value = self.refuse_prints(&self.body.block, "a constant").and(value);
                 let term = self.recover(value)?.read_only();
                 Some((self.finish(constant.name.text.clone(), vec![], &term, vec![]), term))
             }

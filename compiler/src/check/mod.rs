@@ -32,6 +32,7 @@ mod nested;
 mod number;
 mod object;
 mod operator;
+mod output;
 mod print;
 mod python;
 mod range;
@@ -91,6 +92,7 @@ struct Checker<'a> {
     /// The kernel has no signature, so a caller may take its numbers for whole arrays.
     is_bare: bool,
     floats: Floats,
+    has_print: bool,
     /// The expression or statement being checked.
     span: Span,
     body: Body<'a>,
@@ -166,6 +168,7 @@ impl<'a> Checker<'a> {
             arrivals: 0,
             signature_has_float64: true,
             floats: Floats::Double,
+            has_print: false,
             span,
             body: Body::default(),
         }
@@ -269,6 +272,7 @@ impl<'a> Checker<'a> {
         let (body, result) = self.nested(|this| item(this, &params).and_then(|term| this.operand(&term)));
         (self.body.names, self.body.lambda_start) = outer;
         let result = result?;
+        self.refuse_prints(&body, "an element of an array")?;
         let mut captures = BTreeSet::from([result.local]);
         tree::walk(&body, &mut |stmt| captures.extend(stmt.operands()));
         let lambda = Lambda {

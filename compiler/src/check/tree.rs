@@ -79,7 +79,6 @@ pub(crate) enum StmtKind {
         details: Vec<Local>,
     },
     /// Hands the host a piece of a `print`: a text, and up to two int64. It is never in the lambda of an array.
-    #[expect(dead_code)]
     Print {
         text: String,
         details: Vec<Local>,

@@ -128,6 +128,13 @@ impl Machine<'_> {
                 self.scatter(&it.body.params, &[0, self.int(it.count) as u64]);
                 self.region(&it.body)?;
             }
+            Stmt::Call { result, callee: Callee::Print, args } => {
+                let [text, length, first, second] = [0, 1, 2, 3].map(|n| self.int(args[n]) as u64);
+                // SAFETY: the builder passes a table of text, and its length.
+                self.set(*result, 0, unsafe {
+                    crate::printer::print(text as *const u8, length as usize, first, second)
+                });
+            }
             Stmt::Call { .. } | Stmt::Exit(_) => unreachable!("only a back end's own IR calls or exits"),
         }
         Ok(())

@@ -60,6 +60,10 @@ impl Function {
         }
     }
 
+    pub(crate) fn prints(&self) -> bool {
+        self.body.contains(&|stmt| matches!(stmt, Stmt::Call { callee: Callee::Print, .. }))
+    }
+
     /// How often each value is an operand or is yielded.
     pub(crate) fn use_counts(&self) -> Vec<u32> {
         self.use_counts_in(&self.body)

@@ -57,9 +57,7 @@ pub fn statement(input: Tokens) -> Option<Diagnostic> {
             ("a kernel cannot be defined inside a function", "move it to the top level")
         }
         "import" | "from" => ("an import cannot stand inside a function", "move it to the top level"),
-        "print" if operand_follows || second.is("(") => {
-            ("kernels cannot print", "return the value as one more result, or check it with `assert`")
-        }
+        "print" if operand_follows => ("`print` is a function", "write `print(x)`"),
         "match" if operand_follows => ("kernels have no `match`", "write `if` and `elif`"),
         _ if first.kind == Kind::Name && second.kind == Kind::Name => {
             let error = Diagnostic::error(second.span, format!("expected `=`, found {}", second.describe()));

@@ -77,7 +77,9 @@ pub fn string(token: &Token) -> Checked<String> {
             unescape(&body).map_err(|message| error(message).help("for a backslash, write `\\\\`").into())
         }
         _ if prefix.contains(['b', 'B']) => Err(error("kernels have no bytes literals").help("drop the `b`").into()),
-        _ => Err(error("kernels have no f-strings").help("write a plain string; it cannot show values").into()),
+        _ => Err(error("kernels have no f-strings")
+            .help("write a plain string, and give `print` each value apart")
+            .into()),
     }
 }
 

@@ -128,7 +128,7 @@ fn what_the_language_lacks_is_told_what_to_write() {
         ("global y", "`inout`"),
         ("del x", "no `del`"),
         ("yield x", "return an array"),
-        ("print('x', x)", "cannot print"),
+        ("print 'x', x", "`print(x)`"),
         ("match x:\n  case 1: pass", "`elif`"),
         ("if (y := x): pass", "line of its own"),
         ("assert x, f'{x}'", "f-strings"),

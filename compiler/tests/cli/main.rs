@@ -16,6 +16,7 @@ mod link;
 mod manual;
 mod maths;
 mod platforms;
+mod printing;
 mod run;
 mod shaders;
 mod shell;

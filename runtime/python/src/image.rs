@@ -29,8 +29,8 @@ impl Image {
     }
 
     pub fn raise(&self, error: &Error) -> Raised {
-        // A signal's handler has raised already.
-        if error.kind() == ErrorKind::Interrupted {
+        // A signal's handler has raised already, or a `print` has.
+        if error.kind() == ErrorKind::Interrupted || crate::printer::has_raised() {
             return Raised;
         }
         let message = || {

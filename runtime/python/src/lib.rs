@@ -12,6 +12,7 @@ mod interrupt;
 mod link;
 mod method;
 mod numpy;
+mod printer;
 mod python;
 mod shortcut;
 mod strided;

@@ -64,7 +64,8 @@ impl<'a> Call<'_, 'a> {
             Some(interpreter) => Code::Interpreted(interpreter),
             None => Code::Native(self.kernel.code(self.loop_index, self.options.resolved_backend()?)?),
         };
-        Ok((code, self.options.resolved_threads()?))
+        let threads = self.options.resolved_threads()?;
+        Ok((code, if self.kernel.loops()[self.loop_index].cost == 0 { 1 } else { threads }))
     }
 
     /// The length of a loop's `steps`.

@@ -54,6 +54,7 @@ pub(crate) fn shaders(
         matches!(stmt, &Stmt::Let(value) if matches!(function.def(value).0, Op::Table(table) if is_buffered(table)))
     });
     let obstacle = |language| match language {
+        _ if function.prints() => Some("the kernel prints".into()),
         Language::Wgsl | Language::Metal if has_doubles => Some("it has no float64".to_string()),
         Language::Wgsl | Language::Metal if float64 => Some("it has no float64, which the body computes in".into()),
         _ if function.body.nesting() > most_nesting(language) => {

@@ -32,6 +32,12 @@ impl Source {
         Ok(source)
     }
 
+    /// For code that may run where nothing can print.
+    pub fn silenced(mut self) -> Source {
+        self.program.is_silent = true;
+        self
+    }
+
     fn parse(path: &Path) -> Result<Source> {
         let (mut sources, mut paths) = (Sources::default(), Vec::new());
         let mut read = |path: &Path| read_bounded(path).inspect(|_| paths.push(path.to_owned()));

@@ -24,6 +24,8 @@ pub(super) const PYTHON: &[Builtin] = &[
     row("len(a)", How::Checker(|c, x| c.length(&x[0])), "The size of an array's first axis, or of a tuple."),
     row("tuple(iterable)", How::Syntax(|c, x| c.tuple_of(x)),
         "A tuple of a list literal, a constant `range`, or a generator over those or over tuples."),
+    row("print(*values, sep=None, end=None, flush=False)", How::Checker(|c, x| c.print(x)),
+        "Shows numbers, arrays, strings and tuples [under `run` and in Python](debugging.md#print)."),
     row("range(start, stop=None, step=1)", How::Sequence, "Integers for a `for` to go through."),
     row("enumerate(iterable, start=0)", How::Sequence, "Each item with its position, for a `for`."),
     row("reversed(sequence)", How::Sequence, "The items from the last to the first, for a `for`."),

@@ -98,6 +98,9 @@ impl Layout {
     fn address(&self, file: &File, symbol: &object::Symbol, base: usize) -> Result<usize> {
         let Some(index) = symbol.section_index() else {
             let name = name(file, symbol)?;
+            if name == kernelrt::printing::SYMBOL {
+                return Ok((crate::printer::print as *const u8).addr());
+            }
             // SAFETY: the name is a C string.
             let address = unsafe { libc::dlsym(libc::RTLD_DEFAULT, CString::new(name)?.as_ptr()) };
             return if address.is_null() {

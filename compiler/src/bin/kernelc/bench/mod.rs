@@ -61,7 +61,7 @@ Examples:
 impl Bench {
     pub fn run(self) -> Result<()> {
         let codes = match self.backend {
-            Some(backend) => vec![Code::load(&self.library, &self.kernel, backend)?],
+            Some(backend) => vec![Code::load(&self.library, &self.kernel, backend, false)?],
             None => Code::load_each(&self.library, &self.kernel)?,
         };
         let kernel = codes[0].kernel().to_spec();

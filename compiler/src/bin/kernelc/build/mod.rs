@@ -61,7 +61,7 @@ Examples:
 impl Build {
     pub fn run(self) -> Result<()> {
         self.messages.apply();
-        let source = Source::read(&self.file, None)?;
+        let source = Source::read(&self.file, None)?.silenced();
         let mut library = source.compile(None)?;
         let stem = || self.file.file_stem().unwrap_or_default().to_string_lossy().into();
         let name = self.name.clone().unwrap_or_else(stem);

@@ -57,11 +57,12 @@ pub struct Code {
 }
 
 impl Code {
-    pub fn load(path: &Path, kernel: &str, backend: Backend) -> Result<Code> {
+    pub fn load(path: &Path, kernel: &str, backend: Backend, prints: bool) -> Result<Code> {
         let (native, gpu) = (backend.native(), (backend == Backend::Gpu).then(Device::open).transpose()?);
         let mut compiled_at = SystemTime::now();
         let loaded = if !folder::is_built(path) {
             let (name, source) = (path.to_string_lossy(), Source::read(path, Some(kernel))?);
+            let source = if prints { source } else { source.silenced() };
             let mut library = source.compile(Some(kernel))?;
             if let Some(gpu) = &gpu {
                 source.add_shaders(&mut library, &[gpu.language()])?;
@@ -94,10 +95,11 @@ impl Code {
         ];
         let backends = choices.into_iter().filter(|(variant, _)| variant.is_supported()).map(|(_, backend)| backend);
         if folder::is_built(path) {
-            return backends.map(|backend| Code::load(path, kernel, backend)).collect();
+            return backends.map(|backend| Code::load(path, kernel, backend, false)).collect();
         }
         // The source is checked once, so that each warning is printed once.
-        let (compiled_at, library) = (SystemTime::now(), Source::read(path, Some(kernel))?.compile(Some(kernel))?);
+        let (compiled_at, library) =
+            (SystemTime::now(), Source::read(path, Some(kernel))?.silenced().compile(Some(kernel))?);
         let compile = |backend: Backend| {
             let backend = backend.native().expect("the interpreter is not a variant");
             let loaded = Loaded::compiled(&path.to_string_lossy(), &library, backend)?;

@@ -8,6 +8,7 @@ mod literal_array;
 mod output;
 mod pieces;
 mod print;
+mod printer;
 mod progress;
 
 use std::ffi::OsString;
@@ -73,7 +74,8 @@ pub fn protect_negative_literals(mut words: Vec<OsString>) -> Vec<OsString> {
 
 impl Run {
     pub fn run(self) -> Result<()> {
-        let code = Code::load(&self.library, &self.kernel, self.backend)?;
+        kernelc::set_printer(printer::show);
+        let code = Code::load(&self.library, &self.kernel, self.backend, self.backend != Backend::Gpu)?;
         let kernel = code.kernel().to_spec();
         let destinations = self.destinations(&kernel)?;
         let sizes = Vec::from_iter(self.sizes.iter().map(|(name, size)| (&**name, *size)));
