@@ -1,6 +1,7 @@
 //! Errors and warnings about a program.
 
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use unicode_ident::is_xid_continue;
 
 use crate::source::{FileId, Sources, Span};
 
@@ -14,6 +15,22 @@ pub struct Diagnostic {
     pub notes: Vec<String>,
     /// What to write instead.
     pub help: Option<String>,
+    /// An edit that does what the help says.
+    pub(crate) fix: Option<Box<Fix>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Fix {
+    span: Span,
+    change: Change,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Change {
+    Replace(String),
+    /// The first takes the place of the last word like the second that the line has up to the span's end.
+    Respell(String, String),
+    Cast(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +45,7 @@ pub(crate) const MOST_ERRORS: usize = 50;
 impl Diagnostic {
     pub fn error(span: Span, message: impl Into<String>) -> Self {
         let message = message.into();
-        Diagnostic { severity: Severity::Error, message, span, labels: vec![], notes: vec![], help: None }
+        Diagnostic { severity: Severity::Error, message, span, labels: vec![], notes: vec![], help: None, fix: None }
     }
 
     pub fn warning(span: Span, message: impl Into<String>) -> Self {
@@ -46,8 +63,54 @@ impl Diagnostic {
     }
 
     pub fn help(mut self, text: impl Into<String>) -> Self {
-        self.help = Some(text.into());
+        (self.help, self.fix) = (Some(text.into()), None);
         self
+    }
+
+    /// Offers this text in the place of what is marked. Like the other fixes, it comes after the help.
+    pub(crate) fn fix(self, text: &str) -> Self {
+        let span = self.span;
+        self.fix_at(span, text)
+    }
+
+    pub(crate) fn fix_at(self, span: Span, text: &str) -> Self {
+        Diagnostic { fix: Some(Box::new(Fix { span, change: Change::Replace(text.into()) })), ..self }
+    }
+
+    /// Offers a cast, once [`Diagnostic::place_cast`] has said of what.
+    pub(crate) fn fix_by_cast(self, dtype: &str) -> Self {
+        Diagnostic { fix: Some(Box::new(Fix { span: Span::default(), change: Change::Cast(dtype.into()) })), ..self }
+    }
+
+    pub(crate) fn place_cast(&mut self, value: Span) {
+        if let Some(Fix { span, change: Change::Cast(_) }) = self.fix.as_deref_mut() {
+            *span = value;
+        }
+    }
+
+    /// The place that its fix replaces, and the new text.
+    pub fn edit(&self, sources: &Sources) -> Option<(Span, String)> {
+        let Fix { span, change } = self.fix.as_deref().filter(|fix| fix.span.file == self.span.file)?;
+        match change {
+            Change::Replace(text) => Some((*span, text.clone())),
+            Change::Cast(dtype) => {
+                (span.start < span.end).then(|| (*span, format!("{dtype}({})", sources.text(*span))))
+            }
+            Change::Respell(new, old) => {
+                let text = &sources.file(span.file).text;
+                let is_word = |&at: &usize| {
+                    !text[..at].ends_with(is_xid_continue) && !text[at + old.len()..].starts_with(is_xid_continue)
+                };
+                let line = text[..span.start as usize].rfind('\n').unwrap_or(0);
+                let start = text[line..span.end as usize].rmatch_indices(old).map(|(at, _)| line + at).find(is_word)?;
+                Some((Span { start: start as u32, end: (start + old.len()) as u32, ..*span }, new.clone()))
+            }
+        }
+    }
+
+    pub(crate) fn spans_mut(&mut self) -> impl Iterator<Item = &mut Span> {
+        let labels = self.labels.iter_mut().map(|(span, _)| span);
+        labels.chain(self.fix.iter_mut().map(|fix| &mut fix.span)).chain([&mut self.span])
     }
 
     /// Suggests the candidate that `name` is most likely a misspelling of, if any is close.
@@ -56,7 +119,10 @@ impl Diagnostic {
         let allowed = (name.chars().count() + 1) / 3;
         let nearest = candidates.into_iter().map(|candidate| (distance(candidate), candidate)).min();
         match nearest {
-            Some((distance, candidate)) if distance <= allowed => self.help(format!("did you mean `{candidate}`?")),
+            Some((distance, candidate)) if distance <= allowed => {
+                let fix = Fix { span: self.span, change: Change::Respell(candidate.into(), name.into()) };
+                Diagnostic { fix: Some(Box::new(fix)), ..self.help(format!("did you mean `{candidate}`?")) }
+            }
             _ => self,
         }
     }

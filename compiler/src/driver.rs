@@ -93,34 +93,42 @@ pub(crate) fn each_loop(
     let exports = signature::resolve(program, &mut diagnostics);
     check::check_constants(program, lower::evaluate, &mut diagnostics);
     for export in exports.iter().filter(|export| only.is_none_or(|name| name == export.name)) {
-        let mut found: Vec<(Diagnostic, Vec<&Instance<'_>>)> = Vec::new();
-        for instance in &export.instances {
-            let mut own = Vec::new();
-            if let Some(typed) =
-                check::check(program, &export.signature, instance, Floats::Double, lower::evaluate, &mut own)
-            {
-                match lower::lower(&export.signature, instance, &typed) {
-                    Ok(function) => take(export, instance, &typed, optimise::pass("lower", function)),
-                    Err(errors) => own.extend(errors),
-                }
-            }
-            for diagnostic in own {
-                match found
-                    .iter_mut()
-                    .find(|(known, _)| (known.span, known.severity) == (diagnostic.span, diagnostic.severity))
-                {
-                    Some((_, instances)) if instances.last().is_some_and(|&last| std::ptr::eq(last, instance)) => {}
-                    Some((_, instances)) => instances.push(instance),
-                    None => found.push((diagnostic, vec![instance])),
-                }
-            }
-        }
-        diagnostics
-            .extend(found.into_iter().map(|(diagnostic, instances)| with_dtypes(diagnostic, &instances, export)));
+        diagnostics.extend(each_loop_of(program, export, &mut take));
     }
     diagnostics.sort_by_key(|diagnostic| diagnostic.span);
     diagnostics.dedup_by(|a, b| a.span == b.span && a.message == b.message);
     diagnostics
+}
+
+/// The same for the kernels of one name.
+pub(crate) fn each_loop_of(
+    program: &Program,
+    export: &Export<'_>,
+    mut take: impl FnMut(&Export<'_>, &Instance<'_>, &tree::Kernel, Function),
+) -> Vec<Diagnostic> {
+    let mut found: Vec<(Diagnostic, Vec<&Instance<'_>>)> = Vec::new();
+    for instance in &export.instances {
+        let mut own = Vec::new();
+        if let Some(typed) =
+            check::check(program, &export.signature, instance, Floats::Double, lower::evaluate, &mut own)
+        {
+            match lower::lower(&export.signature, instance, &typed) {
+                Ok(function) => take(export, instance, &typed, optimise::pass("lower", function)),
+                Err(errors) => own.extend(errors),
+            }
+        }
+        for diagnostic in own {
+            match found
+                .iter_mut()
+                .find(|(known, _)| (known.span, known.severity) == (diagnostic.span, diagnostic.severity))
+            {
+                Some((_, instances)) if instances.last().is_some_and(|&last| std::ptr::eq(last, instance)) => {}
+                Some((_, instances)) => instances.push(instance),
+                None => found.push((diagnostic, vec![instance])),
+            }
+        }
+    }
+    found.into_iter().map(|(diagnostic, instances)| with_dtypes(diagnostic, &instances, export)).collect()
 }
 
 /// Says which loops of a generic kernel a diagnostic is about, unless it is all of them.

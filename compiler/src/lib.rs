@@ -8,6 +8,7 @@ mod check;
 mod diagnostic;
 mod driver;
 mod dump;
+pub mod editor;
 mod explain;
 mod format;
 mod ir;

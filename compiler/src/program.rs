@@ -22,6 +22,8 @@ pub struct Program {
     scopes: FxHashMap<FileId, Scope>,
     /// How many of the root file's kernels, from the first, are there only to be called by the others.
     private_kernels: usize,
+    /// The file that each import names.
+    imports: FxHashMap<Span, FileId>,
     /// What some empty lists of a translation stand for, by where they start.
     tables: FxHashMap<(FileId, u32), SuppliedTable>,
 }
@@ -83,6 +85,15 @@ impl Program {
     /// The syntax tree of the root file.
     pub fn module(&self) -> &ast::Module {
         &self.modules[&self.root]
+    }
+
+    /// The syntax tree of each file, in no order.
+    pub(crate) fn modules(&self) -> impl Iterator<Item = (FileId, &ast::Module)> {
+        self.modules.iter().map(|(&file, module)| (file, module))
+    }
+
+    pub(crate) fn imported_file(&self, module: Span) -> Option<FileId> {
+        self.imports.get(&module).copied()
     }
 
     /// The kernels that the root file exports.
@@ -171,6 +182,7 @@ impl Loader<'_> {
                 let item = |it: &ast::Imported| ItemId::Python(it.name.as_ref().map_or(module.text.clone(), path));
                 bindings.extend(names.iter().map(|it| (&it.alias, item(it))));
             } else if let Some(from) = self.import(module, module_path(path, &module.text)) {
+                self.program.imports.insert(module.span, from);
                 for ast::Imported { name, alias } in names {
                     let item = name.as_ref().map_or(Some(ItemId::File(from)), |name| self.imported(from, name));
                     bindings.extend(item.map(|item| (alias, item)));
@@ -228,7 +240,7 @@ impl Loader<'_> {
 }
 
 /// The file that `importer` means by a dotted name. As in Python, each leading dot after the first goes up a folder.
-fn module_path(importer: &Path, module: &str) -> PathBuf {
+pub(crate) fn module_path(importer: &Path, module: &str) -> PathBuf {
     let names = module.trim_start_matches('.');
     let parents = "../".repeat((module.len() - names.len()).saturating_sub(1));
     normal(&importer.with_file_name(format!("{parents}{}.k", names.replace('.', "/"))))

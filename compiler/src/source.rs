@@ -130,6 +130,11 @@ impl Sources {
         self.files.iter()
     }
 
+    /// One of the user's files.
+    pub fn find(&self, name: &str) -> Option<FileId> {
+        self.files.iter().position(|file| file.name == name).map(|index| FileId(index as u32))
+    }
+
     pub fn file(&self, id: FileId) -> &File {
         match id.0.checked_sub(FileId::FIRST_OF_PRELUDE) {
             Some(index) => &PRELUDE[index as usize],

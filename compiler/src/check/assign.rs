@@ -26,7 +26,8 @@ impl<'a> Checker<'a> {
         // A right-hand side is computed before the first store. A plain view stays one, as in NumPy.
         let is_single = matches!(targets, [Expr { kind: ExprKind::Name(_) | ExprKind::Subscript(..), .. }]);
         let term = if is_single { term } else { self.detach(term, targets)? };
-        targets.iter().try_for_each(|target| self.assign(target, &term, Some(value)))
+        let assigned = targets.iter().try_for_each(|target| self.assign(target, &term, Some(value)));
+        assigned.map_err(|failure| if is_single { failure.of_value(value.span) } else { failure })
     }
 
     /// Keeps a value for several targets. A list in Python holds its rows, so storing one there leaves the old row as it was.
@@ -54,7 +55,7 @@ impl<'a> Checker<'a> {
             self.at(source.span, |this| this.refuse_stale(scan::mentions(source), &array.origins))?;
         }
         self.at(target.span, |this| match &target.kind {
-            ExprKind::Name(name) => this.bind(name, term),
+            ExprKind::Name(name) => this.bind(name, term).map(|()| this.observe(target.span, term)),
             ExprKind::Tuple(targets) | ExprKind::List(targets) => {
                 let items = this.unpack(term, targets.len())?;
                 targets.iter().zip(&items).try_for_each(|(target, item)| this.assign(target, item, source))

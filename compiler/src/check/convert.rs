@@ -105,7 +105,10 @@ impl Checker<'_> {
                 Category::Float => format!("cast it with `{}(...)`, which truncates and saturates", to.dtype),
                 _ => format!("cast it with `{}(...)`", to.dtype),
             };
-            return self.refuse(format!("this is {from}, but {place} {}", to.dtype), help);
+            let error = self.error(format!("this is {from}, but {place} {}", to.dtype)).help(help);
+            return Err(
+                if from.category() == Category::Complex { error } else { error.fix_by_cast(to.dtype.name()) }.into()
+            );
         }
         // What NumPy made of Python's integers is checked as they are, where a cast would wrap it.
         let as_python = |it: &Operand| match it.number == Number::INT.of_numpy() {

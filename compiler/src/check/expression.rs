@@ -23,7 +23,7 @@ impl<'a> Checker<'a> {
         }
         let waiting = self.body.waiting;
         let outside = std::mem::replace(&mut self.body.waiting_outside, waiting);
-        let term = self.at(expr.span, |this| this.expression(expr));
+        let term = self.at(expr.span, |this| this.expression(expr)).inspect(|term| self.observe(expr.span, term));
         let waits = term.iter().flat_map(Term::operands).any(|operand| self.is_computed(operand));
         (self.body.waiting, self.body.waiting_outside) = (waiting + usize::from(waits), outside);
         term

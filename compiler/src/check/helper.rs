@@ -38,7 +38,7 @@ impl<'a> Callee<'_, 'a> {
 /// A helper checked for one list of argument types.
 pub(super) struct Instance {
     /// With what it returns. None if it has an error.
-    checked: Option<(Rc<Lambda>, Term)>,
+    pub checked: Option<(Rc<Lambda>, Term)>,
     /// The positions among the lambda's parameters of the arrays that it writes to.
     writes: Vec<usize>,
     raises: Option<Diagnostic>,
@@ -185,6 +185,7 @@ impl<'a> Checker<'a> {
         let params = params.parts().expect("arguments are a tuple");
         match callee {
             Callee::Helper(helper) => {
+                helper.parameters.iter().zip(params).for_each(|(it, term)| self.observe(it.name.span, term));
                 let own = helper.parameters.iter().map(|parameter| parameter.name.text.as_str());
                 let mut names =
                     Vec::from_iter(own.chain(self.functions[&helper.name.span].captures.clone()).zip(params));

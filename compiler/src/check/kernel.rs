@@ -24,8 +24,21 @@ pub(crate) fn check(
     evaluate: Evaluate,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<tree::Kernel> {
+    let mut checker = Checker::new(program, evaluate, instance.kernel.name.span);
+    let (_, lambda) = check_with(&mut checker, signature, instance, floats);
+    let failed = checker.body.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error);
+    diagnostics.append(&mut checker.body.diagnostics);
+    lambda.filter(|_| !failed).map(|lambda| tree::Kernel { locals: checker.locals, lambda })
+}
+
+/// It gives the kernel's parameters, and its body unless that cannot return.
+pub(super) fn check_with<'a>(
+    checker: &mut Checker<'a>,
+    signature: &Signature,
+    instance: &'a Instance<'a>,
+    floats: Floats,
+) -> (Vec<Operand>, Option<tree::Lambda>) {
     let kernel = instance.kernel;
-    let mut checker = Checker::new(program, evaluate, kernel.name.span);
     checker.floats = floats;
     checker.signature_has_float64 =
         instance.dtypes.iter().any(|&dtype| Number::from(dtype).part().dtype == DType::Float64);
@@ -58,9 +71,7 @@ pub(crate) fn check(
     }
     checker.body.kernel = Some(outputs);
     let lambda = checker.function(&kernel.name, params.iter().map(|param| param.local).collect(), &kernel.body);
-    let failed = checker.body.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error);
-    diagnostics.append(&mut checker.body.diagnostics);
-    lambda.filter(|_| !failed).map(|(lambda, _)| tree::Kernel { locals: checker.locals, lambda })
+    (params, lambda.map(|(lambda, _)| lambda))
 }
 
 /// Checks the constants of the root file, whether or not a kernel uses them.
@@ -132,7 +143,9 @@ impl<'a> Checker<'a> {
                 Some(Expr { kind: ExprKind::Tuple(items), .. }) if items.len() == terms.len() => items[n].span,
                 _ => value.map_or(self.span, |value| value.span),
             };
-            scalars.extend(self.at(span, |this| this.kernel_result(term, result))?);
+            let is_own = terms.len() == 1 || value.is_some_and(|all| all.span != span);
+            let stored = self.at(span, |this| this.kernel_result(term, result));
+            scalars.extend(stored.map_err(|failure| if is_own { failure.of_value(span) } else { failure })?);
         }
         Ok(match scalars.len() {
             0 => Term::None,

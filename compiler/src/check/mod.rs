@@ -12,6 +12,7 @@ mod convert;
 mod expression;
 mod flow;
 mod form;
+mod formula;
 mod function;
 mod functions;
 mod helper;
@@ -31,6 +32,7 @@ mod module;
 mod nested;
 mod number;
 mod object;
+mod observe;
 mod operator;
 mod output;
 mod print;
@@ -38,9 +40,10 @@ mod python;
 mod range;
 mod reduce;
 mod reduction;
-mod scan;
+pub(crate) mod scan;
 mod shape;
 mod single;
+mod sizes;
 mod statement;
 mod subscript;
 mod table;
@@ -58,6 +61,7 @@ pub use functions::Builtin;
 pub(crate) use infer::infer_results;
 pub(crate) use kernel::{check, check_constants};
 pub(crate) use number::Floats;
+pub(crate) use observe::{Sighting, observe_constant, observe_kernel};
 
 use self::constant::Const;
 use self::flow::{End, Names, Path};
@@ -96,6 +100,8 @@ struct Checker<'a> {
     /// The expression or statement being checked.
     span: Span,
     body: Body<'a>,
+    /// Present if an editor asks about a place.
+    watch: Option<observe::Watch>,
 }
 
 /// The state of one kernel's or helper's body.
@@ -147,6 +153,16 @@ enum Failure {
     Reported,
 }
 
+impl Failure {
+    /// Says which expression gave the value, in case that needs a cast.
+    fn of_value(mut self, value: Span) -> Failure {
+        if let Failure::New(diagnostic) = &mut self {
+            diagnostic.place_cast(value);
+        }
+        self
+    }
+}
+
 impl From<Diagnostic> for Failure {
     fn from(diagnostic: Diagnostic) -> Failure {
         Failure::New(Box::new(diagnostic))
@@ -171,6 +187,7 @@ impl<'a> Checker<'a> {
             has_print: false,
             span,
             body: Body::default(),
+            watch: None,
         }
     }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::syntax::ast::{Expr, ExprKind, Helper, Stmt, StmtKind, UnaryOp};
 
 /// Visits every statement, each before those inside it.
-pub(super) fn statements<'a>(body: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
+pub(crate) fn statements<'a>(body: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
     for stmt in body {
         visit(stmt);
         match &stmt.kind {
@@ -17,7 +17,7 @@ pub(super) fn statements<'a>(body: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt))
 }
 
 /// The expressions directly in a statement.
-pub(super) fn expressions(stmt: &Stmt) -> Vec<&Expr> {
+pub(crate) fn expressions(stmt: &Stmt) -> Vec<&Expr> {
     match &stmt.kind {
         StmtKind::Assign { targets, value } => targets.iter().chain([value]).collect(),
         StmtKind::Augment { target, value, .. } | StmtKind::For { target, iterable: value, .. } => vec![target, value],

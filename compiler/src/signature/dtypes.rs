@@ -69,7 +69,7 @@ impl Choices {
     }
 }
 
-const SETS: [&str; 8] = ["signed", "unsigned", "int", "float", "half", "complex", "real", "number"];
+pub const SETS: [&str; 8] = ["signed", "unsigned", "int", "float", "half", "complex", "real", "number"];
 
 /// Whether `name` is this dtype, or a set that has it.
 fn includes(name: &str, dtype: DType) -> bool {
@@ -86,9 +86,13 @@ fn includes(name: &str, dtype: DType) -> bool {
     }
 }
 
+pub fn dtypes_named(name: &str) -> impl Iterator<Item = DType> {
+    DType::ALL.into_iter().filter(move |&dtype| includes(name, dtype))
+}
+
 /// Whether `name` is a dtype or a set of them.
 pub fn names_dtypes(name: &str) -> bool {
-    DType::ALL.into_iter().any(|dtype| includes(name, dtype))
+    dtypes_named(name).next().is_some()
 }
 
 fn members(variable: &TypeVariable, errors: &mut Vec<Diagnostic>) -> Vec<DType> {
@@ -131,7 +135,7 @@ fn unknown<'a>(name: &Name, what: &str, others: impl IntoIterator<Item = &'a str
     let error = Diagnostic::error(name.span, format!("unknown {what} `{}`", name.text));
     let dtypes = DType::ALL.map(DType::name);
     match spelt_elsewhere(&name.text) {
-        Some(ours) => error.help(format!("write `{ours}`")),
+        Some(ours) => error.help(format!("write `{ours}`")).fix(ours),
         None => error
             .help(format!("the dtypes are {}", dtypes.join(", ")))
             .suggest(&name.text, dtypes.into_iter().chain(others)),

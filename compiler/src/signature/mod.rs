@@ -9,6 +9,7 @@ use kernelrt::DType;
 use kernelrt::spec::{self, MAX_ARGUMENTS, MAX_RANK, Role};
 use rustc_hash::FxHashMap;
 
+pub use self::dtypes::{SETS, dtypes_named};
 use crate::diagnostic::{Diagnostic, MOST_ERRORS};
 use crate::limits::LOOPS;
 use crate::program::Program;

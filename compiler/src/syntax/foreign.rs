@@ -45,7 +45,13 @@ pub fn explain(input: Tokens) -> Option<Diagnostic> {
         (_, "elif" | "else", _) if starts_line => ("this branch belongs to no `if`", "line it up with its `if`"),
         _ => return None,
     };
-    Some(Diagnostic::error(found.span, message).help(help))
+    let error = Diagnostic::error(found.span, message).help(help);
+    Some(match (found.text, before(0)) {
+        ("<>", _) => error.fix("!="),
+        ("//", _) if starts_line => error.fix("#"),
+        ("if", Some(other)) if other.is("else") => error.fix_at(other.span.to(found.span), "elif"),
+        _ => error,
+    })
 }
 
 /// Explains a statement that is refused by how it starts, although a rule might take its first tokens.

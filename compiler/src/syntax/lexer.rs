@@ -169,7 +169,7 @@ impl<'a> Lexer<'a> {
             }
         } else if rest.starts_with(['"', '\'']) {
             self.string(start)?
-        } else if SYMBOLS.iter().any(|symbol| self.eat(symbol)) {
+        } else if SYMBOLS.iter().any(|symbol| symbol.as_bytes()[0] == rest.as_bytes()[0] && self.eat(symbol)) {
             Kind::Symbol
         } else {
             let stray = self.eat_char().expect("the line has not ended");
@@ -247,17 +247,20 @@ fn starts_statement(line: &str) -> bool {
 fn stray_character(stray: char, span: Span) -> Diagnostic {
     let shown = if stray.is_ascii_graphic() { format!("`{stray}`") } else { format!("U+{:04X}", stray as u32) };
     let error = Diagnostic::error(span, format!("unexpected character {shown}"));
+    let write = |error: Diagnostic, text: &str| error.help(format!("write `{text}`")).fix(text);
     match stray {
         '\\' => error.help("a backslash continues a line only as its last character"),
         '\r' => error.help("end lines with LF or CRLF"),
         '\0' => error.help("save the file as UTF-8"),
-        '−' | '–' | '—' => error.help("write `-`"),
-        '×' | '∗' | '⋅' => error.help("write `*`"),
-        '…' => error.help("write `...`"),
-        '→' => error.help("write `->`"),
-        '≤' | '≥' | '≠' => error.help("comparisons are written `<=`, `>=` and `!=`"),
-        '“' | '”' | '‘' | '’' => error.help("write `\"`"),
-        _ if stray.is_whitespace() => error.help("write an ordinary space"),
+        '−' | '–' | '—' => write(error, "-"),
+        '×' | '∗' | '⋅' => write(error, "*"),
+        '…' => write(error, "..."),
+        '→' => write(error, "->"),
+        '≤' => write(error, "<="),
+        '≥' => write(error, ">="),
+        '≠' => write(error, "!="),
+        '“' | '”' | '‘' | '’' => write(error, "\""),
+        _ if stray.is_whitespace() => error.help("write an ordinary space").fix(" "),
         _ => error,
     }
 }

@@ -40,6 +40,7 @@ pub fn number(token: &Token) -> Checked<ExprKind> {
         }
         Err(_) if token.text.ends_with(['f', 'F', 'l', 'L', 'u', 'U']) => Err(error("numbers take no suffix")
             .help("a number takes the type of the value that it meets; to choose one, cast it: `float32(1.5)`")
+            .fix(token.text.trim_end_matches(['f', 'F', 'l', 'L', 'u', 'U']))
             .into()),
         Err(_) => Err(error("this is not a number")
             .help("numbers look like `1_000`, `0xFF`, `0o17`, `0b101`, `2.5e-3` and `1j`")

@@ -20,6 +20,7 @@ mod tests;
 mod token;
 
 pub use dump::dump;
+pub use parser::normalised;
 pub use token::{Kind, Token};
 
 use crate::diagnostic::Diagnostic;
@@ -27,7 +28,13 @@ use crate::source::{FileId, Sources};
 
 /// The tokens of a text, with those of the lines that have errors. Comments lie in the gaps between them.
 pub fn tokens(file: FileId, text: &str) -> Vec<Token<'_>> {
-    lexer::lex(file, text).0
+    lexer::lex(file, text).0.into_iter().filter(|token| token.kind != Kind::Invalid).collect()
+}
+
+/// What a token says as a docstring, if it is a string.
+pub fn documentation(token: &Token) -> Option<String> {
+    let text = (token.kind == Kind::String).then(|| literal::string(token))?.ok()?;
+    Some(literal::clean_docstring(&text))
 }
 
 /// Parses one file, or gives its errors in source order.

@@ -109,8 +109,11 @@ impl<'a> Tokens<'a> {
         if found.kind == Kind::Invalid {
             return Err(nom::Err::Failure(Stop::Reported(self)));
         }
-        let plain = || Diagnostic::error(found.span, format!("expected {wanted}, found {}", found.describe()));
-        self.refuse(foreign::explain(self).unwrap_or_else(plain))
+        let mut plain = Diagnostic::error(found.span, format!("expected {wanted}, found {}", found.describe()));
+        if let ("`:`", Kind::Newline, Some(last)) = (wanted, found.kind, self.taken().last()) {
+            plain = plain.fix_at(Span { start: last.span.end, ..last.span }, ":");
+        }
+        self.refuse(foreign::explain(self).unwrap_or(plain))
     }
 
     /// Starts counting the terms of a new expression.
@@ -147,10 +150,13 @@ pub fn kind<'a>(kind: Kind) -> impl Rule<'a, &'a Token<'a>> {
     token(move |token| (token.kind == kind).then_some(token))
 }
 
-/// A name, normalised as Python's are.
+/// Names are compared in this form, as Python's are.
+pub fn normalised(name: &str) -> String {
+    if name.is_ascii() { name.to_string() } else { name.nfkc().collect() }
+}
+
 pub fn name(input: Tokens) -> Parsed<Name> {
-    let normalise = |text: &str| if text.is_ascii() { text.to_string() } else { text.nfkc().collect() };
-    kind(Kind::Name).map(|token| Name { text: normalise(token.text), span: token.span }).parse(input)
+    kind(Kind::Name).map(|token| Name { text: normalised(token.text), span: token.span }).parse(input)
 }
 
 /// strings = STRING+

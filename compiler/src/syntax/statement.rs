@@ -107,8 +107,9 @@ fn loop_body(input: Tokens) -> Parsed<Vec<Stmt>> {
 fn condition(input: Tokens) -> Parsed<Expr> {
     let (input, condition) = require("a condition", expression).parse(input.without_terms())?;
     if input.peek().is("=") {
-        return input
-            .refuse(Diagnostic::error(input.peek().span, "a condition cannot assign").help("compare with `==`"));
+        return input.refuse(
+            Diagnostic::error(input.peek().span, "a condition cannot assign").help("compare with `==`").fix("=="),
+        );
     }
     Ok((input, condition))
 }

@@ -13,6 +13,7 @@ mod formats;
 mod interrupt;
 mod limits;
 mod link;
+mod lsp;
 mod manual;
 mod maths;
 mod platforms;

@@ -4,7 +4,7 @@ use kernelc::{Diagnostic, Severity, Sources, Span};
 use serde_json::{Value, json};
 
 pub fn diagnostic(sources: &Sources, diagnostic: &Diagnostic) -> String {
-    let Diagnostic { severity, message, span, labels, notes, help } = diagnostic;
+    let Diagnostic { severity, message, span, labels, notes, help, .. } = diagnostic;
     let label = |(span, text): &(Span, String)| json!({"message": text, "span": place(sources, *span)});
     let line = json!({
         "level": if *severity == Severity::Error { "error" } else { "warning" },

@@ -15,6 +15,7 @@ mod inspect;
 mod integrate;
 mod json;
 mod link;
+mod lsp;
 mod python;
 mod run;
 mod source;
@@ -38,6 +39,7 @@ enum Command {
     Explain(explain::Explain),
     Inspect(inspect::Inspect),
     Devices(devices::Devices),
+    Lsp(lsp::Lsp),
     Completions(integrate::Completions),
     Cmake(integrate::Cmake),
     #[command(hide = true)]
@@ -74,6 +76,7 @@ impl Command {
             Command::Explain(command) => command.run(),
             Command::Inspect(command) => command.run(),
             Command::Devices(command) => command.run(),
+            Command::Lsp(command) => command.run(),
             Command::Completions(command) => command.run(Command::command()),
             Command::Cmake(command) => command.run(),
             Command::Python(command) => command.run(),
