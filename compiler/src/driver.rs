@@ -6,9 +6,11 @@ use kernelrt::spec::{self, Language};
 
 use crate::check::{self, Floats, tree};
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::ir::{Function, Origin, Region, Stmt};
-use crate::lower;
-use crate::optimise::{self, Decision};
+use crate::ir::{Function, Region, Stmt, TYPICAL_LENGTH};
+use crate::policy::Policy;
+use crate::remark::Remark;
+use crate::target::Target;
+use crate::{array, legalise};
 use crate::program::Program;
 use crate::signature::{self, Export, Instance};
 use crate::source::Sources;
@@ -17,11 +19,10 @@ use crate::source::Sources;
 #[derive(Clone)]
 pub struct Library {
     pub kernels: Vec<spec::Kernel>,
-    /// For each kernel, each of its loops.
+    /// For each kernel, each of its loops in the array stage.
     pub functions: Vec<Vec<Function>>,
     /// The shaders that were asked for and could not be made.
     pub omissions: Vec<Omission>,
-    pub(crate) decisions: Vec<Vec<Vec<Decision>>>,
 }
 
 /// A language that one loop has no shader in.
@@ -42,39 +43,56 @@ impl fmt::Display for Omission {
 
 /// Gives each kernel the results that its body returns, as a bare `@kernel` has them.
 pub fn infer_results(program: &mut Program) -> Result<(), Vec<Diagnostic>> {
-    check::infer_results(program, lower::evaluate)
+    check::infer_results(program, array::evaluate)
 }
 
 /// Compiles every kernel, or `only` one. There is no library if any diagnostic is an error.
 pub fn compile(sources: &Sources, program: &Program, only: Option<&str>) -> (Option<Library>, Vec<Diagnostic>) {
-    compile_with(sources, program, only, optimise::optimise)
+    compile_with(sources, program, only, Policy::Cheapest)
 }
 
-/// For tests: a library that has every check and every loop as it was lowered.
-#[doc(hidden)]
+/// For tests: the same, with schedules that are chosen in another way.
+pub fn compile_with(sources: &Sources, program: &Program, only: Option<&str>, policy: Policy) -> (Option<Library>, Vec<Diagnostic>) {
+    library(sources, program, only, |mut function| {
+        function.policy = policy;
+        array::simplify(function)
+    })
+}
+
+/// For tests: a library that has every check, stage and loop as it was first built. Only the interpreter runs it.
 pub fn compile_unoptimised(sources: &Sources, program: &Program) -> Option<Library> {
-    compile_with(sources, program, None, optimise::unless_order_matters).0
+    library(sources, program, None, |function| function).0
 }
 
-fn compile_with(
+/// What the passes do with one loop of a library for the commonest CPU, which has AVX2. They are in source order.
+pub fn remarks(function: &Function) -> Vec<Remark> {
+    let mut remarks = Vec::new();
+    for remark in legalise::vector_code(function, Target::Avx2).remarks {
+        if !remarks.contains(&remark) {
+            remarks.push(remark);
+        }
+    }
+    remarks.sort_by_key(|remark| (remark.span.file, remark.span.start));
+    remarks
+}
+
+fn library(
     sources: &Sources,
     program: &Program,
     only: Option<&str>,
-    optimise: fn(&Function) -> (Function, Vec<Decision>),
+    simplify: impl Fn(Function) -> Function,
 ) -> (Option<Library>, Vec<Diagnostic>) {
-    let mut library = Library { kernels: vec![], functions: vec![], omissions: vec![], decisions: vec![] };
+    let mut library = Library { kernels: vec![], functions: vec![], omissions: vec![] };
     let diagnostics = each_loop(program, only, |export, instance, _, function| {
         if library.kernels.last().is_none_or(|kernel| kernel.name != export.name) {
             let (name, doc, signature) = (export.name.clone(), export.doc.clone(), export.signature.clone());
             library.kernels.push(spec::Kernel { name, doc, signature, loops: vec![] });
             library.functions.push(vec![]);
-            library.decisions.push(vec![]);
         }
-        let (function, decisions) = optimise(&function);
+        let function = simplify(function);
         let last = library.kernels.len() - 1;
         library.kernels[last].loops.push(describe(sources, instance, &function));
         library.functions[last].push(function);
-        library.decisions[last].push(decisions);
     });
     (Some(library).filter(|_| !has_errors(&diagnostics)), diagnostics)
 }
@@ -83,7 +101,7 @@ pub(crate) fn has_errors(diagnostics: &[Diagnostic]) -> bool {
     diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
 }
 
-/// Checks and lowers each loop, and hands over those that have no error. Diagnostics come back in source order.
+/// Checks each loop and builds its array stage, and hands over those that have no error. Diagnostics come back in source order.
 pub(crate) fn each_loop(
     program: &Program,
     only: Option<&str>,
@@ -91,7 +109,7 @@ pub(crate) fn each_loop(
 ) -> Vec<Diagnostic> {
     let mut diagnostics = Vec::new();
     let exports = signature::resolve(program, &mut diagnostics);
-    check::check_constants(program, lower::evaluate, &mut diagnostics);
+    check::check_constants(program, array::evaluate, &mut diagnostics);
     for export in exports.iter().filter(|export| only.is_none_or(|name| name == export.name)) {
         diagnostics.extend(each_loop_of(program, export, &mut take));
     }
@@ -110,10 +128,10 @@ pub(crate) fn each_loop_of(
     for instance in &export.instances {
         let mut own = Vec::new();
         if let Some(typed) =
-            check::check(program, &export.signature, instance, Floats::Double, lower::evaluate, &mut own)
+            check::check(program, &export.signature, instance, Floats::Double, array::evaluate, &mut own)
         {
-            match lower::lower(&export.signature, instance, &typed) {
-                Ok(function) => take(export, instance, &typed, optimise::pass("lower", function)),
+            match array::build(&export.signature, instance, &typed) {
+                Ok(function) => take(export, instance, &typed, function),
                 Err(errors) => own.extend(errors),
             }
         }
@@ -149,14 +167,14 @@ fn with_dtypes(diagnostic: Diagnostic, instances: &[&Instance<'_>], export: &Exp
 }
 
 fn describe(sources: &Sources, instance: &Instance<'_>, function: &Function) -> spec::Loop {
-    let mut cost = 1;
+    let mut cost = 0;
     function.body.walk(&mut |stmt| match stmt {
-        Stmt::For(it) if it.kind.origin == Origin::Outer => cost = element_cost(function, &it.body, false),
+        Stmt::For(it) if it.kind.is_outer => cost += element_cost(function, &it.body),
         _ => {}
     });
     spec::Loop {
         dtypes: instance.dtypes.clone(),
-        cost: if function.prints() { 0 } else { cost },
+        cost: if function.prints() { 0 } else { cost.max(1) },
         faults: function.faults.iter().map(|fault| locate(sources, fault)).collect(),
         shaders: vec![],
         precise: None,
@@ -170,18 +188,14 @@ pub(crate) fn locate(sources: &Sources, fault: &crate::ir::Fault) -> spec::Fault
     spec::Fault { kind: fault.kind, message: fault.message.clone(), file, line, column }
 }
 
-/// Roughly the operations for each element. A loop over a core is counted by the runtime; any other as a few dozen turns.
-fn element_cost(function: &Function, region: &Region, in_loop: bool) -> u32 {
-    const TURNS: u32 = 32;
-    let cost = |stmt: &Stmt| {
-        let is_loop = stmt.is_loop() && !matches!(stmt, Stmt::For(it) if it.kind.origin == Origin::Derived);
-        let over_core = !in_loop && matches!(stmt, Stmt::For(it) if function.bits(it.end).is_none());
-        let inner = stmt.regions().map(|inner| element_cost(function, inner, in_loop || is_loop));
-        let inner =
-            if stmt.is_loop() { inner.fold(0, u32::saturating_add) } else { inner.fold(0, u32::saturating_add) / 2 };
-        inner.saturating_mul(if is_loop && !over_core { TURNS } else { 1 }).saturating_add(function.cost(stmt))
+/// The slots for each element. The runtime counts the turns of the outermost loops over cores, so those are left out.
+fn element_cost(function: &Function, region: &Region) -> u32 {
+    let cost = |stmt: &Stmt| match stmt {
+        Stmt::For(it) if function.trips(it).is_none() => (1.0 + function.typical_work(&it.body)) as u32,
+        _ if stmt.is_loop() => (stmt.regions().map(|inner| function.typical_work(inner)).sum::<f64>() * function.typical_turns(stmt).min(TYPICAL_LENGTH.into())) as u32,
+        _ => stmt.regions().map(|inner| element_cost(function, inner)).max().unwrap_or(0).saturating_add(function.cost(stmt)),
     };
-    region.stmts.iter().filter(|stmt| !stmt.is_slow_path()).map(cost).fold(0, u32::saturating_add)
+    region.stmts.iter().map(cost).fold(0, u32::saturating_add)
 }
 
 #[cfg(test)]

@@ -13,7 +13,9 @@ use crate::program::Program;
 use crate::shaders::add_shaders;
 use crate::source::Sources;
 use crate::target::Target;
-use crate::{legalise, optimise, syntax};
+use crate::lower::{Stages, lower};
+use crate::schedule::schedule;
+use crate::{array, legalise, syntax};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Stage {
@@ -21,9 +23,11 @@ pub enum Stage {
     Ast,
     /// The source with its types
     Typed,
-    /// The IR as it is first built
+    /// What is computed: maps, reductions, contractions and the rest, on arrays
+    Array,
+    /// The same as loops over addresses, with no schedule
     Ir,
-    /// The IR after optimisation
+    /// Those loops as they are scheduled
     Opt,
     /// The IR after vectorisation
     Vector,
@@ -93,11 +97,14 @@ fn shaders(
 }
 
 fn show(sources: &Sources, function: &Function, stage: Stage, triple: &Triple) -> Result<String, backend::Error> {
-    if stage == Stage::Ir {
-        return Ok(function.to_string());
+    let function = array::simplify(function.clone());
+    match stage {
+        Stage::Array => return Ok(function.to_string()),
+        Stage::Ir => return Ok(lower(&function, Stages::Frozen).to_string()),
+        _ => {}
     }
-    let (function, _) = optimise::optimise(function);
     match (triple.architecture, stage) {
+        (Architecture::Wasm32, Stage::Opt) => return Ok(schedule(&function, Target::RelaxedWasm).to_string()),
         (Architecture::Wasm32, Stage::Vector) => {
             return Ok(legalise::vector_code(&function, Target::RelaxedWasm).to_string());
         }
@@ -115,6 +122,6 @@ fn show(sources: &Sources, function: &Function, stage: Stage, triple: &Triple) -
         Stage::Vector => Ok(legalise::vector_code(&function, backend::target(triple, variant)?).to_string()),
         Stage::Clif => backend::clif(&function, triple, variant),
         Stage::Asm => backend::assembly(sources, &function, triple, variant),
-        _ => Ok(function.to_string()),
+        _ => Ok(schedule(&function, backend::target(triple, variant)?).to_string()),
     }
 }

@@ -3,23 +3,22 @@
 use kernelrt::spec::{FaultKind, Launch, Shader};
 
 use crate::backend::gpu::touches_array;
-use crate::driver::{Library, Omission};
-use crate::ir::{Function, NO_MEMORY, Origin, Region, Stmt};
-use crate::optimise::{Decision, Verdict};
+use crate::driver::{Library, Omission, remarks};
+use crate::ir::{Function, Region, Stmt};
+use crate::remark::Decision;
 use crate::source::{Sources, Span};
 
 /// A report on every kernel. Loops of which it would say the same are reported together.
 pub fn explain(sources: &Sources, library: &Library) -> String {
     let mut sections = Vec::new();
     for (k, kernel) in library.kernels.iter().enumerate() {
-        let has_outer = kernel.signature.arguments.iter().any(|argument| argument.outer);
         let mut groups: Vec<(String, String)> = Vec::new();
         for (n, spec) in kernel.loops.iter().enumerate() {
             let omissions =
                 library.omissions.iter().filter(|omission| (omission.kernel, omission.loop_index) == (k, n));
             let (title, report) = (
                 format!("{}: {}\n", kernel.name, kernel.signature.text(&spec.dtypes)),
-                report(sources, &library.functions[k][n], &library.decisions[k][n], has_outer)
+                report(sources, &library.functions[k][n])
                     + &gpu(sources, &library.functions[k][n], &spec.shaders, omissions),
             );
             match groups.iter_mut().find(|group| group.1 == report) {
@@ -32,18 +31,16 @@ pub fn explain(sources: &Sources, library: &Library) -> String {
     sections.join("\n")
 }
 
-fn report(sources: &Sources, function: &Function, decisions: &[Decision], has_outer: bool) -> String {
-    let loops = decisions
-        .iter()
-        .filter(|decision| has_outer || decision.origin != Some(Origin::Outer))
-        .map(|decision| (decision.span, describe(decision)))
-        .collect();
-    let (mut checks, mut temporaries) = (Vec::new(), Vec::new());
-    let kernel = decisions.iter().find(|decision| decision.origin == Some(Origin::Outer)).map(|decision| decision.span);
+fn report(sources: &Sources, function: &Function) -> String {
+    let (mut loops, mut checks, mut arrays) = (Vec::new(), Vec::new(), Vec::new());
+    for remark in remarks(function) {
+        let lines = if let Decision::Stored { .. } = remark.decision { &mut arrays } else { &mut loops };
+        lines.push((remark.span, remark.decision.to_string()));
+    }
     visit(&function.body, None, &mut |stmt, around| match stmt {
         Stmt::Check(check)
             if let fault = function.fault(check.fault)
-                && Some(fault.span) != kernel =>
+                && fault.span != function.span =>
         {
             let what = match fault.kind {
                 FaultKind::Memory => return,
@@ -55,20 +52,16 @@ fn report(sources: &Sources, function: &Function, decisions: &[Decision], has_ou
             };
             let when = match around {
                 None => "once for a call".into(),
-                Some((Origin::Outer, _)) => "once for each outer position".into(),
+                Some((true, _)) => "once for each outer position".into(),
                 Some((_, span)) => {
                     format!("in each iteration of the loop on line {}", sources.position(sources.original(span)).0)
                 }
             };
             checks.push((fault.span, format!("{what}, {when}")));
         }
-        Stmt::Scratch { fault, .. } => {
-            let fault = function.fault(*fault);
-            temporaries.extend(fault.message.strip_prefix(NO_MEMORY).map(|array| (fault.span, array.to_string())));
-        }
         _ => {}
     });
-    [("loops", loops), ("checks", checks), ("temporaries", temporaries)]
+    [("loops", loops), ("checks", checks), ("arrays", arrays)]
         .map(|(title, lines)| section(sources, title, lines))
         .concat()
 }
@@ -101,12 +94,12 @@ fn gpu<'a>(
 /// The loops through arrays that keep their order, and have none around or inside them that a GPU might share out.
 fn serial_loops(function: &Function, region: &Region) -> Vec<Span> {
     let ordered = |stmt: &Stmt| match stmt {
-        Stmt::For(it) if it.kind.origin == Origin::Statement && it.kind.free.is_none() => Some(it.kind.span),
+        Stmt::For(it) if !it.kind.is_free() => Some(it.kind.span),
         Stmt::While(it) => Some(it.kind.span),
         _ => None,
     };
     let may_be_shared =
-        |stmt: &Stmt| matches!(stmt, Stmt::For(it) if it.kind.origin != Origin::Outer) && ordered(stmt).is_none();
+        |stmt: &Stmt| matches!(stmt, Stmt::For(it) if !it.kind.is_outer) && ordered(stmt).is_none();
     let mut found = Vec::new();
     for stmt in region.stmts.iter().filter(|stmt| !may_be_shared(stmt)) {
         let has = |test: &dyn Fn(&Stmt) -> bool| stmt.regions().any(|inner| inner.contains(&test));
@@ -121,40 +114,18 @@ fn serial_loops(function: &Function, region: &Region) -> Vec<Span> {
 /// Visits each statement, with the innermost loop around it.
 fn visit<'a>(
     region: &'a Region,
-    around: Option<(Origin, Span)>,
-    see: &mut impl FnMut(&'a Stmt, Option<(Origin, Span)>),
+    around: Option<(bool, Span)>,
+    see: &mut impl FnMut(&'a Stmt, Option<(bool, Span)>),
 ) {
     for stmt in &region.stmts {
         see(stmt, around);
         let inside = match stmt {
-            Stmt::For(it) => Some((it.kind.origin, it.kind.span)),
-            Stmt::While(it) => Some((Origin::Statement, it.kind.span)),
+            Stmt::For(it) => Some((it.kind.is_outer, it.kind.span)),
+            Stmt::While(it) => Some((false, it.kind.span)),
             _ => around,
         };
         stmt.regions().for_each(|inner| visit(inner, inside, see));
     }
-}
-
-fn describe(decision: &Decision) -> String {
-    let what = match decision.origin {
-        Some(Origin::Outer) => "outer positions",
-        Some(Origin::Array) => "array loop",
-        _ => "loop",
-    };
-    let how = match decision.verdict {
-        Verdict::Lanes => "vectorised".into(),
-        Verdict::Inside => "one at a time; a loop inside is vectorised".into(),
-        Verdict::Around => "run by each lane of the vectorised loop around it".into(),
-        Verdict::Scalar(reason) => format!("not vectorised, because {reason}"),
-    };
-    let level = if decision.level > 0 && decision.origin == Some(Origin::Array) {
-        format!(", {} deep", decision.level + 1)
-    } else {
-        String::new()
-    };
-    let threads =
-        if decision.threads || decision.origin == Some(Origin::Outer) { "; on all threads when large" } else { "" };
-    format!("{what}{level}: {how}{threads}")
 }
 
 fn section(sources: &Sources, title: &str, lines: Vec<(Span, String)>) -> String {

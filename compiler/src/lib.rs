@@ -3,6 +3,7 @@
 //! What is public here is for the command and the tests, and changes with any release. Programs depend on `kernelrt`.
 #![doc(hidden)]
 
+mod array;
 mod backend;
 mod check;
 mod diagnostic;
@@ -18,9 +19,12 @@ mod load;
 mod lower;
 mod optimise;
 pub mod package;
+mod policy;
 mod prelude;
 mod printer;
 mod program;
+mod remark;
+mod schedule;
 mod shaders;
 mod signature;
 mod source;
@@ -32,14 +36,16 @@ mod vectorise;
 
 pub use check::Builtin;
 pub use diagnostic::{Diagnostic, Severity};
-pub use driver::{Library, Omission, compile, compile_unoptimised, infer_results};
+pub use driver::{Library, Omission, compile, compile_unoptimised, compile_with, infer_results, remarks};
 pub use dump::{Stage, dump};
 pub use explain::explain;
 pub use format::format;
 pub use limits::SOURCE_BYTES;
 pub use load::Loaded;
 pub use printer::set_printer;
+pub use policy::{Optimisation, Policy};
 pub use program::Program;
+pub use remark::{Decision, Obstacle, Remark, Storage};
 pub use shaders::add_shaders;
 pub use source::{BYTE_ORDER_MARK, Sources, Span};
 pub use stack::STACK_BYTES;

@@ -22,3 +22,8 @@ pub const INLINED_NESTING: usize = 20_000;
 pub const RECURSIONS: usize = 1000;
 /// Operations in one loop after inlining.
 pub const OPERATIONS: usize = 1_000_000;
+/// No size is this large, so arithmetic on a few sizes cannot overflow.
+pub(crate) const SIZE_LIMIT: i64 = 1 << 48;
+/// A constant array of more elements, or constants that take more statements in all, are computed by each call.
+pub(crate) const COMPUTED_ELEMENTS: i128 = 1 << 20;
+pub(crate) const COMPUTED_STATEMENTS: u64 = 1 << 26;

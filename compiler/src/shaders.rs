@@ -12,7 +12,8 @@ use crate::ir::{self, Function, Scalar};
 use crate::program::Program;
 use crate::signature::{self, Instance};
 use crate::source::Sources;
-use crate::{lower, optimise};
+use crate::lower::{Stages, lower};
+use crate::array;
 
 /// Gives each loop of a library, which was compiled from `program`, its shaders in those of `languages` that can
 /// express it. The library lists the others among its omissions. The errors are the compiler's own faults.
@@ -88,8 +89,8 @@ struct Versions {
 
 fn versions(sources: &Sources, program: &Program, signature: &Signature, instance: &Instance<'_>) -> Versions {
     let lowered = |floats, doubts: &mut Vec<Diagnostic>| {
-        let typed = check::check(program, signature, instance, floats, lower::evaluate, doubts)?;
-        Some(optimise::unplanned(&lower::lower(signature, instance, &typed).ok()?))
+        let typed = check::check(program, signature, instance, floats, array::evaluate, doubts)?;
+        Some(lower(&array::simplify(array::build(signature, instance, &typed).ok()?), Stages::Shared))
     };
     let double = lowered(Floats::Double, &mut Vec::new()).expect("the loop was compiled before");
     let has_doubles = instance.dtypes.iter().any(|&dtype| Scalar::of(dtype) == Scalar::F64);

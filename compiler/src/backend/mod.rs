@@ -54,7 +54,7 @@ pub fn compile(function: &Function, triple: &Triple, variant: Variant, pic: bool
     let (isa, target) = (isa(triple, variant, pic)?, target(triple, variant)?);
     let compile = |function| {
         let sites = Sites::of(function);
-        let mut blob = match target.is_wide() {
+        let mut blob = match target.has_own_emitter() {
             true => x86::compile(function, &sites, &*isa, target),
             false => cranelift::compile(function, &sites, &*isa),
         }?;

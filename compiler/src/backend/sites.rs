@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Function, Origin, Region, Stmt, Version};
+use crate::ir::{Function, Region, Stmt, Version};
 use crate::source::Span;
 
 /// An index into a function's sites. The first is the function itself.
@@ -52,7 +52,7 @@ impl Sites {
         let mut is_users = stmt.is_loop();
         if let Stmt::For(it) = stmt {
             site.path = site.path.max(Path::Usual(it.kind.version));
-            is_users = it.kind.origin != Origin::Derived;
+            is_users = !it.kind.is_of_pieces;
             site.lanes = site.lanes.max(if is_users { it.step } else { 1 });
         }
         self.list.push(site);

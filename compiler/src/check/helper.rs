@@ -9,7 +9,7 @@ use super::alias::Storage;
 use super::flow::{Binding, RESULT};
 use super::join::Joining;
 use super::term::{Operand, Origin, Term};
-use super::tree::{self, Lambda, Local, StmtKind};
+use super::tree::{Lambda, Local, StmtKind};
 use super::{Body, Checked, Checker, Failure, scan};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::limits::{RECURSIONS, TERMS};
@@ -263,7 +263,7 @@ impl<'a> Checker<'a> {
 
     pub(super) fn finish(&mut self, name: String, params: Vec<Local>, result: &Term, joined: Vec<Local>) -> Lambda {
         let body = std::mem::take(&mut self.body.block);
-        Lambda { name, params, captures: vec![], cost: tree::cost(&body), body, results: result.locals(), joined }
+        Lambda { name, params, captures: vec![], body, results: result.locals(), joined }
     }
 }
 

@@ -296,7 +296,6 @@ impl<'a> Checker<'a> {
             name: String::new(),
             params: params.iter().map(|param| param.local).collect(),
             captures: captures.range(..first).copied().collect(),
-            cost: tree::cost(&body),
             body,
             results: vec![result.local],
             joined: vec![],

@@ -9,7 +9,7 @@ use super::range::Range;
 use super::term::{Operand, Term};
 use super::tree::{self, Index, StmtKind};
 use super::{Checked, Checker};
-use crate::ir::{Binary, Scalar};
+use crate::ir::{Binary, Order, Scalar};
 use crate::syntax::ast::{BinaryOp, Clause, CompareOp, Expr};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -27,6 +27,17 @@ pub(super) enum Reduction {
     Products,
 }
 
+impl Reduction {
+    /// The order of a sum along some axes of an array. It suits an array in C order, whatever the strides really are.
+    pub fn order(self, axes: &[usize], rank: usize) -> Order {
+        match self {
+            _ if axes.contains(&rank.saturating_sub(1)) => Order::Line,
+            Reduction::Products => Order::Product,
+            _ => Order::Axis,
+        }
+    }
+}
+
 /// What is reduced.
 #[derive(Clone, Copy)]
 pub(super) enum Terms<'t, 'a> {
@@ -38,6 +49,7 @@ pub(super) enum Terms<'t, 'a> {
 #[derive(Clone, Copy)]
 struct Fold<'f, 'a> {
     op: Binary,
+    order: Order,
     fused: bool,
     /// Turns an element into a term.
     prepare: &'f dyn Fn(&mut Checker<'a>, &Term) -> Checked<Term>,
@@ -71,12 +83,12 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn reduce(&mut self, reduction: Reduction, terms: Terms<'_, 'a>) -> Checked<Term> {
-        self.reduce_from(reduction, terms, &Term::None)
+        self.reduce_from(reduction, terms, Order::Line, &Term::None)
     }
 
-    /// The same with an `initial` term, unless that is `None`.
-    pub(super) fn reduce_from(&mut self, reduction: Reduction, terms: Terms<'_, 'a>, initial: &Term) -> Checked<Term> {
-        let result = self.reduce_as_they_are(reduction, terms, *initial != Term::None)?;
+    /// The same with this order for a sum, and with an `initial` term, unless that is `None`.
+    pub(super) fn reduce_from(&mut self, reduction: Reduction, terms: Terms<'_, 'a>, order: Order, initial: &Term) -> Checked<Term> {
+        let result = self.reduce_as_they_are(reduction, terms, order, *initial != Term::None)?;
         let result = self.convert(&result, self.number(&result)?.of_numpy())?;
         if *initial == Term::None {
             return Ok(result.into());
@@ -91,9 +103,9 @@ impl<'a> Checker<'a> {
         self.builtin(function, &[initial, Operand { range, ..result }.into()])
     }
 
-    fn reduce_as_they_are(&mut self, reduction: Reduction, terms: Terms<'_, 'a>, may_be_empty: bool) -> Checked<Term> {
+    fn reduce_as_they_are(&mut self, reduction: Reduction, terms: Terms<'_, 'a>, order: Order, may_be_empty: bool) -> Checked<Term> {
         use Reduction::*;
-        let fold = |op, prepare| Fold { op, fused: false, prepare };
+        let fold = |op, prepare| Fold { op, order, fused: false, prepare };
         let widen = |this: &mut Self, x: &Term| Ok(this.convert(x, accumulator(this.number(x)?).of_numpy())?.into());
         let ordered = |this: &mut Self, x: &Term| match this.number(x)?.loaded() {
             number if number.category() == Category::Complex => {
@@ -112,7 +124,7 @@ impl<'a> Checker<'a> {
             (Prod, _) => self.fold(terms, fold(Binary::Mul, &widen)),
             (Any, _) => self.fold(terms, fold(Binary::Or, &Self::condition)),
             (All, _) => self.fold(terms, fold(Binary::And, &Self::condition)),
-            (Products, _) => self.fold(terms, Fold { op: Binary::Add, fused: true, prepare: &|_, it| Ok(it.clone()) }),
+            (Products, _) => self.fold(terms, Fold { op: Binary::Add, order, fused: true, prepare: &|_, it| Ok(it.clone()) }),
             (Mean, _) => {
                 let (total, count) = (self.fold(terms, fold(Binary::Add, &inexact))?, self.count_terms(terms)?);
                 self.binary(BinaryOp::Divide, &total, &count)
@@ -149,7 +161,7 @@ impl<'a> Checker<'a> {
                 Ok(self.sequence(&clause.iterable)?.length)
             }
             Terms::Generator(..) => {
-                self.fold(terms, Fold { op: Binary::Add, fused: false, prepare: &|_, _| Ok(Term::int(1)) })
+                self.fold(terms, Fold { op: Binary::Add, order: Order::Any, fused: false, prepare: &|_, _| Ok(Term::int(1)) })
             }
         }
     }
@@ -225,7 +237,7 @@ impl<'a> Checker<'a> {
         Ok(Operand {
             wrap,
             range,
-            ..self.emit(number, 0, tree::Expr::Reduce { op, length: length.local, term, fused: fold.fused })
+            ..self.emit(number, 0, tree::Expr::Reduce { op, order: fold.order, length: length.local, term, fused: fold.fused })
         }
         .into())
     }
@@ -263,10 +275,10 @@ impl<'a> Checker<'a> {
         }
         let products = self.binary(BinaryOp::Multiply, &a.into(), &b.into())?;
         let products = self.operand(&products)?;
-        let fold = Fold { op: Binary::Add, fused: true, prepare: &|_, product| Ok(product.clone()) };
-        self.along(&products, &[products.rank - 1 - usize::from(has_columns)], |this, line| {
-            this.fold(Terms::Array(line), fold)
-        })
+        let axes = [products.rank - 1 - usize::from(has_columns)];
+        let order = Reduction::Products.order(&axes, products.rank);
+        let fold = Fold { op: Binary::Add, order, fused: true, prepare: &|_, product| Ok(product.clone()) };
+        self.along(&products, &axes, |this, line| this.fold(Terms::Array(line), fold))
     }
 }
 

@@ -7,6 +7,7 @@ use super::reduce::{Reduction, Terms};
 use super::term::{Operand, Term};
 use super::tree::Index;
 use super::{Checked, Checker};
+use crate::ir::Order;
 use crate::ir::Binary;
 use crate::syntax::ast::{Expr, ExprKind};
 
@@ -51,7 +52,7 @@ impl<'a> Checker<'a> {
                         || clauses.len() > 1
                         || !clauses[0].conditions.is_empty()) =>
             {
-                return self.reduce_from(reduction, Terms::Generator(item, clauses), &options.initial);
+                return self.reduce_from(reduction, Terms::Generator(item, clauses), Order::Line, &options.initial);
             }
             _ => match self.argument_value(source, false)? {
                 Term::Tuple(items) => self.list(&items)?,
@@ -73,18 +74,19 @@ impl<'a> Checker<'a> {
     fn reduce_array(&mut self, reduction: Reduction, array: &Operand, options: &Options) -> Checked<Term> {
         let dtype = self.optional_dtype(&options.dtype)?;
         let cast = |this: &mut Self, term: Term| dtype.map_or(Ok(term.clone()), |dtype| this.cast(&term, dtype.into()));
-        let reduce = |this: &mut Self, line: &Operand| {
+        let reduce = |this: &mut Self, line: &Operand, order| {
             let line = cast(this, line.clone().into()).and_then(|line| this.operand(&line))?;
-            this.reduce_from(reduction, Terms::Array(&line), &options.initial).and_then(|result| cast(this, result))
+            this.reduce_from(reduction, Terms::Array(&line), order, &options.initial).and_then(|result| cast(this, result))
         };
         let (axes, result) = match &options.axis {
-            Term::None => (Vec::from_iter(0..array.rank), reduce(self, array)?),
+            Term::None => (Vec::from_iter(0..array.rank), reduce(self, array, Order::Line)?),
             Term::Tuple(axes) if axes.len() != 1 && matches!(reduction, Reduction::ArgMin | Reduction::ArgMax) => {
                 return Err(self.error("a position is along one axis, or with `axis=None` among all elements").into());
             }
             axes => {
                 let axes = self.axes(axes, array.rank)?;
-                let result = self.along(array, &axes, reduce)?;
+                let order = reduction.order(&axes, array.rank);
+                let result = self.along(array, &axes, |this, line| reduce(this, line, order))?;
                 (axes, result)
             }
         };

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use kernelrt::DType;
 use kernelrt::spec::FaultKind;
 
-use crate::ir::{Binary, Op};
+use crate::ir::{Binary, Op, Order};
 use crate::source::Span;
 use crate::table::Table;
 
@@ -42,8 +42,6 @@ pub(crate) struct Lambda {
     pub results: Vec<Local>,
     /// The results that `return` statements move into.
     pub joined: Vec<Local>,
-    /// Roughly the operations of one run.
-    pub cost: u32,
 }
 
 pub(crate) type Block = Vec<Stmt>;
@@ -153,6 +151,8 @@ pub(crate) enum Expr {
     /// Combines what a lambda gives for each index below `length`. If `fused`, products are added unrounded.
     Reduce {
         op: Binary,
+        /// For a sum of floats.
+        order: Order,
         length: Local,
         term: Rc<Lambda>,
         fused: bool,
@@ -180,9 +180,6 @@ pub(crate) struct Bound {
     /// It was written with a leading minus.
     pub from_end: bool,
 }
-
-/// What a loop of unknown length counts as, in costs.
-pub(crate) const LOOP_COST: u32 = 1000;
 
 impl Kernel {
     pub fn local(&self, local: Local) -> &LocalInfo {
@@ -227,25 +224,6 @@ pub(crate) fn walk<'a>(block: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
 /// Whether a statement at any depth passes a test. It does not enter lambdas.
 pub(crate) fn contains(block: &[Stmt], test: &impl Fn(&Stmt) -> bool) -> bool {
     block.iter().any(|stmt| test(stmt) || stmt.blocks().into_iter().any(|inner| contains(inner, test)))
-}
-
-/// Roughly the operations of one run of a block.
-pub(crate) fn cost(block: &[Stmt]) -> u32 {
-    let mut total = 0u32;
-    walk(block, &mut |stmt| {
-        total = total.saturating_add(match &stmt.kind {
-            StmtKind::Let(_, Expr::Primitive(op, _)) => op.cost(),
-            StmtKind::Let(_, Expr::Subscript(..)) | StmtKind::If { .. } => 1,
-            StmtKind::Let(_, Expr::Generate { item: lambda, .. }) | StmtKind::Call { callee: lambda, .. } => {
-                lambda.cost
-            }
-            StmtKind::Store { indices, .. } if !indices.iter().any(Index::keeps_axis) => 1,
-            StmtKind::Let(_, Expr::Reduce { .. }) | StmtKind::Store { .. } => LOOP_COST,
-            StmtKind::Loop(_) => LOOP_COST / 10,
-            _ => 0,
-        });
-    });
-    total
 }
 
 impl Stmt {

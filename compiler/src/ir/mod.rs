@@ -1,27 +1,38 @@
 //! The one IR: structured SSA, in which branches and loops are regions that yield values.
 //!
 //! Pure operations are total, so they may be shared, moved and speculated freely. Everything else is a [`Stmt`].
+//! A function is at one of two levels: it has [arrays](array), or it has addresses.
 
+mod array;
 mod builder;
+mod cost;
 mod evaluate;
 mod interpret;
 mod linear;
+mod loops;
 mod op;
 mod print;
 mod query;
 mod rewrite;
+mod sum;
 mod verify;
 
 use kernelrt::spec::FaultKind;
 use smallvec::SmallVec;
 
+pub(crate) use array::{Local, Routine};
 pub(crate) use builder::{Build, Builder, Foreseen};
-pub(crate) use interpret::interpret;
+pub(crate) use cost::{FLOAT_LATENCY, TYPICAL_LENGTH};
+pub(crate) use interpret::{evaluate_into, interpret};
 pub(crate) use linear::Linear;
+pub(crate) use loops::{Construct, Lanes, LoopKind, Order, Plan, Threads, Turns, Version, WhileKind};
 pub(crate) use op::{ANY_LANE, Binary, Compare, Op, Scalar, Type, Unary};
-pub(crate) use rewrite::{Rewrite, Rewriter};
+pub(crate) use rewrite::{Rewrite, Rewriter, builds};
+pub(crate) use sum::{LONG_ROUNDS, SHORT_LINE, compensate};
 pub(crate) use verify::verify;
 
+use crate::policy::Policy;
+use crate::remark::Remark;
 use crate::source::Span;
 
 /// One loop of the dispatch table, or a task split off from one.
@@ -34,6 +45,9 @@ pub struct Function {
     pub(crate) span: Span,
     pub(crate) body: Region,
     pub(crate) faults: Vec<Fault>,
+    pub(crate) policy: Policy,
+    /// What the passes so far have done to it.
+    pub(crate) remarks: Vec<Remark>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -62,6 +76,10 @@ pub(crate) enum Stmt {
     Load(Value, Access),
     Store(Value, Access),
     Check(Check),
+    /// Makes an array, whose elements have no value yet. The value is an [`Op::Local`].
+    Local(Value),
+    /// Puts a local array of integers in ascending order. The routine is one way to do that.
+    Sort(Value, std::sync::Arc<Routine>),
     /// Memory that lasts to the end of the call. Each run of the statement gives the same, unless that is too small.
     Scratch {
         result: Value,
@@ -97,6 +115,8 @@ pub(crate) struct Access {
     pub frozen: bool,
     /// An aligned store that need not be cached.
     pub streams: bool,
+    /// In the array stage, a store that combines its value with the element by this operation.
+    pub accumulates: Option<Binary>,
     /// The builder sets it for a store. A load's place is its value's, so that equal loads stay equal.
     pub span: Span,
 }
@@ -136,59 +156,6 @@ pub(crate) struct For {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct LoopKind {
-    pub origin: Origin,
-    pub span: Span,
-    /// Present if the iterations may run in any order.
-    pub free: Option<Free>,
-    pub version: Version,
-}
-
-/// Which calls one copy of a loop serves. Only reports read it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Version {
-    /// Most iterations, on data in C order.
-    Main,
-    /// Those that the other copies leave.
-    Leftover,
-    /// Outputs that are too large for the cache.
-    Streaming,
-    /// Inputs that are broadcast or reversed.
-    Near,
-    /// Any steps.
-    Strided,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Origin {
-    /// The loop over outer positions.
-    Outer,
-    /// A `for` statement.
-    Statement,
-    /// An array expression or a reduction.
-    Array,
-    /// Part of how a pass arranged one of those.
-    Derived,
-}
-
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Free {
-    /// How partial results of each carried value combine. Its initial value is that operation's identity.
-    pub combine: Vec<Binary>,
-    /// The iterations are independent only when this holds.
-    pub guard: Option<Value>,
-    /// If above 1, fixes the order: iteration `i` goes to partial result `i % stripes`, and the upper half of those
-    /// is combined into the lower until one is left.
-    pub stripes: u16,
-    /// `stripes` need not divide the number of iterations.
-    pub is_uneven: bool,
-    /// The plan gives this loop the vector lanes.
-    pub lanes: bool,
-    /// The plan lets this loop use threads.
-    pub threads: bool,
-}
-
-#[derive(Clone, Debug)]
 pub(crate) struct While {
     pub inits: Values,
     /// Takes the carried values and yields whether to go on.
@@ -198,28 +165,6 @@ pub(crate) struct While {
     /// The carried values when the test fails.
     pub results: Values,
     pub kind: WhileKind,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct WhileKind {
-    pub span: Span,
-    pub turns: Turns,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Turns {
-    /// One for each bit or digit of a number, as the prelude's take. Nobody will wait for it.
-    Few,
-    /// It ends, as a `for` with a `break` does.
-    Counted,
-    /// It may never end, and then nothing after it may happen.
-    Unknown,
-}
-
-impl From<Span> for WhileKind {
-    fn from(span: Span) -> WhileKind {
-        WhileKind { span, turns: Turns::Counted }
-    }
 }
 
 /// Runs `body` on any threads, with the bounds of ranges that are not empty and together cover `0..count`.
@@ -268,9 +213,6 @@ pub(crate) struct Fault {
     pub span: Span,
 }
 
-/// The fault of scratch memory is this, and then what the memory is for.
-pub(crate) const NO_MEMORY: &str = "there is no memory for ";
-
 impl Value {
     pub fn index(self) -> usize {
         self.0 as usize
@@ -302,27 +244,13 @@ impl Access {
             mask: None,
             frozen: false,
             streams: false,
+            accumulates: None,
             span: Span::default(),
         }
     }
 
     fn operands(&self) -> impl Iterator<Item = Value> {
         [self.base, self.offset].into_iter().chain(self.mask)
-    }
-}
-
-impl LoopKind {
-    pub fn sequential(origin: Origin, span: Span) -> LoopKind {
-        LoopKind { origin, span, free: None, version: Version::Main }
-    }
-
-    pub fn free(origin: Origin, span: Span, free: Free) -> LoopKind {
-        LoopKind { origin, span, free: Some(free), version: Version::Main }
-    }
-
-    /// The kind of one copy of this loop, which runs in order.
-    pub fn copy(&self, version: Version) -> LoopKind {
-        LoopKind { free: None, version, ..*self }
     }
 }
 

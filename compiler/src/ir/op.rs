@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use kernelrt::{DType, Kind};
 
+use super::{Local, Routine};
 use crate::table::Bytes;
 
 /// In a shuffle, a lane whose value does not matter.
@@ -59,6 +60,15 @@ pub(crate) enum Op {
     Task(u32),
     /// Whether [`Op::MulAdd`] fuses on the target.
     HasFma,
+
+    /// An array in memory, from its address, the offset of its first element, its shape, and its strides in bytes.
+    View,
+    /// The array that a [`super::Stmt::Local`] makes, from its shape.
+    Local(Arc<Local>),
+    /// The position of an element, from an index for each axis.
+    Index,
+    /// A maths function.
+    Apply(Arc<Routine>),
 
     Unary(Unary),
     Binary(Binary),
@@ -178,6 +188,11 @@ impl Scalar {
         }
     }
 
+    /// What memory holds it as.
+    pub fn stored(self) -> Scalar {
+        if self == Scalar::Bool { Scalar::U8 } else { self }
+    }
+
     pub fn bits(self) -> u32 {
         if self == Scalar::Bool { 1 } else { 8 * self.size() }
     }
@@ -283,21 +298,17 @@ impl Op {
             Unary(_) | Binary(_) | Compare(_) | Fits(_) | Select | Fma | MulAdd | Convert | Truncate | Bitcast
         )
     }
-
-    /// Roughly the cycles that it takes.
-    pub fn cost(&self) -> u32 {
-        match self {
-            Op::Bitcast | Op::Fits(_) => 0,
-            Op::Unary(Unary::Sqrt) | Op::Binary(Binary::Div | Binary::Mod | Binary::Quotient) => 5,
-            _ => 1,
-        }
-    }
 }
 
 impl Binary {
     pub fn commutes(self) -> bool {
         use Binary::*;
         matches!(self, Add | Mul | MulHigh | And | Or | Xor | Min | Max)
+    }
+
+    /// Whether any order of some operations on this type gives the same bits.
+    pub fn is_exact_on(self, scalar: Scalar) -> bool {
+        matches!(self, Binary::Min | Binary::Max) || (self.commutes() && self != Binary::MulHigh && !scalar.is_float())
     }
 
     /// The bits that a reduction starts from.

@@ -50,6 +50,7 @@ impl Function {
             Stmt::Let(result) | Stmt::Load(result, _) | Stmt::Scratch { result, .. } | Stmt::Call { result, .. } => {
                 self.places[result.index()]
             }
+            Stmt::Local(array) | Stmt::Sort(array, _) => self.places[array.index()],
             Stmt::Store(_, Access { span, .. }) | Stmt::If(If { span, .. }) | Stmt::Parallel(Parallel { span, .. }) => {
                 *span
             }
@@ -79,21 +80,6 @@ impl Function {
         uses
     }
 
-    /// Roughly the cycles that a statement takes, without those of its regions.
-    pub(crate) fn cost(&self, stmt: &Stmt) -> u32 {
-        match stmt {
-            Stmt::Let(value) => self.def(*value).0.cost(),
-            _ => 1,
-        }
-    }
-
-    /// The cost of every statement of a region, each counted once.
-    pub(crate) fn static_cost(&self, region: &Region) -> u32 {
-        let mut total = 0;
-        region.walk(&mut |stmt| total += self.cost(stmt));
-        total
-    }
-
     /// The values that a region uses and does not define, constants aside, in order of first use.
     pub(crate) fn captures(&self, region: &Region) -> Vec<Value> {
         let mut known: FxHashSet<Value> = region.params.iter().copied().collect();
@@ -110,15 +96,35 @@ impl Function {
         used.retain(|&value| self.bits(value).is_none() && known.insert(value));
         used
     }
+
+    /// What a statement and its regions use and do not define.
+    pub(crate) fn inputs(&self, stmt: &Stmt) -> Vec<Value> {
+        let own: &[Value] = if let Stmt::While(it) = stmt { &it.test.params } else { &[] };
+        let mut inputs = Vec::from_iter(stmt.operands(self).into_iter().filter(|&value| self.bits(value).is_none()));
+        let mut inner = FxHashSet::from_iter(own.iter().copied());
+        for region in stmt.regions() {
+            inputs.extend(self.captures(region).into_iter().filter(|value| !inner.contains(value)));
+            // The body of a `while` sees the values of its test.
+            inner.extend(region.stmts.iter().flat_map(Stmt::results).filter(|_| stmt.is_loop()));
+        }
+        inputs
+    }
 }
 
 impl Region {
+    /// Every value that it or a region in it defines.
+    pub fn definitions(&self) -> FxHashSet<Value> {
+        let mut defined: FxHashSet<Value> = self.params.iter().copied().collect();
+        self.walk(&mut |stmt| {
+            defined.extend(stmt.results());
+            stmt.regions().for_each(|inner| defined.extend(&inner.params));
+        });
+        defined
+    }
+
     /// Visits every statement, each before those in its regions.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Stmt)) {
-        for stmt in &self.stmts {
-            visit(stmt);
-            stmt.regions().for_each(|region| region.walk(visit));
-        }
+        self.stmts.iter().for_each(|stmt| stmt.walk(visit));
     }
 
     /// How many regions enclose its deepest statement.
@@ -128,28 +134,21 @@ impl Region {
 
     /// Whether a statement at any depth passes a test.
     pub fn contains(&self, test: &impl Fn(&Stmt) -> bool) -> bool {
-        self.stmts.iter().any(|stmt| test(stmt) || stmt.regions().any(|region| region.contains(test)))
+        self.stmts.iter().any(|stmt| stmt.contains(test))
     }
 }
 
 impl Stmt {
-    /// A branch that may replace some values by iterating, as `sin` does for a huge angle. Estimates leave it out.
-    pub fn is_slow_path(&self) -> bool {
-        let Stmt::If(If { then, otherwise, .. }) = self else { return false };
-        otherwise.stmts.is_empty()
-            && then.contains(&|stmt| matches!(stmt, Stmt::While(_)))
-            && !then.contains(&|stmt| stmt.has_effect() || matches!(stmt, Stmt::For(_)))
-    }
-
     pub fn results(&self) -> &[Value] {
         match self {
             Stmt::Let(result) | Stmt::Load(result, _) | Stmt::Scratch { result, .. } | Stmt::Call { result, .. } => {
                 from_ref(result)
             }
+            Stmt::Local(array) => from_ref(array),
             Stmt::If(If { results, .. }) | Stmt::For(For { results, .. }) | Stmt::While(While { results, .. }) => {
                 results
             }
-            Stmt::Store(..) | Stmt::Check(_) | Stmt::Parallel(_) | Stmt::Exit(_) => &[],
+            Stmt::Store(..) | Stmt::Check(_) | Stmt::Sort(..) | Stmt::Parallel(_) | Stmt::Exit(_) => &[],
         }
     }
 
@@ -165,16 +164,15 @@ impl Stmt {
     /// Its operands but for the initial values of a loop.
     pub fn controls(&self, function: &Function) -> Values {
         match self {
-            Stmt::Let(value) => Values::from_slice(function.def(*value).1),
+            Stmt::Let(value) | Stmt::Local(value) => Values::from_slice(function.def(*value).1),
+            Stmt::Sort(array, _) => from_ref(array).into(),
             Stmt::Load(_, access) => access.operands().collect(),
             Stmt::Store(value, access) => access.operands().chain([*value]).collect(),
             Stmt::Check(check) => check.details.iter().copied().chain([check.ok]).collect(),
             Stmt::Scratch { bytes: value, .. } | Stmt::If(If { condition: value, .. }) | Stmt::Exit(value) => {
                 from_ref(value).into()
             }
-            Stmt::For(it) => {
-                [it.start, it.end].into_iter().chain(it.kind.free.as_ref().and_then(|f| f.guard)).collect()
-            }
+            Stmt::For(it) => [it.start, it.end].into_iter().chain(it.kind.conditions()).collect(),
             Stmt::While(_) => Values::new(),
             Stmt::Parallel(it) => [it.count, it.cost][..].into(),
             Stmt::Call { args, .. } => args.clone(),
@@ -205,8 +203,24 @@ impl Stmt {
     pub fn has_effect(&self) -> bool {
         match self {
             Stmt::While(it) => it.kind.turns == Turns::Unknown,
-            _ => matches!(self, Stmt::Store(..) | Stmt::Check(_) | Stmt::Call { .. } | Stmt::Exit(_)),
+            _ => matches!(self, Stmt::Store(..) | Stmt::Check(_) | Stmt::Sort(..) | Stmt::Call { .. } | Stmt::Exit(_)),
         }
+    }
+
+    /// Visits it, and every statement in its regions.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Stmt)) {
+        visit(self);
+        self.regions().for_each(|region| region.walk(visit));
+    }
+
+    /// Whether it or a statement in its regions passes a test.
+    pub fn contains(&self, test: &impl Fn(&Stmt) -> bool) -> bool {
+        test(self) || self.regions().any(|region| region.contains(test))
+    }
+
+    /// Whether it changes memory or the world outside, whatever its regions hold.
+    pub fn writes(&self) -> bool {
+        matches!(self, Stmt::Store(..) | Stmt::Sort(..) | Stmt::Call { .. })
     }
 
     pub fn is_loop(&self) -> bool {

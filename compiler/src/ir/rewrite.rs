@@ -15,6 +15,12 @@ impl<'a> Rewriter<'a> {
         Rewriter { old, b: Builder::succeeding(old), copies: vec![None; old.value_count()] }
     }
 
+    /// One that copies into a function which is already being built.
+    /// That must have its faults, as the first of its own.
+    pub fn into(old: &'a Function, b: Builder) -> Self {
+        Rewriter { old, b, copies: vec![None; old.value_count()] }
+    }
+
     pub fn get(&mut self, old: Value) -> Value {
         match self.old.bits(old) {
             Some(bits) => self.b.constant(self.old.ty(old), bits),
@@ -39,8 +45,7 @@ impl<'a> Rewriter<'a> {
     }
 
     pub fn kind(&mut self, old: &LoopKind) -> LoopKind {
-        let free = old.free.clone().map(|free| Free { guard: free.guard.map(|guard| self.get(guard)), ..free });
-        LoopKind { free, ..*old }
+        old.clone().map_conditions(|condition| self.get(condition))
     }
 
     /// Binds a loop's carried values. One that can only ever hold its initial value is bound to that.
@@ -134,6 +139,15 @@ pub(crate) trait Rewrite<'a>: Build {
                 let bytes = r.get(*bytes);
                 [r.b.scratch(bytes, *fault)][..].into()
             }
+            Stmt::Local(array) => {
+                let (Op::Local(local), shape) = r.old.def(*array) else { unreachable!("it makes a local array") };
+                let shape = r.get_all(shape);
+                [r.b.local(local.clone(), &shape)][..].into()
+            }
+            Stmt::Sort(array, routine) => {
+                let array = r.get(*array);
+                return r.b.sort(array, routine.clone());
+            }
             Stmt::Call { result, callee, args } => {
                 let args = r.get_all(args);
                 [r.b.call(r.old.ty(*result).scalar, *callee, &args)][..].into()
@@ -197,6 +211,18 @@ pub(crate) trait Rewrite<'a>: Build {
         self.rewriter().carry(&carried, &old.results, &inits, &results);
     }
 }
+
+/// Gives a pass whose rewriter is its field `r` the builder's control flow.
+macro_rules! builds {
+    ($pass:ty) => {
+        impl $crate::ir::Build for $pass {
+            fn b(&mut self) -> &mut $crate::ir::Builder {
+                &mut self.r.b
+            }
+        }
+    };
+}
+pub(crate) use builds;
 
 impl<'a> Rewrite<'a> for Rewriter<'a> {
     fn rewriter(&mut self) -> &mut Rewriter<'a> {

@@ -5,7 +5,9 @@
 //! - conditions are bools, and addresses, loop bounds and a check's details are `I64`;
 //! - bools are never in memory;
 //! - what a region takes and yields matches its statement's initial values and results;
-//! - a free loop says how each carried value combines.
+//! - a map carries nothing, and a reduction says how each carried value combines.
+//!
+//! `array/verify.rs` has the further rules of the array stage.
 
 use super::*;
 
@@ -34,7 +36,7 @@ impl Verifier<'_> {
                 _ => stmt.regions().try_for_each(|inner| self.region(inner, None))?,
             }
             if !self.is_well_typed(stmt) {
-                return Err(format!("ill-typed statement: {}", print::statement(self.function, stmt)));
+                return Err(format!("ill-typed statement: {}", self.function.line(stmt)));
             }
             self.define(stmt.results())?;
         }
@@ -79,6 +81,8 @@ impl Verifier<'_> {
             }
             Stmt::Check(it) => all(&[it.ok], Scalar::Bool) && all(&it.details, Scalar::I64) && it.details.len() <= 2,
             Stmt::Scratch { result, bytes, .. } => all(&[*result, *bytes], Scalar::I64),
+            Stmt::Local(array) => self.function.local(*array).is_some_and(|(_, shape)| all(shape, Scalar::I64)),
+            Stmt::Sort(array, _) => all(&[*array], Scalar::I64),
             Stmt::Call { args, .. } => all(args, Scalar::I64),
             Stmt::Exit(status) => all(&[*status], Scalar::I32),
             Stmt::If(it) => {
@@ -90,7 +94,7 @@ impl Verifier<'_> {
                 all(&[it.start, it.end, it.index()], Scalar::I64)
                     && it.step > 0
                     && [&it.inits[..], it.carried(), &it.body.yields].into_iter().all(like_results)
-                    && it.kind.free.as_ref().is_none_or(|free| free.combine.len() == it.inits.len())
+                    && (!it.kind.is_free() || it.kind.combine().len() == it.inits.len())
             }
             Stmt::While(it) => {
                 it.test.yields.len() == 1
@@ -113,7 +117,9 @@ fn is_well_typed(op: &Op, args: &[Type], result: Type) -> bool {
     let same = args.iter().all(|&arg| arg == result);
     match (op, args) {
         (Op::HasFma, []) => result == Scalar::Bool.into(),
-        (Op::Opaque | Op::Const(_), _) => false,
+        (Op::Opaque | Op::Const(_) | Op::Local(_), _) => false,
+        (Op::View, [_, _, ..]) | (Op::Index, _) => same && result == Scalar::I64.into(),
+        (Op::Apply(_), [_, ..]) => !result.is_vector(),
         (_, []) => result == Scalar::I64.into(),
         (Op::Unary(FromHalf), &[a]) => a == result.with(Scalar::U16) && scalar == Scalar::F32,
         (Op::Unary(ToHalf), &[a]) => a == result.with(Scalar::F32) && scalar == Scalar::U16,

@@ -25,14 +25,14 @@ impl Expander<'_> {
                 let clamped = b.with_constant(Binary::Min, raised, greatest);
                 b.convert(clamped, to)
             }
-            (F32, I32) if self.target.is_wide() => saturate(b, x, to),
-            (F32 | F64, I32 | I64) if self.target.is_wide() && !ty.is_vector() => saturate(b, x, to),
+            (F32, I32) if self.target.has_own_emitter() => saturate(b, x, to),
+            (F32 | F64, I32 | I64) if self.target.has_own_emitter() && !ty.is_vector() => saturate(b, x, to),
             (F32 | F64, I64) if has_longs => {
                 let x = b.convert(x, F64);
                 saturate(b, x, to)
             }
             (I64, F64) if has_longs => b.convert(x, to),
-            (U32 | U64, _) | (_, U32 | U64) if self.target.is_wide() && !ty.is_vector() => self.through_signed(x, to),
+            (U32 | U64, _) | (_, U32 | U64) if self.target.has_own_emitter() && !ty.is_vector() => self.through_signed(x, to),
             (I32, F32) | (F32, I32) => b.convert(x, to),
             _ if !ty.is_vector() => b.convert(x, to),
             (I32 | U32, F64) => {

@@ -8,7 +8,7 @@ use crate::vectorise::{gather, scatter};
 pub(super) fn expand(function: &Function, target: Target) -> Function {
     // Expansions use only operations that Cranelift has. A second round takes care of what our own emitters lack.
     let expanded = Expander { r: Rewriter::new(function), target }.run();
-    if target.is_wide() || target.is_wasm() { Expander { r: Rewriter::new(&expanded), target }.run() } else { expanded }
+    if target.has_own_emitter() || target.is_wasm() { Expander { r: Rewriter::new(&expanded), target }.run() } else { expanded }
 }
 
 pub(super) struct Expander<'a> {
@@ -65,8 +65,8 @@ impl<'a> Rewrite<'a> for Expander<'a> {
                 b.compare(Compare::Lt, x, size)
             }
             (Op::Convert, &[x]) => self.convert(x, scalar),
-            (Op::Unary(Unary::FromHalf), &[bits]) if !(target.is_wide() && ty.is_vector()) => decode_half(b, bits),
-            (Op::Unary(Unary::ToHalf), &[x]) if !(target.is_wide() && ty.is_vector()) => encode_half(b, x),
+            (Op::Unary(Unary::FromHalf), &[bits]) if !target.converts_halves(ty) => decode_half(b, bits),
+            (Op::Unary(Unary::ToHalf), &[x]) if !target.converts_halves(ty) => encode_half(b, x),
             (&Op::Unary(op @ (Unary::Floor | Unary::Ceil | Unary::Trunc | Unary::Round)), &[x])
                 if target == Target::Sse2 =>
             {
@@ -79,7 +79,7 @@ impl<'a> Rewrite<'a> for Expander<'a> {
             _ if ty.is_vector() => self.vector_operation(ty, op, args),
             (Op::Binary(Binary::MulHigh), &[x, y]) if target.is_wasm() => divide::multiply_high(b, x, y),
             (Op::Binary(Binary::Min | Binary::Max) | Op::Unary(Unary::Abs), _)
-                if scalar.is_integer() && (target.is_wide() || target.is_wasm()) =>
+                if scalar.is_integer() && (target.has_own_emitter() || target.is_wasm()) =>
             {
                 self.by_selection(op, args)
             }
@@ -91,7 +91,6 @@ impl<'a> Rewrite<'a> for Expander<'a> {
 impl Expander<'_> {
     fn vector_operation(&mut self, ty: Type, op: &Op, args: &[Value]) -> Value {
         let (size, target, b) = (ty.scalar.size(), self.target, &mut self.r.b);
-        let shifts_each_lane = target.is_wide() && size >= if target == Target::Avx512 { 2 } else { 4 };
         let is_uniform = |b: &Builder, value| matches!(b.def(value).0, Op::Const(_) | Op::Splat);
         match (op, args) {
             (Op::Fma, _) if !target.has_fma() => self.by_lanes(ty, op, args),
@@ -105,7 +104,7 @@ impl Expander<'_> {
                 self.convert(quotient, ty.scalar)
             }
             (&Op::Binary(op @ (Binary::MulHigh | Binary::Mul)), &[x, y])
-                if size == 1 || (op == Binary::MulHigh && !(size == 2 && target.is_wide())) =>
+                if size == 1 || (op == Binary::MulHigh && !(size == 2 && target.has_own_emitter())) =>
             {
                 let wide = Scalar::of_size(2 * size, false);
                 let [x, y] = [x, y].map(|factor| b.bitcast(factor, ty.scalar.unsigned()));
@@ -115,7 +114,7 @@ impl Expander<'_> {
                 b.convert(part, ty.scalar)
             }
             (&Op::Binary(op @ (Binary::Shl | Binary::Shr)), &[x, count])
-                if !(is_uniform(b, count) || shifts_each_lane) =>
+                if !(is_uniform(b, count) || target.shifts_each_lane(size)) =>
             {
                 (0..ty.scalar.bits().ilog2()).fold(x, |x, bit| {
                     let (is_set, shifted) =
@@ -134,7 +133,7 @@ impl Expander<'_> {
             {
                 compare_as_signed(b, op, x, y)
             }
-            _ if target.is_wide() && b.ty(args[0]).scalar.is_integer() => self.wide_integers(ty, op, args),
+            _ if target.has_own_emitter() && b.ty(args[0]).scalar.is_integer() => self.wide_integers(ty, op, args),
             _ => b.op(ty, op.clone(), args),
         }
     }
@@ -218,7 +217,7 @@ impl Expander<'_> {
                 return if is_min { result } else { b.add(result, y) };
             }
             Some(bound) if bound != 0.0 && !bound.is_nan() => return native(b, y, x),
-            _ if !ty.is_vector() && !self.target.is_wide() => return b.binary(op, x, y),
+            _ if !ty.is_vector() && !self.target.has_own_emitter() => return b.binary(op, x, y),
             _ => {}
         }
         // Both orders agree but on zeros and NaN. Their union is the minimum, and the maximum but for the sign of zero.

@@ -18,12 +18,14 @@ pub(crate) use fma::double_fma;
 
 use crate::ir::*;
 use crate::optimise::{pass, simplify};
+use crate::schedule::schedule;
 use crate::target::Target;
 use crate::vectorise::vectorise;
 
-/// An optimised function with its loops vectorised, on vectors of any length.
+/// A function of the array stage, scheduled and with its loops vectorised, on vectors of any length.
 pub(crate) fn vector_code(function: &Function, target: Target) -> Function {
-    let function = pass("specialise", Specialise { r: Rewriter::new(function), target }.run());
+    let function = schedule(function, target);
+    let function = pass("specialise", Specialise { r: Rewriter::new(&function), target }.run());
     pass("vectorise", vectorise(&function, target))
 }
 

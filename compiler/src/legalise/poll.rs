@@ -27,7 +27,7 @@ enum Pace {
 
 fn pace(function: &Function, it: &For) -> Pace {
     // The runtime knows what an outer position then costs, and hands them over in pieces.
-    if it.kind.origin == Origin::Outer && !it.body.contains(&|stmt| matches!(stmt, Stmt::For(_))) {
+    if it.kind.is_outer && !it.body.contains(&|stmt| matches!(stmt, Stmt::For(_))) {
         return Pace::Short(0);
     }
     let turn = unpaid(function, &it.body);
@@ -123,7 +123,7 @@ impl<'a> Framer<'a, '_> {
 
     fn in_stretches(&mut self, it: &'a For, length: i64, tank: Value) {
         let (start, end, inits) = (self.r.get(it.start), self.r.get(it.end), self.r.get_all(&it.inits));
-        let (outer, inner) = (LoopKind::sequential(Origin::Derived, it.kind.span), self.r.kind(&it.kind));
+        let (outer, inner) = (LoopKind::pieces(it.kind.span), self.r.kind(&it.kind));
         let results = self.for_nonempty((start, end, length), outer, &inits, |this, first, carried| {
             let whole = this.r.b.with_constant(Binary::Add, first, length);
             let has_more = this.r.b.compare(Compare::Lt, whole, end);

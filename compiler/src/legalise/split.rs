@@ -190,7 +190,7 @@ impl<'a> Splitter<'a> {
                 let args = self.flatten(args, args);
                 return smallvec![self.b.call(self.old.ty(*result).scalar, *callee, &args)];
             }
-            Stmt::Exit(_) => unreachable!("it comes from a later pass"),
+            Stmt::Local(_) | Stmt::Sort(..) | Stmt::Exit(_) => unreachable!("these belong to other stages"),
         }
         Values::new()
     }

@@ -1,292 +1,107 @@
-//! Typed programs to IR. Helpers are inlined, `break`, `continue` and `return` become flags, and arrays become loops.
-//!
-//! An array here is a recipe for its elements ([`array::Array`]), which runs where an element is wanted. That is all
-//! there is to fusion.
+//! From arrays to addresses. Each local array that is left becomes scratch memory in C order, each element a distance
+//! in bytes, and each function of the prelude its operations.
 
-mod array;
-mod constant;
-mod control;
-mod destination;
-mod entry;
-mod index;
-mod memory;
-mod reduce;
-mod table;
-mod usage;
+mod routine;
 
-use std::collections::BTreeMap;
-use std::rc::Rc;
+use crate::ir::*;
+use crate::limits::SIZE_LIMIT;
+use crate::optimise::{pass, simplify};
+use crate::remark::Storage;
 
-use kernelrt::spec::FaultKind;
-use rustc_hash::FxHashMap;
-use smallvec::smallvec;
+/// How the loads of a stage are marked, once it is complete.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Stages {
+    Frozen,
+    /// As any others. The invocations of a GPU must wait for each other's stores.
+    Shared,
+}
 
-pub(crate) use constant::evaluate;
-pub(crate) use entry::lower;
-
-use self::array::{Array, Source};
-use self::control::Variable;
-use self::usage::Usage;
-use crate::check::tree::{self, Expr, Lambda, Local, StmtKind};
-use crate::diagnostic::Diagnostic;
-use crate::ir::{Binary, Build, Builder, Op, Scalar, Unary, Value, Values};
-use crate::limits::OPERATIONS;
-use crate::source::Span;
-use crate::stack::deeper;
+pub(crate) fn lower(function: &Function, stages: Stages) -> Function {
+    let function = pass("lower", Lowerer { r: Rewriter::new(function), stages }.run());
+    pass("simplify", simplify(&function))
+}
 
 struct Lowerer<'a> {
-    b: Builder,
-    kernel: &'a tree::Kernel,
-    usage: Usage,
-    /// The kernel is marked `@contract`.
-    contracts: bool,
-    frame: Frame<'a>,
-    /// The user's statement being lowered. Inside the prelude, it is the one that called.
-    span: Span,
-    /// The kernel's array results.
-    results: Vec<Local>,
-    /// The core dimensions, with their names.
-    dimensions: Vec<(Value, String)>,
-    /// The depth at which a statement runs for every outer position.
-    unconditional_depth: usize,
-    /// The memory of the arrays that the loops around here carry.
-    carried_memory: Vec<Value>,
-    /// How many copies of the current statement unrolling makes.
-    copies: i128,
-    /// Statements lowered so far.
-    operations: usize,
-    errors: Vec<Diagnostic>,
+    r: Rewriter<'a>,
+    stages: Stages,
 }
 
-/// One run of a lambda.
-#[derive(Default)]
-struct Frame<'a> {
-    locals: FxHashMap<Local, Val<'a>>,
-    /// What is still being assigned, and so must be merged wherever paths meet.
-    variables: BTreeMap<Variable, Values>,
-    /// For locals that end up as a result of the kernel, that result.
-    destinations: FxHashMap<Local, Array<'a>>,
-}
+builds!(Lowerer<'_>);
 
-#[derive(Clone)]
-enum Val<'a> {
-    /// One value, or the two parts of a complex number.
-    Number(Values),
-    Array(Array<'a>),
-}
-
-/// A lambda with the values that it captured.
-struct Closure<'a> {
-    lambda: &'a Lambda,
-    captures: Vec<Val<'a>>,
-    span: Span,
-}
-
-impl Build for Lowerer<'_> {
-    fn b(&mut self) -> &mut Builder {
-        &mut self.b
-    }
-}
-
-impl<'a> Val<'a> {
-    fn scalar(value: Value) -> Self {
-        Val::Number(smallvec![value])
+impl<'a> Rewrite<'a> for Lowerer<'a> {
+    fn rewriter(&mut self) -> &mut Rewriter<'a> {
+        &mut self.r
     }
 
-    fn array(&self) -> Option<&Array<'a>> {
-        if let Val::Array(array) = self { Some(array) } else { None }
-    }
-
-    fn parts(self) -> Values {
-        let Val::Number(parts) = self else { unreachable!("the checker says that this is a number") };
-        parts
-    }
-}
-
-impl<'a> Lowerer<'a> {
-    fn new(kernel: &'a tree::Kernel, contracts: bool, span: Span) -> Self {
-        Lowerer {
-            b: Builder::at(span),
-            kernel,
-            usage: Usage::of(kernel),
-            contracts,
-            frame: Frame::default(),
-            span,
-            results: Vec::new(),
-            dimensions: Vec::new(),
-            unconditional_depth: 0,
-            carried_memory: Vec::new(),
-            copies: 1,
-            operations: 0,
-            errors: Vec::new(),
+    fn stmt(&mut self, stmt: &'a Stmt) {
+        match stmt {
+            Stmt::Let(value) if matches!(self.r.old.def(*value).0, Op::View | Op::Index) => {}
+            Stmt::Local(array) => {
+                self.allocate(*array);
+                self.r.remark_on(*array, Storage::Whole);
+            }
+            Stmt::Load(value, at) => {
+                let at = self.place(at);
+                let loaded = self.r.b.load(self.r.old.ty(*value), at);
+                self.r.set(*value, loaded);
+            }
+            Stmt::Store(value, old) => {
+                let (value, at, b) = (self.r.get(*value), self.place(old), &mut self.r.b);
+                let updated = old.accumulates.map_or(value, |op| {
+                    let before = b.load(b.ty(value), at);
+                    b.binary(op, before, value)
+                });
+                b.store(updated, at);
+            }
+            Stmt::Sort(array, routine) => {
+                let (address, length) = (self.r.get(*array), self.r.get(self.r.old.shape(*array)[0]));
+                routine::sort(&mut self.r.b, routine, address, length);
+            }
+            _ => self.copy(stmt),
         }
     }
 
-    fn go_to(&mut self, span: Span) {
-        (self.span, self.b.place) = (span, span);
-    }
-
-    fn get(&self, local: Local) -> Val<'a> {
-        match self.frame.variables.get(&Variable::Local(local)) {
-            Some(values) => self.unflatten(local, values),
-            None => self.frame.locals[&local].clone(),
+    fn operation(&mut self, ty: Type, op: &Op, args: &[Value]) -> Value {
+        match op {
+            Op::Apply(routine) => routine::apply(&mut self.r.b, routine, args),
+            _ => self.r.b.op(ty, op.clone(), args),
         }
     }
+}
 
-    fn scalar(&self, local: Local) -> Value {
-        self.get(local).parts()[0]
-    }
-
-    fn scalars(&self, locals: &[Local]) -> Values {
-        locals.iter().map(|&local| self.scalar(local)).collect()
-    }
-
-    fn array(&self, local: Local) -> Array<'a> {
-        let Val::Array(array) = self.get(local) else { unreachable!("the checker says that this is an array") };
-        array
-    }
-
-    fn check(&mut self, ok: Value, kind: FaultKind, message: &str, details: &[Value]) {
-        if self.b.bits(ok) != Some(1) {
-            let fault = self.b.add_fault(kind, self.span, message);
-            self.b.check(ok, fault, details);
-        }
-    }
-
-    /// Past the limit, lambdas are no longer run, so that the refusal comes at once.
-    fn is_exhausted(&self) -> bool {
-        self.operations.max(self.b.value_count()) > OPERATIONS
-    }
-
-    /// Lowers a statement that has no blocks. `rest` follows it in its own block.
-    fn simple(&mut self, stmt: &'a tree::Stmt, rest: &'a [tree::Stmt]) {
-        match &stmt.kind {
-            StmtKind::Let(local, expr) => {
-                let contracts = self.contracts && self.span == stmt.span;
-                let value = self.expression(*local, expr, contracts, rest);
-                self.frame.locals.insert(*local, value);
-            }
-            StmtKind::Call { callee, args, results } => {
-                let mut frame = Frame::default();
-                frame.locals.extend(callee.params.iter().zip(args).map(|(&param, &arg)| (param, self.get(arg))));
-                for (result, inner) in results.iter().zip(&callee.results) {
-                    frame
-                        .destinations
-                        .extend(self.frame.destinations.get(result).map(|output| (*inner, output.clone())));
-                }
-                let values = self.run(callee, frame);
-                self.frame.locals.extend(results.iter().copied().zip(values));
-            }
-            StmtKind::Broadcast { operands, results } => {
-                let arrays = self.broadcast(operands.iter().map(|&operand| self.array(operand)).collect());
-                self.frame.locals.extend(results.iter().copied().zip(arrays.into_iter().map(Val::Array)));
-            }
-            StmtKind::Store { array, indices, value, may_overlap } => {
-                let place = self.subscript(&self.array(*array), indices);
-                self.assign(&place, self.get(*value), *may_overlap);
-            }
-            StmtKind::Assert { ok, kind, message, details } => {
-                self.check(self.scalar(*ok), *kind, message, &self.scalars(details));
-            }
-            StmtKind::Print { text, details } => self.b.print(text, &self.scalars(details)),
-            StmtKind::SameSize(a, b) => drop(self.same_size(self.scalar(*a), self.scalar(*b))),
-            StmtKind::Move(moves) => self.moves(moves),
-            StmtKind::If { .. } | StmtKind::Loop(_) | StmtKind::Leave(..) => unreachable!("control flow has blocks"),
-        }
-    }
-
-    fn expression(&mut self, local: Local, expr: &'a Expr, contracts: bool, rest: &'a [tree::Stmt]) -> Val<'a> {
-        let dtype = self.kernel.local(local).dtype;
-        let scalar = Scalar::of(dtype);
-        match expr {
-            Expr::Constant(bits) => Val::scalar(self.b.constant(scalar, *bits)),
-            Expr::Primitive(op, args) => Val::scalar(match (op, &self.scalars(args)[..]) {
-                (Op::Convert, &[a]) => self.b.convert(a, scalar),
-                (&Op::Binary(op), &[a, b]) => self.arithmetic(op, a, b, contracts),
-                (_, args) => self.b.op(scalar, op.clone(), args),
-            }),
-            Expr::Complex(re, im) => Val::Number(self.scalars(&[*re, *im])),
-            Expr::Real(z) => Val::scalar(self.get(*z).parts()[0]),
-            Expr::Imaginary(z) => Val::scalar(self.get(*z).parts()[1]),
-            Expr::Size(array, axis) => Val::scalar(self.array(*array).shape[*axis]),
-            Expr::Subscript(array, indices) => {
-                let view = self.subscript(&self.array(*array), indices);
-                if view.shape.is_empty() { Val::Number(self.element(&view, &[])) } else { Val::Array(view) }
-            }
-            Expr::Transpose(array, order) => Val::Array(self.transpose(&self.array(*array), order)),
-            Expr::Reshape(array, shape) => Val::Array(self.reshape(&self.array(*array), &self.scalars(shape))),
-            Expr::List(items) => Val::Array(self.list(dtype, items.iter().map(|&item| self.get(item)).collect())),
-            Expr::Table(table) => Val::Array(self.table(table.clone())),
-            Expr::Fill { shape, value } => {
-                Val::Array(Array::new(dtype, self.scalars(shape), Source::Fill(self.get(*value).parts())))
-            }
-            Expr::Generate { shape, item, pointwise } => {
-                let closure = self.closure(item);
-                Val::Array(self.generate(dtype, self.scalars(shape), closure, *pointwise))
-            }
-            Expr::Reduce { op, length, term, fused } => {
-                let closure = self.closure(term);
-                Val::Number(self.reduce(dtype, *op, self.scalar(*length), &closure, *fused || contracts))
-            }
-            Expr::Keep(array) => Val::Array(self.keep(local, self.array(*array), rest)),
-        }
-    }
-
-    /// A binary operation. If it `contracts`, a product that is added or subtracted need not be rounded first.
-    fn arithmetic(&mut self, op: Binary, a: Value, b: Value, contracts: bool) -> Value {
-        let ty = self.b.ty(a);
-        let factors = |value| match self.b.def(value) {
-            (Op::Binary(Binary::Mul), &[x, y]) if contracts && ty.scalar.is_float() => Some((x, y)),
-            _ => None,
-        };
-        let args = match (op, factors(a), factors(b)) {
-            (Binary::Add, _, Some((x, y))) => [x, y, a],
-            (Binary::Add, Some((x, y)), _) => [x, y, b],
-            (Binary::Sub, _, Some((x, y))) => [self.b.unary(Unary::Neg, x), y, a],
-            (Binary::Sub, Some((x, y)), _) => [x, y, self.b.unary(Unary::Neg, b)],
-            _ => return self.b.binary(op, a, b),
-        };
-        self.b.op(ty, Op::MulAdd, &args)
-    }
-
-    fn closure(&mut self, lambda: &'a Lambda) -> Rc<Closure<'a>> {
-        for &local in &lambda.captures {
-            if let Some(array) = self.get(local).array().filter(|array| array.by_rows) {
-                let kept = self.temporary(array);
-                self.frame.locals.insert(local, Val::Array(kept));
-            }
-        }
-        Rc::new(Closure {
-            lambda,
-            captures: lambda.captures.iter().map(|&local| self.get(local)).collect(),
-            span: self.span,
-        })
-    }
-
-    fn apply(&mut self, closure: &Closure<'a>, indices: &[Value]) -> Val<'a> {
-        let mut frame = Frame::default();
-        frame.locals.extend(closure.lambda.captures.iter().copied().zip(closure.captures.iter().cloned()));
-        frame.locals.extend(closure.lambda.params.iter().copied().zip(indices.iter().copied().map(Val::scalar)));
-        let span = self.span;
-        self.go_to(closure.span);
-        let result = self.run(closure.lambda, frame).remove(0);
-        self.go_to(span);
-        result
-    }
-
-    /// Inlines a lambda, in a frame that holds its parameters and captures.
-    fn run(&mut self, lambda: &'a Lambda, frame: Frame<'a>) -> Vec<Val<'a>> {
-        let (caller, span) = (std::mem::replace(&mut self.frame, frame), self.span);
-        self.operations += 1;
-        if self.is_exhausted() {
-            self.declare(&lambda.results);
+impl Lowerer<'_> {
+    fn allocate(&mut self, array: Value) {
+        let (local, shape) = self.r.old.local(array).expect("the statement makes one");
+        let (shape, b) = (self.r.get_all(shape), &mut self.r.b);
+        let is_possible = if let [size] = shape[..] {
+            b.compare_to(Compare::Lt, size, SIZE_LIMIT)
         } else {
-            self.find_destinations(lambda);
-            deeper(|| self.body(lambda));
+            // Floats count the elements, since integers could overflow.
+            let sizes: Values = shape.iter().map(|&size| b.convert(size, Scalar::F32)).collect();
+            let count = sizes.iter().fold(b.constant(Scalar::F32, 1f32.to_bits().into()), |count, &size| b.mul(count, size));
+            let limit = b.float_like(count, SIZE_LIMIT as f64);
+            b.compare(Compare::Lt, count, limit)
+        };
+        // The schedule's own arrays are no larger than some caches.
+        if local.label.is_some() {
+            b.check(is_possible, local.fault, &[]);
         }
-        let results = lambda.results.iter().map(|&result| self.get(result)).collect();
-        self.frame = caller;
-        self.go_to(span);
-        results
+        let bytes = shape.iter().fold(b.int(local.element.size().into()), |bytes, &size| b.mul(bytes, size));
+        let address = b.scratch(bytes, local.fault);
+        self.r.set(array, address);
+    }
+
+    fn place(&mut self, at: &Access) -> Access {
+        let (function, r) = (self.r.old, &mut self.r);
+        let (address, first, strides) = match function.as_view(at.base) {
+            Some(view) => (view.address, r.get(view.offset), r.get_all(view.strides)),
+            None => {
+                let shape = r.get_all(function.shape(at.base));
+                (at.base, r.b.int(0), r.b.dense_strides(function.local_element(at.base).size(), &shape))
+            }
+        };
+        let indices = r.get_all(function.indices(at));
+        let frozen = at.frozen && (self.stages == Stages::Frozen || function.local(address).is_none());
+        Access { frozen, ..Access::new(r.get(address), r.b.offset(first, &indices, &strides)) }
     }
 }

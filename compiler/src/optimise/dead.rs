@@ -1,6 +1,6 @@
 //! Removes what no effect depends on, carried values and whole loops included.
 
-use crate::ir::{Function, Region, Stmt, Value, Values};
+use crate::ir::{Construct, Function, Region, Stmt, Value, Values};
 
 pub(crate) fn remove_dead_code(mut function: Function) -> Function {
     let mut marker = Marker { function: &function, live: vec![false; function.value_count()], again: true };
@@ -98,9 +98,9 @@ fn sweep(region: &mut Region, live: &[bool]) {
             }
             Stmt::For(it) => {
                 let kept = liveness(it.carried());
-                if let Some(free) = &mut it.kind.free {
+                if let Construct::Reduce { combine, .. } = &mut it.kind.construct {
                     let mut flags = kept.iter();
-                    free.combine.retain(|_| flags.next() == Some(&true));
+                    combine.retain(|_| flags.next() == Some(&true));
                 }
                 keep(&[&[true], &kept[..]].concat(), [&mut it.body.params]);
                 keep(&kept, [&mut it.inits, &mut it.body.yields, &mut it.results]);

@@ -4,6 +4,9 @@ use rustc_hash::FxHashSet;
 
 use crate::ir::*;
 
+/// With more, the shuffles cost as much as moving each lane by itself.
+pub(crate) const MOST_FIELDS: u32 = 4;
+
 pub(crate) struct Divergence<'a> {
     function: &'a Function,
     index: Value,
@@ -17,6 +20,8 @@ pub(crate) struct Divergence<'a> {
 pub(crate) enum Pattern {
     Same,
     Adjacent,
+    /// It is one of so many fields of adjacent records, which are moved as whole vectors and shuffled.
+    Record(u32),
     Strided,
     Scattered,
 }
@@ -51,7 +56,7 @@ impl<'a> Divergence<'a> {
                 && controls.iter().any(is_shared);
             let mut diverges = !is_zero && controls.iter().any(|&value| self.varies(value));
             match stmt {
-                Stmt::Scratch { result, .. } => {
+                Stmt::Scratch { result, .. } | Stmt::Local(result) => {
                     self.private.insert(*result);
                     diverges = true;
                 }
@@ -99,12 +104,20 @@ impl<'a> Divergence<'a> {
         [(a, b), (b, a)].into_iter().find(|&(a, b)| self.varies(a) && !self.varies(b))
     }
 
+    /// Whether an integer varies other than by equal steps.
+    pub fn is_irregular(&self, value: Value) -> bool {
+        self.stride(value) == Err(Pattern::Scattered)
+    }
+
     pub fn pattern(&self, access: &Access, data: Type) -> Pattern {
         match self.stride(access.offset) {
             Err(pattern) => pattern,
             Ok(0) => Pattern::Same,
             Ok(stride) if stride.abs() == data.size().into() => Pattern::Adjacent,
-            Ok(_) => Pattern::Strided,
+            Ok(stride) => match (2..=MOST_FIELDS).find(|&fields| stride == (fields * data.size()).into()) {
+                Some(fields) => Pattern::Record(fields),
+                None => Pattern::Strided,
+            },
         }
     }
 

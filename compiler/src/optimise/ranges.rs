@@ -6,12 +6,17 @@ use rustc_hash::FxHashSet;
 use super::facts::Facts;
 use crate::ir::*;
 
-const UNROLLED_LENGTH: i128 = 7;
-const UNROLLED_BODY: u32 = 100;
+/// What becomes of a loop that tests its totals for overflow in each turn.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Overflow {
+    Keep,
+    /// It gets a version without the tests, for when one test before it shows them needless.
+    TestOnce,
+}
 
-pub(super) fn use_ranges(function: &Function) -> Function {
-    let (r, facts) = (Rewriter::new(function), Facts::default());
-    Ranges { r, facts, counted: None, unwrapped: FxHashSet::default(), needless: vec![], old_intervals: None }.run()
+pub(crate) fn use_ranges(function: &Function, overflow: Overflow) -> Function {
+    let (r, facts, unwrapped) = (Rewriter::new(function), Facts::default(), FxHashSet::default());
+    Ranges { r, facts, counted: None, unwrapped, overflow, needless: vec![], old_intervals: None }.run()
 }
 
 type Intervals = Box<dyn Fn(Value) -> (i128, i128)>;
@@ -23,6 +28,7 @@ pub(super) struct Ranges<'a> {
     pub counted: Option<Counted>,
     /// The results that have been checked not to wrap in any iteration of their loop.
     pub unwrapped: FxHashSet<Value>,
+    overflow: Overflow,
     /// The old tests for overflow that cannot fail in this copy of their loop.
     needless: Vec<Value>,
     pub old_intervals: Option<Intervals>,
@@ -59,15 +65,7 @@ impl<'a> Rewrite<'a> for Ranges<'a> {
                 });
                 self.r.set_all(&it.results, &results);
             }
-            Stmt::For(it) if let Some(indices) = self.few_indices(it) => {
-                let inits = self.r.get_all(&it.inits);
-                let results = indices.fold(inits, |carried, index| {
-                    let index = self.r.b.int(index as i64);
-                    self.iteration(it, index, &carried)
-                });
-                self.r.set_all(&it.results, &results);
-            }
-            Stmt::For(it) if let Some((tests, is_short)) = self.needless_tests(it) => {
+            Stmt::For(it) if self.overflow == Overflow::TestOnce && let Some((tests, is_short)) = self.needless_tests(it) => {
                 let is_long = self.r.b.not(is_short);
                 let results = self.either(is_long, true, |this, is_long| {
                     this.facts.forget_since(mark);
@@ -135,20 +133,6 @@ impl<'a> Ranges<'a> {
     fn assume(&mut self, condition: Value, holds: bool) {
         self.facts.catch_up(&self.r.b);
         self.facts.assume(&self.r.b, condition, holds);
-    }
-
-    /// The indices of an array loop whose length turned out to be a small constant, like that of `x[i : i + 2]`.
-    fn few_indices(&mut self, it: &For) -> Option<std::ops::Range<i128>> {
-        let [start, end] = [it.start, it.end].map(|bound| {
-            let bound = self.r.get(bound);
-            self.r.b.integer(bound)
-        });
-        let is_new = it.kind.origin == Origin::Array && self.r.old.bits(it.end).is_none();
-        Some(start?..end?).filter(|indices| {
-            is_new
-                && indices.end - indices.start <= UNROLLED_LENGTH
-                && self.r.old.static_cost(&it.body) <= UNROLLED_BODY
-        })
     }
 
     /// Whether `a + margin <= b` for sure.

@@ -12,7 +12,7 @@ use crate::ir::*;
 /// How many operations deep an expression is followed.
 const DEPTH: u32 = 32;
 
-pub(super) fn narrow(function: &Function) -> Function {
+pub(crate) fn narrow(function: &Function) -> Function {
     Widths { r: Rewriter::new(function), facts: Facts::default(), narrowable: FxHashMap::default() }.run()
 }
 

@@ -1,24 +1,20 @@
-//! Runs a few iterations of a loop in step, through the vector loop inside it, so that they share their loads.
+//! Runs a few iterations of a loop in step, through the loops inside it, as the plan says.
 //!
-//! This is register tiling. The rows of a matrix product then share each vector of the right operand, and the rows of a
-//! stencil share the rows between them. The iterations are independent, so no result changes.
+//! Their totals are then in registers together, and the builder merges the loads that they share.
 
 use rustc_hash::FxHashMap;
 
 use crate::ir::*;
 use crate::optimise::Divergence;
-use crate::target::Target;
+use crate::remark::Decision;
 
-/// A larger body gains little, and would be copied too often.
-const LARGEST_BODY: u32 = 200;
-
-pub(super) fn jam(function: &Function, target: Target) -> Function {
-    Jammer { r: Rewriter::new(function), target, copies: Vec::new() }.run()
+pub(super) fn jam(function: &Function) -> Option<Function> {
+    let has_work = function.body.contains(&|stmt| matches!(stmt, Stmt::For(it) if it.kind.plan.in_step.is_some()));
+    has_work.then(|| Jammer { r: Rewriter::new(function), copies: Vec::new() }.run())
 }
 
 struct Jammer<'a> {
     r: Rewriter<'a>,
-    target: Target,
     /// For each of the iterations, its values.
     copies: Vec<FxHashMap<Value, Value>>,
 }
@@ -36,61 +32,34 @@ impl<'a> Rewrite<'a> for Jammer<'a> {
 
     fn stmt(&mut self, stmt: &'a Stmt) {
         let Stmt::For(it) = stmt else { return self.copy(stmt) };
-        let Some((count, divergence)) = self.factor(it) else { return self.copy(stmt) };
+        let Some(count) = it.kind.plan.in_step.filter(|_| self.copies.is_empty()) else { return self.copy(stmt) };
         let (start, end, kind) = (self.r.get(it.start), self.r.get(it.end), self.r.kind(&it.kind));
-        let b = &mut self.r.b;
-        let (zero, length) = (b.int(0), b.sub(end, start));
-        let groups = b.with_constant(Binary::Shr, length, count.ilog2());
-        let first_of = |b: &mut Builder, group| {
-            let skipped = b.with_constant(Binary::Mul, group, count);
-            b.add(start, skipped)
-        };
-        self.for_each((zero, groups, 1), kind, &[], |this, group, _| {
-            let first = first_of(&mut this.r.b, group);
+        let (divergence, b) = (Divergence::of(self.r.old, it), &mut self.r.b);
+        let group = |this: &mut Self, first: Value| {
             let index = |n| FxHashMap::from_iter([(it.index(), this.r.b.with_constant(Binary::Add, first, n))]);
             this.copies = (0..count).map(index).collect();
-            this.in_step(&it.body, &divergence)
+            this.in_step(&it.body, &divergence);
+            this.copies.clear();
+            Values::new()
+        };
+        if self.r.old.trips(it) == Some(count.into()) && kind.plan.threads.is_none() {
+            return drop(group(self, start));
+        }
+        b.remark(it.kind.span, Decision::InStep(count));
+        let (zero, size, length) = (b.int(0), b.int(count.into()), b.sub(end, start));
+        let past = b.with_constant(Binary::Add, length, 1);
+        let groups = b.pieces(past, size);
+        let groups = b.with_constant(Binary::Sub, groups, 1);
+        self.for_each((zero, groups, 1), kind, &[], |this, n, _| {
+            let first = this.r.b.offset(start, &[n], &[size]);
+            group(this, first)
         });
-        self.copies.clear();
-        let (rest, kind) = (first_of(&mut self.r.b, groups), it.kind.copy(Version::Leftover));
+        let (rest, kind) = (self.r.b.offset(start, &[groups], &[size]), it.kind.copy(Version::Leftover));
         self.for_each((rest, end, 1), kind, &[], |this, index, _| this.iteration(it, index, &[]));
     }
 }
 
-fn has_lanes(stmt: &Stmt) -> bool {
-    matches!(stmt, Stmt::For(For { kind: LoopKind { free: Some(Free { lanes: true, .. }), .. }, .. }))
-}
-
 impl<'a> Jammer<'a> {
-    /// How many iterations of a loop to run in step, if that shares loads.
-    fn factor(&self, it: &'a For) -> Option<(u32, Divergence<'a>)> {
-        let function = self.r.old;
-        let is_candidate = self.copies.is_empty()
-            && it.kind.free.as_ref().is_some_and(|free| !free.lanes && free.combine.is_empty())
-            && matches!(it.kind.origin, Origin::Array | Origin::Statement)
-            && function.static_cost(&it.body) <= LARGEST_BODY;
-        let divergence = is_candidate.then(|| Divergence::of(function, it))?;
-        let (mut suits, mut shares, mut has_stripes) = (it.body.contains(&has_lanes), false, false);
-        let mut bases = Vec::new();
-        it.body.walk(&mut |stmt| match stmt {
-            Stmt::Scratch { .. } => suits = false,
-            Stmt::Load(_, at) if at.frozen && divergence.varies(at.offset) => bases.push(at.base),
-            Stmt::For(inner) => {
-                let is_shared =
-                    |stmt: &Stmt| matches!(stmt, Stmt::Load(value, at) if at.frozen && !divergence.varies(*value));
-                // The loop to run in step is the nearest one around the lanes.
-                let is_nearer = !has_lanes(stmt) && inner.inits.is_empty() && inner.body.contains(&has_lanes);
-                suits &= !(is_nearer || divergence.varies(inner.start) || divergence.varies(inner.end));
-                shares |= !inner.inits.is_empty() && inner.body.contains(&is_shared);
-                has_stripes |= inner.kind.free.as_ref().is_some_and(|free| free.stripes > 1);
-            }
-            _ => {}
-        });
-        let is_stencil = bases.iter().any(|base| bases.iter().filter(|other| *other == base).count() >= 3);
-        (suits && (shares || is_stencil))
-            .then_some((if has_stripes && self.target.registers() < 32 { 2 } else { 4 }, divergence))
-    }
-
     /// Each iteration's copies of some values, one iteration after another.
     fn all(&mut self, values: &[Value]) -> Values {
         let pairs = self.copies.iter().flat_map(|copy| values.iter().map(move |value| (copy.get(value), *value)));
@@ -104,45 +73,55 @@ impl<'a> Jammer<'a> {
     }
 
     fn in_step(&mut self, region: &'a Region, divergence: &Divergence<'_>) -> Values {
-        for stmt in &region.stmts {
-            self.r.b.place = self.r.old.place(stmt);
-            let results = match stmt {
-                Stmt::If(it) if !divergence.varies(it.condition) => {
+        let is_shared = |stmt: &Stmt| match stmt {
+            Stmt::If(_) | Stmt::For(_) => stmt.controls(self.r.old).iter().all(|&control| !divergence.varies(control)),
+            _ => false,
+        };
+        for stmts in Vec::from_iter(region.stmts.chunk_by(|a, b| !is_shared(a) && !is_shared(b)).map(|it| (is_shared(&it[0]), it))) {
+            self.r.b.place = self.r.old.place(&stmts.1[0]);
+            let results = match stmts {
+                (true, [Stmt::If(it)]) => {
                     let condition = self.all(&[it.condition])[0];
                     self.either(condition, it.cold, |this, taken| {
                         this.in_step(if taken { &it.then } else { &it.otherwise }, divergence)
                     })
                 }
-                Stmt::For(it) => {
-                    let (bounds, inits, mut kind) =
-                        (self.all(&[it.start, it.end]), self.all(&it.inits), it.kind.clone());
-                    kind.free.iter_mut().for_each(|free| free.combine = free.combine.repeat(self.copies.len()));
+                (true, [Stmt::For(it)]) => {
+                    let (bounds, inits) = (self.all(&[it.start, it.end]), self.all(&it.inits));
+                    let mut kind = it.kind.clone().map_conditions(|condition| self.all(&[condition])[0]);
+                    if let Construct::Reduce { combine, .. } = &mut kind.construct {
+                        *combine = combine.repeat(self.copies.len());
+                    }
                     self.for_nonempty((bounds[0], bounds[1], it.step), kind, &inits, |this, index, carried| {
                         this.bind(&[it.index()], &vec![index; this.copies.len()]);
                         this.bind(it.carried(), carried);
                         this.in_step(&it.body, divergence)
                     })
                 }
-                _ => self.one_by_one(stmt),
+                (_, stmts) => self.one_by_one(stmts),
             };
-            self.bind(stmt.results(), &results);
+            self.bind(&Values::from_iter(stmts.1.iter().flat_map(Stmt::results).copied()), &results);
         }
         self.all(&region.yields)
     }
 
-    /// Copies a statement for each iteration. The builder merges the copies that come out the same.
-    fn one_by_one(&mut self, stmt: &'a Stmt) -> Values {
+    /// Copies statements for one iteration after another, which keeps few values alive at once.
+    fn one_by_one(&mut self, stmts: &'a [Stmt]) -> Values {
         let function = self.r.old;
-        let used = function.captures(&Region { stmts: vec![stmt.clone()], ..Region::default() });
+        let used = function.captures(&Region { stmts: stmts.to_vec(), ..Region::default() });
         let (all, mut results) = (self.all(&used), Values::new());
         for n in 0..self.copies.len() {
             self.r.set_all(&used, &all[n * used.len()..]);
-            if let Stmt::Load(value, at) = stmt {
-                let at = self.r.access(at);
-                let offset = multiplied_out(&mut self.r.b, at.offset);
-                results.push(self.r.b.load(function.ty(*value), Access { offset, ..at }));
-            } else {
-                self.copy(stmt);
+            for stmt in stmts {
+                self.r.b.place = function.place(stmt);
+                if let Stmt::Load(value, at) = stmt {
+                    let at = self.r.access(at);
+                    let offset = multiplied_out(&mut self.r.b, at.offset);
+                    let loaded = self.r.b.load(function.ty(*value), Access { offset, ..at });
+                    self.r.set(*value, loaded);
+                } else {
+                    self.copy(stmt);
+                }
                 results.extend(self.r.get_all(stmt.results()));
             }
         }

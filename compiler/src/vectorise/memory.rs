@@ -4,9 +4,9 @@
 use super::Strides;
 use super::widen::{Form, Widener};
 use crate::ir::*;
+use crate::optimise::MOST_FIELDS;
 
-/// Elements up to this many apart are moved as whole vectors and shuffled.
-const SHUFFLED_STRIDE: i128 = 4;
+const SHUFFLED_STRIDE: i128 = MOST_FIELDS as i128;
 
 /// A store of one field of a small record, which waits for the other fields so that all go as whole vectors.
 pub(super) struct Pending {

@@ -10,6 +10,7 @@ mod jam;
 mod memory;
 mod shape;
 mod stream;
+mod stripes;
 mod threads;
 mod transpose;
 mod widen;
@@ -22,28 +23,28 @@ use self::shape::{Shape, Tail};
 use self::widen::Widener;
 use crate::ir::*;
 use crate::optimise::{Divergence, pass};
+use crate::policy::Chooser;
+use crate::remark::Decision;
 use crate::target::Target;
 
 pub(crate) fn vectorise(function: &Function, target: Target) -> Function {
-    // Cranelift's variants are for old CPUs and take longest to compile, so they are spared the larger code.
-    let function = &if target == Target::Sse2 || target == Target::Avx {
-        function.clone()
-    } else {
-        pass("jam", jam::jam(function, target))
-    };
-    Vectoriser { r: Rewriter::new(function), target, uses: function.use_counts() }.run()
+    let jammed = jam::jam(function).map(|function| pass("jam", function));
+    let (function, chooser) = (jammed.as_ref().unwrap_or(function), Chooser::of(function));
+    Vectoriser { r: Rewriter::new(function), target, chooser, uses: function.use_counts() }.run()
 }
 
 struct Vectoriser<'a> {
     r: Rewriter<'a>,
     target: Target,
+    chooser: Chooser,
     uses: Vec<u32>,
 }
 
 /// A loop that is being given lanes.
 struct Widened<'a> {
     it: &'a For,
-    free: &'a Free,
+    /// The partial sums that its order needs, or 1.
+    stripes: u16,
     divergence: Divergence<'a>,
     shape: Shape,
 }
@@ -80,36 +81,51 @@ impl<'a> Rewrite<'a> for Vectoriser<'a> {
     }
 
     fn stmt(&mut self, stmt: &'a Stmt) {
-        let Stmt::For(it @ For { kind: LoopKind { free: Some(free), .. }, .. }) = stmt else { return self.copy(stmt) };
-        let (start, end) = (self.r.get(it.start), self.r.get(it.end));
-        if free.threads && !self.target.is_wasm() {
-            return self.share_among_threads(it, free, start, end);
+        let Stmt::For(it) = stmt else { return self.copy(stmt) };
+        if !it.kind.is_free() {
+            return self.copy(stmt);
         }
-        let results = self.iterations(it, free, start, end);
+        let (start, end) = (self.r.get(it.start), self.r.get(it.end));
+        if let Some(threads) = it.kind.plan.threads {
+            return self.share_among_threads(it, threads, start, end);
+        }
+        let results = self.iterations(it, start, end);
         self.r.set_all(&it.results, &results);
     }
 }
 
 impl<'a> Vectoriser<'a> {
     /// Runs some of a loop's iterations, of which there is at least one, on this thread.
-    fn iterations(&mut self, it: &'a For, free: &'a Free, start: Value, end: Value) -> Values {
-        let scalar = it.kind.copy(if free.lanes { Version::Leftover } else { Version::Main });
+    fn iterations(&mut self, it: &'a For, start: Value, end: Value) -> Values {
+        let stripes = if let Some(Order::Stripes(stripes)) = it.kind.order() { stripes } else { 1 };
         let inits = self.r.get_all(&it.inits);
         let body = |this: &mut Self, index, carried: &[Value]| this.iteration(it, index, carried);
-        if !free.lanes {
-            return self.for_nonempty((start, end, 1), scalar, &inits, body);
-        }
+        let Some(lanes) = it.kind.plan.lanes else {
+            let kind = it.kind.copy(it.kind.version);
+            let from = |this: &mut Self, first| this.for_nonempty((first, end, stripes.into()), kind.clone(), &inits, body);
+            return if stripes > 1 { stripes::one_by_one(self, (start, stripes), kind.clone(), &inits, from) } else { from(self, start) };
+        };
         let divergence = Divergence::of(self.r.old, it);
-        let shape = Shape::of(self.r.old, it, &divergence, self.target);
-        let widened = Widened { it, free, divergence, shape };
-        let state = [&[start], &inits[..]].concat();
-        let mut may_widen = self.have_values(&widened.shape.shared_steps);
-        if let Some(guard) = free.guard {
-            let guard = self.r.get(guard);
-            may_widen = self.r.b.and(may_widen, guard);
+        let shape = Shape::of(self.r.old, it, &divergence, self.target, &self.chooser);
+        let widened = Widened { it, stripes, divergence, shape };
+        let when = match lanes {
+            Lanes::Fitting { when } => when,
+            Lanes::Whole(lanes) => {
+                let stage = Stage { lanes, tail: Tail::Leaves, steps: &[], strides: Strides::Any, streams: false, version: Version::Main };
+                return Widener::new(&mut self.r, &widened, &self.uses, &stage, lanes).iteration(start, &[], None);
+            }
+        };
+        if it.kind.version == Version::Main {
+            let lanes = if stripes > 1 { stripes } else { widened.shape.wide };
+            self.r.b.remark(it.kind.span, Decision::Lanes { lanes, is_outer: it.kind.is_outer, depends: when.is_some() });
         }
+        let state = [&[start], &inits[..]].concat();
+        let mut conditions = self.r.get_all(&Values::from_iter(it.kind.conditions()));
+        conditions.push(self.have_values(&widened.shape.shared_steps));
+        let may_widen = self.r.b.all_of(conditions);
         let state = self.when(may_widen, &state, |this| this.versions(&widened, &state, end));
-        if free.stripes > 1 { state[1..].into() } else { self.for_each((state[0], end, 1), scalar, &state[1..], body) }
+        let leftover = it.kind.copy(Version::Leftover);
+        if stripes > 1 { state[1..].into() } else { self.for_each((state[0], end, 1), leftover, &state[1..], body) }
     }
 
     fn have_values(&mut self, steps: &[(Value, i64)]) -> Value {
@@ -122,7 +138,7 @@ impl<'a> Vectoriser<'a> {
 
     /// The vector stages. The state is the next index, then the carried values.
     fn versions(&mut self, widened: &Widened<'a>, state: &[Value], end: Value) -> Values {
-        let (shape, stripes) = (&widened.shape, widened.free.stripes);
+        let (shape, stripes) = (&widened.shape, widened.stripes);
         let run = |this: &mut Self, known: &[(Value, i64)], strides, stages: &[(u16, Tail)]| {
             let steps = &[&shape.shared_steps, known].concat();
             let start = state[0];
@@ -131,8 +147,9 @@ impl<'a> Vectoriser<'a> {
             } else {
                 state.into()
             };
-            let striped = [(stripes, if widened.free.is_uneven { Tail::Masks } else { Tail::Leaves })];
+            let striped = [(stripes, Tail::Leaves)];
             let version = match strides {
+                _ if widened.it.kind.version != Version::Main => widened.it.kind.version,
                 Strides::Near => Version::Near,
                 Strides::Any if known == shape.dense_steps || shape.is_huge => Version::Main,
                 Strides::Any => Version::Strided,
@@ -171,8 +188,8 @@ impl<'a> Vectoriser<'a> {
     /// `whole` is all the iterations of this thread, of which earlier stages have run some.
     fn stage(&mut self, widened: &Widened<'a>, stage: &Stage<'_>, state: &[Value], whole: Range<Value>) -> Values {
         let (end, is_masked) = (whole.end, stage.tail == Tail::Masks);
-        let (it, combine, lanes, b) = (widened.it, &widened.free.combine, stage.lanes, &mut self.r.b);
-        let is_striped = widened.free.stripes > 1;
+        let (it, combine, lanes, b) = (widened.it, widened.it.kind.combine(), stage.lanes, &mut self.r.b);
+        let is_striped = widened.stripes > 1;
         let left = b.sub(end, state[0]);
         let covered = b.with_constant(Binary::And, left, -i64::from(lanes));
         let stop = if is_striped || stage.tail != Tail::Leaves { end } else { b.add(state[0], covered) };
@@ -183,7 +200,7 @@ impl<'a> Vectoriser<'a> {
             runs = b.and(runs, fits);
         }
         // More stripes than suit the registers are worked in several groups.
-        let group = if is_striped && !is_masked { lanes.min(widened.shape.wide) } else { lanes };
+        let group = if is_striped { lanes.min(widened.shape.wide) } else { lanes };
         self.when(runs, state, |this| {
             let identities: Values = it.inits.iter().map(|&init| this.r.get(init)).collect();
             let identities: Values = identities.iter().map(|&identity| this.r.b.splat(identity, group)).collect();

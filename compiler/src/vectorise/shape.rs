@@ -4,22 +4,17 @@ use rustc_hash::FxHashMap;
 
 use crate::ir::*;
 use crate::optimise::{Divergence, Pattern};
-use crate::target::Target;
+use crate::policy::{Chooser, Optimisation};
+use crate::target::{CACHE_LINE, CACHE_WAYS, LANE_SLOTS, MEMORY_SLOTS, Target};
 
 /// The vector registers that interleaved copies of a body leave for constants.
 const SPARE_REGISTERS: u32 = 3;
-const MOST_LANES: u16 = 64;
-const GATHERED_ROWS: u16 = 16;
-/// A light loop that takes more of an array in each turn waits longer for memory, unless its stores bypass the cache.
-const PREFETCHED_BYTES: u32 = 128;
-/// Above this cost, how the operands are loaded is lost in the work.
-const HEAVY: u32 = 48;
-/// Above this cost, interleaving and versions take too long to compile, and gain nothing.
+/// A mask must fit a general register.
+pub(super) const MOST_LANES: u16 = 64;
+/// Above this size, interleaving and versions take too long to compile, and gain nothing.
 const HUGE: u32 = 5000;
 /// Its masks, its blocks and its moves take as long to compile as this many operations.
 const SIZE_OF_A_REGION: u32 = 8;
-
-const COST_OF_A_MASKED_STORE: u32 = 24;
 
 type Steps = Vec<(Value, i64)>;
 
@@ -60,82 +55,110 @@ pub(super) enum Tail {
 }
 
 impl Shape {
-    pub fn of(function: &Function, it: &For, divergence: &Divergence<'_>, target: Target) -> Shape {
-        let (mut widest, mut steps, mut is_gathering) = (1, Vec::new(), false);
-        let (mut narrowest, mut written, mut stores) = (Scalar::F64, Vec::new(), 0);
-        it.body.walk(&mut |stmt| {
-            let (Stmt::Load(value, at) | Stmt::Store(value, at)) = stmt else { return };
-            let own = steps_in(function, divergence, at.offset, it.kind.origin == Origin::Outer);
-            written.extend(own.iter().copied().filter(|_| matches!(stmt, Stmt::Store(..))));
-            stores += u32::from(matches!(stmt, Stmt::Store(..)));
-            steps.extend(own);
-            if divergence.varies(at.offset) && !matches!(function.def(at.base).0, Op::Table(_)) {
-                widest = widest.max(function.ty(*value).size());
-                narrowest = std::cmp::min_by_key(narrowest, function.ty(*value).scalar, |scalar| scalar.size());
-                is_gathering |= !matches!(divergence.pattern(at, function.ty(*value)), Pattern::Adjacent);
-            }
-        });
-        steps.sort_unstable();
-        steps.dedup();
-        let (shared_steps, dense_steps): (Steps, Steps) = steps.into_iter().partition(|step| step.1 == 0);
-        let mut pressure =
-            Pressure { function, divergence, values: FxHashMap::default(), clock: 0, cost: 0, has_loop: false };
+    pub fn of(function: &Function, it: &For, divergence: &Divergence<'_>, target: Target, chooser: &Chooser) -> Shape {
+        let traffic = Traffic::of(function, it, divergence);
+        let (shared_steps, dense_steps): (Steps, Steps) = traffic.steps.iter().partition(|step| step.1 == 0);
+        let mut pressure = Pressure { function, divergence, values: FxHashMap::default(), clock: 0, cost: 0, has_loop: false };
         pressure.region(&it.body);
-        let widest = pressure.widest().max(widest);
-        let is_elementwise = it.kind.free.as_ref().is_some_and(|free| free.guard.is_some());
-        let mut size = 0;
+        let (widest, mut size) = (pressure.widest().max(traffic.widest), 0);
         it.body.walk(&mut |stmt| size += function.cost(stmt) + SIZE_OF_A_REGION * stmt.regions().count() as u32);
-        let is_huge = size > HUGE;
-        let near_steps = (is_elementwise && pressure.cost <= HEAVY && !is_huge && !is_gathering)
-            .then(|| dense_steps.iter().partition(|step| !written.contains(step)));
+        let (is_huge, narrow) = (size > HUGE, (target.register_bytes() / widest) as u16);
+
+        // As many copies of the body as an operation takes cycles keep the units busy. Spills cost less than waiting
+        // does, unless each turn of a loop waits on them.
         let copies = match (target.registers() - SPARE_REGISTERS) * widest / pressure.peak().max(1) {
             _ if is_huge => 1,
-            2.. => 4,
-            // Spills cost less than waiting on a long chain of arithmetic, unless each turn of a loop waits on them.
-            1 if target.is_wide() && !pressure.has_loop => 4,
-            _ => 2,
+            2.. => FLOAT_LATENCY,
+            1 if target.has_own_emitter() && !pressure.has_loop => FLOAT_LATENCY,
+            _ => FLOAT_LATENCY / 2,
         };
-        let is_recurrence = it.kind.origin == Origin::Outer
-            && it.body.contains(&|stmt| matches!(stmt, Stmt::For(inner) if function.bits(inner.end).is_none()));
+        let has_rows = it.body.contains(&|stmt| matches!(stmt, Stmt::For(inner) if function.trips(inner).is_none()));
+        // Each gathered row is a stream of its own through the cache, and shuffles have parallelism enough.
+        let most = if traffic.is_gathering { narrow.max(if has_rows { 2 * CACHE_WAYS } else { 0 }) } else { MOST_LANES };
+        let wide = (narrow * chooser.amount(copies, &[1, 2, 4]) as u16).min(most);
 
-        let narrow = (target.register_bytes() / widest) as u16;
-        // Each gathered lane may be a stream of its own through the cache, and shuffles have parallelism enough.
-        let wide = (narrow * copies).min(if is_gathering {
-            narrow.max(if is_recurrence { GATHERED_ROWS } else { 0 })
-        } else {
-            MOST_LANES
-        });
-        // A recurrence's last rows may be most of the work, and scalar code does one row faster than a vector does.
-        let masks_tail = target.can_mask(narrowest.by(narrow)) && !is_gathering && !is_recurrence;
-        let is_repeatable = it.kind.origin != Origin::Outer
-            && it.inits.is_empty()
-            && !it.body.contains(&|stmt| matches!(stmt, Stmt::Load(_, Access { frozen: false, .. })));
-        // AVX2's masked stores are slow on AMD's CPUs, but masks also serve a loop that is shorter than a vector.
-        let is_worth_a_mask = target == Target::Avx512 || pressure.cost > COST_OF_A_MASKED_STORE * stores;
-        let tail = match (masks_tail, is_repeatable) {
-            (true, _) if is_worth_a_mask || !is_repeatable => Tail::Masks,
+        // A last few rows may be most of the work, and scalar code does one row faster than a vector does.
+        let can_mask = target.can_mask(traffic.narrowest.by(narrow)) && !traffic.is_gathering && !(has_rows && it.kind.is_outer);
+        let can_repeat = !it.kind.is_outer && it.inits.is_empty() && !traffic.reads_changing_memory;
+        // Masks also serve a loop that is shorter than a vector.
+        let tail = match (can_mask, can_repeat) {
+            (true, _) if pressure.cost > target.masked_store_slots() * traffic.stores || !can_repeat => Tail::Masks,
             (_, true) => Tail::Overlaps,
             _ => Tail::Leaves,
         };
-        let is_light = it.kind.origin == Origin::Outer && pressure.cost <= 2 * HEAVY && !is_recurrence;
-        let fills_registers =
-            |&(_, step): &(Value, i64)| step * i64::from(wide) % i64::from(target.register_bytes()) == 0;
-        let streamed =
-            only_output(function, it, divergence).filter(|_| is_light && target.is_wide()).filter(fills_registers);
+
+        // A version for broadcast and reversed inputs pays if gathering would take as long as the work.
+        let is_elementwise = matches!(it.kind.construct, Construct::Map { guard: Some(_) });
+        let gathering = traffic.accesses * LANE_SLOTS * u32::from(narrow);
+        let near_steps = (is_elementwise && pressure.cost <= gathering && !is_huge && !traffic.is_gathering)
+            .then(|| dense_steps.iter().partition(|step| !traffic.written.contains(step)));
+        let is_bound_by_memory = it.kind.is_outer && !has_rows && pressure.cost <= traffic.accesses * MEMORY_SLOTS;
+        let fills_registers = |&(_, step): &(Value, i64)| step * i64::from(wide) % i64::from(target.register_bytes()) == 0;
+        let streamed = only_output(function, it, divergence)
+            .filter(|output| target.can_stream() && is_bound_by_memory && fills_registers(output))
+            .filter(|_| chooser.wants(Optimisation::Streams, true));
         Shape {
             streamed,
             register_bytes: target.register_bytes(),
             is_huge,
-            is_gathering,
+            is_gathering: traffic.is_gathering,
             widest: Scalar::of_size(widest, true),
             tail,
             narrow,
             wide,
-            near: wide.min((PREFETCHED_BYTES / widest) as u16),
+            // Prefetchers fetch lines in pairs, and a light loop that takes more in each turn waits for them.
+            near: wide.min((2 * CACHE_LINE / widest) as u16),
             near_steps,
             shared_steps,
             dense_steps,
         }
+    }
+}
+
+/// What a loop's lanes load and store.
+struct Traffic {
+    widest: u32,
+    narrowest: Scalar,
+    accesses: u32,
+    stores: u32,
+    is_gathering: bool,
+    reads_changing_memory: bool,
+    steps: Steps,
+    /// The steps of its stores.
+    written: Steps,
+}
+
+impl Traffic {
+    fn of(function: &Function, it: &For, divergence: &Divergence<'_>) -> Traffic {
+        let (steps, written) = Default::default();
+        let mut traffic = Traffic {
+            widest: 1,
+            narrowest: Scalar::F64,
+            accesses: 0,
+            stores: 0,
+            is_gathering: false,
+            reads_changing_memory: false,
+            steps,
+            written,
+        };
+        it.body.walk(&mut |stmt| {
+            let (Stmt::Load(value, at) | Stmt::Store(value, at)) = stmt else { return };
+            let (ty, is_store) = (function.ty(*value), matches!(stmt, Stmt::Store(..)));
+            let own = steps_in(function, divergence, at.offset, it.kind.is_outer);
+            traffic.written.extend(own.iter().filter(|_| is_store));
+            traffic.steps.extend(own);
+            traffic.stores += u32::from(is_store);
+            traffic.reads_changing_memory |= !is_store && !at.frozen;
+            if divergence.varies(at.offset) && !matches!(function.def(at.base).0, Op::Table(_)) {
+                traffic.accesses += 1;
+                traffic.widest = traffic.widest.max(ty.size());
+                traffic.narrowest = std::cmp::min_by_key(traffic.narrowest, ty.scalar, |scalar| scalar.size());
+                traffic.is_gathering |= divergence.pattern(at, ty) != Pattern::Adjacent;
+            }
+        });
+        traffic.steps.sort_unstable();
+        traffic.steps.dedup();
+        traffic
     }
 }
 

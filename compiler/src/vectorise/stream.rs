@@ -3,9 +3,8 @@
 use super::shape::Tail;
 use super::{Stage, Strides, Vectoriser, Widened};
 use crate::ir::*;
-
-/// The bytes of output from which it pays.
-const STREAMED_BYTES: i64 = 8 << 20;
+use crate::remark::Decision;
+use crate::target::FAR_CACHE;
 
 impl<'a> Vectoriser<'a> {
     /// Runs most of a dense loop with streaming stores, if it is large. Those need alignment, so scalars go first.
@@ -18,11 +17,12 @@ impl<'a> Vectoriser<'a> {
     ) -> Values {
         let Some((base, step)) = widened.shape.streamed else { return state.into() };
         let (base, b) = (self.r.get(base), &mut self.r.b);
+        b.remark(widened.it.kind.span, Decision::Streams);
         // The step is `unit` times an odd number, and multiplying by that can be undone modulo a power of two.
         let alignment = i64::from(widened.shape.register_bytes);
         let unit = (1 << step.trailing_zeros()).min(alignment);
         let inverse = (0..alignment).find(|n| n * (step / unit) % alignment == 1).unwrap_or(0);
-        let (misalignment, least) = (b.with_constant(Binary::And, base, unit - 1), b.int(STREAMED_BYTES / step));
+        let (misalignment, least) = (b.with_constant(Binary::And, base, unit - 1), b.int(i64::from(FAR_CACHE) / step));
         let (can_align, is_large) = (b.compare_to(Compare::Eq, misalignment, 0), b.compare(Compare::Le, least, end));
         let streams = b.and(can_align, is_large);
         self.when(streams, state, |this| {
@@ -30,7 +30,7 @@ impl<'a> Vectoriser<'a> {
             let units = b.with_constant(Binary::Shr, base, unit.ilog2());
             let head = b.with_constant(Binary::Mul, units, -inverse);
             let head = b.with_constant(Binary::And, head, alignment / unit - 1);
-            let kind = LoopKind::sequential(Origin::Derived, widened.it.kind.span).copy(Version::Streaming);
+            let kind = LoopKind::pieces(widened.it.kind.span).copy(Version::Streaming);
             this.for_each((state[0], head, 1), kind, &[], |this, index, _| this.iteration(widened.it, index, &[]));
             let (lanes, version) = (widened.shape.wide, Version::Streaming);
             let stage = Stage { lanes, tail: Tail::Leaves, steps, strides: Strides::Any, streams: true, version };

@@ -25,7 +25,7 @@ impl<'a> Widener<'_, 'a> {
         let b = &mut self.r.b;
         let left = b.sub(end, state[0]);
         let covered = b.with_constant(Binary::And, left, -i64::from(length));
-        let (stop, kind) = (b.add(state[0], covered), LoopKind::sequential(it.kind.origin, it.kind.span));
+        let (stop, kind) = (b.add(state[0], covered), it.kind.copy(Version::Main));
         let mut results = self.for_each((state[0], stop, length.into()), kind, &state[1..], |this, first, carried| {
             let columns = accesses.iter().map(|&at| (at as *const Access, Values::new())).collect();
             this.transposed = Some(Transposed { length, position: 0, columns });

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::memory::Pending;
 use super::transpose::Transposed;
-use super::{Stage, Widened};
+use super::{Stage, Widened, stripes};
 use crate::ir::*;
 
 /// Loads are compared in pairs only among this many statements.
@@ -189,10 +189,28 @@ impl<'w, 'a> Widener<'w, 'a> {
                 _ => self.divergent_if(it),
             },
             Stmt::For(it) if divergence.varies(it.start) || divergence.varies(it.end) => self.divergent_for(it),
+            Stmt::For(it) if let Some(Order::Stripes(count)) = it.kind.order() => {
+                let (start, end, zeros) = (self.uniform(it.start), self.uniform(it.end), self.merged(&it.inits, it.carried()));
+                let (kind, is_vector) = (it.kind.copy(self.stage.version), |value: &Value| self.r.b.ty(*value).is_vector());
+                // All totals share one piece of memory, so they are vectors if any is.
+                let lanes = if zeros.iter().any(is_vector) { self.lanes } else { 1 };
+                let widen = move |this: &mut Self, values: &[Value]| -> Values {
+                    values.iter().map(|&it| if this.r.b.ty(it).is_vector() { it } else { this.r.b.splat(it, lanes) }).collect()
+                };
+                let like = widen(self, &zeros);
+                let totals = stripes::one_by_one(self, (start, count), kind.clone(), &like, |this, first| {
+                    let totals = this.for_nonempty((first, end, count.into()), kind, &zeros, |this, index, carried| {
+                        this.inner_iteration(it, index, carried)
+                    });
+                    widen(this, &totals)
+                });
+                let narrow = |(total, &zero)| if self.r.b.ty(total) == self.r.b.ty(zero) { total } else { self.r.b.extract(total, 0) };
+                totals.into_iter().zip(&zeros).map(narrow).collect()
+            }
             Stmt::For(it) => {
                 let (state, end) =
                     (self.merged(&[&[it.start], &it.inits[..]].concat(), &it.body.params), self.uniform(it.end));
-                let kind = LoopKind::sequential(it.kind.origin, it.kind.span);
+                let kind = it.kind.copy(Version::Main);
                 let body = |this: &mut Self, index, carried: &[Value]| this.inner_iteration(it, index, carried);
                 match self.in_chunks(it, end, state.clone()) {
                     Some(rest) => self.for_each((rest[0], end, 1), kind, &rest[1..], body),
@@ -212,7 +230,7 @@ impl<'w, 'a> Widener<'w, 'a> {
                     this.merged(&it.body.yields, &it.test.params)
                 })
             }
-            Stmt::Parallel(_) | Stmt::Call { .. } | Stmt::Exit(_) => unreachable!("these come from later passes"),
+            _ => unreachable!("a loop with lanes has no calls, and the rest belong to other stages"),
         };
         self.bind(stmt.results(), &results);
     }

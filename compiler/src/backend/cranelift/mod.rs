@@ -219,7 +219,7 @@ impl Translator<'_> {
                     .zip(&it.test.params)
                     .for_each(|(result, param)| self.values[result.index()] = self.values[param.index()]);
             }
-            Stmt::Check(_) | Stmt::Scratch { .. } | Stmt::Parallel(_) => unreachable!("the frame pass replaces these"),
+            _ => unreachable!("lowering and the frame pass replace the rest"),
         }
         true
     }

@@ -4,7 +4,7 @@ use kernelrt::spec::{Launch, Shader};
 
 use super::memory::Interface;
 use super::schedule::{LANES, SHORT_LOOP, Scheduled, Survey, Team, schedule};
-use crate::ir::{Origin, Stmt};
+use crate::ir::{Stmt};
 
 /// The workgroup for cores that would leave a full one mostly idle.
 const FEW_LANES: u32 = 64;
@@ -24,7 +24,7 @@ pub(super) struct Body {
 pub(super) fn bodies(survey: &Survey<'_>, interface: &mut Interface<'_>) -> Vec<Body> {
     let (mut shared, mut has_recurrence) = (Vec::new(), false);
     survey.function.body.walk(&mut |stmt| match stmt {
-        Stmt::For(it) if it.kind.origin == Origin::Outer => {
+        Stmt::For(it) if it.kind.is_outer => {
             has_recurrence = survey.has_recurrence(&it.body);
             it.body.walk(&mut |stmt| shared.extend(survey.is_shared(stmt).then_some(stmt)));
         }

@@ -5,7 +5,7 @@ use super::convert::{convert, round};
 use super::names::{Names, Succession};
 use crate::ir::*;
 use crate::legalise::{decode_half, encode_half, floor_divide, modulo};
-use crate::optimise::{compensate, intervals};
+use crate::optimise::intervals;
 
 pub(super) fn narrow(function: &Function, names: &mut Names) -> Function {
     Narrower { r: Rewriter::new(function), names: names.succession(), interval: Box::new(intervals(function)) }.run()

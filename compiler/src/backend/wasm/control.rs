@@ -22,7 +22,7 @@ impl Translator<'_> {
             Stmt::If(it) => self.branch(it),
             Stmt::For(it) => self.for_loop(it),
             Stmt::While(it) => self.while_loop(it),
-            Stmt::Check(_) | Stmt::Scratch { .. } | Stmt::Parallel(_) => unreachable!("the frame pass replaces these"),
+            _ => unreachable!("lowering and the frame pass replace the rest"),
         }
     }
 

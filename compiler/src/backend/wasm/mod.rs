@@ -30,7 +30,10 @@ pub(crate) fn legalise(function: &Function, target: Target) -> Legal {
 
 /// Whether a loop would gain from the relaxed variant.
 pub(crate) fn has_multiply_add(function: &Function) -> bool {
-    let is_one = |value| matches!(function.def(value).0, Op::Fma | Op::MulAdd | Op::HasFma);
+    let is_one = |value| match function.def(value).0 {
+        Op::Apply(routine) => has_multiply_add(&routine.function),
+        op => matches!(op, Op::Fma | Op::MulAdd | Op::HasFma),
+    };
     function.body.contains(&|stmt| matches!(*stmt, Stmt::Let(value) if is_one(value)))
 }
 

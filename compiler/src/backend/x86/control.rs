@@ -115,7 +115,7 @@ impl Selector<'_> {
             Stmt::If(ref it) => return self.branch(it),
             Stmt::For(ref it) => return self.in_loop(stmt, |this| this.for_loop(it)),
             Stmt::While(ref it) => return self.in_loop(stmt, |this| this.while_loop(it)),
-            Stmt::Check(_) | Stmt::Scratch { .. } | Stmt::Parallel(_) => unreachable!("the frame pass replaces these"),
+            _ => unreachable!("lowering and the frame pass replace the rest"),
         }
         true
     }

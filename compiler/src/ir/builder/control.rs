@@ -55,6 +55,22 @@ pub(crate) trait Build: Sized {
         foresee(b, &region)
     }
 
+    /// A loop that carries nothing, over `start..end`, which is not empty.
+    fn each(&mut self, (start, end): (Value, Value), kind: LoopKind, body: impl FnOnce(&mut Self, Value)) {
+        self.for_nonempty((start, end, 1), kind, &[], |this, index, _| {
+            body(this, index);
+            Values::new()
+        });
+    }
+
+    /// Something that yields nothing, if the condition holds.
+    fn only_if(&mut self, condition: Value, mut then: impl FnMut(&mut Self)) {
+        self.when(condition, &[], |this| {
+            then(this);
+            Values::new()
+        });
+    }
+
     /// A loop over a range that may be empty.
     fn for_each(
         &mut self,
@@ -80,7 +96,9 @@ pub(crate) trait Build: Sized {
         let params = b.open(ScopeKind::Loop, types);
         let yields = body(self, params[0], &params[1..]);
         let b = self.b();
-        kind.free.take_if(|_| b.scopes[b.depth()].has_print);
+        if b.scopes[b.depth()].has_print && !kind.is_sum() {
+            kind = kind.copy(kind.version);
+        }
         let body = b.close(yields);
         let depth = b.place_for(&[&[start, end], inits].concat(), &[&body]);
         let results = b.results_like(inits, depth);

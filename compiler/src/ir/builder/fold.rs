@@ -52,6 +52,16 @@ impl Builder {
         }
     }
 
+    /// An element of a table at constant indices. One past its end has failed a check, so any bits will do.
+    pub(super) fn table_element(&self, ty: Type, at: &Access) -> Option<u64> {
+        let array::View { address, offset: first, strides, .. } = self.as_view(at.base)?;
+        let Op::Table(bytes) = self.def(address).0 else { return None };
+        let step = |offset: u64, (&index, &stride)| Some(offset.wrapping_add(self.bits(index)?.wrapping_mul(self.bits(stride)?)));
+        let offset = self.indices(at).iter().zip(strides).try_fold(self.bits(first)?, step)?;
+        let element = bytes.get(offset as usize..).and_then(|rest| rest.get(..ty.size() as usize)).unwrap_or_default();
+        Some(element.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)))
+    }
+
     fn operand_of(&self, value: Value, op: Op) -> Option<Value> {
         let (found, args) = self.def(value);
         (*found == op).then(|| args[0])
@@ -80,6 +90,7 @@ impl Builder {
         let is_power_of_two = constant.to_bits() << 12 == 0 && (constant as f32).is_normal();
         match op {
             Binary::Mul | Binary::Div if constant == 1.0 => Some(a),
+            Binary::Add if constant == 0.0 && constant.is_sign_negative() => Some(a),
             Binary::Div if is_power_of_two && (1.0 / constant as f32).is_normal() => {
                 let reciprocal = self.float_like(a, 1.0 / constant);
                 Some(self.mul(a, reciprocal))

@@ -70,7 +70,7 @@ impl Seer<'_> {
         }
         let (op, args) = match (self.meetings.get(&value), self.b.def(value)) {
             (Some(&Meeting { condition, sources: [x, y] }), _) => (Op::Select, vec![condition?, x, y]),
-            (None, (Op::Opaque, _)) => return None,
+            (None, (Op::Opaque | Op::Local(_), _)) => return None,
             (None, (op, args)) => (op.clone(), args.to_vec()),
         };
         let args: Vec<Foreseen> = args.into_iter().map(|arg| self.value(arg)).collect::<Option<_>>()?;

@@ -7,6 +7,7 @@ mod foresee;
 mod shorthand;
 
 use std::ops::Deref;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
@@ -15,6 +16,7 @@ pub(crate) use control::Build;
 pub(crate) use foresee::Foreseen;
 
 use super::*;
+use crate::remark::Decision;
 
 /// The operations that move out of one loop. Each is then alive through all of it, and far fewer fill the registers.
 const HOISTED: usize = 1024;
@@ -96,6 +98,8 @@ impl Builder {
     pub fn succeeding(old: &Function) -> Builder {
         let mut builder = Builder::at(old.span);
         builder.function.faults.clone_from(&old.faults);
+        builder.function.remarks.clone_from(&old.remarks);
+        builder.function.policy = old.policy;
         let slots = old.values.iter().map(|data| if let Op::Stack { id, .. } = data.op { id + 1 } else { 0 });
         builder.stack_slots = slots.max().unwrap_or(0);
         builder
@@ -118,10 +122,17 @@ impl Builder {
 
     pub fn add_fault(&mut self, kind: FaultKind, span: Span, message: impl Into<String>) -> FaultId {
         let faults = &mut self.function.faults;
+        // Few passes add any, so those of the function before are indexed only now.
+        self.faults.extend(faults.iter().cloned().zip((0..).map(FaultId)).skip(self.faults.len()));
         *self.faults.entry(Fault { kind, message: message.into(), span }).or_insert_with_key(|fault| {
             faults.push(fault.clone());
             FaultId(faults.len() as u32 - 1)
         })
+    }
+
+    /// Notes what a pass has done about something in the source.
+    pub fn remark(&mut self, span: Span, decision: Decision) {
+        self.function.remarks.push(Remark { span, decision });
     }
 
     pub fn op(&mut self, ty: impl Into<Type>, op: Op, args: &[Value]) -> Value {
@@ -145,6 +156,9 @@ impl Builder {
 
     pub fn load(&mut self, ty: impl Into<Type>, access: Access) -> Value {
         let (ty, access) = (ty.into(), Access { span: Span::default(), ..access });
+        if let Some(bits) = self.table_element(ty, &access) {
+            return self.constant(ty, bits);
+        }
         let key = Known::Load(ty, access);
         if let Some(&value) = self.known.get(&key) {
             return value;
@@ -180,6 +194,16 @@ impl Builder {
         result
     }
 
+    pub fn local(&mut self, local: Arc<Local>, shape: &[Value]) -> Value {
+        let array = self.define(ValueData { ty: Scalar::I64.into(), op: Op::Local(local), args: shape.into() }, self.depth());
+        self.push(Stmt::Local(array));
+        array
+    }
+
+    pub fn sort(&mut self, array: Value, routine: Arc<Routine>) {
+        self.push(Stmt::Sort(array, routine));
+    }
+
     pub fn call(&mut self, ty: Scalar, callee: Callee, args: &[Value]) -> Value {
         let depth = self.depth();
         self.scopes[depth].has_print |= callee == Callee::Print;
@@ -188,7 +212,7 @@ impl Builder {
         result
     }
 
-    /// A piece of a `print`, with up to two `I64`. No loop around it is free, so no pass need know of it.
+    /// A piece of a `print`, with up to two `I64`. No loop around it is a map, so few passes need know of it.
     pub fn print(&mut self, text: &str, details: &[Value]) {
         let address = self.op(Scalar::I64, Op::Table(text.as_bytes().into()), &[]);
         let mut args: Values = smallvec![address, self.int(text.len() as i64)];

@@ -59,6 +59,48 @@ impl Builder {
         self.binary(Binary::Mul, a, b)
     }
 
+    pub fn min(&mut self, a: Value, b: Value) -> Value {
+        self.binary(Binary::Min, a, b)
+    }
+
+    /// How many pieces of a positive size cover a positive length.
+    pub fn pieces(&mut self, length: Value, size: Value) -> Value {
+        let last = self.with_constant(Binary::Sub, length, 1);
+        let before = match self.bits(size) {
+            Some(size) if size.is_power_of_two() => self.with_constant(Binary::Shr, last, size.ilog2()),
+            _ => {
+                let (last, size) = (self.bitcast(last, Scalar::U64), self.bitcast(size, Scalar::U64));
+                let quotient = self.binary(Binary::Quotient, last, size);
+                self.bitcast(quotient, Scalar::I64)
+            }
+        };
+        self.with_constant(Binary::Add, before, 1)
+    }
+
+    /// `size` indices from `first`, or as many as there are before `end`.
+    pub fn piece(&mut self, first: Value, size: Value, end: Value) -> (Value, Value) {
+        let left = self.sub(end, first);
+        let taken = self.min(left, size);
+        (first, self.add(first, taken))
+    }
+
+    /// The `n`th such piece of a range.
+    pub fn nth_piece(&mut self, (start, end): (Value, Value), size: Value, n: Value) -> (Value, Value) {
+        let skipped = self.mul(n, size);
+        let first = self.add(start, skipped);
+        self.piece(first, size, end)
+    }
+
+    pub fn all_of(&mut self, conditions: impl IntoIterator<Item = Value>) -> Value {
+        conditions.into_iter().fold(self.bool(true), |all, one| self.and(all, one))
+    }
+
+    /// Whether an integer is at least a constant.
+    pub fn at_least(&mut self, a: Value, least: impl Into<i128>) -> Value {
+        let least = self.integer_like(a, least.into());
+        self.compare(Compare::Le, least, a)
+    }
+
     pub fn and(&mut self, a: Value, b: Value) -> Value {
         self.binary(Binary::And, a, b)
     }

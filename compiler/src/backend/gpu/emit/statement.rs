@@ -151,7 +151,7 @@ impl Body<'_, '_> {
             }
             Stmt::Call { result, callee: Callee::Shader(intrinsic), args } => self.call(*result, *intrinsic, args),
             Stmt::Exit(_) => self.code.push(Statement::Return { value: None }),
-            Stmt::For(_) | Stmt::Scratch { .. } | Stmt::Call { .. } => unreachable!("earlier passes leave none"),
+            _ => unreachable!("earlier passes leave no others"),
         }
     }
 

@@ -119,7 +119,9 @@ impl<'a> Scheduler<'a, '_, '_> {
 
     /// Combines what the lanes contributed to a loop's totals, in a tree.
     pub(super) fn reduce(&mut self, it: &For, scalars: &[Scalar]) -> Values {
-        let Some(free) = it.kind.free.as_ref().filter(|_| !scalars.is_empty()) else { return Values::new() };
+        if scalars.is_empty() {
+            return Values::new();
+        }
         let Place { lane, lanes, .. } = self.place;
         self.wait(Intrinsic::Barrier);
         let test = |this: &mut Self, live: &[Value]| {
@@ -136,7 +138,7 @@ impl<'a> Scheduler<'a, '_, '_> {
                     let distance = this.r.b.with_constant(Binary::Mul, width, n);
                     let other = this.r.b.add(lane, distance);
                     let parts = this.shared(other, LANES).load(&mut this.r.b, scalars);
-                    for ((total, part), &op) in totals.iter_mut().zip(parts).zip(&free.combine) {
+                    for ((total, part), &op) in totals.iter_mut().zip(parts).zip(it.kind.combine()) {
                         *total = this.r.b.binary(op, *total, part);
                     }
                 }

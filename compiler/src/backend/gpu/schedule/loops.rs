@@ -2,10 +2,6 @@
 
 use super::{Scheduler, size};
 use crate::ir::*;
-use crate::optimise::{compensate, corrected};
-
-/// How many terms are added plainly before their sum is added to the total with compensation.
-const RUN: i64 = 64;
 
 /// `U32`s: the first item, the end, and the distance between items.
 pub(super) type Items = (Value, Value, Value);
@@ -20,7 +16,7 @@ impl<'a> Scheduler<'a, '_, '_> {
     ) -> Values {
         let identities = self.r.get_all(&it.inits);
         let has_any = self.r.b.compare(Compare::Lt, first, end);
-        if !self.survey.is_sum(it) {
+        if !it.kind.is_sum() {
             let inits = [&[first], &identities[..]].concat();
             let test = |this: &mut Self, carried: &[Value]| this.r.b.compare(Compare::Lt, carried[0], end);
             let results = self.while_loop(it.kind.span, &inits, test, |this, carried| {
@@ -87,30 +83,24 @@ impl<'a> Scheduler<'a, '_, '_> {
         zeros: &[Value],
         term: impl FnOnce(&mut Self, Value, &[Value]) -> Values,
     ) -> Values {
-        let kind = || LoopKind::sequential(Origin::Derived, it.kind.span);
+        let kind = || LoopKind::sequential(it.kind.span);
         let term = |this: &mut Self, index, totals: &[Value]| {
             this.name_all(totals, "subtotal");
             term(this, index, totals)
         };
-        let length = self.r.b.sub(end, start);
-        if self.r.b.integer(length).is_some_and(|length| length <= RUN.into()) {
+        let (length, order) = (self.r.b.sub(end, start), Order::Axis);
+        if self.r.b.integer(length).is_some_and(|length| order.is_plain_for(length)) {
             return self.for_nonempty((start, end, 1), kind(), zeros, term);
         }
-        let results = self.for_nonempty((start, end, RUN), kind(), &zeros.repeat(2), |this, first, carried| {
-            let next = this.r.b.with_constant(Binary::Add, first, RUN);
-            let stop = this.r.b.binary(Binary::Min, next, end);
-            let (run, b) = (this.for_nonempty((first, stop, 1), kind(), zeros, term), &mut this.r.b);
-            let (totals, errors) = carried.split_at(zeros.len());
-            let mut next: Values = totals.iter().zip(&run).map(|(&total, &part)| b.add(total, part)).collect();
-            for (n, &error) in errors.iter().enumerate() {
-                let error = compensate(b, [totals[n], run[n]], next[n], error);
-                next.push(error);
-            }
-            this.name_all(totals, "total");
-            this.name_all(errors, "error");
-            next
+        let (run, before) = (order.run(Scalar::F32), order.before_runs(&mut self.r.b, zeros));
+        let state = self.for_nonempty((start, end, run), kind(), &before, |this, first, state| {
+            let next = this.r.b.with_constant(Binary::Add, first, run);
+            let stop = this.r.b.min(next, end);
+            let run = this.for_nonempty((first, stop, 1), kind(), zeros, term);
+            this.name_all(&state[..zeros.len()], "total");
+            this.name_all(&state[zeros.len()..], "error");
+            order.add_run(&mut this.r.b, state, &run)
         });
-        let (totals, errors) = results.split_at(zeros.len());
-        totals.iter().zip(errors).map(|(&total, &error)| corrected(&mut self.r.b, total, error)).collect()
+        order.after_runs(&mut self.r.b, &state)
     }
 }

@@ -134,9 +134,9 @@ impl<'a> Rewrite<'a> for Scheduler<'a, '_, '_> {
             }
             Stmt::Load(value, at) => self.load(*value, at),
             Stmt::Store(value, at) => self.store(*value, at),
-            Stmt::For(it) if it.kind.origin == Origin::Outer => self.positions(it),
+            Stmt::For(it) if it.kind.is_outer => self.positions(it),
             Stmt::For(it) if let Some(&index) = self.pinned.get(&it.index()) => drop(self.iteration(it, index, &[])),
-            Stmt::For(it) if self.survey.is_sum(it) => self.long_sum(it),
+            Stmt::For(it) if it.kind.is_sum() => self.long_sum(it),
             _ => self.copy(stmt),
         }
     }

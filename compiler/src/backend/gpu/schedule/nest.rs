@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::super::memory::word_count;
 use crate::ir::*;
-use crate::optimise::{Divergence, Pattern, is_sum};
+use crate::optimise::{Divergence, Pattern};
 
 /// A loop with fewer iterations than this is not worth a workgroup.
 pub(in super::super) const SHORT_LOOP: u32 = 32;
@@ -87,10 +87,6 @@ impl<'a> Survey<'a> {
         self.arrays(value).contains(&value)
     }
 
-    pub(super) fn is_sum(&self, it: &For) -> bool {
-        is_sum(self.function, it)
-    }
-
     /// The arguments that an access may be to.
     fn arguments(&self, at: &Access) -> impl Iterator<Item = usize> {
         self.arrays(at.base).iter().filter_map(|&array| match *self.function.def(array).0 {
@@ -129,7 +125,7 @@ impl<'a> Survey<'a> {
         let Stmt::For(it) = stmt else { return false };
         let words = it.inits.iter().map(|&init| word_count(self.function.ty(init).scalar));
         is_divisible(it)
-            && it.kind.origin != Origin::Outer
+            && !it.kind.is_outer
             && words.sum::<u32>() <= CARRIED_WORDS
             && !it.body.contains(&|stmt| matches!(stmt, Stmt::Scratch { .. }))
             && (!self.is_short(stmt) || self.nest(it).len() > 1)
@@ -220,9 +216,9 @@ impl<'a> Survey<'a> {
 
 /// Whether a statement is a load or a store, other than a look-up in a constant table.
 pub(crate) fn touches_array(function: &Function, stmt: &Stmt) -> bool {
-    matches!(stmt, Stmt::Load(_, at) | Stmt::Store(_, at) if !matches!(function.def(at.base).0, Op::Table(_)))
+    matches!(stmt, Stmt::Load(_, at) | Stmt::Store(_, at) if !function.is_table(at.base))
 }
 
 fn is_divisible(it: &For) -> bool {
-    it.kind.free.is_some() && it.step == 1
+    it.kind.is_free() && it.step == 1
 }

@@ -1,19 +1,20 @@
-//! When an array is put in memory, and how memory is read and written.
+//! Which arrays get a place of their own, and how they are written. Whether a stage is stored in the end, and how, is
+//! for later passes to choose.
+
+use std::sync::Arc;
 
 use kernelrt::spec::FaultKind;
 use kernelrt::{DType, Kind};
 use smallvec::smallvec;
 
-use super::array::{Array, Source, Storage, View};
+use super::array::{Array, Source};
+use super::view::{Root, Storage, View};
 use super::{Lowerer, Val};
 use crate::check::tree::{Local, Stmt};
-use crate::ir::{Access, Binary, Build, Compare, FaultId, Free, LoopKind, NO_MEMORY, Origin, Scalar, Value, Values};
+use crate::ir::{self, Build, Compare, LoopKind, Scalar, Value, Values};
 
-/// An axis of a constant size up to this is written without a loop, so that the lanes can go to the loop around it.
-const UNROLLED_AXIS: i128 = 7;
-const UNROLLED_LIST: i128 = 64;
-/// No size is this large, so arithmetic on a few sizes cannot overflow.
-pub(super) const SIZE_LIMIT: i64 = 1 << 48;
+/// An axis that goes along a list is written without a loop, up to this size.
+const LISTED_AXIS: i128 = 64;
 
 impl<'a> Lowerer<'a> {
     /// The array that `local` names from here on. `rest` are the statements that follow.
@@ -21,7 +22,7 @@ impl<'a> Lowerer<'a> {
         let is_written = self.kernel.local(local).written;
         let needs_memory = match array.view() {
             Some(view) => is_written && view.storage == Storage::Temporary,
-            None => is_written || array.volatile || (self.usage.is_reused(local) && !array.is_cheap()),
+            None => is_written || array.volatile || (self.usage.is_reused(local) && array.is_computed),
         };
         if !needs_memory {
             return array;
@@ -56,60 +57,60 @@ impl<'a> Lowerer<'a> {
     }
 
     fn allocate(&mut self, like: &Array<'a>, storage: Storage, owner: Option<Local>) -> Array<'a> {
-        let ok = if let [size] = like.shape[..] {
-            self.b.compare_to(Compare::Lt, size, SIZE_LIMIT)
-        } else {
-            let sizes: Values = like.shape.iter().map(|&size| self.b.convert(size, Scalar::F32)).collect();
-            let count = sizes[1..].iter().fold(sizes[0], |count, &size| self.b.mul(count, size));
-            let limit = self.b.float_like(count, SIZE_LIMIT as f64);
-            self.b.compare(Compare::Lt, count, limit)
-        };
-        self.check(ok, FaultKind::Memory, "this array is too large for any memory", &[]);
-        let element = self.b.int(like.dtype.size() as i64);
-        let bytes = like.shape.iter().fold(element, |bytes, &size| self.b.mul(bytes, size));
         let name = owner
             .and_then(|local| self.kernel.local(local).name.as_ref())
             .map_or("an intermediate array".into(), |name| format!("`{name}`"));
-        let sizes =
-            like.shape.iter().map(|&size| self.describe(&self.size_when_large(size)).unwrap_or("_".into()) + " * ");
-        let fault = self.b.add_fault(
-            FaultKind::Memory,
-            self.span,
-            format!("{NO_MEMORY}{name} ({}{})", sizes.collect::<String>(), like.dtype),
-        );
-        let base = self.unused_scratch(bytes, fault, self.carried_memory.len());
-        self.dense(like.dtype, &like.shape, base, storage)
+        let size = |&size: &Value| match self.describe(&self.size_when_large(size)) {
+            Some(text) if text.contains(' ') => format!("({text}) * "),
+            text => text.unwrap_or("_".into()) + " * ",
+        };
+        let label = format!("{name} ({}{})", like.shape.iter().map(size).collect::<String>(), like.dtype);
+        let fault = self.b.add_fault(FaultKind::Memory, self.span, format!("there is no memory for {label}"));
+        let local = Arc::new(ir::Local { element: Scalar::of(like.dtype).stored(), label: Some(label), fault });
+        let mut shape = like.shape.clone();
+        shape.extend((like.dtype.kind() == Kind::Complex).then(|| self.b.int(2)));
+        // A stage is never carried, so its memory is free again by the next iteration.
+        let spares = if storage == Storage::Temporary { 0 } else { self.carried_memory.len() };
+        let array = self.unused_local(&local, &shape, spares);
+        let root = if spares == 0 { Root::Local(array) } else { self.dense(like.dtype, &like.shape, array) };
+        self.in_memory(like.dtype, like.shape.clone(), root, storage)
     }
 
-    /// Scratch memory that no carried array is in. Of one more block than there are such arrays, one is free.
-    fn unused_scratch(&mut self, bytes: Value, fault: FaultId, spares: usize) -> Value {
-        let block = self.b.scratch(bytes, fault);
+    /// A local array that no carried one is in. Of one more than there are such arrays, one is free.
+    fn unused_local(&mut self, local: &Arc<ir::Local>, shape: &[Value], spares: usize) -> Value {
+        let array = self.b.local(local.clone(), shape);
         let mut is_taken = self.b.bool(false);
         for &carried in self.carried_memory.iter().filter(|_| spares > 0) {
-            let is_this = self.b.compare(Compare::Eq, block, carried);
+            let is_this = self.b.compare(Compare::Eq, array, carried);
             is_taken = self.b.or(is_taken, is_this);
         }
-        self.when(is_taken, &[block], |this| smallvec![this.unused_scratch(bytes, fault, spares - 1)])[0]
+        self.when(is_taken, &[array], |this| smallvec![this.unused_local(local, shape, spares - 1)])[0]
     }
 
-    /// Memory at `base` as an array in C order.
-    pub(super) fn dense(&mut self, dtype: DType, shape: &[Value], base: Value, storage: Storage) -> Array<'a> {
-        let mut strides: Values = smallvec![self.b.int(dtype.size() as i64); shape.len()];
-        for axis in (1..shape.len()).rev() {
-            strides[axis - 1] = self.b.mul(strides[axis], shape[axis]);
-        }
-        Array::new(dtype, shape.into(), Source::Memory(View { base, offset: self.b.int(0), strides, storage }))
+    /// Memory at an address, in C order.
+    pub(super) fn dense(&mut self, dtype: DType, shape: &[Value], address: Value) -> Root {
+        let strides = self.b.dense_strides(dtype.size() as u32, shape);
+        Root::Strided { address, offset: self.b.int(0), shape: shape.into(), strides }
     }
 
-    /// Memory that is known to be in C order is viewed, and anything else is copied.
+    pub(super) fn in_memory(&self, dtype: DType, shape: Values, root: Root, storage: Storage) -> Array<'a> {
+        let view = View::whole(root, shape.len(), storage, self.zero_and_one);
+        Array::new(dtype, shape, Source::Memory(view))
+    }
+
+    /// All of a local array is viewed, since it is in C order, and anything else is copied.
     pub(super) fn reshape(&mut self, array: &Array<'a>, shape: &[Value]) -> Array<'a> {
-        let is_dense = |view: &&View| {
-            let dense = self.dense(array.dtype, &array.shape, view.base, view.storage);
-            view.storage != Storage::Frozen && dense.view() == Some(view)
+        let is_whole = |view: &&View| match view.root {
+            Root::Local(local) => {
+                self.b.shape(local).starts_with(&array.shape)
+                    && **view == View::whole(view.root.clone(), array.shape.len(), view.storage, self.zero_and_one)
+            }
+            Root::Strided { .. } => false,
         };
-        let memory = if array.view().filter(is_dense).is_some() { array.clone() } else { self.temporary(array) };
+        let memory = if array.view().filter(is_whole).is_some() { array.clone() } else { self.temporary(array) };
         let view = memory.view().expect("it is in memory now");
-        self.dense(array.dtype, shape, view.base, view.storage)
+        let root = self.dense(array.dtype, shape, view.address());
+        self.in_memory(array.dtype, shape.into(), root, view.storage)
     }
 
     /// `place[...] = value`. If the value `may_overlap`, it is read completely first unless that makes no difference.
@@ -138,40 +139,27 @@ impl<'a> Lowerer<'a> {
             let parts = value.array().map_or_else(|| value.clone().parts(), |array| self.element(array, &[]));
             return self.store_element(place.dtype, place.view().expect("only memory is written"), &parts);
         };
-        let unrolled = if value.array().is_some_and(|array| array.listed) { UNROLLED_LIST } else { UNROLLED_AXIS };
-        let kind = LoopKind::free(Origin::Array, self.span, Free::default());
-        self.unroll_or_loop(length, unrolled, kind, &[], |this, index, _| {
+        let store_item = |this: &mut Self, index| {
             let item = value.array().map_or_else(|| value.clone(), |array| this.item(array, index));
             let Val::Array(row) = this.item(place, index) else { unreachable!("an item of memory is a view") };
             this.store(&row, &item);
             Values::new()
-        });
-    }
-
-    pub(super) fn load(&mut self, dtype: DType, view: &View, offset: Value) -> Values {
-        let (scalar, stored) = (Scalar::of(dtype), stored_as(dtype));
-        let part = |n: u32| {
-            let offset = self.b.with_constant(Binary::Add, offset, n * scalar.size());
-            let value = self
-                .b
-                .load(stored, Access { frozen: view.storage == Storage::Frozen, ..Access::new(view.base, offset) });
-            self.b.convert(value, scalar)
         };
-        (0..if dtype.kind() == Kind::Complex { 2 } else { 1 }).map(part).collect()
-    }
-
-    fn store_element(&mut self, dtype: DType, view: &View, parts: &[Value]) {
-        let stored = stored_as(dtype);
-        for (&part, n) in parts.iter().zip(0..) {
-            let (value, offset) =
-                (self.b.convert(part, stored), self.b.with_constant(Binary::Add, view.offset, n * stored.size()));
-            self.b.store(value, Access::new(view.base, offset));
+        let is_listed = |length: &i128| match value.array() {
+            Some(array) if let Source::List(items) = &*array.source => array.listed && items.len() as i128 == *length,
+            Some(array) => array.listed && array.shape.len() == 1 && *length <= LISTED_AXIS,
+            None => false,
+        };
+        let Some(length) = self.b.integer(length).filter(is_listed) else {
+            let range = (self.b.int(0), length, 1);
+            self.for_each(range, LoopKind::map(self.span), &[], |this, index, _| store_item(this, index));
+            return;
+        };
+        for index in 0..length {
+            let index = self.b.int(index as i64);
+            store_item(self, index);
         }
     }
-}
-
-fn stored_as(dtype: DType) -> Scalar {
-    if dtype == DType::Bool { Scalar::U8 } else { Scalar::of(dtype) }
 }
 
 /// Whether computing an element of `array` may read an element of `place` other than the one that it is stored to.
@@ -179,8 +167,8 @@ fn reads_elsewhere(array: &Array<'_>, place: &View, aligned: bool) -> bool {
     let any =
         |values: &[Val<'_>], aligned| values.iter().filter_map(Val::array).any(|a| reads_elsewhere(a, place, aligned));
     match &*array.source {
-        Source::Memory(view) if view.storage == Storage::Frozen || (aligned && view == place) => false,
-        Source::Memory(view) => view.base == place.base || [view.storage, place.storage].contains(&Storage::Joined),
+        Source::Memory(view) if !view.may_change() || (aligned && view == place) => false,
+        Source::Memory(view) => view.address() == place.address() || [view.storage, place.storage].contains(&Storage::Joined),
         Source::Fill(_) | Source::Table(_) => false,
         Source::List(items) => any(items, false),
         Source::Generate { closure, pointwise } => any(&closure.captures, aligned && *pointwise),

@@ -54,7 +54,7 @@ impl<'a> Lowerer<'a> {
         else {
             return false;
         };
-        // A later local may have a value in the frame too, but from an earlier copy of an unrolled loop.
+        // A later local may have a value in the frame too, but from an earlier run of the same statements.
         let earlier = |local: Local| self.frame.locals.get(&local).filter(|_| local < array);
         let (mut sizes, mut shapes) = (FxHashMap::default(), FxHashMap::from_iter([(array, shape)]));
         tree::walk(&rest[..=first], &mut |stmt| {

@@ -2,10 +2,11 @@
 
 use kernelrt::DType;
 
-use super::array::{Array, Source, Storage};
+use super::array::{Array, Source};
+use super::view::{Storage, View};
 use super::{Lowerer, Val};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Op, Scalar, Value, Values};
+use crate::ir::{Op, Scalar, Values};
 use crate::limits::TABLE_BYTES;
 use crate::table::Table;
 
@@ -48,23 +49,8 @@ impl<'a> Lowerer<'a> {
         Some(Table { dtype, shape, bytes: bytes[..].into() })
     }
 
-    /// At constant indices, an element is a constant.
-    pub(super) fn table_element(&mut self, table: &Table, at: &[Value]) -> Values {
-        // An index past the end has failed its check, so any element will do.
-        let step = |position: usize, (&index, &size): (&Value, &usize)| {
-            Some(position * size + (self.b.bits(index)? % size as u64) as usize)
-        };
-        let Some(position) = at.iter().zip(&table.shape).try_fold(0, step) else {
-            let (base, shape) =
-                (self.b.op(Scalar::I64, Op::Table(table.bytes.clone()), &[]), self.constant_shape(table));
-            let memory = self.dense(table.dtype, &shape, base, Storage::Frozen);
-            return self.element(&memory, at);
-        };
-        let (scalar, element) = (Scalar::of(table.dtype), &table.bytes[position * table.dtype.size()..]);
-        let part = |bytes: &[u8]| {
-            let bits = bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
-            self.b.constant(scalar, if scalar == Scalar::Bool { bits.min(1) } else { bits })
-        };
-        element[..table.dtype.size()].chunks(scalar.size() as usize).map(part).collect()
+    pub(super) fn table_view(&mut self, table: &Table) -> View {
+        let (address, shape) = (self.b.op(Scalar::I64, Op::Table(table.bytes.clone()), &[]), self.constant_shape(table));
+        View::whole(self.dense(table.dtype, &shape, address), shape.len(), Storage::Frozen, self.zero_and_one)
     }
 }

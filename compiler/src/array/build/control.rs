@@ -2,18 +2,11 @@
 
 use smallvec::smallvec;
 
-use super::array::{Array, Source, Storage, View};
+use super::view::{Root, Storage};
 use super::{Lowerer, Val, usage};
 use crate::check::tree::{self, Exit, Header, Lambda, Local, Loop, Stmt, StmtKind};
-use crate::ir::{Binary, Build, Compare, LoopKind, Origin, Scalar, Turns, Value, Values, WhileKind};
+use crate::ir::{Binary, Build, Compare, LoopKind, Turns, Value, Values, WhileKind};
 use crate::stack::deeper;
-
-/// A `for` statement of a constant length is unrolled up to this length, or four times it if its body is tiny.
-const UNROLLED_LENGTH: i128 = 16;
-const TINY_BODY: u32 = 16;
-/// Unrolling makes no more copies of a statement than this, and no more code of a `for` statement than that.
-const UNROLLED_COPIES: i128 = 256;
-const UNROLLED_COST: i128 = 4000;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Variable {
@@ -163,7 +156,8 @@ impl<'a> Lowerer<'a> {
             array = self.copy_of(&array, Storage::Mutable, Some(owner));
         }
         let view = array.view().expect("it is in memory now");
-        [&[view.base, view.offset], &array.shape[..], &view.strides].concat().into()
+        let (offset, strides) = self.byte_layout(array.dtype, view, array.shape.len());
+        [&[view.address(), offset], &array.shape[..], &strides].concat().into()
     }
 
     pub(super) fn unflatten(&self, local: Local, values: &[Value]) -> Val<'a> {
@@ -172,8 +166,8 @@ impl<'a> Lowerer<'a> {
             return Val::Number(values.into());
         }
         let (shape, strides) = values[2..].split_at(rank);
-        let view = View { base: values[0], offset: values[1], strides: strides.into(), storage: Storage::Joined };
-        Val::Array(Array::new(dtype, shape.into(), Source::Memory(view)))
+        let root = Root::Strided { address: values[0], offset: values[1], shape: shape.into(), strides: strides.into() };
+        Val::Array(self.in_memory(dtype, shape.into(), root, Storage::Joined))
     }
 
     fn repeat(&mut self, it: &'a Loop, in_prelude: bool) {
@@ -242,21 +236,11 @@ impl<'a> Lowerer<'a> {
 
     /// A loop that runs to its end.
     fn count(&mut self, it: &'a Loop, index: Local, length: Value) {
-        let cost = tree::cost(&it.body);
-        let unrolled = if cost <= TINY_BODY {
-            4 * UNROLLED_LENGTH
-        } else {
-            UNROLLED_LENGTH.min(UNROLLED_COST / self.copies / i128::from(cost))
-        };
-        // A tiny body, like a step of a polynomial, is no larger unrolled than the loop would be.
-        let copies = if cost <= TINY_BODY { std::mem::replace(&mut self.copies, 1) } else { self.copies };
-        let inits = self.state();
-        let kind = LoopKind::sequential(Origin::Statement, self.span);
-        let results = self.unroll_or_loop(length, unrolled, kind, &inits, |this, at, state| {
+        let (range, inits) = ((self.b.int(0), length, 1), self.state());
+        let results = self.for_each(range, LoopKind::sequential(self.span), &inits, |this, at, state| {
             this.frame.locals.insert(index, Val::scalar(at));
             this.iteration(it, state)
         });
-        self.copies = copies;
         self.set_state(&results);
         self.set_flags(&FLAGS, false);
     }
@@ -279,29 +263,5 @@ impl<'a> Lowerer<'a> {
         }
         lower(self);
         self.carried_memory.truncate(outer);
-    }
-
-    /// Runs `body` for each index below `length`, unrolled if that is a constant up to `unrolled`.
-    pub(super) fn unroll_or_loop(
-        &mut self,
-        length: Value,
-        unrolled: i128,
-        kind: LoopKind,
-        inits: &[Value],
-        mut body: impl FnMut(&mut Self, Value, &[Value]) -> Values,
-    ) -> Values {
-        let Some(length) = self.b.integer(length).filter(|&n| n <= unrolled && n * self.copies <= UNROLLED_COPIES)
-        else {
-            let zero = self.b.int(0);
-            return self.for_each((zero, length, 1), kind, inits, body);
-        };
-        let outer = self.copies;
-        self.copies *= length.max(1);
-        let results = (0..length).fold(Values::from(inits), |state, n| {
-            let index = self.b.constant(Scalar::I64, n as u64);
-            body(self, index, &state)
-        });
-        self.copies = outer;
-        results
     }
 }

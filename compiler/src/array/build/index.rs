@@ -3,7 +3,8 @@
 use kernelrt::spec::FaultKind;
 
 use super::Lowerer;
-use super::array::{Array, Axis};
+use super::array::Array;
+use super::view::Axis;
 use crate::check::tree::{Bound, Index, Local};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Binary, Compare, Linear, Op, Unary, Value, Values};

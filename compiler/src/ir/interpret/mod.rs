@@ -1,4 +1,8 @@
-//! Runs a function directly, at any stage before a back end's. It is the reference for all of them.
+//! Runs a function directly, at any stage before a back end's. On the array stage, it is the reference for all that
+//! follows.
+
+mod arrays;
+mod sums;
 
 use kernelrt::abi::Context;
 use rustc_hash::FxHashMap;
@@ -16,20 +20,23 @@ pub unsafe fn interpret(
     steps: *const isize,
     context: *mut Context,
 ) -> i32 {
-    let (mut starts, mut lanes) = (vec![0], Vec::new());
-    for data in &function.values {
-        let bits = if let Op::Const(bits) = data.op { bits } else { 0 };
-        lanes.resize(lanes.len() + usize::from(data.ty.lanes), bits);
-        starts.push(lanes.len());
-    }
-    let abi = [args as u64, dimensions as u64, steps as u64, context as u64];
-    let mut machine = Machine { function, abi, starts, lanes, blocks: FxHashMap::default(), moving: Vec::new() };
+    let mut machine = Machine::new(function, [args as u64, dimensions as u64, steps as u64, context as u64]);
     let Err(failure) = machine.region(&function.body) else { return 0 };
     // SAFETY: the caller passes null or a context that is this thread's own.
     if let Some(context) = unsafe { context.as_mut() } {
         context.details = failure.details;
     }
     failure.fault.status()
+}
+
+/// Runs a function that reads no memory but its own, and writes results to its one argument. Says whether it succeeded
+/// within about `fuel` statements.
+///
+/// # Safety
+/// The function must use no dimension, step or other argument, and write only within `results`.
+pub(crate) unsafe fn evaluate_into(function: &Function, results: &mut [u8], fuel: u64) -> bool {
+    let arguments = [results.as_mut_ptr()];
+    Machine { fuel, ..Machine::new(function, [arguments.as_ptr() as u64, 0, 0, 0]) }.region(&function.body).is_ok()
 }
 
 struct Machine<'a> {
@@ -41,6 +48,8 @@ struct Machine<'a> {
     /// Scratch and stack memory, by the value that is its address.
     blocks: FxHashMap<Value, Vec<u8>>,
     moving: Vec<u64>,
+    routines: FxHashMap<*const Routine, Machine<'a>>,
+    fuel: u64,
 }
 
 struct Failure {
@@ -51,7 +60,18 @@ struct Failure {
 /// Fills new memory, so that relying on its contents shows.
 const POISON: u8 = 0xA5;
 
-impl Machine<'_> {
+impl<'a> Machine<'a> {
+    fn new(function: &'a Function, abi: [u64; 4]) -> Self {
+        let (mut starts, mut lanes) = (vec![0], Vec::new());
+        for data in &function.values {
+            let bits = if let Op::Const(bits) = data.op { bits } else { 0 };
+            lanes.resize(lanes.len() + usize::from(data.ty.lanes), bits);
+            starts.push(lanes.len());
+        }
+        let (blocks, moving, routines) = Default::default();
+        Machine { function, abi, starts, lanes, blocks, moving, routines, fuel: u64::MAX }
+    }
+
     fn get(&self, value: Value) -> &[u64] {
         &self.lanes[self.starts[value.index()]..self.starts[value.index() + 1]]
     }
@@ -83,6 +103,8 @@ impl Machine<'_> {
     }
 
     fn region(&mut self, region: &Region) -> Result<(), Failure> {
+        let exhausted = Failure { fault: FaultId(u32::MAX), details: [0; 2] };
+        self.fuel = self.fuel.checked_sub(1 + region.stmts.len() as u64).ok_or(exhausted)?;
         region.stmts.iter().try_for_each(|stmt| self.stmt(stmt))
     }
 
@@ -91,12 +113,15 @@ impl Machine<'_> {
             Stmt::Let(value) => self.operation(*value),
             Stmt::Load(value, at) | Stmt::Store(value, at) => {
                 let size = self.function.ty(*value).scalar.size() as usize;
-                let first = self.int(at.base).wrapping_add(self.int(at.offset)).wrapping_add(at.displacement.into());
+                let first = self.address(at);
                 for lane in 0..usize::from(at.lanes) {
                     let address = (first as u64).wrapping_add((lane * size) as u64);
                     match stmt {
                         _ if at.mask.is_some_and(|mask| self.get(mask)[lane] == 0) => {}
                         Stmt::Load(..) => self.set(*value, lane, read(address, size)),
+                        _ if let Some(op) = at.accumulates => {
+                            write(address, size, self.combine(op, *value, read(address, size), self.get(*value)[lane]))
+                        }
                         _ => write(address, size, self.get(*value)[lane]),
                     }
                 }
@@ -106,6 +131,8 @@ impl Machine<'_> {
                 return Err(Failure { fault: check.fault, details });
             }
             Stmt::Check(_) => {}
+            Stmt::Local(array) => self.make(*array)?,
+            Stmt::Sort(array, _) => self.sort(*array),
             Stmt::Scratch { result, bytes, fault } => {
                 let bytes = self.int(*bytes);
                 self.allocate(*result, bytes as usize).ok_or(Failure { fault: *fault, details: [bytes, 0] })?;
@@ -141,36 +168,32 @@ impl Machine<'_> {
     }
 
     fn for_loop(&mut self, it: &For) -> Result<(), Failure> {
-        let indices = (self.int(it.start)..self.int(it.end)).step_by(it.step as usize);
-        assert!(self.int(it.start) < self.int(it.end), "a loop is entered only if it has iterations");
-        let Some(free) = it.kind.free.as_ref().filter(|free| free.stripes > 1) else {
-            self.assign(it.carried(), &it.inits);
-            for index in indices {
-                self.set(it.index(), 0, index as u64);
-                self.region(&it.body)?;
-                self.assign(it.carried(), &it.body.yields);
-            }
-            self.assign(&it.results, it.carried());
-            return Ok(());
+        let indices = self.int(it.start)..self.int(it.end);
+        assert!(!indices.is_empty(), "a loop is entered only if it has iterations");
+        let inits = self.gather(&it.inits);
+        let results = match it.kind.order().filter(|_| it.kind.is_sum()) {
+            Some(order) => self.sum(it, order, indices)?,
+            None => self.iterate(it, inits, indices.step_by(it.step as usize))?,
         };
-        let mut partials = vec![self.gather(&it.inits); free.stripes.into()];
-        for (index, stripe) in indices.zip((0..free.stripes.into()).cycle()) {
-            self.set(it.index(), 0, index as u64);
-            self.scatter(it.carried(), &partials[stripe]);
-            self.region(&it.body)?;
-            partials[stripe] = self.gather(&it.body.yields);
-        }
-        while partials.len() > 1 {
-            let upper = partials.split_off(partials.len() / 2);
-            for (low, high) in partials.iter_mut().zip(upper) {
-                for (n, &op) in free.combine.iter().enumerate() {
-                    let scalar = self.function.ty(it.results[n]).scalar;
-                    low[n] = evaluate::lane(&Op::Binary(op), scalar, scalar, &[low[n], high[n]]);
-                }
-            }
-        }
-        self.scatter(&it.results, &partials[0]);
+        self.scatter(&it.results, &results);
         Ok(())
+    }
+
+    /// Runs some iterations of a loop from these carried values, and gives the last ones.
+    fn iterate(&mut self, it: &For, from: Vec<u64>, indices: impl Iterator<Item = i64>) -> Result<Vec<u64>, Failure> {
+        self.scatter(it.carried(), &from);
+        for index in indices {
+            self.set(it.index(), 0, index as u64);
+            self.region(&it.body)?;
+            self.assign(it.carried(), &it.body.yields);
+        }
+        Ok(self.gather(it.carried()))
+    }
+
+    /// An operation on bits of the type of `like`.
+    fn combine(&self, op: Binary, like: Value, a: u64, b: u64) -> u64 {
+        let scalar = self.function.ty(like).scalar;
+        evaluate::lane(&Op::Binary(op), scalar, scalar, &[a, b])
     }
 
     fn allocate(&mut self, address: Value, bytes: usize) -> Option<()> {
@@ -190,8 +213,12 @@ impl Machine<'_> {
     fn operation(&mut self, value: Value) {
         let function = self.function;
         let (ty, (op, args)) = (function.ty(value), function.def(value));
-        if let Op::Stack { bytes, .. } = op {
-            return self.allocate(value, *bytes as usize).expect("a stack slot is small");
+        match op {
+            Op::Stack { bytes, .. } => return self.allocate(value, *bytes as usize).expect("a stack slot is small"),
+            Op::Apply(routine) => return self.apply(value, routine, args),
+            // An access looks at their operands.
+            Op::View | Op::Index => return,
+            _ => {}
         }
         let from = args.last().map_or(ty, |&arg| function.ty(arg));
         let joined = |machine: &Self, lane: usize| {

@@ -3,24 +3,25 @@
 use kernelrt::DType;
 use kernelrt::spec::{FaultKind, Role, Signature, Size, SizeOp};
 
-use super::array::{Array, Source, Storage, View};
-use super::memory::SIZE_LIMIT;
+use super::usage::Usage;
+use super::view::{Root, Storage};
 use super::{Frame, Lowerer, Val};
 use crate::check::tree;
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Binary, Build, Compare, Free, Function, LoopKind, Op, Origin, Scalar, Unary, Value, Values};
-use crate::limits::{INLINED_NESTING, OPERATIONS};
+use crate::ir::{Binary, Build, Compare, Construct, Function, LoopKind, Op, Scalar, Unary, Value, Values};
+use crate::limits::{INLINED_NESTING, OPERATIONS, SIZE_LIMIT};
 use crate::optimise::{cut_chains, remove_dead_code};
 use crate::signature::Instance;
 
-pub(crate) fn lower(
+pub(crate) fn build(
     signature: &Signature,
     instance: &Instance<'_>,
     kernel: &tree::Kernel,
 ) -> Result<Function, Vec<Diagnostic>> {
     let span = instance.kernel.name.span;
-    let mut lowerer = Lowerer::new(kernel, instance.kernel.contract, span);
+    let mut lowerer = Lowerer::new(kernel, Usage::of(kernel), instance.kernel.contract, span);
     lowerer.entry(signature, &instance.dtypes);
+    lowerer.b.working_memory();
     if lowerer.is_exhausted() {
         let message = format!("with its helpers inlined, this kernel is past the limit of {OPERATIONS} operations");
         return Err(vec![Diagnostic::error(span, message)]);
@@ -59,7 +60,7 @@ impl<'a> Lowerer<'a> {
         let arguments = self.arguments(signature, dtypes);
         let sizes = self.sizes(signature, &[]);
         let guard = signature.dimensions.is_empty().then(|| self.are_independent(&arguments, count));
-        let kind = LoopKind::free(Origin::Outer, self.span, Free { guard, ..Free::default() });
+        let kind = LoopKind { is_outer: true, ..LoopKind::new(Construct::Map { guard }, self.span) };
         let zero = self.b.int(0);
         self.for_each((zero, count, 1), kind, &[], |this, position, _| {
             this.outer_position(signature, &arguments, &sizes, position);
@@ -171,20 +172,14 @@ impl<'a> Lowerer<'a> {
 
     fn outer_position(&mut self, signature: &Signature, arguments: &[Argument], sizes: &[Value], position: Value) {
         self.unconditional_depth = self.b.depth();
-        let mut views = Vec::new();
-        for argument in arguments {
-            let storage = if argument.is_written { Storage::Mutable } else { Storage::Frozen };
-            let offset = self.b.mul(position, argument.step);
-            views.push(View { base: argument.base, offset, strides: argument.strides.clone(), storage });
-        }
-        let array = |n: usize, sizes: &[Value]| {
-            let shape = signature.arguments[n].core.iter().map(|&dimension| sizes[dimension]).collect();
-            Array::new(arguments[n].dtype, shape, Source::Memory(views[n].clone()))
-        };
         let (mut values, mut scalar_results) = (Vec::new(), Vec::new());
         let lambda = &self.kernel.lambda;
         for (n, argument) in signature.arguments.iter().enumerate() {
-            let array = array(n, sizes);
+            let Argument { dtype, base: address, step, ref strides, is_written } = arguments[n];
+            let shape: Values = argument.core.iter().map(|&dimension| sizes[dimension]).collect();
+            let offset = self.b.mul(position, step);
+            let root = Root::Strided { address, offset, shape: shape.clone(), strides: strides.clone() };
+            let array = self.in_memory(dtype, shape, root, if is_written { Storage::Mutable } else { Storage::Frozen });
             match (argument.role, argument.core.is_empty()) {
                 (Role::Input, true) => values.push(Val::Number(self.element(&array, &[]))),
                 (Role::InOut, true) => {

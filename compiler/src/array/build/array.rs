@@ -6,21 +6,26 @@ use kernelrt::{DType, Kind};
 use smallvec::smallvec;
 
 use super::{Closure, Lowerer, Val};
-use crate::check::tree::LOOP_COST;
+use super::view::{Axis, View};
 use crate::ir::{Binary, Build, Compare, Foreseen, Scalar, Value, Values};
 use crate::stack::deeper;
 use crate::table::Table;
+
+/// A list of fewer items is read by choosing among them. A longer one is best read at constant indices, or from memory.
+const LONG_LIST: usize = 8;
 
 #[derive(Clone)]
 pub(super) struct Array<'a> {
     pub dtype: DType,
     pub shape: Values,
     pub source: Rc<Source<'a>>,
-    /// Roughly the operations for one element.
-    pub cost: u32,
+    /// Its elements take work to compute, so it is worth a stage if they are read again.
+    pub is_computed: bool,
+    /// It depends on nothing that a call brings.
+    pub is_known: bool,
     /// It reads memory that may be written.
     pub volatile: bool,
-    /// It holds a list, which is best read at constant indices.
+    /// It holds a long list.
     pub listed: bool,
     /// Reading one element may compute its whole row.
     pub by_rows: bool,
@@ -39,72 +44,33 @@ pub(super) enum Source<'a> {
     Reindex(Array<'a>, Vec<Axis>),
 }
 
-#[derive(Clone, PartialEq)]
-pub(super) struct View {
-    pub base: Value,
-    /// In bytes, as are the strides.
-    pub offset: Value,
-    pub strides: Values,
-    pub storage: Storage,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Storage {
-    /// An input or a table.
-    Frozen,
-    /// Scratch memory that is written once.
-    Temporary,
-    /// An output, an `inout` or a local array.
-    Mutable,
-    /// Whichever memory arrived where paths met.
-    Joined,
-}
-
-/// An index into one axis: `start`, plus `step` times the index into an axis of the view.
-#[derive(Clone, Copy)]
-pub(super) struct Axis {
-    pub start: Value,
-    pub along: Option<(usize, Value)>,
-}
-
 impl<'a> Array<'a> {
     pub fn new(dtype: DType, shape: Values, source: Source<'a>) -> Self {
-        let (own_cost, inner): (u32, Vec<&Array<'a>>) = match &source {
-            Source::Memory(_) | Source::Fill(_) | Source::Table(_) => (0, vec![]),
-            Source::List(items) => (items.len() as u32, items.iter().filter_map(Val::array).collect()),
-            Source::Generate { closure, .. } => {
-                (closure.lambda.cost, closure.captures.iter().filter_map(Val::array).collect())
-            }
-            Source::Reindex(array, _) => (0, vec![array]),
+        let inner: Vec<&Array<'a>> = match &source {
+            Source::Memory(_) | Source::Fill(_) | Source::Table(_) => vec![],
+            Source::List(items) => items.iter().filter_map(Val::array).collect(),
+            Source::Generate { closure, .. } => closure.captures.iter().filter_map(Val::array).collect(),
+            Source::Reindex(array, _) => vec![array],
         };
-        let cost = inner.iter().fold(own_cost, |cost, array| cost.saturating_add(array.cost));
-        let mut array = Array {
+        let any = |test: fn(&Array<'a>) -> bool| inner.iter().copied().any(test);
+        let is_long = matches!(&source, Source::List(items) if items.len() >= LONG_LIST);
+        Array {
             dtype,
-            cost,
-            volatile: inner.iter().any(|array| array.volatile),
-            listed: inner.iter().any(|array| array.listed),
-            by_rows: inner.iter().any(|array| array.by_rows),
+            is_computed: is_long || matches!(source, Source::Generate { .. }) || any(|it| it.is_computed),
+            is_known: matches!(source, Source::Table(_)),
+            volatile: matches!(&source, Source::Memory(view) if view.may_change()) || any(|it| it.volatile),
+            listed: is_long || any(|it| it.listed),
+            by_rows: match &source {
+                Source::Generate { closure, .. } => closure.lambda.params.len() < shape.len(),
+                _ => any(|it| it.by_rows),
+            },
             shape,
             source: Rc::new(source),
-        };
-        match &*array.source {
-            Source::Memory(view) => array.volatile = matches!(view.storage, Storage::Mutable | Storage::Joined),
-            Source::List(_) | Source::Table(_) => array.listed = true,
-            Source::Generate { closure, .. } => {
-                array.by_rows = closure.lambda.params.len() < array.shape.len() && cost >= LOOP_COST
-            }
-            _ => {}
         }
-        array
     }
 
     pub fn view(&self) -> Option<&View> {
         if let Source::Memory(view) = &*self.source { Some(view) } else { None }
-    }
-
-    /// Whether it is small to compute from memory that is already there.
-    pub fn is_cheap(&self) -> bool {
-        self.cost <= 12
     }
 }
 
@@ -153,32 +119,40 @@ impl<'a> Lowerer<'a> {
             });
             shape.extend(row);
         }
-        Array::new(dtype, shape, Source::Generate { closure, pointwise })
+        let is_known = self.are_constants(&shape) && closure.captures.iter().all(|value| self.is_known(value));
+        let array = Array::new(dtype, shape, Source::Generate { closure, pointwise });
+        // As a stage of its own, it can become a table.
+        if is_known { Array { is_known, ..self.temporary(&array) } } else { array }
+    }
+
+    fn are_constants(&self, values: &[Value]) -> bool {
+        values.iter().all(|&value| self.b.bits(value).is_some())
+    }
+
+    fn is_known(&self, value: &Val<'a>) -> bool {
+        match value {
+            Val::Number(parts) => self.are_constants(parts),
+            Val::Array(array) if let Source::Fill(parts) = &*array.source => self.are_constants(parts),
+            Val::Array(array) => array.is_known,
+        }
     }
 
     /// The element at indices that are in bounds.
     pub(super) fn element(&mut self, array: &Array<'a>, at: &[Value]) -> Values {
         match &*array.source {
-            Source::Memory(view) => {
-                let offset = self.offset(view, at.iter().copied());
-                self.load(array.dtype, view, offset)
-            }
+            Source::Memory(view) => self.load(array.dtype, view, at),
             Source::Fill(value) => value.clone(),
             Source::Reindex(inner, axes) => {
-                let position = |axis: &Axis| match axis.along {
-                    Some((from, step)) => {
-                        let distance = self.b.mul(at[from], step);
-                        self.b.add(axis.start, distance)
-                    }
-                    None => axis.start,
-                };
-                let at: Values = axes.iter().map(position).collect();
+                let at: Values = axes.iter().map(|axis| axis.position(&mut self.b, at)).collect();
                 deeper(|| self.element(inner, &at))
             }
             Source::Generate { closure, .. } if closure.lambda.params.len() == at.len() => {
                 self.apply(closure, at).parts()
             }
-            Source::Table(table) => self.table_element(table, at),
+            Source::Table(table) => {
+                let view = self.table_view(table);
+                self.load(array.dtype, &view, at)
+            }
             Source::List(items) if self.b.bits(at[0]).is_none() => {
                 let mut chosen = self.element_of(&items[0], &at[1..]);
                 for (n, item) in items.iter().enumerate().skip(1) {
@@ -229,14 +203,7 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn whole_axis(&mut self, axis: usize) -> Axis {
-        Axis { start: self.b.int(0), along: Some((axis, self.b.int(1))) }
-    }
-
-    pub(super) fn offset(&mut self, view: &View, at: impl Iterator<Item = Value>) -> Value {
-        at.zip(&view.strides).fold(view.offset, |offset, (index, &stride)| {
-            let distance = self.b.mul(index, stride);
-            self.b.add(offset, distance)
-        })
+        Axis::whole(&mut self.b, axis)
     }
 
     pub(super) fn reindex(&mut self, array: &Array<'a>, shape: Values, axes: Vec<Axis>) -> Array<'a> {
@@ -247,17 +214,12 @@ impl<'a> Lowerer<'a> {
         if shape == array.shape && axes.iter().enumerate().all(is_whole) {
             return array.clone();
         }
-        let Some(view) = array.view() else {
-            return Array::new(array.dtype, shape, Source::Reindex(array.clone(), axes));
+        let is_known = array.is_known && axes.iter().all(|axis| axis.is_constant(&self.b));
+        let source = match array.view() {
+            Some(view) => Source::Memory(view.through(&mut self.b, &axes)),
+            None => Source::Reindex(array.clone(), axes),
         };
-        let mut strides: Values = smallvec![self.b.int(0); shape.len()];
-        for (axis, &stride) in axes.iter().zip(&view.strides) {
-            if let Some((from, step)) = axis.along {
-                strides[from] = self.b.mul(stride, step);
-            }
-        }
-        let offset = self.offset(view, axes.iter().map(|axis| axis.start));
-        Array::new(array.dtype, shape, Source::Memory(View { offset, strides, ..*view }))
+        Array { is_known, ..Array::new(array.dtype, shape, source) }
     }
 
     pub(super) fn transpose(&mut self, array: &Array<'a>, order: &[usize]) -> Array<'a> {
@@ -295,7 +257,7 @@ impl<'a> Lowerer<'a> {
         let stretched = Vec::from_iter(sizes.map(|(&own, &wanted)| self.stretches(own) && own != wanted));
         let stretched = |axis: usize| stretched[axis];
         let repeats = missing > 0 || (0..array.shape.len()).any(stretched);
-        let mut array = if repeats && !array.is_cheap() { self.temporary(array) } else { array.clone() };
+        let mut array = if repeats && array.is_computed { self.temporary(array) } else { array.clone() };
         let mut axes = Vec::new();
         for axis in 0..array.shape.len() {
             let whole = self.whole_axis(missing + axis);

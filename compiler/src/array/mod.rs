@@ -1,0 +1,52 @@
+//! The array stage: what a kernel computes, apart from how. `ir/array.rs` has its operations and `ir/loops.rs` its loops.
+//!
+//! Every target starts from what [`simplify`] leaves, and the interpreter runs that as it is.
+
+mod build;
+mod constants;
+pub(crate) mod contraction;
+mod fuse;
+mod independence;
+pub(crate) mod nest;
+mod raise;
+mod registers;
+mod unroll;
+mod verify;
+
+pub(crate) use build::{build, evaluate};
+
+use crate::ir::Function;
+use crate::optimise::{self, Overflow};
+
+/// Fuses, folds and classifies. No result changes.
+pub(crate) fn simplify(function: Function) -> Function {
+    let mut function = pass("simplify", optimise::simplify(&pass("build", function)));
+    attempt("fuse", &mut function, fuse::fuse);
+    // It runs code, so it comes while every check is still there.
+    if attempt("constants", &mut function, constants::fold) {
+        attempt("fuse", &mut function, fuse::fuse);
+    }
+    if unroll::may_apply(&function) {
+        function = pass("ranges", optimise::use_ranges(&function, Overflow::Keep));
+        attempt("independence", &mut function, independence::free_loops);
+        attempt("unroll", &mut function, unroll::unroll);
+    }
+    attempt("registers", &mut function, registers::promote);
+    function = pass("ranges", optimise::use_ranges(&function, Overflow::TestOnce));
+    function = pass("widths", optimise::narrow(&function));
+    raise::raise(pass("simplify", optimise::simplify(&function)))
+}
+
+/// Runs a pass that may find nothing to do, and says whether it did something.
+pub(crate) fn attempt(name: &str, function: &mut Function, run: impl Fn(&Function) -> Option<Function>) -> bool {
+    run(function).map(|changed| *function = pass(name, changed)).is_some()
+}
+
+fn pass(name: &str, function: Function) -> Function {
+    if cfg!(debug_assertions)
+        && let Err(problem) = verify::verify(&function)
+    {
+        panic!("after the pass `{name}`: {problem}\n{function}");
+    }
+    optimise::pass(name, function)
+}

@@ -1,0 +1,118 @@
+//! Questions about nests of loops.
+
+use rustc_hash::FxHashSet;
+
+use crate::ir::*;
+
+/// A load or a store.
+#[derive(Clone, Copy)]
+pub(crate) struct Touch<'a> {
+    pub at: &'a Access,
+    pub value: Value,
+    pub is_store: bool,
+}
+
+pub(crate) fn touches(stmts: &[Stmt]) -> Vec<Touch<'_>> {
+    let mut found = Vec::new();
+    for stmt in stmts {
+        stmt.walk(&mut |stmt| {
+            let (Stmt::Load(value, at) | Stmt::Store(value, at)) = stmt else { return };
+            found.push(Touch { at, value: *value, is_store: matches!(stmt, Stmt::Store(..)) });
+        });
+    }
+    found
+}
+
+/// The memory that some statements may write.
+#[derive(Default)]
+pub(crate) struct Written {
+    owners: FxHashSet<Value>,
+    /// They write through a name that stands for different arrays on different paths.
+    is_unknown: bool,
+}
+
+impl Written {
+    pub fn by(function: &Function, stmts: &[Stmt]) -> Written {
+        let mut written = Written::default();
+        for stmt in stmts {
+            stmt.walk(&mut |stmt| {
+                let (Stmt::Store(_, Access { base: array, .. }) | Stmt::Sort(array, _)) = stmt else { return };
+                let owner = function.owner(*array);
+                written.is_unknown |= owner.is_none();
+                written.owners.extend(owner);
+            });
+        }
+        written
+    }
+
+    /// Whether a load may see any of those writes. What is frozen was complete before anything read it.
+    pub fn reaches(&self, function: &Function, at: &Access) -> bool {
+        !at.frozen && function.owner(at.base).map_or(!self.owners.is_empty(), |it| self.owners.contains(&it)) | self.is_unknown
+    }
+}
+
+/// Whether a branch only skips something, as that around a loop does when there is nothing to go through.
+pub(crate) fn is_guard(it: &If) -> bool {
+    it.otherwise.stmts.is_empty() && !it.cold
+}
+
+/// The region that a guard or a loop runs.
+pub(crate) fn inside(stmt: &Stmt) -> Option<&Region> {
+    match stmt {
+        Stmt::If(it) if is_guard(it) => Some(&it.then),
+        Stmt::For(it) => Some(&it.body),
+        _ => None,
+    }
+}
+
+/// The one statement of a region that has regions, unless there are more.
+pub(crate) fn sole_nested(region: &Region) -> Option<usize> {
+    let mut nested = region.stmts.iter().enumerate().filter(|(_, stmt)| stmt.regions().next().is_some());
+    nested.next().filter(|_| nested.next().is_none()).map(|(n, _)| n)
+}
+
+/// An index as a loop's index plus a constant, which this gives.
+pub(crate) fn distance(function: &Function, index: Value, from: &For) -> Option<i128> {
+    Linear::wrapping(function, index).minus(&Linear::atom(from.index())).as_constant()
+}
+
+/// One statement of a region.
+#[derive(Clone, Copy)]
+pub(crate) struct Step<'a> {
+    pub region: &'a Region,
+    pub position: usize,
+}
+
+impl<'a> Step<'a> {
+    pub fn stmt(self) -> &'a Stmt {
+        &self.region.stmts[self.position]
+    }
+
+    pub fn before(self) -> &'a [Stmt] {
+        &self.region.stmts[..self.position]
+    }
+
+    pub fn after(self) -> &'a [Stmt] {
+        &self.region.stmts[self.position + 1..]
+    }
+
+    pub fn as_loop(self) -> Option<&'a For> {
+        if let Stmt::For(it) = self.stmt() { Some(it) } else { None }
+    }
+}
+
+/// Every way from a region through guards to a loop.
+pub(crate) fn loops_under_guards(region: &Region) -> Vec<Vec<Step<'_>>> {
+    let mut paths = Vec::new();
+    for (position, stmt) in region.stmts.iter().enumerate() {
+        let step = Step { region, position };
+        match stmt {
+            Stmt::For(_) => paths.push(vec![step]),
+            Stmt::If(it) if is_guard(it) => {
+                paths.extend(loops_under_guards(&it.then).into_iter().map(|rest| [vec![step], rest].concat()))
+            }
+            _ => {}
+        }
+    }
+    paths
+}

@@ -1,0 +1,31 @@
+//! How a CPU runs a function of the array stage. No choice here changes a bit of any result.
+//!
+//! Each pass has three parts: a survey of what is legal, a choice that is plain data ([`tiles::Tile`], [`rings::Ring`],
+//! a loop's [`crate::ir::Plan`]), and the code that carries it out. Where the best choice depends on sizes, it builds
+//! both versions, and the call picks one.
+
+mod ahead;
+mod bins;
+mod model;
+mod order;
+mod plan;
+mod rings;
+mod sweep;
+mod tiles;
+
+use crate::array::attempt;
+use crate::ir::Function;
+use crate::lower::{Stages, lower};
+use crate::optimise::pass;
+use crate::target::Target;
+
+pub(crate) fn schedule(function: &Function, target: Target) -> Function {
+    let mut function = function.clone();
+    attempt("tiles", &mut function, |function| tiles::tile(function, target));
+    attempt("sweep", &mut function, sweep::sweep);
+    attempt("rings", &mut function, rings::fold);
+    attempt("bins", &mut function, bins::spread);
+    let function = pass("plan", plan::plan(&lower(&function, Stages::Frozen), target));
+    let function = order::spell_out(&function).map_or(function, |function| pass("order", function));
+    ahead::compute_ahead(&function).map_or(function, |function| pass("ahead", function))
+}

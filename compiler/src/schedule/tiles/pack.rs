@@ -1,0 +1,145 @@
+//! Computes the operands of one side, in the order that tiles read them.
+//!
+//! Each operand comes from a real iteration of the nest, with the other side at its first row or column. So every load
+//! still follows the checks that make it safe.
+
+use rustc_hash::FxHashMap;
+
+use super::{Block, Range, Tiler};
+use crate::array::contraction::{Side, Site};
+use crate::ir::*;
+
+/// For each operand, its array and its site. That of a row has the row's axis, then one for each loop of the site. That
+/// of a column has the panel's axis, then those, then the column's.
+pub(super) type Packed<'a> = FxHashMap<Value, (Value, Side, &'a Site<'a>)>;
+
+type Body<'b, 'a> = &'b mut dyn FnMut(&mut Tiler<'a>);
+
+impl<'a> Tiler<'a> {
+    pub(super) fn pack_columns(&mut self, block: &Block<'a>, columns: Range, terms: Range) -> Packed<'a> {
+        let (b, span) = (&mut self.r.b, block.it.route.depth.kind.span);
+        let (zero, width, count) = (b.int(0), b.int(block.tile.columns.into()), b.sub(columns.1, columns.0));
+        let (panels, mut packed) = (b.pieces(count, width), Packed::default());
+        for site in &block.it.sites {
+            let shape = [&[panels], &self.site_shape(site, terms)[..], &[width]].concat();
+            let arrays = self.allocate(site, Side::Column, &shape, &mut packed);
+            self.clear_last_panel(&arrays, &shape, count);
+            let one_panel = |this: &mut Self, panel: Value| {
+                let range = this.r.b.nth_piece(columns, width, panel);
+                let (count, kind) = (this.r.b.sub(range.1, range.0), LoopKind::map(span));
+                this.each((zero, count), kind, |this, lane| {
+                    let column = this.r.b.add(range.0, lane);
+                    let at = [&[panel], &this.site_indices(site, terms)[..], &[lane]].concat();
+                    this.compute(block, site, [block.row_range.0, column], &arrays, &at);
+                });
+            };
+            // Memory is read along its rows, whichever way those lie.
+            let (each_panel, kind) = (LoopKind::sequential(span), LoopKind::sequential(span));
+            if block.it.is_adjacent[Side::Column as usize] {
+                self.each_turn(site, terms, &kind, &mut |this| this.each((zero, panels), each_panel.clone(), one_panel));
+            } else {
+                self.each((zero, panels), each_panel, |this, panel| this.each_turn(site, terms, &kind, &mut |this| one_panel(this, panel)));
+            }
+        }
+        packed
+    }
+
+    /// A strip that is short repeats its last row.
+    pub(super) fn pack_rows(&mut self, block: &Block<'a>, rows: Range, column: Value, terms: Range) -> Packed<'a> {
+        let (b, span, mut packed) = (&mut self.r.b, block.it.route.depth.kind.span, Packed::default());
+        let (zero, height, last) = (b.int(0), b.int(block.tile.rows.into()), b.with_constant(Binary::Sub, rows.1, 1));
+        for site in &block.it.sites {
+            let mut shape = [&[height], &self.site_shape(site, terms)[..]].concat();
+            // Rows that lie a constant apart need no register each.
+            if let (Some(piece), [_, depth]) = (block.tile.depth, &mut shape[..]) {
+                *depth = self.r.b.int(piece);
+            }
+            let arrays = self.allocate(site, Side::Row, &shape, &mut packed);
+            let one = |this: &mut Self, position: Value| {
+                let row = this.r.b.add(rows.0, position);
+                let (row, at) = (this.r.b.min(row, last), [&[position], &this.site_indices(site, terms)[..]].concat());
+                this.compute(block, site, [row, column], &arrays, &at);
+            };
+            if block.it.is_adjacent[Side::Row as usize] {
+                self.each_turn(site, terms, &LoopKind::sequential(span), &mut |this| {
+                    for position in 0..block.tile.rows {
+                        let position = this.r.b.int(position.into());
+                        one(this, position);
+                    }
+                });
+            } else {
+                self.each((zero, height), LoopKind::sequential(span), |this, position| {
+                    this.each_turn(site, terms, &LoopKind::map(span), &mut |this| one(this, position))
+                });
+            }
+        }
+        packed
+    }
+
+    /// The range of each loop of a site. The outermost takes only the current `terms`.
+    fn site_ranges(&mut self, site: &Site<'a>, terms: Range) -> Vec<Range> {
+        site.loops.iter().enumerate().map(|(n, it)| if n == 0 { terms } else { self.range(it) }).collect()
+    }
+
+    fn site_shape(&mut self, site: &Site<'a>, terms: Range) -> Values {
+        let size = |(start, end), b: &mut Builder| {
+            let length = b.sub(end, start);
+            b.with_constant(Binary::Max, length, 0)
+        };
+        self.site_ranges(site, terms).into_iter().map(|range| size(range, &mut self.r.b)).collect()
+    }
+
+    /// How far each loop of a site has come.
+    pub(super) fn site_indices(&mut self, site: &Site<'a>, terms: Range) -> Values {
+        let ranges = self.site_ranges(site, terms);
+        let position = |(it, (start, _)): (&&For, Range)| {
+            let index = self.r.get(it.index());
+            self.r.b.sub(index, start)
+        };
+        site.loops.iter().zip(ranges).map(position).collect()
+    }
+
+    fn allocate(&mut self, site: &'a Site<'a>, side: Side, shape: &[Value], packed: &mut Packed<'a>) -> Vec<(Value, Value)> {
+        let operands = site.operands.iter().filter(|operand| operand.1 == side);
+        let arrays = Vec::from_iter(operands.map(|&(it, _)| (it, self.r.b.working_array(self.r.old.ty(it).scalar, shape))));
+        packed.extend(arrays.iter().map(|&(operand, array)| (operand, (array, side, site))));
+        arrays
+    }
+
+    /// Lanes that have no column compute with zeros, since leftover bits could be slow denormals.
+    fn clear_last_panel(&mut self, arrays: &[(Value, Value)], shape: &[Value], columns: Value) {
+        let b = &mut self.r.b;
+        let (last, all) = (b.with_constant(Binary::Sub, shape[0], 1), b.mul(shape[0], shape[shape.len() - 1]));
+        let is_short = b.compare(Compare::Lt, columns, all);
+        b.only_if(is_short, |b| {
+            for &(_, array) in arrays {
+                let zero = b.constant(b.local_element(array), 0);
+                b.each_element(&shape[1..], &[last], &|b, at| b.write(zero, array, at));
+            }
+        });
+    }
+
+    /// Goes through the loops of a site, of which the innermost has this `kind`.
+    fn each_turn(&mut self, site: &Site<'a>, terms: Range, kind: &LoopKind, body: Body<'_, 'a>) {
+        fn nest<'a>(this: &mut Tiler<'a>, loops: &[(&&For, Range)], kind: &LoopKind, body: Body<'_, 'a>) {
+            let Some((&(it, range), inner)) = loops.split_first() else { return body(this) };
+            this.each(range, if inner.is_empty() { kind.clone() } else { LoopKind::sequential(kind.span) }, |this, index| {
+                this.r.set(it.index(), index);
+                nest(this, inner, kind, body);
+            });
+        }
+        let (loops, guards) = (Vec::from_iter(site.loops.iter().zip(self.site_ranges(site, terms))), self.r.get_all(&site.guards));
+        let is_reached = self.r.b.all_of(guards);
+        self.only_if(is_reached, |this| nest(this, &loops, kind, body));
+    }
+
+    fn compute(&mut self, block: &Block<'a>, site: &Site<'a>, pair: [Value; 2], arrays: &[(Value, Value)], at: &[Value]) {
+        self.r.set_all(&[block.rows.index(), block.it.columns.index()], &pair);
+        block.it.route.replay(self);
+        site.stmts.iter().for_each(|stmt| self.statements(std::slice::from_ref(stmt)));
+        for &(operand, array) in arrays {
+            let value = self.r.get(operand);
+            self.r.b.write(value, array, at);
+        }
+    }
+}
