@@ -15,7 +15,7 @@ pub enum Policy {
     Random(u64),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Optimisation {
     Inlined,
     Table,

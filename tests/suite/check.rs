@@ -6,7 +6,7 @@ use std::path::Path;
 use kernelrt::spec::{Argument, Role, Signature};
 use kernelrt::{Error, ErrorKind};
 
-use crate::agree;
+use crate::{agree, plan};
 use crate::backend::{Backend, Backends, Result};
 use crate::call::Call;
 use crate::compiled::{self, Report};
@@ -33,6 +33,7 @@ pub fn program(path: &Path, text: &str) -> Result<()> {
     let Some(compiled) = compiled else {
         return if calls.is_empty() { Ok(()) } else { Err("a program with errors cannot be called".into()) };
     };
+    plan::check(&compiled, &script::marks(text))?;
     let backends = Backends::start(&compiled)?;
     for written in &calls {
         let call = Call::new(compiled.kernel(&written.kernel)?, written.line);
@@ -65,7 +66,7 @@ fn diagnostics(reports: &[Report], path: &Path, marks_in: Marks) -> Result<()> {
     }
     let root = path.display().to_string();
     for file in reports.iter().map(|report| &report.file).chain([&root]) {
-        for mark in marks_in(file).iter().filter(|mark| mark.kind != "raises") {
+        for mark in marks_in(file).iter().filter(|mark| matches!(mark.kind, "error" | "warning")) {
             if !reports.iter().any(|report| report.file == *file && fits(report, mark)) {
                 let printed: String = reports.iter().map(|report| report.rendered.as_str()).collect();
                 let Mark { line, kind, text } = mark;

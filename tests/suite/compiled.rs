@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::{fs, thread};
 
-use kernelc::{Diagnostic, Library, Loaded, Program, Severity, Sources};
+use kernelc::{Diagnostic, Library, Loaded, Policy, Program, Severity, Sources};
 use kernelrt::spec;
 
 pub struct Compiled {
@@ -49,6 +49,11 @@ impl Compiled {
     pub fn kernel(&self, name: &str) -> Result<&spec::Kernel, String> {
         let found = self.library.kernels.iter().find(|kernel| kernel.name == name);
         found.ok_or_else(|| format!("there is no kernel `{name}`"))
+    }
+
+    /// The same program, with its schedules chosen in another way.
+    pub fn under(&self, policy: Policy) -> Library {
+        kernelc::compile_with(&self.sources, &self.program, None, policy).0.expect("it compiled before")
     }
 
     pub fn interpreted(&self) -> Result<Loaded, kernelc::package::Error> {

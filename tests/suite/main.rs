@@ -9,6 +9,8 @@ mod dispatch;
 mod format;
 mod guarded;
 mod isolate;
+mod order;
+mod plan;
 mod random;
 mod script;
 mod tensor;
@@ -30,6 +32,7 @@ fn main() -> ExitCode {
         .chain(diagnostics())
         .chain(documents())
         .chain([dispatch::trial()])
+        .chain(order::trials())
         .chain(format::trials())
         .chain(programs_on_gpu())
         .chain(programs_in_browser())

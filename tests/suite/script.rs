@@ -6,7 +6,7 @@ use crate::tensor::Tensor;
 #[derive(Debug)]
 pub struct Mark {
     pub line: u32,
-    /// `error`, `warning` or `raises`.
+    /// `error`, `warning`, `raises` or `plan`.
     pub kind: &'static str,
     pub text: String,
 }
@@ -38,7 +38,7 @@ pub enum Expectation {
 
 pub fn marks(text: &str) -> Vec<Mark> {
     let mark = |(source, line): (&str, u32)| {
-        ["error", "warning", "raises"].into_iter().find_map(|kind| {
+        ["error", "warning", "raises", "plan"].into_iter().find_map(|kind| {
             let rest = source.split_once(&format!("  # {kind}"))?.1;
             let text = if rest.is_empty() { rest } else { rest.strip_prefix(": ")? };
             Some(Mark { line, kind, text: text.to_string() })

@@ -10,7 +10,7 @@ pub(crate) struct LoopKind {
     pub is_outer: bool,
     pub construct: Construct,
     pub plan: Plan,
-    /// Each iteration is a piece of another loop, which is inside it. Only reports read it.
+    /// Each iteration is a piece of another loop, which is inside it.
     pub is_of_pieces: bool,
     pub version: Version,
 }

@@ -6,6 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use super::ahead::WORTHWHILE;
+use super::{blocks, versions};
 use crate::array::nest::touches;
 use crate::ir::*;
 use crate::optimise::iteration_work;
@@ -73,7 +74,7 @@ impl<'a> Rewrite<'a> for Spreader<'a> {
             }
             (Stmt::For(it), _) if let Some(&scatter) = self.scatters.get(&it.index()).filter(|_| !self.is_inside) => {
                 self.is_inside = true;
-                self.versions(stmt, it, scatter);
+                self.choose(stmt, it, scatter);
                 self.is_inside = false;
             }
             _ => self.copy(stmt),
@@ -82,7 +83,7 @@ impl<'a> Rewrite<'a> for Spreader<'a> {
 }
 
 impl<'a> Spreader<'a> {
-    fn versions(&mut self, stmt: &'a Stmt, it: &'a For, (array, scalar, op): (Value, Scalar, Binary)) {
+    fn choose(&mut self, stmt: &'a Stmt, it: &'a For, (array, scalar, op): (Value, Scalar, Binary)) {
         let (all, shape) = ((self.r.get(it.start), self.r.get(it.end)), self.r.get_all(self.r.old.shape(array)));
         let (array, each, b) = (self.r.get(array), iteration_work(&mut self.r, it), &mut self.r.b);
         let (length, most_bins) = (b.sub(all.1, all.0), i64::from(OWN_CACHE / scalar.size()) / COPIES);
@@ -95,11 +96,7 @@ impl<'a> Spreader<'a> {
         let pays = [b.compare(Compare::Le, least, work), b.compare_to(Compare::Le, bins, most_bins)];
         let pays = b.all_of(pays);
         let pays = self.chooser.at_the_call(b, pays);
-        self.either(pays, false, |this, pays| {
-            if !pays {
-                this.copy(stmt);
-                return Values::new();
-            }
+        versions(self, pays, |this| this.copy(stmt), |this| {
             let b = &mut this.r.b;
             b.remark(it.kind.span, Decision::Bins);
             let chunk_work = b.with_constant(Binary::Add, least, THREAD_SLOTS);
@@ -108,7 +105,7 @@ impl<'a> Spreader<'a> {
             let size = b.pieces(length, chunks);
             let (zero, chunks, count) = (b.int(0), b.pieces(length, size), b.int(COPIES));
             let (copies, identity) = (b.working_array(scalar, &[&[chunks, count], &shape[..]].concat()), b.constant(scalar, op.identity(scalar)));
-            this.each((zero, chunks), LoopKind::map(it.kind.span), |this, chunk| {
+            this.each((zero, chunks), blocks(it.kind.span), |this, chunk| {
                 this.r.b.each_element(&[&[count], &shape[..]].concat(), &[chunk], &|b, at| b.write(identity, copies, at));
                 this.copies = Some((copies, [chunk, zero]));
                 let range = this.r.b.nth_piece(all, size, chunk);
@@ -125,7 +122,6 @@ impl<'a> Spreader<'a> {
                     b.write(total, array, at);
                 })
             });
-            Values::new()
         });
     }
 

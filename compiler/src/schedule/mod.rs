@@ -14,9 +14,10 @@ mod sweep;
 mod tiles;
 
 use crate::array::attempt;
-use crate::ir::Function;
+use crate::ir::{Build, Function, LoopKind, Plan, Threads, Value, Values};
 use crate::lower::{Stages, lower};
 use crate::optimise::pass;
+use crate::source::Span;
 use crate::target::Target;
 
 pub(crate) fn schedule(function: &Function, target: Target) -> Function {
@@ -28,4 +29,18 @@ pub(crate) fn schedule(function: &Function, target: Target) -> Function {
     let function = pass("plan", plan::plan(&lower(&function, Stages::Frozen), target));
     let function = order::spell_out(&function).map_or(function, |function| pass("order", function));
     ahead::compute_ahead(&function).map_or(function, |function| pass("ahead", function))
+}
+
+/// Builds a loop twice. The plain version comes first, so that it does not pay for the arithmetic of the other.
+fn versions<B: Build>(pass: &mut B, pays: Value, mut plain: impl FnMut(&mut B), mut scheduled: impl FnMut(&mut B)) {
+    let is_plain = pass.b().not(pays);
+    pass.either(is_plain, false, |pass, is_plain| {
+        if is_plain { plain(pass) } else { scheduled(pass) }
+        Values::new()
+    });
+}
+
+/// A map over blocks of a nest, each of which is enough work to be a task.
+fn blocks(span: Span) -> LoopKind {
+    LoopKind { is_of_pieces: true, ..LoopKind::map(span) }.with_plan(Plan { threads: Some(Threads::Always), ..Plan::default() })
 }

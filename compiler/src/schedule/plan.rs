@@ -75,7 +75,7 @@ impl<'a> Planner<'a> {
         if let (None, Err(obstacle)) = (lanes, self.model.options(it).here) {
             self.remark_on_scalars(it.kind.span, &it.body, obstacle);
         }
-        let threads = self.wants_threads(it).then_some(Threads::WhenLarge);
+        let threads = self.wants_threads(it).then(|| it.kind.plan.threads.unwrap_or(Threads::WhenLarge));
         let in_step = it.kind.plan.in_step.or_else(|| self.in_step(it).filter(|_| lanes.is_none()));
         let kind = self.r.kind(&it.kind).with_plan(Plan { lanes, threads, in_step });
         let (outer, range, inits) = ((self.in_lanes, self.in_threads), (self.r.get(it.start), self.r.get(it.end), 1), self.r.get_all(&it.inits));
@@ -88,7 +88,7 @@ impl<'a> Planner<'a> {
     fn choice(&mut self, it: &For) -> Choice {
         let (function, options) = (self.r.old, self.model.options(it));
         *self.choices.entry(it.index()).or_insert_with(|| {
-            let Ok(here) = options.here else { return Choice::Inside };
+            let Some(here) = options.here.ok().filter(|_| !it.kind.is_of_pieces) else { return Choice::Inside };
             let gain = |n: usize| options.inside[n] / here[n];
             let best = match (0..LENGTHS.len()).rfind(|&n| gain(n) >= 1.0) {
                 _ if !has_loop_of(&it.body, |inner| takes_lanes(function, inner)) => Choice::Here,
@@ -130,7 +130,7 @@ impl<'a> Planner<'a> {
     /// The rows of a product then share each vector of the other operand, and those of a stencil the rows between them.
     fn in_step(&mut self, it: &'a For) -> Option<u16> {
         let function = self.r.old;
-        if !it.kind.is_map() || it.kind.is_outer || self.in_lanes || function.static_cost(&it.body) > LARGEST_IN_STEP {
+        if !it.kind.is_map() || it.kind.is_outer || it.kind.is_of_pieces || self.in_lanes || function.static_cost(&it.body) > LARGEST_IN_STEP {
             return None;
         }
         let (divergence, mut loops, mut bases, mut is_legal) = (Divergence::of(function, it), Vec::new(), Vec::new(), true);

@@ -5,6 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::blocks;
 use crate::array::nest::{Touch, distance, loops_under_guards, touches};
 use crate::ir::*;
 use crate::policy::{Chooser, Optimisation};
@@ -183,7 +184,7 @@ impl<'a> Folder<'a> {
         let height = b.pieces(length, most);
         let height = self.chooser.amount(b.with_constant(Binary::Max, height, STRIP_FACTOR * warm_up), &[b.int(1), b.int(5)]);
         let strips = (b.int(0), b.pieces(length, height));
-        self.each(strips, LoopKind::map(span), |this, strip| {
+        self.each(strips, blocks(span), |this, strip| {
             let (start, end) = this.r.b.nth_piece(all, height, strip);
             pipeline.rings.iter().filter(|ring| ring.rows > 1).for_each(|ring| this.allocate(ring));
             let early = this.r.b.with_constant(Binary::Sub, start, warm_up);

@@ -5,6 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::{blocks, versions};
 use crate::array::contraction::Route;
 use crate::array::nest::{Step, loops_under_guards, touches};
 use crate::ir::*;
@@ -84,10 +85,7 @@ impl<'a> Rewrite<'a> for Sweeper<'a> {
             }
             Stmt::For(it) if let Some(nest) = self.nests.get(&it.index()) => {
                 let pays = self.pays(it, nest);
-                self.either(pays, false, |this, pays| {
-                    if pays { this.blocks(it, nest) } else { this.copy(stmt) }
-                    Values::new()
-                });
+                versions(self, pays, |this| this.copy(stmt), |this| this.blocks(it, nest));
             }
             _ => self.copy(stmt),
         }
@@ -121,8 +119,8 @@ impl<'a> Sweeper<'a> {
         let quarter = b.with_constant(Binary::And, quarter, -page / 4);
         let width = b.with_constant(Binary::Max, quarter, page / 4);
         let width = self.chooser.amount(b.with_constant(Binary::Min, width, page), &[b.int(3), b.int(16)]);
-        let blocks = (b.int(0), b.pieces(length, width));
-        self.each(blocks, LoopKind::map(columns.kind.span), |this, n| {
+        let numbers = (b.int(0), b.pieces(length, width));
+        self.each(numbers, blocks(columns.kind.span), |this, n| {
             let block = Block { columns, range: this.r.b.nth_piece(all, width, n) };
             for (route, _) in nest {
                 let arrays = this.totals(block, route);

@@ -6,6 +6,7 @@ pub mod gpu;
 mod native;
 pub mod numpy;
 mod remote;
+mod schedules;
 pub mod wasm;
 
 use std::env;
@@ -56,7 +57,7 @@ impl Backend {
 
 impl Backends {
     pub fn start(compiled: &Compiled) -> Result<Backends> {
-        let usual = if wasm::has_node() { "interpreter,native,wasm" } else { "interpreter,native" };
+        let usual = if wasm::has_node() { "interpreter,native,schedules,wasm" } else { "interpreter,native,schedules" };
         let wanted = env::var(SETTING).unwrap_or(usual.into());
         let (mut generated, mut tests_interpreters) = (vec![], false);
         for name in wanted.split(',') {
@@ -78,6 +79,7 @@ impl Backends {
 fn start(name: &str, compiled: &Compiled) -> Result<Vec<Backend>> {
     match name {
         "native" => native::variants(compiled),
+        "schedules" => schedules::start(compiled),
         "wasm" => wasm::start(compiled),
         "gpu" => gpu::start(compiled),
         "browser" => browser::start(compiled),

@@ -1,6 +1,6 @@
 //! Runs kernels in this process: on the interpreter, and in every variant that this CPU has.
 
-use kernelc::Loaded;
+use kernelc::{Library, Loaded};
 use kernelrt::Options;
 use kernelrt::abi::Variant;
 
@@ -18,17 +18,22 @@ pub fn interpreters(compiled: &Compiled) -> Result<[Backend; 2]> {
 }
 
 pub fn variants(compiled: &Compiled) -> Result<Vec<Backend>> {
-    let load = |&variant: &Variant| {
-        announce(&format!("generating code for {}", variant.name()));
-        let backend = match variant {
-            Variant::Baseline => kernelrt::Backend::Baseline,
-            Variant::AvxFma => kernelrt::Backend::Cranelift,
-            Variant::Avx2 => kernelrt::Backend::Avx2,
-            Variant::Avx512 => kernelrt::Backend::Avx512,
-        };
-        Ok(Backend::new(variant.name(), Loaded::compiled("test", &compiled.library, backend)?))
+    supported().into_iter().map(|variant| Ok(Backend::new(variant.name(), load(&compiled.library, variant)?))).collect()
+}
+
+pub fn supported() -> Vec<Variant> {
+    Variant::ALL.into_iter().filter(|variant| variant.is_supported()).collect()
+}
+
+pub fn load(library: &Library, variant: Variant) -> Result<Loaded> {
+    announce(&format!("generating code for {}", variant.name()));
+    let backend = match variant {
+        Variant::Baseline => kernelrt::Backend::Baseline,
+        Variant::AvxFma => kernelrt::Backend::Cranelift,
+        Variant::Avx2 => kernelrt::Backend::Avx2,
+        Variant::Avx512 => kernelrt::Backend::Avx512,
     };
-    Variant::ALL.iter().filter(|variant| variant.is_supported()).map(load).collect()
+    Ok(Loaded::compiled("test", library, backend)?)
 }
 
 impl Runner for Loaded {

@@ -4,6 +4,7 @@
 
 mod array;
 mod expression;
+mod nests;
 mod shrink;
 mod statement;
 
@@ -38,7 +39,11 @@ pub fn trials() -> impl Iterator<Item = Trial> {
             })
         })
     });
+    let nests = seeds(20).map(|seed| {
+        Trial::test(format!("random/nests/{seed}"), move || Ok(test_text(nests::program(seed), &isolate::check)?))
+    });
     on_cpus
+        .chain(nests)
         .chain(against_numpy)
         .chain(cases(4).map(move |(name, seed, arrays)| gpu::trial(&name, exact(seed, arrays, gpu::check))))
         .chain(cases(3).map(move |(name, seed, arrays)| browser::trial(&name, exact(seed, arrays, browser::check))))
@@ -60,7 +65,11 @@ fn seeds(count: u64) -> Range<u64> {
 }
 
 fn test(generator: Generator, check: Check) -> Result<(), String> {
-    let (text, check) = (generator.program(), |text: &str| check(Path::new("random.k"), text));
+    test_text(generator.program(), check)
+}
+
+fn test_text(text: String, check: Check) -> Result<(), String> {
+    let check = |text: &str| check(Path::new("random.k"), text);
     let Err(failure) = check(&text) else { return Ok(()) };
     let (text, failure) = shrink::shrink(text, failure, setting("RANDOM_SHRINK", 400), check);
     Err(format!("{failure}\n\n{text}"))

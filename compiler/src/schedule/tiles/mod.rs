@@ -20,6 +20,7 @@ mod shape;
 use rustc_hash::FxHashMap;
 
 pub(super) use self::shape::Tile;
+use super::{blocks, versions};
 use crate::array::contraction::{Contraction, contractions};
 use crate::array::nest::Step;
 use crate::ir::*;
@@ -94,10 +95,7 @@ impl<'a> Rewrite<'a> for Tiler<'a> {
             self.each(range, it.kind.clone(), |this, column| drop(this.iteration(it, column, &[])));
         } else if let Some(nest) = self.nests.get(&it.index()) {
             let pays = self.pays(it, nest);
-            self.either(pays, false, |this, pays| {
-                if pays { this.blocks(it, nest) } else { this.copy(stmt) }
-                Values::new()
-            });
+            versions(self, pays, |this| this.copy(stmt), |this| this.blocks(it, nest));
         } else {
             self.copy(stmt);
         }
@@ -145,7 +143,7 @@ impl<'a> Tiler<'a> {
         let (length, b) = (self.length(rows), &mut self.r.b);
         let (zero, across, down) = (b.int(0), b.pieces(widths[0], width), b.pieces(length, height));
         let count = b.mul(across, down);
-        self.each((zero, count), LoopKind::map(rows.kind.span), |this, block| {
+        self.each((zero, count), blocks(rows.kind.span), |this, block| {
             let b = &mut this.r.b;
             let [row_block, column_block] = [Binary::Div, Binary::Mod].map(|op| b.binary(op, block, across));
             let (row_range, columns) = (b.nth_piece(row_range, height, row_block), b.nth_piece(all_columns, width, column_block));

@@ -1,0 +1,125 @@
+//! Random nests of the kinds that have schedules of their own: contractions, sums down columns, pipelines of stencils,
+//! scatters and small arrays. Each is spelled in one of the ways that people write it.
+
+use fastrand::Rng;
+
+struct Nest {
+    rng: Rng,
+    dtype: &'static str,
+}
+
+pub fn program(seed: u64) -> String {
+    let mut rng = Rng::with_seed(seed);
+    let dtype = rng.choice(["float32", "float32", "float64", "int32", "int16", "uint8"]).expect("not empty");
+    let mut nest = Nest { rng, dtype };
+    let (result, body) = [Nest::contraction, Nest::columns, Nest::stencils, Nest::scatter, Nest::small_array][seed as usize % 5](&mut nest);
+    let body: String = body.lines().map(|line| format!("    {line}\n")).collect();
+    let parameters = "a: ... * M * K * T, b: K * N * T, c: ... * M * N * T";
+    let mut text = format!("kernel f({parameters}) -> ... * {result}:\n{body}\n").replace(" T", &format!(" {dtype}"));
+    for (seed, longest) in [3, 12, 12, 40].into_iter().enumerate() {
+        let [m, k, n] = [0; 3].map(|_| nest.rng.usize(longest / 3 - 1..=longest));
+        let k = if seed == 2 && nest.rng.bool() { 270 + k } else { k };
+        text += &format!("# f agrees: outer={} M={m} K={k} N={n} seed={seed}\n", nest.rng.usize(1..=2));
+    }
+    text
+}
+
+impl Nest {
+    fn pick(&mut self, options: &[&str]) -> String {
+        options[self.rng.usize(..options.len())].to_string()
+    }
+
+    /// An expression of `x` that keeps its dtype. Products of such floats are exact, with FMA or without.
+    fn operand(&mut self, x: &str) -> String {
+        let x = self.pick(&["$", "$", "($ * $)", "maximum($, 1)", "where($ > 2, $, 1)"]).replace('$', x);
+        if self.dtype.starts_with("float") { format!("( T(float16({x})))") } else { x }
+    }
+
+    fn term(&mut self, x: &str, y: &str) -> String {
+        let (x, y) = (self.operand(x), self.operand(y));
+        self.pick(&["$ * @", "$ * @", "($ - @) * ($ - @)", "minimum($, @)"]).replace('$', &x).replace('@', &y)
+    }
+
+    fn contraction(&mut self) -> (&'static str, String) {
+        let (a, b, term) = (self.operand("a"), self.operand("b"), self.term("a[i, k]", "b[k, j]"));
+        let start = self.pick(&["zeros((M, N), T)", "copy(c)"]);
+        let total = match self.rng.u8(..8) {
+            0 => format!("t = {a} @ {b}"),
+            1 => format!("t = ({b}.T @ {a}.T).T + {a}[:, 1:] @ {b}[1:]"),
+            2 => format!("t = T([[sum({}) for j in range(N)] for i in range(M)])", self.term("a[i]", "b[:, j]")),
+            3 => format!("t = T([[sum({term} for n in range(min(K, 3)) for k in range(n, K, 3)) for j in range(N)] for i in range(M)])"),
+            4 => {
+                let term = term.replace("a[i, k]", "a[i, k + n]");
+                format!("t = T([[sum({term} for n in range(2) for k in range(K - 1)) for j in range(N)] for i in range(M)])")
+            }
+            5 => format!(
+                "t = {start}\nfor i in range(M):\n    for j in range(N):\n        s, most = c[i, j], T(0)\n        for k in range(K):\n            s += {term}\n            most = max(most, b[k, j])\n        t[i, j] = s + most"
+            ),
+            _ => {
+                let mut loops = ["i in range(M)", "j in range(N)", "k in range(K)"];
+                self.rng.shuffle(&mut loops);
+                let [x, y, z] = loops;
+                let first = if x.starts_with('i') { self.pick(&["", "    t[i] *= 2\n"]) } else { String::new() };
+                format!("t = {start}\nfor {x}:\n{first}    for {y}:\n        for {z}:\n            t[i, j] += {term}")
+            }
+        };
+        let result = self.pick(&["t", "maximum(t + c, 0)", "t - T(sum(t, axis=1))[:, None]", "t * t"]);
+        ("M * N * T", format!("{total}\nreturn {result}"))
+    }
+
+    fn columns(&mut self) -> (&'static str, String) {
+        let b = self.operand("b");
+        let body = match self.rng.u8(..5) {
+            0 => format!("return T(sum({b}, axis=0)) + T(sum(c, axis=0))"),
+            1 => format!("return {} @ {b} if M > 0 else zeros(N, T)", self.operand("a[0]")),
+            2 => format!("return max({b}, axis=0) if K > 0 else zeros(N, T)"),
+            3 => format!("return T([sum({b}[:, j]) for j in range(N)])"),
+            _ => format!("t = ones(N, T)\nfor k in range(K):\n    t {} {b}[k]\nreturn t", self.pick(&["+=", "-=", "*="])),
+        };
+        ("N * T", body)
+    }
+
+    fn stencils(&mut self) -> (&'static str, String) {
+        let mut body = "s0 = c + 1\n".to_string();
+        let stages = self.rng.usize(1..=3);
+        for n in 1..=stages {
+            let [rows, columns] = [0; 2].map(|_| self.rng.usize(..3));
+            let part = |rng: &mut Rng| {
+                let [i, j] = [rows, columns].map(|margin| rng.usize(..=margin));
+                let stop = |start: usize, margin: usize| if start == margin { String::new() } else { format!("-{}", margin - start) };
+                format!("s{}[{i}:{}, {j}:{}]", n - 1, stop(i, rows), stop(j, columns))
+            };
+            let [x, y, z] = [0; 3].map(|_| part(&mut self.rng));
+            body += &format!("s{n} = {x} * {y} + maximum({z}, {x}) * 3 - {z} * {y}\n");
+            if self.rng.u8(..4) == 0 {
+                body += &format!("s{n} = s{n} - T(sum(s{n}, axis=1))[:, None]\n");
+            }
+        }
+        ("M * N * T", format!("{body}t = copy(c)\nh, w = s{stages}.shape\nt[:h, :w] = s{stages}\nreturn t"))
+    }
+
+    fn scatter(&mut self) -> (&'static str, String) {
+        let bin = "(int32(c[i, j]) & 7) * (1 + j % 2)";
+        let update = self.pick(&["t[$] += 1", "t[$] += c[i, j]", "t[$] = max(t[$], c[i, j])"]).replace('$', bin);
+        let update = if self.rng.bool() { format!("if c[i, j] > 1:\n            {update}") } else { update };
+        ("16 * T", format!("t = ones(16, T)\nfor i in range(M):\n    for j in range(N):\n        {update}\nreturn t"))
+    }
+
+    fn small_array(&mut self) -> (&'static str, String) {
+        let (n, rounds) = (self.rng.usize(2..10), self.pick(&["for k in range(K):", "if K > 1:", "while v[0] < 0 and v[1] > 9:"]));
+        let body = format!(
+            "t = empty((M, N), T)
+for i in range(M):
+    for j in range(N):
+        v = [c[i, j] * T(p) for p in range({n})]
+        {rounds}
+            for p in range({n} - 1):
+                v[p], v[p + 1] = max(v[p], v[p + 1]), min(v[p], v[p + 1]) + 1
+            v[0] = abs(v[0]) if v[0] > -99 else 0
+        t[i, j] = v[{}]
+return t",
+            self.rng.usize(..n)
+        );
+        ("M * N * T", body)
+    }
+}
