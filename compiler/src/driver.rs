@@ -8,12 +8,12 @@ use crate::check::{self, Floats, tree};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::ir::{Function, Region, Stmt, TYPICAL_LENGTH};
 use crate::policy::Policy;
-use crate::remark::Remark;
-use crate::target::Target;
-use crate::{array, legalise};
 use crate::program::Program;
+use crate::remark::Remark;
 use crate::signature::{self, Export, Instance};
 use crate::source::Sources;
+use crate::target::Target;
+use crate::{array, legalise};
 
 /// A program's kernels, ready for a back end.
 #[derive(Clone)]
@@ -52,7 +52,12 @@ pub fn compile(sources: &Sources, program: &Program, only: Option<&str>) -> (Opt
 }
 
 /// For tests: the same, with schedules that are chosen in another way.
-pub fn compile_with(sources: &Sources, program: &Program, only: Option<&str>, policy: Policy) -> (Option<Library>, Vec<Diagnostic>) {
+pub fn compile_with(
+    sources: &Sources,
+    program: &Program,
+    only: Option<&str>,
+    policy: Policy,
+) -> (Option<Library>, Vec<Diagnostic>) {
     library(sources, program, only, |mut function| {
         function.policy = policy;
         array::simplify(function)
@@ -192,8 +197,16 @@ pub(crate) fn locate(sources: &Sources, fault: &crate::ir::Fault) -> spec::Fault
 fn element_cost(function: &Function, region: &Region) -> u32 {
     let cost = |stmt: &Stmt| match stmt {
         Stmt::For(it) if function.trips(it).is_none() => (1.0 + function.typical_work(&it.body)) as u32,
-        _ if stmt.is_loop() => (stmt.regions().map(|inner| function.typical_work(inner)).sum::<f64>() * function.typical_turns(stmt).min(TYPICAL_LENGTH.into())) as u32,
-        _ => stmt.regions().map(|inner| element_cost(function, inner)).max().unwrap_or(0).saturating_add(function.cost(stmt)),
+        _ if stmt.is_loop() => {
+            (stmt.regions().map(|inner| function.typical_work(inner)).sum::<f64>()
+                * function.typical_turns(stmt).min(TYPICAL_LENGTH.into())) as u32
+        }
+        _ => stmt
+            .regions()
+            .map(|inner| element_cost(function, inner))
+            .max()
+            .unwrap_or(0)
+            .saturating_add(function.cost(stmt)),
     };
     region.stmts.iter().map(cost).fold(0, u32::saturating_add)
 }

@@ -9,12 +9,12 @@ use crate::backend;
 use crate::diagnostic::Diagnostic;
 use crate::driver::{compile, each_loop, has_errors};
 use crate::ir::Function;
+use crate::lower::{Stages, lower};
 use crate::program::Program;
+use crate::schedule::schedule;
 use crate::shaders::add_shaders;
 use crate::source::Sources;
 use crate::target::Target;
-use crate::lower::{Stages, lower};
-use crate::schedule::schedule;
 use crate::{array, legalise, syntax};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]

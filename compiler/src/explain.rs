@@ -98,8 +98,7 @@ fn serial_loops(function: &Function, region: &Region) -> Vec<Span> {
         Stmt::While(it) => Some(it.kind.span),
         _ => None,
     };
-    let may_be_shared =
-        |stmt: &Stmt| matches!(stmt, Stmt::For(it) if !it.kind.is_outer) && ordered(stmt).is_none();
+    let may_be_shared = |stmt: &Stmt| matches!(stmt, Stmt::For(it) if !it.kind.is_outer) && ordered(stmt).is_none();
     let mut found = Vec::new();
     for stmt in region.stmts.iter().filter(|stmt| !may_be_shared(stmt)) {
         let has = |test: &dyn Fn(&Stmt) -> bool| stmt.regions().any(|inner| inner.contains(&test));
@@ -112,11 +111,7 @@ fn serial_loops(function: &Function, region: &Region) -> Vec<Span> {
 }
 
 /// Visits each statement, with the innermost loop around it.
-fn visit<'a>(
-    region: &'a Region,
-    around: Option<(bool, Span)>,
-    see: &mut impl FnMut(&'a Stmt, Option<(bool, Span)>),
-) {
+fn visit<'a>(region: &'a Region, around: Option<(bool, Span)>, see: &mut impl FnMut(&'a Stmt, Option<(bool, Span)>)) {
     for stmt in &region.stmts {
         see(stmt, around);
         let inside = match stmt {

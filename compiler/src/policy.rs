@@ -28,6 +28,7 @@ pub enum Optimisation {
     Ahead,
     Lanes,
     InStep,
+    Transposes,
     Streams,
     Threads,
 }

@@ -14,16 +14,25 @@ pub struct Remark {
 pub enum Decision {
     /// So many iterations of a loop share vectors. If it `depends`, the call's sizes or strides may give the lanes to
     /// the loops inside.
-    Lanes { lanes: u16, is_outer: bool, depends: bool },
+    Lanes {
+        lanes: u16,
+        is_outer: bool,
+        depends: bool,
+    },
     /// No vector runs a loop, or any around or inside it.
     Scalar(Obstacle),
     Threads,
     /// So many iterations of a loop go through the loops inside together, and share their loads.
     InStep(u16),
+    /// A recurrence with a row in each lane loads short vectors along the rows, and transposes them.
+    Transposes,
     /// A large output bypasses the cache.
     Streams,
     /// A contraction packs its operands, and keeps a tile of totals in registers.
-    Tiles { rows: u16, columns: u16 },
+    Tiles {
+        rows: u16,
+        columns: u16,
+    },
     /// Totals for many columns take a few rows at a time, so that memory is read along the rows.
     Sweep,
     /// A scatter adds into several copies of its array, which are merged afterwards.
@@ -32,7 +41,10 @@ pub enum Decision {
     Ahead,
     Unrolled,
     /// Where an array is kept. Its label is like `` `e` (N * float32) ``.
-    Stored { label: String, storage: Storage },
+    Stored {
+        label: String,
+        storage: Storage,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,7 +55,9 @@ pub enum Storage {
     /// It is computed at compile time.
     Table,
     /// Only its latest rows are kept.
-    Ring { rows: u32 },
+    Ring {
+        rows: u32,
+    },
     Whole,
 }
 
@@ -71,6 +85,7 @@ impl fmt::Display for Decision {
             Decision::Scalar(obstacle) => write!(f, "not vectorised, because {obstacle}"),
             Decision::Threads => f.write_str("threads, when large"),
             Decision::InStep(count) => write!(f, "in step: {count} iterations share their loads"),
+            Decision::Transposes => f.write_str("transposes pieces of its rows"),
             Decision::Streams => f.write_str("streams past the cache, when large"),
             Decision::Tiles { rows, columns } => write!(f, "tiles of {rows} by {columns}, from packed operands"),
             Decision::Sweep => f.write_str("sweeps along the rows"),

@@ -4,16 +4,16 @@ use kernelrt::DType;
 use kernelrt::spec::{Fault, Language, Shader, Signature};
 use rustc_hash::FxHashMap;
 
+use crate::array;
 use crate::backend::{Error, gpu};
 use crate::check::{self, Floats};
 use crate::diagnostic::Diagnostic;
 use crate::driver::{Library, Omission, locate};
 use crate::ir::{self, Function, Scalar};
+use crate::lower::{Stages, lower};
 use crate::program::Program;
 use crate::signature::{self, Instance};
 use crate::source::Sources;
-use crate::lower::{Stages, lower};
-use crate::array;
 
 /// Gives each loop of a library, which was compiled from `program`, its shaders in those of `languages` that can
 /// express it. The library lists the others among its omissions. The errors are the compiler's own faults.

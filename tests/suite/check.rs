@@ -6,7 +6,6 @@ use std::path::Path;
 use kernelrt::spec::{Argument, Role, Signature};
 use kernelrt::{Error, ErrorKind};
 
-use crate::{agree, plan};
 use crate::backend::{Backend, Backends, Result};
 use crate::call::Call;
 use crate::compiled::{self, Report};
@@ -14,6 +13,7 @@ use crate::guarded::Layout;
 use crate::isolate::announce;
 use crate::script::{self, Expectation, Mark};
 use crate::tensor::Tensor;
+use crate::{agree, plan};
 
 /// 256 + 32 + 8 + 3, so that interleaved vectors of bytes, single vectors and a tail all run.
 const TILED: usize = 299;

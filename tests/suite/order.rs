@@ -12,7 +12,10 @@ use libtest_mimic::Trial;
 
 use crate::isolate;
 
-trait Float: Copy + Debug + Default + PartialEq + From<f32> + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> {}
+trait Float:
+    Copy + Debug + Default + PartialEq + From<f32> + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self>
+{
+}
 impl Float for f32 {}
 impl Float for f64 {}
 
@@ -107,7 +110,8 @@ fn lines<T: Float>(dtype: &str, size: &str, shapes: &[(usize, usize)]) -> String
     let mut text = LINES.replace("SIZE", size);
     for &(rows, columns) in shapes {
         let x = matrix::<T>(&mut Rng::with_seed(columns as u64), rows, columns);
-        let [last, other] = [along_the_last_axis, along_another_axis].map(|sum| Vec::from_iter(x.iter().map(|row| sum(row))));
+        let [last, other] =
+            [along_the_last_axis, along_another_axis].map(|sum| Vec::from_iter(x.iter().map(|row| sum(row))));
         text += &format!("# total({dtype}{x:?}) -> {dtype}({:?})\n", along_the_last_axis(&last));
         for (kernel, sums) in [("rows", &last), ("columns", &other), ("beside_a_recurrence", &last)] {
             text += &format!("# {kernel}({dtype}{x:?}) -> {dtype}{sums:?}\n");
@@ -121,8 +125,11 @@ fn products<T: Float>(dtype: &str) -> String {
     for (rows, depth, columns) in [(2, 5, 3), (7, 70, 19), (4, 600, 9)] {
         let rng = &mut Rng::with_seed(depth as u64);
         let (a, b) = (matrix::<T>(rng, rows, depth), matrix::<T>(rng, columns, depth));
-        let sums: [(_, fn(&[T]) -> T); 3] =
-            [("product", in_a_matrix_product), ("dots", along_the_last_axis), ("by_hand", |terms| in_order(T::default(), terms))];
+        let sums: [(_, fn(&[T]) -> T); 3] = [
+            ("product", in_a_matrix_product),
+            ("dots", along_the_last_axis),
+            ("by_hand", |terms| in_order(T::default(), terms)),
+        ];
         for (kernel, sum) in sums {
             text += &format!("# {kernel}({dtype}{a:?}, {dtype}{b:?}) -> {dtype}{:?}\n", pairs(&a, &b, sum));
         }

@@ -47,6 +47,7 @@ fn optimisation(decision: &Decision) -> Option<Optimisation> {
         Decision::Lanes { .. } => Optimisation::Lanes,
         Decision::Threads => Optimisation::Threads,
         Decision::InStep(_) => Optimisation::InStep,
+        Decision::Transposes => Optimisation::Transposes,
         Decision::Streams => Optimisation::Streams,
         Decision::Tiles { .. } => Optimisation::Tiles,
         Decision::Sweep => Optimisation::Sweep,

@@ -89,7 +89,8 @@ impl<'a> Known<'a> {
             }
             _ => !matches!(stmt, Stmt::Call { .. }),
         };
-        let is_brief = |inner| function.typical_work(inner) * function.typical_turns(stmt) <= COMPUTED_STATEMENTS as f64;
+        let is_brief =
+            |inner| function.typical_work(inner) * function.typical_turns(stmt) <= COMPUTED_STATEMENTS as f64;
         has(&stmt.operands(function))
             && !stmt.contains(&|stmt| !is_private(stmt))
             && has(&function.inputs(stmt))
@@ -100,7 +101,9 @@ impl<'a> Known<'a> {
 /// None if there is nothing to fold, or if it fails or takes too long. The call then does what it must.
 pub(super) fn fold(function: &Function) -> Option<Function> {
     let known = Known::of(function);
-    if !known.stmts.iter().any(|stmt| stmt.contains(&Stmt::is_loop)) || !Chooser::of(function).wants(Optimisation::Table, true) {
+    if !known.stmts.iter().any(|stmt| stmt.contains(&Stmt::is_loop))
+        || !Chooser::of(function).wants(Optimisation::Table, true)
+    {
         return None;
     }
     // Pure operations are kept, and fold by themselves.
@@ -133,7 +136,8 @@ pub(super) fn fold(function: &Function) -> Option<Function> {
 fn copy_out(b: &mut Builder, array: Value, address: Value, first: Value) -> usize {
     let (element, count) = (b.local_element(array), b.element_count(array).expect("its shape is constant"));
     let (zero, end, stride) = (b.int(0), b.int(count as i64), b.int(element.size().into()));
-    let [from, to] = [(array, zero), (address, first)].map(|(address, first)| b.view(address, first, &[end], &[stride]));
+    let [from, to] =
+        [(array, zero), (address, first)].map(|(address, first)| b.view(address, first, &[end], &[stride]));
     b.for_each((zero, end, 1), LoopKind::map(b.place), &[], |b, index, _| {
         let value = b.read(element, from, &[index]);
         b.write(value, to, &[index]);
@@ -157,7 +161,9 @@ impl<'a> Rewrite<'a> for Folder<'a> {
 
     fn stmt(&mut self, stmt: &'a Stmt) {
         match stmt {
-            Stmt::Load(value, at) if !self.known.contains(&std::ptr::from_ref(stmt)) && self.results.contains_key(&at.base) => {
+            Stmt::Load(value, at)
+                if !self.known.contains(&std::ptr::from_ref(stmt)) && self.results.contains_key(&at.base) =>
+            {
                 let at = Access { frozen: true, ..self.r.access(at) };
                 let loaded = self.r.b.load(self.r.old.ty(*value), at);
                 self.r.set(*value, loaded);
@@ -178,7 +184,9 @@ impl Folder<'_> {
                 let (first, strides) = (r.b.int(0), r.b.dense_strides(local.element.size(), &shape));
                 r.b.view(address, first, &shape, &strides)
             }
-            (None, Some(&bytes)) => r.b.constant(function.ty(old), u64::from_le_bytes(bytes.try_into().expect("it has 8"))),
+            (None, Some(&bytes)) => {
+                r.b.constant(function.ty(old), u64::from_le_bytes(bytes.try_into().expect("it has 8")))
+            }
             (_, None) => return,
         };
         r.set(old, new);

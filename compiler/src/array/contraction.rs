@@ -95,11 +95,16 @@ pub(crate) struct Site<'a> {
 
 /// The contractions that have a map as their rows.
 pub(crate) fn contractions<'a>(function: &'a Function, rows: &'a For) -> Vec<Contraction<'a>> {
-    let to_columns = if rows.kind.construct == (Construct::Map { guard: None }) { loops_under_guards(&rows.body) } else { vec![] };
+    let to_columns =
+        if rows.kind.construct == (Construct::Map { guard: None }) { loops_under_guards(&rows.body) } else { vec![] };
     let with_depths = |path: Vec<Step<'a>>| {
         let columns = path.last().and_then(|step| step.as_loop()).expect("a path ends at a loop");
-        let carries = |rest: &Vec<Step<'_>>| rest.last().and_then(|step| step.as_loop()).is_some_and(|it| !it.inits.is_empty());
-        loops_under_guards(&columns.body).into_iter().filter(carries).map(move |rest| (columns, [&path[..], &rest].concat()))
+        let carries =
+            |rest: &Vec<Step<'_>>| rest.last().and_then(|step| step.as_loop()).is_some_and(|it| !it.inits.is_empty());
+        loops_under_guards(&columns.body)
+            .into_iter()
+            .filter(carries)
+            .map(move |rest| (columns, [&path[..], &rest].concat()))
     };
     let candidates = Vec::from_iter(to_columns.into_iter().flat_map(with_depths));
     if candidates.is_empty() {
@@ -109,7 +114,15 @@ pub(crate) fn contractions<'a>(function: &'a Function, rows: &'a For) -> Vec<Con
     let examine = |(columns, steps)| {
         let (route, by_column) = (Route::new(function, steps, &own)?, Divergence::of(function, columns));
         let (core, homes, counters) = Default::default();
-        let sides = Sides { function, own: &own, varies: [&by_row, &by_column], core, sites: vec![Site::default()], homes, counters };
+        let sides = Sides {
+            function,
+            own: &own,
+            varies: [&by_row, &by_column],
+            core,
+            sites: vec![Site::default()],
+            homes,
+            counters,
+        };
         sides.into_contraction(columns, route)
     };
     candidates.into_iter().filter_map(examine).collect()
@@ -132,12 +145,22 @@ impl<'a> Sides<'a, '_> {
     fn into_contraction(mut self, columns: &'a For, route: Route<'a>) -> Option<Contraction<'a>> {
         self.enter(0, &route.depth.body, Some(route.depth), None)?;
         let deep = || self.sites[1..].iter().flat_map(|site| &site.operands);
-        let has_both = [Side::Row, Side::Column].map(|side| deep().any(|&(it, own)| own == side && self.varies[side as usize].varies(it)));
+        let has_both = [Side::Row, Side::Column]
+            .map(|side| deep().any(|&(it, own)| own == side && self.varies[side as usize].varies(it)));
         let loads = touches(&route.depth.body.stmts);
-        let last_indices = || loads.iter().filter_map(|load| self.function.indices(load.at).iter().rfind(|&&it| self.function.bits(it).is_none()));
+        let last_indices = || {
+            loads
+                .iter()
+                .filter_map(|load| self.function.indices(load.at).iter().rfind(|&&it| self.function.bits(it).is_none()))
+        };
         let is_adjacent = self.varies.map(|side| last_indices().any(|&index| side.varies(index)));
-        (has_both == [true; 2] && deep().count() <= MOST_OPERANDS)
-            .then_some(Contraction { columns, route, core: self.core, sites: self.sites, is_adjacent })
+        (has_both == [true; 2] && deep().count() <= MOST_OPERANDS).then_some(Contraction {
+            columns,
+            route,
+            core: self.core,
+            sites: self.sites,
+            is_adjacent,
+        })
     }
 
     fn enter(&mut self, outer: usize, region: &'a Region, it: Option<&'a For>, guard: Option<Value>) -> Option<()> {
@@ -176,7 +199,8 @@ impl<'a> Sides<'a, '_> {
 
     /// Notes that the core uses some values.
     fn use_all(&mut self, values: &[Value]) -> Option<()> {
-        let is_operand = |value: &&Value| self.own.contains(value) && !self.core.contains(value) && !self.counters.contains(value);
+        let is_operand =
+            |value: &&Value| self.own.contains(value) && !self.core.contains(value) && !self.counters.contains(value);
         for &value in values.iter().filter(is_operand) {
             let side = match self.varies.map(|side| side.varies(value)) {
                 [true, true] => return None,

@@ -33,7 +33,8 @@ pub(super) fn fuse(function: &Function) -> Option<Function> {
         }
     }
     let nests = inlined.values().map(|(stage, _)| std::ptr::from_ref(stage.nest)).collect();
-    (!inlined.is_empty()).then(|| Fuser { r: Rewriter::new(function), inlined: &inlined, nests, computed: Vec::new() }.run())
+    (!inlined.is_empty())
+        .then(|| Fuser { r: Rewriter::new(function), inlined: &inlined, nests, computed: Vec::new() }.run())
 }
 
 /// With the slots for one element.
@@ -90,7 +91,9 @@ impl<'a> Stage<'a> {
         let is_kept = |stmt: &&Stmt| !inlined.values().any(|(stage, _)| std::ptr::eq(stage.nest, *stmt));
         let has_loop = |stmt: &&Stmt| stmt.contains(&Stmt::is_loop) && is_kept(stmt);
         let (&(body, _), outer) = self.regions.split_last()?;
-        if self.nest.contains(&is_obstacle) || outer.iter().any(|(region, _)| region.stmts.iter().filter(has_loop).count() > 1) {
+        if self.nest.contains(&is_obstacle)
+            || outer.iter().any(|(region, _)| region.stmts.iter().filter(has_loop).count() > 1)
+        {
             return None;
         }
         // Indices and checks mostly leave the loops, so only what the stored value is made of counts.
@@ -192,7 +195,9 @@ impl<'a> Survey<'a> {
             others.iter().rposition(moves).map(|n| others.remove(n));
         }
         let row = match (loops, indices) {
-            ([Stmt::For(rows), _, ..], [first, rest @ ..]) => distance(function, *first, rows).map(|_| (rows.index(), rest.into())),
+            ([Stmt::For(rows), _, ..], [first, rest @ ..]) => {
+                distance(function, *first, rows).map(|_| (rows.index(), rest.into()))
+            }
             _ => None,
         };
         let repeats = others.iter().map(|stmt| function.typical_turns(stmt)).product();
@@ -227,9 +232,11 @@ impl<'a> Rewrite<'a> for Fuser<'a> {
         match stmt {
             Stmt::Local(array) if self.inlined.contains_key(array) => self.r.remark_on(*array, Storage::Inlined),
             Stmt::Load(value, at) if let Some((stage, _)) = self.inlined.get(&at.base) => {
-                let (indices, rank) = (self.r.get_all(self.r.old.indices(at)), stage.regions.iter().flat_map(|it| it.1).count());
+                let (indices, rank) =
+                    (self.r.get_all(self.r.old.indices(at)), stage.regions.iter().flat_map(|it| it.1).count());
                 let parts = self.element(stage, &indices[..rank]);
-                let is_first = indices.get(rank).map_or(self.r.b.bool(true), |&part| self.r.b.compare_to(Compare::Eq, part, 0));
+                let is_first =
+                    indices.get(rank).map_or(self.r.b.bool(true), |&part| self.r.b.compare_to(Compare::Eq, part, 0));
                 let part = self.r.b.select(is_first, parts[0], parts[parts.len() - 1]);
                 self.r.set(*value, part);
             }
@@ -243,7 +250,9 @@ impl<'a> Rewrite<'a> for Fuser<'a> {
 impl<'a> Fuser<'a> {
     /// Copies one iteration of a stage's nest. The element exists, so every guard holds.
     fn element(&mut self, stage: &'a Stage<'a>, indices: &[Value]) -> Values {
-        if let Some((.., parts)) = self.computed.iter().rfind(|(array, at, _)| *array == stage.array && at[..] == *indices) {
+        if let Some((.., parts)) =
+            self.computed.iter().rfind(|(array, at, _)| *array == stage.array && at[..] == *indices)
+        {
             return parts.clone();
         }
         let mut own = indices.iter().copied();

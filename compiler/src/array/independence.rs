@@ -22,7 +22,8 @@ pub(super) fn free_loops(function: &Function) -> Option<Function> {
 }
 
 fn classify(function: &Function, it: &For, uses: &[u32]) -> Option<Construct> {
-    let updates = it.carried().iter().zip(&it.body.yields).map(|(&total, &next)| Update::of(function, total, next, uses));
+    let updates =
+        it.carried().iter().zip(&it.body.yields).map(|(&total, &next)| Update::of(function, total, next, uses));
     let updates: Vec<Update> = updates.collect::<Option<_>>()?;
     if !keeps_apart(function, it) {
         None
@@ -53,8 +54,11 @@ impl Update {
         let is_alone = [total, update, next].map(|value| uses[value.index()]) == [own_uses, 1, 1];
         let is_exact = op.is_exact_on(function.ty(total).scalar);
         // If the total itself has another use, a term may depend on it.
-        (op.is_exact_on(Scalar::I64) && args.contains(&total) && uses[total.index()] == own_uses)
-            .then_some(Update { op, is_exact, is_alone })
+        (op.is_exact_on(Scalar::I64) && args.contains(&total) && uses[total.index()] == own_uses).then_some(Update {
+            op,
+            is_exact,
+            is_alone,
+        })
     }
 }
 
@@ -62,7 +66,8 @@ fn keeps_apart(function: &Function, it: &For) -> bool {
     let own = it.body.definitions();
     // An array that the body makes is each iteration's own, and what is frozen is complete before anything reads it.
     let is_shared = |touch: &Touch<'_>| {
-        !touch.at.frozen && !function.owner(touch.at.base).is_some_and(|it| function.local(it).is_some() && own.contains(&it))
+        !touch.at.frozen
+            && !function.owner(touch.at.base).is_some_and(|it| function.local(it).is_some() && own.contains(&it))
     };
     let shared = Vec::from_iter(touches(&it.body.stmts).into_iter().filter(is_shared));
     let written = FxHashSet::from_iter(shared.iter().filter(|touch| touch.is_store).map(|touch| touch.at.base));
@@ -90,12 +95,14 @@ struct Owner<'a> {
 impl Owner<'_> {
     fn is_invariant(&self, value: Value, depth: u32) -> bool {
         let (op, args) = self.function.def(value);
-        !self.own.contains(&value) || depth > 0 && *op != Op::Opaque && args.iter().all(|&arg| self.is_invariant(arg, depth - 1))
+        !self.own.contains(&value)
+            || depth > 0 && *op != Op::Opaque && args.iter().all(|&arg| self.is_invariant(arg, depth - 1))
     }
 
     /// Whether every index into an axis is within a fixed window that moves on by at least its width.
     fn has_own_window(&self, places: &[&Access], axis: usize) -> bool {
-        let forms = Vec::from_iter(places.iter().map(|at| Linear::wrapping(self.function, self.function.indices(at)[axis])));
+        let forms =
+            Vec::from_iter(places.iter().map(|at| Linear::wrapping(self.function, self.function.indices(at)[axis])));
         let (first, start) = (&forms[0], forms.iter().map(|form| form.constant).min().unwrap_or(0));
         let slope = first.coefficient(self.index).abs();
         first.terms.iter().all(|&(atom, _)| atom == self.index || self.is_invariant(atom, DEPTH))
@@ -125,7 +132,8 @@ impl<'a> Rewrite<'a> for Freer<'a> {
         for (start, op) in starts.iter_mut().zip(&combine) {
             *start = r.b.constant(r.b.ty(*start), op.identity(r.b.ty(*start).scalar));
         }
-        let mut results = self.for_nonempty(range, kind, &starts, |this, index, carried| this.iteration(it, index, carried));
+        let mut results =
+            self.for_nonempty(range, kind, &starts, |this, index, carried| this.iteration(it, index, carried));
         for (n, op) in combine.into_iter().enumerate() {
             results[n] = self.r.b.binary(op, inits[n], results[n]);
         }

@@ -47,7 +47,8 @@ impl Written {
 
     /// Whether a load may see any of those writes. What is frozen was complete before anything read it.
     pub fn reaches(&self, function: &Function, at: &Access) -> bool {
-        !at.frozen && function.owner(at.base).map_or(!self.owners.is_empty(), |it| self.owners.contains(&it)) | self.is_unknown
+        !at.frozen
+            && function.owner(at.base).map_or(!self.owners.is_empty(), |it| self.owners.contains(&it)) | self.is_unknown
     }
 }
 

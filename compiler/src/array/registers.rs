@@ -33,8 +33,10 @@ pub(super) fn promote(function: &Function) -> Option<Function> {
             arrays.remove(&store.at.base);
         }
     });
-    (!arrays.is_empty() && Chooser::of(function).wants(Optimisation::Registers, true))
-        .then(|| Promoter { r: Rewriter::new(function), arrays, made: FxHashSet::default(), elements: FxHashMap::default() }.run())
+    (!arrays.is_empty() && Chooser::of(function).wants(Optimisation::Registers, true)).then(|| {
+        Promoter { r: Rewriter::new(function), arrays, made: FxHashSet::default(), elements: FxHashMap::default() }
+            .run()
+    })
 }
 
 /// An old array, and the bits of its indices.
@@ -102,14 +104,18 @@ impl<'a> Promoter<'a> {
 
     /// The elements of earlier arrays that a statement stores.
     fn changed_by(&self, stmt: &Stmt) -> Vec<Element> {
-        let stores = touches(std::slice::from_ref(stmt)).into_iter().filter(|it| it.is_store && self.made.contains(&it.at.base));
+        let stores =
+            touches(std::slice::from_ref(stmt)).into_iter().filter(|it| it.is_store && self.made.contains(&it.at.base));
         Vec::from_iter(BTreeSet::from_iter(stores.map(|store| self.element(store.at))))
     }
 
     /// An element that has no value yet is never used, so any will do.
     fn state(&mut self, elements: &[Element]) -> Values {
         let value = |element: &Element| {
-            self.elements.get(element).copied().unwrap_or_else(|| self.r.b.constant(self.r.old.local_element(element.0), 0))
+            self.elements
+                .get(element)
+                .copied()
+                .unwrap_or_else(|| self.r.b.constant(self.r.old.local_element(element.0), 0))
         };
         elements.iter().map(value).collect()
     }
@@ -128,6 +134,8 @@ impl<'a> Promoter<'a> {
             let (own, state) = carried.split_at(it.inits.len());
             this.through(&it.test, own, changed, state)[0]
         };
-        self.while_loop(it.kind, &inits, test, |this, carried| this.through(&it.body, &[], changed, &carried[it.inits.len()..]))
+        self.while_loop(it.kind, &inits, test, |this, carried| {
+            this.through(&it.body, &[], changed, &carried[it.inits.len()..])
+        })
     }
 }

@@ -130,7 +130,10 @@ impl<'a> Indexing<'a> {
         let function = self.function;
         for stmt in &region.stmts {
             match stmt {
-                Stmt::Let(value) if let (op, args) = function.def(*value) && (!args.is_empty() || *op == Op::Index) => {
+                Stmt::Let(value)
+                    if let (op, args) = function.def(*value)
+                        && (!args.is_empty() || *op == Op::Index) =>
+                {
                     self.sources.extend(self.sources(args).map(|sources| (*value, sources)));
                 }
                 Stmt::Load(value, at) if function.is_table(at.base) => {

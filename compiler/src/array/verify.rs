@@ -30,7 +30,10 @@ fn broken_rule(function: &Function, stmt: &Stmt) -> Option<&'static str> {
                 (Op::Local(_) | Op::View, _) => function.shape(at.base).len(),
                 _ => return Some("an access to what is no array"),
             };
-            unless(matches!(function.def(at.offset), (Op::Index, indices) if indices.len() == rank), "the wrong indices")
+            unless(
+                matches!(function.def(at.offset), (Op::Index, indices) if indices.len() == rank),
+                "the wrong indices",
+            )
         }
         Stmt::Sort(array, _) => {
             let is_row = function.local(*array).is_some_and(|(it, shape)| !it.element.is_float() && shape.len() == 1);

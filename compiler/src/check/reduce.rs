@@ -87,7 +87,13 @@ impl<'a> Checker<'a> {
     }
 
     /// The same with this order for a sum, and with an `initial` term, unless that is `None`.
-    pub(super) fn reduce_from(&mut self, reduction: Reduction, terms: Terms<'_, 'a>, order: Order, initial: &Term) -> Checked<Term> {
+    pub(super) fn reduce_from(
+        &mut self,
+        reduction: Reduction,
+        terms: Terms<'_, 'a>,
+        order: Order,
+        initial: &Term,
+    ) -> Checked<Term> {
         let result = self.reduce_as_they_are(reduction, terms, order, *initial != Term::None)?;
         let result = self.convert(&result, self.number(&result)?.of_numpy())?;
         if *initial == Term::None {
@@ -103,7 +109,13 @@ impl<'a> Checker<'a> {
         self.builtin(function, &[initial, Operand { range, ..result }.into()])
     }
 
-    fn reduce_as_they_are(&mut self, reduction: Reduction, terms: Terms<'_, 'a>, order: Order, may_be_empty: bool) -> Checked<Term> {
+    fn reduce_as_they_are(
+        &mut self,
+        reduction: Reduction,
+        terms: Terms<'_, 'a>,
+        order: Order,
+        may_be_empty: bool,
+    ) -> Checked<Term> {
         use Reduction::*;
         let fold = |op, prepare| Fold { op, order, fused: false, prepare };
         let widen = |this: &mut Self, x: &Term| Ok(this.convert(x, accumulator(this.number(x)?).of_numpy())?.into());
@@ -124,7 +136,9 @@ impl<'a> Checker<'a> {
             (Prod, _) => self.fold(terms, fold(Binary::Mul, &widen)),
             (Any, _) => self.fold(terms, fold(Binary::Or, &Self::condition)),
             (All, _) => self.fold(terms, fold(Binary::And, &Self::condition)),
-            (Products, _) => self.fold(terms, Fold { op: Binary::Add, order, fused: true, prepare: &|_, it| Ok(it.clone()) }),
+            (Products, _) => {
+                self.fold(terms, Fold { op: Binary::Add, order, fused: true, prepare: &|_, it| Ok(it.clone()) })
+            }
             (Mean, _) => {
                 let (total, count) = (self.fold(terms, fold(Binary::Add, &inexact))?, self.count_terms(terms)?);
                 self.binary(BinaryOp::Divide, &total, &count)
@@ -160,9 +174,10 @@ impl<'a> Checker<'a> {
             Terms::Generator(_, [clause]) if clause.conditions.is_empty() => {
                 Ok(self.sequence(&clause.iterable)?.length)
             }
-            Terms::Generator(..) => {
-                self.fold(terms, Fold { op: Binary::Add, order: Order::Any, fused: false, prepare: &|_, _| Ok(Term::int(1)) })
-            }
+            Terms::Generator(..) => self.fold(
+                terms,
+                Fold { op: Binary::Add, order: Order::Any, fused: false, prepare: &|_, _| Ok(Term::int(1)) },
+            ),
         }
     }
 
@@ -237,7 +252,11 @@ impl<'a> Checker<'a> {
         Ok(Operand {
             wrap,
             range,
-            ..self.emit(number, 0, tree::Expr::Reduce { op, order: fold.order, length: length.local, term, fused: fold.fused })
+            ..self.emit(
+                number,
+                0,
+                tree::Expr::Reduce { op, order: fold.order, length: length.local, term, fused: fold.fused },
+            )
         }
         .into())
     }

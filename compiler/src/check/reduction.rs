@@ -7,8 +7,8 @@ use super::reduce::{Reduction, Terms};
 use super::term::{Operand, Term};
 use super::tree::Index;
 use super::{Checked, Checker};
-use crate::ir::Order;
 use crate::ir::Binary;
+use crate::ir::Order;
 use crate::syntax::ast::{Expr, ExprKind};
 
 /// Each is `None` unless it is given.
@@ -76,7 +76,8 @@ impl<'a> Checker<'a> {
         let cast = |this: &mut Self, term: Term| dtype.map_or(Ok(term.clone()), |dtype| this.cast(&term, dtype.into()));
         let reduce = |this: &mut Self, line: &Operand, order| {
             let line = cast(this, line.clone().into()).and_then(|line| this.operand(&line))?;
-            this.reduce_from(reduction, Terms::Array(&line), order, &options.initial).and_then(|result| cast(this, result))
+            this.reduce_from(reduction, Terms::Array(&line), order, &options.initial)
+                .and_then(|result| cast(this, result))
         };
         let (axes, result) = match &options.axis {
             Term::None => (Vec::from_iter(0..array.rank), reduce(self, array, Order::Line)?),

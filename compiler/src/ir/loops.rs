@@ -19,9 +19,14 @@ pub(crate) struct LoopKind {
 pub(crate) enum Construct {
     Sequential,
     /// The iterations may run in any order, provided that any guard holds.
-    Map { guard: Option<Value> },
+    Map {
+        guard: Option<Value>,
+    },
     /// Each carried value only gathers terms, by its operation. It starts as that operation's identity.
-    Reduce { combine: Vec<Binary>, order: Order },
+    Reduce {
+        combine: Vec<Binary>,
+        order: Order,
+    },
     /// A sequential loop whose carried values only gather terms, and are used on the way.
     Scan,
 }
@@ -104,7 +109,14 @@ impl From<Span> for WhileKind {
 
 impl LoopKind {
     pub fn new(construct: Construct, span: Span) -> LoopKind {
-        LoopKind { span, is_outer: false, construct, plan: Plan::default(), is_of_pieces: false, version: Version::Main }
+        LoopKind {
+            span,
+            is_outer: false,
+            construct,
+            plan: Plan::default(),
+            is_of_pieces: false,
+            version: Version::Main,
+        }
     }
 
     pub fn sequential(span: Span) -> LoopKind {

@@ -32,7 +32,9 @@ impl Expander<'_> {
                 saturate(b, x, to)
             }
             (I64, F64) if has_longs => b.convert(x, to),
-            (U32 | U64, _) | (_, U32 | U64) if self.target.has_own_emitter() && !ty.is_vector() => self.through_signed(x, to),
+            (U32 | U64, _) | (_, U32 | U64) if self.target.has_own_emitter() && !ty.is_vector() => {
+                self.through_signed(x, to)
+            }
             (I32, F32) | (F32, I32) => b.convert(x, to),
             _ if !ty.is_vector() => b.convert(x, to),
             (I32 | U32, F64) => {

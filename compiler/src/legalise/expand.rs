@@ -8,7 +8,11 @@ use crate::vectorise::{gather, scatter};
 pub(super) fn expand(function: &Function, target: Target) -> Function {
     // Expansions use only operations that Cranelift has. A second round takes care of what our own emitters lack.
     let expanded = Expander { r: Rewriter::new(function), target }.run();
-    if target.has_own_emitter() || target.is_wasm() { Expander { r: Rewriter::new(&expanded), target }.run() } else { expanded }
+    if target.has_own_emitter() || target.is_wasm() {
+        Expander { r: Rewriter::new(&expanded), target }.run()
+    } else {
+        expanded
+    }
 }
 
 pub(super) struct Expander<'a> {

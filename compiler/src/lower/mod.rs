@@ -78,7 +78,8 @@ impl Lowerer<'_> {
         } else {
             // Floats count the elements, since integers could overflow.
             let sizes: Values = shape.iter().map(|&size| b.convert(size, Scalar::F32)).collect();
-            let count = sizes.iter().fold(b.constant(Scalar::F32, 1f32.to_bits().into()), |count, &size| b.mul(count, size));
+            let count =
+                sizes.iter().fold(b.constant(Scalar::F32, 1f32.to_bits().into()), |count, &size| b.mul(count, size));
             let limit = b.float_like(count, SIZE_LIMIT as f64);
             b.compare(Compare::Lt, count, limit)
         };

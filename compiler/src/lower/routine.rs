@@ -19,7 +19,8 @@ enum Arguments<'v> {
 }
 
 fn inline(b: &mut Builder, routine: &Routine, arguments: Arguments<'_>) -> Option<Value> {
-    let lowerer = Lowerer { r: Rewriter::into(&routine.function, std::mem::replace(b, Builder::new())), stages: Stages::Shared };
+    let lowerer =
+        Lowerer { r: Rewriter::into(&routine.function, std::mem::replace(b, Builder::new())), stages: Stages::Shared };
     let mut inliner = Inliner { lowerer, arguments, result: None };
     inliner.region(&routine.function.body, &[]);
     *b = inliner.lowerer.r.b;

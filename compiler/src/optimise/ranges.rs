@@ -65,7 +65,10 @@ impl<'a> Rewrite<'a> for Ranges<'a> {
                 });
                 self.r.set_all(&it.results, &results);
             }
-            Stmt::For(it) if self.overflow == Overflow::TestOnce && let Some((tests, is_short)) = self.needless_tests(it) => {
+            Stmt::For(it)
+                if self.overflow == Overflow::TestOnce
+                    && let Some((tests, is_short)) = self.needless_tests(it) =>
+            {
                 let is_long = self.r.b.not(is_short);
                 let results = self.either(is_long, true, |this, is_long| {
                     this.facts.forget_since(mark);

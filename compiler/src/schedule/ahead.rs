@@ -40,7 +40,11 @@ impl<'a> Terms<'a> {
         for stmt in &it.body.stmts {
             let is_ordered = |stmt: &Stmt| match stmt {
                 Stmt::Load(_, at) => !at.frozen || is_guarded,
-                _ => stmt.writes() || stmt.is_loop() && !matches!(stmt, Stmt::While(it) if it.kind.turns == Turns::Few) || matches!(stmt, Stmt::Scratch { .. }),
+                _ => {
+                    stmt.writes()
+                        || stmt.is_loop() && !matches!(stmt, Stmt::While(it) if it.kind.turns == Turns::Few)
+                        || matches!(stmt, Stmt::Scratch { .. })
+                }
             };
             let inputs = function.inputs(stmt);
             // The terms of a reduction cannot affect each other at all.
@@ -56,14 +60,19 @@ impl<'a> Terms<'a> {
             let before = inputs.iter().filter_map(|input| costs.get(input)).copied().reduce(u32::saturating_add);
             let cost = match stmt {
                 Stmt::Let(value) if function.ty(*value).scalar == Scalar::I64 && before.is_none() => None,
-                Stmt::Let(_) | Stmt::Load(_, Access { frozen: true, .. }) => Some(before.unwrap_or(0).saturating_add(function.cost(stmt))),
+                Stmt::Let(_) | Stmt::Load(_, Access { frozen: true, .. }) => {
+                    Some(before.unwrap_or(0).saturating_add(function.cost(stmt)))
+                }
                 _ => Some(u32::MAX),
             };
             costs.extend(stmt.results().iter().filter_map(|&result| Some((result, cost?))));
             behind.extend(cost.is_none_or(|cost| cost <= 2).then_some(stmt));
         }
         let mut seen = FxHashSet::default();
-        let kept = used.into_iter().filter(|value| costs.get(value).is_some_and(|&cost| cost > 2) && seen.insert(*value)).collect();
+        let kept = used
+            .into_iter()
+            .filter(|value| costs.get(value).is_some_and(|&cost| cost > 2) && seen.insert(*value))
+            .collect();
         Terms { it, ahead, behind, kept }
     }
 
@@ -115,20 +124,28 @@ impl Window {
 pub(super) fn compute_ahead(function: &Function) -> Option<Function> {
     let (mut found, chooser) = (FxHashMap::default(), Chooser::of(function));
     find(function, &function.body, &chooser, &mut found);
-    (!found.is_empty()).then(|| Splitter { r: Rewriter::new(function), window: chooser.amount(WINDOW, &[5, 16]), found: &found }.run())
+    (!found.is_empty())
+        .then(|| Splitter { r: Rewriter::new(function), window: chooser.amount(WINDOW, &[5, 16]), found: &found }.run())
 }
 
 fn find<'a>(function: &Function, region: &'a Region, chooser: &Chooser, found: &mut FxHashMap<Value, Terms<'a>>) {
     for stmt in &region.stmts {
         match stmt {
             Stmt::For(it) if matches!(it.kind.plan.lanes, Some(Lanes::Fitting { when: None } | Lanes::Whole(_))) => {}
-            Stmt::For(it) if !it.kind.is_free() && it.step == 1 && !it.body.contains(&|stmt| matches!(stmt, Stmt::For(_) | Stmt::Call { .. })) => {
+            Stmt::For(it)
+                if !it.kind.is_free()
+                    && it.step == 1
+                    && !it.body.contains(&|stmt| matches!(stmt, Stmt::For(_) | Stmt::Call { .. })) =>
+            {
                 let terms = Terms::of(function, it);
                 let ahead = Region { stmts: terms.ahead.iter().copied().cloned().collect(), ..Region::default() };
                 let is_data = |stmt: &Stmt| matches!(stmt, Stmt::Let(it) if function.ty(*it).scalar != Scalar::I64);
                 let work = function.work(&ahead, &|stmt| function.cost(stmt) * u32::from(is_data(stmt)), &|_| 1.0);
-                let is_legal = !terms.kept.is_empty() && obstacle(function, &ahead, &Divergence::of(function, it)).is_none();
-                if is_legal && chooser.wants(Optimisation::Ahead, work >= f64::from(WORTHWHILE) * terms.kept.len() as f64) {
+                let is_legal =
+                    !terms.kept.is_empty() && obstacle(function, &ahead, &Divergence::of(function, it)).is_none();
+                if is_legal
+                    && chooser.wants(Optimisation::Ahead, work >= f64::from(WORTHWHILE) * terms.kept.len() as f64)
+                {
                     found.insert(it.index(), terms);
                 }
             }
@@ -155,13 +172,21 @@ impl<'a> Rewrite<'a> for Splitter<'a> {
         let Stmt::For(it) = stmt else { return self.copy(stmt) };
         let Some(terms) = self.found.get(&it.index()) else { return self.copy(stmt) };
         self.r.b.remark(it.kind.span, Decision::Ahead);
-        let (start, end, inits, size) = (self.r.get(it.start), self.r.get(it.end), self.r.get_all(&it.inits), self.r.b.int(self.window));
+        let (start, end, inits, size) =
+            (self.r.get(it.start), self.r.get(it.end), self.r.get_all(&it.inits), self.r.b.int(self.window));
         let buffers = terms.allocate(&mut self.r, size);
-        let results = self.for_nonempty((start, end, self.window), LoopKind::pieces(it.kind.span), &inits, |this, first, carried| {
-            let ((_, end), window) = (this.r.b.piece(first, size, end), Window { buffers, first });
-            terms.fill(this, &window, end, Plan { lanes: Some(Lanes::Fitting { when: None }), ..Plan::default() });
-            this.for_nonempty((first, end, 1), it.kind.clone(), carried, |this, index, carried| terms.iteration(this, &window, index, carried))
-        });
+        let results = self.for_nonempty(
+            (start, end, self.window),
+            LoopKind::pieces(it.kind.span),
+            &inits,
+            |this, first, carried| {
+                let ((_, end), window) = (this.r.b.piece(first, size, end), Window { buffers, first });
+                terms.fill(this, &window, end, Plan { lanes: Some(Lanes::Fitting { when: None }), ..Plan::default() });
+                this.for_nonempty((first, end, 1), it.kind.clone(), carried, |this, index, carried| {
+                    terms.iteration(this, &window, index, carried)
+                })
+            },
+        );
         self.r.set_all(&it.results, &results);
     }
 }

@@ -24,14 +24,18 @@ pub(super) fn spread(function: &Function) -> Option<Function> {
     let (mut scatters, chooser) = (FxHashMap::default(), Chooser::of(function));
     function.body.walk(&mut |stmt| {
         let Stmt::For(it) = stmt else { return };
-        scatters.extend(scatter(function, it).filter(|_| chooser.wants(Optimisation::Bins, true)).map(|found| (it.index(), found)));
+        scatters.extend(
+            scatter(function, it).filter(|_| chooser.wants(Optimisation::Bins, true)).map(|found| (it.index(), found)),
+        );
     });
-    (!scatters.is_empty()).then(|| Spreader { r: Rewriter::new(function), chooser, scatters, is_inside: false, copies: None }.run())
+    (!scatters.is_empty())
+        .then(|| Spreader { r: Rewriter::new(function), chooser, scatters, is_inside: false, copies: None }.run())
 }
 
 /// The array, its type and the operation, if a loop does nothing to memory but update one array exactly.
 fn scatter(function: &Function, it: &For) -> Option<(Value, Scalar, Binary)> {
-    let touches = (it.kind.construct == Construct::Sequential && it.inits.is_empty()).then(|| touches(&it.body.stmts))?;
+    let touches =
+        (it.kind.construct == Construct::Sequential && it.inits.is_empty()).then(|| touches(&it.body.stmts))?;
     let first = touches.iter().find(|touch| touch.is_store)?;
     let (array, scalar, op) = (first.at.base, function.ty(first.value).scalar, first.at.accumulates?);
     let owner = function.owner(array)?;
@@ -39,7 +43,8 @@ fn scatter(function: &Function, it: &For) -> Option<(Value, Scalar, Binary)> {
         true => (touch.at.base, touch.at.accumulates) == (array, Some(op)),
         false => touch.at.frozen || function.owner(touch.at.base).is_some_and(|other| other != owner),
     });
-    let is_plain = !it.body.contains(&|stmt| matches!(stmt, Stmt::Call { .. })) && !it.body.definitions().contains(&array);
+    let is_plain =
+        !it.body.contains(&|stmt| matches!(stmt, Stmt::Call { .. })) && !it.body.definitions().contains(&array);
     (suits && is_plain && op.is_exact_on(scalar)).then_some((array, scalar, op))
 }
 
@@ -91,38 +96,49 @@ impl<'a> Spreader<'a> {
             let [bins, size] = [bins, size].map(|count| b.with_constant(Binary::Min, count, most_bins + 1));
             b.mul(bins, size)
         });
-        let (turns, least) = (b.with_constant(Binary::Min, length, 1 << 30), b.with_constant(Binary::Mul, bins, WORK_FOR_A_BIN));
+        let (turns, least) =
+            (b.with_constant(Binary::Min, length, 1 << 30), b.with_constant(Binary::Mul, bins, WORK_FOR_A_BIN));
         let work = b.mul(turns, each);
         let pays = [b.compare(Compare::Le, least, work), b.compare_to(Compare::Le, bins, most_bins)];
         let pays = b.all_of(pays);
         let pays = self.chooser.at_the_call(b, pays);
-        versions(self, pays, |this| this.copy(stmt), |this| {
-            let b = &mut this.r.b;
-            b.remark(it.kind.span, Decision::Bins);
-            let chunk_work = b.with_constant(Binary::Add, least, THREAD_SLOTS);
-            let chunks = b.pieces(work, chunk_work);
-            let chunks = this.chooser.amount(b.with_constant(Binary::Min, chunks, MOST_CHUNKS), &[b.int(2)]);
-            let size = b.pieces(length, chunks);
-            let (zero, chunks, count) = (b.int(0), b.pieces(length, size), b.int(COPIES));
-            let (copies, identity) = (b.working_array(scalar, &[&[chunks, count], &shape[..]].concat()), b.constant(scalar, op.identity(scalar)));
-            this.each((zero, chunks), blocks(it.kind.span), |this, chunk| {
-                this.r.b.each_element(&[&[count], &shape[..]].concat(), &[chunk], &|b, at| b.write(identity, copies, at));
-                this.copies = Some((copies, [chunk, zero]));
-                let range = this.r.b.nth_piece(all, size, chunk);
-                this.take_turns(it, range);
-                this.copies = None;
-            });
-            this.r.b.each((zero, chunks), LoopKind::sequential(it.kind.span), |b, chunk| {
-                b.each_element(&shape, &[], &|b, at| {
-                    let total = (0..COPIES).fold(b.read(scalar, array, at), |total, copy| {
-                        let which = [chunk, b.int(copy)];
-                        let part = b.read(scalar, copies, &[&which[..], at].concat());
-                        b.binary(op, total, part)
+        versions(
+            self,
+            pays,
+            |this| this.copy(stmt),
+            |this| {
+                let b = &mut this.r.b;
+                b.remark(it.kind.span, Decision::Bins);
+                let chunk_work = b.with_constant(Binary::Add, least, THREAD_SLOTS);
+                let chunks = b.pieces(work, chunk_work);
+                let chunks = this.chooser.amount(b.with_constant(Binary::Min, chunks, MOST_CHUNKS), &[b.int(2)]);
+                let size = b.pieces(length, chunks);
+                let (zero, chunks, count) = (b.int(0), b.pieces(length, size), b.int(COPIES));
+                let (copies, identity) = (
+                    b.working_array(scalar, &[&[chunks, count], &shape[..]].concat()),
+                    b.constant(scalar, op.identity(scalar)),
+                );
+                this.each((zero, chunks), blocks(it.kind.span), |this, chunk| {
+                    this.r.b.each_element(&[&[count], &shape[..]].concat(), &[chunk], &|b, at| {
+                        b.write(identity, copies, at)
                     });
-                    b.write(total, array, at);
-                })
-            });
-        });
+                    this.copies = Some((copies, [chunk, zero]));
+                    let range = this.r.b.nth_piece(all, size, chunk);
+                    this.take_turns(it, range);
+                    this.copies = None;
+                });
+                this.r.b.each((zero, chunks), LoopKind::sequential(it.kind.span), |b, chunk| {
+                    b.each_element(&shape, &[], &|b, at| {
+                        let total = (0..COPIES).fold(b.read(scalar, array, at), |total, copy| {
+                            let which = [chunk, b.int(copy)];
+                            let part = b.read(scalar, copies, &[&which[..], at].concat());
+                            b.binary(op, total, part)
+                        });
+                        b.write(total, array, at);
+                    })
+                });
+            },
+        );
     }
 
     /// Some iterations of a loop. Those of an innermost one take the copies in turn.
@@ -141,6 +157,8 @@ impl<'a> Spreader<'a> {
             Values::new()
         });
         self.copies = Some((copies, [chunk, first]));
-        self.for_each((middle, end, 1), it.kind.copy(Version::Main), &[], |this, index, _| this.iteration(it, index, &[]));
+        self.for_each((middle, end, 1), it.kind.copy(Version::Main), &[], |this, index, _| {
+            this.iteration(it, index, &[])
+        });
     }
 }

@@ -35,12 +35,17 @@ pub(crate) fn schedule(function: &Function, target: Target) -> Function {
 fn versions<B: Build>(pass: &mut B, pays: Value, mut plain: impl FnMut(&mut B), mut scheduled: impl FnMut(&mut B)) {
     let is_plain = pass.b().not(pays);
     pass.either(is_plain, false, |pass, is_plain| {
-        if is_plain { plain(pass) } else { scheduled(pass) }
+        if is_plain {
+            plain(pass)
+        } else {
+            scheduled(pass)
+        }
         Values::new()
     });
 }
 
 /// A map over blocks of a nest, each of which is enough work to be a task.
 fn blocks(span: Span) -> LoopKind {
-    LoopKind { is_of_pieces: true, ..LoopKind::map(span) }.with_plan(Plan { threads: Some(Threads::Always), ..Plan::default() })
+    LoopKind { is_of_pieces: true, ..LoopKind::map(span) }
+        .with_plan(Plan { threads: Some(Threads::Always), ..Plan::default() })
 }

@@ -90,7 +90,8 @@ impl<'a> Model<'a> {
         let time = |stmt: &Stmt| match stmt {
             Stmt::For(it) => {
                 let Options { here, inside } = *deeper(|| self.options(it));
-                let is_short_line = it.kind.order() == Some(Order::Line) && self.turns(it, LENGTHS[n]) <= SHORT_LINE as f64;
+                let is_short_line =
+                    it.kind.order() == Some(Order::Line) && self.turns(it, LENGTHS[n]) <= SHORT_LINE as f64;
                 here.ok().filter(|_| !is_short_line).map_or(inside[n], |here| here[n].min(inside[n]))
             }
             _ => {
@@ -116,9 +117,12 @@ impl<'a> Model<'a> {
             },
             _ => self.slots(stmt) as u32,
         };
-        let turns = |stmt: &Stmt| if let Stmt::For(inner) = stmt { self.turns(inner, length) } else { TYPICAL_LENGTH.into() };
+        let turns =
+            |stmt: &Stmt| if let Stmt::For(inner) = stmt { self.turns(inner, length) } else { TYPICAL_LENGTH.into() };
         let folding = it.inits.len() as f64 * f64::from(2 * lanes.ilog2());
-        START + folding + (self.turns(it, length) / f64::from(lanes)).ceil() * (1.0 + function.work(&it.body, &slots, &turns))
+        START
+            + folding
+            + (self.turns(it, length) / f64::from(lanes)).ceil() * (1.0 + function.work(&it.body, &slots, &turns))
     }
 }
 
@@ -133,7 +137,10 @@ pub(super) fn obstacle(function: &Function, body: &Region, divergence: &Divergen
             Stmt::Call { .. } => Obstacle::Print,
             // The loop of a tile has its lanes already.
             Stmt::For(it) if it.kind.plan.lanes.is_some() => Obstacle::TooLarge,
-            Stmt::For(it) if it.kind.order() == Some(Order::Line) && (divergence.varies(it.start) || divergence.varies(it.end)) => {
+            Stmt::For(it)
+                if it.kind.order() == Some(Order::Line)
+                    && (divergence.varies(it.start) || divergence.varies(it.end)) =>
+            {
                 Obstacle::UnevenSum
             }
             Stmt::Scratch { bytes, .. } if divergence.varies(*bytes) => Obstacle::UnevenLocal,

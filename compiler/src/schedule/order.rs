@@ -53,9 +53,13 @@ impl<'a> Rewrite<'a> for Speller<'a> {
         let results = match order {
             _ if identities.is_empty() => self.in_order(sum, range, &[]),
             Order::Any => self.chunks(sum, range),
-            _ if self.r.old.trips(it).is_some_and(|terms| order.is_plain_for(terms)) => self.in_order(sum, range, identities),
+            _ if self.r.old.trips(it).is_some_and(|terms| order.is_plain_for(terms)) => {
+                self.in_order(sum, range, identities)
+            }
             // A line has three loops, and each would need a copy of the loops inside.
-            Order::Line if it.body.contains(&|stmt| matches!(stmt, Stmt::For(_)) || stmt.writes()) => self.line_in_windows(sum, range),
+            Order::Line if it.body.contains(&|stmt| matches!(stmt, Stmt::For(_)) || stmt.writes()) => {
+                self.line_in_windows(sum, range)
+            }
             Order::Line => self.line(sum, range),
             _ => self.runs(sum, range),
         };
@@ -84,7 +88,12 @@ impl<'a> Speller<'a> {
         let own = self.r.kind(&sum.it.kind);
         let lanes = if sum.window.is_some() { Some(Lanes::Fitting { when: None }) } else { own.plan.lanes };
         let construct = Construct::Reduce { combine: own.combine().to_vec(), order };
-        self.terms(sum, range, LoopKind { construct, plan: Plan { lanes, ..Plan::default() }, version, ..own }, sum.identities)
+        self.terms(
+            sum,
+            range,
+            LoopKind { construct, plan: Plan { lanes, ..Plan::default() }, version, ..own },
+            sum.identities,
+        )
     }
 
     fn run(&mut self, sum: Reduction<'a, '_>, range: Range) -> Values {
@@ -113,21 +122,24 @@ impl<'a> Speller<'a> {
 
     /// The terms of each run are computed first, on any lanes and threads. The rest of the line lies in the last run.
     fn line_in_windows(&mut self, sum: Reduction<'a, '_>, (start, end): Range) -> Values {
-        let (terms, plan, run) = (Terms::of(self.r.old, sum.it), self.r.kind(&sum.it.kind).plan, sum.order.run(self.scalar(sum)));
+        let (terms, plan, run) =
+            (Terms::of(self.r.old, sum.it), self.r.kind(&sum.it.kind).plan, sum.order.run(self.scalar(sum)));
         let (middle, b) = (self.end_of_rounds(sum, (start, end)), &mut self.r.b);
         let (length, size, before) = (b.sub(end, start), b.int(run), sum.order.before_runs(b, sum.identities));
         let longest = b.min(length, size);
         let buffers = terms.allocate(&mut self.r, longest);
-        let state = self.for_nonempty((start, end, run), LoopKind::pieces(sum.it.kind.span), &before, |this, first, state| {
-            let ((_, last), window) = (this.r.b.piece(first, size, end), Window { buffers: buffers.clone(), first });
-            terms.fill(this, &window, last, plan);
-            let last = this.r.b.min(last, middle);
-            let has_rounds = this.r.b.compare(Compare::Lt, first, last);
-            this.when(has_rounds, state, |this| {
-                let run = this.run(Reduction { window: Some((&terms, &window)), ..sum }, (first, last));
-                sum.order.add_run(&mut this.r.b, state, &run)
-            })
-        });
+        let state =
+            self.for_nonempty((start, end, run), LoopKind::pieces(sum.it.kind.span), &before, |this, first, state| {
+                let ((_, last), window) =
+                    (this.r.b.piece(first, size, end), Window { buffers: buffers.clone(), first });
+                terms.fill(this, &window, last, plan);
+                let last = this.r.b.min(last, middle);
+                let has_rounds = this.r.b.compare(Compare::Lt, first, last);
+                this.when(has_rounds, state, |this| {
+                    let run = this.run(Reduction { window: Some((&terms, &window)), ..sum }, (first, last));
+                    sum.order.add_run(&mut this.r.b, state, &run)
+                })
+            });
         let b = &mut self.r.b;
         let (is_long, last) = (b.compare(Compare::Lt, start, middle), b.with_constant(Binary::Sub, length, 1));
         let skipped = b.with_constant(Binary::And, last, -run);
@@ -148,7 +160,9 @@ impl<'a> Speller<'a> {
             totals.iter().zip(part).map(|(&total, part)| this.r.b.add(total, part)).collect()
         });
         let has_more = self.r.b.compare(Compare::Lt, middle, end);
-        self.when(has_more, &totals, |this| this.terms(sum, (middle, end), sum.it.kind.copy(Version::Leftover), &totals))
+        self.when(has_more, &totals, |this| {
+            this.terms(sum, (middle, end), sum.it.kind.copy(Version::Leftover), &totals)
+        })
     }
 
     fn runs(&mut self, sum: Reduction<'a, '_>, (start, end): Range) -> Values {
@@ -161,7 +175,9 @@ impl<'a> Speller<'a> {
                 let run = this.run(sum, range);
                 sum.order.add_run(&mut this.r.b, state, &run)
             }),
-            false => this.on_threads(sum, (start, end), size, &before, |b, state, run| sum.order.add_run(b, state, run)),
+            false => {
+                this.on_threads(sum, (start, end), size, &before, |b, state, run| sum.order.add_run(b, state, run))
+            }
         });
         sum.order.after_runs(&mut self.r.b, &state)
     }
@@ -210,7 +226,8 @@ impl<'a> Speller<'a> {
             displacement: 8 * n as i32,
             ..Access::new(results, b.with_constant(Binary::Mul, piece, width))
         };
-        let threaded = LoopKind::map(sum.it.kind.span).with_plan(Plan { threads: Some(Threads::Always), ..Plan::default() });
+        let threaded =
+            LoopKind::map(sum.it.kind.span).with_plan(Plan { threads: Some(Threads::Always), ..Plan::default() });
         self.each((zero, count), threaded, |this, piece| {
             let range = this.r.b.nth_piece(range, size, piece);
             for (n, total) in this.run(sum, range).into_iter().enumerate() {

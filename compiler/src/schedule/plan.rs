@@ -51,8 +51,14 @@ impl<'a> Rewrite<'a> for Planner<'a> {
     fn stmt(&mut self, stmt: &'a Stmt) {
         match stmt {
             Stmt::For(it) if it.kind.is_free() => return self.free_loop(it),
-            Stmt::For(it) => self.remark_on_scalars(it.kind.span, &it.body, if it.inits.is_empty() { Obstacle::SharedElement } else { Obstacle::Recurrence }),
-            Stmt::While(it) if it.kind.turns != Turns::Few => self.remark_on_scalars(it.kind.span, &it.body, Obstacle::Recurrence),
+            Stmt::For(it) => self.remark_on_scalars(
+                it.kind.span,
+                &it.body,
+                if it.inits.is_empty() { Obstacle::SharedElement } else { Obstacle::Recurrence },
+            ),
+            Stmt::While(it) if it.kind.turns != Turns::Few => {
+                self.remark_on_scalars(it.kind.span, &it.body, Obstacle::Recurrence)
+            }
             _ => {}
         }
         self.copy(stmt);
@@ -78,7 +84,11 @@ impl<'a> Planner<'a> {
         let threads = self.wants_threads(it).then(|| it.kind.plan.threads.unwrap_or(Threads::WhenLarge));
         let in_step = it.kind.plan.in_step.or_else(|| self.in_step(it).filter(|_| lanes.is_none()));
         let kind = self.r.kind(&it.kind).with_plan(Plan { lanes, threads, in_step });
-        let (outer, range, inits) = ((self.in_lanes, self.in_threads), (self.r.get(it.start), self.r.get(it.end), 1), self.r.get_all(&it.inits));
+        let (outer, range, inits) = (
+            (self.in_lanes, self.in_threads),
+            (self.r.get(it.start), self.r.get(it.end), 1),
+            self.r.get_all(&it.inits),
+        );
         (self.in_lanes, self.in_threads) = (outer.0 || lanes.is_some(), outer.1 || !it.kind.is_outer);
         let results = self.for_nonempty(range, kind, &inits, |this, index, carried| this.iteration(it, index, carried));
         (self.in_lanes, self.in_threads) = outer;
@@ -93,7 +103,9 @@ impl<'a> Planner<'a> {
             let best = match (0..LENGTHS.len()).rfind(|&n| gain(n) >= 1.0) {
                 _ if !has_loop_of(&it.body, |inner| takes_lanes(function, inner)) => Choice::Here,
                 Some(n) if n + 1 == LENGTHS.len() => Choice::Here,
-                Some(n) if gain(1) >= GAIN_FOR_A_VERSION && inner_lengths(function, it).is_some() => Choice::HereUpTo(LENGTHS[n]),
+                Some(n) if gain(1) >= GAIN_FOR_A_VERSION && inner_lengths(function, it).is_some() => {
+                    Choice::HereUpTo(LENGTHS[n])
+                }
                 _ => Choice::Inside,
             };
             match self.chooser.wants(Optimisation::Lanes, best != Choice::Inside) {
@@ -109,7 +121,9 @@ impl<'a> Planner<'a> {
             let length = r.b.sub(end, start);
             r.b.compare_to(Compare::Le, length, longest)
         };
-        let conditions = Values::from_iter(inner_lengths(self.r.old, it).into_iter().flatten().map(|range| is_short(range, &mut self.r)));
+        let conditions = Values::from_iter(
+            inner_lengths(self.r.old, it).into_iter().flatten().map(|range| is_short(range, &mut self.r)),
+        );
         self.r.b.all_of(conditions)
     }
 
@@ -117,7 +131,8 @@ impl<'a> Planner<'a> {
     fn wants_threads(&self, it: &For) -> bool {
         let function = self.r.old;
         let is_fixed = function.trips(it).filter(|_| !it.body.contains(&Stmt::is_loop));
-        let is_brief = is_fixed.is_some_and(|trips| trips as f64 * function.typical_work(&it.body) < THREAD_SLOTS.into());
+        let is_brief =
+            is_fixed.is_some_and(|trips| trips as f64 * function.typical_work(&it.body) < THREAD_SLOTS.into());
         let is_legal = !it.kind.is_outer
             && !self.in_threads
             && !self.target.is_wasm()
@@ -130,18 +145,28 @@ impl<'a> Planner<'a> {
     /// The rows of a product then share each vector of the other operand, and those of a stencil the rows between them.
     fn in_step(&mut self, it: &'a For) -> Option<u16> {
         let function = self.r.old;
-        if !it.kind.is_map() || it.kind.is_outer || it.kind.is_of_pieces || self.in_lanes || function.static_cost(&it.body) > LARGEST_IN_STEP {
+        if !it.kind.is_map()
+            || it.kind.is_outer
+            || it.kind.is_of_pieces
+            || self.in_lanes
+            || function.static_cost(&it.body) > LARGEST_IN_STEP
+        {
             return None;
         }
-        let (divergence, mut loops, mut bases, mut is_legal) = (Divergence::of(function, it), Vec::new(), Vec::new(), true);
+        let (divergence, mut loops, mut bases, mut is_legal) =
+            (Divergence::of(function, it), Vec::new(), Vec::new(), true);
         it.body.walk(&mut |stmt| match stmt {
             Stmt::Scratch { .. } => is_legal = false,
             Stmt::Load(_, at) if at.frozen && divergence.varies(at.offset) => bases.push(at.base),
             Stmt::For(inner) => loops.push(inner),
             _ => {}
         });
-        let (vectors, others): (Vec<&For>, Vec<&For>) = loops.iter().partition(|inner| self.choice(inner) == Choice::Here);
-        let is_nearer = |other: &&For| other.inits.is_empty() && has_loop_of(&other.body, |inner| vectors.iter().any(|it| std::ptr::eq(*it, inner)));
+        let (vectors, others): (Vec<&For>, Vec<&For>) =
+            loops.iter().partition(|inner| self.choice(inner) == Choice::Here);
+        let is_nearer = |other: &&For| {
+            other.inits.is_empty()
+                && has_loop_of(&other.body, |inner| vectors.iter().any(|it| std::ptr::eq(*it, inner)))
+        };
         is_legal &= !vectors.is_empty() && !others.iter().any(is_nearer);
         is_legal &= loops.iter().all(|inner| !divergence.varies(inner.start) && !divergence.varies(inner.end));
         let is_shared = |stmt: &Stmt| matches!(stmt, Stmt::Load(value, at) if at.frozen && !divergence.varies(*value));
@@ -160,7 +185,9 @@ impl<'a> Planner<'a> {
 fn inner_lengths(function: &Function, it: &For) -> Option<Vec<(Value, Value)>> {
     let (own, mut ranges) = (it.body.definitions(), Vec::new());
     it.body.walk(&mut |stmt| match stmt {
-        Stmt::For(inner) if function.trips(inner).is_none() && !has_loop_of(&inner.body, |_| true) => ranges.push((inner.start, inner.end)),
+        Stmt::For(inner) if function.trips(inner).is_none() && !has_loop_of(&inner.body, |_| true) => {
+            ranges.push((inner.start, inner.end))
+        }
         _ => {}
     });
     ranges.iter().all(|(start, end)| !own.contains(start) && !own.contains(end)).then_some(ranges)

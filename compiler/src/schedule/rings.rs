@@ -19,7 +19,8 @@ const STRIP_FACTOR: i64 = 32;
 
 pub(super) fn fold(function: &Function) -> Option<Function> {
     let stages = Some(function.unaddressed_locals()).filter(|locals| !locals.is_empty())?;
-    let (mut counts, mut pipelines, chooser) = (FxHashMap::<Value, usize>::default(), Vec::new(), Chooser::of(function));
+    let (mut counts, mut pipelines, chooser) =
+        (FxHashMap::<Value, usize>::default(), Vec::new(), Chooser::of(function));
     touches(&function.body.stmts).iter().for_each(|touch| *counts.entry(touch.at.base).or_default() += 1);
     function.body.walk(&mut |stmt| {
         for region in stmt.regions().filter(|region| region.stmts.iter().any(|stmt| matches!(stmt, Stmt::Local(_)))) {
@@ -62,13 +63,17 @@ impl<'a> Nest<'a> {
             [_, .., last] => Linear::wrapping(function, *last).coefficient(rows.index()) != 0,
             _ => false,
         };
-        let suits = rows.kind.is_map() && !rows.kind.is_outer && rows.body.contains(&Stmt::is_loop) && stmt.results().is_empty();
+        let suits = rows.kind.is_map()
+            && !rows.kind.is_outer
+            && rows.body.contains(&Stmt::is_loop)
+            && stmt.results().is_empty();
         (suits && all == inner && !touches.iter().any(runs_across)).then_some(Nest { stmt, rows, touches })
     }
 
     /// For each access to an array, how far its row is from the current one. None if that is no constant.
     fn reach(&self, function: &Function, array: Value) -> Option<Vec<i128>> {
-        let rows = self.touches.iter().filter(|touch| touch.at.base == array).map(|touch| function.indices(touch.at).first());
+        let rows =
+            self.touches.iter().filter(|touch| touch.at.base == array).map(|touch| function.indices(touch.at).first());
         rows.map(|row| distance(function, *row?, self.rows)).collect()
     }
 }
@@ -92,14 +97,21 @@ struct Pipeline<'a> {
 }
 
 impl<'a> Pipeline<'a> {
-    fn all_in(function: &Function, region: &'a Region, stages: &FxHashSet<Value>, counts: &FxHashMap<Value, usize>) -> Vec<Self> {
+    fn all_in(
+        function: &Function,
+        region: &'a Region,
+        stages: &FxHashSet<Value>,
+        counts: &FxHashMap<Value, usize>,
+    ) -> Vec<Self> {
         let mut pipelines: Vec<Pipeline<'a>> = Vec::new();
         let is_here = |array: &Value| region.stmts.iter().any(|stmt| matches!(stmt, Stmt::Local(it) if it == array));
         for nest in (0..region.stmts.len()).rev().filter_map(|position| Nest::of(function, region, position)) {
             let stage = nest.stage(function).filter(|array| stages.contains(array) && is_here(array));
             let reader = stage.and_then(|array| {
                 let own = nest.reach(function, array).filter(|rows| rows.iter().all(|&row| row == 0))?.len();
-                let window = |(n, pipeline): (usize, &Pipeline<'_>)| Some((n, array, pipeline.window(function, array, counts[&array] - own)?));
+                let window = |(n, pipeline): (usize, &Pipeline<'_>)| {
+                    Some((n, array, pipeline.window(function, array, counts[&array] - own)?))
+                };
                 pipelines.iter().enumerate().find_map(window)
             });
             match reader {
@@ -133,7 +145,8 @@ impl Nest<'_> {
         let own = self.rows.body.definitions();
         let mut shared = self.touches.iter().filter(|touch| !touch.at.frozen && !own.contains(&touch.at.base));
         let array = shared.clone().next()?.at.base;
-        (function.bits(self.rows.start) == Some(0) && shared.all(|touch| touch.is_store && touch.at.base == array)).then_some(array)
+        (function.bits(self.rows.start) == Some(0) && shared.all(|touch| touch.is_store && touch.at.base == array))
+            .then_some(array)
     }
 }
 
@@ -157,7 +170,9 @@ impl<'a> Rewrite<'a> for Folder<'a> {
     fn stmt(&mut self, stmt: &'a Stmt) {
         match stmt {
             _ if self.moved.contains(&std::ptr::from_ref(stmt)) => {}
-            Stmt::Local(array) if let Some(ring) = self.rings.get(array) => self.r.remark_on(*array, Storage::Ring { rows: ring.rows }),
+            Stmt::Local(array) if let Some(ring) = self.rings.get(array) => {
+                self.r.remark_on(*array, Storage::Ring { rows: ring.rows })
+            }
             Stmt::For(it) if let Some(&pipeline) = self.sinks.get(&it.index()) => self.strips(pipeline),
             Stmt::Load(value, at) | Stmt::Store(value, at) if let Some(ring) = self.rings.get(&at.base) => {
                 let (mut indices, array) = (self.r.get_all(self.r.old.indices(at)), self.r.get(at.base));
@@ -182,7 +197,8 @@ impl<'a> Folder<'a> {
         let (all, b) = ((self.r.get(sink.start), self.r.get(sink.end)), &mut self.r.b);
         let (length, most) = (b.sub(all.1, all.0), b.int(STRIP_FACTOR));
         let height = b.pieces(length, most);
-        let height = self.chooser.amount(b.with_constant(Binary::Max, height, STRIP_FACTOR * warm_up), &[b.int(1), b.int(5)]);
+        let height =
+            self.chooser.amount(b.with_constant(Binary::Max, height, STRIP_FACTOR * warm_up), &[b.int(1), b.int(5)]);
         let strips = (b.int(0), b.pieces(length, height));
         self.each(strips, blocks(span), |this, strip| {
             let (start, end) = this.r.b.nth_piece(all, height, strip);
@@ -195,7 +211,10 @@ impl<'a> Folder<'a> {
                     if ring.rows == 1 {
                         this.allocate(ring);
                     }
-                    let (is_needed, row) = (this.r.b.at_least(done, ring.first - ring.lead), this.r.b.with_constant(Binary::Add, y, ring.lead));
+                    let (is_needed, row) = (
+                        this.r.b.at_least(done, ring.first - ring.lead),
+                        this.r.b.with_constant(Binary::Add, y, ring.lead),
+                    );
                     this.only_if(is_needed, |this| this.one_row(ring.nest.stmt, ring.nest.rows, row));
                 }
                 let is_due = this.r.b.at_least(done, 0);

@@ -24,17 +24,22 @@ pub(super) fn sweep(function: &Function) -> Option<Function> {
         let swept = swept(function, columns);
         nests.extend((!swept.is_empty() && chooser.wants(Optimisation::Sweep, true)).then(|| (columns.index(), swept)));
     });
-    (!nests.is_empty()).then(|| Sweeper { r: Rewriter::new(function), chooser, nests: &nests, totals: FxHashMap::default() }.run())
+    (!nests.is_empty())
+        .then(|| Sweeper { r: Rewriter::new(function), chooser, nests: &nests, totals: FxHashMap::default() }.run())
 }
 
 /// The loops in a map that go down columns, each with the bytes of an element.
 fn swept<'a>(function: &Function, columns: &'a For) -> Vec<(Route<'a>, u32)> {
     let is_innermost = |path: &Vec<Step<'_>>| {
         let depth = path.last().and_then(|step| step.as_loop());
-        depth.is_some_and(|it| it.kind.order() != Some(Order::Line) && !it.inits.is_empty() && !it.body.contains(&Stmt::is_loop))
+        depth.is_some_and(|it| {
+            it.kind.order() != Some(Order::Line) && !it.inits.is_empty() && !it.body.contains(&Stmt::is_loop)
+        })
     };
     let is_plain_map = columns.kind.is_map() && !columns.kind.is_outer && columns.kind.plan.lanes.is_none();
-    let paths = Vec::from_iter(if is_plain_map { loops_under_guards(&columns.body) } else { vec![] }.into_iter().filter(is_innermost));
+    let paths = Vec::from_iter(
+        if is_plain_map { loops_under_guards(&columns.body) } else { vec![] }.into_iter().filter(is_innermost),
+    );
     if paths.is_empty() {
         return Vec::new();
     }
@@ -44,7 +49,8 @@ fn swept<'a>(function: &Function, columns: &'a For) -> Vec<(Route<'a>, u32)> {
         let by_term = Divergence::of(function, route.depth);
         let goes_down = |at: &Access| match function.indices(at) {
             [rows @ .., last] => {
-                rows.iter().any(|&row| by_term.varies(row)) && Linear::wrapping(function, *last).coefficient(columns.index()) == 1
+                rows.iter().any(|&row| by_term.varies(row))
+                    && Linear::wrapping(function, *last).coefficient(columns.index()) == 1
             }
             [] => false,
         };
@@ -80,7 +86,11 @@ impl<'a> Rewrite<'a> for Sweeper<'a> {
         match stmt {
             Stmt::For(it) if let Some((block, arrays)) = self.totals.get(&it.index()).cloned() => {
                 let state = self.read(block, it, &arrays);
-                let totals = it.kind.order().filter(|_| it.kind.is_sum()).map_or(state.clone(), |order| order.after_runs(&mut self.r.b, &state));
+                let totals = it
+                    .kind
+                    .order()
+                    .filter(|_| it.kind.is_sum())
+                    .map_or(state.clone(), |order| order.after_runs(&mut self.r.b, &state));
                 self.r.set_all(&it.results, &totals);
             }
             Stmt::For(it) if let Some(nest) = self.nests.get(&it.index()) => {
@@ -105,14 +115,19 @@ impl<'a> Sweeper<'a> {
         let b = &mut self.r.b;
         let sizes = [width, height].map(|size| b.with_constant(Binary::Min, size, NEAR_CACHE));
         let count = b.mul(sizes[0], sizes[1]);
-        let is_large = [b.at_least(width, 4 * CACHE_LINE / size), b.at_least(height, 2 * CACHE_WAYS), b.at_least(count, NEAR_CACHE / size)];
+        let is_large = [
+            b.at_least(width, 4 * CACHE_LINE / size),
+            b.at_least(height, 2 * CACHE_WAYS),
+            b.at_least(count, NEAR_CACHE / size),
+        ];
         let is_large = b.all_of(is_large);
         conditions.push(self.chooser.at_the_call(b, is_large));
         b.all_of(conditions)
     }
 
     fn blocks(&mut self, columns: &'a For, nest: &'a [(Route<'a>, u32)]) {
-        let (all, length, b) = ((self.r.get(columns.start), self.r.get(columns.end)), self.length(columns), &mut self.r.b);
+        let (all, length, b) =
+            ((self.r.get(columns.start), self.r.get(columns.end)), self.length(columns), &mut self.r.b);
         // Up to a page of each row, but no less than a quarter of one for the sake of threads.
         let page = i64::from(PAGE / nest[0].1);
         let quarter = b.with_constant(Binary::Shr, length, 2);
@@ -135,7 +150,8 @@ impl<'a> Sweeper<'a> {
     fn totals(&mut self, block: Block<'a>, route: &'a Route<'a>) -> Values {
         let (depth, span) = (route.depth, route.depth.kind.span);
         self.r.b.remark(span, Decision::Sweep);
-        let (terms, inits) = ((self.r.get(depth.start), self.r.get(depth.end)), |this: &mut Self| this.r.get_all(&depth.inits));
+        let (terms, inits) =
+            ((self.r.get(depth.start), self.r.get(depth.end)), |this: &mut Self| this.r.get_all(&depth.inits));
         let Some(order) = depth.kind.order().filter(|_| depth.kind.is_sum()) else {
             let arrays = self.filled(block, route, inits);
             self.add_terms(block, route, terms, &arrays);
@@ -162,7 +178,9 @@ impl<'a> Sweeper<'a> {
         self.each_piece(terms, rows, depth.kind.span, |this, (start, end)| {
             this.update(block, route, arrays, |this| {
                 let (before, kind) = (this.read(block, depth, arrays), depth.kind.copy(Version::Main));
-                this.for_nonempty((start, end, 1), kind, &before, |this, term, totals| this.iteration(depth, term, totals))
+                this.for_nonempty((start, end, 1), kind, &before, |this, term, totals| {
+                    this.iteration(depth, term, totals)
+                })
             })
         });
     }
@@ -186,7 +204,13 @@ impl<'a> Sweeper<'a> {
     }
 
     /// Stores new values for each column.
-    fn update(&mut self, block: Block<'a>, route: &'a Route<'a>, arrays: &[Value], values: impl FnOnce(&mut Self) -> Values) {
+    fn update(
+        &mut self,
+        block: Block<'a>,
+        route: &'a Route<'a>,
+        arrays: &[Value],
+        values: impl FnOnce(&mut Self) -> Values,
+    ) {
         self.each(block.range, LoopKind::map(route.depth.kind.span), |this, column| {
             this.r.set(block.columns.index(), column);
             route.replay(this);
@@ -198,7 +222,8 @@ impl<'a> Sweeper<'a> {
     /// The current column of some arrays, which have the types of a loop's carried values.
     fn read(&mut self, block: Block<'a>, depth: &For, arrays: &[Value]) -> Values {
         let column = self.r.get(block.columns.index());
-        let (at, scalars) = ([self.r.b.sub(column, block.range.0)], depth.inits.iter().cycle().map(|&it| self.r.old.ty(it).scalar));
+        let (at, scalars) =
+            ([self.r.b.sub(column, block.range.0)], depth.inits.iter().cycle().map(|&it| self.r.old.ty(it).scalar));
         arrays.iter().zip(scalars).map(|(&array, scalar)| self.r.b.read(scalar, array, &at)).collect()
     }
 }

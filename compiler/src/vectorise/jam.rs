@@ -77,7 +77,9 @@ impl<'a> Jammer<'a> {
             Stmt::If(_) | Stmt::For(_) => stmt.controls(self.r.old).iter().all(|&control| !divergence.varies(control)),
             _ => false,
         };
-        for stmts in Vec::from_iter(region.stmts.chunk_by(|a, b| !is_shared(a) && !is_shared(b)).map(|it| (is_shared(&it[0]), it))) {
+        for stmts in Vec::from_iter(
+            region.stmts.chunk_by(|a, b| !is_shared(a) && !is_shared(b)).map(|it| (is_shared(&it[0]), it)),
+        ) {
             self.r.b.place = self.r.old.place(&stmts.1[0]);
             let results = match stmts {
                 (true, [Stmt::If(it)]) => {

@@ -102,8 +102,13 @@ impl<'a> Vectoriser<'a> {
         let body = |this: &mut Self, index, carried: &[Value]| this.iteration(it, index, carried);
         let Some(lanes) = it.kind.plan.lanes else {
             let kind = it.kind.copy(it.kind.version);
-            let from = |this: &mut Self, first| this.for_nonempty((first, end, stripes.into()), kind.clone(), &inits, body);
-            return if stripes > 1 { stripes::one_by_one(self, (start, stripes), kind.clone(), &inits, from) } else { from(self, start) };
+            let from =
+                |this: &mut Self, first| this.for_nonempty((first, end, stripes.into()), kind.clone(), &inits, body);
+            return if stripes > 1 {
+                stripes::one_by_one(self, (start, stripes), kind.clone(), &inits, from)
+            } else {
+                from(self, start)
+            };
         };
         let divergence = Divergence::of(self.r.old, it);
         let shape = Shape::of(self.r.old, it, &divergence, self.target, &self.chooser);
@@ -111,13 +116,22 @@ impl<'a> Vectoriser<'a> {
         let when = match lanes {
             Lanes::Fitting { when } => when,
             Lanes::Whole(lanes) => {
-                let stage = Stage { lanes, tail: Tail::Leaves, steps: &[], strides: Strides::Any, streams: false, version: Version::Main };
+                let stage = Stage {
+                    lanes,
+                    tail: Tail::Leaves,
+                    steps: &[],
+                    strides: Strides::Any,
+                    streams: false,
+                    version: Version::Main,
+                };
                 return Widener::new(&mut self.r, &widened, &self.uses, &stage, lanes).iteration(start, &[], None);
             }
         };
         if it.kind.version == Version::Main {
             let lanes = if stripes > 1 { stripes } else { widened.shape.wide };
-            self.r.b.remark(it.kind.span, Decision::Lanes { lanes, is_outer: it.kind.is_outer, depends: when.is_some() });
+            self.r
+                .b
+                .remark(it.kind.span, Decision::Lanes { lanes, is_outer: it.kind.is_outer, depends: when.is_some() });
         }
         let state = [&[start], &inits[..]].concat();
         let mut conditions = self.r.get_all(&Values::from_iter(it.kind.conditions()));

@@ -26,6 +26,8 @@ pub(super) struct Shape {
     pub is_huge: bool,
     /// Even in C order, some lanes are not adjacent in memory.
     pub is_gathering: bool,
+    /// Loops inside that go along rows may do so by short vectors.
+    pub transposes: bool,
     /// A signed integer as wide as the widest data.
     pub widest: Scalar,
     /// What is best for the last iterations.
@@ -58,7 +60,8 @@ impl Shape {
     pub fn of(function: &Function, it: &For, divergence: &Divergence<'_>, target: Target, chooser: &Chooser) -> Shape {
         let traffic = Traffic::of(function, it, divergence);
         let (shared_steps, dense_steps): (Steps, Steps) = traffic.steps.iter().partition(|step| step.1 == 0);
-        let mut pressure = Pressure { function, divergence, values: FxHashMap::default(), clock: 0, cost: 0, has_loop: false };
+        let mut pressure =
+            Pressure { function, divergence, values: FxHashMap::default(), clock: 0, cost: 0, has_loop: false };
         pressure.region(&it.body);
         let (widest, mut size) = (pressure.widest().max(traffic.widest), 0);
         it.body.walk(&mut |stmt| size += function.cost(stmt) + SIZE_OF_A_REGION * stmt.regions().count() as u32);
@@ -74,11 +77,13 @@ impl Shape {
         };
         let has_rows = it.body.contains(&|stmt| matches!(stmt, Stmt::For(inner) if function.trips(inner).is_none()));
         // Each gathered row is a stream of its own through the cache, and shuffles have parallelism enough.
-        let most = if traffic.is_gathering { narrow.max(if has_rows { 2 * CACHE_WAYS } else { 0 }) } else { MOST_LANES };
+        let most =
+            if traffic.is_gathering { narrow.max(if has_rows { 2 * CACHE_WAYS } else { 0 }) } else { MOST_LANES };
         let wide = (narrow * chooser.amount(copies, &[1, 2, 4]) as u16).min(most);
 
         // A last few rows may be most of the work, and scalar code does one row faster than a vector does.
-        let can_mask = target.can_mask(traffic.narrowest.by(narrow)) && !traffic.is_gathering && !(has_rows && it.kind.is_outer);
+        let can_mask =
+            target.can_mask(traffic.narrowest.by(narrow)) && !traffic.is_gathering && !(has_rows && it.kind.is_outer);
         let can_repeat = !it.kind.is_outer && it.inits.is_empty() && !traffic.reads_changing_memory;
         // Masks also serve a loop that is shorter than a vector.
         let tail = match (can_mask, can_repeat) {
@@ -93,7 +98,8 @@ impl Shape {
         let near_steps = (is_elementwise && pressure.cost <= gathering && !is_huge && !traffic.is_gathering)
             .then(|| dense_steps.iter().partition(|step| !traffic.written.contains(step)));
         let is_bound_by_memory = it.kind.is_outer && !has_rows && pressure.cost <= traffic.accesses * MEMORY_SLOTS;
-        let fills_registers = |&(_, step): &(Value, i64)| step * i64::from(wide) % i64::from(target.register_bytes()) == 0;
+        let fills_registers =
+            |&(_, step): &(Value, i64)| step * i64::from(wide) % i64::from(target.register_bytes()) == 0;
         let streamed = only_output(function, it, divergence)
             .filter(|output| target.can_stream() && is_bound_by_memory && fills_registers(output))
             .filter(|_| chooser.wants(Optimisation::Streams, true));
@@ -101,6 +107,7 @@ impl Shape {
             streamed,
             register_bytes: target.register_bytes(),
             is_huge,
+            transposes: chooser.wants(Optimisation::Transposes, true),
             is_gathering: traffic.is_gathering,
             widest: Scalar::of_size(widest, true),
             tail,

@@ -22,7 +22,8 @@ impl<'a> Vectoriser<'a> {
         let alignment = i64::from(widened.shape.register_bytes);
         let unit = (1 << step.trailing_zeros()).min(alignment);
         let inverse = (0..alignment).find(|n| n * (step / unit) % alignment == 1).unwrap_or(0);
-        let (misalignment, least) = (b.with_constant(Binary::And, base, unit - 1), b.int(i64::from(FAR_CACHE) / step));
+        let least = self.chooser.amount(i64::from(FAR_CACHE) / step, &[alignment]);
+        let (misalignment, least) = (b.with_constant(Binary::And, base, unit - 1), b.int(least));
         let (can_align, is_large) = (b.compare_to(Compare::Eq, misalignment, 0), b.compare(Compare::Le, least, end));
         let streams = b.and(can_align, is_large);
         self.when(streams, state, |this| {

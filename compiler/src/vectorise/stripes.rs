@@ -27,7 +27,13 @@ pub(super) fn one_by_one<B: Build>(
         b.store(total, at);
     };
     /// The sum of so many partial sums, a `distance` apart, by halves.
-    fn fold(b: &mut Builder, first: u16, distance: u16, count: u16, load: &impl Fn(&mut Builder, u16) -> Value) -> Value {
+    fn fold(
+        b: &mut Builder,
+        first: u16,
+        distance: u16,
+        count: u16,
+        load: &impl Fn(&mut Builder, u16) -> Value,
+    ) -> Value {
         if count == 1 {
             return load(b, first);
         }

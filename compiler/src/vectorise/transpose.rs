@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use super::memory::{Layout, strided};
 use super::widen::Widener;
 use crate::ir::*;
+use crate::remark::Decision;
 
 /// The bytes that are moved for each row at once.
 const CHUNK: u32 = 16;
@@ -21,8 +22,9 @@ pub(super) struct Transposed {
 impl<'a> Widener<'_, 'a> {
     /// Runs as many whole chunks of a loop as there are, if it suits. The state is the index, then the carried values.
     pub(super) fn in_chunks(&mut self, it: &'a For, end: Value, state: Values) -> Option<Values> {
-        let (length, accesses) = self.along_rows(it)?;
+        let (length, accesses) = self.along_rows(it).filter(|_| self.widened.shape.transposes)?;
         let b = &mut self.r.b;
+        b.remark(it.kind.span, Decision::Transposes);
         let left = b.sub(end, state[0]);
         let covered = b.with_constant(Binary::And, left, -i64::from(length));
         let (stop, kind) = (b.add(state[0], covered), it.kind.copy(Version::Main));

@@ -190,12 +190,17 @@ impl<'w, 'a> Widener<'w, 'a> {
             },
             Stmt::For(it) if divergence.varies(it.start) || divergence.varies(it.end) => self.divergent_for(it),
             Stmt::For(it) if let Some(Order::Stripes(count)) = it.kind.order() => {
-                let (start, end, zeros) = (self.uniform(it.start), self.uniform(it.end), self.merged(&it.inits, it.carried()));
-                let (kind, is_vector) = (it.kind.copy(self.stage.version), |value: &Value| self.r.b.ty(*value).is_vector());
+                let (start, end, zeros) =
+                    (self.uniform(it.start), self.uniform(it.end), self.merged(&it.inits, it.carried()));
+                let (kind, is_vector) =
+                    (it.kind.copy(self.stage.version), |value: &Value| self.r.b.ty(*value).is_vector());
                 // All totals share one piece of memory, so they are vectors if any is.
                 let lanes = if zeros.iter().any(is_vector) { self.lanes } else { 1 };
                 let widen = move |this: &mut Self, values: &[Value]| -> Values {
-                    values.iter().map(|&it| if this.r.b.ty(it).is_vector() { it } else { this.r.b.splat(it, lanes) }).collect()
+                    values
+                        .iter()
+                        .map(|&it| if this.r.b.ty(it).is_vector() { it } else { this.r.b.splat(it, lanes) })
+                        .collect()
                 };
                 let like = widen(self, &zeros);
                 let totals = stripes::one_by_one(self, (start, count), kind.clone(), &like, |this, first| {
@@ -204,7 +209,9 @@ impl<'w, 'a> Widener<'w, 'a> {
                     });
                     widen(this, &totals)
                 });
-                let narrow = |(total, &zero)| if self.r.b.ty(total) == self.r.b.ty(zero) { total } else { self.r.b.extract(total, 0) };
+                let narrow = |(total, &zero)| {
+                    if self.r.b.ty(total) == self.r.b.ty(zero) { total } else { self.r.b.extract(total, 0) }
+                };
                 totals.into_iter().zip(&zeros).map(narrow).collect()
             }
             Stmt::For(it) => {

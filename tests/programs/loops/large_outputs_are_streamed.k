@@ -5,4 +5,4 @@ kernel g(x: ... * uint8) -> ... * 3 * float32:  # plan: streams
     return [x, 1, x]
 
 # f agrees: outer=1048583 seed=1  # CPU only: it tests streaming stores
-# g agrees: outer=700001 seed=2  # CPU only: it tests streaming stores
+# g agrees: outer=701 seed=2

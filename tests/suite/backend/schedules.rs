@@ -38,7 +38,9 @@ impl Runner for Scheduled {
     fn run(&self, call: &Call) -> Result<Option<Outcome>> {
         let outcome = self.native.run(call)?;
         // An element that nothing uses fails only if its array is stored, so such a call has no one answer.
-        if outcome.as_ref().is_some_and(|outcome| outcome.is_err()) && self.interpreters[0].run(call)?.is_some_and(|it| it.is_ok()) {
+        if outcome.as_ref().is_some_and(|outcome| outcome.is_err())
+            && self.interpreters[0].run(call)?.is_some_and(|it| it.is_ok())
+        {
             return Ok(outcome.filter(|_| !matches!(self.interpreters[1].run(call), Ok(Some(Err(_))))));
         }
         Ok(outcome)

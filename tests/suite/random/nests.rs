@@ -12,7 +12,8 @@ pub fn program(seed: u64) -> String {
     let mut rng = Rng::with_seed(seed);
     let dtype = rng.choice(["float32", "float32", "float64", "int32", "int16", "uint8"]).expect("not empty");
     let mut nest = Nest { rng, dtype };
-    let (result, body) = [Nest::contraction, Nest::columns, Nest::stencils, Nest::scatter, Nest::small_array][seed as usize % 5](&mut nest);
+    let (result, body) = [Nest::contraction, Nest::columns, Nest::stencils, Nest::scatter, Nest::small_array]
+        [seed as usize % 5](&mut nest);
     let body: String = body.lines().map(|line| format!("    {line}\n")).collect();
     let parameters = "a: ... * M * K * T, b: K * N * T, c: ... * M * N * T";
     let mut text = format!("kernel f({parameters}) -> ... * {result}:\n{body}\n").replace(" T", &format!(" {dtype}"));
@@ -47,10 +48,14 @@ impl Nest {
             0 => format!("t = {a} @ {b}"),
             1 => format!("t = ({b}.T @ {a}.T).T + {a}[:, 1:] @ {b}[1:]"),
             2 => format!("t = T([[sum({}) for j in range(N)] for i in range(M)])", self.term("a[i]", "b[:, j]")),
-            3 => format!("t = T([[sum({term} for n in range(min(K, 3)) for k in range(n, K, 3)) for j in range(N)] for i in range(M)])"),
+            3 => format!(
+                "t = T([[sum({term} for n in range(min(K, 3)) for k in range(n, K, 3)) for j in range(N)] for i in range(M)])"
+            ),
             4 => {
                 let term = term.replace("a[i, k]", "a[i, k + n]");
-                format!("t = T([[sum({term} for n in range(2) for k in range(K - 1)) for j in range(N)] for i in range(M)])")
+                format!(
+                    "t = T([[sum({term} for n in range(2) for k in range(K - 1)) for j in range(N)] for i in range(M)])"
+                )
             }
             5 => format!(
                 "t = {start}\nfor i in range(M):\n    for j in range(N):\n        s, most = c[i, j], T(0)\n        for k in range(K):\n            s += {term}\n            most = max(most, b[k, j])\n        t[i, j] = s + most"
@@ -74,7 +79,9 @@ impl Nest {
             1 => format!("return {} @ {b} if M > 0 else zeros(N, T)", self.operand("a[0]")),
             2 => format!("return max({b}, axis=0) if K > 0 else zeros(N, T)"),
             3 => format!("return T([sum({b}[:, j]) for j in range(N)])"),
-            _ => format!("t = ones(N, T)\nfor k in range(K):\n    t {} {b}[k]\nreturn t", self.pick(&["+=", "-=", "*="])),
+            _ => {
+                format!("t = ones(N, T)\nfor k in range(K):\n    t {} {b}[k]\nreturn t", self.pick(&["+=", "-=", "*="]))
+            }
         };
         ("N * T", body)
     }
@@ -86,7 +93,9 @@ impl Nest {
             let [rows, columns] = [0; 2].map(|_| self.rng.usize(..3));
             let part = |rng: &mut Rng| {
                 let [i, j] = [rows, columns].map(|margin| rng.usize(..=margin));
-                let stop = |start: usize, margin: usize| if start == margin { String::new() } else { format!("-{}", margin - start) };
+                let stop = |start: usize, margin: usize| {
+                    if start == margin { String::new() } else { format!("-{}", margin - start) }
+                };
                 format!("s{}[{i}:{}, {j}:{}]", n - 1, stop(i, rows), stop(j, columns))
             };
             let [x, y, z] = [0; 3].map(|_| part(&mut self.rng));
@@ -106,7 +115,8 @@ impl Nest {
     }
 
     fn small_array(&mut self) -> (&'static str, String) {
-        let (n, rounds) = (self.rng.usize(2..10), self.pick(&["for k in range(K):", "if K > 1:", "while v[0] < 0 and v[1] > 9:"]));
+        let (n, rounds) =
+            (self.rng.usize(2..10), self.pick(&["for k in range(K):", "if K > 1:", "while v[0] < 0 and v[1] > 9:"]));
         let body = format!(
             "t = empty((M, N), T)
 for i in range(M):
@@ -115,7 +125,7 @@ for i in range(M):
         {rounds}
             for p in range({n} - 1):
                 v[p], v[p + 1] = max(v[p], v[p + 1]), min(v[p], v[p + 1]) + 1
-            v[0] = abs(v[0]) if v[0] > -99 else 0
+            v[0] = abs(v[0]) if v[0] > -99 else T(0)
         t[i, j] = v[{}]
 return t",
             self.rng.usize(..n)

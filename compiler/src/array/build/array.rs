@@ -5,8 +5,8 @@ use std::rc::Rc;
 use kernelrt::{DType, Kind};
 use smallvec::smallvec;
 
-use super::{Closure, Lowerer, Val};
 use super::view::{Axis, View};
+use super::{Closure, Lowerer, Val};
 use crate::ir::{Binary, Build, Compare, Foreseen, Scalar, Value, Values};
 use crate::stack::deeper;
 use crate::table::Table;

@@ -166,7 +166,8 @@ impl<'a> Lowerer<'a> {
             return Val::Number(values.into());
         }
         let (shape, strides) = values[2..].split_at(rank);
-        let root = Root::Strided { address: values[0], offset: values[1], shape: shape.into(), strides: strides.into() };
+        let root =
+            Root::Strided { address: values[0], offset: values[1], shape: shape.into(), strides: strides.into() };
         Val::Array(self.in_memory(dtype, shape.into(), root, Storage::Joined))
     }
 

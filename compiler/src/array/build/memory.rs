@@ -168,7 +168,9 @@ fn reads_elsewhere(array: &Array<'_>, place: &View, aligned: bool) -> bool {
         |values: &[Val<'_>], aligned| values.iter().filter_map(Val::array).any(|a| reads_elsewhere(a, place, aligned));
     match &*array.source {
         Source::Memory(view) if !view.may_change() || (aligned && view == place) => false,
-        Source::Memory(view) => view.address() == place.address() || [view.storage, place.storage].contains(&Storage::Joined),
+        Source::Memory(view) => {
+            view.address() == place.address() || [view.storage, place.storage].contains(&Storage::Joined)
+        }
         Source::Fill(_) | Source::Table(_) => false,
         Source::List(items) => any(items, false),
         Source::Generate { closure, pointwise } => any(&closure.captures, aligned && *pointwise),

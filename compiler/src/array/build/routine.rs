@@ -29,7 +29,8 @@ pub(crate) fn evaluate(program: &tree::Kernel) -> Option<u64> {
 impl<'a> Lowerer<'a> {
     /// The result of a call, if it is of a maths function or of the sort.
     pub(super) fn as_one_node(&mut self, callee: &'a Lambda, args: &[Local]) -> Option<Val<'a>> {
-        let routines = self.routines.as_ref().filter(|_| callee.body.last().is_some_and(|it| it.span.file.is_prelude()))?;
+        let routines =
+            self.routines.as_ref().filter(|_| callee.body.last().is_some_and(|it| it.span.file.is_prelude()))?;
         if callee.name == SORT {
             return Some(self.sort(callee, args[0]));
         }
@@ -52,7 +53,8 @@ impl<'a> Lowerer<'a> {
     /// A function of floats, if it has some work to do and cannot fail.
     fn maths(&mut self, lambda: &'a Lambda) -> Option<Arc<Routine>> {
         let function = self.apart(|apart, _| apart.scalar_function(lambda));
-        let has_effects = |stmt: &Stmt| matches!(stmt, Stmt::Local(_)) || stmt.has_effect() && !matches!(stmt, Stmt::Store(..));
+        let has_effects =
+            |stmt: &Stmt| matches!(stmt, Stmt::Local(_)) || stmt.has_effect() && !matches!(stmt, Stmt::Store(..));
         // Its own loads and its store go when it is inlined.
         let cost = (function.typical_work(&function.body) as u32).saturating_sub(2 * (lambda.params.len() as u32 + 1));
         let is_node = cost >= LEAST_COST && !function.body.contains(&has_effects);
@@ -87,7 +89,8 @@ impl<'a> Lowerer<'a> {
 
     /// Builds and simplifies another function.
     fn apart(&mut self, build: impl FnOnce(&mut Lowerer<'a>, &Function)) -> Function {
-        let mut apart = Lowerer { routines: None, ..Lowerer::new(self.kernel, std::mem::take(&mut self.usage), false, self.span) };
+        let mut apart =
+            Lowerer { routines: None, ..Lowerer::new(self.kernel, std::mem::take(&mut self.usage), false, self.span) };
         build(&mut apart, &self.b);
         self.usage = apart.usage;
         simplify(apart.b.finish())

@@ -50,7 +50,8 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn table_view(&mut self, table: &Table) -> View {
-        let (address, shape) = (self.b.op(Scalar::I64, Op::Table(table.bytes.clone()), &[]), self.constant_shape(table));
+        let (address, shape) =
+            (self.b.op(Scalar::I64, Op::Table(table.bytes.clone()), &[]), self.constant_shape(table));
         View::whole(self.dense(table.dtype, &shape, address), shape.len(), Storage::Frozen, self.zero_and_one)
     }
 }

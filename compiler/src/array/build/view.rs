@@ -18,7 +18,12 @@ pub(super) struct View {
 pub(super) enum Root {
     Local(Value),
     /// The offset and the strides are in bytes.
-    Strided { address: Value, offset: Value, shape: Values, strides: Values },
+    Strided {
+        address: Value,
+        offset: Value,
+        shape: Values,
+        strides: Values,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq)]

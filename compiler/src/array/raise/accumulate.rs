@@ -21,7 +21,12 @@ pub(super) fn accumulate(function: &Function) -> Option<Function> {
 }
 
 /// For each stored value that is the element's old value with a term, the operation and the term.
-fn updates_in(function: &Function, region: &Region, uses: &[u32], wanted: &impl Fn(&Access) -> bool) -> Vec<(Value, (Binary, Value))> {
+fn updates_in(
+    function: &Function,
+    region: &Region,
+    uses: &[u32],
+    wanted: &impl Fn(&Access) -> bool,
+) -> Vec<(Value, (Binary, Value))> {
     let (mut loads, mut updates) = (FxHashMap::default(), Vec::new());
     for stmt in &region.stmts {
         match stmt {
@@ -29,7 +34,8 @@ fn updates_in(function: &Function, region: &Region, uses: &[u32], wanted: &impl 
             &Stmt::Store(value, at) if let (&Op::Binary(op), &[a, b]) = function.def(value) => {
                 let is_old = |pair: &(Value, Value)| loads.get(&pair.0) == Some(&(at.base, at.offset));
                 let update = [(a, b), (b, a)].into_iter().find(is_old).map(|(_, term)| (value, (op, term)));
-                updates.extend(update.filter(|_| op.is_exact_on(Scalar::I64) && uses[value.index()] == 1 && wanted(&at)));
+                updates
+                    .extend(update.filter(|_| op.is_exact_on(Scalar::I64) && uses[value.index()] == 1 && wanted(&at)));
             }
             _ => {}
         }

@@ -19,33 +19,37 @@ fn is_same(a: &Access, b: &Access) -> bool {
 }
 
 pub(super) fn carry(function: &Function) -> Option<Function> {
-    rebuild(function, |it| updated(function, it), |this, it, Updated { loads, opening }| {
-        let element = |at: &Access| loads.iter().position(|load| is_same(load.1, at));
-        // The loop's own checks come before these loads too.
-        let (range, mut inits) = ((this.r.get(it.start), this.r.get(it.end), it.step), this.r.get_all(&it.inits));
-        this.r.set_all(&it.body.params, &[&[range.0], &inits[..]].concat());
-        this.statements(opening);
-        inits.extend(loads.iter().map(|load| this.r.get(load.0)));
-        let results = this.for_nonempty(range, it.kind.clone(), &inits, |this, index, carried| {
-            let (own, elements) = carried.split_at(it.inits.len());
-            let mut elements = Values::from(elements);
-            this.r.set_all(&it.body.params, &[&[index], own].concat());
-            for stmt in &it.body.stmts {
-                match stmt {
-                    Stmt::Load(value, at) if let Some(n) = element(at) => this.r.set(*value, elements[n]),
-                    Stmt::Store(value, at) if let Some(n) = element(at) => elements[n] = this.r.get(*value),
-                    _ => this.statements(std::slice::from_ref(stmt)),
+    rebuild(
+        function,
+        |it| updated(function, it),
+        |this, it, Updated { loads, opening }| {
+            let element = |at: &Access| loads.iter().position(|load| is_same(load.1, at));
+            // The loop's own checks come before these loads too.
+            let (range, mut inits) = ((this.r.get(it.start), this.r.get(it.end), it.step), this.r.get_all(&it.inits));
+            this.r.set_all(&it.body.params, &[&[range.0], &inits[..]].concat());
+            this.statements(opening);
+            inits.extend(loads.iter().map(|load| this.r.get(load.0)));
+            let results = this.for_nonempty(range, it.kind.clone(), &inits, |this, index, carried| {
+                let (own, elements) = carried.split_at(it.inits.len());
+                let mut elements = Values::from(elements);
+                this.r.set_all(&it.body.params, &[&[index], own].concat());
+                for stmt in &it.body.stmts {
+                    match stmt {
+                        Stmt::Load(value, at) if let Some(n) = element(at) => this.r.set(*value, elements[n]),
+                        Stmt::Store(value, at) if let Some(n) = element(at) => elements[n] = this.r.get(*value),
+                        _ => this.statements(std::slice::from_ref(stmt)),
+                    }
                 }
+                this.r.get_all(&it.body.yields).into_iter().chain(elements).collect()
+            });
+            let (own, elements) = results.split_at(it.inits.len());
+            this.r.set_all(&it.results, own);
+            for (&(_, at), &value) in loads.iter().zip(elements) {
+                let at = this.r.access(at);
+                this.r.b.store(value, at);
             }
-            this.r.get_all(&it.body.yields).into_iter().chain(elements).collect()
-        });
-        let (own, elements) = results.split_at(it.inits.len());
-        this.r.set_all(&it.results, own);
-        for (&(_, at), &value) in loads.iter().zip(elements) {
-            let at = this.r.access(at);
-            this.r.b.store(value, at);
-        }
-    })
+        },
+    )
 }
 
 fn updated<'a>(function: &Function, it: &'a For) -> Option<Updated<'a>> {
@@ -81,7 +85,9 @@ fn updated<'a>(function: &Function, it: &'a For) -> Option<Updated<'a>> {
             opening = &it.body.stmts[..=position];
         }
     }
-    let is_stored = |load: &(Value, &Access)| it.body.stmts.iter().any(|it| matches!(it, Stmt::Store(_, at) if is_same(at, load.1)));
+    let is_stored = |load: &(Value, &Access)| {
+        it.body.stmts.iter().any(|it| matches!(it, Stmt::Store(_, at) if is_same(at, load.1)))
+    };
     let can_repeat = opening.iter().all(|stmt| matches!(stmt, Stmt::Let(_) | Stmt::Load(..) | Stmt::Check(_)));
     (can_repeat && loads.iter().all(is_stored) && !it.body.contains(&|stmt| matches!(stmt, Stmt::Call { .. })))
         .then_some(Updated { loads, opening })

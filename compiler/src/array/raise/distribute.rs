@@ -13,15 +13,19 @@ struct Split<'a> {
 }
 
 pub(super) fn distribute(function: &Function) -> Option<Function> {
-    rebuild(function, |it| split(function, it), |this, it, Split { first, second }| {
-        let range = (this.r.get(it.start), this.r.get(it.end));
-        for stmts in [&Vec::from_iter(*first), second] {
-            this.each(range, it.kind.clone(), |this, index| {
-                this.r.set(it.index(), index);
-                stmts.iter().for_each(|stmt| this.statements(std::slice::from_ref(stmt)));
-            });
-        }
-    })
+    rebuild(
+        function,
+        |it| split(function, it),
+        |this, it, Split { first, second }| {
+            let range = (this.r.get(it.start), this.r.get(it.end));
+            for stmts in [&Vec::from_iter(*first), second] {
+                this.each(range, it.kind.clone(), |this, index| {
+                    this.r.set(it.index(), index);
+                    stmts.iter().for_each(|stmt| this.statements(std::slice::from_ref(stmt)));
+                });
+            }
+        },
+    )
 }
 
 fn split<'a>(function: &Function, it: &'a For) -> Option<Split<'a>> {
@@ -33,7 +37,8 @@ fn split<'a>(function: &Function, it: &'a For) -> Option<Split<'a>> {
     let written = Written::by(function, first);
     touches(rest).iter().find(|touch| inits.contains(&touch.value) && written.reaches(function, touch.at))?;
     // The second map computes again what it needs of the first, which must not depend on memory that changes.
-    let is_stateful = |stmt: &Stmt| stmt.writes() || matches!(stmt, Stmt::Local(_) | Stmt::Load(_, Access { frozen: false, .. }));
+    let is_stateful =
+        |stmt: &Stmt| stmt.writes() || matches!(stmt, Stmt::Local(_) | Stmt::Load(_, Access { frozen: false, .. }));
     let (mut lost, mut second) = (FxHashSet::<Value>::default(), Vec::new());
     let needs = |stmt: &Stmt, lost: &FxHashSet<Value>| function.inputs(stmt).iter().any(|input| lost.contains(input));
     for stmt in first {

@@ -7,16 +7,20 @@ use crate::ir::*;
 use crate::optimise::Divergence;
 
 pub(super) fn interchange(function: &Function) -> Option<Function> {
-    rebuild(function, |it| repeated_map(function, it), |this, outer, &(before, map)| {
-        let [outer_range, map_range] = [outer, map].map(|it| (this.r.get(it.start), this.r.get(it.end)));
-        this.each(map_range, map.kind.clone(), |this, index| {
-            this.each(outer_range, outer.kind.clone(), |this, turn| {
-                this.r.set(outer.index(), turn);
-                this.statements(before);
-                this.iteration(map, index, &[]);
-            })
-        });
-    })
+    rebuild(
+        function,
+        |it| repeated_map(function, it),
+        |this, outer, &(before, map)| {
+            let [outer_range, map_range] = [outer, map].map(|it| (this.r.get(it.start), this.r.get(it.end)));
+            this.each(map_range, map.kind.clone(), |this, index| {
+                this.each(outer_range, outer.kind.clone(), |this, turn| {
+                    this.r.set(outer.index(), turn);
+                    this.statements(before);
+                    this.iteration(map, index, &[]);
+                })
+            });
+        },
+    )
 }
 
 /// The map, and the statements before it.

@@ -77,7 +77,9 @@ impl<'a, T> Rewrite<'a> for Rebuilder<'a, T> {
 
     fn stmt(&mut self, stmt: &'a Stmt) {
         match stmt {
-            Stmt::For(it) if let Some(found) = self.found.get(&it.index()).cloned() => self.build.clone()(self, it, &found),
+            Stmt::For(it) if let Some(found) = self.found.get(&it.index()).cloned() => {
+                self.build.clone()(self, it, &found)
+            }
             Stmt::If(it) if let Some(&taken) = self.assumed.get(&it.condition) => {
                 let results = self.region(if taken { &it.then } else { &it.otherwise }, &[]);
                 self.r.set_all(&it.results, &results);

@@ -4,7 +4,7 @@ use kernelrt::spec::{Launch, Shader};
 
 use super::memory::Interface;
 use super::schedule::{LANES, SHORT_LOOP, Scheduled, Survey, Team, schedule};
-use crate::ir::{Stmt};
+use crate::ir::Stmt;
 
 /// The workgroup for cores that would leave a full one mostly idle.
 const FEW_LANES: u32 = 64;

@@ -56,7 +56,9 @@ impl Builder {
     pub(super) fn table_element(&self, ty: Type, at: &Access) -> Option<u64> {
         let array::View { address, offset: first, strides, .. } = self.as_view(at.base)?;
         let Op::Table(bytes) = self.def(address).0 else { return None };
-        let step = |offset: u64, (&index, &stride)| Some(offset.wrapping_add(self.bits(index)?.wrapping_mul(self.bits(stride)?)));
+        let step = |offset: u64, (&index, &stride)| {
+            Some(offset.wrapping_add(self.bits(index)?.wrapping_mul(self.bits(stride)?)))
+        };
         let offset = self.indices(at).iter().zip(strides).try_fold(self.bits(first)?, step)?;
         let element = bytes.get(offset as usize..).and_then(|rest| rest.get(..ty.size() as usize)).unwrap_or_default();
         Some(element.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)))

@@ -195,7 +195,8 @@ impl Builder {
     }
 
     pub fn local(&mut self, local: Arc<Local>, shape: &[Value]) -> Value {
-        let array = self.define(ValueData { ty: Scalar::I64.into(), op: Op::Local(local), args: shape.into() }, self.depth());
+        let array =
+            self.define(ValueData { ty: Scalar::I64.into(), op: Op::Local(local), args: shape.into() }, self.depth());
         self.push(Stmt::Local(array));
         array
     }

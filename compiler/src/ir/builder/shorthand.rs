@@ -68,7 +68,13 @@ impl Builder {
         let last = self.with_constant(Binary::Sub, length, 1);
         let before = match self.bits(size) {
             Some(size) if size.is_power_of_two() => self.with_constant(Binary::Shr, last, size.ilog2()),
-            _ => self.binary(Binary::Div, last, size),
+            Some(_) => {
+                let (last, size) = (self.bitcast(last, Scalar::U64), self.bitcast(size, Scalar::U64));
+                let quotient = self.binary(Binary::Quotient, last, size);
+                self.bitcast(quotient, Scalar::I64)
+            }
+            // It may move ahead of the guard that makes the size positive, so it must be total.
+            None => self.binary(Binary::Div, last, size),
         };
         self.with_constant(Binary::Add, before, 1)
     }

@@ -14,7 +14,8 @@ impl<'a> Machine<'a> {
         };
         let (start, offset) = match function.as_view(at.base) {
             Some(view) => {
-                let distances = indices().zip(view.strides).map(|((index, _), &stride)| index.wrapping_mul(self.int(stride)));
+                let distances =
+                    indices().zip(view.strides).map(|((index, _), &stride)| index.wrapping_mul(self.int(stride)));
                 (view.address, distances.fold(self.int(view.offset), i64::wrapping_add))
             }
             None if *function.def(at.offset).0 == Op::Index => {
@@ -28,7 +29,8 @@ impl<'a> Machine<'a> {
 
     pub(super) fn make(&mut self, array: Value) -> Result<(), Failure> {
         let (local, shape) = self.function.local(array).expect("the statement makes one");
-        let bytes = shape.iter().fold(local.element.size().into(), |bytes: i64, &size| bytes.saturating_mul(self.int(size)));
+        let bytes =
+            shape.iter().fold(local.element.size().into(), |bytes: i64, &size| bytes.saturating_mul(self.int(size)));
         self.allocate(array, bytes as usize).ok_or(Failure { fault: local.fault, details: [bytes, 0] })
     }
 

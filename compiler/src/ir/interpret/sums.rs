@@ -40,14 +40,24 @@ impl Machine<'_> {
         let mut partials = (terms.start..terms.start + stripes).map(stripe).collect::<Result<Vec<_>, _>>()?;
         while partials.len() > 1 {
             let upper = partials.split_off(partials.len() / 2);
-            partials = partials.iter().zip(&upper).map(|(low, high)| self.each_pair(it, Binary::Add, low, high)).collect();
+            partials =
+                partials.iter().zip(&upper).map(|(low, high)| self.each_pair(it, Binary::Add, low, high)).collect();
         }
         Ok(partials.remove(0))
     }
 
-    fn in_runs(&mut self, it: &For, order: Order, terms: Range<i64>, run: impl Fn(&mut Self, Range<i64>) -> Totals) -> Totals {
+    fn in_runs(
+        &mut self,
+        it: &For,
+        order: Order,
+        terms: Range<i64>,
+        run: impl Fn(&mut Self, Range<i64>) -> Totals,
+    ) -> Totals {
         let scalar = self.function.ty(it.inits[0]).scalar;
-        let mut runs = terms.clone().step_by(order.run(scalar) as usize).map(|first| first..terms.end.min(first + order.run(scalar)));
+        let mut runs = terms
+            .clone()
+            .step_by(order.run(scalar) as usize)
+            .map(|first| first..terms.end.min(first + order.run(scalar)));
         let (mut totals, mut errors) = (run(self, runs.next().expect("there is a term"))?, self.gather(&it.inits));
         for terms in runs {
             let part = run(self, terms)?;
@@ -61,7 +71,8 @@ impl Machine<'_> {
             (totals, errors) = (sums, add(&errors, &lost));
         }
         let matters = |error: u64| order != Order::Product && scalar.float(error).abs() > 0.0;
-        let corrected = |(total, error)| if matters(error) { self.combine(Binary::Add, it.inits[0], total, error) } else { total };
+        let corrected =
+            |(total, error)| if matters(error) { self.combine(Binary::Add, it.inits[0], total, error) } else { total };
         Ok(totals.into_iter().zip(errors).map(corrected).collect())
     }
 }

@@ -29,7 +29,10 @@ impl<'a> Tiler<'a> {
         let (depth, tile, b) = (block.it.route.depth, block.tile, &mut self.r.b);
         let [zero, height, width] = [0, tile.rows, tile.columns].map(|n| b.int(n.into()));
         let [(_, first_row), (_, first_column)] = strip.totals.origins;
-        let (corner, count) = ([b.sub(strip.rows.0, first_row), b.sub(strip.columns.0, first_column)], b.sub(strip.columns.1, strip.columns.0));
+        let (corner, count) = (
+            [b.sub(strip.rows.0, first_row), b.sub(strip.columns.0, first_column)],
+            b.sub(strip.columns.1, strip.columns.0),
+        );
         let (panels, span) = (b.pieces(count, width), depth.kind.span);
         let has_constant_start = depth.inits.iter().all(|&init| self.r.old.bits(init).is_some());
         if !has_constant_start {
@@ -76,11 +79,20 @@ impl<'a> Tiler<'a> {
     fn total(&mut self, cell: &Cell<'a, '_>, at: &[Value], is_fresh: Value) {
         let (depth, Strip { terms, totals, .. }, function) = (cell.block.it.route.depth, cell.strip, self.r.old);
         let stored = |this: &mut Self| -> Values {
-            depth.results.iter().zip(&totals.arrays).map(|(&it, &array)| this.r.b.read(function.ty(it).scalar, array, at)).collect()
+            depth
+                .results
+                .iter()
+                .zip(&totals.arrays)
+                .map(|(&it, &array)| this.r.b.read(function.ty(it).scalar, array, at))
+                .collect()
         };
         let starts_anew = depth.kind.is_sum();
         let is_anew = if starts_anew { self.r.b.bool(true) } else { is_fresh };
-        let inits = self.either(is_anew, false, |this, is_anew| if is_anew { this.r.get_all(&depth.inits) } else { stored(this) });
+        let inits = self.either(
+            is_anew,
+            false,
+            |this, is_anew| if is_anew { this.r.get_all(&depth.inits) } else { stored(this) },
+        );
         let kind = if cell.block.tile.depth.is_some() { depth.kind.copy(Version::Main) } else { depth.kind.clone() };
         let mut results = self.for_nonempty((terms.0, terms.1, 1), kind, &inits, |this, index, carried| {
             this.core(cell, &depth.body, &[&[index], carried].concat())

@@ -34,7 +34,9 @@ pub(super) fn tile(function: &Function, target: Target) -> Option<Function> {
     let (mut nests, chooser) = (FxHashMap::default(), Chooser::of(function));
     function.body.walk(&mut |stmt| {
         let Stmt::For(rows) = stmt else { return };
-        let tiles = contractions(function, rows).into_iter().filter_map(|it| Some((Tile::of(function, &it, target, &chooser)?, it)));
+        let tiles = contractions(function, rows)
+            .into_iter()
+            .filter_map(|it| Some((Tile::of(function, &it, target, &chooser)?, it)));
         let tiles = Vec::from_iter(tiles);
         nests.extend((!tiles.is_empty() && chooser.wants(Optimisation::Tiles, true)).then(|| (rows.index(), tiles)));
     });
@@ -135,9 +137,11 @@ impl<'a> Tiler<'a> {
         let is_alone = |step: &Step<'_>| {
             !step.before().iter().chain(step.after()).any(|stmt| stmt.contains(&|stmt| stmt.writes() || stmt.is_loop()))
         };
-        let mut outside = first.route.steps.iter().filter(|step| !first.columns.body.contains(&|it| std::ptr::eq(it, step.stmt())));
+        let mut outside =
+            first.route.steps.iter().filter(|step| !first.columns.body.contains(&|it| std::ptr::eq(it, step.stmt())));
         let cuts_columns = first.columns.kind.is_map() && outside.all(is_alone);
-        let (all_columns, widths) = (self.range(first.columns), Values::from_iter(nest.iter().map(|(_, it)| self.length(it.columns))));
+        let (all_columns, widths) =
+            (self.range(first.columns), Values::from_iter(nest.iter().map(|(_, it)| self.length(it.columns))));
         let width = if cuts_columns { self.packed_columns(first, *tile) } else { widths[0] };
         let height = self.block_rows(rows, nest, if cuts_columns { None } else { Some(&widths) }, width);
         let (length, b) = (self.length(rows), &mut self.r.b);
@@ -146,7 +150,8 @@ impl<'a> Tiler<'a> {
         self.each((zero, count), blocks(rows.kind.span), |this, block| {
             let b = &mut this.r.b;
             let [row_block, column_block] = [Binary::Div, Binary::Mod].map(|op| b.binary(op, block, across));
-            let (row_range, columns) = (b.nth_piece(row_range, height, row_block), b.nth_piece(all_columns, width, column_block));
+            let (row_range, columns) =
+                (b.nth_piece(row_range, height, row_block), b.nth_piece(all_columns, width, column_block));
             this.columns.extend(cuts_columns.then_some((first.columns.index(), columns)));
             for (n, (tile, it)) in nest.iter().enumerate() {
                 let column_range = if cuts_columns { columns } else { this.range(it.columns) };
@@ -165,10 +170,12 @@ impl<'a> Tiler<'a> {
         self.r.b.remark(span, Decision::Tiles { rows: tile.rows, columns: tile.columns });
         let (depth_range, width, b) = (self.range(depth), self.packed_columns(it, tile), &mut self.r.b);
         let [zero, strip_rows, panel_columns] = [0, tile.rows, tile.columns].map(|n| b.int(n.into()));
-        let [row_count, column_count, terms] = [row_range, column_range, depth_range].map(|(start, end)| b.sub(end, start));
+        let [row_count, column_count, terms] =
+            [row_range, column_range, depth_range].map(|(start, end)| b.sub(end, start));
         let piece = tile.depth.map_or(terms, |piece| b.int(piece));
         let (strips, panels) = (b.pieces(row_count, strip_rows), b.pieces(column_count, panel_columns));
-        let (across, down) = (b.pieces(column_count, width), if tile.depth.is_some() { b.pieces(terms, piece) } else { b.int(1) });
+        let (across, down) =
+            (b.pieces(column_count, width), if tile.depth.is_some() { b.pieces(terms, piece) } else { b.int(1) });
         let passes = b.mul(across, down);
         // With one pass, a strip's totals are used at once, so all strips share their memory.
         let is_brief = if is_last { b.compare_to(Compare::Eq, passes, 1) } else { b.bool(false) };
@@ -176,11 +183,15 @@ impl<'a> Tiler<'a> {
         let shape = [b.select(is_brief, strip_rows, all_rows), all_columns];
         let scalars = depth.results.iter().map(|&result| self.r.old.ty(result).scalar);
         let arrays: Values = scalars.map(|scalar| b.working_array(scalar, &shape)).collect();
-        let totals = |first_row| Totals { arrays: arrays.clone(), origins: [(rows.index(), first_row), (it.columns.index(), column_range.0)] };
+        let totals = |first_row| Totals {
+            arrays: arrays.clone(),
+            origins: [(rows.index(), first_row), (it.columns.index(), column_range.0)],
+        };
         self.each((zero, passes), LoopKind::sequential(span), |this, pass| {
             let b = &mut this.r.b;
             let [nth_columns, nth_terms] = [Binary::Div, Binary::Mod].map(|op| b.binary(op, pass, down));
-            let (columns, terms) = (b.nth_piece(column_range, width, nth_columns), b.nth_piece(depth_range, piece, nth_terms));
+            let (columns, terms) =
+                (b.nth_piece(column_range, width, nth_columns), b.nth_piece(depth_range, piece, nth_terms));
             let (is_first, later) = (b.compare_to(Compare::Eq, nth_terms, 0), b.with_constant(Binary::Add, pass, 1));
             let is_done = if is_last { b.compare(Compare::Eq, later, passes) } else { b.bool(false) };
             let packed_columns = this.pack_columns(block, columns, terms);
@@ -192,7 +203,9 @@ impl<'a> Tiler<'a> {
                 this.strip(block, &kernel::Strip { rows: strip, columns, terms, is_first, packed, totals: &totals });
                 this.only_if(is_done, |this| {
                     this.totals.insert(depth.index(), totals.clone());
-                    this.each(strip, LoopKind::sequential(rows.kind.span), |this, row| drop(this.iteration(rows, row, &[])));
+                    this.each(strip, LoopKind::sequential(rows.kind.span), |this, row| {
+                        drop(this.iteration(rows, row, &[]))
+                    });
                 });
             });
         });

@@ -36,9 +36,13 @@ impl<'a> Tiler<'a> {
             // Memory is read along its rows, whichever way those lie.
             let (each_panel, kind) = (LoopKind::sequential(span), LoopKind::sequential(span));
             if block.it.is_adjacent[Side::Column as usize] {
-                self.each_turn(site, terms, &kind, &mut |this| this.each((zero, panels), each_panel.clone(), one_panel));
+                self.each_turn(site, terms, &kind, &mut |this| {
+                    this.each((zero, panels), each_panel.clone(), one_panel)
+                });
             } else {
-                self.each((zero, panels), each_panel, |this, panel| this.each_turn(site, terms, &kind, &mut |this| one_panel(this, panel)));
+                self.each((zero, panels), each_panel, |this, panel| {
+                    this.each_turn(site, terms, &kind, &mut |this| one_panel(this, panel))
+                });
             }
         }
         packed
@@ -99,9 +103,16 @@ impl<'a> Tiler<'a> {
         site.loops.iter().zip(ranges).map(position).collect()
     }
 
-    fn allocate(&mut self, site: &'a Site<'a>, side: Side, shape: &[Value], packed: &mut Packed<'a>) -> Vec<(Value, Value)> {
+    fn allocate(
+        &mut self,
+        site: &'a Site<'a>,
+        side: Side,
+        shape: &[Value],
+        packed: &mut Packed<'a>,
+    ) -> Vec<(Value, Value)> {
         let operands = site.operands.iter().filter(|operand| operand.1 == side);
-        let arrays = Vec::from_iter(operands.map(|&(it, _)| (it, self.r.b.working_array(self.r.old.ty(it).scalar, shape))));
+        let arrays =
+            Vec::from_iter(operands.map(|&(it, _)| (it, self.r.b.working_array(self.r.old.ty(it).scalar, shape))));
         packed.extend(arrays.iter().map(|&(operand, array)| (operand, (array, side, site))));
         arrays
     }
@@ -123,17 +134,29 @@ impl<'a> Tiler<'a> {
     fn each_turn(&mut self, site: &Site<'a>, terms: Range, kind: &LoopKind, body: Body<'_, 'a>) {
         fn nest<'a>(this: &mut Tiler<'a>, loops: &[(&&For, Range)], kind: &LoopKind, body: Body<'_, 'a>) {
             let Some((&(it, range), inner)) = loops.split_first() else { return body(this) };
-            this.each(range, if inner.is_empty() { kind.clone() } else { LoopKind::sequential(kind.span) }, |this, index| {
-                this.r.set(it.index(), index);
-                nest(this, inner, kind, body);
-            });
+            this.each(
+                range,
+                if inner.is_empty() { kind.clone() } else { LoopKind::sequential(kind.span) },
+                |this, index| {
+                    this.r.set(it.index(), index);
+                    nest(this, inner, kind, body);
+                },
+            );
         }
-        let (loops, guards) = (Vec::from_iter(site.loops.iter().zip(self.site_ranges(site, terms))), self.r.get_all(&site.guards));
+        let (loops, guards) =
+            (Vec::from_iter(site.loops.iter().zip(self.site_ranges(site, terms))), self.r.get_all(&site.guards));
         let is_reached = self.r.b.all_of(guards);
         self.only_if(is_reached, |this| nest(this, &loops, kind, body));
     }
 
-    fn compute(&mut self, block: &Block<'a>, site: &Site<'a>, pair: [Value; 2], arrays: &[(Value, Value)], at: &[Value]) {
+    fn compute(
+        &mut self,
+        block: &Block<'a>,
+        site: &Site<'a>,
+        pair: [Value; 2],
+        arrays: &[(Value, Value)],
+        at: &[Value],
+    ) {
         self.r.set_all(&[block.rows.index(), block.it.columns.index()], &pair);
         block.it.route.replay(self);
         site.stmts.iter().for_each(|stmt| self.statements(std::slice::from_ref(stmt)));

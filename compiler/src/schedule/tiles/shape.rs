@@ -37,9 +37,13 @@ impl Tile {
             op => matches!(op, Op::Opaque | Op::Fma),
         };
         let spare = u32::from(!it.core.iter().all(is_direct));
-        let rows = |vectors: u32| target.registers().saturating_sub(by_row + (by_column + spare) * vectors) / (totals * vectors);
-        let loads = |vectors: u32| f64::from(by_row) / f64::from(vectors) + f64::from(by_column) / f64::from(rows(vectors));
-        let vectors = [1, 2, 4].into_iter().filter(|&it| rows(it) > 0).min_by(|&a, &b| loads(a).total_cmp(&loads(b)))?;
+        let rows = |vectors: u32| {
+            target.registers().saturating_sub(by_row + (by_column + spare) * vectors) / (totals * vectors)
+        };
+        let loads =
+            |vectors: u32| f64::from(by_row) / f64::from(vectors) + f64::from(by_column) / f64::from(rows(vectors));
+        let vectors =
+            [1, 2, 4].into_iter().filter(|&it| rows(it) > 0).min_by(|&a, &b| loads(a).total_cmp(&loads(b)))?;
         let columns = chooser.amount(vectors, &[1, 2]) * target.register_bytes() / widest;
         let run = Order::Product.run(Scalar::F32);
         let depth = match depth.kind.order() {
@@ -57,7 +61,11 @@ impl<'a> Tiler<'a> {
         let (terms, mut total) = (self.length(it.route.depth), self.r.b.int(1));
         let terms = self.r.b.with_constant(Binary::Min, terms, tile.depth.unwrap_or(CEILING));
         for site in &it.sites[1..] {
-            let sizes = site.operands.iter().filter(|operand| operand.1 == Side::Column).map(|operand| self.r.old.ty(operand.0).size());
+            let sizes = site
+                .operands
+                .iter()
+                .filter(|operand| operand.1 == Side::Column)
+                .map(|operand| self.r.old.ty(operand.0).size());
             let mut bytes = self.r.b.with_constant(Binary::Mul, terms, sizes.sum::<u32>());
             for inner in &site.loops[1..] {
                 let (turns, b) = (self.length(inner), &mut self.r.b);
@@ -91,7 +99,8 @@ impl<'a> Tiler<'a> {
     /// The columns that are packed at once: whole panels, which fill half of the core's own cache.
     pub(super) fn packed_columns(&mut self, it: &Contraction<'a>, tile: Tile) -> Value {
         let (bytes, b) = (self.column_bytes(it, tile), &mut self.r.b);
-        let (room, bytes) = (b.int((OWN_CACHE / 2 / u32::from(tile.columns)).into()), b.with_constant(Binary::Sub, bytes, 1));
+        let (room, bytes) =
+            (b.int((OWN_CACHE / 2 / u32::from(tile.columns)).into()), b.with_constant(Binary::Sub, bytes, 1));
         let panels = b.binary(Binary::Div, room, bytes);
         let panels = self.chooser.amount(b.with_constant(Binary::Max, panels, 1), &[b.int(1), b.int(2)]);
         b.with_constant(Binary::Mul, panels, tile.columns)
