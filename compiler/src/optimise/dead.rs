@@ -101,6 +101,9 @@ fn sweep(region: &mut Region, live: &[bool]) {
                 if let Construct::Reduce { combine, .. } = &mut it.kind.construct {
                     let mut flags = kept.iter();
                     combine.retain(|_| flags.next() == Some(&true));
+                    if combine.is_empty() {
+                        it.kind.construct = Construct::Map { guard: None };
+                    }
                 }
                 keep(&[&[true], &kept[..]].concat(), [&mut it.body.params]);
                 keep(&kept, [&mut it.inits, &mut it.body.yields, &mut it.results]);

@@ -51,7 +51,6 @@ impl<'a> Rewrite<'a> for Speller<'a> {
         let (range, identities) = ((self.r.get(it.start), self.r.get(it.end)), &self.r.get_all(&it.inits));
         let sum = Reduction { it, order: *order, identities, window: None };
         let results = match order {
-            _ if identities.is_empty() => self.in_order(sum, range, &[]),
             Order::Any => self.chunks(sum, range),
             _ if self.r.old.trips(it).is_some_and(|terms| order.is_plain_for(terms)) => {
                 self.in_order(sum, range, identities)

@@ -33,7 +33,19 @@ impl<'a> Rewrite<'a> for Jammer<'a> {
     fn stmt(&mut self, stmt: &'a Stmt) {
         let Stmt::For(it) = stmt else { return self.copy(stmt) };
         let Some(count) = it.kind.plan.in_step.filter(|_| self.copies.is_empty()) else { return self.copy(stmt) };
-        let (start, end, kind) = (self.r.get(it.start), self.r.get(it.end), self.r.kind(&it.kind));
+        // In the calls where the loop has the lanes, those hold its iterations.
+        let when = if let Some(Lanes::Fitting { when: Some(when) }) = it.kind.plan.lanes { self.r.get(when) } else { self.r.b.bool(false) };
+        self.either(when, false, |this, has_lanes| {
+            if has_lanes { this.copy(stmt) } else { this.groups(it, count) }
+            Values::new()
+        });
+    }
+}
+
+impl<'a> Jammer<'a> {
+    fn groups(&mut self, it: &'a For, count: u16) {
+        let (start, end) = (self.r.get(it.start), self.r.get(it.end));
+        let kind = it.kind.clone().with_plan(Plan { threads: it.kind.plan.threads, ..Plan::default() });
         let (divergence, b) = (Divergence::of(self.r.old, it), &mut self.r.b);
         let group = |this: &mut Self, first: Value| {
             let index = |n| FxHashMap::from_iter([(it.index(), this.r.b.with_constant(Binary::Add, first, n))]);
@@ -57,9 +69,7 @@ impl<'a> Rewrite<'a> for Jammer<'a> {
         let (rest, kind) = (self.r.b.offset(start, &[groups], &[size]), it.kind.copy(Version::Leftover));
         self.for_each((rest, end, 1), kind, &[], |this, index, _| this.iteration(it, index, &[]));
     }
-}
 
-impl<'a> Jammer<'a> {
     /// Each iteration's copies of some values, one iteration after another.
     fn all(&mut self, values: &[Value]) -> Values {
         let pairs = self.copies.iter().flat_map(|copy| values.iter().map(move |value| (copy.get(value), *value)));
