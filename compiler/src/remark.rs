@@ -39,6 +39,18 @@ pub enum Decision {
     Bins,
     /// The terms of a recurrence are computed ahead of it, on lanes.
     Ahead,
+    /// A reduction shares the loop of an earlier one.
+    Merged,
+    /// The iterations that no border affects have a loop of their own.
+    Interior,
+    /// A loop and the short one inside it run as one, if the elements are adjacent.
+    Flat,
+    /// A nest that transposes goes by square blocks.
+    Blocks,
+    /// An integer sum has partial totals in fewer bits.
+    Narrow,
+    /// A loop carries what it stored to the next iteration, which would load it.
+    Forwarded,
     Unrolled,
     /// Where an array is kept. Its label is like `` `e` (N * float32) ``.
     Stored {
@@ -91,6 +103,12 @@ impl fmt::Display for Decision {
             Decision::Sweep => f.write_str("sweeps along the rows"),
             Decision::Bins => f.write_str("bins of its own for neighbours and threads"),
             Decision::Ahead => f.write_str("terms ahead of the recurrence, on lanes"),
+            Decision::Merged => f.write_str("merged with the reduction before"),
+            Decision::Interior => f.write_str("an interior, with no clamps or tests for borders"),
+            Decision::Flat => f.write_str("flat, together with its last axis"),
+            Decision::Blocks => f.write_str("blocks for the cache, since it transposes"),
+            Decision::Narrow => f.write_str("partial totals in 32 bits"),
+            Decision::Forwarded => f.write_str("carries its last store to the next iteration"),
             Decision::Unrolled => f.write_str("unrolled"),
             Decision::Stored { label, storage } => write!(f, "{label} {storage}"),
         }

@@ -90,7 +90,9 @@ struct Versions {
 fn versions(sources: &Sources, program: &Program, signature: &Signature, instance: &Instance<'_>) -> Versions {
     let lowered = |floats, doubts: &mut Vec<Diagnostic>| {
         let typed = check::check(program, signature, instance, floats, array::evaluate, doubts)?;
-        Some(lower(&array::simplify(array::build(signature, instance, &typed).ok()?), Stages::Shared))
+        let mut function = array::simplify(array::build(signature, instance, &typed).ok()?);
+        array::attempt("unroll", &mut function, array::unroll_channels);
+        Some(lower(&function, Stages::Shared))
     };
     let double = lowered(Floats::Double, &mut Vec::new()).expect("the loop was compiled before");
     let has_doubles = instance.dtypes.iter().any(|&dtype| Scalar::of(dtype) == Scalar::F64);

@@ -90,7 +90,7 @@ impl<'a> Stage<'a> {
         // A loop that runs once for a row would run for each element.
         let is_kept = |stmt: &&Stmt| !inlined.values().any(|(stage, _)| std::ptr::eq(stage.nest, *stmt));
         let has_loop = |stmt: &&Stmt| stmt.contains(&Stmt::is_loop) && is_kept(stmt);
-        let (&(body, _), outer) = self.regions.split_last()?;
+        let (_, outer) = self.regions.split_last()?;
         if self.nest.contains(&is_obstacle)
             || outer.iter().any(|(region, _)| region.stmts.iter().filter(has_loop).count() > 1)
         {
@@ -103,7 +103,7 @@ impl<'a> Stage<'a> {
             _ => function.cost(stmt),
         };
         let mut cost = 0.0;
-        for stmt in body.stmts.iter().rev() {
+        for stmt in self.regions.iter().flat_map(|(region, _)| &region.stmts).rev() {
             if stmt.results().iter().any(|result| needed.contains(result)) {
                 let alone = Region { stmts: vec![stmt.clone()], ..Region::default() };
                 cost += function.work(&alone, &slots, &|stmt| function.typical_turns(stmt));

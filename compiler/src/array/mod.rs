@@ -7,6 +7,7 @@ mod constants;
 pub(crate) mod contraction;
 mod fuse;
 mod independence;
+mod merge;
 pub(crate) mod nest;
 mod raise;
 mod registers;
@@ -14,6 +15,7 @@ mod unroll;
 mod verify;
 
 pub(crate) use build::{build, evaluate};
+pub(crate) use unroll::unroll_channels;
 
 use crate::ir::Function;
 use crate::optimise::{self, Overflow};
@@ -30,6 +32,9 @@ pub(crate) fn simplify(function: Function) -> Function {
         function = pass("ranges", optimise::use_ranges(&function, Overflow::Keep));
         attempt("independence", &mut function, independence::free_loops);
         attempt("unroll", &mut function, unroll::unroll);
+    }
+    if attempt("merge", &mut function, merge::merge) {
+        attempt("fuse", &mut function, fuse::fuse);
     }
     attempt("registers", &mut function, registers::promote);
     function = pass("ranges", optimise::use_ranges(&function, Overflow::TestOnce));

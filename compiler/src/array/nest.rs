@@ -77,6 +77,28 @@ pub(crate) fn distance(function: &Function, index: Value, from: &For) -> Option<
     Linear::wrapping(function, index).minus(&Linear::atom(from.index())).as_constant()
 }
 
+/// The one loop inside a loop, under any guards, if it is a map that has no loops and does all that the nest does.
+pub(crate) fn innermost_map(outer: &For) -> Option<(Vec<Step<'_>>, &For)> {
+    let [path] = <[_; 1]>::try_from(loops_under_guards(&outer.body)).ok()?;
+    let inner = path.last()?.as_loop().filter(|it| it.kind.is_map() && !it.body.contains(&Stmt::is_loop))?;
+    let is_plain =
+        |stmt: &Stmt| matches!(stmt, Stmt::Let(_) | Stmt::Check(_) | Stmt::Load(_, Access { frozen: true, .. }));
+    let is_perfect = path.iter().all(|step| step.before().iter().chain(step.after()).all(is_plain));
+    (is_perfect && outer.kind.is_map()).then_some((path, inner))
+}
+
+/// That map, if it goes through the whole last axis of arrays of several axes, and does nothing else with its index.
+pub(crate) fn last_axis<'a>(function: &Function, outer: &'a For, uses: &[u32]) -> Option<&'a For> {
+    let (_, inner) = innermost_map(outer).filter(|(_, inner)| function.bits(inner.start) == Some(0))?;
+    let mut positions = FxHashSet::default();
+    for touch in touches(&inner.body.stmts).iter().filter(|touch| function.indices(touch.at).contains(&inner.index())) {
+        let (&last, before) = function.indices(touch.at).split_last()?;
+        let is_whole = last == inner.index() && function.shape(touch.at.base).last() == Some(&inner.end);
+        (is_whole && !before.is_empty() && !before.contains(&last)).then(|| positions.insert(touch.at.offset))?;
+    }
+    (!positions.is_empty() && positions.len() == uses[inner.index().index()] as usize).then_some(inner)
+}
+
 /// One statement of a region.
 #[derive(Clone, Copy)]
 pub(crate) struct Step<'a> {

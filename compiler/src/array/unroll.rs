@@ -3,6 +3,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::merge::MOST_TOTALS;
+use super::nest::last_axis;
 use super::registers::is_small;
 use crate::ir::*;
 use crate::policy::{Chooser, Optimisation};
@@ -18,17 +20,49 @@ pub(super) fn may_apply(function: &Function) -> bool {
     function.body.contains(&|stmt| matches!(stmt, Stmt::For(it) if !it.kind.is_outer))
 }
 
+/// It leaves the loops over channels, which a schedule may rather flatten.
 pub(super) fn unroll(function: &Function) -> Option<Function> {
     function.body.contains(&|stmt| matches!(stmt, Stmt::For(it) if function.trips(it).is_some())).then(|| {
         let (wanted, chooser) = (Indexing::loops_to_unroll(function), Chooser::of(function));
-        Unroller { r: Rewriter::new(function), wanted, chooser, copies: 1 }.run()
+        Unroller { r: Rewriter::new(function), wanted, left: channel_loops(function), chooser, copies: 1 }.run()
     })
+}
+
+pub(crate) fn unroll_channels(function: &Function) -> Option<Function> {
+    let (channels, mut left) = (channel_loops(function), FxHashSet::default());
+    function.body.walk(&mut |stmt| {
+        left.extend(if let Stmt::For(it) = stmt {
+            Some(it.index()).filter(|index| !channels.contains(index))
+        } else {
+            None
+        })
+    });
+    let (r, chooser) = (Rewriter::new(function), Chooser::of(function));
+    (!channels.is_empty()).then(|| Unroller { r, wanted: FxHashSet::default(), left, chooser, copies: 1 }.run())
+}
+
+/// By their index, the short maps that go along the last axis of large arrays, inside a map along the axis before.
+fn channel_loops(function: &Function) -> FxHashSet<Value> {
+    let (uses, mut found) = (function.use_counts(), FxHashSet::default());
+    function.body.walk(&mut |stmt| {
+        let Stmt::For(pixels @ For { kind: LoopKind { is_outer: false, construct: Construct::Map { .. }, .. }, .. }) =
+            stmt
+        else {
+            return;
+        };
+        let channels =
+            last_axis(function, pixels, &uses).filter(|it| is_short(function, it) && function.trips(pixels).is_none());
+        found.extend(channels.map(For::index));
+    });
+    found
 }
 
 struct Unroller<'a> {
     r: Rewriter<'a>,
     /// By their index, the loops that stand between a small array and registers.
     wanted: FxHashSet<Value>,
+    /// Those that are left for now, unless they are wanted.
+    left: FxHashSet<Value>,
     chooser: Chooser,
     /// How many copies of the current statement are being made.
     copies: i128,
@@ -65,9 +99,15 @@ impl Unroller<'_> {
         if !is_legal || trips.saturating_mul(size * self.copies) > CODE_SLOTS.max(size) {
             return None;
         }
-        let is_short = !it.body.contains(&|stmt| matches!(stmt, Stmt::For(inner) if !is_short(function, inner)))
-            && trips < longest(&it.kind, size);
-        self.chooser.wants(Optimisation::Unrolled, is_short || self.wanted.contains(&it.index())).then_some(indices)
+        let is_wanted = self.wanted.contains(&it.index());
+        if self.left.contains(&it.index()) && !is_wanted {
+            return None;
+        }
+        // The copies of a reduction will be merged again.
+        let merges = |inner: &For| it.kind.is_map() && trips <= MOST_TOTALS as i128 && inner.kind.order().is_some();
+        let stays = |stmt: &Stmt| matches!(stmt, Stmt::For(inner) if !is_short(function, inner) && !merges(inner));
+        let is_short = !it.body.contains(&stays) && trips < longest(&it.kind, size);
+        self.chooser.wants(Optimisation::Unrolled, is_short || is_wanted).then_some(indices)
     }
 }
 

@@ -12,6 +12,8 @@ pub(crate) struct LoopKind {
     pub plan: Plan,
     /// Each iteration is a piece of another loop, which is inside it.
     pub is_of_pieces: bool,
+    /// The most that its end exceeds its start by, if its maker knows that.
+    pub longest: Option<i64>,
     pub version: Version,
 }
 
@@ -115,6 +117,7 @@ impl LoopKind {
             construct,
             plan: Plan::default(),
             is_of_pieces: false,
+            longest: None,
             version: Version::Main,
         }
     }

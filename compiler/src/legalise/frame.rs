@@ -125,6 +125,12 @@ impl<'a> Rewrite<'a> for Framer<'a, '_> {
                 };
                 self.r.set(*result, address);
             }
+            // Scratch memory may now have one address throughout, and a frozen load could move ahead of its store.
+            Stmt::Load(value, at) => {
+                let at = Access { frozen: false, ..self.r.access(at) };
+                let loaded = self.r.b.load(self.r.old.ty(*value), at);
+                self.r.set(*value, loaded);
+            }
             Stmt::Parallel(it) => self.spawn(it),
             Stmt::For(_) | Stmt::While(_) if let Some(tank) = self.tank => self.paying_loop(stmt, tank),
             _ => self.copy(stmt),

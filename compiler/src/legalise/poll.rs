@@ -32,7 +32,9 @@ fn pace(function: &Function, it: &For) -> Pace {
     }
     let turn = unpaid(function, &it.body);
     let length = Linear::wrapping(function, it.end).minus(&Linear::wrapping(function, it.start));
-    let most_turns = upper_bound(function, &length).map(|length| (length.max(1) - 1) / i128::from(it.step) + 1);
+    let most_turns = upper_bound(function, &length)
+        .or(it.kind.longest.map(i128::from))
+        .map(|length| (length.max(1) - 1) / i128::from(it.step) + 1);
     match most_turns.and_then(|turns| i64::try_from(turns).ok()?.checked_mul(turn)) {
         Some(total @ ..=STRETCH) => Pace::Short(total),
         _ if turn > STRETCH / 16 => Pace::Turns(turn),

@@ -143,7 +143,9 @@ fn find<'a>(function: &Function, region: &'a Region, chooser: &Chooser, found: &
                 let work = function.work(&ahead, &|stmt| function.cost(stmt) * u32::from(is_data(stmt)), &|_| 1.0);
                 let is_legal =
                     !terms.kept.is_empty() && obstacle(function, &ahead, &Divergence::of(function, it)).is_none();
-                if is_legal && chooser.wants(Optimisation::Lanes, true) && chooser.wants(Optimisation::Ahead, work >= f64::from(WORTHWHILE) * terms.kept.len() as f64)
+                if is_legal
+                    && chooser.wants(Optimisation::Lanes, true)
+                    && chooser.wants(Optimisation::Ahead, work >= f64::from(WORTHWHILE) * terms.kept.len() as f64)
                 {
                     found.insert(it.index(), terms);
                 }

@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use super::ahead::WORTHWHILE;
-use super::{blocks, versions};
+use super::{tasks, versions};
 use crate::array::nest::touches;
 use crate::ir::*;
 use crate::optimise::iteration_work;
@@ -118,7 +118,7 @@ impl<'a> Spreader<'a> {
                     b.working_array(scalar, &[&[chunks, count], &shape[..]].concat()),
                     b.constant(scalar, op.identity(scalar)),
                 );
-                this.each((zero, chunks), blocks(it.kind.span), |this, chunk| {
+                this.each((zero, chunks), tasks(it.kind.span), |this, chunk| {
                     this.r.b.each_element(&[&[count], &shape[..]].concat(), &[chunk], &|b, at| {
                         b.write(identity, copies, at)
                     });

@@ -6,17 +6,21 @@
 
 mod ahead;
 mod bins;
+mod blocks;
+mod flatten;
+mod interior;
 mod model;
+mod narrow;
 mod order;
 mod plan;
 mod rings;
 mod sweep;
 mod tiles;
 
-use crate::array::attempt;
+use crate::array::{attempt, unroll_channels};
 use crate::ir::{Build, Function, LoopKind, Plan, Threads, Value, Values};
 use crate::lower::{Stages, lower};
-use crate::optimise::pass;
+use crate::optimise::{self, pass};
 use crate::source::Span;
 use crate::target::Target;
 
@@ -25,7 +29,14 @@ pub(crate) fn schedule(function: &Function, target: Target) -> Function {
     attempt("tiles", &mut function, |function| tiles::tile(function, target));
     attempt("sweep", &mut function, sweep::sweep);
     attempt("rings", &mut function, rings::fold);
+    attempt("blocks", &mut function, blocks::block);
     attempt("bins", &mut function, bins::spread);
+    attempt("interior", &mut function, interior::split);
+    attempt("flatten", &mut function, flatten::flatten);
+    attempt("unroll", &mut function, unroll_channels);
+    if attempt("narrow", &mut function, narrow::narrow) {
+        attempt("widths", &mut function, |function| Some(optimise::narrow(function)));
+    }
     let function = pass("plan", plan::plan(&lower(&function, Stages::Frozen), target));
     let function = order::spell_out(&function).map_or(function, |function| pass("order", function));
     ahead::compute_ahead(&function).map_or(function, |function| pass("ahead", function))
@@ -45,7 +56,7 @@ fn versions<B: Build>(pass: &mut B, pays: Value, mut plain: impl FnMut(&mut B), 
 }
 
 /// A map over blocks of a nest, each of which is enough work to be a task.
-fn blocks(span: Span) -> LoopKind {
+fn tasks(span: Span) -> LoopKind {
     LoopKind { is_of_pieces: true, ..LoopKind::map(span) }
         .with_plan(Plan { threads: Some(Threads::Always), ..Plan::default() })
 }

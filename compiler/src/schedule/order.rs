@@ -72,9 +72,16 @@ impl<'a> Speller<'a> {
     }
 
     fn terms(&mut self, sum: Reduction<'a, '_>, (start, end): Range, kind: LoopKind, inits: &[Value]) -> Values {
-        self.for_nonempty((start, end, 1), kind, inits, |this, index, totals| match sum.window {
-            Some((terms, window)) => terms.iteration(this, window, index, totals),
-            None => this.iteration(sum.it, index, totals),
+        let longest = (sum.order != Order::Any).then(|| match kind.version {
+            Version::Main => sum.order.run(self.scalar(sum)),
+            _ if kind.is_sum() => LONG_ROUNDS * self.scalar(sum).stripes()[0],
+            _ => SHORT_LINE,
+        });
+        self.for_nonempty((start, end, 1), LoopKind { longest, ..kind }, inits, |this, index, totals| {
+            match sum.window {
+                Some((terms, window)) => terms.iteration(this, window, index, totals),
+                None => this.iteration(sum.it, index, totals),
+            }
         })
     }
 

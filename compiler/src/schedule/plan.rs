@@ -82,7 +82,8 @@ impl<'a> Planner<'a> {
             self.remark_on_scalars(it.kind.span, &it.body, obstacle);
         }
         let threads = self.wants_threads(it).then(|| it.kind.plan.threads.unwrap_or(Threads::WhenLarge));
-        let in_step = it.kind.plan.in_step.or_else(|| self.in_step(it).filter(|_| lanes != Some(Lanes::Fitting { when: None })));
+        let in_step =
+            it.kind.plan.in_step.or_else(|| self.in_step(it).filter(|_| lanes != Some(Lanes::Fitting { when: None })));
         let kind = self.r.kind(&it.kind).with_plan(Plan { lanes, threads, in_step });
         let (outer, range, inits) = (
             (self.in_lanes, self.in_threads),

@@ -5,7 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::blocks;
+use super::tasks;
 use crate::array::nest::{Touch, distance, loops_under_guards, touches};
 use crate::ir::*;
 use crate::policy::{Chooser, Optimisation};
@@ -200,7 +200,7 @@ impl<'a> Folder<'a> {
         let height =
             self.chooser.amount(b.with_constant(Binary::Max, height, STRIP_FACTOR * warm_up), &[b.int(1), b.int(5)]);
         let strips = (b.int(0), b.pieces(length, height));
-        self.each(strips, blocks(span), |this, strip| {
+        self.each(strips, tasks(span), |this, strip| {
             let (start, end) = this.r.b.nth_piece(all, height, strip);
             pipeline.rings.iter().filter(|ring| ring.rows > 1).for_each(|ring| this.allocate(ring));
             let early = this.r.b.with_constant(Binary::Sub, start, warm_up);

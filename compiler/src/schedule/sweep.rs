@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{blocks, versions};
+use super::{tasks, versions};
 use crate::array::contraction::Route;
 use crate::array::nest::{Step, loops_under_guards, touches};
 use crate::ir::*;
@@ -135,7 +135,7 @@ impl<'a> Sweeper<'a> {
         let width = b.with_constant(Binary::Max, quarter, page / 4);
         let width = self.chooser.amount(b.with_constant(Binary::Min, width, page), &[b.int(3), b.int(16)]);
         let numbers = (b.int(0), b.pieces(length, width));
-        self.each(numbers, blocks(columns.kind.span), |this, n| {
+        self.each(numbers, tasks(columns.kind.span), |this, n| {
             let block = Block { columns, range: this.r.b.nth_piece(all, width, n) };
             for (route, _) in nest {
                 let arrays = this.totals(block, route);

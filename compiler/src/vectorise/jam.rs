@@ -34,9 +34,17 @@ impl<'a> Rewrite<'a> for Jammer<'a> {
         let Stmt::For(it) = stmt else { return self.copy(stmt) };
         let Some(count) = it.kind.plan.in_step.filter(|_| self.copies.is_empty()) else { return self.copy(stmt) };
         // In the calls where the loop has the lanes, those hold its iterations.
-        let when = if let Some(Lanes::Fitting { when: Some(when) }) = it.kind.plan.lanes { self.r.get(when) } else { self.r.b.bool(false) };
+        let when = if let Some(Lanes::Fitting { when: Some(when) }) = it.kind.plan.lanes {
+            self.r.get(when)
+        } else {
+            self.r.b.bool(false)
+        };
         self.either(when, false, |this, has_lanes| {
-            if has_lanes { this.copy(stmt) } else { this.groups(it, count) }
+            if has_lanes {
+                this.copy(stmt)
+            } else {
+                this.groups(it, count)
+            }
             Values::new()
         });
     }

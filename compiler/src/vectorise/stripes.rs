@@ -46,7 +46,7 @@ pub(super) fn one_by_one<B: Build>(
             b.load(ty, at)
         }
     };
-    pass.each((zero, count), kind.clone(), |pass, n| {
+    pass.each((zero, count), LoopKind::pieces(kind.span), |pass, n| {
         let first = pass.b().add(start, n);
         stripe(pass, first).into_iter().enumerate().for_each(|(total, value)| store(pass.b(), n, total, value));
     });

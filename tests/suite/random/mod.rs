@@ -39,7 +39,7 @@ pub fn trials() -> impl Iterator<Item = Trial> {
             })
         })
     });
-    let nests = seeds(20).map(|seed| {
+    let nests = seeds(21).map(|seed| {
         Trial::test(format!("random/nests/{seed}"), move || Ok(test_text(nests::program(seed), &isolate::check)?))
     });
     on_cpus

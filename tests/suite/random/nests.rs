@@ -1,5 +1,5 @@
 //! Random nests of the kinds that have schedules of their own: contractions, sums down columns, pipelines of stencils,
-//! scatters and small arrays. Each is spelled in one of the ways that people write it.
+//! scatters, small arrays, borders and recurrences. Each is spelled in one of the ways that people write it.
 
 use fastrand::Rng;
 
@@ -12,8 +12,15 @@ pub fn program(seed: u64) -> String {
     let mut rng = Rng::with_seed(seed);
     let dtype = rng.choice(["float32", "float32", "float64", "int32", "int16", "uint8"]).expect("not empty");
     let mut nest = Nest { rng, dtype };
-    let (result, body) = [Nest::contraction, Nest::columns, Nest::stencils, Nest::scatter, Nest::small_array]
-        [seed as usize % 5](&mut nest);
+    let (result, body) = [
+        Nest::contraction,
+        Nest::columns,
+        Nest::stencils,
+        Nest::scatter,
+        Nest::small_array,
+        Nest::borders,
+        Nest::recurrence,
+    ][seed as usize % 7](&mut nest);
     let body: String = body.lines().map(|line| format!("    {line}\n")).collect();
     let parameters = "a: ... * M * K * T, b: K * N * T, c: ... * M * N * T";
     let mut text = format!("kernel f({parameters}) -> ... * {result}:\n{body}\n").replace(" T", &format!(" {dtype}"));
@@ -112,6 +119,46 @@ impl Nest {
         let update = self.pick(&["t[$] += 1", "t[$] += c[i, j]", "t[$] = max(t[$], c[i, j])"]).replace('$', bin);
         let update = if self.rng.bool() { format!("if c[i, j] > 1:\n            {update}") } else { update };
         ("16 * T", format!("t = ones(16, T)\nfor i in range(M):\n    for j in range(N):\n        {update}\nreturn t"))
+    }
+
+    fn borders(&mut self) -> (&'static str, String) {
+        let mut read = || {
+            let at = self.pick(&["j - 1", "j + 2", "j + K - 3", "N - j", "j + i", "2 - j", "j - k", "j + k - 1"]);
+            let forms = [
+                "c[i, clip($, 0, N - 1)]",
+                "c[i, ($) % N]",
+                "(c[i, $] if 0 <= $ < N else T(1))",
+                "(c[i, j] if $ == 0 or j == N - 1 or $ > 4 else c[i, 0])",
+                "( T(2) if $ < 0 or $ >= N else c[i, $])",
+            ];
+            self.pick(&forms).replace('$', &at)
+        };
+        let (x, y) = (read(), read());
+        let taps = self.pick(&["3", "K"]);
+        let body = match self.rng.u8(..3) {
+            0 => format!("return T([[sum({x} * {y} for k in range({taps})) for j in range(N)] for i in range(M)])"),
+            1 => format!("k = 1\nreturn [[{x} - {y} for j in range(N)] for i in range(M)]"),
+            _ => "p = c[:, :, None] * T([1, 2, 3])\nq = copy(p)\nq[:, 1:] += p[:, :-1]\nq[:, :, 0] += c.T.T\nreturn T(sum(q, axis=2))".into(),
+        };
+        ("M * N * T", body)
+    }
+
+    fn recurrence(&mut self) -> (&'static str, String) {
+        let mut near =
+            || self.pick(&["t[i, j - 1]", "t[i - 1, j]", "t[i - 1, j - 1]", "t[i, j]", "t[i, 0]", "c[i, j]"]);
+        let (x, y, z) = (near(), near(), near());
+        let value = self
+            .pick(&["min($, @, #)", "max($, max(@, #)) - c[i, j]", "$ + @ + #"])
+            .replace('$', &x)
+            .replace('@', &y)
+            .replace('#', &z);
+        let target = self.pick(&["t[i, j]", "t[i, j]", "t[i, 0]", "t[0, j]"]);
+        (
+            "M * N * T",
+            format!(
+                "t = copy(c)\nfor i in range(1, M):\n    for j in range(1, N):\n        {target} = {value}\nreturn t"
+            ),
+        )
     }
 
     fn small_array(&mut self) -> (&'static str, String) {

@@ -4,6 +4,7 @@
 mod accumulate;
 mod carry;
 mod distribute;
+mod forward;
 mod interchange;
 mod unswitch;
 
@@ -28,6 +29,8 @@ pub(super) fn raise(mut function: Function) -> Function {
             attempt("independence", &mut function, independence::free_loops),
             attempt("interchange", &mut function, interchange::interchange),
             attempt("carry", &mut function, carry::carry),
+            attempt("forward", &mut function, forward::forward),
+            attempt("regroup", &mut function, forward::regroup),
             attempt("distribute", &mut function, distribute::distribute),
         ];
         if !changes.contains(&true) {

@@ -207,6 +207,7 @@ impl Selector<'_> {
         let source = args.last().map_or(ty, |&arg| function.ty(arg));
         match op {
             _ if let Some(constant) = self.in_memory(value) => self.load_from(ty, constant),
+            Op::Bitcast if let Some(combined) = self.float_logic(ty, args[0]) => combined,
             Op::Compare(_) | Op::Any if !ty.is_vector() => self.materialise(value),
             _ if ty.scalar == Scalar::Bool && ty.is_vector() => self.mask_operation(ty, op, args),
             _ if op.is_lanewise() && (ty.is_vector() || (ty.scalar.is_float() && source == ty)) => {

@@ -51,6 +51,27 @@ impl Selector<'_> {
         }
     }
 
+    /// A scalar float whose bits combine those of two others. Moving them to general registers and back takes far longer.
+    pub fn float_logic(&mut self, ty: Type, bits: Value) -> Option<Reg> {
+        let function = self.function;
+        let (&Op::Binary(op @ (Binary::And | Binary::Or | Binary::Xor)), &[x, y]) = function.def(bits) else {
+            return None;
+        };
+        let float = |bits: Value| match function.def(bits) {
+            (Op::Bitcast, &[float]) if function.ty(float) == ty && ty.scalar.is_float() && !ty.is_vector() => {
+                Some(float)
+            }
+            _ => None,
+        };
+        let args = [float(x)?, float(y)?].map(|float| self.get(float).into());
+        let mnemonic = match op {
+            Binary::And => Vandps,
+            Binary::Or => Vorps,
+            _ => Vxorps,
+        };
+        Some(self.vector(16, mnemonic, &args))
+    }
+
     /// The scalar form of an instruction takes the rest of its result from an operand of its own.
     fn unary(&mut self, mnemonic: Mnemonic, ty: Type, x: Value, extra: &[Arg]) -> Reg {
         let sources = if ty.is_vector() { vec![self.operand(x)] } else { vec![self.get(x).into(); 2] };

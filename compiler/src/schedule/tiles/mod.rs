@@ -20,7 +20,7 @@ mod shape;
 use rustc_hash::FxHashMap;
 
 pub(super) use self::shape::Tile;
-use super::{blocks, versions};
+use super::{tasks, versions};
 use crate::array::contraction::{Contraction, contractions};
 use crate::array::nest::Step;
 use crate::ir::*;
@@ -147,7 +147,7 @@ impl<'a> Tiler<'a> {
         let (length, b) = (self.length(rows), &mut self.r.b);
         let (zero, across, down) = (b.int(0), b.pieces(widths[0], width), b.pieces(length, height));
         let count = b.mul(across, down);
-        self.each((zero, count), blocks(rows.kind.span), |this, block| {
+        self.each((zero, count), tasks(rows.kind.span), |this, block| {
             let b = &mut this.r.b;
             let [row_block, column_block] = [Binary::Div, Binary::Mod].map(|op| b.binary(op, block, across));
             let (row_range, columns) =

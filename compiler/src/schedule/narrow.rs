@@ -1,0 +1,89 @@
+//! Sums small integers in 32 bits, for as many terms as cannot overflow those. NumPy's sums are int64, which would fill
+//! half as many lanes.
+
+use rustc_hash::FxHashMap;
+
+use crate::ir::*;
+use crate::optimise::intervals;
+use crate::policy::{Chooser, Optimisation};
+use crate::remark::Decision;
+
+/// With fewer terms in a piece, folding its lanes would show.
+const LEAST_PIECE: i128 = 1024;
+
+pub(super) fn narrow(function: &Function) -> Option<Function> {
+    let is_wide_sum = |it: &For| {
+        let is_wide = |&total: &Value| matches!(function.ty(total).scalar, Scalar::I64 | Scalar::U64);
+        !it.inits.is_empty() && it.kind.combine() == vec![Binary::Add; it.inits.len()] && it.inits.iter().all(is_wide)
+    };
+    function.body.contains(&|stmt| matches!(stmt, Stmt::For(it) if is_wide_sum(it))).then_some(())?;
+    let (mut sums, chooser, interval) = (FxHashMap::default(), Chooser::of(function), intervals(function));
+    function.body.walk(&mut |stmt| {
+        let Stmt::For(it) = stmt else { return };
+        let term = |(&total, &next): (&Value, &Value)| match function.def(next) {
+            (Op::Binary(Binary::Add), &[a, b]) if a == total || b == total => Some(if a == total { b } else { a }),
+            _ => None,
+        };
+        let terms: Option<Values> = it.carried().iter().zip(&it.body.yields).map(term).collect();
+        let Some(terms) = terms.filter(|_| is_wide_sum(it) && !it.body.contains(&Stmt::is_loop)) else { return };
+        let largest =
+            terms.iter().map(|&term| interval(term)).map(|(least, greatest)| greatest.max(-least)).fold(1, i128::max);
+        let piece = i128::from(i32::MAX) / largest;
+        if piece >= function.trips(it).map_or(LEAST_PIECE, |trips| trips.min(LEAST_PIECE))
+            && chooser.wants(Optimisation::Narrow, true)
+        {
+            sums.insert(it.index(), (terms, chooser.amount(1 << piece.ilog2().min(16), &[piece.min(5) as i64])));
+        }
+    });
+    (!sums.is_empty()).then(|| Narrower { r: Rewriter::new(function), sums }.run())
+}
+
+struct Narrower<'a> {
+    r: Rewriter<'a>,
+    /// By the loop's index: its terms, and how many a piece takes.
+    sums: FxHashMap<Value, (Values, i64)>,
+}
+
+builds!(Narrower<'_>);
+
+impl<'a> Rewrite<'a> for Narrower<'a> {
+    fn rewriter(&mut self) -> &mut Rewriter<'a> {
+        &mut self.r
+    }
+
+    fn stmt(&mut self, stmt: &'a Stmt) {
+        let Stmt::For(it) = stmt else { return self.copy(stmt) };
+        let Some((terms, piece)) = self.sums.get(&it.index()).cloned() else { return self.copy(stmt) };
+        let (all, zeros, b) = ((self.r.get(it.start), self.r.get(it.end)), self.r.get_all(&it.inits), &mut self.r.b);
+        b.remark(it.kind.span, Decision::Narrow);
+        let (first, size, length, narrow_zeros) =
+            (b.int(0), b.int(piece), b.sub(all.1, all.0), vec![b.constant(Scalar::I32, 0); zeros.len()]);
+        let add_piece = |this: &mut Self, n: Value, totals: &[Value]| {
+            let (start, end) = this.r.b.nth_piece(all, size, n);
+            let parts = this.for_nonempty((start, end, 1), it.kind.clone(), &narrow_zeros, |this, index, parts| {
+                this.iteration(it, index, &zeros);
+                let add = |(term, &part), b: &mut Builder| {
+                    let term = b.convert(term, Scalar::I32);
+                    b.add(part, term)
+                };
+                this.r.get_all(&terms).into_iter().zip(parts).map(|pair| add(pair, &mut this.r.b)).collect()
+            });
+            let add = |(part, &total), b: &mut Builder| {
+                let part = b.convert(part, b.ty(total).scalar);
+                b.add(total, part)
+            };
+            parts.into_iter().zip(totals).map(|pair| add(pair, &mut this.r.b)).collect()
+        };
+        let count = b.pieces(length, size);
+        let results = match b.bits(count) {
+            Some(1) => add_piece(self, first, &zeros),
+            _ => self.for_nonempty(
+                (first, count, 1),
+                LoopKind { is_of_pieces: true, ..it.kind.clone() },
+                &zeros,
+                add_piece,
+            ),
+        };
+        self.r.set_all(&it.results, &results);
+    }
+}
