@@ -9,7 +9,7 @@ use super::{Analysis, Role, outline};
 use crate::check::{self, Builtin, Sighting};
 use crate::source::Span;
 use crate::syntax::ast::{Constant, Kernel};
-use crate::{lower, signature, syntax};
+use crate::{array, signature, syntax};
 
 pub struct Hover {
     /// What it is about.
@@ -119,7 +119,7 @@ impl Analysis {
         let exports = kernels.into_iter().flat_map(|it| signature::resolve_these(&self.program, [it], &mut Vec::new()));
         let mut found = Vec::new();
         for constant in constants.into_iter().take(MOST_LOOPS) {
-            let sightings = check::observe_constant(&self.program, constant, lower::evaluate, place);
+            let sightings = check::observe_constant(&self.program, constant, array::evaluate, place);
             found.extend(sightings.into_iter().map(|sighting| (sighting, String::new())));
         }
         let exports = Vec::from_iter(exports.take(MOST_LOOPS));
@@ -130,7 +130,7 @@ impl Analysis {
             let is_inside =
                 self.items.iter().any(|it| it.span.contains(place) && it.span.contains(instance.kernel.name.span));
             let case = if is_inside { choice } else { format!("in {} {choice}", export.name).trim_end().into() };
-            let sightings = check::observe_kernel(&self.program, &export.signature, instance, lower::evaluate, place);
+            let sightings = check::observe_kernel(&self.program, &export.signature, instance, array::evaluate, place);
             found.extend(sightings.into_iter().map(|sighting| (sighting, case.clone())));
         }
         found

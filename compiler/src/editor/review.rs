@@ -10,7 +10,7 @@ use super::{Analysis, Item};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::signature::{self, Export};
 use crate::source::Span;
-use crate::{check, driver, lower};
+use crate::{array, check, driver};
 
 /// What is remembered of one file.
 #[derive(Default)]
@@ -32,7 +32,7 @@ impl Reviewer {
     pub fn diagnostics(&mut self, analysis: &Analysis) -> Vec<Diagnostic> {
         let (program, mut found) = (&analysis.program, Vec::new());
         let exports = signature::resolve(program, &mut found);
-        check::check_constants(program, lower::evaluate, &mut found);
+        check::check_constants(program, array::evaluate, &mut found);
         self.forget_outdated(analysis);
         for export in &exports {
             found.extend(self.review(analysis, export, || driver::each_loop_of(program, export, |_, _, _, _| {})));
