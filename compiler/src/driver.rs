@@ -23,6 +23,8 @@ pub struct Library {
     pub functions: Vec<Vec<Function>>,
     /// The shaders that were asked for and could not be made.
     pub omissions: Vec<Omission>,
+    /// For each kernel, the default of each parameter.
+    pub(crate) defaults: Vec<Vec<Option<serde_json::Value>>>,
 }
 
 /// A language that one loop has no shader in.
@@ -41,9 +43,14 @@ impl fmt::Display for Omission {
     }
 }
 
-/// Gives each kernel the results that its body returns, as a bare `@kernel` has them.
-pub fn infer_results(program: &mut Program) -> Result<(), Vec<Diagnostic>> {
+/// Gives each kernel the results that its body returns, as a bare `@kernel` has them. False if it is not elementwise.
+pub fn infer_results(program: &mut Program) -> Result<bool, Vec<Diagnostic>> {
     check::infer_results(program, array::evaluate)
+}
+
+/// Describes the parameters and results of each kernel, as a bare `@kernel` of whole arrays has them.
+pub fn infer_signatures(program: &Program) -> Result<serde_json::Value, Vec<Diagnostic>> {
+    program.kernels().iter().map(|kernel| check::infer_signature(program, array::evaluate, kernel)).collect()
 }
 
 /// Compiles every kernel, or `only` one. There is no library if any diagnostic is an error.
@@ -87,12 +94,13 @@ fn library(
     only: Option<&str>,
     simplify: impl Fn(Function) -> Function,
 ) -> (Option<Library>, Vec<Diagnostic>) {
-    let mut library = Library { kernels: vec![], functions: vec![], omissions: vec![] };
+    let mut library = Library { kernels: vec![], functions: vec![], omissions: vec![], defaults: vec![] };
     let diagnostics = each_loop(program, only, |export, instance, _, function| {
         if library.kernels.last().is_none_or(|kernel| kernel.name != export.name) {
             let (name, doc, signature) = (export.name.clone(), export.doc.clone(), export.signature.clone());
             library.kernels.push(spec::Kernel { name, doc, signature, loops: vec![] });
             library.functions.push(vec![]);
+            library.defaults.push(instance.kernel.parameters.iter().map(|it| it.default.as_ref()?.literal()).collect());
         }
         let function = simplify(function);
         let last = library.kernels.len() - 1;

@@ -36,7 +36,9 @@ mod vectorise;
 
 pub use check::Builtin;
 pub use diagnostic::{Diagnostic, Severity};
-pub use driver::{Library, Omission, compile, compile_unoptimised, compile_with, infer_results, remarks};
+pub use driver::{
+    Library, Omission, compile, compile_unoptimised, compile_with, infer_results, infer_signatures, remarks,
+};
 pub use dump::{Stage, dump};
 pub use explain::explain;
 pub use format::format;

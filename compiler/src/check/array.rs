@@ -16,6 +16,7 @@ use crate::syntax::ast::CompareOp;
 
 impl<'a> Checker<'a> {
     pub(super) fn array(&self, function: &str, term: &Term) -> Checked<Operand> {
+        self.refuse_number_for_array(&format!("`{function}`"), term)?;
         let error = || {
             let help = match term {
                 Term::Tuple(_) => "write a list, in square brackets",

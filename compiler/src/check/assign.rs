@@ -68,6 +68,7 @@ impl<'a> Checker<'a> {
     }
 
     fn unpack(&mut self, term: &Term, count: usize) -> Checked<Vec<Term>> {
+        self.refuse_number_for_array("unpacking", term)?;
         match term {
             Term::Tuple(items) | Term::Record(_, items) if items.len() == count => Ok(items.clone()),
             _ if term.forms().iter().any(|form| form.rank > 0) => {
@@ -163,10 +164,12 @@ impl<'a> Checker<'a> {
                 return self
                     .refuse(format!("`{name}` has no dimensions to index"), format!("write `{name}[...] = value`"));
             }
+            self.outdate_closures(name);
             let first = self.operand(&Term::int(0))?;
             return Ok(Place { name, array: cell, indices: vec![Index::Trusted(first.local)], rebinds: false });
         }
         let term = self.value(whole).and_then(|term| self.without_numbers(term))?;
+        self.refuse_number_for_array("a store", &term)?;
         let Some(array) = term.array().cloned() else {
             if term.mixed().is_some_and(|mixed| mixed.has_arrays()) {
                 return self

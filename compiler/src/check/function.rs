@@ -3,7 +3,7 @@
 use super::flow::{Binding, Names};
 use super::helper::{Callee, arguments};
 use super::term::Term;
-use super::{Checked, Checker, scan};
+use super::{Checked, Checker, infer, scan};
 use crate::diagnostic::Diagnostic;
 use crate::syntax::ast::{Expr, Helper, Name, Passing};
 
@@ -78,7 +78,35 @@ impl<'a> Checker<'a> {
             });
         }
         terms.extend(captured.iter().cloned());
+        if helper.is_vectorised && terms.iter().any(|term| term.rank() > 0) {
+            return self.vectorised(Callee::Helper(helper), terms);
+        }
         self.inline(Callee::Helper(helper), terms)
+    }
+
+    /// Applies a helper to each element of its arrays, unless it uses them as arrays.
+    fn vectorised(&mut self, callee: Callee<'_, 'a>, args: Vec<Term>) -> Checked<Term> {
+        let (was_bare, reported) = (std::mem::replace(&mut self.is_bare, true), self.body.diagnostics.len());
+        let one = self.probe(|this| {
+            let element = |arg: &Term| arg.array().map_or(arg.clone(), |it| this.fresh(it.number.of_numpy(), 0).into());
+            let elements = args.iter().map(element).collect();
+            this.inline(callee, elements)
+        });
+        self.is_bare = was_bare;
+        let is_for_arrays = infer::is_for_arrays(&self.body.diagnostics.split_off(reported));
+        let mut result = |n: Option<usize>| {
+            self.ufunc(&args, |this, elements| {
+                let all = this.inline(callee, elements.to_vec())?;
+                this.as_element(n.zip(all.parts()).map_or(&all, |(n, parts)| &parts[n]))
+            })
+        };
+        match one {
+            _ if is_for_arrays || one.as_ref().is_ok_and(|one| !one.is_elements()) => self.inline(callee, args),
+            Ok(Term::Tuple(items)) => {
+                (0..items.len()).map(|n| result(Some(n))).collect::<Checked<_>>().map(Term::Tuple)
+            }
+            _ => result(None),
+        }
     }
 
     /// Python makes a default once for all calls, so it must not be written.

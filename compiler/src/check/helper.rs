@@ -15,6 +15,7 @@ use crate::diagnostic::{Diagnostic, Severity};
 use crate::limits::{RECURSIONS, TERMS};
 use crate::program::Item;
 use crate::signature;
+use crate::source::Span;
 use crate::syntax::ast::{Constant, Helper, Name, Stmt};
 
 #[derive(Clone, Copy)]
@@ -34,6 +35,9 @@ impl<'a> Callee<'_, 'a> {
         }
     }
 }
+
+/// Where a helper is defined, the types of its arguments, and whether it is tried on single elements.
+pub(super) type Key = (Span, Term, bool);
 
 /// A helper checked for one list of argument types.
 pub(super) struct Instance {
@@ -139,7 +143,7 @@ impl<'a> Checker<'a> {
 
     fn instance(&mut self, callee: Callee<'_, 'a>, types: Term) -> Checked<Rc<Instance>> {
         let name = callee.name();
-        let key = (name.span, types);
+        let key = (name.span, types, self.is_bare);
         if let Some(instance) = self.instances.get(&key) {
             return Ok(instance.clone());
         }
@@ -195,7 +199,16 @@ impl<'a> Checker<'a> {
                     let kept = self.keep(term, Some(name));
                     self.body.names.insert(name, Binding::new(kept));
                 }
-                self.function(&helper.name, locals, &helper.body)
+                let (lambda, returned) = self.function(&helper.name, locals, &helper.body)?;
+                // Only on an array would `a += 1` be of any use to the caller.
+                let (updated, bound) = (scan::assigned(&helper.body, true), scan::assigned(&helper.body, false));
+                for (parameter, term) in helper.parameters.iter().zip(params).filter(|_| returned == Term::None) {
+                    if updated.contains(&*parameter.name.text) && !bound.contains(&*parameter.name.text) {
+                        let refusal = self.refuse_number_for_array("an update in place", term);
+                        self.recover(refusal);
+                    }
+                }
+                Some((lambda, returned))
             }
             Callee::Kernel(signature, instance) => {
                 let entered = self.enter_kernel(signature, instance, params);

@@ -66,6 +66,8 @@ impl Sequence {
 
 impl<'a> Checker<'a> {
     pub(super) fn sequence(&mut self, iterable: &'a Expr) -> Checked<Sequence> {
+        // A reduction may evaluate its iterable twice, so no call in one may write.
+        self.body.waiting += 1;
         self.at(iterable.span, |this| {
             if let Some((function, arguments)) = this.iterator(iterable)? {
                 return this.sequence_function(function, &arguments);
@@ -129,6 +131,7 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn sequence_of(&mut self, term: Term) -> Checked<Sequence> {
+        self.refuse_number_for_array("`for`", &term)?;
         if term.forms().iter().all(|form| form.rank == 0) {
             return self.refuse(format!("`for` cannot go through {term}"), "write `range(n)` to count");
         }

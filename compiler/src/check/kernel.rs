@@ -66,6 +66,14 @@ pub(super) fn check_with<'a>(
         } else if operand.rank > 0 {
             operand.origins = [Origin::Input(n)].into();
         }
+        if let Some(default) = &kernel.parameters[n].default {
+            let fits = checker.at(default.span, |this| {
+                this.probe(|this| {
+                    this.value(default).and_then(|it| this.convert_to_store(&it, dtype.into(), "the parameter is"))
+                })
+            });
+            checker.recover(fits);
+        }
         params.push(operand.clone());
         checker.declare(name, if is_cell { Binding::Cell(operand) } else { Binding::new(operand) });
     }

@@ -58,7 +58,7 @@ use kernelrt::DType;
 use rustc_hash::FxHashMap;
 
 pub use functions::Builtin;
-pub(crate) use infer::infer_results;
+pub(crate) use infer::{infer_results, infer_signature};
 pub(crate) use kernel::{check, check_constants};
 pub(crate) use number::Floats;
 pub(crate) use observe::{Sighting, observe_constant, observe_kernel};
@@ -81,10 +81,9 @@ struct Checker<'a> {
     program: &'a Program,
     evaluate: Evaluate,
     locals: Vec<LocalInfo>,
-    /// Helpers and constants, by where they are defined and their argument types.
-    instances: FxHashMap<(Span, Term), Rc<helper::Instance>>,
+    instances: FxHashMap<helper::Key, Rc<helper::Instance>>,
     /// The helpers being checked, outermost first.
-    calls: Vec<(Span, Term)>,
+    calls: Vec<helper::Key>,
     /// How often a helper has been checked inside itself.
     recursions: usize,
     /// By where they are defined.
@@ -93,7 +92,7 @@ struct Checker<'a> {
     /// Counts [`Origin::Arrived`].
     arrivals: u32,
     signature_has_float64: bool,
-    /// The kernel has no signature, so a caller may take its numbers for whole arrays.
+    /// The function is tried on single elements, and may have been written for whole arrays.
     is_bare: bool,
     floats: Floats,
     has_print: bool,

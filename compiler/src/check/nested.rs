@@ -13,7 +13,7 @@ use super::{Checked, Checker, Failure, scan};
 use crate::ir::Binary;
 use crate::signature::{self, Instance};
 use crate::source::FileId;
-use crate::syntax::ast::{BinaryOp, CompareOp, Name, Passing};
+use crate::syntax::ast::{BinaryOp, CompareOp, Name, Parameter, Passing};
 
 impl<'a> Checker<'a> {
     pub(super) fn call_kernel(
@@ -27,16 +27,22 @@ impl<'a> Checker<'a> {
             signature::resolve_these(self.program, self.program.overloads(file, name), &mut self.body.diagnostics);
         let [export] = &exports[..] else { return Err(Failure::Reported) };
         let (signature, first) = (&export.signature, export.instances[0].kernel);
-        let parameters = Vec::from_iter(first.parameters.iter().map(|it| (&it.name, Passing::Either, false)));
-        let args = self.assign_arguments(&first.name, &parameters, args, keywords)?.into_iter().flatten();
-        let args =
-            args.map(|arg| self.as_one_array(&arg).and_then(|it| self.as_element(&it))).collect::<Checked<Vec<_>>>()?;
+        let parameters =
+            Vec::from_iter(first.parameters.iter().map(|it| (&it.name, Passing::Either, it.default.is_some())));
+        let given = self.assign_arguments(&first.name, &parameters, args, keywords)?;
+        let argument = |(given, parameter): (Option<Term>, &'a Parameter)| {
+            let arg =
+                given.map_or_else(|| self.value(parameter.default.as_ref().expect("no argument is missing")), Ok)?;
+            self.as_one_array(&arg).and_then(|it| self.as_element(&it))
+        };
+        let args = given.into_iter().zip(&first.parameters).map(argument).collect::<Checked<Vec<_>>>()?;
         let instance = self.overload_for(signature, &export.instances, &args)?;
 
         let (mut operands, mut outer_ranks) = (Vec::new(), Vec::new());
         for (n, ((arg, argument), &dtype)) in args.iter().zip(&signature.arguments).zip(&instance.dtypes).enumerate() {
             let (parameter, core) = (&argument.name, argument.core.len());
             if arg.rank() < core || arg.rank() > core && !argument.outer {
+                self.refuse_number_for_array(&format!("`{name}`"), arg)?;
                 let message = format!("`{name}` takes {core} dimensions for `{parameter}`, but is given {arg}");
                 return Err(self.error(message).label(first.parameters[n].shape.span, "its type").into());
             }

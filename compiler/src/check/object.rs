@@ -195,6 +195,9 @@ impl<'a> Checker<'a> {
             "complex" => Some(rank == 0 && number.dtype == Number::COMPLEX.dtype),
             _ => None,
         };
+        if name == Some("ndarray") {
+            self.refuse_number_for_array("`ndarray`", value)?;
+        }
         if test(Number::BOOL, 0, false).is_none() {
             let help = "it knows `tuple`, `list`, `str`, `ndarray`, `bool`, `int`, `float` and `complex`";
             return self.at(class.span, |this| this.refuse("`isinstance` cannot test for this", help));

@@ -57,7 +57,7 @@ pub(super) struct Watch {
 struct Seen {
     span: Span,
     /// The helper that it is in, with the types of its arguments.
-    helper: Option<(Span, Term)>,
+    helper: Option<super::helper::Key>,
     term: Term,
 }
 

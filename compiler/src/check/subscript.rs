@@ -22,7 +22,7 @@ impl<'a> Checker<'a> {
         self.each_case(&[term], &mut |this, term| this.subscript_of(&term[0], subscript))
     }
 
-    fn subscript_of(&mut self, term: &Term, subscript: &'a [Expr]) -> Checked<Term> {
+    pub(super) fn subscript_of(&mut self, term: &Term, subscript: &'a [Expr]) -> Checked<Term> {
         match (term, subscript) {
             (Term::Tuple(items), [index]) => self.tuple_subscript(items, index),
             (Term::Value(array), _) if array.rank > 0 => {

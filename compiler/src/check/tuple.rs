@@ -138,7 +138,12 @@ impl<'a> Checker<'a> {
         let length = items.len() as i64;
         let from_start = |n: i64| if n < 0 { n + length } else { n };
         let ExprKind::Slice { start, stop, step } = &index.kind else {
-            let position = self.value(index)?.constant_integer().map(from_start);
+            let (block, position) = self.nested(|this| this.value(index));
+            let position = position?.constant_integer().map(from_start);
+            if position.is_none() && items.iter().all(|item| !item.forms().is_empty()) && length > 0 {
+                return self.list(items).and_then(|list| self.subscript_of(&list, std::slice::from_ref(index)));
+            }
+            self.body.block.extend(block);
             let item = position.and_then(|n| items.get(usize::try_from(n).ok()?));
             let message = format!("an index into a tuple of {length} must be a constant, from 0 to {}", length - 1);
             return item.cloned().ok_or_else(|| self.error(message).into());

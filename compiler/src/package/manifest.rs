@@ -72,7 +72,7 @@ impl Manifest {
     }
 }
 
-pub(super) fn write(kernels: &[Kernel], names: &Names, target: &Triple, stamp: &Stamp) -> String {
+pub(super) fn write(library: &crate::Library, names: &Names, target: &Triple, stamp: &Stamp) -> String {
     let manifest = json!({
         "format": FORMAT,
         "name": names.library,
@@ -80,15 +80,19 @@ pub(super) fn write(kernels: &[Kernel], names: &Names, target: &Triple, stamp: &
         "table": names.table_symbol(),
         "stamp": stamp.to_string(),
         "variants": Vec::from_iter(backend::variants(target).iter().map(|variant| variant.name())),
-        "kernels": Vec::from_iter(kernels.iter().map(|one| kernel(one, names))),
+        "kernels": Vec::from_iter(library.kernels.iter().zip(&library.defaults).map(|(one, defaults)| kernel(one, defaults, names))),
     });
     format!("{manifest:#}\n")
 }
 
-fn kernel(kernel: &Kernel, names: &Names) -> Value {
+fn kernel(kernel: &Kernel, defaults: &[Option<Value>], names: &Names) -> Value {
     let arguments = &kernel.signature.arguments;
     let parameters = arguments.iter().take_while(|argument| argument.role != Role::Result).count();
-    let parameter = |it: &Argument| json!({"name": it.name, "inout": it.role == Role::InOut, "ellipsis": it.outer});
+    let parameter = |(it, default): (&Argument, &Option<Value>)| {
+        let mut entry = json!({"name": it.name, "inout": it.role == Role::InOut, "ellipsis": it.outer});
+        default.iter().for_each(|default| entry["default"] = default.clone());
+        entry
+    };
     let gufunc = gufunc(&kernel.signature, parameters);
     let fault = |Fault { kind, message, file, line, column }: &Fault| {
         let kind = format!("{kind:?}").to_lowercase();
@@ -112,7 +116,7 @@ fn kernel(kernel: &Kernel, names: &Names) -> Value {
     json!({
         "name": kernel.name,
         "doc": kernel.doc,
-        "parameters": Vec::from_iter(arguments[..parameters].iter().map(parameter)),
+        "parameters": Vec::from_iter(arguments.iter().zip(defaults).map(parameter)),
         "loops": Vec::from_iter(kernel.loops.iter().map(one_loop)),
     })
 }

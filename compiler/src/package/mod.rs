@@ -47,7 +47,7 @@ pub fn package(library: &Library, name: &str, target: &Triple, lines: Option<Lin
         notes.push(format!("libkernelrt.a was skipped, since this kernelc carries it only for {}", Triple::host()));
     }
     others.extend(shaders::files(&library.kernels, &names));
-    others.push(file(format!("{name}.json"), manifest::write(&library.kernels, &names, target, &stamp).into()));
+    others.push(file(format!("{name}.json"), manifest::write(library, &names, target, &stamp).into()));
     Ok(Package { object: file(format!("{name}.o"), object), others, notes })
 }
 
@@ -55,7 +55,7 @@ pub fn package(library: &Library, name: &str, target: &Triple, lines: Option<Lin
 pub fn loadable(library: &Library, target: &Triple, lines: Lines<'_>) -> Result<(Vec<u8>, String), Error> {
     let names = Names::new("kernels")?;
     let (object, stamp) = object::write(library, &names, target, Some(lines))?;
-    Ok((object, manifest::write(&library.kernels, &names, target, &stamp)))
+    Ok((object, manifest::write(library, &names, target, &stamp)))
 }
 
 /// Everything but the shared library, which takes a linker.

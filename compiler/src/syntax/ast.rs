@@ -43,6 +43,8 @@ pub struct Constant {
 #[derive(Debug)]
 pub struct Helper {
     pub name: Name,
+    /// It stands under `@vectorize`.
+    pub is_vectorised: bool,
     pub parameters: Vec<HelperParameter>,
     /// Without its docstring.
     pub body: Vec<Stmt>,
@@ -89,6 +91,8 @@ pub struct Parameter {
     pub name: Name,
     pub inout: bool,
     pub shape: Datashape,
+    /// An [`Expr::literal`].
+    pub default: Option<Expr>,
 }
 
 /// `... * N * float32`
@@ -262,6 +266,22 @@ pub enum Relation {
     Compare(CompareOp),
     Is { negated: bool },
     In { negated: bool },
+}
+
+impl Expr {
+    /// The value of a bool, a finite float or a 64-bit integer that is written out.
+    pub fn literal(&self) -> Option<serde_json::Value> {
+        let (sign, unsigned) =
+            if let ExprKind::Unary(UnaryOp::Minus, inner) = &self.kind { (-1, &**inner) } else { (1, self) };
+        match unsigned.kind {
+            ExprKind::Bool(value) if sign > 0 => Some(value.into()),
+            ExprKind::Int(ref value) => {
+                serde_json::Number::from_i128(i128::try_from(value * sign).ok()?).map(Into::into)
+            }
+            ExprKind::Float(value) => serde_json::Number::from_f64(value * f64::from(sign)).map(Into::into),
+            _ => None,
+        }
+    }
 }
 
 impl Relation {

@@ -21,8 +21,9 @@ impl Dump for Module {
         for Constant { name, value } in &self.constants {
             writeln!(f, "constant {} {}", name.text, tree(value))?;
         }
-        for Helper { name, parameters, body } in &self.helpers {
-            writeln!(f, "helper {}{}", name.text, each(parameters.iter().map(tree)))?;
+        for Helper { name, is_vectorised, parameters, body } in &self.helpers {
+            let decorator = if *is_vectorised { " @vectorize" } else { "" };
+            writeln!(f, "helper {}{decorator}{}", name.text, each(parameters.iter().map(tree)))?;
             block(f, body, 1)?;
         }
         self.kernels.iter().try_for_each(|kernel| kernel.dump(f))
@@ -61,8 +62,9 @@ impl Dump for Kernel {
         for TypeVariable { name, choices } in &self.variables {
             writeln!(f, "  variable {}:{}", name.text, each(choices.iter().map(|name| &name.text)))?;
         }
-        for Parameter { name, inout, shape } in &self.parameters {
-            writeln!(f, "  {} {}: {}", if *inout { "inout" } else { "parameter" }, name.text, tree(shape))?;
+        for Parameter { name, inout, shape, default } in &self.parameters {
+            let default = each(default.iter().map(|value| format!("= {}", tree(value))));
+            writeln!(f, "  {} {}: {}{default}", if *inout { "inout" } else { "parameter" }, name.text, tree(shape))?;
         }
         for shape in &self.results {
             writeln!(f, "  result {}", tree(shape))?;

@@ -15,9 +15,11 @@ use super::token::Kind;
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 
-/// helper = "def" NAME "(" [entry ("," entry)* [","]] ")" ["->" hint] body
+/// helper = ["@" "vectorize" NEWLINE] "def" NAME "(" [entry ("," entry)* [","]] ")" ["->" hint] body
 pub fn helper(input: Tokens) -> Parsed<Helper> {
-    let (input, name) = preceded(word("def"), require("the helper's name", name)).parse(input)?;
+    let (input, decorator) = opt((word("@"), word("vectorize"), line_end)).parse(input)?;
+    let (input, _) = if decorator.is_some() { expect("def").parse(input) } else { word("def").parse(input) }?;
+    let (input, name) = require("the helper's name", name).parse(input)?;
     if input.peek().is("[") {
         return input.refuse(typed_helper(input.peek().span));
     }
@@ -25,7 +27,7 @@ pub fn helper(input: Tokens) -> Parsed<Helper> {
     let (input, entries) = terminated(entries, opt(preceded(word("->"), hint))).parse(input)?;
     let parameters = parameters(input, entries);
     let (input, (_, body)) = body(input)?;
-    Ok((input, Helper { name, parameters, body }))
+    Ok((input, Helper { name, is_vectorised: decorator.is_some(), parameters, body }))
 }
 
 /// lambda = "lambda" [entry ("," entry)* [","]] ":" expression
@@ -33,7 +35,7 @@ pub fn lambda(start: Tokens) -> Parsed<Expr> {
     let entries = list_until(":", "a parameter", |input| entry(input, false));
     let (input, (span, entries, value)) = (word("lambda"), entries, operand(expression)).parse(start)?;
     let name = Name { text: "lambda".into(), span };
-    let helper = Helper { name, parameters: parameters(input, entries), body: returning(value) };
+    let helper = Helper { name, is_vectorised: false, parameters: parameters(input, entries), body: returning(value) };
     Ok((input, Expr { kind: ExprKind::Function(Box::new(helper)), span: input.since(start) }))
 }
 
@@ -164,5 +166,10 @@ pub fn named_tuple(input: Tokens, Constant { name, value }: &Constant) -> Option
 
 fn constructor(name: Name, parameters: Vec<HelperParameter>) -> Helper {
     let fields = parameters.iter().map(|field| field.name.clone()).collect();
-    Helper { body: returning(Expr { kind: ExprKind::Record(fields), span: name.span }), name, parameters }
+    Helper {
+        body: returning(Expr { kind: ExprKind::Record(fields), span: name.span }),
+        name,
+        is_vectorised: false,
+        parameters,
+    }
 }

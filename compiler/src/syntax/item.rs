@@ -8,7 +8,7 @@ use nom::sequence::{preceded, terminated};
 
 use super::ast::{Constant, Helper, Import, Kernel, Module, Name, Parameter, TypeVariable};
 use super::datashape::{datashape, results};
-use super::expression::{expressions, operand};
+use super::expression::{expression, expressions, operand};
 use super::function::{annotation, body, class, helper, named_tuple, report_repeats};
 use super::import::import;
 use super::parser::{Parsed, Tokens, each_line, expect, kind, list_until, miss, name, require, word};
@@ -68,15 +68,6 @@ fn constant(start: Tokens) -> Parsed<Constant> {
     Ok((input, Constant { name, value }))
 }
 
-fn refuse_default(input: Tokens) -> Parsed<()> {
-    if input.peek().is("=") {
-        let error = Diagnostic::error(input.peek().span, "the parameters of a `kernel` have no default values");
-        return input
-            .refuse(error.help("pass the value in each call; a helper or a Python function may have defaults"));
-    }
-    Ok((input, ()))
-}
-
 /// kernel = [decorator] "kernel" NAME [type_variables] "(" [parameter ("," parameter)* [","]] ")" ["->" results] body
 fn kernel(start: Tokens) -> Parsed<Kernel> {
     let (input, decorator) = opt(decorator).parse(start)?;
@@ -103,8 +94,8 @@ fn decorator(input: Tokens) -> Parsed<Name> {
     let (input, name) = preceded(word("@"), require("a decorator's name", name)).parse(input)?;
     if name.text != "contract" {
         let error = Diagnostic::error(name.span, format!("unknown decorator `@{}`", name.text));
-        let help = "the only decorator is `@contract`; every `kernel` is compiled and vectorised without one";
-        return input.refuse(error.help(help).suggest(&name.text, ["contract"]));
+        let help = "there are `@contract` and, for a helper, `@vectorize`; every `kernel` is compiled and vectorised without one";
+        return input.refuse(error.help(help).suggest(&name.text, ["contract", "vectorize"]));
     }
     Ok((require("the end of the line", kind(Kind::Newline)).parse(input)?.0, name))
 }
@@ -126,7 +117,7 @@ fn type_variable(input: Tokens) -> Parsed<TypeVariable> {
     Ok((input, TypeVariable { name: variable, choices }))
 }
 
-/// parameter = NAME ":" ["inout"] datashape
+/// parameter = NAME ":" ["inout"] datashape ["=" expression]
 fn parameter(input: Tokens) -> Parsed<Parameter> {
     let (input, name) = name(input)?;
     if name.text == "inout" && input.peek().kind == Kind::Name {
@@ -137,6 +128,15 @@ fn parameter(input: Tokens) -> Parsed<Parameter> {
         let error = Diagnostic::error(name.span, "a kernel's parameter needs a type");
         return input.refuse(error.help(format!("write `{}: ... * float32`, for example", name.text)));
     }
-    let (input, (inout, shape)) = terminated((opt(word("inout")), datashape), refuse_default).parse(input.advance())?;
-    Ok((input, Parameter { name, inout: inout.is_some(), shape }))
+    let default = opt(preceded(word("="), operand(expression)));
+    let (input, (inout, shape, default)) = (opt(word("inout")), datashape, default).parse(input.advance())?;
+    if let Some(value) =
+        default.as_ref().filter(|it| it.literal().is_none() || inout.is_some() || !shape.core.is_empty())
+    {
+        let error =
+            Diagnostic::error(value.span, "a kernel's default is a literal, for an input with no core dimensions");
+        return input
+            .refuse(error.help("write a finite real number, `True` or `False`, or pass the value in each call"));
+    }
+    Ok((input, Parameter { name, inout: inout.is_some(), shape, default }))
 }

@@ -9,7 +9,17 @@ array([14., 20.])
 
 """
 
-__all__ = ["CompileError", "CompileWarning", "Library", "UFunc", "call", "kernel", "load", "register_gumath"]
+__all__ = [
+    "CompileError",
+    "CompileWarning",
+    "Library",
+    "UFunc",
+    "call",
+    "kernel",
+    "load",
+    "register_gumath",
+    "signature",
+]
 
 import sys
 import time
@@ -27,7 +37,7 @@ _IMPORTED_NS = time.time_ns()
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ._call import call
-    from ._decorator import kernel
+    from ._decorator import kernel, signature
     from ._errors import CompileError, CompileWarning
     from ._gumath import register_gumath
     from ._library import Library, load
@@ -42,6 +52,7 @@ else:
         "kernel": "._decorator",
         "load": "._library",
         "register_gumath": "._gumath",
+        "signature": "._decorator",
     }
 
     def __getattr__(name):

@@ -4,6 +4,7 @@ import operator
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -36,8 +37,13 @@ def call(
         raise ValueError(f"device must be 'cpu' or 'gpu', not {device!r}")
     if threads is not None and (threads := operator.index(threads)) < 1:
         raise ValueError(f"threads must be at least 1, not {threads}")
-    if len(args) != len(found.parameters):
+    options = {"out": out, "sizes": sizes, "threads": threads, "device": device}
+    if len(args) > len(found.parameters) or found.defaults.keys() < set(found.parameters[len(args) :]):
         raise TypeError(f"{found.name}({', '.join(found.parameters)}) got {len(args)} arguments")
+    return found.route(found.bind(args, {}), options, partial(_run, **options))
+
+
+def _run(found: Kernel, args: Sequence[Any], out: Any, sizes: Any, threads: Any, device: Any) -> Any:
     outs = out if isinstance(out, tuple) else (None,) * found.results if out is None else (out,)
     if len(outs) != found.results:
         raise ValueError(f"`out` has {len(outs)} items, and {found.name} has {found.results} results")
@@ -73,11 +79,19 @@ class Function:
         self._kernel, self.__name__, self.__doc__ = kernel, kernel.name, kernel.doc
 
     def __call__(self, /, *args: Any, **options: Any) -> Any:
-        for name in self._kernel.parameters[len(args) :]:
-            if name not in options:
-                raise TypeError(f"{self.__name__}({', '.join(self._kernel.parameters)}) got no `{name}`")
-            args += (options.pop(name),)
-        return call(self, *args, **options)
+        args = self._kernel.bind(args, options)
+        if (axis := options.pop("axis", None)) is None:
+            return call(self, *args, **options)
+        axes, count = self._kernel.axes(axis), len(args)
+        outs = out if isinstance(out := options.pop("out", None), tuple) else (out,) * self._kernel.results
+        moved = [
+            np.moveaxis(x, at[0], -1) if at and np.ndim(x) > 1 else x
+            for x, at in zip((*args, *outs), axes, strict=True)
+        ]
+        made = call(self, *moved[:count], out=tuple(moved[count:]), **options)
+        placed = zip(made if isinstance(made, tuple) else (made,), outs, axes[count:], strict=False)
+        results = [out if out is not None else np.moveaxis(x, -1, at[0]) if at else x for x, out, at in placed]
+        return results[0] if len(results) == 1 else tuple(results) or None
 
     def __repr__(self) -> str:
         return f"<kernel {self.__name__!r}>"

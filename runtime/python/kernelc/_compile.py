@@ -1,7 +1,9 @@
 """Runs the compiler, unless its answer is in the cache."""
 
+import builtins
 import json
 import os
+import re
 import warnings
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -13,11 +15,22 @@ from ._errors import CompileError, CompileWarning
 
 
 def compile_file(path: str) -> Code:
-    return _compile(["--", path], b"", os.fsencode(os.path.abspath(path)))
+    return _answer(["--", path], b"", os.fsencode(os.path.abspath(path))).code()
 
 
-def compile_translation(translation: bytes) -> Code:
-    return _compile([], translation, b"")
+def compile_translation(translation: bytes, *, warns: bool = True) -> Code:
+    answer = _answer([], translation, b"")
+    return (answer if warns else answer._replace(messages=[])).code()
+
+
+def compile_elementwise(translation: bytes) -> Code | None:
+    """None if the kernel takes whole arrays."""
+    answer = _answer([], translation, b"")
+    return answer.code() if answer.object_file else None
+
+
+def infer_signatures(translation: bytes) -> Any:
+    return _answer([], translation, b"").header["signatures"]
 
 
 class _Answer(NamedTuple):
@@ -28,35 +41,60 @@ class _Answer(NamedTuple):
     object_file: bytes
 
     @staticmethod
-    def parse(output: bytes) -> "_Answer":
+    def parse(output: bytes, is_python: bool) -> "_Answer":
         messages, _, rest = (b"\n" + output).partition(b"\n\n")
         header, _, object_file = rest.partition(b"\n")
         # Overloads share a body, and so its errors.
         lines = dict.fromkeys(line for line in messages.split(b"\n") if line)
-        return _Answer([json.loads(line) for line in lines], json.loads(header or "null"), object_file)
+        parsed = [json.loads(line) for line in lines]
+        return _Answer(
+            list(map(_in_python, parsed)) if is_python else parsed, json.loads(header or "null"), object_file
+        )
+
+    def code(self) -> Code:
+        for message in self.messages:
+            file, line = _place(message)
+            text = message["rendered"].removeprefix("warning: ")
+            warnings.warn_explicit(text, CompileWarning, file or "", line or 0)
+        manifest = self.header["manifest"]
+        return Code(self.object_file, manifest, error_lines(manifest, self.header["sources"]))
 
 
-def _compile(args: list[str], translation: bytes, place: bytes) -> Code:
+def _in_python(message: Any) -> Any:
+    """The compiler's advice names NumPy's functions alone, as a `.k` file does."""
+    numpy, python = vars(_fork.imported("numpy")), vars(builtins)
+
+    def name(found: re.Match[str]) -> str:
+        return f"np.{found[0]}" if found[0] in numpy and found[0] not in python else found[0]
+
+    def code(found: re.Match[str]) -> str:
+        # A datashape has the same spelling in both.
+        is_type = re.search(r"\.\.\. \*|[A-Z]\w* \* [a-z]+\d|\binout\b", found[0])
+        return found[0] if is_type else re.sub(r"(?<![\w.])\w+(?=[(`])|(?<![\w.])[a-z]+\d+(?=[),])", name, found[0])
+
+    text = re.sub(
+        r"(?m)^ *= help: (?!did you mean|it is ).*", lambda line: re.sub("`.*?`", code, line[0]), message["rendered"]
+    )
+    return message | {"rendered": text}
+
+
+def _answer(args: list[str], translation: bytes, place: bytes) -> _Answer:
     compiler = os.stat(BINARY)
     key = repr((BINARY, compiler.st_size, compiler.st_mtime_ns, args, place)).encode() + translation
     cached = _cache.read(key)
-    answer = _Answer.parse(cached) if cached else None
+    answer = _Answer.parse(cached, bool(translation)) if cached else None
     if answer is None or not translation and not all(map(_is_unchanged, answer.header["sources"])):
         output = _run(args, translation)
-        answer = _Answer.parse(output)
+        answer = _Answer.parse(output, bool(translation))
         _cache.write(key, output)
-    for message in answer.messages:
-        file, line = _place(message)
-        warnings.warn_explicit(message["rendered"].removeprefix("warning: "), CompileWarning, file or "", line or 0)
-    manifest = answer.header["manifest"]
-    return Code(answer.object_file, manifest, error_lines(manifest, answer.header["sources"]))
+    return answer
 
 
 def _run(args: list[str], translation: bytes) -> bytes:
     status, output = _communicate([BINARY, "python", "--message-format=json", *args], translation)
     if status == 0:
         return output
-    messages = _Answer.parse(output).messages if status == 1 else []
+    messages = _Answer.parse(output, bool(translation)).messages if status == 1 else []
     if errors := [message for message in messages if message["level"] == "error"]:
         text = "\n".join(error["rendered"] for error in errors)
         raise CompileError(text.removeprefix("error: ").rstrip(), *_place(errors[0]))

@@ -23,7 +23,8 @@ def new_ufunc(kernel: Kernel) -> np.ufunc:
     types = bytes(_dtypes.named(name).num for dtypes in declared if "bfloat16" not in dtypes for name in dtypes)
     counts = len(kernel.parameters), kernel.results
     # NumPy, pandas and Dask take a ufunc named `add` or `power` for NumPy's own.
-    ufunc = _native.new_ufunc(f"kernel {kernel.name}", kernel.gufunc, *counts, types, Dispatcher(kernel))
+    name = f"kernel {kernel.name}"
+    ufunc = _native.new_ufunc(name, kernel.gufunc, *counts, types, kernel.identity is not None, Dispatcher(kernel))
     vars(ufunc).update(_kernel=kernel, __doc__=kernel.doc)
     return ufunc
 
@@ -67,11 +68,11 @@ class Dispatcher:
         try:
             return self.kernel.select(examples)
         except TypeError as error:
-            message = str(error)
+            message, kind = str(error), type(error)
         # NumPy told only the type of each number, so the zeros that the runtime quotes are not the user's.
         for zero, number in (("0.0+0.0j", "complex"), ("0.0", "float"), ("0", "int")):
             message = message.replace(f"the number {zero}", f"a Python {number}")
-        raise TypeError(message)
+        raise kind(message)
 
     def _example(self, dtype: Any) -> Any:
         """A value of a DType class."""

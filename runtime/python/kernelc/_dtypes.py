@@ -12,6 +12,14 @@ DType = np.dtype[Any]
 # NumPy has a DType class for each of these, whose values take the dtype of the arrays that they meet.
 PYTHON_NUMBERS = (int, float, complex)
 
+# The dtype in which each of Python's numbers is passed, and what makes it one again.
+NUMBERS = {
+    "truth": ("bool", "bool({0})"),
+    "int": ("int64", "int({0})"),
+    "float": ("float64", "float({0})"),
+    "complex": ("complex128", "complex(float({0}.real), float({0}.imag))"),
+}
+
 
 @cache
 def named(name: str) -> DType:

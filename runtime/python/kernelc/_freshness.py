@@ -22,9 +22,9 @@ def first_line(function: FunctionType, lines: list[str], statement: ast.stmt | N
         # Nobody saves over a notebook's cell or a prompt's line.
         return first
     # The statement alone is quicker to compile, but its code may depend on the imports and the scopes around it.
-    if statement and _matches(code, ast.Module([statement], [])):
+    if statement and matches(code, ast.Module([statement], [])):
         return first
-    if found := _matches(code, "".join(lines)):
+    if found := matches(code, "".join(lines)):
         return min(found, key=lambda line: abs(line - first))
     if _was_rewritten(function):
         return first
@@ -32,7 +32,7 @@ def first_line(function: FunctionType, lines: list[str], statement: ast.stmt | N
     raise CompileError(message, path, first)
 
 
-def _matches(code: CodeType, source: ast.Module | str) -> list[int]:
+def matches(code: CodeType, source: ast.Module | str) -> list[int]:
     """The first lines of the functions in the source that compile to this code."""
     try:
         # Python gave these warnings at the import.

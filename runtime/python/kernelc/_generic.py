@@ -1,48 +1,154 @@
-"""A decorated function with no signature, which is compiled for the dtypes that it meets."""
+"""A decorated function with no signature, which is compiled for the arguments that it meets."""
 
 import ast
-from collections.abc import Sequence
+import copy
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from . import _dtypes, _fork, _headers, _native, _values
+from . import _dtypes, _fork, _headers, _native, _values, _whole
+from ._body import resolve
 from ._code import Code, Loop
-from ._compile import compile_translation
+from ._compile import compile_elementwise
+from ._errors import CompileError
 from ._kernel import Kernel, agrees, no_loop
 from ._source import Source
-from ._text import Piece, translation
-from ._translate import Function, Translator, resolve, suite
+from ._text import Piece
+from ._translate import Translated, Translator, suite
 
-# How each of Python's numbers is passed, and what makes it one again.
-_NUMBERS = {
-    "int": ("int64", "int({0})"),
-    "float": ("float64", "float({0})"),
-    "complex": ("complex128", "complex(float({0}.real), float({0}.imag))"),
-}
+
+class TakesArrays(TypeError):
+    """A kernel was used as a ufunc, and is none."""
 
 
 class Generic(Kernel):
     takes_python_numbers = True
 
-    def __init__(self, source: Source, contract: bool) -> None:
-        node = source.node
-        self.name, self.doc = node.name, ast.get_docstring(node) or ""
-        self.parameters = tuple(parameter.arg for parameter in source.parameters)
-        self.results = _count_results(source, [])
+    def __init__(self, source: Source, contract: bool, identity: Any) -> None:
+        self.name, self.doc = source.node.name, ast.get_docstring(source.node) or ""
+        self.parameters, self.defaults = tuple(parameter.arg for parameter in source.parameters), source.defaults
+        self.results, self.identity = _count_results(source, []), identity
+        source.refuse_rest()
         if not 0 < len(self.parameters) <= 32 - self.results:
             raise source.name_place().error("a kernel needs a parameter, and has at most 32 with its results")
-        self.gufunc = f"{','.join(['()'] * len(self.parameters))}->{','.join(['()'] * self.results)}"
         self._contract = contract
         # Names are looked up at the first call, as Python's are.
-        self._text: Source | tuple[Function, list[Piece], list[Piece]] = source
+        self._text: Source | Translated = source
+        self._forget()
+
+    def _forget(self) -> None:
+        self.gufunc = f"{','.join(['()'] * len(self.parameters))}->{','.join(['()'] * self.results)}"
+        self.takes_arrays = self.takes_arrays or not self.parameters
         self._loops: dict[tuple[str, ...], Loop] = {}
+        # For each list of types, its code, or else the positions of integers that have to be constants.
+        self._whole: dict[tuple[Any, ...], _whole.Compiled | list[int]] = {}
+        self._fixed: dict[Any, Generic] = {}
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_text": self._translated(), "_loops": dict(self._loops)}
+        compiled = {"_loops": dict(self._loops), "_whole": dict(self._whole), "_fixed": {}}
+        return {**vars(self), "_text": self._translated(), **compiled}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"_whole": {}, "_fixed": {}} | state, _text=Translated(*state["_text"]))
+
+    @property
+    def is_ufunc(self) -> bool:
+        return bool(self._loops)
+
+    def route(self, args: Sequence[Any], options: dict[str, Any], run: Callable[[Kernel, Sequence[Any]], Any]) -> Any:
+        if fixed := [n for n, value in enumerate(args[: len(self.parameters)]) if _values.is_option(value)]:
+            kernel, args = self.with_constants(fixed, args)
+            return kernel.route(args, options, run)
+        if not self.takes_arrays:
+            try:
+                return run(self, args)
+            except TakesArrays:
+                pass
+            except (CompileError, ValueError) as error:
+                if self._loops or not self._is_for_arrays(args, error):
+                    raise
+            self.takes_arrays = not self._loops
+        return self._call_whole(args, options)
+
+    def _is_for_arrays(self, args: Sequence[Any], error: Exception) -> bool:
+        """Whether a call that has failed on elements takes a tuple apart, writes to an array, or needs a constant."""
+        has_tuple = any(isinstance(value, tuple) for value in args)
+        if has_tuple or isinstance(error, CompileError):
+            with suppress(CompileError, TypeError):
+                compiled = self._compiled(args, [])
+                return has_tuple or isinstance(compiled, list) or compiled.writes
+        return False
+
+    def with_constants(self, positions: Sequence[int], args: Sequence[Any]) -> tuple["Generic", list[Any]]:
+        """The kernel in which some arguments are constants, and the arguments that are left for it."""
+        values = {n: args[n] for n in positions}
+        # `1`, `True` and `1.0` are equal, and mean different things.
+        key = tuple((n, repr(value), value) for n, value in values.items())
+        if key not in self._fixed:
+            kernel = copy.copy(self)
+            kernel.parameters = tuple(name for n, name in enumerate(self.parameters) if n not in values)
+            with _fork.lock:
+                kernel._text = self._translated().with_constants(values)
+            kernel._forget()
+            self._fixed.setdefault(key, kernel)
+        return self._fixed[key], [value for n, value in enumerate(args) if n not in values]
+
+    def signature(self, args: Sequence[Any]) -> str:
+        """Python's numbers are taken for NumPy's, as they are under a signature."""
+        types = [_whole.flatten(self.name, np.asarray(value), []) for value in args]
+        with suppress(TakesArrays):
+            return str(self._loop(tuple(np.asarray(value).dtype.name for value in args)).manifest["signature"])
+        return _whole.Inferred(self._translated(), types, self._contract).signature()
+
+    def _call_whole(self, args: Sequence[Any], options: dict[str, Any]) -> Any:
+        if extra := [
+            name for name, value in options.items() if name not in ("threads", "device") and value is not None
+        ]:
+            raise TypeError(f"{self.name} takes whole arrays, so it is no ufunc, and has no keyword `{extra[0]}`")
+        leaves: list[Any] = []
+        compiled = self._compiled(args, leaves)
+        if isinstance(compiled, list):
+            kernel, args = self.with_constants(compiled, args)
+            return kernel._call_whole(args, options)
+        return compiled.run(leaves, options.get("threads") or 0, options.get("device") == "gpu")
+
+    def _compiled(self, args: Sequence[Any], leaves: list[Any]) -> _whole.Compiled | list[int]:
+        if len(args) != len(self.parameters):
+            raise TypeError(f"{self.name}({', '.join(self.parameters)}) got {len(args)} arguments")
+        types = tuple([_whole.flatten(self.name, value, leaves) for value in args])
+        if types not in self._whole:
+            try:
+                self._whole[types] = _whole.Inferred(self._translated(), types, self._contract).compile()
+            except CompileError:
+                if not (positions := self._needed_constants(args)):
+                    raise
+                self._whole[types] = positions
+        return self._whole[types]
+
+    def _needed_constants(self, args: Sequence[Any]) -> list[int]:
+        """The fewest integers, like an axis, with which as constants the body has a meaning."""
+
+        def is_enough(positions: list[int]) -> bool:
+            kernel, rest = self.with_constants(positions, args)
+            with suppress(CompileError):
+                _whole.Inferred(
+                    kernel._translated(), [_whole.flatten(self.name, it, []) for it in rest], self._contract
+                )
+                return True
+            return False
+
+        positions = [n for n, value in enumerate(args) if _values.are_integers(value)]
+        if not positions or not is_enough(positions):
+            return []
+        for position in list(positions):
+            if is_enough(others := [n for n in positions if n != position]):
+                positions = others
+        return positions
 
     def loops(self) -> list[Loop]:
-        return [loop for key, loop in list(self._loops.items()) if _NUMBERS.keys().isdisjoint(key)]
+        return [loop for key, loop in list(self._loops.items()) if _dtypes.NUMBERS.keys().isdisjoint(key)]
 
     def select(self, inputs: Sequence[Any]) -> Loop:
         return self._loop(tuple(map(self._type, inputs)))
@@ -70,14 +176,14 @@ class Generic(Kernel):
             raise TypeError(f"{self.name}: kernels cannot take the dtype {value.dtype}")
         return type(value).__name__ if isinstance(value, int | float | complex) else _native.column_dtype(value)
 
-    def _translated(self) -> tuple[Function, list[Piece], list[Piece]]:
+    def _translated(self) -> Translated:
         text = self._text
         if isinstance(text, Source):
             translator = Translator()
             with _fork.lock:
                 function = translator.function(text)
             items, body = translator.finish(function.body)
-            text = self._text = function._replace(body=[]), items, body
+            text = self._text = Translated(function._replace(body=[]), items, body, translator.private_kernels)
         return text
 
     def _loop(self, types: tuple[str, ...]) -> Loop:
@@ -87,14 +193,15 @@ class Generic(Kernel):
         return self._loops[types]
 
     def _compile(self, types: tuple[str, ...]) -> Loop:
-        function, items, body = self._translated()
-        shapes, prologue = [], []
+        text = self._translated()
+        function, shapes, prologue = text.function, [], []
         for (name, place), kind in zip(function.parameters, types, strict=True):
-            dtype, conversion = _NUMBERS.get(kind, (kind, ""))
+            dtype, conversion = _dtypes.NUMBERS.get(kind, (kind, ""))
             shapes.append(Piece(f"... * {dtype}", place))
             prologue += [Piece(f"{name} = {conversion.format(name)}", place)] if conversion else []
-        header = _headers.header(function, shapes, self._contract)
-        code = compile_translation(translation([*items, *header, *suite(function, prologue), *body], infer=True))
+        kernel = [*_headers.header(function, shapes, self._contract), *suite(function, prologue), *text.body]
+        if not (code := compile_elementwise(text.translation(kernel, infer="results"))):
+            raise TakesArrays(f"{self.name} takes whole arrays, so it is no ufunc")
         [loop] = code.loops(self.name)
         if len(loop.dtypes) != len(types) + self.results:
             raise function.name.origin.error(f"`{self.name}` must name each result where it returns: `return a, b`")
@@ -113,4 +220,4 @@ def _count_results(source: Source, callers: list[object]) -> int:
                 return _count_results(Source(helper), [*callers, helper])
         return len(value.elts) if isinstance(value, ast.Tuple) else 1
 
-    return max([1, *(count(node.value) for node in source.own_nodes() if isinstance(node, ast.Return))])
+    return max([1, *map(count, source.returned())])

@@ -2,7 +2,8 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,32 @@ class Kernel(ABC):
     gufunc: str | None
     # Whether a loop takes a Python number as such, and not as a value of the dtype that it is passed in.
     takes_python_numbers: bool
+    # It has turned out to be no ufunc, but a function of whole arrays.
+    takes_arrays = False
+    defaults: Mapping[str, Any] = MappingProxyType({})
+    # A number, "reorderable" or None, as in Numba.
+    identity: Any = None
+
+    @property
+    def is_ufunc(self) -> bool:
+        """Whether that is known."""
+        return True
+
+    def bind(self, args: tuple[Any, ...], options: dict[str, Any]) -> tuple[Any, ...]:
+        """The positional arguments, with those for the other parameters taken out of `options`, or their defaults."""
+        for name in self.parameters[len(args) :]:
+            if name not in options and name not in self.defaults:
+                raise TypeError(f"{self.name}({', '.join(self.parameters)}) got no `{name}`")
+            args += (options.pop(name) if name in options else self.defaults[name],)
+        return args
+
+    def route(self, args: Sequence[Any], options: dict[str, Any], run: Callable[["Kernel", Sequence[Any]], Any]) -> Any:
+        """Make a call. `run` does so for a kernel that has loops, which is this one or stands for it."""
+        return run(self, args)
+
+    def axes(self, axis: int) -> list[tuple[int, ...]]:
+        """Where `axis=` puts the core dimension of each input and result."""
+        raise TypeError(f"{self.name} has no core dimensions, so it takes no `axis`")
 
     @property
     def cores(self) -> list[list[str]]:
@@ -54,13 +81,28 @@ class Declared(Kernel):
     def __init__(self, code: Code, name: str) -> None:
         listed, self._code, self.name = code.kernels[name], code, name
         self.parameters = tuple(parameter["name"] for parameter in listed["parameters"])
+        self.defaults = {it["name"]: it["default"] for it in listed["parameters"] if "default" in it}
         self.results = len(listed["loops"][0]["outputs"])
         self.gufunc = listed["loops"][0]["gufunc"] if _native.fits_ufunc(code.image, name) else None
         signatures = "".join(f"\n    {loop['signature']}" for loop in listed["loops"])
         self.doc = f"{listed['doc']}\n\nSignatures:{signatures}".lstrip()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Declared, (self._code, self.name)
+        return Declared, (self._code, self.name), {"defaults": dict(self.defaults), "identity": self.identity}
+
+    def axes(self, axis: int) -> list[tuple[int, ...]]:
+        listed = self._code.kernels[self.name]
+        cores = re.findall(r"\((.*?)\)", listed["loops"][0]["gufunc"])
+        if any("," in core for core in cores):
+            raise TypeError(f"{self.name} has several core dimensions in one array, so it takes `axes`, not `axis`")
+        # An array that all positions share has no other axes.
+        shared = {n for n, parameter in enumerate(listed["parameters"]) if not parameter["ellipsis"]}
+        is_whole = len(shared) == len(self.parameters)
+        return (
+            [(-1 if n in shared and not is_whole else axis,) if core else () for n, core in enumerate(cores)]
+            if any(cores)
+            else super().axes(axis)
+        )
 
     def loops(self) -> list[Loop]:
         return self._code.loops(self.name)

@@ -4,15 +4,15 @@ import os
 import runpy
 import sys
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache
+from itertools import chain
 from typing import Any
 
 from . import _decorator, _headers
 from ._errors import CompileError
-from ._source import Source
-from ._text import translation
-from ._translate import Draft, Translator
+from ._text import Draft, translation
+from ._translate import Translator
 
 # The command then adds no message of its own.
 REPORTED = 3
@@ -34,21 +34,24 @@ class Deferred:
 def translate(path: str) -> bytes:
     translator, drafts = Translator(), dict[str, Draft]()
 
-    def declare(source: Source, signatures: Sequence[str], contract: bool) -> Any:
+    def declare(declaration: _headers.Declaration) -> Any:
+        source = declaration.source
         if source.file.name == path:
             if source.node.name in drafts:
                 raise source.name_place().error(
                     f"two kernels are named `{source.node.name}`; a library has one of each name"
                 )
-            drafts[source.node.name] = _headers.declared(translator, source, signatures, contract)
-        return Deferred(lambda: _decorator.compile_declared(source, signatures, contract))
+            drafts[source.node.name] = declaration.overloads(translator)
+        return Deferred(lambda: _decorator.compile_declared(declaration))
 
     _decorator.declare = declare
     sys.path.insert(0, os.path.dirname(os.path.abspath(path)))
     runpy.run_path(path, run_name="__kernelc__")
     if not drafts:
-        raise CompileError(f"{path} has no kernel with a signature; write one like @kernel({_headers.EXAMPLE})")
-    return translation(piece for pieces in translator.finish(*drafts.values()) for piece in pieces)
+        raise CompileError(
+            f"{path} has no kernel with a signature; write one like @kernel({_headers.EXAMPLE}), or get it from kernelc.signature"
+        )
+    return translation(chain(*translator.finish(*drafts.values())), translator.private_kernels)
 
 
 def main(path: str) -> int:

@@ -36,11 +36,11 @@ def call(
 
 def from_arrow(schema: object, array: object, /) -> object: ...
 def column_dtype(column: object, /) -> str: ...
-def new_ufunc(name: str, signature: str, inputs: int, outputs: int, types: bytes, dispatcher: object, /) -> np.ufunc:
+def new_ufunc(name: str, signature: str, inputs: int, outputs: int, types: bytes, reorders: bool, dispatcher: object, /) -> np.ufunc:
     """A ufunc with no loops, which calls the methods of a `Dispatcher`."""
 
 def with_shortcut(base: Class, /) -> Class:
-    """`kernelc.UFunc`, a subclass whose call goes to `ufunc` if its arguments are plain, and else to `_call_foreign`."""
+    """`kernelc.UFunc`, a subclass whose call goes to the ufunc `_direct` if NumPy can make it alone, else to `_call`."""
 
 def are_plain(values: tuple[object, ...], /) -> bool:
     """Whether none can be an array of another library, or of a subclass."""

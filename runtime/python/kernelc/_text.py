@@ -35,6 +35,16 @@ class Piece(NamedTuple):
     origin: Place
 
 
+class Symbol:
+    """A name that changes if it would hide another. That is known once every function has been read."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+
+Draft = list[tuple[str | Symbol, Place]]
+
+
 class Table(str):
     """An empty list in the text, in whose place the compiler puts an array."""
 
@@ -48,13 +58,16 @@ class Table(str):
         return table
 
 
-def translation(pieces: Iterable[Piece], *, infer: bool = False) -> bytes:
-    """What the compiler reads. With `infer`, it works out the kernels' results."""
+def translation(pieces: Iterable[Piece], private: int, *, infer: str = "") -> bytes:
+    """What the compiler reads. It exports all but the first `private` kernels.
+
+    infer: "results" for those of elementwise kernels, or "signature" for only a description of each kernel.
+    """
     files: dict[File, int] = {}
     listed = [(text, files.setdefault(file, len(files)), start, end) for text, (file, start, end) in pieces if text]
     texts = [(name.encode(errors="replace").decode(), text.decode()) for name, text in files]
     starts = accumulate((len(text.encode()) for text, *_ in listed), initial=0)
     tables = [(start, text) for start, (text, *_) in zip(starts, listed, strict=False) if isinstance(text, Table)]
     layouts = [{"start": start, **table.layout} for start, table in tables]
-    header = json.dumps({"files": texts, "pieces": listed, "tables": layouts, "infer": infer})
+    header = json.dumps({"files": texts, "pieces": listed, "tables": layouts, "private": private, "infer": infer})
     return b"".join([header.encode(), b"\n", *(table.data for _, table in tables)])

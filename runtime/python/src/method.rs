@@ -11,7 +11,7 @@ use crate::image::Image;
 use crate::numpy::{self, UFUNC_API};
 use crate::python::{Object, Outcome, Raised, as_status, guard, raise, status};
 use crate::strided::Strided;
-use crate::ufunc::{List, UFunc, state};
+use crate::ufunc::{List, REORDERABLE, UFunc, state};
 
 /// It starts as an `NpyAuxData` does, and NumPy hands it to [`run_loop`].
 #[repr(C)]
@@ -29,6 +29,7 @@ pub struct Loop {
 static DESCRIPTORS: Mutex<Vec<(usize, usize)>> = Mutex::new(Vec::new());
 
 const NO_FLOATING_POINT_ERRORS: c_int = 2;
+const IS_REORDERABLE: c_int = 8;
 const NO_CASTING: c_int = 0;
 
 pub fn add_loop([ufunc, classes, descriptors, image, kernel, index]: &[Object; 6]) -> Outcome<Object> {
@@ -80,9 +81,9 @@ unsafe fn add_method(ufunc: &Object, classes: &[Object]) -> Outcome<()> {
     let slots = slots.map(|(slot, pfunc)| ffi::PyType_Slot { slot, pfunc });
     // SAFETY: the caller's promise, and NumPy copies what it keeps of the spec.
     unsafe {
-        let UFunc { inputs, outputs, name, .. } = *ufunc.as_ptr().cast();
-        let spec =
-            Spec(name, [inputs, outputs], NO_CASTING, NO_FLOATING_POINT_ERRORS, classes.as_ptr(), slots.as_ptr());
+        let UFunc { inputs, outputs, name, identity, .. } = *ufunc.as_ptr().cast();
+        let flags = NO_FLOATING_POINT_ERRORS | if identity == REORDERABLE { IS_REORDERABLE } else { 0 };
+        let spec = Spec(name, [inputs, outputs], NO_CASTING, flags, classes.as_ptr(), slots.as_ptr());
         status(UFUNC_API.get::<AddLoopFromSpec>(43)(ufunc.as_ptr(), &spec))
     }
 }

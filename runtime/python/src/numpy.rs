@@ -70,13 +70,15 @@ fn array_type() -> *mut PyTypeObject {
     unsafe { ARRAY_API.get(2) }
 }
 
-/// Whether it is a scalar, a dtype, or an array of no subclass.
+/// Whether it is a scalar, or an array of no subclass.
 pub fn is_its_own(object: &Object) -> bool {
-    // SAFETY: the object is live, and these are `PyGenericArrType_Type` and `PyArrayDescr_Type`.
-    unsafe {
-        pyo3_ffi::Py_TYPE(object.as_ptr()) == array_type()
-            || [10, 3].iter().any(|&class| object.is_instance(ARRAY_API.get(class)))
-    }
+    // SAFETY: the object is live, and this is `PyGenericArrType_Type`.
+    unsafe { pyo3_ffi::Py_TYPE(object.as_ptr()) == array_type() || object.is_instance(ARRAY_API.get(10)) }
+}
+
+pub fn is_dtype(object: &Object) -> bool {
+    // SAFETY: the object is live, and this is `PyArrayDescr_Type`.
+    unsafe { pyo3_ffi::Py_TYPE(object.as_ptr()) != array_type() && object.is_instance(ARRAY_API.get(3)) }
 }
 
 /// The elements that the arrays among these broadcast to, if they do.

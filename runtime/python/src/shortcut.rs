@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering::Relaxed};
 use pyo3_ffi::{self as ffi, PyObject, PyTypeObject};
 
 use crate::python::{Object, Outcome, guard, status};
-use crate::ufunc::VectorCall;
+use crate::ufunc::{UFunc, VectorCall};
 use crate::{gil, numpy};
 
 // The limited API has these from Python 3.12 on, and 3.11 exports the same.
@@ -22,8 +22,8 @@ unsafe extern "C-unwind" {
     fn PyVectorcall_Call(callee: *mut PyObject, args: *mut PyObject, keywords: *mut PyObject) -> *mut PyObject;
 }
 
-/// The interned name `ufunc`, which is never freed.
-static UFUNC: AtomicPtr<PyObject> = AtomicPtr::new(null_mut());
+/// The interned name `_direct`, which is never freed.
+static DIRECT: AtomicPtr<PyObject> = AtomicPtr::new(null_mut());
 /// Where an instance has the address of [`call`]: after all that its base has.
 static OFFSET: AtomicUsize = AtomicUsize::new(0);
 
@@ -55,7 +55,7 @@ pub fn subclass([base]: &[Object; 1]) -> Outcome<Object> {
     };
     // SAFETY: both give a new reference, and of the spec Python keeps only the names, which are static.
     unsafe {
-        UFUNC.store(Object::own(ffi::PyUnicode_InternFromString(c"ufunc".as_ptr()))?.into_ptr(), Relaxed);
+        DIRECT.store(Object::own(ffi::PyUnicode_InternFromString(c"_direct".as_ptr()))?.into_ptr(), Relaxed);
         let class = Object::own(ffi::PyType_FromSpecWithBases(&mut spec, base.as_ptr()))?;
         status(ffi::PyObject_SetAttrString(class.as_ptr(), c"__doc__".as_ptr(), base.attribute(c"__doc__")?.as_ptr()))?;
         Ok(class)
@@ -80,12 +80,21 @@ unsafe extern "C-unwind" fn call(
     keywords: *mut PyObject,
 ) -> *mut PyObject {
     // SAFETY: Python passes a live instance and the arguments of a vectorcall, and `subclass` made the name.
+    // `_direct` is None or one of our ufuncs.
     let outcome = guard(|| unsafe {
         let this = Object::borrow(this);
-        let callee = match Object::vectorcall_values(args, flags, keywords).iter().all(is_plain) {
-            true => this.attribute_named(&Object::borrow(UFUNC.load(Relaxed)))?,
-            false => this.attribute(c"_call_foreign")?,
+        let (direct, values) = (
+            this.attribute_named(&Object::borrow(DIRECT.load(Relaxed)))?,
+            Object::vectorcall_values(args, flags, keywords),
+        );
+        let positional = &values[..flags & isize::MAX as usize];
+        // Python sees to defaults, to parameters by name, to options, and to the axes of core dimensions.
+        let is_direct = !direct.is_none() && values.iter().all(is_plain) && {
+            let UFunc { inputs, has_cores, .. } = *direct.as_ptr().cast();
+            (keywords.is_null() || has_cores == 0)
+                && positional.get(..inputs as usize).is_some_and(|it| !it.iter().any(is_option))
         };
+        let callee = if is_direct { direct } else { this.attribute(c"_call")? };
         Object::own(gil::waiting(|| PyObject_Vectorcall(callee.as_ptr(), args, flags, keywords)))
     });
     outcome.map_or(null_mut(), Object::into_ptr)
@@ -115,14 +124,14 @@ fn is_plain(value: &Object) -> bool {
 }
 
 fn is_plain_item(value: &Object) -> bool {
-    let checks = [
-        ffi::PyFloat_CheckExact,
-        ffi::PyLong_CheckExact,
-        ffi::PyBool_Check,
-        ffi::PyComplex_CheckExact,
-        ffi::PyUnicode_CheckExact,
-        ffi::PyType_CheckExact,
-    ];
+    let checks = [ffi::PyFloat_CheckExact, ffi::PyLong_CheckExact, ffi::PyBool_Check, ffi::PyComplex_CheckExact];
     // SAFETY: the object is live.
-    checks.iter().any(|check| unsafe { check(value.as_ptr()) } != 0) || numpy::is_its_own(value) || value.is_none()
+    checks.iter().any(|check| unsafe { check(value.as_ptr()) } != 0) || numpy::is_its_own(value) || is_option(value)
+}
+
+/// None, a string, a class or a dtype.
+fn is_option(value: &Object) -> bool {
+    let checks = [ffi::PyUnicode_CheckExact, ffi::PyType_CheckExact];
+    // SAFETY: the object is live.
+    checks.iter().any(|check| unsafe { check(value.as_ptr()) } != 0) || value.is_none() || numpy::is_dtype(value)
 }

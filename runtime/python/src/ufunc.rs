@@ -20,7 +20,7 @@ pub struct UFunc {
     pub inputs: c_int,
     pub outputs: c_int,
     arguments: c_int,
-    identity: c_int,
+    pub identity: c_int,
     legacy_loops: [*mut c_void; 2],
     type_count: c_int,
     reserved: c_int,
@@ -30,7 +30,7 @@ pub struct UFunc {
     /// The capsule of our [`State`], which NumPy releases with the ufunc.
     object: *mut PyObject,
     user_loops: *mut PyObject,
-    has_cores: c_int,
+    pub has_cores: c_int,
     pub core_dimensions: c_int,
     cores: [*mut c_void; 4],
     type_resolver: *mut c_void,
@@ -45,6 +45,10 @@ pub struct UFunc {
 
 pub type VectorCall =
     unsafe extern "C-unwind" fn(*mut PyObject, *const *mut PyObject, usize, *mut PyObject) -> *mut PyObject;
+
+/// NumPy's `PyUFunc_None` and `PyUFunc_ReorderableNone`.
+const NO_IDENTITY: c_int = -1;
+pub const REORDERABLE: c_int = -2;
 
 pub type List = *mut *mut PyObject;
 
@@ -76,7 +80,7 @@ pub fn fits([image, kernel]: &[Object; 2]) -> Outcome<Object> {
     Object::bool(has(Role::Input) && !has(Role::InOut) && !has_value_sizes && signature.ellipsis_name.is_none())
 }
 
-pub fn new([name, signature, inputs, outputs, types, dispatcher]: &[Object; 6]) -> Outcome<Object> {
+pub fn new([name, signature, inputs, outputs, types, reorders, dispatcher]: &[Object; 7]) -> Outcome<Object> {
     type Pointer = *const c_void;
     type Text = *const c_char;
     type Create = unsafe extern "C" fn(
@@ -93,13 +97,13 @@ pub fn new([name, signature, inputs, outputs, types, dispatcher]: &[Object; 6]) 
         Text,
     ) -> *mut PyObject;
     type AddPromoter = unsafe extern "C" fn(*mut PyObject, *mut PyObject, *mut PyObject) -> c_int;
-    const NO_IDENTITY: c_int = -1;
     /// An output's usual flags, less the one that says that it may overlap an input element for element.
     const SEPARATE_OUTPUT: u32 = 0x0b94_0000;
 
     let c_string = |text: &Object| CString::new(text.as_str()?).map_err(|cause| raise(c"ValueError", cause));
     let (name, signature, types) = (c_string(name)?, c_string(signature)?, types.as_bytes()?.to_vec());
     let (inputs, outputs) = (inputs.to_usize()? as c_int, outputs.to_usize()? as c_int);
+    let identity = if reorders.is_true()? { REORDERABLE } else { NO_IDENTITY };
     let capsule = Object::capsule(State {
         name,
         types,
@@ -111,8 +115,7 @@ pub fn new([name, signature, inputs, outputs, types, dispatcher]: &[Object; 6]) 
     // SAFETY: these are NumPy's functions and its struct. The ufunc keeps the state, which has its name and types.
     unsafe {
         let (create, name) = (UFUNC_API.get::<Create>(31), state.name.as_ptr());
-        let created =
-            create(null(), null(), null(), 0, inputs, outputs, NO_IDENTITY, name, null(), 0, signature.as_ptr());
+        let created = create(null(), null(), null(), 0, inputs, outputs, identity, name, null(), 0, signature.as_ptr());
         let object = Object::own(created)?;
         let ufunc = &mut *created.cast::<UFunc>();
         // Set only now, they are there for people to read, and NumPy makes no loops of them.

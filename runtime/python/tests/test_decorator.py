@@ -53,7 +53,7 @@ def test_without_a_signature_it_compiles_for_the_dtypes_that_it_meets():
     with pytest.raises(OverflowError, match="300 does not fit int8"):
         fma(np.int8([1]), 300, 0)
     with pytest.raises(TypeError, match="cannot take the dtype object"):
-        fma(None, 1, 1)
+        fma([None], 1, 1)
 
 
 def test_a_python_number_stays_one():
@@ -233,22 +233,23 @@ def test_pythons_prompt():
     [
         ("return np.exp(x) + missing", 5, "module.py:5:24"),
         ("return helper(x)", 7, r"return x & 1\.5"),
-        ("return np.argsort(x)", 5, "sort indices in a loop"),
-        ("return np.linalg.det(x)", 5, "`np.linalg.det` cannot be compiled"),
+        ("return np.savez(x)", 5, "kernels do not have `numpy.savez`"),
+        ("return np.linalg.tensorinv(x)", 5, "kernels do not have `numpy.linalg.tensorinv`"),
         ("return np.nothing(x)", 5, "no attribute 'nothing'"),
         ("return math.remainder(x, 2)", 5, "cannot be compiled"),
-        ("return __name__", 5, "it is a str"),
+        ("return x + __builtins__", 5, "it is a dict"),
         ("return {x}", 5, "no dictionaries"),
         ("return f(x)", 5, "calls itself"),
-        ("return optional(x)", 8, "no defaults"),
+        ("return optional(x)", 8, "they have no `\\*\\*`"),
         ("return round(x, 2)", 5, "`round` takes 1 positional argument"),
-        ("return np.square(x, out=x)", 5, "`np.square` takes 1 positional argument"),
-        ("return [x, x]", 4, "without a signature a kernel returns numbers"),
+        ("return 'x'", 4, "no number or array"),
+        ("y = np.zeros(1, int); y[0] = x; return y", 5, r"cast it with `np\.int64\(\.\.\.\)`"),
         ("y = x, x; return y", 4, "must name each result"),
+        ("y = [x]", 4, "returns nothing, and writes to none"),
     ],
 )
 def test_errors_point_at_the_users_line(module, body, line, message):
-    text = f"\n\n@kernel\ndef f(x):\n    {body}\ndef helper(x):\n    return x & 1.5\ndef optional(x, y=1): return x\n"
+    text = f"\n\n@kernel\ndef f(x):\n    {body}\ndef helper(x):\n    return x & 1.5\ndef optional(x, **y): return x\n"
     with pytest.raises(kernelc.CompileError, match=message) as caught:
         module(text)["f"](1.0)
     assert (caught.value.filename, caught.value.lineno) == ("module.py", line)
@@ -256,7 +257,7 @@ def test_errors_point_at_the_users_line(module, body, line, message):
 
 @pytest.mark.parametrize(
     ("header", "message"),
-    [("def f(x, k=2)", "no defaults"), ("def f(*x)", "only positional"), ("async def f(x)", "it is `async`")],
+    [("def f(x, **k)", "name each parameter"), ("def f(*x)", "a fixed number"), ("async def f(x)", "it is `async`")],
 )
 def test_a_header_is_refused_before_any_call(module, header, message):
     with pytest.raises(kernelc.CompileError, match=message):
@@ -267,7 +268,7 @@ def test_a_header_is_refused_before_any_call(module, header, message):
     ("signature", "message"),
     [
         ("... * flaot32 -> ... * float32", r"(?s)module.py:2:16.*did you mean `float32`"),
-        ("void(float32[:])", "looks like Numba's"),
+        ("void(float32[:])", "needs a layout"),
         ("float32, float32 -> float32", "has 2 parameters, and `f` has 1"),
         ("... * float32 -> ... * int32", r"(?s)module.py:4:12.*return x"),
     ],
@@ -351,8 +352,6 @@ def test_pythons_functions_are_not_numpys(module):
 @pytest.mark.parametrize(
     ("decorator", "result", "message"),
     [
-        ("kernel", "np.dot(x, x)", "one element at a time"),
-        ("kernel", "x + x.T", "one element at a time"),
         ("kernel", "np.uint64(x) if x else np.int64(x)", "no dtype holds them all"),
         ("kernel", "np.any(x > k for k in range(3))", "always true"),
         ("kernel", "[0.5, 2**53 + 1][int(x)] + MIXED[0]", "different types"),

@@ -113,7 +113,7 @@ def test_any_other_override_is_asked_in_numpys_order(k):
         k.plus(Unwilling(), 1)
     with pytest.raises(TypeError, match="Aloof does not support ufuncs"):
         k.plus(Aloof(), 1)
-    with pytest.raises(TypeError, match="positional arguments"):
+    with pytest.raises(TypeError, match="got no `b`"):
         k.plus(out)
     same(k.plus(range(2), memoryview(np.arange(2))), np.int64([0, 2]))
 

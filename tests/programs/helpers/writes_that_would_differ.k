@@ -16,3 +16,10 @@ kernel after_an_unread_array(x: inout N * int64) -> N * int64:
 
 kernel overlapping(z: inout N * complex64):
     add(z, z.imag)  # error: share elements
+
+def bumped(a):
+    a += 1
+    return a
+
+kernel in_an_iterable(x: inout N * int64) -> int64:
+    return min(v for v in bumped(x))  # error: a statement of its own

@@ -13,7 +13,7 @@ use target_lexicon::Triple;
 use crate::console::{self, Failure, Messages, Result};
 use crate::source::{self, Source};
 
-/// Compile for the Python package. After any messages, stdout gets an empty line, a line of JSON and the object file.
+/// Compile for the Python package. After any messages, stdout gets an empty line, a line of JSON and any object file.
 #[derive(clap::Args)]
 pub struct Python {
     /// Without one, a translation is read from stdin
@@ -30,7 +30,18 @@ impl Python {
             None => {
                 let mut translation = Vec::new();
                 io::stdin().read_to_end(&mut translation)?;
-                parse(&translation)?
+                let (mut source, inference) = parse(&translation)?;
+                let inferred = match inference.as_str() {
+                    Some("results") => {
+                        kernelc::infer_results(&mut source.program).map(|is| (!is).then_some(Value::Null))
+                    }
+                    Some("signature") => kernelc::infer_signatures(&source.program).map(Some),
+                    _ => Ok(None),
+                };
+                if let Some(signatures) = inferred.map_err(|errors| source::refuse(&source.sources, &errors))? {
+                    return Ok(writeln!(io::stdout(), "\n{}", json!({"signatures": signatures}))?);
+                }
+                source
             }
         };
         let mut library = source.compile(None)?;
@@ -65,7 +76,7 @@ pub fn read_module(path: &Path) -> Result<Source> {
     command.args(["-P", "-m", "kernelc._module"]).arg(path).stdin(Stdio::null()).stderr(Stdio::inherit());
     let done = command.output().map_err(|cause| console::error(format!("cannot run {}: {cause}", python.display())))?;
     match done.status.code() {
-        Some(0) => parse(&done.stdout),
+        Some(0) => Ok(parse(&done.stdout)?.0),
         Some(REPORTED) => Err(Failure::Reported),
         _ => Err(console::error(format!(
             "{} could not translate {}; KERNELC_PYTHON must name a Python that has the package kernelc",
@@ -78,8 +89,9 @@ pub fn read_module(path: &Path) -> Result<Source> {
 /// The status with which `kernelc/_module.py` says that it has printed an error.
 const REPORTED: i32 = 3;
 
-/// `kernelc/_text.py` writes a translation: a line of JSON, and then the bytes of its tables.
-fn parse(translation: &[u8]) -> Result<Source> {
+/// `kernelc/_text.py` writes a translation: a line of JSON, and then the bytes of its tables. It may ask for something
+/// to be inferred.
+fn parse(translation: &[u8]) -> Result<(Source, Value)> {
     let (json, mut data) =
         translation.split_at(translation.iter().position(|&byte| byte == b'\n').map_or(0, |end| end + 1));
     let mut sources = Sources::default();
@@ -92,10 +104,8 @@ fn parse(translation: &[u8]) -> Result<Source> {
         let (start, table) = table(entry, &mut data).ok_or_else(damaged)?;
         program.supply_table(start, table);
     }
-    if json["infer"] == true {
-        kernelc::infer_results(&mut program).map_err(|errors| source::refuse(&sources, &errors))?;
-    }
-    Ok(Source { sources, program, paths })
+    program.hide_kernels(json["private"].as_u64().ok_or_else(damaged)? as usize);
+    Ok((Source { sources, program, paths }, json["infer"].clone()))
 }
 
 /// The table at the front of `data`, and the byte of the text at which it stands.

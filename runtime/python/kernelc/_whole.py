@@ -1,0 +1,198 @@
+"""A decorated function with no signature that takes whole arrays. It is compiled for their dtypes and ranks.
+
+The function becomes a helper, and a kernel calls that. The compiler infers the kernel's signature from a first
+translation, in which it has no results and each axis has a name of its own.
+"""
+
+from collections import namedtuple
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _dtypes, _native
+from ._code import Code
+from ._compile import compile_translation, infer_signatures
+from ._text import Piece
+from ._translate import Translated, separated, suite
+
+
+class Array(NamedTuple):
+    """The type of an argument: a dtype or one of Python's numbers, and which of its axes are 1 and so broadcast."""
+
+    kind: str
+    ones: tuple[bool, ...] = ()
+
+
+class Group(NamedTuple):
+    """The type of a tuple."""
+
+    items: tuple["Array | Group", ...]
+    fields: tuple[str, ...] | None
+
+
+def flatten(kernel: str, value: Any, leaves: list[Any]) -> Array | Group:
+    """The type of an argument. Its numbers and arrays go to `leaves`."""
+    if type(value) in (bool, int, float, complex):
+        leaves.append(value)
+        return Array(type(value).__name__ if type(value) is not bool else "truth")
+    if isinstance(value, tuple):
+        return Group(tuple(flatten(kernel, item, leaves) for item in value), getattr(value, "_fields", None))
+    if not isinstance(value, np.memmap | range) and not _native.are_plain((value,)):
+        advice = f"a {type(value).__name__} may mean something else by their methods; pass numpy.asarray(x)"
+        raise TypeError(f"{kernel} takes NumPy's arrays whole, and {advice}")
+    array = np.asarray(value)
+    if not (name := _dtypes.name_of(array.dtype)):
+        raise TypeError(f"{kernel}: kernels cannot take the dtype {array.dtype}")
+    if not (isinstance(value, np.ndarray) and array.dtype.isnative):
+        array = array.astype(array.dtype.newbyteorder("="))
+        # A write to it would be lost.
+        array.flags.writeable = False
+    leaves.append(array)
+    return Array(name, tuple([size == 1 for size in array.shape]))
+
+
+class Compiled(NamedTuple):
+    name: str
+    code: Code
+    writes: bool
+    # The sizes that have no formula, and a kernel that works them out first.
+    unknown: tuple[str, ...]
+    sizes: Code | None
+    # As the compiler describes it. A result that keeps its `argument` is that very array.
+    returned: Any
+
+    def run(self, leaves: list[Any], threads: int, on_gpu: bool) -> Any:
+        def call(code: Code, results: int, sizes: Any) -> tuple[Any, ...]:
+            operands = (*leaves, *[None] * results)
+            return _native.call(code.image, self.name, operands, sizes, threads, on_gpu, False, _dtypes.named)
+
+        sizes = (
+            tuple(zip(self.unknown, map(int, call(self.sizes, len(self.unknown), ())), strict=True))
+            if self.sizes
+            else ()
+        )
+        made = iter(call(self.code, len(self.code.kernels[self.name]["loops"][0]["outputs"]), sizes))
+
+        def build(part: Any) -> Any:
+            if part is None:
+                return None
+            if "items" in part:
+                items = map(build, part["items"])
+                return _record(tuple(part["fields"]))(*items) if part["fields"] else tuple(items)
+            if part["argument"] is not None:
+                return leaves[part["argument"]]
+            return next(made) if part["shape"] else next(made)[()]
+
+        return build(self.returned)
+
+
+@cache
+def _record(fields: tuple[str, ...]) -> Any:
+    return namedtuple("Result", fields)
+
+
+class Inferred:
+    """The kernel for one list of types."""
+
+    def __init__(self, text: Translated, types: Sequence[Array | Group], contract: bool) -> None:
+        self._text, self._contract = text, contract
+        self._taken = text.words()
+        self._helper = self._fresh(text.function.name.text)
+        self._classes = ""
+        self._leaves: list[tuple[str, Array]] = []
+        names = (parameter.text for parameter in text.function.parameters)
+        self._arguments = [self._argument(name, kind) for name, kind in zip(names, types, strict=True)]
+
+        pool = (f"{letter}{turn or ''}" for turn in count() for letter in "NMKLPQRS")
+        dimensions = (name for name in pool if name not in self._taken)
+        axes = [["1" if is_one else next(dimensions) for is_one in kind.ones] for _, kind in self._leaves]
+        trial = self._kernel([{"shape": shape, "written": False} for shape in axes], "", [f"return {self._call()}"])
+        [inferred] = infer_signatures(self._text.translation(trial, infer="signature"))
+        self._parameters, self._returned = inferred["parameters"], inferred["returned"]
+        self._results = list(_results(self._returned, "__result__"))
+        self._unknown: dict[str, str] = {}
+        for path, result in self._results:
+            for axis, size in enumerate(result["shape"]):
+                result["shape"][axis] = size or next(dimensions)
+                self._unknown |= {} if size else {result["shape"][axis]: f"{path}.shape[{axis}]"}
+
+    def signature(self) -> str:
+        results = _arrow([result for _, result in self._results])
+        return f"{', '.join(self._types(self._parameters))} {results}".strip()
+
+    def compile(self) -> Compiled:
+        name = self._text.function.name
+        written = [number for number, parameter in enumerate(self._parameters) if parameter["written"]]
+        for _, result in self._results:
+            result["argument"] = result["argument"] if result["argument"] in written else None
+        results = {path: result for path, result in self._results if result["argument"] is None}
+        if not results and not written:
+            raise name.origin.error(f"`{name.text}` returns nothing, and writes to none of its arguments")
+
+        body = [f"__result__ = {self._call()}", f"return {', '.join(results)}"]
+        kernel = self._kernel(self._parameters, _arrow(list(results.values())), body)
+        code, sizes = compile_translation(self._text.translation(kernel)), None
+        if self._unknown:
+            copies = [f"{self._leaves[number][0]} = __numpy__.copy({self._leaves[number][0]})" for number in written]
+            body = [*copies, body[0], f"return {', '.join(self._unknown.values())}"]
+            arrow = _arrow([{"shape": [], "dtype": "int64"}] * len(self._unknown))
+            kernel = self._kernel([parameter | {"written": False} for parameter in self._parameters], arrow, body)
+            sizes = compile_translation(self._text.translation(kernel), warns=False)
+        return Compiled(name.text, code, bool(written), tuple(self._unknown), sizes, self._returned)
+
+    def _fresh(self, name: str) -> str:
+        while name in self._taken:
+            name += "_"
+        self._taken.add(name)
+        return name
+
+    def _argument(self, name: str, kind: Array | Group) -> str:
+        """What the helper is given for a parameter."""
+        if isinstance(kind, Array):
+            self._leaves.append((name, kind))
+            return _dtypes.NUMBERS.get(kind.kind, ("", "{0}"))[1].format(name)
+        items = "".join(f"{self._argument(self._fresh(f'{name}_{n}'), item)}, " for n, item in enumerate(kind.items))
+        constructor = self._fresh(f"{name}_type") if kind.fields else ""
+        self._classes += f"{constructor} = namedtuple('', {list(kind.fields)})\n" if kind.fields else ""
+        return f"{constructor}({items})"
+
+    def _call(self) -> str:
+        return f"{self._helper}({', '.join(self._arguments)})"
+
+    def _types(self, parameters: Sequence[Any]) -> Iterator[str]:
+        for (_, (kind, _)), parameter in zip(self._leaves, parameters, strict=True):
+            dtype = _dtypes.NUMBERS.get(kind, (kind,))[0]
+            yield "inout " * parameter["written"] + " * ".join([*parameter["shape"], dtype])
+
+    def _kernel(self, parameters: Sequence[Any], arrow: str, body: Sequence[str]) -> list[Piece]:
+        function = self._text.function
+        here = function.name.origin
+        typed = ", ".join(
+            f"{name}: {kind}" for (name, _), kind in zip(self._leaves, self._types(parameters), strict=True)
+        )
+        header = "@contract\n" * self._contract + f"kernel {function.name.text}({typed}) {arrow}:"
+        return [
+            *(Piece(text, here) for text in (self._classes, "def ", self._helper, "(")),
+            *separated(function.parameters),
+            Piece(")", here),
+            *suite(function),
+            *self._text.body,
+            Piece("\n ".join([header, *body]) + "\n", here),
+        ]
+
+
+def _results(part: Any, path: str) -> Iterator[tuple[str, Any]]:
+    """Each number and array in what is returned, with the subscripts that reach it."""
+    if part and "items" in part:
+        for index, item in enumerate(part["items"]):
+            yield from _results(item, f"{path}[{index}]")
+    elif part:
+        yield path, part
+
+
+def _arrow(results: Sequence[Any]) -> str:
+    types = ", ".join(" * ".join([*result["shape"], result["dtype"]]) for result in results)
+    return f"-> ({types})" if len(results) > 1 else f"-> {types}" * len(results)

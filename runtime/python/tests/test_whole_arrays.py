@@ -1,0 +1,136 @@
+"""A bare `@kernel` that uses its arguments as arrays, against NumPy running the same function."""
+
+import pickle
+from typing import NamedTuple
+
+import kernelc
+import numpy as np
+import pytest
+from conftest import command
+from kernelc import kernel
+from numpy.testing import assert_array_equal
+
+VECTOR = np.float32([3, -1, 4, 1, -5])
+MATRIX = np.arange(12).reshape(3, 4)
+SHAPE = (2, 3)
+
+
+def same(actual, expected):
+    if isinstance(expected, tuple):
+        assert len(actual) == len(expected)
+        for pair in zip(actual, expected, strict=True):
+            same(*pair)
+    else:
+        assert_array_equal(actual, expected, strict=True)
+
+
+def agree(function, *calls):
+    """On the results, and on what becomes of the arguments."""
+    compiled = kernel(function)
+    for args in calls:
+        ours, theirs = (tuple(x.copy() if isinstance(x, np.ndarray) else x for x in args) for _ in range(2))
+        same((compiled(*ours), ours), (function(*theirs), theirs))
+    return compiled
+
+
+def test_it_is_compiled_for_each_rank_and_axes_of_one_broadcast():
+    def centred(x, w):
+        return (x - x.max()) * w
+
+    compiled = agree(centred, (VECTOR, 2), (MATRIX, MATRIX[:, :1]), (MATRIX.T, VECTOR[:3]))
+    with pytest.raises(ValueError, match="3.*4|4.*3"):
+        compiled(MATRIX, VECTOR[:3])
+    with pytest.raises(TypeError, match="no ufunc"):
+        compiled.reduce(VECTOR)
+    with pytest.raises(TypeError, match="numpy.asarray"):
+        compiled(np.ma.array(VECTOR), 2)
+    same(pickle.loads(pickle.dumps(compiled))(VECTOR, 2), centred(VECTOR, 2))
+    same(kernelc.call(compiled, VECTOR, 2, threads=1), centred(VECTOR, 2))
+
+
+def test_the_sizes_of_slices_have_formulas():
+    def slices(x, n):
+        return x[1:][1:], x[-3:], x[1:-1:2], x[::-2], x[3:0:-1], x[-2:-9:-3], x[:n], np.arange(2, n, 3), np.zeros(SHAPE)
+
+    agree(slices, *((np.arange(size), n) for size in (0, 2, 3, 10) for n in (0, 7)))
+    parameters, results = kernelc.signature(slices, VECTOR, 3).split(" -> ")
+    assert parameters == "N * float32, int64"
+    assert results.startswith("(max(N - 2, 0) * float32, ") and "M" not in results
+
+
+def test_a_size_without_a_formula_is_worked_out_first():
+    def positive(x, counts):
+        counts[0] += 1
+        return np.flatnonzero(x > 0), np.zeros(counts[0])
+
+    agree(positive, (VECTOR, np.array([1, 0])), (-abs(VECTOR), np.array([-1, 0])))
+
+
+def test_it_writes_to_its_arguments():
+    def scale(a, by=2):
+        a *= by
+
+    def step(x, y):
+        scale(x, by=3)
+        y = y[::-1]
+        x += y
+        return x
+
+    agree(scale, (VECTOR, 3))
+    agree(lambda x: (scale(x), x + 1)[1], (VECTOR,))
+    compiled, x = agree(step, (VECTOR, VECTOR)), VECTOR.copy()
+    assert compiled(x, VECTOR) is x
+    for refused in ((x, x), ([1.0, 2.0], [1.0, 2.0])):
+        with pytest.raises(ValueError, match="overlap|read-only"):
+            compiled(*refused)
+
+
+def test_options_and_axes_are_constants():
+    def total(x, times=1, axis=0, mode=None, *, of=np.sum):
+        return of(x if mode is None else -x, axis=axis) * times
+
+    compiled = agree(total, (MATRIX,), (MATRIX, 2, 1), (MATRIX, 3, (0, 1)))
+    same(compiled(MATRIX, mode="negate", of=np.max), total(MATRIX, mode="negate", of=np.max))
+
+
+class Box(NamedTuple):
+    low: float
+    high: float = 1.0
+
+
+def test_tuples_go_in_and_come_out():
+    def bounds(box, pair):
+        x, m = pair
+        return Box(x.min() - box.low), (m.shape[1] + box.high, None)
+
+    box, rest = kernel(bounds)(Box(2), (VECTOR, MATRIX))
+    assert (box.low, box.high, rest) == (-7, 1, (5, None))
+
+
+def test_an_error_is_that_of_the_form_that_was_meant(module):
+    defined = module("""
+        def whole(x):
+            return x[0] + missing
+        def elementwise(x):
+            return missing if x > 0 else 0
+    """)
+    for name in ("whole", "elementwise"):
+        with pytest.raises(kernelc.CompileError, match="nothing named `missing`") as caught:
+            kernel(defined[name])(VECTOR)
+        assert "in this call" not in str(caught.value)
+
+
+def test_its_signature_builds_a_library(module):
+    text = """
+        def layer(x, w, out, pad=1):
+            out[...] = x @ w
+            return np.zeros(len(out) + 2 * pad, x.dtype)
+    """
+    signature = kernelc.signature(module(text)["layer"], MATRIX, np.ones(4, int), np.ones(3, int))
+    assert signature == "N * M * int64, M * int64, inout N * int64 -> (N + 2) * int64"
+    assert kernelc.signature(lambda x: x > 0, VECTOR) == "... * float32 -> ... * bool"
+    module(f"\n        @kernel({signature!r}){text}")
+    done = command("build", "module.py", "-o", "built")
+    assert done.returncode == 0, done.stderr
+    same(kernelc.load("built").layer(MATRIX, np.ones(4, int), out := np.ones(3, int)), np.zeros(5, int))
+    same(out, MATRIX.sum(1))
