@@ -29,11 +29,3 @@ def running_product(x, product):
     for v in x:
         product *= v
     return product
-
-
-def float_range(start, stop, step):
-    """As NumPy does, this steps by the distance between the first two, which are rounded."""
-    assert step != 0, "a step cannot be zero"
-    start, step = float64(start), float64(step)
-    distance = (start + step) - start
-    return start + arange(max(int(ceil((stop - start) / step)), 0)) * distance

@@ -1,11 +1,11 @@
-kernel middle(x: N * float32) -> float32:
-    return median(x)
+kernel bits(x: N * uint8) -> uint8:
+    return packbits(x)[0]
 
-kernel columns(x: M * N * float32) -> M * N * float32:
-    return sort(x, axis=0)
+kernel length(x: N * float32) -> float32:
+    return norm(x)
 
-kernel in_place(x: inout N * float32):
-    x.sort()
+kernel reversed_order(x: N * float32) -> N * float32:
+    return sort(x, reverse=True)
 
-kernel three(a: int32, b: int32, c: int32) -> 3 * int32:
-    return sort((a, b, c))
+kernel only(x: 1 * N * float32) -> N * float32:
+    return x.squeeze()

@@ -67,16 +67,26 @@ impl<'a> Checker<'a> {
         Err(self.error(format!("`{name}` takes {wanted}, but is given {given}")).into())
     }
 
+    /// One with a `*` gives its items.
+    pub(super) fn spread(&mut self, exprs: &'a [Expr]) -> Checked<Vec<Argument<'a>>> {
+        let mut arguments = Vec::new();
+        for expr in exprs {
+            match expr.kind {
+                ExprKind::Starred(_) => arguments.extend(self.values([expr])?.into_iter().map(Argument::Value)),
+                _ => arguments.push(Argument::Written(expr)),
+            }
+        }
+        Ok(arguments)
+    }
+
     /// Checks all of them, so that each reports its own errors.
     pub(super) fn argument_values(&mut self, arguments: &[(Parameter, Argument<'a>)]) -> Checked<Vec<Term>> {
         let value = |(parameter, argument): &(Parameter, Argument<'a>)| {
-            let term = self.argument_value(argument, matches!(parameter.kind, Kind::Tuple));
-            self.recover(term).map(|term| match term {
-                _ if parameter.kind == Kind::Tuple && !term.forms().is_empty() && term.rank() == 0 => {
-                    Term::Tuple(vec![term])
-                }
-                term => term,
-            })
+            let term = self.argument_value(argument, parameter.kind == Kind::Tuple).and_then(|term| {
+                let Some(choices) = parameter.choices_without(&term) else { return Ok(term) };
+                Err(self.error(format!("`{}` must be a constant, and one of {choices}", parameter.name)).into())
+            });
+            self.recover(term)
         };
         let terms: Vec<Option<Term>> = arguments.iter().map(value).collect();
         terms.into_iter().collect::<Option<_>>().ok_or(Failure::Reported)
@@ -89,12 +99,12 @@ impl<'a> Checker<'a> {
                 items.iter().map(|item| self.argument_value(item, wants_tuple)).collect::<Checked<_>>().map(Term::Tuple)
             }
             // The items of an array have one shape and are no constants, so a list is taken apart before it is one.
-            Argument::Written(Expr { kind: ExprKind::List(items), span })
+            Argument::Written(Expr { kind: ExprKind::List(items) | ExprKind::Tuple(items), span })
                 if wants_tuple && self.program.supplied_table(*span).is_none() =>
             {
-                self.argument_value(&Argument::Several(items.iter().map(Argument::Written).collect()), true)
+                let items = self.spread(items)?;
+                self.argument_value(&Argument::Several(items), true)
             }
-            Argument::Written(Expr { kind: ExprKind::None, .. }) => Ok(Term::None),
             Argument::Written(expr) => self.value(expr),
         }
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::flow::Binding;
 use super::list::{Items, List};
+use super::pick::Picks;
 use super::scan::root;
 use super::term::{Operand, Origin, Term};
 use super::tree::{self, Index, StmtKind};
@@ -16,6 +17,7 @@ struct Place<'a> {
     name: &'a str,
     array: Operand,
     indices: Vec<Index>,
+    picks: Option<Picks>,
     /// It is a place in a list, so a store leaves the row that was there as it is.
     rebinds: bool,
 }
@@ -86,7 +88,7 @@ impl<'a> Checker<'a> {
             let message = format!("assigning to `{name}` would not update the caller's array");
             return self.refuse(message, format!("write `{name}[...] = value`"));
         }
-        let mut term = self.keep(term, Some(name));
+        let mut term = self.keep(term, Some(name)).map(&mut |operand| self.sole_view(name, operand));
         if self.body.stored.contains(name) {
             term = term.without_array_ranges();
         }
@@ -128,7 +130,10 @@ impl<'a> Checker<'a> {
         }
         let place = self.at(target.span, |this| this.place(target, true))?;
         let old = self.view(&place.array, place.indices.clone());
-        let old = self.as_item(&place.array, old)?;
+        let old = match &place.picks {
+            Some(picks) => self.pick(&old, picks)?,
+            None => self.as_item(&place.array, old)?,
+        };
         let value = self.value(source)?;
         // A list extends itself by any sequence.
         let list = old.array().and_then(|old| old.list);
@@ -166,7 +171,13 @@ impl<'a> Checker<'a> {
             }
             self.outdate_closures(name);
             let first = self.operand(&Term::int(0))?;
-            return Ok(Place { name, array: cell, indices: vec![Index::Trusted(first.local)], rebinds: false });
+            return Ok(Place {
+                name,
+                array: cell,
+                indices: vec![Index::Trusted(first.local)],
+                picks: None,
+                rebinds: false,
+            });
         }
         let term = self.value(whole).and_then(|term| self.without_numbers(term))?;
         self.refuse_number_for_array("a store", &term)?;
@@ -185,7 +196,7 @@ impl<'a> Checker<'a> {
             let help = "an array of indices gives a copy, as does a slice of a list; write one element at a time";
             return self.refuse("this would write to a copy", help);
         }
-        let indices = self.plain_indices(&array, subscript)?;
+        let (indices, picks) = self.selection(&array, subscript)?;
         let rebinds =
             array.list.is_some() && !updates && matches!(subscript, [only] if !matches!(only.kind, ExprKind::Ellipsis));
         if !(array.origins.contains(&Origin::Row)
@@ -195,11 +206,15 @@ impl<'a> Checker<'a> {
         {
             self.require_writable(&format!("`{name}`"), &array)?;
         }
-        Ok(Place { name, array, indices, rebinds })
+        Ok(Place { name, array, indices, picks, rebinds })
     }
 
     fn store(&mut self, place: &Place<'a>, value: &Term, source: Option<&'a Expr>) -> Checked<()> {
-        let Place { name, array, indices, rebinds } = place;
+        let Place { name, array, indices, picks, rebinds } = place;
+        if let Some(picks) = picks {
+            let view = self.view(array, indices.clone());
+            return self.store_picked(name, &view, picks, value);
+        }
         let rank = indices.iter().filter(|index| index.keeps_axis()).count();
         let value = &if rank == 0 { value.clone() } else { self.as_one_array(value)? };
         if value.rank() > rank {

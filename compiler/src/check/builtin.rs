@@ -4,11 +4,11 @@ use kernelrt::DType;
 
 use super::arguments::{Argument, Call};
 use super::constant::Const;
+pub(super) use super::functions::hint;
 use super::functions::{Builtin, How, Kind, Member};
 use super::term::Term;
 use super::{Checked, Checker};
 use crate::diagnostic::Diagnostic;
-use crate::program::Item;
 use crate::syntax::ast::{Expr, ExprKind, Name};
 
 pub(super) fn names<'a>() -> impl Iterator<Item = &'a str> {
@@ -22,57 +22,8 @@ pub(super) fn lookup(name: &str, in_prelude: bool) -> Option<Term> {
         How::Constant(value) => Const::from(value).into(),
         How::DType(dtype) => Term::DType(dtype),
         How::Nothing => Term::None,
+        How::Module => Term::Module(format!("numpy.{name}").into()),
         _ => Term::Builtin(builtin.name()),
-    })
-}
-
-/// What to write instead of a name from Python or NumPy that the language lacks.
-pub(super) fn hint(name: &str) -> Option<&'static str> {
-    Some(match name {
-        "true" | "false" => "write `True` or `False`",
-        "array" | "asarray" | "list" => {
-            "a list is an array already; cast it to choose its dtype, as in `float32([1, 2])`"
-        }
-        "astype" => "call the dtype, as in `float32(x)`",
-        "zeros_like" | "ones_like" | "empty_like" | "full_like" => "write `zeros(x.shape, x.dtype)` or the like",
-        "append" => "an array has a fixed size; write a comprehension, or fill `empty(n, dtype)`",
-        "flip" => "write `x[::-1]`",
-        "prange" => "write `range`: a loop whose iterations are independent gets threads by itself",
-        "linspace" => "write `start + arange(n) * step`",
-        "outer" => "write `a[:, None] * b`",
-        "eye" | "identity" => "write `[[float(i == j) for j in range(n)] for i in range(n)]`",
-        "roll" => "write `[x[(i - shift) % len(x)] for i in range(len(x))]`",
-        "concatenate" | "stack" | "pad" | "tile" | "repeat" => {
-            "write a comprehension, or assign to slices of `zeros(n, dtype)`"
-        }
-        "argsort" => "sort indices in a loop of your own; `sort`, `argmin` and `argmax` are built in",
-        "logaddexp" => "write `max(a, b) + log1p(exp(-abs(a - b)))`",
-        "gcd" | "lcm" => "write Euclid's loop in a helper: `while b: a, b = b, a % b`",
-        "isclose" => "write `abs(a - b) <= tolerance * max(abs(a), abs(b))`",
-        "frexp" => "take a float apart with `bitcast`",
-        "ldexp" => "write `x * exp2(n)`",
-        "modf" => "write `x - trunc(x), trunc(x)`",
-        "sinc" => "write `sin(pi * x) / (pi * x) if x != 0 else 1`",
-        "radians" | "deg2rad" => "write `x * (pi / 180)`",
-        "degrees" | "rad2deg" => "write `x * (180 / pi)`",
-        "sorted" => "write `sort(x)`",
-        "median" => "write `s = sort(x)`, then `(s[(len(s) - 1) // 2] + s[len(s) // 2]) / 2`",
-        "partition" | "percentile" | "quantile" => "index or slice `sort(x)`",
-        "searchsorted" => "write `sum(x < value)`, or bisect with `while`",
-        "unique" => "a result's size cannot depend on the data; compare neighbours in `sort(x)`",
-        "convolve" | "correlate" => {
-            "write `[sum(x[i : i + K] * w) for i in range(N - K + 1)]`, with `w[::-1]` to convolve"
-        }
-        "cross" => "write `[a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]`",
-        "divmod" => "write `a // b, a % b`",
-        "square" => "write `x ** 2`",
-        "transpose" => "write `x.T`",
-        "var" | "std" => "the variance is `mean((x - mean(x)) ** 2)`",
-        "norm" | "linalg" => "a norm is `sqrt(sum(x ** 2))`; write other linear algebra with `@` and loops",
-        "diff" => "write `x[1:] - x[:-1]`",
-        "reshape" | "ravel" | "flatten" => "write a comprehension that indexes the array",
-        "map" | "filter" => "write a comprehension",
-        _ => return None,
     })
 }
 
@@ -89,6 +40,13 @@ impl<'a> Checker<'a> {
             }
             return self.call_builtin(method, Some(owner), args, keywords);
         }
+        if let ExprKind::Attribute(owner, name) = &callee.kind
+            && let Some(method) = Builtin::ufunc_method(&name.text)
+            && let Some(ufunc @ Term::Builtin(name)) = self.quietly(|this| this.value(owner))
+            && Builtin::named(name).is_ufunc()
+        {
+            return self.call_builtin(method, Some(ufunc), args, keywords);
+        }
         match self.value(callee)? {
             function @ (Term::Function(..) | Term::Kernel(..)) => self.call_function(&function, args, keywords),
             Term::DType(dtype) => {
@@ -98,21 +56,21 @@ impl<'a> Checker<'a> {
                 self.cast(&value, dtype.into())
             }
             Term::Python(name) => self.python_call(name, args, keywords),
-            Term::Builtin(name) => self.call_builtin(Builtin::named(name), None, args, keywords),
+            Term::Builtin(name) if Builtin::named(name).is_function() => {
+                self.call_builtin(Builtin::named(name), None, args, keywords)
+            }
             other => Err(Diagnostic::error(callee.span, format!("this is {other}, which cannot be called")).into()),
         }
     }
 
     /// Whether what stands before a dot is something that the program computes, and no module.
-    fn is_value(&self, owner: &Expr) -> bool {
-        match &owner.kind {
-            ExprKind::Name(name) => {
-                self.body.names.contains_key(name.as_str())
-                    || matches!(self.program.lookup(self.span.file, name), Some(Item::Constant(_)))
-            }
-            ExprKind::Attribute(inner, _) => self.is_value(inner),
-            _ => true,
+    fn is_value(&mut self, owner: &'a Expr) -> bool {
+        let mut first = owner;
+        while let ExprKind::Attribute(inner, _) = &first.kind {
+            first = inner;
         }
+        !matches!(first.kind, ExprKind::Name(_))
+            || self.quietly(|this| this.value(owner)).is_some_and(|term| !term.forms().is_empty())
     }
 
     fn call_builtin(
@@ -123,14 +81,32 @@ impl<'a> Checker<'a> {
         keywords: &'a [(Name, Expr)],
     ) -> Checked<Term> {
         let mut positional = Vec::from_iter(owner.map(Argument::Value));
-        for arg in args {
-            match arg.kind {
-                ExprKind::Starred(_) => positional.extend(self.values([arg])?.into_iter().map(Argument::Value)),
-                _ => positional.push(Argument::Written(arg)),
+        positional.extend(self.spread(args)?);
+        // Any function takes an output. A ufunc takes it after its inputs too, and a dtype to compute in.
+        let (mut keywords, inputs) = (Vec::from_iter(keywords), builtin.parameters().len());
+        let mut take = |name| keywords.extract_if(.., |it| it.0.text == name).next().map(|it| Argument::Written(&it.1));
+        let dtype = builtin.is_ufunc().then(|| take("dtype")).flatten();
+        let has_one_more = builtin.is_ufunc() && positional.len() == inputs + 1;
+        let out = take("out").or_else(|| positional.pop_if(|_| has_one_more));
+        let mut call = self.match_arguments(builtin, positional, &keywords)?;
+        if let Some(dtype) = self.optional_argument(dtype).and_then(|dtype| self.optional_dtype(&dtype))? {
+            for (_, input) in call.arguments.iter_mut().filter(|(parameter, _)| parameter.default().is_none()) {
+                let term = self.argument_value(input, false)?;
+                *input = Argument::Value(self.convert_to_store(&term, dtype.into(), "`dtype` is")?.into());
             }
         }
-        let call = self.match_arguments(builtin, positional, &Vec::from_iter(keywords))?;
-        self.apply_builtin(&call)
+        let result = self.apply_builtin(&call)?;
+        match self.optional_argument(out)? {
+            Term::None => Ok(result),
+            out => {
+                self.array("out=", &out)?;
+                self.call_library("stored_in", &[out, result])
+            }
+        }
+    }
+
+    fn optional_argument(&mut self, argument: Option<Argument<'a>>) -> Checked<Term> {
+        argument.map_or(Ok(Term::None), |argument| self.argument_value(&argument, false))
     }
 
     /// Calls the built-in of this name.
@@ -168,8 +144,13 @@ impl<'a> Checker<'a> {
                 this.constant(args, compute).map_or_else(|| compute(this), Ok)
             }),
             How::Library => self.library_function(call, &args),
-            _ => unreachable!("it is no function, or has been applied"),
+            _ => Err(self.error(format!("`{}` takes its argument written out in the call", builtin.name())).into()),
         }
+    }
+
+    pub(super) fn name_of(&self, function: &Term) -> Checked<Term> {
+        let Term::Builtin(name) = function else { return Err(self.error(format!("{function} is no ufunc")).into()) };
+        Ok(Term::Text((*name).into()))
     }
 
     /// `x.name`, if arrays have such an attribute.

@@ -6,7 +6,7 @@ use super::constant::Const;
 use super::flow::Binding;
 use super::number::{Category, Number};
 use super::term::Term;
-use super::{Builtin, Checked, Checker, Failure, builtin, form, python};
+use super::{Builtin, Checked, Checker, Failure, builtin, form, functions, python};
 use crate::ir::Scalar;
 use crate::limits::OPERATIONS;
 use crate::syntax::ast::{Expr, ExprKind, Name, UnaryOp};
@@ -144,6 +144,10 @@ impl<'a> Checker<'a> {
             "numpy" | "math" => return error.help(format!("write `import {name}`, or leave the prefix out")).into(),
             _ => {}
         }
+        if functions::is_numpys(name) {
+            let error = self.error(format!("kernels do not have NumPy's `{name}`"));
+            return error.help(builtin::hint(name).unwrap_or("write it as a helper")).into();
+        }
         if let Some(hint) = builtin::hint(name) {
             return error.help(hint).into();
         }
@@ -178,10 +182,10 @@ impl<'a> Checker<'a> {
         }
         match &term {
             Term::Limits(dtype) => self.limit(*dtype, name),
+            Term::DType(_) if name == "type" => Ok(term),
             _ => {
                 let error = self.error(format!("{term} has no attribute `{name}`"));
                 Err(match (builtin::lookup(name, false), builtin::hint(name)) {
-                    (Some(Term::Builtin("sort")), _) => error.help("write `x[...] = sort(x)`"),
                     (Some(Term::Builtin(_)), _) => error.help(format!(
                         "call the function, with any `axis=`: `{name}(x)`, which in Python is `np.{name}(x)`"
                     )),

@@ -1,35 +1,56 @@
-//! Calls of the functions that the prelude writes, which must look as if the checker did.
+//! Calls of the functions that the prelude writes.
 
 use super::arguments::Call;
-use super::flow::Binding;
-use super::functions::Kind;
-use super::term::{Operand, Origin, Term};
+use super::functions::{Builtin, Kind};
+use super::term::Term;
 use super::{Checked, Checker, Failure};
 use crate::diagnostic::{Diagnostic, Severity};
+use crate::syntax::ast::{Expr, ExprKind};
 
 impl<'a> Checker<'a> {
     pub(super) fn library_function(&mut self, call: &Call<'a>, args: &[Term]) -> Checked<Term> {
         if args.iter().any(|arg| arg.mixed().is_some_and(|mixed| mixed.has_arrays())) {
             return self.each_case(args, &mut |this, args| this.library_function(call, args));
         }
-        let (name, mut arrays) = (call.builtin.title(), Vec::new());
+        let mut arrays = Vec::new();
         for (arg, (parameter, _)) in args.iter().zip(&call.arguments) {
-            let arg = match arg {
-                Term::Tuple(items) if matches!(parameter.kind, Kind::Any | Kind::Array) => self.list(items)?,
-                _ => arg.clone(),
-            };
+            let arg =
+                if matches!(parameter.kind, Kind::Any | Kind::Array) { self.as_listed(arg)? } else { arg.clone() };
+            // The prelude works for any rank, and so for none.
             if parameter.kind == Kind::Array && !(self.in_prelude() && arg.number().is_some()) {
-                self.array(name, &arg)?;
+                self.array(call.builtin.title(), &arg)?;
             }
-            arrays.push(self.without_lists(&arg)?);
+            arrays.push(arg);
         }
-        let result = self.call_library(&call.builtin.helper(), &arrays)?;
-        if result.operands().iter().any(|it| it.rank > 0) {
-            for number in arrays.iter().flat_map(Term::operands).filter(|it| !it.number.python) {
-                self.refuse_number_for_array(&format!("`{name}`"), &number.clone().into())?;
-            }
+        self.call_helper_of(call.builtin, &arrays)
+    }
+
+    /// `mgrid[...]` and its like.
+    pub(super) fn library_subscript(&mut self, builtin: &Builtin, subscript: &'a [Expr]) -> Checked<Term> {
+        let mut items = Vec::new();
+        for item in subscript {
+            items.push(match &item.kind {
+                ExprKind::Slice { start, stop, step } => {
+                    let part = |part| Ok(self.slice_part(part)?.map_or(Term::None, |(_, term)| term));
+                    Term::Tuple([start, stop, step].into_iter().map(part).collect::<Checked<_>>()?)
+                }
+                _ => self.value(item).and_then(|item| self.as_listed(&item))?,
+            });
         }
-        Ok(result.map(&mut |operand| self.sole_view(operand)))
+        self.call_helper_of(builtin, &[Term::Tuple(items)])
+    }
+
+    fn call_helper_of(&mut self, builtin: &Builtin, args: &[Term]) -> Checked<Term> {
+        let args = args.iter().map(|arg| self.without_lists(arg)).collect::<Checked<Vec<_>>>()?;
+        for number in args.iter().flat_map(Term::operands).filter(|it| !it.number.python && !builtin.is_pointwise) {
+            self.refuse_number_for_array(&format!("`{}`", builtin.title()), &number.clone().into())?;
+        }
+        self.call_library(&builtin.helper(), &args)
+    }
+
+    /// With a tuple as a list.
+    pub(super) fn as_listed(&mut self, term: &Term) -> Checked<Term> {
+        if let Term::Tuple(items) = term { self.list(items) } else { Ok(term.clone()) }
     }
 
     fn without_lists(&mut self, term: &Term) -> Checked<Term> {
@@ -41,25 +62,16 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Nothing can tell a view from a copy if no name reaches what it views, as in `arange(6).reshape(2, 3)`.
-    fn sole_view(&self, array: &Operand) -> Operand {
-        let mut own = array.clone();
-        let is_view = own.origins.remove(&Origin::Part);
-        let is_named = || self.body.names.values().filter_map(Binding::term).any(|term| term.views(&own.origins));
-        if is_view && own.origins.iter().all(|origin| origin.is_made()) && !is_named() { own } else { array.clone() }
-    }
-
     /// Calls a helper of the prelude. Its first error is the call's, since users do not read the prelude.
     pub(super) fn call_library(&mut self, helper: &str, args: &[Term]) -> Checked<Term> {
         let earlier = std::mem::take(&mut self.body.diagnostics);
         let result = self.call_prelude(helper, args);
-        let (inner, own): (Vec<_>, Vec<_>) = std::mem::replace(&mut self.body.diagnostics, earlier)
-            .into_iter()
-            .partition(|it| it.span.file.is_prelude());
+        let all = std::mem::replace(&mut self.body.diagnostics, earlier);
+        let (inner, own): (Vec<_>, Vec<_>) = all.into_iter().partition(|it| it.span.file.is_prelude());
         self.body.diagnostics.extend(own);
         match (result, inner.into_iter().find(|it| it.severity == Severity::Error)) {
-            (Err(Failure::Reported), Some(error)) => {
-                Err(Diagnostic { span: self.span, labels: vec![], ..error }.into())
+            (Err(Failure::Reported), Some(first)) => {
+                Err(Diagnostic { span: self.span, labels: vec![], ..first }.into())
             }
             (result, _) => result,
         }

@@ -15,14 +15,23 @@ impl Term {
     pub(super) fn as_dtype(&self) -> Option<DType> {
         match self {
             Term::DType(dtype) => Some(*dtype),
-            Term::Text(name) => DType::from_name(name),
-            Term::Builtin("bool") => Some(DType::Bool),
-            Term::Builtin("int") => Some(DType::Int64),
-            Term::Builtin("float") => Some(DType::Float64),
-            Term::Builtin("complex") => Some(DType::Complex128),
+            Term::Text(name) => DType::from_name(name).or_else(|| of_python(name)).or_else(|| of_code(name)),
+            Term::Builtin(name) => of_python(name),
             _ => None,
         }
     }
+}
+
+fn of_python(class: &str) -> Option<DType> {
+    let all = [Number::BOOL, Number::INT, Number::FLOAT, Number::COMPLEX];
+    all.into_iter().find(|number| number.to_string() == class).map(|number| number.dtype)
+}
+
+/// Like `f4`: a kind, and a size in bytes.
+fn of_code(code: &str) -> Option<DType> {
+    let (kind, bytes) = code.split_at_checked(1)?;
+    let kind = ["int", "uint", "float", "complex"].into_iter().find(|name| name.starts_with(kind))?;
+    DType::from_name(&format!("{kind}{}", 8 * u32::from(bytes.parse::<u8>().ok()?)))
 }
 
 impl Checker<'_> {
@@ -81,7 +90,8 @@ impl Checker<'_> {
             self.warn_of_float64(std::slice::from_ref(&value), dtype.into());
         }
         if value.rank() > 0 {
-            return self.refuse("`full` takes one value for every element", "write `zeros(shape, dtype) + values`");
+            let stretched = self.builtin("broadcast_to", &[value, args[0].clone()])?;
+            return self.as_ndarray(&stretched, &Term::DType(dtype), &Const::Bool(true).into());
         }
         self.fill_with(&args[0], &value, dtype)
     }
@@ -133,6 +143,20 @@ impl Checker<'_> {
             })?
         };
         dtype.map_or(Ok(values.clone()), |dtype| self.cast(&values, dtype.into()))
+    }
+
+    /// `array(x, dtype, copy=copies)`
+    pub(super) fn as_ndarray(&mut self, x: &Term, dtype: &Term, copies: &Term) -> Checked<Term> {
+        let (x, given) = (self.as_listed(x)?, self.optional_dtype(dtype)?);
+        self.each_case(&[x], &mut |this, x| {
+            let own = |this: &mut Self| this.as_array(&x[0]).and_then(|array| Ok(this.number(&array)?.dtype));
+            let number = Number::from(given.map_or_else(|| this.probe(own), Ok)?);
+            match &x[0] {
+                x if x.rank() == 0 || x.is_list() || x.number() != Some(number) => this.cast(x, number),
+                x if *copies == Const::Bool(true).into() => this.copy(x),
+                x => Ok(x.clone()),
+            }
+        })
     }
 
     pub(super) fn copy(&mut self, x: &Term) -> Checked<Term> {

@@ -19,15 +19,23 @@ use crate::syntax::ast::{BinaryOp, Clause, CompareOp, Expr, ExprKind, Name};
 
 pub(super) const MODULES: [&str; 2] = ["__builtins__", "__math__"];
 
+/// The functions of `math` that are the built-ins of their names, on floats.
+const MATH: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh degrees erf erfc exp exp2 expm1 \
+    fabs floor fma fmod gamma hypot isfinite isinf isnan lgamma log log10 log1p log2 nextafter pow prod radians sin \
+    sinh sqrt tan tanh trunc";
+
 /// The name under which a fold's value goes round its loop. No program can spell it.
 const SO_FAR: &str = "<so far>";
 
 pub(super) fn lookup(module: &str, name: &str) -> Option<Term> {
     use Reduction::*;
+    if let Some(own) = Builtin::find(&format!("math.{name}")).filter(|_| module == "__math__") {
+        return Some(Term::Builtin(own.name()));
+    }
     let builtin = Builtin::find(name)?;
     let is_known = match builtin.how {
         How::Reduction(Sum | Min | Max | Any | All) => module == "__builtins__",
-        _ => module == "__math__" && (builtin.is_ufunc() || matches!(builtin.how, How::Reduction(Prod))),
+        _ => module == "__math__" && MATH.split(' ').any(|known| known == name),
     };
     is_known.then(|| Term::Python(builtin.name()))
 }

@@ -262,12 +262,14 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn dot(&mut self, a: &Term, b: &Term) -> Checked<Term> {
-        self.each_case(&[a.clone(), b.clone()], &mut |this, both| {
+        let both = [self.as_listed(a)?, self.as_listed(b)?];
+        self.each_case(&both, &mut |this, both| {
             both.iter().try_for_each(|term| this.refuse_number_for_array("`dot`", term))?;
             match (both[0].rank(), both[1].rank()) {
                 (0, _) | (_, 0) => this.builtin("multiply", both),
                 (_, 3..) => {
-                    this.refuse("`dot` takes at most 2 dimensions on its right", "use `@` for stacks of matrices")
+                    let axes = Term::Tuple(vec![Term::int(-1), Term::int(-2)]);
+                    this.builtin("tensordot", &[both[0].clone(), both[1].clone(), axes])
                 }
                 _ => this.matrix_product(&both[0], &both[1]),
             }

@@ -56,6 +56,12 @@ impl<'a> Checker<'a> {
         Ok(found)
     }
 
+    pub(super) fn normal_axes(&self, axes: &Term, rank: &Term) -> Checked<Term> {
+        let rank = rank.constant_integer().expect("a rank is a constant").max(0) as usize;
+        let axes = if *axes == Term::None { Vec::from_iter(0..rank) } else { self.axes(axes, rank)? };
+        Ok(Term::Tuple(axes.into_iter().map(|axis| Term::int(axis as i64)).collect()))
+    }
+
     /// `x.T`
     pub(super) fn transposed(&mut self, x: &Term) -> Checked<Term> {
         self.refuse_number_for_array("`.T`", x)?;
@@ -78,6 +84,9 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn reshaped(&mut self, x: &Term, shape: &Term) -> Checked<Term> {
+        if x.rank() == 0 {
+            return self.builtin("full", &[shape.clone(), x.clone()]);
+        }
         let (array, shape) = (self.array("reshape", x)?, self.new_shape(shape)?);
         let (rank, shape) = (shape.len(), shape.iter().map(|size| size.local).collect());
         let reshaped = self.emit(array.number, rank, Typed::Reshape(array.local, shape));
@@ -91,6 +100,18 @@ impl<'a> Checker<'a> {
             Some(array) => Operand { origins: origins.collect(), ..array.clone() }.into(),
             None => term.clone(),
         }
+    }
+
+    /// Nothing can tell a view from a copy if no other name reaches what it views, as in `x = x.reshape(2, 3)`.
+    pub(super) fn sole_view(&self, name: &str, array: &Operand) -> Operand {
+        let mut own = array.clone();
+        let is_view = own.origins.remove(&Origin::Part);
+        let mut others = self.body.names.iter().filter(|(other, _)| **other != name).filter_map(|(_, it)| it.term());
+        let is_sole = is_view
+            && own.origins.iter().all(|origin| origin.is_made())
+            && !self.body.iterated.iter().flatten().any(|origin| own.origins.contains(origin))
+            && !others.any(|other| other.views(&own.origins));
+        if is_sole { own } else { array.clone() }
     }
 
     /// The array of `item for at in shape`. With `by_rows` it is made an axis at a time, so an item may be an array.
@@ -107,7 +128,14 @@ impl<'a> Checker<'a> {
         let names = self.body.names.clone();
         let array = if by_rows { self.by_rows(&shape, &[], &item) } else { self.generate(&shape, false, item) };
         self.body.names = names;
-        array
+        let array = array?;
+        if shape.is_empty() || array.rank() == shape.len() {
+            return Ok(array);
+        }
+        // Each row is made whole, so it is stored once rather than made again for each element that is read.
+        let stored = self.keep(&array, None);
+        stored.locals().into_iter().for_each(|local| self.mark_written(local));
+        Ok(stored)
     }
 
     fn by_rows(

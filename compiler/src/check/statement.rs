@@ -48,6 +48,7 @@ impl<'a> Checker<'a> {
             StmtKind::Assert { condition, message } => {
                 let ok = self.test(condition)?;
                 if self.in_prelude() && ok == Const::Bool(false).into() {
+                    self.body.end = Some(End::Halts);
                     return Err(self.error(message.clone().unwrap_or_default()).into());
                 }
                 let kind = if self.in_prelude() { FaultKind::Value } else { FaultKind::Assertion };

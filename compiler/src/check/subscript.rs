@@ -1,14 +1,17 @@
 //! Indexing and slicing.
 
+use super::functions::{Builtin, How};
 use super::number::{Category, Number};
+use super::pick::{Indices, Picks};
 use super::term::{Operand, Term};
-use super::tree::{Bound, Index};
+use super::tree::{Bound, Index, StmtKind};
 use super::{Checked, Checker, scan};
 use crate::syntax::ast::{Expr, ExprKind};
 
 /// One place in a subscript.
 enum Selector {
     Plain(Index),
+    Mask(Operand),
     /// An array of indices.
     Gather {
         indices: Operand,
@@ -25,9 +28,13 @@ impl<'a> Checker<'a> {
     pub(super) fn subscript_of(&mut self, term: &Term, subscript: &'a [Expr]) -> Checked<Term> {
         match (term, subscript) {
             (Term::Tuple(items), [index]) => self.tuple_subscript(items, index),
+            (Term::Builtin(name), _) if matches!(Builtin::named(name).how, How::Subscripted) => {
+                self.library_subscript(Builtin::named(name), subscript)
+            }
             (Term::Value(array), _) if array.rank > 0 => {
-                let selectors = self.selectors(array, subscript)?;
-                let selected = self.gather(array, selectors)?;
+                let (indices, picks) = self.selection(array, subscript)?;
+                let view = self.view(array, indices);
+                let selected = picks.map_or(Ok(view.clone().into()), |picks| self.pick(&view, &picks))?;
                 // A slice of a list is a new list, which shows only where one of the two can be written.
                 if selected.is_list() && array.rank == 1 && array.origins.iter().any(|origin| origin.is_writable()) {
                     return self.copy_of(&selected);
@@ -38,21 +45,6 @@ impl<'a> Checker<'a> {
             // The prelude indexes by a tuple for each axis, of which there may be none.
             (_, [index]) if self.in_prelude() && self.value(index)? == Term::Tuple(vec![]) => Ok(term.clone()),
             _ => self.array("[...]", term).map(Term::from),
-        }
-    }
-
-    /// The indices of a subscript that has no arrays in it.
-    pub(super) fn plain_indices(&mut self, array: &Operand, subscript: &'a [Expr]) -> Checked<Vec<Index>> {
-        let plain = |selector| match selector {
-            Selector::Plain(index) => Some(index),
-            Selector::Gather { .. } => None,
-        };
-        match self.selectors(array, subscript)?.into_iter().map(plain).collect() {
-            Some(indices) => Ok(indices),
-            None => self.refuse(
-                "an array of indices cannot be assigned through",
-                "write one element at a time in a `for` loop",
-            ),
         }
     }
 
@@ -67,7 +59,8 @@ impl<'a> Checker<'a> {
             }
         }
         let new_axes = selectors.iter().filter(|it| matches!(it, Selector::Plain(Index::NewAxis))).count();
-        let given = selectors.len() - new_axes;
+        let taken = |it: &Selector| if let Selector::Mask(mask) = it { mask.rank } else { 1 };
+        let given = selectors.iter().map(taken).sum::<usize>() - new_axes;
         if given > array.rank {
             return self.refuse(
                 format!("{given} indices are too many for {}", Term::from(array.clone())),
@@ -93,7 +86,6 @@ impl<'a> Checker<'a> {
                 let step = step.map(|step| self.operand(&step)).transpose()?.map(|step| step.local);
                 return Ok(vec![Selector::Plain(Index::Slice { start, stop, step })]);
             }
-            ExprKind::None => vec![Term::None],
             _ => match self.value(index)? {
                 Term::Tuple(items) if is_alone => items,
                 Term::Tuple(items) => vec![self.list(&items)?],
@@ -105,7 +97,7 @@ impl<'a> Checker<'a> {
 
     /// A slice's start, stop or step, unless it is left out.
     pub(super) fn slice_part(&mut self, part: &'a Option<Box<Expr>>) -> Checked<Option<(&'a Expr, Term)>> {
-        let Some(expr) = part.as_deref().filter(|part| !matches!(part.kind, ExprKind::None)) else { return Ok(None) };
+        let Some(expr) = part.as_deref() else { return Ok(None) };
         Ok(Some((expr, self.value(expr)?)).filter(|(_, term)| *term != Term::None))
     }
 
@@ -113,8 +105,7 @@ impl<'a> Checker<'a> {
         Ok(match term {
             Term::None => Selector::Plain(Index::NewAxis),
             Term::Value(mask) if mask.rank > 0 && mask.number.category() == Category::Bool => {
-                let help = "use `where(mask, x, 0)`, or a generator with `if` in a reduction";
-                return self.refuse("an array of bools cannot be an index", help);
+                Selector::Mask(self.as_array(&mask.into()).and_then(|mask| self.operand(&mask))?)
             }
             Term::Value(indices) if indices.rank > 0 => {
                 Selector::Gather { indices, from_end: scan::has_leading_minus(index) }
@@ -132,50 +123,43 @@ impl<'a> Checker<'a> {
         Ok(Bound { value: self.convert(&term, Number::INT)?.local, from_end })
     }
 
-    /// Applies selectors as NumPy does: the arrays of indices broadcast together, and their dimensions stand in their
-    /// place, or first if a slice comes between them.
-    fn gather(&mut self, array: &Operand, selectors: Vec<Selector>) -> Checked<Term> {
-        let keeps_axis = |s: &Selector| matches!(s, Selector::Plain(index) if index.keeps_axis());
-        let first = selectors.iter().position(|s| !keeps_axis(s)).unwrap_or(0);
-        let are_adjacent = selectors[first..].iter().skip_while(|s| !keeps_axis(s)).all(keeps_axis);
-        let (mut gathers, mut plain, mut axes) = (Vec::new(), Vec::new(), Vec::new());
+    /// The indices of a view, and what any arrays pick from that. As in NumPy, the dimensions of those arrays stand in
+    /// their place, or first if a slice comes between them.
+    pub(super) fn selection(&mut self, array: &Operand, subscript: &'a [Expr]) -> Checked<(Vec<Index>, Option<Picks>)> {
+        let selectors = self.selectors(array, subscript)?;
+        let is_whole =
+            |it: &Selector| matches!(it, Selector::Plain(Index::Slice { start: None, stop: None, step: None }));
+        if let [Selector::Mask(mask), rest @ ..] = &selectors[..]
+            && rest.iter().all(is_whole)
+        {
+            return Ok((vec![Index::ALL; array.rank], Some(Picks::Mask(mask.clone()))));
+        }
+        let keeps_axis = |it: &Selector| matches!(it, Selector::Plain(index) if index.keeps_axis());
+        let first = selectors.iter().position(|it| !keeps_axis(it)).unwrap_or(0);
+        let are_adjacent = selectors[first..].iter().skip_while(|it| !keeps_axis(it)).all(keeps_axis);
+        let (mut plain, mut arrays) = (Vec::<Index>::new(), Vec::new());
         for selector in selectors {
-            match selector {
+            let (picked, from_end) = match selector {
                 Selector::Plain(index) => {
-                    axes.extend(keeps_axis(&selector).then_some(None));
                     plain.push(index);
-                }
-                Selector::Gather { indices, from_end } => {
-                    axes.push(Some((gathers.len(), from_end)));
-                    gathers.push(Term::from(indices));
-                    plain.push(Index::ALL);
-                }
-            }
-        }
-        let view = self.view(array, plain);
-        if gathers.is_empty() {
-            return Ok(view.into());
-        }
-        let gathered = self.broadcast(&mut gathers);
-        let mut shape: Vec<Operand> =
-            (0..view.rank).filter(|&n| axes[n].is_none()).map(|n| self.size(&view, n)).collect();
-        let at = if are_adjacent { first } else { 0 };
-        shape.splice(at..at, gathered.iter().cloned());
-        self.generate(&shape, false, |this, position| {
-            let mut kept = position.to_vec();
-            let within: Vec<Operand> = kept.drain(at..at + gathered.len()).collect();
-            let mut indices = Vec::new();
-            for axis in &axes {
-                let Some((n, from_end)) = *axis else {
-                    indices.push(Index::Trusted(kept.remove(0).local));
                     continue;
-                };
-                let source = this.operand(&gathers[n])?;
-                let index = this.element(&source, &within).into();
-                let index = this.position(&index)?;
-                indices.push(Index::Checked(Bound { value: this.operand(&index)?.local, from_end }));
+                }
+                Selector::Gather { indices, from_end } => (vec![indices], from_end),
+                Selector::Mask(mask) => {
+                    let first = plain.iter().filter(|index| !matches!(index, Index::NewAxis)).count();
+                    for axis in 0..mask.rank {
+                        let sizes = [self.size(array, first + axis), self.size(&mask, axis)];
+                        self.push(StmtKind::SameSize(sizes[0].local, sizes[1].local));
+                    }
+                    (self.builtin("nonzero", &[mask.into()])?.operands().into_iter().cloned().collect(), false)
+                }
+            };
+            for array in picked {
+                arrays.push(Indices { array, axis: plain.iter().filter(|it| it.keeps_axis()).count(), from_end });
+                plain.push(Index::ALL);
             }
-            Ok(this.view(&view, indices).into())
-        })
+        }
+        let place = if are_adjacent { first } else { 0 };
+        Ok((plain, (!arrays.is_empty()).then_some(Picks::Indices { arrays, place })))
     }
 }

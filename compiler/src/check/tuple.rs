@@ -7,10 +7,6 @@ use crate::limits::TERMS;
 use crate::syntax::ast::{BinaryOp, Clause, Expr, ExprKind};
 
 impl<'a> Checker<'a> {
-    pub(super) fn is_tuple(&self, term: &Term) -> Term {
-        Const::Bool(matches!(term, Term::Tuple(_))).into()
-    }
-
     pub(super) fn is_constant(&self, term: &Term) -> Term {
         Const::Bool(matches!(term, Term::Const(_))).into()
     }

@@ -70,7 +70,7 @@ impl Analysis {
     fn attributes(&self, owner: &[&Token]) -> Vec<Completion> {
         match self.dotted(owner) {
             Meaning::File(file) => self.defined_in(file),
-            Meaning::Library(module) if Builtin::find(&module).is_none() => library(&module),
+            Meaning::Library(module) if !Builtin::find(&module).is_some_and(Builtin::is_function) => library(&module),
             _ => Builtin::all().filter_map(|builtin| Some(built_in(builtin.member_name()?, builtin))).collect(),
         }
     }

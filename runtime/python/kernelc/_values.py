@@ -17,19 +17,10 @@ IMPORTS = "import numpy as __numpy__, scipy as __scipy__\n"
 _MODULES = ("numpy", "numpy.linalg", "numpy.fft", "numpy.lib.stride_tricks", "scipy.special")
 
 # Helpers for functions that the language lacks, or has with another meaning: their parameter and their result.
-_HELPERS = {
-    "round": ("x", "int(round(x))"),
-    "__math__.degrees": ("x", "x * (180 / pi)"),
-    "__math__.radians": ("x", "x * (pi / 180)"),
-    "__numpy__.degrees": ("x", "multiply(x, 180 / pi)"),
-    "__numpy__.radians": ("x", "multiply(x, pi / 180)"),
-    "__numpy__.rad2deg": ("x", "multiply(x, 180 / pi)"),
-    "__numpy__.deg2rad": ("x", "multiply(x, pi / 180)"),
-    "__numpy__.square": ("x", "multiply(x, x)"),
-}
+_HELPERS = {"round": ("x", "int(round(x))")}
 
 # The built-ins that those helpers and the spellings of constants use.
-RESERVED = frozenset({"bool", "int", "float", "complex", "round", "multiply", "pi", "inf", "nan"})
+RESERVED = frozenset({"bool", "int", "float", "complex", "round", "inf", "nan"})
 
 
 def helper(value: object) -> tuple[str, str] | None:

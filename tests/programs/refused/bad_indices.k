@@ -8,4 +8,4 @@ kernel h(x: ... * int32) -> ... * int32:
     return x[0]  # error
 
 kernel k(x: ... * N * int32) -> ... * int64:
-    return sum(x[x > 0])  # error
+    return x[zeros((N, N), bool_)].sum()  # error

@@ -12,4 +12,4 @@ kernel h(x: ... * int32) -> (... * int32, ... * int32):
     return pair(x, x)  # error: pair
 
 kernel k(x: ... * float32) -> ... * float32:
-    return sqrt(x, x)  # error: sqrt
+    return sqrt(x, x, x)  # error: sqrt

@@ -1,21 +1,49 @@
-//! The functions of whole arrays.
+//! The functions that make, rearrange and join arrays.
 
-use super::How::{Checker, Library, Operator, Reduction};
+use super::How::{Checker, Library, Subscripted};
 use super::{Builtin, row};
-use crate::check::maths::Operator as Op;
-use crate::check::reduce::Reduction::*;
-use crate::syntax::ast::BinaryOp;
 
 #[rustfmt::skip]
 pub(super) const MAKERS: &[Builtin] = &[
-    row("zeros((shape), dtype=None)", Checker(|c, x| c.filled("zeros", 0, x)), "An array of zeros."),
-    row("ones((shape), dtype=None)", Checker(|c, x| c.filled("ones", 1, x)), "An array of ones."),
-    row("empty((shape), dtype=None)", Checker(|c, x| c.filled("empty", 0, x)),
+    row("zeros((shape), dtype=None, order='C'|'F')", Checker(|c, x| c.filled("zeros", 0, x)), "An array of zeros."),
+    row("ones((shape), dtype=None, order='C'|'F')", Checker(|c, x| c.filled("ones", 1, x)), "An array of ones."),
+    row("empty((shape), dtype=None, order='C'|'F')", Checker(|c, x| c.filled("empty", 0, x)),
         "An array to be written. Its elements read as zero.").or(&["ndarray"]),
-    row("full((shape), fill_value, dtype=None)", Checker(|c, x| c.full(x)), "An array of one value."),
+    row("full((shape), fill_value, dtype=None, order='C'|'F')", Checker(|c, x| c.full(x)), "An array of one value."),
+    row("zeros_like(a, dtype=None, *, (shape)=None)", Library, "Zeros of an array's shape and dtype.").pointwise(),
+    row("ones_like(a, dtype=None, *, (shape)=None)", Library, "Ones of an array's shape and dtype.").pointwise(),
+    row("empty_like(a, dtype=None, *, (shape)=None)", Library, "`empty` of an array's shape and dtype.").pointwise(),
+    row("full_like(a, fill_value, dtype=None, *, (shape)=None)", Library, "`full` of an array's shape and dtype.")
+        .pointwise(),
+    row("array(object, dtype=None, *, copy=True|False|None, order=None|'C'|'F'|'K')",
+        Checker(|c, x| c.as_ndarray(&x[0], &x[1], &x[2])), "A new array of a list, a tuple or an array."),
+    row("asarray(a, dtype=None, *, copy=None|True)", Checker(|c, x| c.as_ndarray(&x[0], &x[1], &x[2])),
+        "`array`, but an array of that dtype is given back itself.").or(&["asanyarray"]),
+    row("ascontiguousarray(a, dtype=None)", Library, "`asarray`, to be read."),
+    row("astype(x, dtype, *, copy=True|False)", Checker(|c, x| c.as_ndarray(&x[0], &x[1], &x[2])),
+        "A cast, which copies even to the same dtype.").method(),
+    row("copy(a, order='K'|'C'|'F')", Checker(|c, x| c.copy(&x[0])), "A new array with the same elements.").method(),
     row("arange(start, stop=None, step=1, dtype=None)", Checker(|c, x| c.arange(x)),
         "Evenly spaced numbers, up to but without `stop`."),
-    row("copy(a)", Checker(|c, x| c.copy(&x[0])), "A new array with the same elements.").method(),
+    row("linspace(start, stop, num=50, endpoint=True, retstep=False|True, dtype=None)", Library,
+        "`num` evenly spaced numbers."),
+    row("logspace(start, stop, num=50, endpoint=True, base=10.0, dtype=None)", Library, "`base ** linspace(...)`"),
+    row("geomspace(start, stop, num=50, endpoint=True)", Library, "`num` numbers of one sign, with even ratios."),
+    row("vander([x], N=None, increasing=False|True)", Library, "A column for each power of a vector."),
+    row("eye(N, M=None, k=0, dtype=float64)", Library, "Ones on a diagonal, and zeros elsewhere."),
+    row("identity(n, dtype=float64)", Library, "`eye(n)`"),
+    row("tri(N, M=None, k=0, dtype=float64)", Library, "Ones on and below a diagonal, and zeros elsewhere."),
+    row("tril([m], k=0)", Library, "A copy with zeros above a diagonal."),
+    row("triu([m], k=0)", Library, "A copy with zeros below a diagonal."),
+    row("diag([v], k=0)", Library, "The matrix with a vector on a diagonal, or a diagonal of a matrix."),
+    row("meshgrid(*xi, sparse=False|True, indexing='xy'|'ij')", Library, "The coordinates of a grid, as a tuple."),
+    row("mgrid", Subscripted, "`mgrid[0:m, 0:1:5j]` stacks the coordinates of a grid. An imaginary step is a count."),
+    row("ogrid", Subscripted, "As `mgrid`, but a tuple of arrays that broadcast to the grid."),
+    row("indices((dimensions), dtype=int64)", Library, "The indices of each element of a shape, stacked."),
+    row("fromfunction(function, (shape), *, dtype=float64)", Library, "`function(*indices(shape, dtype))`"),
+    row("hanning(M)", Library, "The Hann window."),
+    row("hamming(M)", Library, "The Hamming window."),
+    row("blackman(M)", Library, "The Blackman window."),
 ];
 
 #[rustfmt::skip]
@@ -23,44 +51,62 @@ pub(super) const SHAPES: &[Builtin] = &[
     row("shape(a)", Checker(|c, x| c.shape_of(&x[0])), "The size of each axis, as a tuple.").attribute(),
     row("ndim(a)", Checker(|c, x| c.rank_of(&x[0])), "The number of axes, which is a constant.").attribute(),
     row("size(a)", Checker(|c, x| c.size_of(&x[0])), "The number of elements.").attribute(),
+    row("ndarray.itemsize(a)", Library, "The bytes of one element.").attribute().pointwise(),
+    row("ndarray.nbytes(a)", Library, "The bytes of all elements.").attribute(),
+    row("reshape([a], (shape), order='C'|'F')", Library, "The same elements in another shape. One size may be -1."),
+    row("ndarray.reshape(a, *shape, order='C'|'F')", Library, "`reshape`, to a tuple or to several sizes.").method(),
+    row("ravel([a], order='C'|'F')", Library, "The elements as a vector.").method(),
+    row("ndarray.flatten(a, order='C'|'F')", Library, "The elements as a new vector.").method(),
+    row("ndarray.flat(a)", Library, "`ravel(a)`").attribute(),
+    row("ndarray.item(a)", Library, "The only element, as one of Python's numbers.").method(),
+    row("ndarray.view(a, dtype)", Library, "The same bytes as another dtype. The last axis grows or shrinks to fit.")
+        .method().pointwise(),
     row("ndarray.T(a)", Checker(|c, x| c.transposed(&x[0])), "A view with the axes reversed.").attribute(),
+    row("transpose([a], (axes)=None)", Library, "A view with the axes in this order, or reversed.")
+        .or(&["permute_dims"]),
+    row("ndarray.transpose(a, *axes)", Library, "`transpose`, by a tuple or by several axes.").method(),
+    row("matrix_transpose([a])", Library, "A view with the last two axes swapped.")
+        .or(&["linalg.matrix_transpose", "ndarray.mT"]).attribute(),
+    row("swapaxes([a], axis1, axis2)", Library, "A view with two axes swapped.").method(),
+    row("moveaxis([a], (source), (destination))", Library, "A view with some axes moved."),
+    row("expand_dims(a, (axis)=0)", Library, "A view with new axes of size 1."),
+    row("squeeze([a], (axis)=None)", Library, "A view without some axes of size 1. They must be named.").method(),
+    row("atleast_1d(a)", Library, "With an axis of size 1, if it has none."),
+    row("atleast_2d(a)", Library, "With leading axes of size 1, if it has fewer than 2."),
+    row("atleast_3d(a)", Library, "With axes of size 1 around it, if it has fewer than 3."),
+    row("broadcast_to(array, (shape))", Library, "Stretched to a shape, along any axis whose size turns out to be 1."),
+    row("broadcast_arrays(*args)", Library, "Each stretched to their common shape, as a tuple."),
+    row("broadcast_shapes(*args)", Library, "The common shape of some shapes."),
+    row("flip([m], (axis)=None)", Library, "A view that is reversed along some axes, or all."),
+    row("fliplr([m])", Library, "`m[:, ::-1]`"),
+    row("flipud([m])", Library, "`m[::-1]`"),
+    row("rot90([m], k=1, (axes)=None)", Library, "A view that is turned `k` times, from the first axis to the second."),
+    row("diagonal([a], offset=0, axis1=0, axis2=1)", Library, "A diagonal, as the last axis.").method(),
+    row("sliding_window_view([x], (window_shape), (axis)=None)", Library, "Every window, along new last axes."),
 ];
 
 #[rustfmt::skip]
-pub(super) const REDUCTIONS: &[Builtin] = &[
-    row("sum([a], (axis)=None, dtype=None, *, keepdims=False, initial=None)", Reduction(Sum),
-        "The sum, in [a fixed order](language.md#the-order-of-a-sum).").method(),
-    row("prod([a], (axis)=None, dtype=None, *, keepdims=False, initial=None)", Reduction(Prod), "The product.").method(),
-    row("mean([a], (axis)=None, dtype=None, *, keepdims=False)", Reduction(Mean), "The arithmetic mean.").method(),
-    row("amin([a], (axis)=None, *, keepdims=False, initial=None)", Reduction(Min),
-        "The least element, or NaN if there is one. It is what `np.min` means.").or(&["ndarray.min"]).method(),
-    row("amax([a], (axis)=None, *, keepdims=False, initial=None)", Reduction(Max),
-        "The greatest element, or NaN if there is one. It is what `np.max` means.").or(&["ndarray.max"]).method(),
-    row("min([a], *others, (axis)=None, keepdims=False, initial=None)", Reduction(Min),
-        "`amin` of one argument, and `minimum` of several. Python's numbers alone give one of those."),
-    row("max([a], *others, (axis)=None, keepdims=False, initial=None)", Reduction(Max),
-        "`amax` of one argument, and `maximum` of several. Python's numbers alone give one of those."),
-    row("argmin([a], (axis)=None, *, keepdims=False)", Reduction(ArgMin), "Where the least element first is.").method(),
-    row("argmax([a], (axis)=None, *, keepdims=False)", Reduction(ArgMax),
-        "Where the greatest element first is.").method(),
-    row("any([a], (axis)=None, *, keepdims=False)", Reduction(Any), "Whether some element is true.").method(),
-    row("all([a], (axis)=None, *, keepdims=False)", Reduction(All), "Whether every element is true.").method(),
-];
-
-#[rustfmt::skip]
-pub(super) const SCANS: &[Builtin] = &[
-    row("cumsum([a])", Checker(|c, x| c.cumsum(&x[0])), "Running sums, in order.").method(),
-];
-
-#[rustfmt::skip]
-pub(super) const SEARCHES: &[Builtin] = &[
-    row("sort([a])", Checker(|c, x| c.sort_rows(&x[0])), "A sorted copy, with -0.0 before 0.0 and NaN last."),
-    row("nonzero([a])", Library, "The indices of the true elements, as a tuple with an array for each axis.").method(),
-    row("flatnonzero([a])", Library, "The positions of the true elements, in C order."),
-];
-
-#[rustfmt::skip]
-pub(super) const PRODUCTS: &[Builtin] = &[
-    row("matmul(x1, x2)", Operator(Op::Binary(BinaryOp::MatMul)), "`x1 @ x2`"),
-    row("dot(a, b)", Checker(|c, x| c.dot(&x[0], &x[1])), "The product of numbers, vectors or matrices.").method(),
+pub(super) const JOINS: &[Builtin] = &[
+    row("concatenate((arrays), axis=0, *, dtype=None)", Library, "Joined along an axis.").or(&["concat"]),
+    row("stack((arrays), axis=0, *, dtype=None)", Library, "Joined along a new axis."),
+    row("hstack((tup), *, dtype=None)", Library, "Joined along the second axis, or for vectors the first."),
+    row("vstack((tup), *, dtype=None)", Library, "Joined along the first axis. A vector is a row."),
+    row("dstack((tup))", Library, "Joined along the third axis."),
+    row("column_stack((tup))", Library, "Joined along the second axis. A vector is a column."),
+    row("append(arr, values, axis=None)", Library, "`concatenate((arr, values), axis)`"),
+    row("r_", Subscripted, "`r_[0, x, 1:4]` joins numbers, arrays and ranges along the first axis."),
+    row("c_", Subscripted, "`c_[x, y]` joins along the last axis. A vector is a column."),
+    row("unstack([x], *, axis=0)", Library, "The parts along an axis, as the rows of a view."),
+    row("split([ary], (indices_or_sections), axis=0)", Library,
+        "A tuple of views: a constant number of equal ones, or those between some indices."),
+    row("array_split([ary], (indices_or_sections), axis=0)", Library, "`split`, where sizes may differ by one."),
+    row("hsplit([ary], (indices_or_sections))", Library, "`split` along the second axis, or a vector's only one."),
+    row("vsplit([ary], (indices_or_sections))", Library, "`split` along the first axis."),
+    row("roll([a], (shift), (axis)=None)", Library, "Shifted, with what falls off one end put on the other."),
+    row("tile(A, (reps))", Library, "The whole array repeated along each axis."),
+    row("repeat(a, repeats, axis=None)", Library, "Each element repeated, alike or by a count for each.").method(),
+    row("delete([arr], obj, axis=None)", Library, "Without the elements at some indices, or under a mask."),
+    row("insert([arr], obj, values)", Library, "The elements in C order, with some more before one position."),
+    row("pad([array], (pad_width), mode='constant'|'edge'|'reflect'|'symmetric'|'wrap', *, (constant_values)=0)",
+        Library, "With a border."),
 ];

@@ -1,6 +1,6 @@
 //! The functions that work on each element.
 
-use super::How::{Checker, Maths, Operator};
+use super::How::{Checker, Elementwise, Library, Maths, Operator};
 use super::{Builtin, How, row};
 use crate::check::maths::Maths::*;
 use crate::check::maths::Operator as Op;
@@ -42,10 +42,10 @@ pub(super) const OPERATORS: &[Builtin] = &[
     row("less_equal(x1, x2)", compare(CompareOp::LessEqual), "`x1 <= x2`"),
     row("greater(x1, x2)", compare(CompareOp::Greater), "`x1 > x2`"),
     row("greater_equal(x1, x2)", compare(CompareOp::GreaterEqual), "`x1 >= x2`"),
-    row("logical_and(x1, x2)", How::Elementwise, "Whether both are true."),
-    row("logical_or(x1, x2)", How::Elementwise, "Whether either is true."),
-    row("logical_xor(x1, x2)", How::Elementwise, "Whether just one is true."),
-    row("logical_not(x)", How::Elementwise, "Whether it is false."),
+    row("logical_and(x1, x2)", Elementwise, "Whether both are true."),
+    row("logical_or(x1, x2)", Elementwise, "Whether either is true."),
+    row("logical_xor(x1, x2)", Elementwise, "Whether just one is true."),
+    row("logical_not(x)", Elementwise, "Whether it is false."),
 ];
 
 #[rustfmt::skip]
@@ -62,6 +62,9 @@ pub(super) const MATHS: &[Builtin] = &[
     row("round(a, decimals=0)", Checker(|c, x| c.round(x)), "Rounds to a number of decimals, and ties to even.")
         .or(&["around"]).method(),
     row("sqrt(x)", Maths(OfFloats(Unary::Sqrt)), "The square root."),
+    row("square(x)", Elementwise, "`x * x`"),
+    row("reciprocal(x)", Elementwise, "`1 / x`, in the dtype of `x`."),
+    row("float_power(x1, x2)", Elementwise, "`x1 ** x2`, in float64 or complex128."),
     row("cbrt(x)", Maths(Inexact), "The cube root."),
     row("exp(x)", Maths(Inexact), "`e ** x`"),
     row("exp2(x)", Maths(Inexact), "`2 ** x`"),
@@ -70,6 +73,11 @@ pub(super) const MATHS: &[Builtin] = &[
     row("log2(x)", Maths(Inexact), "The logarithm to base 2."),
     row("log10(x)", Maths(Inexact), "The logarithm to base 10."),
     row("log1p(x)", Maths(Inexact), "`log(1 + x)`, accurate near 0."),
+    row("logaddexp(x1, x2)", Elementwise, "`log(exp(x1) + exp(x2))`, without overflow."),
+    row("logaddexp2(x1, x2)", Elementwise, "`log2(exp2(x1) + exp2(x2))`, without overflow."),
+    row("deg2rad(x)", Elementwise, "Degrees in radians.").or(&["radians"]),
+    row("rad2deg(x)", Elementwise, "Radians in degrees.").or(&["degrees"]),
+    row("sinc(x)", Elementwise, "`sin(pi * x) / (pi * x)`, or 1 at 0."),
     row("sin(x)", Maths(Inexact), "The sine of radians."),
     row("cos(x)", Maths(Inexact), "The cosine of radians."),
     row("tan(x)", Maths(Inexact), "The tangent of radians."),
@@ -88,6 +96,17 @@ pub(super) const MATHS: &[Builtin] = &[
     row("erfc(x)", Maths(Inexact), "`1 - erf(x)`, accurate for large `x`."),
     row("gamma(x)", Maths(Inexact), "The gamma function.").or(&["tgamma"]),
     row("lgamma(x)", Maths(Inexact), "`log(abs(gamma(x)))`").or(&["gammaln"]),
+    row("expit(x)", Elementwise, "SciPy's `1 / (1 + exp(-x))`."),
+    row("logit(x)", Elementwise, "SciPy's inverse of `expit`."),
+    row("xlogy(x, y)", Elementwise, "SciPy's `x * log(y)`, which is 0 where `x` is."),
+    row("ndtr(x)", Elementwise, "SciPy's standard normal distribution function."),
+    row("heaviside(x1, x2)", Elementwise, "0 below zero, `x2` at zero and 1 above."),
+    row("gcd(x1, x2)", Elementwise, "The greatest common divisor."),
+    row("lcm(x1, x2)", Elementwise, "The least common multiple."),
+    row("modf(x)", Library, "The fraction and the whole part.").pointwise(),
+    row("frexp(x)", Library, "A fraction from 0.5 up to 1, and the power of two that it is scaled by.").pointwise(),
+    row("ldexp(x1, x2)", Elementwise, "`x1 * 2 ** x2`, rounded once."),
+    row("nextafter(x1, x2)", Elementwise, "The float next to `x1` on the way to `x2`."),
     row("fmod(x1, x2)", Maths(Exact), "The remainder with the sign of `x1`."),
     row("fma(a, b, c)", Maths(Fma), "`a * b + c`, rounded once."),
     row("minimum(x1, x2)", Maths(Extreme(Binary::Min)), "The lesser, or NaN if either is."),
@@ -101,6 +120,13 @@ pub(super) const MATHS: &[Builtin] = &[
     row("isnan(x)", Maths(Test), "Whether it is NaN."),
     row("isinf(x)", Maths(Test), "Whether it is infinite."),
     row("isfinite(x)", Maths(Test), "Whether it is neither infinite nor NaN."),
+    row("isposinf(x)", Elementwise, "`x == inf`"),
+    row("isneginf(x)", Elementwise, "`x == -inf`"),
+    row("isclose(a, b, rtol=1e-05, atol=1e-08, equal_nan=False)", Elementwise, "`abs(a - b) <= atol + rtol * abs(b)`"),
+    row("nan_to_num(x, *, nan=0.0, posinf=None, neginf=None)", Elementwise,
+        "With numbers for NaN and the infinities, which by default become the dtype's limits."),
+    row("isreal(x)", Elementwise, "`x.imag == 0`"),
+    row("iscomplex(x)", Elementwise, "`x.imag != 0`"),
     row("real(x)", Checker(|c, x| c.parts(&x[0], false)), "The real part.").attribute(),
     row("imag(x)", Checker(|c, x| c.parts(&x[0], true)), "The imaginary part.").attribute(),
     row("conj(x)", Maths(Conj), "The complex conjugate.").or(&["conjugate"]).method(),

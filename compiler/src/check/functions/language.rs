@@ -8,6 +8,7 @@ use super::{Builtin, How, row};
 use crate::check::maths::{Maths, Operator};
 use crate::check::number::Number;
 use crate::check::reduce::Reduction;
+use crate::check::term::Term;
 use crate::ir::Binary;
 use crate::syntax::ast::BinaryOp;
 
@@ -21,6 +22,7 @@ pub(super) const PYTHON: &[Builtin] = &[
         "A complex number from its parts. As a dtype it is `complex128`."),
     row("abs(x)", How::Maths(Maths::PythonAbs), "`absolute`, but Python's numbers stay Python's."),
     row("pow(x1, x2)", How::Operator(Operator::Python(BinaryOp::Power)), "`x1 ** x2`."),
+    row("divmod(x1, x2)", How::Library, "`x1 // x2, x1 % x2`").pointwise(),
     row("len(a)", How::Checker(|c, x| c.length(&x[0])), "The size of an array's first axis, or of a tuple."),
     row("tuple(iterable)", How::Syntax(|c, x| c.tuple_of(x)),
         "A tuple of a list literal, a constant `range`, or a generator over those or over tuples."),
@@ -30,6 +32,17 @@ pub(super) const PYTHON: &[Builtin] = &[
     row("enumerate(iterable, start=0)", How::Sequence, "Each item with its position, for a `for`."),
     row("reversed(sequence)", How::Sequence, "The items from the last to the first, for a `for`."),
     row("zip(first, *others)", How::Sequence, "The items of several in step, for a `for`. It ends with the shortest."),
+];
+
+#[rustfmt::skip]
+pub(super) const MATH: &[Builtin] = &[
+    row("math.gcd(x, y)", How::Library, "`gcd`, as Python's integer.").pointwise(),
+    row("math.lcm(x, y)", How::Library, "`lcm`, as Python's integer.").pointwise(),
+    row("math.isqrt(n)", How::Library, "The whole part of the square root, exactly.").pointwise(),
+    row("math.isclose(a, b, *, rel_tol=1e-09, abs_tol=0.0)", How::Library, "Within either tolerance.").pointwise(),
+    row("math.ldexp(x, i)", How::Library, "`ldexp`, as Python's float.").pointwise(),
+    row("math.frexp(x)", How::Library, "`frexp`, as Python's numbers.").pointwise(),
+    row("math.modf(x)", How::Library, "`modf`, as Python's floats.").pointwise(),
 ];
 
 #[rustfmt::skip]
@@ -48,12 +61,15 @@ pub(super) const DTYPES: &[Builtin] = &[
     row("uintp", How::DType(DType::UInt64), "`uint64`."),
     row("single", How::DType(DType::Float32), "`float32`."),
     row("double", How::DType(DType::Float64), "`float64`."),
+    row("dtype(dtype)", How::Checker(|c, x| c.dtype(&x[0]).map(Term::DType)),
+        "The dtype that `float`, `'int32'` or the like names."),
     row("finfo(dtype)", How::Checker(|c, x| c.limits(&x[0], false)),
         "A float's `eps`, `max`, `min`, `tiny`, `smallest_normal`, `smallest_subnormal`, `nmant` and `bits`."),
     row("iinfo(dtype)", How::Checker(|c, x| c.limits(&x[0], true)), "An integer's `min`, `max` and `bits`."),
     row("result_type(first, *others)", How::Checker(|c, x| c.result_type(x)),
         "The dtype in which some dtypes, numbers and arrays are computed together."),
     row("can_cast(from_, to)", How::Checker(|c, x| c.can_cast(&x[0], &x[1])), "Whether a cast is safe."),
+    row("isdtype(dtype, (kind))", How::Library, "Whether it is of a kind like `'integral'`, or of one of several."),
     row("bitcast(x, dtype)", How::Checker(|c, x| c.bitcast_each(&x[0], &x[1])),
         "The same bits as an integer or a float of the same size."),
 ];
@@ -73,7 +89,11 @@ pub(super) const INTRINSICS: &[Builtin] = &[
         "The elements in C order in another shape, which the caller has found to hold as many."),
     row("as_view(a, of)", How::Checker(|c, x| Ok(c.as_view(&x[0], &x[1]))),
         "Marks what may be a view in NumPy and a copy here, so that nothing can tell which it is."),
-    row("is_tuple(x)", How::Checker(|c, x| Ok(c.is_tuple(&x[0]))), "A constant."),
+    row("normal_axes(axes, rank)", How::Checker(|c, x| c.normal_axes(&x[0], &x[1])),
+        "One axis, several, or for `None` all, as a tuple of different constants that count from the start."),
+    row("name_of(ufunc)", How::Checker(|c, x| c.name_of(&x[0])), "The name of its row."),
+    row("flat_cumsum(a)", How::Checker(|c, x| c.cumsum(&x[0])), "The running sums of all elements."),
+    row("sorted_rows(a)", How::Checker(|c, x| c.sort_rows(&x[0])), "Sorted along the last axis."),
     row("is_constant(x)", How::Checker(|c, x| Ok(c.is_constant(&x[0]))), "A constant."),
     row("folded([a], (axis))", How::Reduction(Reduction::Products), "Adds up products as `@` does."),
 ];

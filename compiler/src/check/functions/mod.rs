@@ -1,10 +1,13 @@
 //! The table of built-ins: every name that needs no import, with its parameters, its documentation and what implements
 //! it. A new array function is a helper in `prelude/` and a row here. `docs/functions.md` is written from these rows.
 
+mod algebra;
+mod analysis;
 mod arrays;
 mod elementwise;
 mod header;
 mod language;
+mod missing;
 #[cfg(test)]
 mod tests;
 
@@ -14,6 +17,7 @@ use kernelrt::DType;
 use rustc_hash::FxHashMap;
 
 pub(super) use self::header::{Kind, Parameter};
+pub(super) use self::missing::{hint, is_numpys};
 use super::maths::{Maths, Operator};
 use super::reduce::Reduction;
 use super::term::Term;
@@ -23,16 +27,23 @@ use crate::syntax::ast::Expr;
 /// The rows, under the headings of the manual.
 const GROUPS: &[(&str, &[Builtin])] = &[
     ("Python's own", language::PYTHON),
+    ("Of `math`, beside those that NumPy has on floats", language::MATH),
     ("Constants", language::CONSTANTS),
     ("Dtypes", language::DTYPES),
     ("Operators", elementwise::OPERATORS),
     ("Maths", elementwise::MATHS),
     ("Making arrays", arrays::MAKERS),
     ("Shapes", arrays::SHAPES),
-    ("Reductions", arrays::REDUCTIONS),
-    ("Scans", arrays::SCANS),
-    ("Sorting and searching", arrays::SEARCHES),
-    ("Products", arrays::PRODUCTS),
+    ("Joining and splitting", arrays::JOINS),
+    ("Reductions", analysis::REDUCTIONS),
+    ("Statistics", analysis::STATISTICS),
+    ("Along an axis", analysis::SCANS),
+    ("Sorting and searching", analysis::SEARCHES),
+    ("Selecting and storing", analysis::SELECTIONS),
+    ("Products", algebra::PRODUCTS),
+    ("Linear algebra", algebra::LINEAR_ALGEBRA),
+    ("Fourier transforms", algebra::FOURIER),
+    ("Random numbers", algebra::RANDOM),
 ];
 
 /// What the name of a row starts with if it is only a method or an attribute.
@@ -45,6 +56,8 @@ pub struct Builtin {
     aliases: &'static [&'static str],
     doc: &'static str,
     member: Option<Member>,
+    /// An array in the place of a number gives the array of what each of its elements gives.
+    pub(super) is_pointwise: bool,
     pub(super) how: How,
 }
 
@@ -69,13 +82,17 @@ pub(super) enum How {
     Elementwise,
     /// Its helper in the prelude takes the arguments whole.
     Library,
+    /// Its helper in the prelude takes a tuple of what is between square brackets. A slice is a tuple of its three parts.
+    Subscripted,
+    /// The rows whose names start with its own and a dot.
+    Module,
     Checker(for<'a> fn(&mut Checker<'a>, &[Term]) -> Checked<Term>),
     /// It takes its one argument unevaluated.
     Syntax(for<'a> fn(&mut Checker<'a>, &'a Expr) -> Checked<Term>),
 }
 
 const fn row(header: &'static str, how: How, doc: &'static str) -> Builtin {
-    Builtin { header, aliases: &[], doc, member: None, how }
+    Builtin { header, aliases: &[], doc, member: None, is_pointwise: false, how }
 }
 
 /// Each row by each of its names, and whether only the prelude sees it.
@@ -142,6 +159,10 @@ impl Builtin {
         Builtin { member: Some(Member::Attribute), ..self }
     }
 
+    const fn pointwise(self) -> Builtin {
+        Builtin { is_pointwise: true, ..self }
+    }
+
     pub(super) fn visible(name: &str, in_prelude: bool) -> Option<&'static Builtin> {
         BY_NAME.get(name).filter(|(_, is_intrinsic)| in_prelude || !is_intrinsic).map(|&(builtin, _)| builtin)
     }
@@ -153,6 +174,11 @@ impl Builtin {
 
     pub(super) fn member_of_kind(name: &str, kind: Member) -> Option<&'static Builtin> {
         Builtin::find_member(name).filter(|builtin| builtin.member == Some(kind))
+    }
+
+    /// What `add.name` means, for any ufunc.
+    pub(super) fn ufunc_method(name: &str) -> Option<&'static Builtin> {
+        Builtin::find(&format!("ufunc.{name}"))
     }
 
     /// The name that a message gives it.

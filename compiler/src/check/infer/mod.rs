@@ -146,7 +146,7 @@ impl<'a> Checker<'a> {
 
     /// Where each parameter is one element, what means more on a whole array would quietly differ.
     pub(super) fn refuse_number_for_array(&self, what: &str, term: &Term) -> Checked<()> {
-        if self.is_bare && term.forms().iter().map(|form| form.rank).max() == Some(0) {
+        if self.is_bare && !self.in_prelude() && term.forms().iter().map(|form| form.rank).max() == Some(0) {
             return Err(self.error(format!("{what} is for arrays, and this is one element")).note(FOR_ARRAYS).into());
         }
         Ok(())
