@@ -10,13 +10,18 @@ def masked(a, mask):
 
 
 def gather_true(kept, count, a, mask):
-    for i in range(len(mask)):
-        if mask.ndim > 1:
+    if mask.ndim > 1:
+        for i in range(len(mask)):
             count = gather_true(kept, count, a[i], mask[i])
-        # An element that is not wanted is overwritten by the next, which costs less than a branch.
-        elif a.ndim == 1 or mask[i]:
-            kept[count] = a[i]
-            count += int64(mask[i])
+        return count
+    # Vectors can find that a block has nothing to keep, where the loop inside takes one element at a time.
+    for start in range(0, len(mask), 64):
+        if any(mask[start : start + 64]):
+            for i in range(start, min(start + 64, len(mask))):
+                # An element that is not wanted is overwritten by the next, which costs less than a branch.
+                if a.ndim == 1 or mask[i]:
+                    kept[count] = a[i]
+                    count += int64(mask[i])
     return count
 
 
