@@ -7,7 +7,7 @@ def np_philox_bits(key, index, stream):
 
 
 def np_philox_uniform(key, index, stream):
-    return float64(philox_bits(key, index, stream) >> 11) * 2.0**-53
+    return float64(np_philox_bits(key, index, stream) >> 11) * 2.0**-53
 
 
 def np_philox_normal(key, index, stream):
