@@ -32,6 +32,7 @@ def named(name: str) -> DType:
     return np.dtype(name)
 
 
+@cache
 def name_of(dtype: DType) -> str | None:
     """What the language calls a dtype, if it has it."""
     is_number = dtype.kind in "biu" or dtype.char in "efdFD" and dtype.isbuiltin != 2

@@ -98,6 +98,10 @@ class Box(NamedTuple):
     high: float = 1.0
 
 
+def test_a_dtype_is_an_option():
+    agree(lambda x, dtype=np.float32: np.zeros(len(x), dtype), (VECTOR,), (VECTOR, np.dtype("int16")), (VECTOR, int))
+
+
 def test_tuples_go_in_and_come_out():
     def bounds(box, pair):
         x, m = pair
