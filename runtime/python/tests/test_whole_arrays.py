@@ -54,6 +54,7 @@ def test_the_sizes_of_slices_have_formulas():
 
     agree(slices, *((np.arange(size), n) for size in (0, 2, 3, 10) for n in (0, 7)))
     parameters, results = kernelc.signature(slices, VECTOR, 3).split(" -> ")
+    assert kernelc.signature(lambda n: np.arange(n), 3) == "int64 -> max(n, 0) * int64"
     assert parameters == "N * float32, int64"
     assert results.startswith("(max(N - 2, 0) * float32, ") and "M" not in results
 

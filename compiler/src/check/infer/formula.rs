@@ -140,7 +140,8 @@ impl Formula {
 
     /// Whether that can be proven.
     pub fn is_at_most(&self, other: &Formula) -> bool {
-        other.plus_times(-1, self).is_some_and(|difference| difference.is_natural())
+        self.terms == other.terms && self.constant <= other.constant
+            || other.plus_times(-1, self).is_some_and(|difference| difference.is_natural())
     }
 
     fn is_natural(&self) -> bool {
