@@ -78,6 +78,11 @@ impl Target {
         matches!((self, size), (Target::Avx2, 4..) | (Target::Avx512, 2..))
     }
 
+    /// Whether it has [`crate::ir::Op::DotPairs`].
+    pub fn multiplies_pairs(self) -> bool {
+        self.has_own_emitter()
+    }
+
     /// Whether a store can bypass the cache.
     pub fn can_stream(self) -> bool {
         self.has_own_emitter()

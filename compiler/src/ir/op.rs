@@ -106,6 +106,8 @@ pub(crate) enum Op {
     Narrow {
         mask: bool,
     },
+    /// Multiplies two vectors of `I16`, and adds each pair of neighbouring products, in `I32`.
+    DotPairs,
     /// [`Unary::FromHalf`] on one half of a register.
     WidenHalf {
         high: bool,

@@ -11,8 +11,10 @@ pub(crate) struct Divergence<'a> {
     function: &'a Function,
     index: Value,
     varying: FxHashSet<Value>,
-    /// Scratch memory of which each iteration has its own.
+    /// The addresses of memory of which each iteration has its own. What it holds varies.
     private: FxHashSet<Value>,
+    /// The values that take one of several others, with each of those that is no constant.
+    flows: FxHashSet<(Value, Value)>,
 }
 
 /// How an address moves from one iteration to the next, on data in C order.
@@ -29,11 +31,23 @@ pub(crate) enum Pattern {
 impl<'a> Divergence<'a> {
     pub fn of(function: &'a Function, it: &For) -> Self {
         let varying = it.body.params.iter().copied().collect();
-        let mut divergence = Divergence { function, index: it.index(), varying, private: FxHashSet::default() };
+        let (private, flows) = Default::default();
+        let mut divergence = Divergence { function, index: it.index(), varying, private, flows };
         loop {
-            let before = divergence.varying.len();
+            let before = divergence.varying.len() + divergence.private.len();
             divergence.region(&it.body);
-            if divergence.varying.len() == before {
+            if divergence.varying.len() + divergence.private.len() > before {
+                continue;
+            }
+            // Memory that is private on only some paths has no one layout.
+            let Divergence { varying, private, flows, .. } = &mut divergence;
+            varying.extend(
+                flows
+                    .iter()
+                    .filter(|(source, target)| private.contains(target) && !private.contains(source))
+                    .map(|it| it.1),
+            );
+            if varying.len() + private.len() == before {
                 return divergence;
             }
         }
@@ -58,8 +72,13 @@ impl<'a> Divergence<'a> {
             match stmt {
                 Stmt::Scratch { result, .. } | Stmt::Local(result) => {
                     self.private.insert(*result);
-                    diverges = true;
                 }
+                Stmt::Load(_, at) => diverges |= self.is_private(at.base),
+                &Stmt::Let(value) => match self.function.def(value) {
+                    (Op::Select, &[_, a, b]) => self.flow(&[a, b], &[value; 2]),
+                    (Op::View, &[address, ..]) => self.flow(&[address], &[value]),
+                    _ => {}
+                },
                 Stmt::If(it) => {
                     for side in [&it.then, &it.otherwise] {
                         self.region(side);
@@ -94,6 +113,12 @@ impl<'a> Divergence<'a> {
         for (&source, &target) in sources.iter().zip(targets) {
             if self.varies(source) {
                 self.varying.insert(target);
+            }
+            if self.is_private(source) {
+                self.private.insert(target);
+            }
+            if self.function.ty(source).scalar == Scalar::I64 && self.function.bits(source).is_none() {
+                self.flows.insert((source, target));
             }
         }
     }

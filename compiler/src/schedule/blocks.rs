@@ -44,8 +44,8 @@ struct Blocker<'a> {
     r: Rewriter<'a>,
     /// By the index of their rows: the columns, and the side of a block.
     nests: FxHashMap<Value, (&'a For, i64)>,
-    /// The index of the loop over columns that is cut, and its current range.
-    columns: Option<(Value, (Value, Value))>,
+    /// The index of the loop over columns that is cut, its current range, and the side of that block.
+    columns: Option<(Value, (Value, Value), i64)>,
 }
 
 builds!(Blocker<'_>);
@@ -57,11 +57,13 @@ impl<'a> Rewrite<'a> for Blocker<'a> {
 
     fn stmt(&mut self, stmt: &'a Stmt) {
         let Stmt::For(it) = stmt else { return self.copy(stmt) };
-        let part = |this: &mut Self, range| {
-            this.each(range, it.kind.clone(), |this, index| drop(this.iteration(it, index, &[])))
+        let part = |this: &mut Self, range, longest| {
+            this.each(range, LoopKind { longest, ..it.kind.clone() }, |this, index| {
+                drop(this.iteration(it, index, &[]))
+            })
         };
         match (self.columns, self.nests.get(&it.index()).copied()) {
-            (Some((index, range)), _) if index == it.index() => part(self, range),
+            (Some((index, range, side)), _) if index == it.index() => part(self, range, Some(side)),
             (_, Some((columns, side))) => {
                 let [top, bottom, start, end] =
                     [it.start, it.end, columns.start, columns.end].map(|bound| self.r.get(bound));
@@ -74,8 +76,8 @@ impl<'a> Rewrite<'a> for Blocker<'a> {
                 self.each(bands, LoopKind { is_of_pieces: true, ..it.kind.clone() }, |this, band| {
                     let rows = this.r.b.nth_piece((top, bottom), size, band);
                     this.for_nonempty((start, last, side), LoopKind::pieces(it.kind.span), &[], |this, first, _| {
-                        this.columns = Some((columns.index(), this.r.b.piece(first, size, end)));
-                        part(this, rows);
+                        this.columns = Some((columns.index(), this.r.b.piece(first, size, end), side));
+                        part(this, rows, Some(side));
                         Values::new()
                     });
                 });

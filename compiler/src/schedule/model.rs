@@ -16,6 +16,8 @@ use crate::target::{LANE_SLOTS, SLOTS_PER_CYCLE, Target};
 pub(super) const LENGTHS: [u32; 6] = [2, 4, 8, 16, 32, 1024];
 /// The slots in which a vector loop tests its steps and finds its stages.
 const START: f64 = 12.0;
+/// How many operations deep a length is followed.
+const DEPTH: u32 = 6;
 /// Each level keeps a mask alive through all those inside it. Only inlining can nest a loop's body deeper than this.
 const VECTOR_NESTING: usize = 500;
 /// A body that costs more than this is compiled only once, as scalars.
@@ -76,7 +78,18 @@ impl<'a> Model<'a> {
 
     fn turns(&self, it: &For, length: u32) -> f64 {
         let length = if has_loop_of(&it.body, |_| true) { LENGTHS[LENGTHS.len() - 1] } else { length };
-        self.function.trips(it).map_or(length.into(), |trips| trips as f64)
+        // A length that changes as the call runs, as in a triangle or a tree, is often short.
+        let longest = it
+            .kind
+            .longest
+            .map_or(if self.is_steady(it.end, DEPTH) { length } else { TYPICAL_LENGTH / 2 }, |it| it as u32);
+        self.function.trips(it).map_or(length.min(longest).into(), |trips| trips as f64)
+    }
+
+    /// Whether a value follows from the sizes of the arguments.
+    fn is_steady(&self, value: Value, depth: u32) -> bool {
+        let (op, args) = self.function.def(value);
+        *op != Op::Opaque && (depth == 0 || args.iter().all(|&arg| self.is_steady(arg, depth - 1)))
     }
 
     /// Addresses and counters have units of their own, beside those for data.
@@ -113,7 +126,8 @@ impl<'a> Model<'a> {
             Stmt::Load(value, at) | Stmt::Store(value, at) => match divergence.pattern(at, function.ty(*value)) {
                 Pattern::Same | Pattern::Adjacent => 1,
                 Pattern::Record(fields) => fields,
-                Pattern::Strided | Pattern::Scattered => LANE_SLOTS * lanes,
+                // A core stores half as often as it loads.
+                Pattern::Strided | Pattern::Scattered => (LANE_SLOTS + u32::from(stmt.writes())) * lanes,
             },
             _ => self.slots(stmt) as u32,
         };
@@ -144,9 +158,7 @@ pub(super) fn obstacle(function: &Function, body: &Region, divergence: &Divergen
                 Obstacle::UnevenSum
             }
             Stmt::Scratch { bytes, .. } if divergence.varies(*bytes) => Obstacle::UnevenLocal,
-            Stmt::Load(_, at) | Stmt::Store(_, at) if divergence.varies(at.base) && !divergence.is_private(at.base) => {
-                Obstacle::SeveralArrays
-            }
+            Stmt::Load(_, at) | Stmt::Store(_, at) if divergence.varies(at.base) => Obstacle::SeveralArrays,
             Stmt::Store(value, at) => match divergence.pattern(at, function.ty(*value)) {
                 Pattern::Scattered => Obstacle::Scatter,
                 Pattern::Same if !divergence.is_private(at.base) => Obstacle::NoOuterDimensions,

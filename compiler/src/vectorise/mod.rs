@@ -8,6 +8,7 @@
 mod divergent;
 mod jam;
 mod memory;
+mod pairs;
 mod shape;
 mod stream;
 mod stripes;
@@ -215,9 +216,12 @@ impl<'a> Vectoriser<'a> {
         }
         // More stripes than suit the registers are worked in several groups.
         let group = if is_striped { lanes.min(widened.shape.wide) } else { lanes };
+        let fills_a_register = 2 * u32::from(group) >= self.target.register_bytes();
+        let factors = pairs::factors(self.r.old, it).filter(|_| self.target.multiplies_pairs() && fills_a_register);
+        let total_lanes = if factors.is_some() { group / 2 } else { group };
         self.when(runs, state, |this| {
             let identities: Values = it.inits.iter().map(|&init| this.r.get(init)).collect();
-            let identities: Values = identities.iter().map(|&identity| this.r.b.splat(identity, group)).collect();
+            let identities: Values = identities.iter().map(|&identity| this.r.b.splat(identity, total_lanes)).collect();
             let (kind, count) = (it.kind.copy(stage.version), identities.len());
             let inits = identities.repeat((lanes / group).into());
             let partials = this.for_nonempty((state[0], stop, lanes.into()), kind, &inits, |this, index, carried| {
@@ -228,7 +232,11 @@ impl<'a> Vectoriser<'a> {
                     let mask =
                         is_masked.then(|| lanes_below(&mut this.r.b, first, end, widened.shape.widest.by(group)));
                     let mut widener = Widener::new(&mut this.r, widened, &this.uses, stage, group);
-                    next.extend(widener.iteration(first, &carried[n * count..][..count], mask));
+                    let totals = &carried[n * count..][..count];
+                    next.extend(match &factors {
+                        Some(factors) => widener.paired_iteration(first, totals, mask, factors),
+                        None => widener.iteration(first, totals, mask),
+                    });
                 }
                 next
             });

@@ -124,7 +124,11 @@ impl<'a> Lowerer<'a> {
     /// A value that no path that reads the local keeps.
     fn blank(&mut self, local: Local) -> Values {
         let tree::LocalInfo { dtype, rank, .. } = *self.kernel.local(local);
-        if rank == 0 { self.zero(dtype) } else { smallvec![self.b.int(0); 2 + 2 * rank] }
+        match self.blank_elements(local) {
+            Some(elements) => elements,
+            None if rank == 0 => self.zero(dtype),
+            None => smallvec![self.b.int(0); 2 + 2 * rank],
+        }
     }
 
     /// Starts variables.
@@ -149,9 +153,12 @@ impl<'a> Lowerer<'a> {
         self.frame.variables.extend(moves.iter().map(|&(target, _)| Variable::Local(target)).zip(sources));
     }
 
-    /// An array crosses a meeting of paths as the address and layout of memory that may be written.
+    /// Unless it is small, an array crosses a meeting of paths as the address and layout of memory that may be written.
     fn flatten(&mut self, value: Val<'a>, owner: Local) -> Values {
         let Val::Array(mut array) = value else { return value.parts() };
+        if let Some(elements) = self.elements(&array, owner) {
+            return elements;
+        }
         if array.view().is_none_or(|view| view.storage == Storage::Temporary) {
             array = self.copy_of(&array, Storage::Mutable, Some(owner));
         }
@@ -164,6 +171,8 @@ impl<'a> Lowerer<'a> {
         let tree::LocalInfo { dtype, rank, .. } = *self.kernel.local(local);
         if rank == 0 {
             return Val::Number(values.into());
+        } else if self.crossings.has(local) {
+            return self.of_elements(local, values);
         }
         let (shape, strides) = values[2..].split_at(rank);
         let root =
@@ -257,7 +266,7 @@ impl<'a> Lowerer<'a> {
     fn with_carried_memory(&mut self, lower: impl FnOnce(&mut Self)) {
         let outer = self.carried_memory.len();
         for (variable, values) in &self.frame.variables {
-            let is_array = matches!(variable, Variable::Local(local) if self.kernel.local(*local).rank > 0);
+            let is_array = matches!(variable, Variable::Local(local) if self.kernel.local(*local).rank > 0 && !self.crossings.has(*local));
             if is_array && self.b.bits(values[0]).is_none() && !self.carried_memory.contains(&values[0]) {
                 self.carried_memory.push(values[0]);
             }

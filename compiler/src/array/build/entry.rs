@@ -19,8 +19,12 @@ pub(crate) fn build(
     kernel: &tree::Kernel,
 ) -> Result<Function, Vec<Diagnostic>> {
     let span = instance.kernel.name.span;
-    let mut lowerer = Lowerer::new(kernel, Usage::of(kernel), instance.kernel.contract, span);
-    lowerer.entry(signature, &instance.dtypes);
+    let mut lowerer = super::small::settle(|crossings| {
+        let mut lowerer =
+            Lowerer { crossings, ..Lowerer::new(kernel, Usage::of(kernel), instance.kernel.contract, span) };
+        lowerer.entry(signature, &instance.dtypes);
+        lowerer
+    });
     lowerer.b.working_memory();
     if lowerer.is_exhausted() {
         let message = format!("with its helpers inlined, this kernel is past the limit of {OPERATIONS} operations");

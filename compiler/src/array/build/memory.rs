@@ -56,7 +56,8 @@ impl<'a> Lowerer<'a> {
         memory
     }
 
-    fn allocate(&mut self, like: &Array<'a>, storage: Storage, owner: Option<Local>) -> Array<'a> {
+    /// What reports call an array.
+    pub(super) fn label(&self, like: &Array<'a>, owner: Option<Local>) -> String {
         let name = owner
             .and_then(|local| self.kernel.local(local).name.as_ref())
             .map_or("an intermediate array".into(), |name| format!("`{name}`"));
@@ -64,7 +65,11 @@ impl<'a> Lowerer<'a> {
             Some(text) if text.contains(' ') => format!("({text}) * "),
             text => text.unwrap_or("_".into()) + " * ",
         };
-        let label = format!("{name} ({}{})", like.shape.iter().map(size).collect::<String>(), like.dtype);
+        format!("{name} ({}{})", like.shape.iter().map(size).collect::<String>(), like.dtype)
+    }
+
+    fn allocate(&mut self, like: &Array<'a>, storage: Storage, owner: Option<Local>) -> Array<'a> {
+        let label = self.label(like, owner);
         let fault = self.b.add_fault(FaultKind::Memory, self.span, format!("there is no memory for {label}"));
         let local = Arc::new(ir::Local { element: Scalar::of(like.dtype).stored(), label: Some(label), fault });
         let mut shape = like.shape.clone();

@@ -11,6 +11,7 @@ mod index;
 mod memory;
 mod reduce;
 mod routine;
+mod small;
 mod table;
 mod usage;
 mod view;
@@ -56,6 +57,7 @@ struct Lowerer<'a> {
     /// The prelude's functions that have been tried as single operations. None inside one of those, where all are inlined.
     routines: Option<FxHashMap<*const Lambda, Option<Arc<Routine>>>>,
     zero_and_one: [Value; 2],
+    crossings: small::Crossings,
     /// Statements lowered so far.
     operations: usize,
     errors: Vec<Diagnostic>,
@@ -121,6 +123,7 @@ impl<'a> Lowerer<'a> {
             dimensions: Vec::new(),
             unconditional_depth: 0,
             carried_memory: Vec::new(),
+            crossings: small::Crossings::default(),
             routines: Some(FxHashMap::default()),
             operations: 0,
             errors: Vec::new(),

@@ -134,6 +134,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn store_element(&mut self, dtype: DType, view: &View, parts: &[Value]) {
+        self.crossings.note_store(view);
         for (&part, at) in parts.iter().zip(self.parts(dtype, view, &[])) {
             let value = self.b.convert(part, Scalar::of(dtype).stored());
             self.b.store(value, at);

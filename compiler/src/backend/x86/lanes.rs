@@ -21,6 +21,10 @@ impl Selector<'_> {
             Op::Build => self.build(ty, args),
             Op::Extract(lane) => self.extract(args[0], lane.into()),
             Op::Bits => self.bits(args[0]),
+            Op::DotPairs => {
+                let factors = [self.get(args[0]).into(), self.operand(args[1])];
+                self.vector(size, Vpmaddwd, &factors)
+            }
             Op::Shuffle(ref lanes) if let Some(bytes) = joined_bytes(lanes, from.size()) => {
                 let low = self.get(args[0]).sized(2 * bytes);
                 let high = match self.loads.get(&args[1]).filter(|memory| memory.size == bytes) {

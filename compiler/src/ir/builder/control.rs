@@ -92,6 +92,10 @@ pub(crate) trait Build: Sized {
         body: impl FnOnce(&mut Self, Value, &[Value]) -> Values,
     ) -> Values {
         let b = self.b();
+        let is_once = b.integer(end).zip(b.integer(start)).is_some_and(|(end, start)| end - start <= step.into());
+        if is_once && !kind.is_free() && !kind.is_outer {
+            return body(self, start, inits);
+        }
         let types: Vec<Type> = [start].iter().chain(inits).map(|&value| b.ty(value)).collect();
         let params = b.open(ScopeKind::Loop, types);
         let yields = body(self, params[0], &params[1..]);

@@ -86,6 +86,12 @@ impl Builder {
         }
     }
 
+    /// Not even -0.0.
+    fn is_never_negative(&self, value: Value) -> bool {
+        matches!(self.def(value), (Op::Unary(Unary::Abs), _))
+            || matches!(self.def(value), (Op::Binary(Binary::Mul), [a, b]) if a == b)
+    }
+
     fn fold_float(&mut self, op: Binary, a: Value, b: Value) -> Option<Value> {
         let scalar = self.ty(a).scalar;
         let constant = scalar.float(self.bits(b)?);
@@ -93,6 +99,7 @@ impl Builder {
         match op {
             Binary::Mul | Binary::Div if constant == 1.0 => Some(a),
             Binary::Add if constant == 0.0 && constant.is_sign_negative() => Some(a),
+            Binary::Add if constant == 0.0 && self.is_never_negative(a) => Some(a),
             Binary::Div if is_power_of_two && (1.0 / constant as f32).is_normal() => {
                 let reciprocal = self.float_like(a, 1.0 / constant);
                 Some(self.mul(a, reciprocal))

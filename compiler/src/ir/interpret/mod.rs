@@ -249,6 +249,11 @@ impl<'a> Machine<'a> {
                 Op::Widen { high } | Op::WidenHalf { high } => {
                     convert(joined(self, lane + usize::from(*high) * usize::from(ty.lanes)))
                 }
+                Op::DotPairs => {
+                    let product =
+                        |n: usize| args.iter().map(|&arg| Scalar::I16.integer(self.get(arg)[n])).product::<i128>();
+                    Scalar::I32.wrap(product(2 * lane) + product(2 * lane + 1))
+                }
                 Op::Narrow { .. } | Op::NarrowHalf => convert(joined(self, lane)),
                 Op::Bitcast if from.lanes != ty.lanes => {
                     let (old, new) = (from.scalar.size() as usize, ty.scalar.size() as usize);
