@@ -85,6 +85,8 @@ pub enum Obstacle {
     Scatter,
     NoOuterDimensions,
     Print,
+    /// It is a loop over tiles or blocks, whose insides have their plan already.
+    Scheduled,
 }
 
 impl fmt::Display for Decision {
@@ -138,6 +140,7 @@ impl fmt::Display for Obstacle {
             Obstacle::SeveralArrays => "a name stands for different arrays on different paths",
             Obstacle::Scatter => "it stores at positions that depend on the data",
             Obstacle::NoOuterDimensions => "the kernel has no outer dimensions",
+            Obstacle::Scheduled => "it goes through blocks",
             Obstacle::Print => "it prints",
         })
     }

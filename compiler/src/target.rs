@@ -83,8 +83,8 @@ impl Target {
         self.has_own_emitter()
     }
 
-    /// Whether a store can bypass the cache.
-    pub fn can_stream(self) -> bool {
+    /// Whether it can prefetch, and store past the cache.
+    pub fn controls_the_cache(self) -> bool {
         self.has_own_emitter()
     }
 

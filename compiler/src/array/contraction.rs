@@ -60,9 +60,13 @@ impl<'a> Route<'a> {
         self.steps.iter().filter_map(|step| if let Stmt::If(it) = step.stmt() { Some(it.condition) } else { None })
     }
 
+    pub fn leading(&self) -> impl Iterator<Item = &'a Stmt> {
+        self.repeated.iter().flatten().copied()
+    }
+
     /// Copies what leads to the loop, checks included. The guards must hold, and the indices on the way must be set.
     pub fn replay(&self, pass: &mut impl Rewrite<'a>) {
-        self.repeated.iter().flatten().for_each(|stmt| pass.statements(std::slice::from_ref(stmt)));
+        self.leading().for_each(|stmt| pass.statements(std::slice::from_ref(stmt)));
     }
 }
 

@@ -75,6 +75,8 @@ pub(crate) enum Stmt {
     Let(Value),
     Load(Value, Access),
     Store(Value, Access),
+    /// Says that an element will be wanted soon. It need not exist.
+    Prefetch(Access),
     Check(Check),
     /// Makes an array, whose elements have no value yet. The value is an [`Op::Local`].
     Local(Value),

@@ -80,6 +80,7 @@ fn statement(function: &Function, stmt: &Stmt) -> String {
             format!("accumulate.{} {}, {}", lowercase(op), one(*v), access(at, *v))
         }
         Stmt::Local(v) => format!("{} [{}]", function.def(*v).0, list(function, function.def(*v).1)),
+        Stmt::Prefetch(at) => format!("prefetch {}", access(at, at.base)),
         Stmt::Sort(array, _) => format!("sort {}", one(*array)),
         Stmt::Store(v, at) => format!("store.{} {}, {}", function.ty(*v), one(*v), access(at, *v)),
         Stmt::Check(it) => {

@@ -54,6 +54,7 @@ impl Function {
             Stmt::Store(_, Access { span, .. }) | Stmt::If(If { span, .. }) | Stmt::Parallel(Parallel { span, .. }) => {
                 *span
             }
+            Stmt::Prefetch(at) => at.span,
             Stmt::Check(check) => self.fault(check.fault).span,
             Stmt::For(it) => it.kind.span,
             Stmt::While(it) => it.kind.span,
@@ -148,7 +149,12 @@ impl Stmt {
             Stmt::If(If { results, .. }) | Stmt::For(For { results, .. }) | Stmt::While(While { results, .. }) => {
                 results
             }
-            Stmt::Store(..) | Stmt::Check(_) | Stmt::Sort(..) | Stmt::Parallel(_) | Stmt::Exit(_) => &[],
+            Stmt::Store(..)
+            | Stmt::Prefetch(_)
+            | Stmt::Check(_)
+            | Stmt::Sort(..)
+            | Stmt::Parallel(_)
+            | Stmt::Exit(_) => &[],
         }
     }
 
@@ -166,7 +172,7 @@ impl Stmt {
         match self {
             Stmt::Let(value) | Stmt::Local(value) => Values::from_slice(function.def(*value).1),
             Stmt::Sort(array, _) => from_ref(array).into(),
-            Stmt::Load(_, access) => access.operands().collect(),
+            Stmt::Load(_, access) | Stmt::Prefetch(access) => access.operands().collect(),
             Stmt::Store(value, access) => access.operands().chain([*value]).collect(),
             Stmt::Check(check) => check.details.iter().copied().chain([check.ok]).collect(),
             Stmt::Scratch { bytes: value, .. } | Stmt::If(If { condition: value, .. }) | Stmt::Exit(value) => {
@@ -203,7 +209,7 @@ impl Stmt {
     pub fn has_effect(&self) -> bool {
         match self {
             Stmt::While(it) => it.kind.turns == Turns::Unknown,
-            _ => matches!(self, Stmt::Store(..) | Stmt::Check(_) | Stmt::Sort(..) | Stmt::Call { .. } | Stmt::Exit(_)),
+            _ => self.writes() || matches!(self, Stmt::Prefetch(_) | Stmt::Check(_) | Stmt::Exit(_)),
         }
     }
 

@@ -131,6 +131,10 @@ pub(crate) trait Rewrite<'a>: Build {
                 let (value, access) = (r.get(*value), r.access(access));
                 return r.b.store(value, access);
             }
+            Stmt::Prefetch(access) => {
+                let access = r.access(access);
+                return r.b.prefetch(access);
+            }
             Stmt::Check(check) => {
                 let (ok, details) = (r.get(check.ok), r.get_all(&check.details));
                 return r.b.check(ok, check.fault, &details);

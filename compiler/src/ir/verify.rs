@@ -79,6 +79,7 @@ impl Verifier<'_> {
                     && at.lanes <= ty(value).lanes
                     && at.mask.is_none_or(|mask| is_mask_for(ty(&mask), ty(value)))
             }
+            Stmt::Prefetch(at) => all(&[at.base, at.offset], Scalar::I64),
             Stmt::Check(it) => all(&[it.ok], Scalar::Bool) && all(&it.details, Scalar::I64) && it.details.len() <= 2,
             Stmt::Scratch { result, bytes, .. } => all(&[*result, *bytes], Scalar::I64),
             Stmt::Local(array) => self.function.local(*array).is_some_and(|(_, shape)| all(shape, Scalar::I64)),

@@ -149,6 +149,7 @@ impl<'a> Splitter<'a> {
                     .zip(parts)
                     .for_each(|(at, part)| self.b.store(part, at));
             }
+            Stmt::Prefetch(at) => self.places(Scalar::U8.into(), at).into_iter().for_each(|at| self.b.prefetch(at)),
             Stmt::Check(check) => {
                 let (ok, details) = (self.scalar(check.ok), self.flatten(&check.details, &check.details));
                 self.b.check(ok, check.fault, &details);

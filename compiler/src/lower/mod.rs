@@ -53,6 +53,10 @@ impl<'a> Rewrite<'a> for Lowerer<'a> {
                 });
                 b.store(updated, at);
             }
+            Stmt::Prefetch(at) => {
+                let at = self.place(at);
+                self.r.b.prefetch(at);
+            }
             Stmt::Sort(array, routine) => {
                 let (address, length) = (self.r.get(*array), self.r.get(self.r.old.shape(*array)[0]));
                 routine::sort(&mut self.r.b, routine, address, length);

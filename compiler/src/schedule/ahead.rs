@@ -13,6 +13,8 @@ use crate::stack::deeper;
 
 /// The slots of a term from which lanes save more than its store and its load cost, with the start of their loops.
 pub(super) const WORTHWHILE: u32 = 12;
+/// The store and the load of a value that is kept.
+const KEEPING: u32 = 2;
 /// A multiple of any number of lanes, and small enough for the stack.
 const WINDOW: i64 = 128;
 
@@ -25,6 +27,13 @@ pub(super) struct Terms<'a> {
     kept: Values,
 }
 
+enum Role {
+    /// It depends on earlier iterations.
+    Bound,
+    Repeated,
+    Kept,
+}
+
 /// Where each kept value is, and the index that comes first there.
 pub(super) struct Window {
     pub buffers: Values,
@@ -34,17 +43,14 @@ pub(super) struct Window {
 impl<'a> Terms<'a> {
     pub fn of(function: &Function, it: &'a For) -> Terms<'a> {
         let mut bound: FxHashSet<Value> = it.carried().iter().copied().collect();
-        // The values that take work, or that come from loads. The rest follow from the index.
+        // The slots behind each value that comes from a load or takes work. The rest follow from the index.
         let (mut costs, mut is_guarded) = (FxHashMap::<Value, u32>::default(), false);
-        let (mut ahead, mut behind, mut used) = (Vec::new(), Vec::new(), it.body.yields.to_vec());
+        let (mut ahead, mut roles) = (Vec::new(), Vec::new());
         for stmt in &it.body.stmts {
             let is_ordered = |stmt: &Stmt| match stmt {
                 Stmt::Load(_, at) => !at.frozen || is_guarded,
-                _ => {
-                    stmt.writes()
-                        || stmt.is_loop() && !matches!(stmt, Stmt::While(it) if it.kind.turns == Turns::Few)
-                        || matches!(stmt, Stmt::Scratch { .. })
-                }
+                Stmt::While(it) => it.kind.turns != Turns::Few,
+                _ => stmt.writes() || matches!(stmt, Stmt::For(_) | Stmt::Scratch { .. } | Stmt::Prefetch(_)),
             };
             let inputs = function.inputs(stmt);
             // The terms of a reduction cannot affect each other at all.
@@ -52,27 +58,41 @@ impl<'a> Terms<'a> {
                 // A later load may be safe only because of this check.
                 is_guarded |= matches!(stmt, Stmt::Check(_));
                 bound.extend(stmt.results());
-                used.extend(inputs);
-                behind.push(stmt);
+                roles.push((stmt, inputs, Role::Bound));
                 continue;
             }
-            ahead.push(stmt);
             let before = inputs.iter().filter_map(|input| costs.get(input)).copied().reduce(u32::saturating_add);
+            let is_own = |address: Value| costs.contains_key(&address);
             let cost = match stmt {
                 Stmt::Let(value) if function.ty(*value).scalar == Scalar::I64 && before.is_none() => None,
-                Stmt::Let(_) | Stmt::Load(_, Access { frozen: true, .. }) => {
-                    Some(before.unwrap_or(0).saturating_add(function.cost(stmt)))
-                }
+                Stmt::Let(_) => Some(before.unwrap_or(0).saturating_add(function.cost(stmt))),
+                Stmt::Load(_, at) if at.frozen && !is_own(at.base) => Some(before.unwrap_or(0).saturating_add(1)),
                 _ => Some(u32::MAX),
             };
+            // A reduction has lanes itself, so it keeps only what comes from its loops.
+            let is_repeated = match stmt {
+                Stmt::Let(_) if it.kind.is_free() => true,
+                Stmt::Load(_, at) if it.kind.is_free() => at.frozen && !is_own(at.base),
+                _ => cost.is_none_or(|cost| cost <= KEEPING),
+            };
             costs.extend(stmt.results().iter().filter_map(|&result| Some((result, cost?))));
-            behind.extend(cost.is_none_or(|cost| cost <= 2).then_some(stmt));
+            ahead.push(stmt);
+            roles.push((stmt, inputs, if is_repeated { Role::Repeated } else { Role::Kept }));
         }
-        let mut seen = FxHashSet::default();
-        let kept = used
-            .into_iter()
-            .filter(|value| costs.get(value).is_some_and(|&cost| cost > 2) && seen.insert(*value))
-            .collect();
+        let (mut needed, mut behind, mut kept) =
+            (FxHashSet::from_iter(it.body.yields.iter().copied()), Vec::new(), Values::new());
+        for (stmt, inputs, role) in roles.into_iter().rev() {
+            let mut used = stmt.results().iter().copied().filter(|result| needed.contains(result));
+            match role {
+                Role::Kept => kept.extend(used),
+                Role::Repeated if used.next().is_none() => {}
+                _ => {
+                    needed.extend(inputs);
+                    behind.push(stmt);
+                }
+            }
+        }
+        behind.reverse();
         Terms { it, ahead, behind, kept }
     }
 

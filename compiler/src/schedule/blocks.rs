@@ -3,49 +3,66 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::array::nest::{innermost_map, touches};
+use super::prefetch::prefetch;
+use crate::array::nest::{Step, innermost_map, touches};
 use crate::ir::*;
 use crate::policy::{Chooser, Optimisation};
 use crate::remark::Decision;
-use crate::target::NEAR_CACHE;
+use crate::target::{CACHE_LINE, NEAR_CACHE, Target};
 
-pub(super) fn block(function: &Function) -> Option<Function> {
+type Range = (Value, Value);
+
+pub(super) fn block(function: &Function, target: Target) -> Option<Function> {
     let (mut nests, chooser) = (FxHashMap::default(), Chooser::of(function));
     function.body.walk(&mut |stmt| {
         let Stmt::For(rows) = stmt else { return };
-        let Some((columns, size)) = transposed(function, rows).filter(|_| chooser.wants(Optimisation::Blocks, true))
-        else {
-            return;
-        };
-        // Two blocks fill the nearest cache.
-        let side = 1 << ((NEAR_CACHE / 2 / size).ilog2() / 2);
-        nests.insert(rows.index(), (columns, chooser.amount(side, &[2, 9])));
+        let nest = Nest::of(function, rows).filter(|_| chooser.wants(Optimisation::Blocks, true));
+        nests.extend(nest.map(|nest| (rows.index(), Nest { side: chooser.amount(nest.side, &[2, 9]), ..nest })));
     });
-    (!nests.is_empty()).then(|| Blocker { r: Rewriter::new(function), nests, columns: None }.run())
+    (!nests.is_empty()).then(|| Blocker { r: Rewriter::new(function), target, nests: &nests, columns: None }.run())
 }
 
-/// The loop over columns and the bytes of an element, if some access has the two indices the other way round.
-fn transposed<'a>(function: &Function, rows: &'a For) -> Option<(&'a For, u32)> {
-    let is_long = |it: &For| function.trips(it).is_none() && !it.kind.is_outer && it.kind.version == Version::Main;
-    let (_, columns) = innermost_map(rows).filter(|(_, columns)| is_long(rows) && is_long(columns))?;
+struct Nest<'a> {
+    rows: &'a For,
+    path: Vec<Step<'a>>,
+    columns: &'a For,
+    /// The elements in a cache line, and in the side of a block.
+    line: i64,
+    side: i64,
+}
+
+impl<'a> Nest<'a> {
+    fn of(function: &Function, rows: &'a For) -> Option<Nest<'a>> {
+        let is_long = |it: &For| function.trips(it).is_none() && !it.kind.is_outer && it.kind.version == Version::Main;
+        let (path, columns) = innermost_map(rows).filter(|(_, columns)| is_long(rows) && is_long(columns))?;
+        let touch = touches(&columns.body.stmts).into_iter().find(|touch| goes(function, touch.at, columns, rows))?;
+        let (own, size) = (rows.body.definitions(), function.ty(touch.value).size());
+        // Two blocks fill the nearest cache.
+        let (line, side) = ((CACHE_LINE / size).into(), 1 << ((NEAR_CACHE / 2 / size).ilog2() / 2));
+        (!own.contains(&columns.start) && !own.contains(&columns.end)).then_some(Nest {
+            rows,
+            path,
+            columns,
+            line,
+            side,
+        })
+    }
+}
+
+/// Whether an access goes `down` its array with one loop, and `along` the rows with another.
+fn goes(function: &Function, at: &Access, down: &For, along: &For) -> bool {
     let follows = |index: Value, it: &For| Linear::wrapping(function, index).coefficient(it.index()) != 0;
-    let is_transposed = |at: &Access| match function.indices(at) {
-        [before @ .., last] => {
-            follows(*last, rows) && !follows(*last, columns) && before.iter().any(|&index| follows(index, columns))
-        }
-        [] => false,
-    };
-    let (touch, own) =
-        (touches(&columns.body.stmts).into_iter().find(|touch| is_transposed(touch.at))?, rows.body.definitions());
-    (!own.contains(&columns.start) && !own.contains(&columns.end)).then(|| (columns, function.ty(touch.value).size()))
+    let Some((&last, before)) = function.indices(at).split_last() else { return false };
+    follows(last, along) && !follows(last, down) && before.iter().any(|&index| follows(index, down))
 }
 
 struct Blocker<'a> {
     r: Rewriter<'a>,
-    /// By the index of their rows: the columns, and the side of a block.
-    nests: FxHashMap<Value, (&'a For, i64)>,
-    /// The index of the loop over columns that is cut, its current range, and the side of that block.
-    columns: Option<(Value, (Value, Value), i64)>,
+    target: Target,
+    /// By the index of their rows.
+    nests: &'a FxHashMap<Value, Nest<'a>>,
+    /// The nest whose columns are cut, and their current range.
+    columns: Option<(&'a Nest<'a>, Range)>,
 }
 
 builds!(Blocker<'_>);
@@ -57,33 +74,52 @@ impl<'a> Rewrite<'a> for Blocker<'a> {
 
     fn stmt(&mut self, stmt: &'a Stmt) {
         let Stmt::For(it) = stmt else { return self.copy(stmt) };
-        let part = |this: &mut Self, range, longest| {
-            this.each(range, LoopKind { longest, ..it.kind.clone() }, |this, index| {
-                drop(this.iteration(it, index, &[]))
-            })
-        };
-        match (self.columns, self.nests.get(&it.index()).copied()) {
-            (Some((index, range, side)), _) if index == it.index() => part(self, range, Some(side)),
-            (_, Some((columns, side))) => {
-                let [top, bottom, start, end] =
-                    [it.start, it.end, columns.start, columns.end].map(|bound| self.r.get(bound));
-                let b = &mut self.r.b;
-                b.remark(it.kind.span, Decision::Blocks);
-                let (size, length, past_first) =
-                    (b.int(side), b.sub(bottom, top), b.with_constant(Binary::Add, start, 1));
-                // Rows have their checks even with no columns.
-                let (bands, last) = ((b.int(0), b.pieces(length, size)), b.binary(Binary::Max, end, past_first));
-                self.each(bands, LoopKind { is_of_pieces: true, ..it.kind.clone() }, |this, band| {
-                    let rows = this.r.b.nth_piece((top, bottom), size, band);
-                    this.for_nonempty((start, last, side), LoopKind::pieces(it.kind.span), &[], |this, first, _| {
-                        this.columns = Some((columns.index(), this.r.b.piece(first, size, end), side));
-                        part(this, rows, Some(side));
-                        Values::new()
-                    });
-                });
-                self.columns = None;
+        match (self.columns, self.nests.get(&it.index())) {
+            (Some((nest, range)), _) if std::ptr::eq(it, nest.columns) => {
+                let kind = LoopKind { longest: Some(nest.side), ..it.kind.clone() };
+                self.each(range, kind, |this, column| drop(this.iteration(it, column, &[])));
             }
+            (_, Some(nest)) => self.bands(nest),
             _ => self.copy(stmt),
+        }
+    }
+}
+
+impl<'a> Blocker<'a> {
+    fn bands(&mut self, nest: &'a Nest<'a>) {
+        let (&Nest { rows, columns, side, .. }, span) = (nest, nest.rows.kind.span);
+        let [top, bottom, start, end] =
+            [rows.start, rows.end, columns.start, columns.end].map(|bound| self.r.get(bound));
+        let b = &mut self.r.b;
+        b.remark(span, Decision::Blocks);
+        let (size, length, past_first) = (b.int(side), b.sub(bottom, top), b.with_constant(Binary::Add, start, 1));
+        // Rows have their checks even with no columns.
+        let (bands, last) = ((b.int(0), b.pieces(length, size)), b.binary(Binary::Max, end, past_first));
+        self.each(bands, LoopKind { is_of_pieces: true, ..rows.kind.clone() }, |this, band| {
+            let band = this.r.b.nth_piece((top, bottom), size, band);
+            this.for_nonempty((start, last, side), LoopKind::pieces(span), &[], |this, first, _| {
+                this.columns = Some((nest, this.r.b.piece(first, size, end)));
+                this.each(band, LoopKind { longest: Some(side), ..rows.kind.clone() }, |this, row| {
+                    this.prefetch_next_block(nest, band.0, row, first);
+                    this.iteration(rows, row, &[]);
+                });
+                Values::new()
+            });
+        });
+        self.columns = None;
+    }
+
+    /// With each row of a block, asks for one row of each array's next block.
+    fn prefetch_next_block(&mut self, nest: &Nest<'a>, top: Value, row: Value, left: Value) {
+        let (function, &Nest { rows, columns, .. }) = (self.r.old, nest);
+        let stmts = || nest.path.iter().flat_map(|step| step.before()).chain(&columns.body.stmts);
+        for along in (0..nest.side).step_by(nest.line as usize).filter(|_| self.target.controls_the_cache()) {
+            let b = &mut self.r.b;
+            let (next, done) = (b.with_constant(Binary::Add, left, nest.side), b.sub(row, top));
+            let straight = [(rows, row), (columns, b.with_constant(Binary::Add, next, along))];
+            let turned = [(rows, b.with_constant(Binary::Add, top, along)), (columns, b.add(next, done))];
+            prefetch(&mut self.r, stmts(), &straight, |at| goes(function, at, rows, columns));
+            prefetch(&mut self.r, stmts(), &turned, |at| goes(function, at, columns, rows));
         }
     }
 }

@@ -13,6 +13,7 @@ mod model;
 mod narrow;
 mod order;
 mod plan;
+mod prefetch;
 mod rings;
 mod sweep;
 mod tiles;
@@ -29,7 +30,7 @@ pub(crate) fn schedule(function: &Function, target: Target) -> Function {
     attempt("tiles", &mut function, |function| tiles::tile(function, target));
     attempt("sweep", &mut function, sweep::sweep);
     attempt("rings", &mut function, rings::fold);
-    attempt("blocks", &mut function, blocks::block);
+    attempt("blocks", &mut function, |function| blocks::block(function, target));
     attempt("bins", &mut function, bins::spread);
     attempt("interior", &mut function, interior::split);
     attempt("flatten", &mut function, flatten::flatten);

@@ -149,8 +149,8 @@ pub(super) fn obstacle(function: &Function, body: &Region, divergence: &Divergen
     body.walk(&mut |stmt| {
         let obstacle = match stmt {
             Stmt::Call { .. } => Obstacle::Print,
-            // The loop of a tile has its lanes already.
-            Stmt::For(it) if it.kind.plan.lanes.is_some() => Obstacle::TooLarge,
+            Stmt::Prefetch(_) => Obstacle::Scheduled,
+            Stmt::For(it) if it.kind.plan.lanes.is_some() => Obstacle::Scheduled,
             Stmt::For(it)
                 if it.kind.order() == Some(Order::Line)
                     && (divergence.varies(it.start) || divergence.varies(it.end)) =>

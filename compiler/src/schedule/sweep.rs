@@ -128,12 +128,13 @@ impl<'a> Sweeper<'a> {
     fn blocks(&mut self, columns: &'a For, nest: &'a [(Route<'a>, u32)]) {
         let (all, length, b) =
             ((self.r.get(columns.start), self.r.get(columns.end)), self.length(columns), &mut self.r.b);
-        // Up to a page of each row, but no less than a quarter of one for the sake of threads.
-        let page = i64::from(PAGE / nest[0].1);
-        let quarter = b.with_constant(Binary::Shr, length, 2);
-        let quarter = b.with_constant(Binary::And, quarter, -page / 4);
-        let width = b.with_constant(Binary::Max, quarter, page / 4);
-        let width = self.chooser.amount(b.with_constant(Binary::Min, width, page), &[b.int(3), b.int(16)]);
+        // Long stretches of each row are read fastest, but threads need at least two blocks.
+        let [least, most] = [PAGE / 4, NEAR_CACHE / 4].map(|bytes| b.int((bytes / nest[0].1).into()));
+        let (blocks, two) = (b.pieces(length, most), b.int(2));
+        let blocks = b.binary(Binary::Max, blocks, two);
+        let even = b.pieces(length, blocks);
+        let units = b.pieces(even, least);
+        let width = self.chooser.amount(b.mul(units, least), &[b.int(3), b.int(16)]);
         let numbers = (b.int(0), b.pieces(length, width));
         self.each(numbers, tasks(columns.kind.span), |this, n| {
             let block = Block { columns, range: this.r.b.nth_piece(all, width, n) };

@@ -101,7 +101,7 @@ impl Shape {
         let fills_registers =
             |&(_, step): &(Value, i64)| step * i64::from(wide) % i64::from(target.register_bytes()) == 0;
         let streamed = only_output(function, it, divergence)
-            .filter(|output| target.can_stream() && is_bound_by_memory && fills_registers(output))
+            .filter(|output| target.controls_the_cache() && is_bound_by_memory && fills_registers(output))
             .filter(|_| chooser.wants(Optimisation::Streams, true));
         Shape {
             streamed,

@@ -106,6 +106,7 @@ impl Selector<'_> {
             }
             Stmt::Load(value, ref at) => self.load(value, at),
             Stmt::Store(value, ref at) => self.store(value, at),
+            Stmt::Prefetch(ref at) => self.prefetch(at),
             Stmt::Call { result, callee, ref args } => self.call(result, callee, args),
             Stmt::Exit(status) => {
                 let status = self.get(status);

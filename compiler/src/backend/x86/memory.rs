@@ -85,6 +85,11 @@ impl Selector<'_> {
         self.loads.clear();
     }
 
+    pub fn prefetch(&mut self, at: &Access) {
+        let memory = self.address(at, 1);
+        self.push(Kind::Store(Prefetcht1), &[Arg::Memory(memory)]);
+    }
+
     /// The instruction for a masked access, and its mask without the lanes that are not part of the access.
     fn masked_move(&mut self, ty: Type, at: &Access, mask: Value) -> (Mnemonic, Reg) {
         let mut mask = self.get(mask);

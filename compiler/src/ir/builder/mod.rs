@@ -177,6 +177,10 @@ impl Builder {
         self.push(Stmt::Store(value, Access { span: self.place, ..access }));
     }
 
+    pub fn prefetch(&mut self, access: Access) {
+        self.push(Stmt::Prefetch(Access { span: self.place, ..access }));
+    }
+
     pub fn check(&mut self, ok: Value, fault: FaultId, details: &[Value]) {
         if self.bits(ok) == Some(1) || self.known.contains_key(&Known::Checked(ok)) {
             return;

@@ -130,7 +130,7 @@ impl<'a> Machine<'a> {
                 let details = [0, 1].map(|n| check.details.get(n).map_or(0, |&detail| self.int(detail)));
                 return Err(Failure { fault: check.fault, details });
             }
-            Stmt::Check(_) => {}
+            Stmt::Check(_) | Stmt::Prefetch(_) => {}
             Stmt::Local(array) => self.make(*array)?,
             Stmt::Sort(array, _) => self.sort(*array),
             Stmt::Scratch { result, bytes, fault } => {

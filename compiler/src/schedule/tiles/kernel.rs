@@ -42,6 +42,7 @@ impl<'a> Tiler<'a> {
         let in_step = LoopKind::map(span).with_plan(Plan { in_step: Some(tile.rows), ..Plan::default() });
         let lanes = LoopKind::map(span).with_plan(Plan { lanes: Some(Lanes::Whole(tile.columns)), ..Plan::default() });
         self.each((zero, panels), LoopKind::sequential(span), |this, panel| {
+            this.prefetch_rows(block, strip, panel, panels);
             this.each((zero, height), in_step, |this, row| {
                 this.each((zero, width), lanes, |this, lane| {
                     let b = &mut this.r.b;

@@ -41,13 +41,14 @@ pub(super) fn tile(function: &Function, target: Target) -> Option<Function> {
         nests.extend((!tiles.is_empty() && chooser.wants(Optimisation::Tiles, true)).then(|| (rows.index(), tiles)));
     });
     let (r, totals, columns) = (Rewriter::new(function), FxHashMap::default(), FxHashMap::default());
-    (!nests.is_empty()).then(|| Tiler { r, chooser, nests: &nests, totals, columns }.run())
+    (!nests.is_empty()).then(|| Tiler { r, target, chooser, nests: &nests, totals, columns }.run())
 }
 
 type Nest<'a> = [(Tile, Contraction<'a>)];
 
 struct Tiler<'a> {
     r: Rewriter<'a>,
+    target: Target,
     chooser: Chooser,
     /// By the index of their rows.
     nests: &'a FxHashMap<Value, Vec<(Tile, Contraction<'a>)>>,

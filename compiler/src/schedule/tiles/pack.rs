@@ -5,9 +5,13 @@
 
 use rustc_hash::FxHashMap;
 
+use super::kernel::Strip;
 use super::{Block, Range, Tiler};
 use crate::array::contraction::{Side, Site};
 use crate::ir::*;
+use crate::optimise::Divergence;
+use crate::schedule::prefetch::prefetch;
+use crate::target::{CACHE_LINE, CACHE_WAYS};
 
 /// For each operand, its array and its site. That of a row has the row's axis, then one for each loop of the site. That
 /// of a column has the panel's axis, then those, then the column's.
@@ -27,6 +31,7 @@ impl<'a> Tiler<'a> {
             let one_panel = |this: &mut Self, panel: Value| {
                 let range = this.r.b.nth_piece(columns, width, panel);
                 let (count, kind) = (this.r.b.sub(range.1, range.0), LoopKind::map(span));
+                this.prefetch_columns(block, site, range.0, terms);
                 this.each((zero, count), kind, |this, lane| {
                     let column = this.r.b.add(range.0, lane);
                     let at = [&[panel], &this.site_indices(site, terms)[..], &[lane]].concat();
@@ -78,6 +83,60 @@ impl<'a> Tiler<'a> {
             }
         }
         packed
+    }
+
+    /// For each line of a panel that is packed, asks for one that comes later: a few rows down, or in the next panel.
+    fn prefetch_columns(&mut self, block: &Block<'a>, site: &Site<'a>, first_column: Value, terms: Range) {
+        let ([depth], true) = (&site.loops[..], self.target.controls_the_cache()) else { return };
+        let (term, b, width) = (self.r.get(depth.index()), &mut self.r.b, i64::from(block.tile.columns));
+        let (column, later) = if block.it.is_adjacent[Side::Column as usize] {
+            (first_column, b.with_constant(Binary::Add, term, CACHE_WAYS / 2))
+        } else {
+            let done = b.sub(term, terms.0);
+            let (lane, next) =
+                (b.with_constant(Binary::And, done, width - 1), b.with_constant(Binary::Add, first_column, width));
+            (b.add(next, lane), b.sub(term, lane))
+        };
+        self.prefetch(block, site, [block.row_range.0, column, later], Side::Column);
+        self.r.set(depth.index(), term);
+    }
+
+    /// While one of a strip's panels is worked, asks for that share of the next strip's operands.
+    pub(super) fn prefetch_rows(&mut self, block: &Block<'a>, strip: &Strip<'a, '_>, panel: Value, panels: Value) {
+        let (site, function) = (&block.it.sites[1], self.r.old);
+        let sizes = site
+            .stmts
+            .iter()
+            .filter_map(|stmt| if let Stmt::Load(value, _) = stmt { Some(function.ty(*value).size()) } else { None });
+        let Some(size) = sizes.max().filter(|_| self.target.controls_the_cache()) else { return };
+        let (b, is_adjacent) = (&mut self.r.b, block.it.is_adjacent[Side::Row as usize]);
+        // One line holds a term of all the rows, or many terms of one.
+        let (step, rows) = if is_adjacent {
+            (1, block.tile.rows - 1..block.tile.rows)
+        } else {
+            ((CACHE_LINE / size).into(), 0..block.tile.rows)
+        };
+        let (length, line) = (b.sub(strip.terms.1, strip.terms.0), b.int(step));
+        let lines = b.pieces(length, line);
+        let share = b.pieces(lines, panels);
+        let share = b.mul(share, line);
+        let (start, end) = b.nth_piece(strip.terms, share, panel);
+        self.for_each((start, end, step), LoopKind::pieces(self.r.b.place), &[], |this, term, _| {
+            for row in rows.clone() {
+                let row = this.r.b.with_constant(Binary::Add, strip.rows.1, row);
+                this.prefetch(block, site, [row, strip.columns.0, term], Side::Row);
+            }
+            Values::new()
+        });
+    }
+
+    fn prefetch(&mut self, block: &Block<'a>, site: &Site<'a>, [row, column, term]: [Value; 3], side: Side) {
+        let (function, depth) = (self.r.old, block.it.route.depth);
+        let along = Divergence::of(function, if side == Side::Row { block.rows } else { block.it.columns });
+        let (by_term, indices) =
+            (Divergence::of(function, depth), [(block.rows, row), (block.it.columns, column), (depth, term)]);
+        let wanted = |at: &Access| by_term.varies(at.offset) && (along.varies(at.base) || along.varies(at.offset));
+        prefetch(&mut self.r, block.it.route.leading().chain(site.stmts.iter().copied()), &indices, wanted);
     }
 
     /// The range of each loop of a site. The outermost takes only the current `terms`.
