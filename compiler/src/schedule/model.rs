@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::*;
 use crate::optimise::{Divergence, Pattern};
@@ -36,6 +36,7 @@ pub(super) struct Options {
 pub(super) struct Model<'a> {
     function: &'a Function,
     target: Target,
+    indices: FxHashSet<Value>,
     /// By the loop's index.
     known: RefCell<FxHashMap<Value, Rc<Options>>>,
 }
@@ -55,7 +56,9 @@ pub(super) fn takes_lanes(function: &Function, it: &For) -> bool {
 
 impl<'a> Model<'a> {
     pub fn new(function: &'a Function, target: Target) -> Self {
-        Model { function, target, known: RefCell::default() }
+        let mut indices = FxHashSet::default();
+        function.body.walk(&mut |stmt| indices.extend(if let Stmt::For(it) = stmt { Some(it.index()) } else { None }));
+        Model { function, target, indices, known: RefCell::default() }
     }
 
     pub fn options(&self, it: &For) -> Rc<Options> {
@@ -78,7 +81,7 @@ impl<'a> Model<'a> {
 
     fn turns(&self, it: &For, length: u32) -> f64 {
         let length = if has_loop_of(&it.body, |_| true) { LENGTHS[LENGTHS.len() - 1] } else { length };
-        // A length that changes as the call runs, as in a triangle or a tree, is often short.
+        // A length that is loaded or carried, as in a sparse row or a tree, is often short.
         let longest = it
             .kind
             .longest
@@ -86,10 +89,10 @@ impl<'a> Model<'a> {
         self.function.trips(it).map_or(length.min(longest).into(), |trips| trips as f64)
     }
 
-    /// Whether a value follows from the sizes of the arguments.
+    /// Whether a value follows from the sizes of the arguments and the indices of loops.
     fn is_steady(&self, value: Value, depth: u32) -> bool {
         let (op, args) = self.function.def(value);
-        *op != Op::Opaque && (depth == 0 || args.iter().all(|&arg| self.is_steady(arg, depth - 1)))
+        (*op != Op::Opaque || self.indices.contains(&value)) && (depth == 0 || args.iter().all(|&arg| self.is_steady(arg, depth - 1)))
     }
 
     /// Addresses and counters have units of their own, beside those for data.

@@ -12,8 +12,7 @@ use crate::ir::*;
 use crate::optimise::Divergence;
 use crate::policy::{Chooser, Optimisation};
 use crate::remark::Decision;
-use crate::source::Span;
-use crate::target::{CACHE_LINE, CACHE_WAYS, NEAR_CACHE, PAGE};
+use crate::target::{CACHE_LINE, CACHE_WAYS, MEMORY_SLOTS, NEAR_CACHE, PAGE};
 
 type Range = (Value, Value);
 
@@ -163,36 +162,40 @@ impl<'a> Sweeper<'a> {
             order.before_runs(&mut this.r.b, &zeros)
         });
         let length = order.run(self.r.old.ty(depth.inits[0]).scalar);
-        self.each_piece(terms, length, span, |this, run| {
+        self.for_nonempty((terms.0, terms.1, length), LoopKind::pieces(span), &[], |this, first, _| {
+            let size = this.r.b.int(length);
+            let run = this.r.b.piece(first, size, terms.1);
             let sums = this.filled(block, route, inits);
             this.add_terms(block, route, run, &sums);
             this.update(block, route, &state, |this| {
                 let (before, run) = (this.read(block, depth, &state), this.read(block, depth, &sums));
                 order.add_run(&mut this.r.b, &before, &run)
             });
+            Values::new()
         });
         state
     }
 
-    fn add_terms(&mut self, block: Block<'a>, route: &'a Route<'a>, terms: Range, arrays: &[Value]) {
-        let (depth, rows) = (route.depth, self.chooser.amount(CACHE_WAYS.into(), &[1, 3]));
-        self.each_piece(terms, rows, depth.kind.span, |this, (start, end)| {
-            this.update(block, route, arrays, |this| {
-                let (before, kind) = (this.read(block, depth, arrays), depth.kind.copy(Version::Main));
-                this.for_nonempty((start, end, 1), kind, &before, |this, term, totals| {
-                    this.iteration(depth, term, totals)
-                })
-            })
-        });
-    }
-
-    fn each_piece(&mut self, (start, end): Range, size: i64, span: Span, body: impl FnOnce(&mut Self, Range)) {
-        self.for_nonempty((start, end, size), LoopKind::pieces(span), &[], |this, first, _| {
-            let size = this.r.b.int(size);
-            let piece = this.r.b.piece(first, size, end);
-            body(this, piece);
-            Values::new()
-        });
+    /// Whole groups of rows, and then the last rows one by one. Rows a power of two apart share their sets in the
+    /// nearest cache, so a group leaves half of the ways to the totals and to what is prefetched.
+    fn add_terms(&mut self, block: Block<'a>, route: &'a Route<'a>, (start, end): Range, arrays: &[Value]) {
+        let (depth, b) = (route.depth, &mut self.r.b);
+        let is_light = self.r.old.static_cost(&depth.body) <= 2 * MEMORY_SLOTS;
+        let group = self.chooser.amount(if is_light { i64::from(CACHE_WAYS / 2) } else { 1 }, &[1, 2]);
+        let length = b.sub(end, start);
+        let covered = b.with_constant(Binary::And, length, -group);
+        let middle = b.add(start, covered);
+        for (start, end, rows) in [(start, middle, group), (middle, end, 1)].into_iter().take(group as usize) {
+            self.for_each((start, end, rows), LoopKind::pieces(depth.kind.span), &[], |this, first, _| {
+                this.update(block, route, arrays, |this| {
+                    (0..rows).fold(this.read(block, depth, arrays), |totals, n| {
+                        let term = this.r.b.with_constant(Binary::Add, first, n);
+                        this.iteration(depth, term, &totals)
+                    })
+                });
+                Values::new()
+            });
+        }
     }
 
     fn filled(&mut self, block: Block<'a>, route: &'a Route<'a>, values: impl Fn(&mut Self) -> Values) -> Values {

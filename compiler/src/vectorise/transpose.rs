@@ -12,26 +12,40 @@ use crate::remark::Decision;
 const CHUNK: u32 = 16;
 
 /// The accesses of a loop that are transposed, and the iteration within a chunk that is being built.
+#[derive(Clone)]
 pub(super) struct Transposed {
+    /// The elements of each row in a chunk.
     length: u16,
+    /// The elements that an iteration takes of a row: two of a complex one.
+    fields: u16,
     position: u16,
-    /// For each access: the vectors that it loaded, or those that it is to store.
-    columns: FxHashMap<*const Access, Values>,
+    /// For each access: its row, and its field.
+    accesses: FxHashMap<*const Access, (usize, u16)>,
+    /// For each row: the vectors that it loaded, or those that it is to store.
+    columns: Vec<Vec<Option<Value>>>,
+}
+
+/// An access that goes from each element of a row to the next.
+struct Along<'a> {
+    at: &'a Access,
+    is_store: bool,
+    size: u32,
+    fields: u16,
+    offset: Linear,
 }
 
 impl<'a> Widener<'_, 'a> {
     /// Runs as many whole chunks of a loop as there are, if it suits. The state is the index, then the carried values.
     pub(super) fn in_chunks(&mut self, it: &'a For, end: Value, state: Values) -> Option<Values> {
-        let (length, accesses) = self.along_rows(it).filter(|_| self.widened.shape.transposes)?;
-        let b = &mut self.r.b;
+        let transposed = self.along_rows(it).filter(|_| self.widened.shape.transposes)?;
+        let (turns, b) = (transposed.length / transposed.fields, &mut self.r.b);
         b.remark(it.kind.span, Decision::Transposes);
         let left = b.sub(end, state[0]);
-        let covered = b.with_constant(Binary::And, left, -i64::from(length));
+        let covered = b.with_constant(Binary::And, left, -i64::from(turns));
         let (stop, kind) = (b.add(state[0], covered), it.kind.copy(Version::Main));
-        let mut results = self.for_each((state[0], stop, length.into()), kind, &state[1..], |this, first, carried| {
-            let columns = accesses.iter().map(|&at| (at as *const Access, Values::new())).collect();
-            this.transposed = Some(Transposed { length, position: 0, columns });
-            let next = (0..length).fold(Values::from(carried), |carried, position| {
+        let mut results = self.for_each((state[0], stop, turns.into()), kind, &state[1..], |this, first, carried| {
+            this.transposed = Some(transposed.clone());
+            let next = (0..turns).fold(Values::from(carried), |carried, position| {
                 this.transposed.iter_mut().for_each(|transposed| transposed.position = position);
                 let index = this.r.b.with_constant(Binary::Add, first, position);
                 this.inner_iteration(it, index, &carried)
@@ -43,65 +57,74 @@ impl<'a> Widener<'_, 'a> {
         Some(results)
     }
 
-    /// The iterations in a chunk, and the accesses that go from each element of a row to the next.
-    fn along_rows(&mut self, it: &'a For) -> Option<(u16, Vec<&'a Access>)> {
+    fn along_rows(&self, it: &'a For) -> Option<Transposed> {
         let (function, divergence) = (self.r.old, &self.widened.divergence);
         // Loads move ahead and stores move back, so nothing may depend on either.
-        let is_obstacle = |stmt: &Stmt| matches!(stmt, Stmt::Check(_) | Stmt::Load(_, Access { frozen: false, .. }));
-        let mut stored = Vec::new();
-        it.body.walk(&mut |stmt| stored.extend(if let Stmt::Store(_, at) = stmt { Some(at.base) } else { None }));
-        if self.mask.is_some()
-            || it.step != 1
-            || function.static_cost(&it.body) > 100
-            || it.body.contains(&|s| is_obstacle(s) || s.is_loop())
-        {
+        let is_obstacle = |stmt: &Stmt| match stmt {
+            Stmt::Load(_, at) => !at.frozen && !divergence.is_private(at.base),
+            _ => stmt.is_loop() || matches!(stmt, Stmt::Check(_)),
+        };
+        if self.mask.is_some() || it.step != 1 || function.static_cost(&it.body) > 100 || it.body.contains(&is_obstacle) {
             return None;
         }
-        let mut found = Vec::new();
-        for stmt in &it.body.stmts {
-            let (Stmt::Load(value, at) | Stmt::Store(value, at)) = stmt else { continue };
-            let size = function.ty(*value).size();
-            let step = |atom: Value| match function.def(atom) {
-                (Op::Binary(Binary::Mul), &[a, b] | &[b, a]) if a == it.index() => {
-                    self.stage.steps.iter().find(|step| step.0 == b).map(|step| step.1)
-                }
-                _ => None,
+        let found = Vec::from_iter(it.body.stmts.iter().filter_map(|stmt| self.along(it, stmt)));
+        let (size, fields) = found.first().map(|first| (first.size, first.fields))?;
+        let (length, mut accesses, mut columns) = (self.lanes.min((CHUNK / size) as u16), FxHashMap::default(), vec![]);
+        for first in found.iter().filter(|it| (it.size, it.fields) == (size, fields) && fields <= length) {
+            let field = |n: u16| {
+                found.iter().find(|other| {
+                    (other.at.base, other.is_store, other.size) == (first.at.base, first.is_store, size)
+                        && other.offset.clone().minus(&first.offset).as_constant() == Some(i128::from(n) * i128::from(size))
+                        && !accesses.contains_key(&std::ptr::from_ref(other.at))
+                })
             };
-            // The rest of the offset is the row's, which the loop does not change.
-            let terms = Linear::wrapping(function, at.offset).terms;
-            let moving: Vec<_> = terms.iter().filter(|term| term.0 >= it.index()).collect();
-            let is_row = terms.iter().any(|term| {
-                divergence
-                    .factors(term.0)
-                    .is_some_and(|(_, step)| matches!(function.def(step).0, Op::Step { dense: None, .. }))
-            });
-            let is_next = matches!(moving[..], [&(atom, 1)] if step(atom) == Some(size.into()));
-            if is_row && is_next && size >= 4 && stored.iter().filter(|&&base| base == at.base).count() <= 1 {
-                found.push((size, at));
-            }
+            let mut stores = 0;
+            it.body.walk(&mut |stmt| stores += u16::from(matches!(stmt, Stmt::Store(_, at) if at.base == first.at.base)));
+            let record: Option<Vec<_>> = (0..fields).map(field).collect();
+            let Some(record) = record.filter(|_| stores <= fields) else { continue };
+            accesses.extend(record.iter().zip(0..).map(|(it, n)| (std::ptr::from_ref(it.at), (columns.len(), n))));
+            columns.push(vec![None; length.into()]);
         }
-        let size = found.first()?.0;
-        Some((
-            self.lanes.min((CHUNK / size) as u16),
-            found.into_iter().filter(|access| access.0 == size).map(|access| access.1).collect(),
-        ))
+        (!columns.is_empty()).then_some(Transposed { length, fields, position: 0, accesses, columns })
     }
 
-    /// The chunk's place in each row, if this access is transposed.
-    fn rows(&mut self, scalar: Scalar, old: &Access) -> Option<Vec<Access>> {
-        let Transposed { length, position, .. } =
-            *self.transposed.as_ref().filter(|it| it.columns.contains_key(&(old as *const Access)))?;
+    fn along(&self, it: &For, stmt: &'a Stmt) -> Option<Along<'a>> {
+        let (function, divergence) = (self.r.old, &self.widened.divergence);
+        let (Stmt::Load(value, at) | Stmt::Store(value, at)) = stmt else { return None };
+        let (size, offset) = (function.ty(*value).size(), Linear::wrapping(function, at.offset));
+        let is_row = offset.terms.iter().any(|term| {
+            let step = divergence.factors(term.0).map(|(_, step)| function.def(step).0);
+            matches!(step, Some(Op::Step { dense: None, .. }))
+        });
+        // The rest of the offset is the row's, which the loop does not change.
+        let [(atom, 1)] = Vec::from_iter(offset.terms.iter().copied().filter(|term| term.0 >= it.index()))[..] else {
+            return None;
+        };
+        let step = match function.def(atom) {
+            (Op::Binary(Binary::Mul), &[a, b] | &[b, a]) if a == it.index() => {
+                self.stage.steps.iter().find(|step| step.0 == b)?.1
+            }
+            _ => return None,
+        };
+        let fields = [1, 2].into_iter().find(|&fields| step == i64::from(fields) * i64::from(size))?;
+        let (offset, is_store) = (offset.offset(at.displacement.into()), stmt.writes());
+        (is_row && size >= 4).then_some(Along { at, is_store, size, fields, offset })
+    }
+
+    /// If an access is transposed: the chunk's place in each row, which of the `columns` it has, and its own among those.
+    fn rows(&mut self, scalar: Scalar, old: &Access) -> Option<(Vec<Access>, usize, usize)> {
+        let Transposed { length, fields, position, ref accesses, .. } = *self.transposed.as_ref()?;
+        let (row, field) = *accesses.get(&std::ptr::from_ref(old))?;
         let Layout::Strided(at, stride) = self.layout(scalar, old) else { return None };
-        let first =
-            Access { lanes: length, displacement: at.displacement - i32::from(position) * scalar.size() as i32, ..at };
-        Some(strided(&mut self.r.b, first, stride, self.lanes))
+        let column = position * fields + field;
+        let displacement = at.displacement - i32::from(column) * scalar.size() as i32;
+        Some((strided(&mut self.r.b, Access { lanes: length, displacement, ..at }, stride, self.lanes), row, column.into()))
     }
 
     pub(super) fn load_transposed(&mut self, scalar: Scalar, old: &Access) -> Option<Value> {
-        let rows = self.rows(scalar, old)?;
-        let (Transposed { length, position, columns }, b) = (self.transposed.as_mut()?, &mut self.r.b);
-        let columns = columns.entry(old).or_default();
-        if *position == 0 {
+        let (rows, row, column) = self.rows(scalar, old)?;
+        let (Transposed { length, columns, .. }, b) = (self.transposed.as_mut()?, &mut self.r.b);
+        if columns[row][column].is_none() {
             let chunks = Vec::from_iter(rows.into_iter().map(|at| b.load(scalar.by(*length), at)));
             let join = |first| {
                 let mut parts = Vec::from_iter(chunks.iter().copied().skip(first).step_by((*length).into()));
@@ -111,18 +134,17 @@ impl<'a> Widener<'_, 'a> {
                 parts[0]
             };
             let joined = (0..usize::from(*length)).map(join).collect();
-            *columns = transpose_blocks(b, joined);
+            columns[row] = transpose_blocks(b, joined).into_iter().map(Some).collect();
         }
-        Some(columns[usize::from(*position)])
+        columns[row][column]
     }
 
     pub(super) fn store_transposed(&mut self, value: Value, old: &Access) -> Option<()> {
-        let rows = self.rows(self.r.b.ty(value).scalar, old)?;
+        let (rows, row, column) = self.rows(self.r.b.ty(value).scalar, old)?;
         let (Transposed { length, columns, .. }, b) = (self.transposed.as_mut()?, &mut self.r.b);
-        let (columns, length) = (columns.entry(old as *const Access).or_default(), *length);
-        columns.push(value);
-        if columns.len() == usize::from(length) {
-            let joined = transpose_blocks(b, columns.clone());
+        columns[row][column] = Some(value);
+        if let Some(columns) = columns[row].iter().copied().collect() {
+            let (joined, length) = (transpose_blocks(b, columns), *length);
             for (at, row) in rows.into_iter().zip(0u16..) {
                 let first = row - row % length;
                 let chunk = b.shuffle(&[joined[usize::from(row % length)]], first..first + length);

@@ -1,5 +1,5 @@
 //! Random nests of the kinds that have schedules of their own: contractions, sums down columns, pipelines of stencils,
-//! scatters, small arrays, borders and recurrences. Each is spelled in one of the ways that people write it.
+//! updates in place, scatters, small arrays, borders and recurrences. Each is spelled in one of the ways that people write it.
 
 use fastrand::Rng;
 
@@ -20,7 +20,8 @@ pub fn program(seed: u64) -> String {
         Nest::small_array,
         Nest::borders,
         Nest::recurrence,
-    ][seed as usize % 7](&mut nest);
+        Nest::in_place,
+    ][seed as usize % 8](&mut nest);
     let body: String = body.lines().map(|line| format!("    {line}\n")).collect();
     let parameters = "a: ... * M * K * T, b: K * N * T, c: ... * M * N * T";
     let mut text = format!("kernel f({parameters}) -> ... * {result}:\n{body}\n").replace(" T", &format!(" {dtype}"));
@@ -112,6 +113,17 @@ impl Nest {
             }
         }
         ("M * N * T", format!("{body}t = copy(c)\nh, w = s{stages}.shape\nt[:h, :w] = s{stages}\nreturn t"))
+    }
+
+    fn in_place(&mut self) -> (&'static str, String) {
+        let mut part = |of: &[&str]| {
+            let [rows, columns] = [["3:", "2:-1", "1:-2", ":-3"], ["1:", "1:", ":-1", ":-1"]].map(|it| self.pick(&it));
+            format!("{}[{rows}, {columns}]", self.pick(of))
+        };
+        let (target, [x, y, z]) = (part(&["t"]), [0; 3].map(|_| part(&["t", "t", "old", "c"])));
+        let (old, between) = (self.pick(&["copy(t)", "t + c"]), self.pick(&["", "", "", "    t[:1] += 1\n"]));
+        let step = format!("    old = {old}\n{between}    {target} = maximum({x}, {y}) - {z}");
+        ("M * N * T", format!("t = copy(c)\nfor k in range(min(K, 3)):\n{step}\nreturn t"))
     }
 
     fn scatter(&mut self) -> (&'static str, String) {

@@ -41,8 +41,17 @@ impl Selector<'_> {
     /// An instruction that moves whole blocks of 16 bytes, or does the same within each. These are the quickest.
     fn without_indices(&self, sources: &[Reg], size: u32, lanes: &[u16]) -> Option<(Mnemonic, Vec<Arg>)> {
         let (count, block) = (lanes.len() as u16, (16 / size) as u16);
-        if size < 4 || lanes.contains(&ANY_LANE) {
+        if size < 4 {
             return None;
+        }
+        if lanes.contains(&ANY_LANE) {
+            // If only the first block matters, the others may do as it does.
+            let (first, rest) = lanes.split_at(block.into());
+            let repeated = |n: u16| Some(first[usize::from(n % block)]).filter(|&it| it != ANY_LANE).unwrap_or(first[0]);
+            let stays = first[0] != ANY_LANE && (0..block).all(|n| repeated(n) % count < block);
+            (stays && rest.iter().all(|&lane| lane == ANY_LANE)).then_some(())?;
+            let lanes = Vec::from_iter((0..count).map(|n| repeated(n) + n / block * block));
+            return self.without_indices(sources, size, &lanes);
         }
         let source = |lane: u16| Arg::from(sources[usize::from(lane / count)]);
         let with = |mnemonic, x: u16, y: u16, immediate: Option<u16>| {

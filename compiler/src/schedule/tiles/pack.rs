@@ -28,25 +28,35 @@ impl<'a> Tiler<'a> {
             let shape = [&[panels], &self.site_shape(site, terms)[..], &[width]].concat();
             let arrays = self.allocate(site, Side::Column, &shape, &mut packed);
             self.clear_last_panel(&arrays, &shape, count);
-            let one_panel = |this: &mut Self, panel: Value| {
-                let range = this.r.b.nth_piece(columns, width, panel);
-                let (count, kind) = (this.r.b.sub(range.1, range.0), LoopKind::map(span));
-                this.prefetch_columns(block, site, range.0, terms);
-                this.each((zero, count), kind, |this, lane| {
-                    let column = this.r.b.add(range.0, lane);
-                    let at = [&[panel], &this.site_indices(site, terms)[..], &[lane]].concat();
-                    this.compute(block, site, [block.row_range.0, column], &arrays, &at);
-                });
+            let one = |this: &mut Self, panel: Value, first: Value, lane: Value| {
+                let column = this.r.b.add(first, lane);
+                let at = [&[panel], &this.site_indices(site, terms)[..], &[lane]].concat();
+                this.compute(block, site, [block.row_range.0, column], &arrays, &at);
             };
-            // Memory is read along its rows, whichever way those lie.
-            let (each_panel, kind) = (LoopKind::sequential(span), LoopKind::sequential(span));
-            if block.it.is_adjacent[Side::Column as usize] {
-                self.each_turn(site, terms, &kind, &mut |this| {
-                    this.each((zero, panels), each_panel.clone(), one_panel)
+            let each_panel = |this: &mut Self, body: &mut dyn FnMut(&mut Self, Value, Value, Range)| {
+                this.each((zero, panels), LoopKind::sequential(span), |this, panel| {
+                    let (first, end) = this.r.b.nth_piece(columns, width, panel);
+                    let lanes = (zero, this.r.b.sub(end, first));
+                    body(this, panel, first, lanes)
+                })
+            };
+            // Memory is read along its rows, whichever way those lie. Columns that lie apart are transposed.
+            let (in_order, lanes) = (LoopKind::sequential(span), LoopKind::map(span));
+            if block.it.is_adjacent[Side::Column as usize] || site.loops.is_empty() {
+                self.each_turn(site, terms, &in_order, &mut |this| {
+                    each_panel(this, &mut |this, panel, first, range| {
+                        this.prefetch_below(block, site, first);
+                        this.each(range, lanes.clone(), |this, lane| one(this, panel, first, lane));
+                    })
                 });
             } else {
-                self.each((zero, panels), each_panel, |this, panel| {
-                    this.each_turn(site, terms, &kind, &mut |this| one_panel(this, panel))
+                each_panel(self, &mut |this, panel, first, range| {
+                    this.each_line(site, terms, |this, line| {
+                        this.prefetch_next_panel(block, site, first, line.0);
+                        this.each(range, lanes.clone(), |this, lane| {
+                            this.each_turn(site, line, &in_order, &mut |this| one(this, panel, first, lane))
+                        })
+                    })
                 });
             }
         }
@@ -85,36 +95,52 @@ impl<'a> Tiler<'a> {
         packed
     }
 
-    /// For each line of a panel that is packed, asks for one that comes later: a few rows down, or in the next panel.
-    fn prefetch_columns(&mut self, block: &Block<'a>, site: &Site<'a>, first_column: Value, terms: Range) {
-        let ([depth], true) = (&site.loops[..], self.target.controls_the_cache()) else { return };
-        let (term, b, width) = (self.r.get(depth.index()), &mut self.r.b, i64::from(block.tile.columns));
-        let (column, later) = if block.it.is_adjacent[Side::Column as usize] {
-            (first_column, b.with_constant(Binary::Add, term, CACHE_WAYS / 2))
-        } else {
-            let done = b.sub(term, terms.0);
-            let (lane, next) =
-                (b.with_constant(Binary::And, done, width - 1), b.with_constant(Binary::Add, first_column, width));
-            (b.add(next, lane), b.sub(term, lane))
-        };
+    /// The terms that one cache line holds of a site's widest load, if it is worth a prefetch.
+    fn terms_in_a_line(&self, site: &Site<'a>) -> Option<i64> {
+        let size = |stmt: &&Stmt| if let Stmt::Load(value, _) = stmt { Some(self.r.old.ty(*value).size()) } else { None };
+        let widest = site.stmts.iter().filter_map(size).max()?;
+        (site.loops.len() == 1 && self.target.controls_the_cache()).then_some((CACHE_LINE / widest).into())
+    }
+
+    fn each_line(&mut self, site: &Site<'a>, terms: Range, body: impl FnOnce(&mut Self, Range)) {
+        let Some(length) = self.terms_in_a_line(site) else { return body(self, terms) };
+        self.for_nonempty((terms.0, terms.1, length), LoopKind::pieces(self.r.b.place), &[], |this, first, _| {
+            let size = this.r.b.int(length);
+            let line = this.r.b.piece(first, size, terms.1);
+            body(this, line);
+            Values::new()
+        });
+    }
+
+    /// Asks for the same columns, a few terms later.
+    fn prefetch_below(&mut self, block: &Block<'a>, site: &Site<'a>, column: Value) {
+        let Some(depth) = self.terms_in_a_line(site).map(|_| site.loops[0].index()) else { return };
+        let term = self.r.get(depth);
+        let later = self.r.b.with_constant(Binary::Add, term, CACHE_WAYS / 2);
         self.prefetch(block, site, [block.row_range.0, column, later], Side::Column);
-        self.r.set(depth.index(), term);
+        self.r.set(depth, term);
+    }
+
+    /// Asks for the same terms of each column in the next panel.
+    fn prefetch_next_panel(&mut self, block: &Block<'a>, site: &Site<'a>, first: Value, term: Value) {
+        if self.terms_in_a_line(site).is_some() {
+            let [start, end] = [1, 2].map(|n| self.r.b.with_constant(Binary::Add, first, n * block.tile.columns));
+            self.each((start, end), LoopKind::pieces(self.r.b.place), |this, column| {
+                this.prefetch(block, site, [block.row_range.0, column, term], Side::Column)
+            });
+        }
     }
 
     /// While one of a strip's panels is worked, asks for that share of the next strip's operands.
     pub(super) fn prefetch_rows(&mut self, block: &Block<'a>, strip: &Strip<'a, '_>, panel: Value, panels: Value) {
-        let (site, function) = (&block.it.sites[1], self.r.old);
-        let sizes = site
-            .stmts
-            .iter()
-            .filter_map(|stmt| if let Stmt::Load(value, _) = stmt { Some(function.ty(*value).size()) } else { None });
-        let Some(size) = sizes.max().filter(|_| self.target.controls_the_cache()) else { return };
+        let site = &block.it.sites[1];
+        let Some(line) = self.terms_in_a_line(site) else { return };
         let (b, is_adjacent) = (&mut self.r.b, block.it.is_adjacent[Side::Row as usize]);
         // One line holds a term of all the rows, or many terms of one.
         let (step, rows) = if is_adjacent {
             (1, block.tile.rows - 1..block.tile.rows)
         } else {
-            ((CACHE_LINE / size).into(), 0..block.tile.rows)
+            (line, 0..block.tile.rows)
         };
         let (length, line) = (b.sub(strip.terms.1, strip.terms.0), b.int(step));
         let lines = b.pieces(length, line);
