@@ -73,7 +73,9 @@ pub fn compile_with(
 
 /// For tests: a library that has every check, stage and loop as it was first built. Only the interpreter runs it.
 pub fn compile_unoptimised(sources: &Sources, program: &Program) -> Option<Library> {
-    library(sources, program, None, |function| function).0
+    // Which totals are reassociated is part of the meaning, and the passes decide it.
+    let meant = |function: Function| if function.reassociates { array::simplify(function) } else { function };
+    library(sources, program, None, meant).0
 }
 
 /// What the passes do with one loop of a library for the commonest CPU, which has AVX2. They are in source order.

@@ -45,7 +45,7 @@ fn compensated<T: Float>(mut runs: impl Iterator<Item = T>) -> T {
 fn along_the_last_axis<T: Float>(terms: &[T]) -> T {
     let s = 128 / size_of::<T>();
     let (long, rest) = terms.split_at(if terms.len() >= 4 * s { terms.len() / s * s } else { 0 });
-    let (short, last) = rest.split_at(if rest.len() > 16 { rest.len() / (s / 4) * (s / 4) } else { 0 });
+    let (short, last) = rest.split_at(if terms.len() > 16 { rest.len() / (s / 4) * (s / 4) } else { 0 });
     in_order(compensated(long.chunks(64 * s).map(|run| in_stripes(run, s))) + in_stripes(short, s / 4), last)
 }
 

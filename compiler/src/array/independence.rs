@@ -4,62 +4,63 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::gathering::Gathering;
 use super::nest::{Touch, touches};
 use crate::ir::*;
 
 /// How many operations deep an index is followed, to see that it does not change.
 const DEPTH: u32 = 4;
 
-pub(super) fn free_loops(function: &Function) -> Option<Function> {
-    let (uses, mut constructs) = (function.use_counts(), FxHashMap::default());
+/// If it `reassociates`, a sum of floats may take the order of `sum` too.
+pub(super) fn free_loops(function: &Function, reassociates: bool) -> Option<Function> {
+    let (uses, mut found, mut maps) = (function.use_counts(), FxHashMap::default(), FxHashSet::default());
     function.body.walk(&mut |stmt| match stmt {
-        Stmt::For(it) if it.kind.construct == Construct::Sequential => {
-            constructs.extend(classify(function, it, &uses).map(|construct| (it.index(), construct)));
+        Stmt::For(it) if it.kind.is_map() => _ = maps.insert(it.index()),
+        Stmt::For(it) if matches!(it.kind.construct, Construct::Sequential | Construct::Scan) => {
+            let reassociates = reassociates && !goes_down_columns(function, it, &maps);
+            found.extend(classify(function, it, &uses, reassociates).map(|freed| (it.index(), freed)));
         }
         _ => {}
     });
-    (!constructs.is_empty()).then(|| Freer { r: Rewriter::new(function), constructs }.run())
+    (!found.is_empty()).then(|| Freer { r: Rewriter::new(function), found: &found }.run())
 }
 
-fn classify(function: &Function, it: &For, uses: &[u32]) -> Option<Construct> {
-    let updates =
-        it.carried().iter().zip(&it.body.yields).map(|(&total, &next)| Update::of(function, total, next, uses));
-    let updates: Vec<Update> = updates.collect::<Option<_>>()?;
-    if !keeps_apart(function, it) {
-        None
-    } else if updates.is_empty() {
-        Some(Construct::Map { guard: None })
-    } else if updates.iter().all(|update| update.is_exact && update.is_alone) {
-        Some(Construct::Reduce { combine: updates.iter().map(|update| update.op).collect(), order: Order::Any })
-    } else {
-        updates.iter().any(|update| !update.is_alone).then_some(Construct::Scan)
+enum Freed {
+    As(Construct),
+    /// A reduction for each set of totals that has an order of its own. Each total has its position among the carried.
+    Reductions(Vec<(Order, Vec<(usize, Gathering)>)>),
+}
+
+fn classify(function: &Function, it: &For, uses: &[u32], reassociates: bool) -> Option<Freed> {
+    let totals = (0..it.inits.len()).map(|n| Some((n, Gathering::of(function, it, n, uses)?)));
+    let totals: Vec<_> = totals.collect::<Option<_>>().filter(|_| keeps_apart(function, it))?;
+    if totals.is_empty() {
+        return Some(Freed::As(Construct::Map { guard: None }));
     }
-}
-
-/// How a carried value gathers a term, perhaps under a condition.
-struct Update {
-    op: Binary,
-    is_exact: bool,
-    /// Nothing else in the loop looks at the total.
-    is_alone: bool,
-}
-
-impl Update {
-    fn of(function: &Function, total: Value, next: Value, uses: &[u32]) -> Option<Update> {
-        let (update, own_uses) = match function.def(next) {
-            (Op::Select, &[_, update, kept]) | (Op::Select, &[_, kept, update]) if kept == total => (update, 2),
-            _ => (next, 1),
-        };
-        let (&Op::Binary(op), args) = function.def(update) else { return None };
-        let is_alone = [total, update, next].map(|value| uses[value.index()]) == [own_uses, 1, 1];
-        let is_exact = op.is_exact_on(function.ty(total).scalar);
-        // If the total itself has another use, a term may depend on it.
-        (op.is_exact_on(Scalar::I64) && args.contains(&total) && uses[total.index()] == own_uses).then_some(Update {
-            op,
-            is_exact,
-            is_alone,
-        })
+    if totals.iter().any(|(_, total)| !total.is_alone) {
+        return (it.kind.construct != Construct::Scan).then_some(Freed::As(Construct::Scan));
     }
+    let mut sets: Vec<(Option<Scalar>, Vec<_>)> = Vec::new();
+    for (n, total) in totals {
+        let scalar = function.ty(it.inits[n]).scalar;
+        let rounded = (!total.op.is_exact_on(scalar)).then_some(scalar);
+        (rounded.is_none() || reassociates && total.op == Binary::Add && it.step == 1).then_some(())?;
+        match sets.iter_mut().find(|set| set.0 == rounded) {
+            Some(set) => set.1.push((n, total)),
+            None => sets.push((rounded, vec![(n, total)])),
+        }
+    }
+    let can_repeat = sets.len() == 1 || !it.body.contains(&Stmt::writes);
+    let ordered = |(rounded, totals): (Option<Scalar>, _)| (rounded.map_or(Order::Any, |_| Order::Line), totals);
+    can_repeat.then(|| Freed::Reductions(sets.into_iter().map(ordered).collect()))
+}
+
+/// Whether it goes down the columns that a map goes along. Those can have the lanes, and then index order is quickest.
+fn goes_down_columns(function: &Function, it: &For, maps: &FxHashSet<Value>) -> bool {
+    let terms = |index: &Value| Linear::wrapping(function, *index).terms.into_iter().map(|term| term.0);
+    touches(&it.body.stmts).iter().filter_map(|touch| function.indices(touch.at).split_last()).any(|(last, before)| {
+        terms(last).any(|atom| maps.contains(&atom)) && before.iter().flat_map(terms).any(|atom| atom == it.index())
+    })
 }
 
 fn keeps_apart(function: &Function, it: &For) -> bool {
@@ -113,7 +114,7 @@ impl Owner<'_> {
 struct Freer<'a> {
     r: Rewriter<'a>,
     /// By the loop's index.
-    constructs: FxHashMap<Value, Construct>,
+    found: &'a FxHashMap<Value, Freed>,
 }
 
 builds!(Freer<'_>);
@@ -125,18 +126,43 @@ impl<'a> Rewrite<'a> for Freer<'a> {
 
     fn stmt(&mut self, stmt: &'a Stmt) {
         let Stmt::For(it) = stmt else { return self.copy(stmt) };
-        let Some(construct) = self.constructs.get(&it.index()).cloned() else { return self.copy(stmt) };
-        let (r, kind) = (&mut self.r, LoopKind { construct, ..it.kind.clone() });
-        let (range, inits) = ((r.get(it.start), r.get(it.end), it.step), r.get_all(&it.inits));
-        let (combine, mut starts) = (kind.combine().to_vec(), inits.clone());
-        for (start, op) in starts.iter_mut().zip(&combine) {
-            *start = r.b.constant(r.b.ty(*start), op.identity(r.b.ty(*start).scalar));
+        match self.found.get(&it.index()) {
+            Some(Freed::As(construct)) => {
+                let (range, inits) = ((self.r.get(it.start), self.r.get(it.end), it.step), self.r.get_all(&it.inits));
+                let kind = LoopKind { construct: construct.clone(), ..it.kind.clone() };
+                let results =
+                    self.for_nonempty(range, kind, &inits, |this, index, carried| this.iteration(it, index, carried));
+                self.r.set_all(&it.results, &results);
+            }
+            Some(Freed::Reductions(sets)) => sets.iter().for_each(|(order, totals)| self.reduce(it, *order, totals)),
+            None => self.copy(stmt),
         }
-        let mut results =
-            self.for_nonempty(range, kind, &starts, |this, index, carried| this.iteration(it, index, carried));
-        for (n, op) in combine.into_iter().enumerate() {
-            results[n] = self.r.b.binary(op, inits[n], results[n]);
+    }
+}
+
+impl<'a> Freer<'a> {
+    /// The other totals of the loop are dead in this copy.
+    fn reduce(&mut self, it: &'a For, order: Order, totals: &[(usize, Gathering)]) {
+        let (range, inits) = ((self.r.get(it.start), self.r.get(it.end), it.step), self.r.get_all(&it.inits));
+        let (b, combine) = (&mut self.r.b, totals.iter().map(|(_, total)| total.op).collect());
+        let identity = |(n, total): &(usize, Gathering)| b.constant(b.ty(inits[*n]), total.op.identity(b.ty(inits[*n]).scalar));
+        let identities: Values = totals.iter().map(identity).collect();
+        let kind = LoopKind { construct: Construct::Reduce { combine, order }, ..it.kind.clone() };
+        let results = self.for_nonempty(range, kind, &identities, |this, index, carried| {
+            // Several terms are first combined with each other, which keeps them off the recurrence.
+            let mut starts = inits.clone();
+            for (k, (n, total)) in totals.iter().enumerate() {
+                starts[*n] = if total.is_direct { carried[k] } else { identities[k] };
+            }
+            let next = this.iteration(it, index, &starts);
+            let gathered = |((n, total), &before): (&(usize, Gathering), &Value)| {
+                if total.is_direct { next[*n] } else { this.r.b.binary(total.op, before, next[*n]) }
+            };
+            totals.iter().zip(carried).map(gathered).collect()
+        });
+        for ((n, total), result) in totals.iter().zip(results) {
+            let result = self.r.b.binary(total.op, inits[*n], result);
+            self.r.set(it.results[*n], result);
         }
-        self.r.set_all(&it.results, &results);
     }
 }

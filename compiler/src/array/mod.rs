@@ -6,6 +6,7 @@ mod build;
 mod constants;
 pub(crate) mod contraction;
 mod fuse;
+mod gathering;
 mod independence;
 mod merge;
 pub(crate) mod nest;
@@ -20,7 +21,7 @@ pub(crate) use unroll::unroll_channels;
 use crate::ir::Function;
 use crate::optimise::{self, Overflow};
 
-/// Fuses, folds and classifies. No result changes.
+/// Fuses, folds and classifies. No result changes, but for the totals of a kernel that `reassociates`.
 pub(crate) fn simplify(function: Function) -> Function {
     let mut function = pass("simplify", optimise::simplify(&pass("build", function)));
     attempt("fuse", &mut function, fuse::fuse);
@@ -30,7 +31,7 @@ pub(crate) fn simplify(function: Function) -> Function {
     }
     if unroll::may_apply(&function) {
         function = pass("ranges", optimise::use_ranges(&function, Overflow::Keep));
-        attempt("independence", &mut function, independence::free_loops);
+        attempt("independence", &mut function, |function| independence::free_loops(function, false));
         attempt("unroll", &mut function, unroll::unroll);
     }
     if attempt("merge", &mut function, merge::merge) {

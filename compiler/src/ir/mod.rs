@@ -46,6 +46,8 @@ pub struct Function {
     pub(crate) body: Region,
     pub(crate) faults: Vec<Fault>,
     pub(crate) policy: Policy,
+    /// The kernel is marked `@reassociate`.
+    pub(crate) reassociates: bool,
     /// What the passes so far have done to it.
     pub(crate) remarks: Vec<Remark>,
 }

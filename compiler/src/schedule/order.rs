@@ -123,7 +123,7 @@ impl<'a> Speller<'a> {
         let middle = self.end_of_rounds(sum, (start, end));
         let is_long = self.r.b.compare(Compare::Lt, start, middle);
         let totals = self.when(is_long, sum.identities, |this| this.runs(sum, (start, middle)));
-        self.rest_of_line(sum, (middle, end), &totals)
+        self.rest_of_line(sum, start, (middle, end), &totals)
     }
 
     /// The terms of each run are computed first, on any lanes and threads. The rest of the line lies in the last run.
@@ -151,14 +151,15 @@ impl<'a> Speller<'a> {
         let skipped = b.with_constant(Binary::And, last, -run);
         let window = Window { buffers, first: b.add(start, skipped) };
         let totals = b.when(is_long, sum.identities, |b| sum.order.after_runs(b, &state));
-        self.rest_of_line(Reduction { window: Some((&terms, &window)), ..sum }, (middle, end), &totals)
+        self.rest_of_line(Reduction { window: Some((&terms, &window)), ..sum }, start, (middle, end), &totals)
     }
 
-    /// Whole rounds of fewer stripes if there are terms enough, and then the last terms one by one.
-    fn rest_of_line(&mut self, sum: Reduction<'a, '_>, (start, end): Range, totals: &[Value]) -> Values {
+    /// Whole rounds of fewer stripes unless the line from `first` on is short, and then the last terms one by one.
+    fn rest_of_line(&mut self, sum: Reduction<'a, '_>, first: Value, (start, end): Range, totals: &[Value]) -> Values {
         let (few, b) = (self.scalar(sum).stripes()[1], &mut self.r.b);
-        let length = b.sub(end, start);
-        let (has_rounds, rounds) = (b.at_least(length, SHORT_LINE + 1), b.with_constant(Binary::And, length, -few));
+        let (all, length) = (b.sub(end, first), b.sub(end, start));
+        let conditions = [b.at_least(all, SHORT_LINE + 1), b.at_least(length, few)];
+        let (has_rounds, rounds) = (b.all_of(conditions), b.with_constant(Binary::And, length, -few));
         let covered = b.add(start, rounds);
         let middle = b.select(has_rounds, covered, start);
         let totals = self.when(has_rounds, totals, |this| {
@@ -175,17 +176,26 @@ impl<'a> Speller<'a> {
         let (run, kind) = (sum.order.run(self.scalar(sum)), LoopKind::pieces(sum.it.kind.span));
         let (size, before) = (self.r.b.int(run), sum.order.before_runs(&mut self.r.b, sum.identities));
         let is_small = self.is_small(sum, (start, end));
+        // Most lines are one run, which has no rounding error to find.
+        let length = self.r.b.sub(end, start);
+        let is_several = if sum.order == Order::Line { self.r.b.compare(Compare::Lt, size, length) } else { self.r.b.bool(true) };
         let state = self.either(is_small, false, |this, is_small| match is_small {
             true => this.for_nonempty((start, end, run), kind.clone(), &before, |this, first, state| {
                 let range = this.r.b.piece(first, size, end);
                 let run = this.run(sum, range);
-                sum.order.add_run(&mut this.r.b, state, &run)
+                this.r.b.either(is_several, true, |b, is_several| match is_several {
+                    true => sum.order.add_run(b, state, &run),
+                    false => run.iter().chain(&state[run.len()..]).copied().collect(),
+                })
             }),
             false => {
                 this.on_threads(sum, (start, end), size, &before, |b, state, run| sum.order.add_run(b, state, run))
             }
         });
-        sum.order.after_runs(&mut self.r.b, &state)
+        self.r.b.either(is_several, true, |b, is_several| match is_several {
+            true => sum.order.after_runs(b, &state),
+            false => state[..sum.identities.len()].into(),
+        })
     }
 
     fn chunks(&mut self, sum: Reduction<'a, '_>, (start, end): Range) -> Values {

@@ -71,12 +71,36 @@ pub enum Passing {
 #[derive(Debug)]
 pub struct Kernel {
     pub name: Name,
-    pub contract: bool,
+    pub decorators: Vec<Decorator>,
     pub variables: Vec<TypeVariable>,
     pub parameters: Vec<Parameter>,
     pub results: Vec<Datashape>,
     pub doc: String,
     pub body: Vec<Stmt>,
+}
+
+impl Kernel {
+    pub fn has(&self, decorator: Decorator) -> bool {
+        self.decorators.contains(&decorator)
+    }
+}
+
+/// What may stand above a kernel.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Decorator {
+    Contract,
+    Reassociate,
+}
+
+impl Decorator {
+    pub const ALL: [Decorator; 2] = [Decorator::Contract, Decorator::Reassociate];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Decorator::Contract => "contract",
+            Decorator::Reassociate => "reassociate",
+        }
+    }
 }
 
 /// `T: float | int32`

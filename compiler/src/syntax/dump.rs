@@ -55,7 +55,8 @@ impl Dump for HelperParameter {
 
 impl Dump for Kernel {
     fn dump(&self, f: &mut Formatter) -> fmt::Result {
-        writeln!(f, "kernel {}{}", self.name.text, if self.contract { " @contract" } else { "" })?;
+        let decorators: String = self.decorators.iter().map(|it| format!(" @{}", it.name())).collect();
+        writeln!(f, "kernel {}{decorators}", self.name.text)?;
         if !self.doc.is_empty() {
             writeln!(f, "  doc {:?}", self.doc)?;
         }

@@ -3,10 +3,10 @@
 use nom::Parser;
 use nom::branch::alt;
 use nom::combinator::opt;
-use nom::multi::separated_list1;
+use nom::multi::{many0, separated_list1};
 use nom::sequence::{preceded, terminated};
 
-use super::ast::{Constant, Helper, Import, Kernel, Module, Name, Parameter, TypeVariable};
+use super::ast::{Constant, Decorator, Helper, Import, Kernel, Module, Name, Parameter, TypeVariable};
 use super::datashape::{datashape, results};
 use super::expression::{expression, expressions, operand};
 use super::function::{annotation, body, class, helper, named_tuple, report_repeats};
@@ -68,13 +68,12 @@ fn constant(start: Tokens) -> Parsed<Constant> {
     Ok((input, Constant { name, value }))
 }
 
-/// kernel = [decorator] "kernel" NAME [type_variables] "(" [parameter ("," parameter)* [","]] ")" ["->" results] body
+/// kernel = decorator* "kernel" NAME [type_variables] "(" [parameter ("," parameter)* [","]] ")" ["->" results] body
 fn kernel(start: Tokens) -> Parsed<Kernel> {
-    let (input, decorator) = opt(decorator).parse(start)?;
-    let contract = decorator.is_some();
+    let (input, decorators) = many0(decorator).parse(start)?;
     if !input.peek().is("kernel") || input.second().is("=") {
-        let Some(decorator) = decorator else { return miss() };
-        let error = Diagnostic::error(decorator.span, "`@contract` must stand above a kernel");
+        let Some((_, name)) = decorators.first() else { return miss() };
+        let error = Diagnostic::error(name.span, format!("`@{}` must stand above a kernel", name.text));
         return start.refuse(error.help("it covers the helpers that the kernel calls"));
     }
     let (input, (name, variables, parameters, results)) = (
@@ -86,18 +85,23 @@ fn kernel(start: Tokens) -> Parsed<Kernel> {
         .parse(input.advance())?;
     report_repeats(input, parameters.iter().map(|parameter| &parameter.name));
     let (input, (doc, body)) = body(input)?;
-    Ok((input, Kernel { name, contract, variables, parameters, results, doc, body }))
+    let decorators = decorators.into_iter().map(|(decorator, _)| decorator).collect();
+    Ok((input, Kernel { name, decorators, variables, parameters, results, doc, body }))
 }
 
-/// decorator = "@" "contract" NEWLINE
-fn decorator(input: Tokens) -> Parsed<Name> {
+/// decorator = "@" NAME NEWLINE
+fn decorator(input: Tokens) -> Parsed<(Decorator, Name)> {
     let (input, name) = preceded(word("@"), require("a decorator's name", name)).parse(input)?;
-    if name.text != "contract" {
+    let Some(decorator) = Decorator::ALL.into_iter().find(|it| it.name() == name.text) else {
         let error = Diagnostic::error(name.span, format!("unknown decorator `@{}`", name.text));
-        let help = "there are `@contract` and, for a helper, `@vectorize`; every `kernel` is compiled and vectorised without one";
-        return input.refuse(error.help(help).suggest(&name.text, ["contract", "vectorize"]));
-    }
-    Ok((require("the end of the line", kind(Kind::Newline)).parse(input)?.0, name))
+        let names = Decorator::ALL.map(Decorator::name);
+        let help = format!(
+            "there are `@{}` and, for a helper, `@vectorize`; every `kernel` is compiled and vectorised without one",
+            names.join("`, `@")
+        );
+        return input.refuse(error.help(help).suggest(&name.text, names.into_iter().chain(["vectorize"])));
+    };
+    Ok((require("the end of the line", kind(Kind::Newline)).parse(input)?.0, (decorator, name)))
 }
 
 /// type_variables = "[" type_variable ("," type_variable)* [","] "]"

@@ -151,7 +151,7 @@ impl Traffic {
         it.body.walk(&mut |stmt| {
             let (Stmt::Load(value, at) | Stmt::Store(value, at)) = stmt else { return };
             let (ty, is_store) = (function.ty(*value), matches!(stmt, Stmt::Store(..)));
-            let own = steps_in(function, divergence, at.offset, it.kind.is_outer);
+            let own = steps_in(function, divergence, at.offset, it);
             traffic.written.extend(own.iter().filter(|_| is_store));
             traffic.steps.extend(own);
             traffic.stores += u32::from(is_store);
@@ -180,18 +180,20 @@ fn only_output(function: &Function, it: &For, divergence: &Divergence<'_>) -> Op
     let &Op::Argument(argument) = function.def(first.base).0 else { return None };
     let is_outer =
         |step: &(Value, i64)| matches!(*function.def(step.0).0, Op::Step { slot, .. } if slot == u16::from(argument));
-    let (_, step) = steps_in(function, divergence, first.offset, true).into_iter().find(is_outer)?;
+    let (_, step) = steps_in(function, divergence, first.offset, it).into_iter().find(is_outer)?;
     (step > 0 && touched.iter().all(|&(at, is_store)| is_store && at.base == first.base)).then_some((first.base, step))
 }
 
 /// The steps that decide how an offset moves between lanes and between fields, with their dense values.
-fn steps_in(function: &Function, divergence: &Divergence<'_>, offset: Value, is_outer: bool) -> Vec<(Value, i64)> {
+fn steps_in(function: &Function, divergence: &Divergence<'_>, offset: Value, it: &For) -> Vec<(Value, i64)> {
     let atoms = |value| Linear::wrapping(function, value).terms.into_iter().map(|term| term.0);
-    let mut found = Vec::new();
+    // Each lane has a row, which a loop inside goes along.
+    let is_along_rows = |atom: Value| divergence.varies(offset) && atom > it.index();
+    let (is_outer, mut found) = (it.kind.is_outer, Vec::new());
     for atom in atoms(offset) {
         match (divergence.factors(atom), function.def(atom)) {
             (Some((_, step)), _) if divergence.varies(atom) => found.extend(atoms(step)),
-            (_, (Op::Binary(Binary::Mul), factors)) if is_outer => found.extend(factors),
+            (_, (Op::Binary(Binary::Mul), factors)) if is_outer || is_along_rows(atom) => found.extend(factors),
             _ if is_outer || divergence.varies(offset) => found.push(atom),
             _ => {}
         }

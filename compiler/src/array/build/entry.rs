@@ -12,6 +12,7 @@ use crate::ir::{Binary, Build, Compare, Construct, Function, LoopKind, Op, Scala
 use crate::limits::{INLINED_NESTING, OPERATIONS, SIZE_LIMIT};
 use crate::optimise::{cut_chains, remove_dead_code};
 use crate::signature::Instance;
+use crate::syntax::ast::Decorator;
 
 pub(crate) fn build(
     signature: &Signature,
@@ -21,7 +22,7 @@ pub(crate) fn build(
     let span = instance.kernel.name.span;
     let mut lowerer = super::small::settle(|crossings| {
         let mut lowerer =
-            Lowerer { crossings, ..Lowerer::new(kernel, Usage::of(kernel), instance.kernel.contract, span) };
+            Lowerer { crossings, ..Lowerer::new(kernel, Usage::of(kernel), instance.kernel.has(Decorator::Contract), span) };
         lowerer.entry(signature, &instance.dtypes);
         lowerer
     });
@@ -33,7 +34,8 @@ pub(crate) fn build(
     if !lowerer.errors.is_empty() {
         return Err(lowerer.errors);
     }
-    let function = cut_chains(remove_dead_code(lowerer.b.finish()));
+    let mut function = cut_chains(remove_dead_code(lowerer.b.finish()));
+    function.reassociates = instance.kernel.has(Decorator::Reassociate);
     if function.body.nesting() > INLINED_NESTING {
         let message = format!("with its helpers inlined, this kernel nests past the limit of {INLINED_NESTING}");
         return Err(vec![Diagnostic::error(span, message)]);

@@ -26,7 +26,7 @@ pub(super) fn raise(mut function: Function) -> Function {
     attempt("unswitch", &mut function, unswitch::unswitch);
     for _ in 0..ROUNDS {
         let changes = [
-            attempt("independence", &mut function, independence::free_loops),
+            attempt("independence", &mut function, |function| independence::free_loops(function, false)),
             attempt("interchange", &mut function, interchange::interchange),
             attempt("carry", &mut function, carry::carry),
             attempt("forward", &mut function, forward::forward),
@@ -37,6 +37,9 @@ pub(super) fn raise(mut function: Function) -> Function {
             break;
         }
     }
+    // It comes last, so that a product by hand keeps the order that suits its tiles.
+    let reassociate = |function: &Function| independence::free_loops(function, true);
+    while function.reassociates && attempt("reassociate", &mut function, reassociate) {}
     attempt("accumulate", &mut function, accumulate::accumulate);
     function
 }

@@ -99,7 +99,7 @@ impl Builder {
         let mut builder = Builder::at(old.span);
         builder.function.faults.clone_from(&old.faults);
         builder.function.remarks.clone_from(&old.remarks);
-        builder.function.policy = old.policy;
+        (builder.function.policy, builder.function.reassociates) = (old.policy, old.reassociates);
         let slots = old.values.iter().map(|data| if let Op::Stack { id, .. } = data.op { id + 1 } else { 0 });
         builder.stack_slots = slots.max().unwrap_or(0);
         builder

@@ -20,7 +20,7 @@ impl Machine<'_> {
                     totals = self.in_runs(it, order, next..end, |this, run| this.striped(it, run, many))?;
                     next = end;
                 }
-                if terms.end - next > SHORT_LINE {
+                if terms.end - terms.start > SHORT_LINE && terms.end - next >= few {
                     let end = terms.end - (terms.end - next) % few;
                     let part = self.striped(it, next..end, few)?;
                     (totals, next) = (self.each_pair(it, Binary::Add, &totals, &part), end);

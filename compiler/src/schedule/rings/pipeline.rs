@@ -77,7 +77,8 @@ impl<'a> Nest<'a> {
             let owner = function.owner(load.base)?;
             let stores = later.touches.iter().filter(|touch| touch.is_store).map(|touch| touch.at);
             for store in stores.filter(|store| function.owner(store.base).is_none_or(|it| it == owner)) {
-                (store.base == load.base).then_some(())?;
+                // Each nest may have made the same view for itself.
+                (function.def(store.base) == function.def(load.base)).then_some(())?;
                 distances.push(row(load, self.rows)? - row(store, later.rows)?);
             }
         }
