@@ -145,7 +145,8 @@ impl<'a> Freer<'a> {
     fn reduce(&mut self, it: &'a For, order: Order, totals: &[(usize, Gathering)]) {
         let (range, inits) = ((self.r.get(it.start), self.r.get(it.end), it.step), self.r.get_all(&it.inits));
         let (b, combine) = (&mut self.r.b, totals.iter().map(|(_, total)| total.op).collect());
-        let identity = |(n, total): &(usize, Gathering)| b.constant(b.ty(inits[*n]), total.op.identity(b.ty(inits[*n]).scalar));
+        let identity =
+            |(n, total): &(usize, Gathering)| b.constant(b.ty(inits[*n]), total.op.identity(b.ty(inits[*n]).scalar));
         let identities: Values = totals.iter().map(identity).collect();
         let kind = LoopKind { construct: Construct::Reduce { combine, order }, ..it.kind.clone() };
         let results = self.for_nonempty(range, kind, &identities, |this, index, carried| {

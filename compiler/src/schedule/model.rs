@@ -92,7 +92,8 @@ impl<'a> Model<'a> {
     /// Whether a value follows from the sizes of the arguments and the indices of loops.
     fn is_steady(&self, value: Value, depth: u32) -> bool {
         let (op, args) = self.function.def(value);
-        (*op != Op::Opaque || self.indices.contains(&value)) && (depth == 0 || args.iter().all(|&arg| self.is_steady(arg, depth - 1)))
+        (*op != Op::Opaque || self.indices.contains(&value))
+            && (depth == 0 || args.iter().all(|&arg| self.is_steady(arg, depth - 1)))
     }
 
     /// Addresses and counters have units of their own, beside those for data.

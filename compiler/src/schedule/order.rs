@@ -178,7 +178,8 @@ impl<'a> Speller<'a> {
         let is_small = self.is_small(sum, (start, end));
         // Most lines are one run, which has no rounding error to find.
         let length = self.r.b.sub(end, start);
-        let is_several = if sum.order == Order::Line { self.r.b.compare(Compare::Lt, size, length) } else { self.r.b.bool(true) };
+        let is_several =
+            if sum.order == Order::Line { self.r.b.compare(Compare::Lt, size, length) } else { self.r.b.bool(true) };
         let state = self.either(is_small, false, |this, is_small| match is_small {
             true => this.for_nonempty((start, end, run), kind.clone(), &before, |this, first, state| {
                 let range = this.r.b.piece(first, size, end);

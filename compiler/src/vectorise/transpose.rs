@@ -64,7 +64,8 @@ impl<'a> Widener<'_, 'a> {
             Stmt::Load(_, at) => !at.frozen && !divergence.is_private(at.base),
             _ => stmt.is_loop() || matches!(stmt, Stmt::Check(_)),
         };
-        if self.mask.is_some() || it.step != 1 || function.static_cost(&it.body) > 100 || it.body.contains(&is_obstacle) {
+        if self.mask.is_some() || it.step != 1 || function.static_cost(&it.body) > 100 || it.body.contains(&is_obstacle)
+        {
             return None;
         }
         let found = Vec::from_iter(it.body.stmts.iter().filter_map(|stmt| self.along(it, stmt)));
@@ -74,12 +75,14 @@ impl<'a> Widener<'_, 'a> {
             let field = |n: u16| {
                 found.iter().find(|other| {
                     (other.at.base, other.is_store, other.size) == (first.at.base, first.is_store, size)
-                        && other.offset.clone().minus(&first.offset).as_constant() == Some(i128::from(n) * i128::from(size))
+                        && other.offset.clone().minus(&first.offset).as_constant()
+                            == Some(i128::from(n) * i128::from(size))
                         && !accesses.contains_key(&std::ptr::from_ref(other.at))
                 })
             };
             let mut stores = 0;
-            it.body.walk(&mut |stmt| stores += u16::from(matches!(stmt, Stmt::Store(_, at) if at.base == first.at.base)));
+            it.body
+                .walk(&mut |stmt| stores += u16::from(matches!(stmt, Stmt::Store(_, at) if at.base == first.at.base)));
             let record: Option<Vec<_>> = (0..fields).map(field).collect();
             let Some(record) = record.filter(|_| stores <= fields) else { continue };
             accesses.extend(record.iter().zip(0..).map(|(it, n)| (std::ptr::from_ref(it.at), (columns.len(), n))));
@@ -118,7 +121,11 @@ impl<'a> Widener<'_, 'a> {
         let Layout::Strided(at, stride) = self.layout(scalar, old) else { return None };
         let column = position * fields + field;
         let displacement = at.displacement - i32::from(column) * scalar.size() as i32;
-        Some((strided(&mut self.r.b, Access { lanes: length, displacement, ..at }, stride, self.lanes), row, column.into()))
+        Some((
+            strided(&mut self.r.b, Access { lanes: length, displacement, ..at }, stride, self.lanes),
+            row,
+            column.into(),
+        ))
     }
 
     pub(super) fn load_transposed(&mut self, scalar: Scalar, old: &Access) -> Option<Value> {

@@ -21,8 +21,10 @@ pub(crate) fn build(
 ) -> Result<Function, Vec<Diagnostic>> {
     let span = instance.kernel.name.span;
     let mut lowerer = super::small::settle(|crossings| {
-        let mut lowerer =
-            Lowerer { crossings, ..Lowerer::new(kernel, Usage::of(kernel), instance.kernel.has(Decorator::Contract), span) };
+        let mut lowerer = Lowerer {
+            crossings,
+            ..Lowerer::new(kernel, Usage::of(kernel), instance.kernel.has(Decorator::Contract), span)
+        };
         lowerer.entry(signature, &instance.dtypes);
         lowerer
     });

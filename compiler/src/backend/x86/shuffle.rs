@@ -47,7 +47,8 @@ impl Selector<'_> {
         if lanes.contains(&ANY_LANE) {
             // If only the first block matters, the others may do as it does.
             let (first, rest) = lanes.split_at(block.into());
-            let repeated = |n: u16| Some(first[usize::from(n % block)]).filter(|&it| it != ANY_LANE).unwrap_or(first[0]);
+            let repeated =
+                |n: u16| Some(first[usize::from(n % block)]).filter(|&it| it != ANY_LANE).unwrap_or(first[0]);
             let stays = first[0] != ANY_LANE && (0..block).all(|n| repeated(n) % count < block);
             (stays && rest.iter().all(|&lane| lane == ANY_LANE)).then_some(())?;
             let lanes = Vec::from_iter((0..count).map(|n| repeated(n) + n / block * block));

@@ -80,7 +80,10 @@ impl<'a> Rewrite<'a> for Folder<'a> {
                     return self.r.b.write(value, array, &indices);
                 }
                 let element = self.r.b.element(array, &indices);
-                let loaded = self.r.b.load(self.r.old.ty(*value), Access { frozen: at.frozen && ring.edges.is_none(), ..element });
+                let loaded = self
+                    .r
+                    .b
+                    .load(self.r.old.ty(*value), Access { frozen: at.frozen && ring.edges.is_none(), ..element });
                 self.r.set(*value, loaded);
             }
             _ => self.copy(stmt),

@@ -97,7 +97,8 @@ impl<'a> Tiler<'a> {
 
     /// The terms that one cache line holds of a site's widest load, if it is worth a prefetch.
     fn terms_in_a_line(&self, site: &Site<'a>) -> Option<i64> {
-        let size = |stmt: &&Stmt| if let Stmt::Load(value, _) = stmt { Some(self.r.old.ty(*value).size()) } else { None };
+        let size =
+            |stmt: &&Stmt| if let Stmt::Load(value, _) = stmt { Some(self.r.old.ty(*value).size()) } else { None };
         let widest = site.stmts.iter().filter_map(size).max()?;
         (site.loops.len() == 1 && self.target.controls_the_cache()).then_some((CACHE_LINE / widest).into())
     }
@@ -137,11 +138,8 @@ impl<'a> Tiler<'a> {
         let Some(line) = self.terms_in_a_line(site) else { return };
         let (b, is_adjacent) = (&mut self.r.b, block.it.is_adjacent[Side::Row as usize]);
         // One line holds a term of all the rows, or many terms of one.
-        let (step, rows) = if is_adjacent {
-            (1, block.tile.rows - 1..block.tile.rows)
-        } else {
-            (line, 0..block.tile.rows)
-        };
+        let (step, rows) =
+            if is_adjacent { (1, block.tile.rows - 1..block.tile.rows) } else { (line, 0..block.tile.rows) };
         let (length, line) = (b.sub(strip.terms.1, strip.terms.0), b.int(step));
         let lines = b.pieces(length, line);
         let share = b.pieces(lines, panels);
