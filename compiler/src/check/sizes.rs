@@ -157,8 +157,8 @@ impl<'k> Sizes<'k> {
         let scalar = Scalar::of(self.locals[local.0 as usize].dtype);
         Some(match expr {
             Expr::Constant(bits) if !scalar.is_float() => vec![i64::try_from(scalar.integer(*bits)).ok()?.into()],
-            // Narrower arithmetic may wrap.
-            Expr::Primitive(op, args) if matches!(scalar, Scalar::I64 | Scalar::Bool) => {
+            // Narrower arithmetic is likely to wrap.
+            Expr::Primitive(op, args) if matches!(scalar, Scalar::I32 | Scalar::I64 | Scalar::Bool) => {
                 vec![primitive(op, scalar, &values(args))?]
             }
             Expr::Size(array, axis) => vec![self.get(*array).get(*axis)?.clone()],

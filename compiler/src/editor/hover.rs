@@ -8,6 +8,7 @@ use super::names::Meaning;
 use super::{Analysis, Role, outline};
 use crate::check::{self, Builtin, Sighting};
 use crate::source::Span;
+use crate::syntax::Token;
 use crate::syntax::ast::{Constant, Kernel};
 use crate::{array, signature, syntax};
 
@@ -35,20 +36,21 @@ impl Analysis {
         let mention = self.mention(at).filter(|it| under.is_none() || at < it.span.end);
         let place = mention.map(|mention| mention.span).or(under.map(|token| token.span))?;
         let mut hover = Hover { span: place, code: vec![], doc: String::new(), docstring: String::new() };
-        let is_all = mention.is_some_and(|mention| self.declaration(&mention.meaning, &mut hover));
-        if let Some(Meaning::Defined(name, Role::Constant)) = mention.map(|mention| &mention.meaning) {
-            hover.code = self.lines(place, self.types(*name).iter().filter(|it| it.0.0 == *name));
-        } else if !is_all {
-            let own = Some(self.types(place)).filter(|types| !types.is_empty());
-            let types = own.or_else(|| self.types_in(importers, place)).unwrap_or_default();
-            // A name that has an error has no type, whatever is around it.
-            let is_function = !hover.code.is_empty();
-            let is_about = |span: &Span| mention.is_none() || is_function || span.end == place.end;
-            if let Some(span) = types.iter().map(|it| it.0.0).min_by_key(|span| span.end - span.start).filter(is_about)
-            {
-                hover.span = self.span(span.start, span.end);
-                hover.code.extend(self.lines(hover.span, types.iter().filter(|it| it.0.0 == span)));
-            }
+        let meaning = mention.map(|mention| &mention.meaning);
+        if meaning.is_some_and(|meaning| self.declaration(meaning, &mut hover)) {
+            return Some(hover).filter(|hover| !hover.code.is_empty());
+        }
+        let own = Some(self.types(place)).filter(|types| !types.is_empty());
+        let types = own.or_else(|| self.types_in(importers, place)).unwrap_or_default();
+        // A name has its own type or that of its call, never that of something larger.
+        let is_about = |span: &Span| mention.is_none() || [place.end, call_end(&tokens, place)].contains(&span.end);
+        if let Some(span) = types.iter().map(|it| it.0.0).min_by_key(|span| span.end - span.start).filter(is_about) {
+            hover.span = self.span(span.start, span.end);
+            hover.code.extend(self.lines(hover.span, types.iter().filter(|it| it.0.0 == span)));
+        } else if let Some(&Meaning::Defined(name, Role::Constant | Role::Parameter)) = meaning {
+            // The checker does not evaluate a keyword or a size in a header.
+            hover.code = self.lines(place, self.types(name).iter().filter(|it| it.0.0 == name));
+            hover.code.extend(self.kernel_parameter(name));
         }
         Some(hover).filter(|hover| !hover.code.is_empty())
     }
@@ -80,10 +82,6 @@ impl Analysis {
                     true,
                 )
             }
-            Meaning::Defined(name, Role::Parameter) if name == hover.span => {
-                let parameter = kernels.flat_map(|kernel| &kernel.parameters).find(|it| it.name.span == name);
-                (parameter.map(|it| self.sources.text(name.to(it.shape.span)).into()), parameter.is_some())
-            }
             Meaning::DTypes => {
                 let dtypes = Vec::from_iter(signature::dtypes_named(word).map(|dtype| dtype.name()));
                 ((!dtypes.is_empty()).then(|| dtypes.join(" | ")), true)
@@ -102,6 +100,13 @@ impl Analysis {
         };
         hover.code.extend(code);
         is_all
+    }
+
+    /// As the header has it.
+    fn kernel_parameter(&self, name: Span) -> Option<String> {
+        let kernels = self.program.modules().flat_map(|(_, module)| &module.kernels);
+        let parameter = kernels.flat_map(|kernel| &kernel.parameters).find(|it| it.name.span == name)?;
+        Some(self.sources.text(name.to(parameter.shape.span)).into())
     }
 
     fn types_in(&self, mut importers: impl Iterator<Item = Analysis>, place: Span) -> Option<Vec<(Sighting, String)>> {
@@ -177,4 +182,14 @@ impl Analysis {
         };
         kinds.iter().map(line).collect()
     }
+}
+
+/// Where the parentheses after a name end, or the name if it has none.
+fn call_end(tokens: &[Token], name: Span) -> u32 {
+    let (after, mut depth) = (&tokens[tokens.partition_point(|token| token.span.start < name.end)..], 0);
+    let last = after.iter().find(|token| {
+        depth += i32::from(token.is("(")) - i32::from(token.is(")"));
+        depth <= 0
+    });
+    last.filter(|_| after[0].is("(")).map_or(name.end, |last| last.span.end)
 }

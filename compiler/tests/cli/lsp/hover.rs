@@ -53,7 +53,7 @@ fn any_expression_has_its_type_beside_errors() {
     let mut client = Client::new();
     let text = "K = 3\ndef scale(a, by):\n    \"\"\"Scale ```it```.\"\"\"\n    return a * by\n\n\
                 kernel f[T: float](x: inout ... * N * T, w: K * int8) -> ... * T:\n    bad = (1 +\n    pass\n    \
-                total, rest = 0, w\n    for v in x:  # each\n        total = scale(total, 2) + v\n        rest = rest[1:]\n    \
+                total, rest = 0, w\n    for v in x:  # each\n        total = scale(total, by=2) + v\n        rest = rest[1:]\n    \
                 e = w - max(w) + nothing\n    return total\n";
     client.set("k.k", text);
     for (place, expected) in [
@@ -61,6 +61,7 @@ fn any_expression_has_its_type_beside_errors() {
         ("for |v", "v: float32  # T = float32\nv: float64  # T = float64"),
         ("return |total", "total: int | float32  # T = float32\ntotal: int | float64  # T = float64"),
         ("|rest[1:]", "rest: _ * int8"),
+        ("|by=2", "by: int = 2"),
         ("a * |by", "by: int = 2"),
         ("(|a, by", "a: int | float32  # in f T = float32\na: int | float64  # in f T = float64"),
         ("def |scale", "def scale(a, by)\n\n````text\nScale ```it```.\n````"),
