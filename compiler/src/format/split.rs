@@ -174,8 +174,10 @@ impl Writer<'_> {
         let mut lines: Vec<Part> = Vec::new();
         for item in items {
             let longer = lines.last().map(|line| Part { leaves: line.leaves.start..item.leaves.end, ..item });
-            let longer = longer.filter(|longer| self.fits(longer, depth)).inspect(|_| drop(lines.pop()));
-            lines.push(longer.unwrap_or(item));
+            match longer.filter(|longer| self.fits(longer, depth)).zip(lines.last_mut()) {
+                Some((longer, last)) => *last = longer,
+                None => lines.push(item),
+            }
         }
         lines
     }

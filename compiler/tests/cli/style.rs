@@ -38,6 +38,17 @@ fn spaces() {
 }
 
 #[test]
+fn pythons_functions_and_imports() {
+    gives("from .. a . b import(c as d)\nfrom ...e import f", "from ..a.b import c as d\nfrom ...e import f\n");
+    gives("A = 1\nclass P( NamedTuple ):\n x:int=1", "A = 1\n\n\nclass P(NamedTuple):\n    x: int = 1\n");
+    gives(
+        "def f(a,/,b=1,*c,d:int=2)->float:\n t:int=0\n def g(*,v=-1):return v\n return lambda p,q=2:p not in(1,*c)",
+        "def f(a, /, b=1, *c, d: int = 2) -> float:\n    t: int = 0\n\n    def g(*, v=-1):\n        return v\n\n    \
+         return lambda p, q=2: p not in (1, *c)\n",
+    );
+}
+
+#[test]
 fn literals() {
     gives("A = 0XfF, 1., .5, 1E+5, 1.E-5, 2J, 0B1, 1_0.\n", "A = 0xFF, 1.0, 0.5, 1e5, 1.0e-5, 2j, 0b1, 1_0.0\n");
     body_gives("assert a, u'one'\nassert b, 'a \"b\"'", "assert a, \"one\"\nassert b, 'a \"b\"'");
