@@ -16,7 +16,7 @@ pub use self::hover::Hover;
 use self::names::{Mention, Names};
 pub use self::outline::Item;
 pub use self::rename::Uses;
-pub use self::review::Reviewer;
+pub use self::review::{Hint, Reviewer};
 use crate::diagnostic::Diagnostic;
 use crate::program::Program;
 use crate::source::{Sources, Span};

@@ -3,16 +3,26 @@
 
 use std::collections::BTreeSet;
 
+use kernelrt::DType;
 use rustc_hash::FxHashMap;
 
 use super::names::Meaning;
 use super::{Analysis, Item};
 use crate::diagnostic::{Diagnostic, Severity};
+use crate::program::Program;
 use crate::signature::{self, Export};
 use crate::source::Span;
 use crate::{array, check, driver};
 
-/// What is remembered of one file.
+/// A remark of the passes.
+pub struct Hint {
+    pub span: Span,
+    pub text: String,
+    /// The kernel and the signature of the loop that it is about.
+    pub origin: String,
+}
+
+/// What is remembered of one file. One reviewer gives either diagnostics or hints.
 #[derive(Default)]
 pub struct Reviewer {
     /// The names and the texts of the files that it imported.
@@ -44,6 +54,25 @@ impl Reviewer {
         found.into_iter().map(|diagnostic| analysis.bring_home(diagnostic)).collect()
     }
 
+    /// What the passes did with the kernels that have lines in `range`, or call a helper that has.
+    pub fn hints(&mut self, analysis: &Analysis, range: Span) -> Vec<Hint> {
+        self.forget_outdated(analysis);
+        let mut hints = Vec::new();
+        for mut export in signature::resolve(&analysis.program, &mut Vec::new()) {
+            let is_shown =
+                |item: &Item| item.name.is_some() && item.span.start <= range.end && range.start <= item.span.end;
+            if !analysis.needs(&export).any(is_shown) || analysis.needs(&export).any(|item| item.is_broken) {
+                continue;
+            }
+            keep_typical_loops(&mut export);
+            let found = self.review(analysis, &export, || remarks(&analysis.program, &export));
+            let found = found.into_iter().filter(|it| it.severity != Severity::Error && it.span.file == range.file);
+            hints.extend(found.map(|it| Hint { span: it.span, text: it.message, origin: it.notes.concat() }));
+        }
+        hints.sort_by_key(|hint| hint.span.start);
+        hints
+    }
+
     fn forget_outdated(&mut self, analysis: &Analysis) {
         let imports =
             Vec::from_iter(analysis.sources.files().skip(1).map(|file| (file.name.clone(), file.text.clone())));
@@ -67,6 +96,27 @@ impl Reviewer {
             self.known.insert(export.name.clone(), Review { items, found: found.clone() });
         }
         found
+    }
+}
+
+/// Leaves one loop of each overload: the first with float32, or else the first.
+fn keep_typical_loops(export: &mut Export) {
+    export.instances.sort_by_key(|it| (it.kernel.name.span, !it.dtypes.contains(&DType::Float32)));
+    export.instances.dedup_by_key(|it| it.kernel.name.span);
+}
+
+/// Each as a warning whose note names its loop, or else the errors.
+fn remarks(program: &Program, export: &Export) -> Vec<Diagnostic> {
+    let mut remarks = Vec::new();
+    let found = driver::each_loop_of(program, export, |_, instance, _, function| {
+        let origin = format!("{}: {}", export.name, export.signature.text(&instance.dtypes));
+        let own = driver::remarks(&array::simplify(function)).into_iter();
+        remarks.extend(own.map(|it| Diagnostic::warning(it.span, it.decision.to_string()).note(&origin)));
+    });
+    if driver::has_errors(&found) {
+        found.into_iter().filter(|it| it.severity == Severity::Error).collect()
+    } else {
+        remarks
     }
 }
 

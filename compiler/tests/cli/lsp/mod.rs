@@ -63,6 +63,32 @@ fn formatting_leaves_a_file_with_an_error() {
     assert_eq!(client.at("formatting", "k.k", "|A", options), Ok(Value::Null));
 }
 
+#[test]
+fn hints_say_what_became_of_each_loop() {
+    let mut client = Client::new();
+    let mut hints = |text: &str| {
+        client.set("k.k", text);
+        let range = json!({"start": {"line": 0, "character": 0}, "end": {"line": 99, "character": 0}});
+        let hints =
+            client.ask("textDocument/inlayHint", json!({"textDocument": {"uri": client.uri("k.k")}, "range": range}));
+        let show = |hint: &Value| {
+            let line = text.lines().nth(hint["position"]["line"].as_u64().unwrap() as usize).unwrap();
+            assert_eq!(hint["position"]["character"], line.len());
+            format!("{}  {}\n", line.trim(), hint["label"].as_str().unwrap())
+        };
+        hints.unwrap().as_array().unwrap().iter().map(show).collect::<String>()
+    };
+    let text = "kernel f[T: int8 | float](x: N * T) -> N * T:\n    return x + x\n\
+                kernel g(x: N * float64) -> float64:\n    y = 0.0\n    for v in x:\n        y = y * y + v\n    return y\n";
+    let shown = hints(text);
+    assert!(
+        shown.contains("return x + x  lanes: ") && shown.contains("for v in x:  not vectorised, because"),
+        "{shown}"
+    );
+    assert_eq!(hints(&format!("kernel h(x: int8 ->\n# moved\n{text}")), shown);
+    assert!(!hints(&text.replace("y + v", "y + w")).contains("for v in x"));
+}
+
 /// Typing a file passes through every start of it, and none may bring out a bug.
 #[test]
 fn a_file_can_be_typed() {

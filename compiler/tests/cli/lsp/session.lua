@@ -54,6 +54,8 @@ kernel f(x: ... * N * float32) -> ... * float32:
     return sum(doubled(steps))]]
 assert(table.concat(vim.fn.readfile("k.k"), "\n") == expected, text(buffer))
 
+await("a hint", function() return #vim.lsp.inlay_hint.get({ bufnr = buffer }) > 0 end)
+
 move_to("doubled(")
 vim.lsp.buf.definition()
 await("the definition", function() return vim.fn.expand("%:t") == "common.k" end)

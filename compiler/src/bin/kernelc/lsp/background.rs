@@ -1,12 +1,12 @@
 //! A thread for what compiles whole files. It skips the states of a file that it has fallen behind.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::{io, thread};
 
 use gen_lsp_types::{self as lsp, Notification as _, PublishDiagnosticsParams, TextEdit};
-use kernelc::editor::{Analysis, Reviewer};
+use kernelc::editor::{Analysis, Hint, Reviewer};
 use kernelc::{Diagnostic, Severity};
 use lsp_server::{Connection, ErrorCode, Notification, Request};
 
@@ -57,9 +57,12 @@ impl Worker<'_> {
         {
             let path = workspace::path(&request.params["textDocument"]["uri"].as_str().unwrap_or_default().into());
             let [then, now] = [workspace, latest].map(|it| it.documents.get(&path).map(|document| document.version));
-            respond(self.connection, request, || match then == now {
-                false => Err(Refusal(ErrorCode::ContentModified, "the file has changed since".into())),
-                true => typed::<lsp::CodeActionRequest>(request, |it| self.fixes(latest, &path, it).map(Some)),
+            respond(self.connection, request, || match request.method.as_str().into() {
+                _ if then != now => Err(Refusal(ErrorCode::ContentModified, "the file has changed since".into())),
+                lsp::LspRequestMethod::TextDocumentInlayHint => {
+                    typed::<lsp::InlayHintRequest>(request, |it| self.hints(latest, &path, it.range).map(Some))
+                }
+                _ => typed::<lsp::CodeActionRequest>(request, |it| self.fixes(latest, &path, it).map(Some)),
             });
         }
     }
@@ -95,6 +98,32 @@ impl Worker<'_> {
         let lines = workspace.lines(&analysis.sources, analysis.span(0, 0));
         let found = self.reviewers.entry(path.into()).or_default().diagnostics(&analysis);
         Ok(found.iter().map(|diagnostic| convert(workspace, &analysis, &lines, diagnostic)).collect())
+    }
+
+    /// One at the end of each line that has remarks.
+    fn hints(&mut self, workspace: &Workspace, path: &Path, range: lsp::Range) -> Answer<Vec<lsp::InlayHint>> {
+        let analysis = workspace.analyse(path)?;
+        let lines = workspace.lines(&analysis.sources, analysis.span(0, 0));
+        let span = analysis.span(lines.offset(range.start), lines.offset(range.end));
+        let hints = self.reviewers.entry(path.into()).or_default().hints(&analysis, span);
+        let line = |hint: &Hint| lines.range(hint.span).start.line;
+        let of_line = |hints: &[Hint]| {
+            let mut seen = BTreeSet::new();
+            let texts = Vec::from_iter(hints.iter().map(|hint| &*hint.text).filter(|text| seen.insert(*text)));
+            let details = Vec::from_iter(hints.iter().map(|hint| format!("{}, in {}", hint.text, hint.origin)));
+            lsp::InlayHint {
+                position: lines.position(lines.byte(lsp::Position::new(line(&hints[0]), u32::MAX))),
+                label: texts.join("; ").replace('`', "").into(),
+                tooltip: Some(details.join("\n").into()),
+                padding_left: Some(true),
+                padding_right: None,
+                kind: None,
+                text_edits: None,
+                data: None,
+            }
+        };
+        let all = hints.chunk_by(|a, b| line(a) == line(b)).map(of_line);
+        Ok(all.filter(|hint| (range.start.line..=range.end.line).contains(&hint.position.line)).collect())
     }
 
     /// Those of the diagnostics on some lines.

@@ -49,6 +49,7 @@ fn capabilities() -> lsp::ServerCapabilities {
         position_encoding: Some(lsp::PositionEncodingKind::UTF16),
         text_document_sync: Some(sync.into()),
         completion_provider: Some(completion),
+        inlay_hint_provider: Some(true.into()),
         hover_provider: Some(true.into()),
         definition_provider: Some(true.into()),
         references_provider: Some(true.into()),
@@ -64,12 +65,14 @@ fn capabilities() -> lsp::ServerCapabilities {
 
 /// It gives whether the editor asked for a shutdown before it left.
 fn serve<'s>(scope: &'s thread::Scope<'s, '_>, connection: &'s Connection, mut workspace: Workspace) -> Result<bool> {
-    let diagnostics = Background::start(scope, connection)?;
+    // Hints take the whole optimiser, which diagnostics must not wait for.
+    let (diagnostics, hints) = (Background::start(scope, connection)?, Background::start(scope, connection)?);
     for message in &connection.receiver {
         match message {
             Message::Request(request) if connection.handle_shutdown(&request)? => return Ok(true),
             Message::Request(request) => match request.method.as_str().into() {
                 lsp::LspRequestMethod::TextDocumentCodeAction => diagnostics.answer(&workspace, request),
+                lsp::LspRequestMethod::TextDocumentInlayHint => hints.answer(&workspace, request),
                 _ => respond(connection, &request, || answer::answer(&workspace, &request)),
             },
             Message::Notification(notification) => match follow(&mut workspace, notification) {
