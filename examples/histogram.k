@@ -9,6 +9,7 @@ kernel histogram[T: float](x: ... * N * T, low: T, high: T, bins: int64) -> ... 
             counts[min(at, bins - 1)] += 1
     return counts
 
+
 # The tests make these calls. The results are NumPy's.
 # histogram(float32[-1, 0, 0.5, 1, 2.5, 3.75, 4, 4.5, nan], 0, 4, 4) -> int64[2, 1, 1, 2]
 # histogram(float64[[-1, -0.5, 1], [0.25, inf, 0]], -1, 1, 2) -> int64[[2, 1], [0, 2]]

@@ -1,5 +1,6 @@
 # Inverse circular functions. Each is a count of eighth turns plus an odd polynomial in a value of at most 1/2.
 
+
 def asin_float(x):
     # From 1/2 on, asin(a) = pi/2 - 2 asin(sqrt((1 - a)/2)).
     T = x.dtype
@@ -9,12 +10,14 @@ def asin_float(x):
     y = arc(where(far, T(2), T(0)), where(far, -2 * sqrt(z), a), z, polynomial(z, ASIN_F32, ASIN_F64))
     return flip_sign(y, sign_bit(x))
 
+
 def acos_float(x):
     T = x.dtype
     z = arcsine_square(abs(x))
     far = abs(x) > 0.5
     eighths = where(far, where(x < 0, T(4), T(0)), T(2))
     return arc(eighths, where(far, copysign(2 * sqrt(z), x), -x), z, polynomial(z, ASIN_F32, ASIN_F64))
+
 
 def atan_float(x):
     # atan(a) = pi/4 + atan((a - 1)/(a + 1)) = pi/2 + atan(-1/a).
@@ -24,9 +27,11 @@ def atan_float(x):
     t = where(far, -1, where(middle, a - 1, a)) / where(far, a, where(middle, a + 1, 1))
     return flip_sign(arctangent(where(far, T(2), where(middle, T(1), T(0))), t), sign_bit(x))
 
+
 def atan2_float(y, x):
     eighths, above, below, _ = reduce_angle(y, x)
     return copysign(arctangent(eighths, above / below), y)
+
 
 def long_atan2(y, x):
     """atan2 as a pair, with about 4 more bits."""
@@ -38,6 +43,7 @@ def long_atan2(y, x):
     small = muladd(eighths, like(x, EIGHTH_TURN_LO), lo + where(abs(t_error) < 1, t_error, 0))
     hi, lo = ordered_sum(hi, muladd(t * z, polynomial(z, ATAN_F32, ATAN_F64), small))
     return flip_sign(hi, sign_bit(y)), flip_sign(lo, sign_bit(y))
+
 
 def reduce_angle(y, x):
     """n, `above` and the pair `below` such that atan2(|y|, x) = n pi/4 + atan(above/below)."""
@@ -58,13 +64,16 @@ def reduce_angle(y, x):
     eighths = where(backward, 4 - eighths, eighths)
     return eighths, where(steep != backward, -above, above), below, where(diagonal, total_error, 0)
 
+
 def arctangent(eighths, t):
     z = t * t
     return arc(eighths, t, z, polynomial(z, ATAN_F32, ATAN_F64))
 
+
 def arcsine_square(a):
     """a**2 up to 1/2, and (1 - a)/2 from there."""
     return at_most(a * a, muladd(a, -0.5, 0.5))
+
 
 def arc(eighths, t, z, series):
     """eighths pi/4 + t + t z series. The large terms are added first, which is exact where they cancel."""

@@ -2,8 +2,10 @@
 #
 # Products and quotients use no `muladd`, so that they give the same bits on every target.
 
+
 def multiply_complex(z, w):
     return complex(z.real * w.real - z.imag * w.imag, z.real * w.imag + z.imag * w.real)
+
 
 def divide_complex(z, w):
     a, b, c, d = z.real, z.imag, w.real, w.imag
@@ -17,6 +19,7 @@ def divide_complex(z, w):
         re, im = where(w_size == 0, a / w_size, re * scale), where(w_size == 0, b / w_size, im * scale)
     return complex(re, im)
 
+
 def smith_quotient(a, b, c, d):
     """(a + b i)/(c + d i), divided through by the larger of c and d (Smith)."""
     flat = abs(c) >= abs(d)
@@ -26,15 +29,19 @@ def smith_quotient(a, b, c, d):
     a_ratio, b_ratio = a * ratio, b * ratio
     return where(flat, a + b_ratio, a_ratio + b) / below, where(flat, b - a_ratio, b_ratio - a) / below
 
+
 def shift_to_safety(size):
     T = size.dtype
     return where(is_safe_sum(size), 0, where(size > 1, T(-4), like(size, [50.0, 116.0])))
 
+
 def abs_complex(z):
     return hypot(z.real, z.imag)
 
+
 def angle_complex(z):
     return atan2(z.imag, z.real)
+
 
 def sqrt_complex(z):
     x, y = z.real, z.imag
@@ -49,9 +56,11 @@ def sqrt_complex(z):
         small = where(abs(y) == inf, inf, where(large == 0, 0, abs(y) / (large + large)))
     return complex(where(x < 0, small, large), copysign(where(x < 0, large, small), y))
 
+
 def log_complex(z):
     hi, lo, exponent = squared_size(z.real, z.imag)
     return complex(0.5 * log_of_pair(hi, lo, exponent), atan2(z.imag, z.real))
+
 
 def squared_size(x, y):
     """x**2 + y**2 as a pair and an exponent. Near 1 its logarithm needs all of the pair."""
@@ -68,6 +77,7 @@ def squared_size(x, y):
     hi, lo = ordered_sum(total, where(total < inf, error, 0))
     return hi, lo, exponent
 
+
 def exp_complex(z):
     sine, cosine = sin_and_cos(z.imag)
     size = normal_exp(z.real)
@@ -76,6 +86,7 @@ def exp_complex(z):
         fraction, n = exp_and_exponent(z.real)
         re, im = polar(z.real, z.imag, fraction, n, cosine, sine)
     return complex(re, im)
+
 
 def polar(x, y, fraction, n, cosine, sine):
     """exp(x + y i), from exp(x) = fraction 2**n. A part may be finite where exp(x) is not."""
@@ -87,16 +98,20 @@ def polar(x, y, fraction, n, cosine, sine):
     re = where(no_angle & (abs(x) == inf), where(x > 0, x, 0), re)
     return re, where(y == 0, y, where(no_angle & (x == -inf), T(0), im))
 
+
 def sin_complex(z):
     w = sinh_complex(complex(-z.imag, z.real))
     return complex(w.imag, -w.real)
 
+
 def cos_complex(z):
     return cosh_complex(complex(-z.imag, z.real))
+
 
 def tan_complex(z):
     w = tanh_complex(complex(-z.imag, z.real))
     return complex(w.imag, -w.real)
+
 
 def sinh_complex(z):
     x, y = z.real, z.imag
@@ -109,6 +124,7 @@ def sinh_complex(z):
         re = where(x == 0, x, flip_sign(re, sign_bit(x)))
     return complex(re, im)
 
+
 def cosh_complex(z):
     x, y = z.real, z.imag
     sine, cosine = sin_and_cos(y)
@@ -119,6 +135,7 @@ def cosh_complex(z):
         re, im = polar(abs(x), y, fraction, n - 1, cosine, sine)
         im = where(x == 0, x, flip_sign(im, sign_bit(x)))
     return complex(re, im)
+
 
 def tanh_complex(z):
     # (sinh(x) cosh(x) + i sin(y) cos(y))/(sinh(x)**2 + cos(y)**2), in which nothing cancels.
@@ -143,11 +160,13 @@ def tanh_complex(z):
         im = where(y == 0, y, where(known & ~(abs(y) < inf), 0, im))
     return complex(re, im)
 
+
 def sinh_and_cosh(x):
     """For an x whose exponential is normal."""
     half = 0.5 * normal_exp(abs(x))
     inverse = 0.25 / half
     return where(abs(x) < 1, small_sinh(x), copysign(half - inverse, x)), half + inverse
+
 
 def pow_complex(z, w):
     # exp(w log(z)), with the product kept as pairs: its absolute error is the result's relative one.
@@ -166,6 +185,7 @@ def pow_complex(z, w):
     # As in NumPy, anything to the power 0 is 1, and 0 to a power is 0 or else NaN.
     of_zero = where(w.real > 0, T(0), T(nan))
     return complex(where(w == 0, 1, where(z == 0, of_zero, re)), where(w == 0, 0, where(z == 0, of_zero, im)))
+
 
 def pair_dot(a, a_error, u, b, b_error, v):
     """a u + b v as a pair, for pairs a and b. The low part is dropped where it is not small."""

@@ -1,5 +1,6 @@
 # The error function and its complement.
 
+
 def erf_float(x):
     a, split = abs(x), like(x, ERF_SPLIT)
     small = muladd(a, polynomial(a * a, ERF_F32, ERF_F64), a)
@@ -7,6 +8,7 @@ def erf_float(x):
     root = polynomial(at_most(a, like(x, [4.0, 6.0])) - split, ERF_TAIL_F32, ERF_TAIL_F64)
     square = root * root
     return flip_sign(where(a < split, small, muladd(-square, square, 1)), sign_bit(x))
+
 
 def erfc_float(x):
     a = at_most(abs(x), like(x, [10.5, 27.5]))

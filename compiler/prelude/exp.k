@@ -7,12 +7,14 @@ EXP2_NORMAL = [125.0, 1021.0]
 # Beyond this, exp overflows even when multiplied by the least denormal.
 EXP_SATURATED = [200.0, 1500.0]
 
+
 def exp_float(x):
     y = normal_exp(x)
     if not abs(x) < like(x, EXP_NORMAL):
         fraction, n = exp_and_exponent(x)
         y = times_power_of_two(fraction, n)
     return y
+
 
 def exp2_float(x):
     rounded = x + like(x, ROUNDER)
@@ -22,6 +24,7 @@ def exp2_float(x):
         n = nearest_integer(bounded)
         y = times_power_of_two(small_exp2(bounded - n), n)
     return y
+
 
 def expm1_float(x):
     # exp(-40) is lost beside 1 in either format.
@@ -36,13 +39,16 @@ def expm1_float(x):
         y = times_power_of_two(fraction, n) - 1
     return copysign(y, x)
 
+
 def sinh_float(x):
     half = half_exp(abs(x))
     return where(abs(x) < 1, small_sinh(x), copysign(half - 0.25 / half, x))
 
+
 def cosh_float(x):
     half = half_exp(abs(x))
     return half + 0.25 / half
+
 
 def tanh_float(x):
     a = abs(x)
@@ -53,9 +59,11 @@ def tanh_float(x):
     large = 1 - 2 / (normal_exp(bounded + bounded) + 1)
     return flip_sign(where(a >= 0.625, large, small), sign_bit(x))
 
+
 def small_sinh(x):
     z = x * x
     return muladd(x * z, polynomial(z, SINH_F32, SINH_F64), x)
+
 
 def half_exp(a):
     """exp(a)/2 for an a that is not negative. It is finite for a little longer than exp(a)."""
@@ -65,20 +73,24 @@ def half_exp(a):
         y = times_power_of_two(fraction, n - 1)
     return y
 
+
 def normal_exp(x):
     """exp(x) where that is normal."""
     rounded, n, r_hi, _ = reduce_by_ln2(x)
     return add_exponent(small_exp(muladd(n, -like(x, LN2_LO), r_hi)), rounded)
+
 
 def exp_and_exponent(x):
     """y and n such that exp(x) = y 2**n, for any x."""
     _, n, r_hi, r_lo = reduce_by_ln2(saturate_exponent(x))
     return small_exp(r_hi + r_lo), n
 
+
 def exp_of_pair(hi, lo):
     """y and n such that exp(hi + lo) = y 2**n."""
     fraction, n, _ = exp_near(hi, lo, hi + lo)
     return fraction, n
+
 
 def exp_near(hi, lo, estimate):
     """`exp_of_pair`, and n + ROUNDER, given hi + lo to within 0.04. y is within 1 ULP, so exact where it can be."""
@@ -88,8 +100,10 @@ def exp_near(hi, lo, estimate):
     r = r_hi + r_lo
     return 1 + (r_hi + muladd(r * r, split_polynomial(r, WIDE_EXP_F32, WIDE_EXP_F64), r_lo)), n, rounded
 
+
 def saturate_exponent(x):
     return at_least(at_most(x, like(x, EXP_SATURATED)), -like(x, EXP_SATURATED))
+
 
 def reduce_by_ln2(x):
     """n + ROUNDER, n, and r as a pair."""
@@ -97,12 +111,15 @@ def reduce_by_ln2(x):
     n = rounded - like(x, ROUNDER)
     return rounded, n, muladd(n, -like(x, LN2_HI), x), n * -like(x, LN2_LO)
 
+
 def add_exponent(y, rounded):
     """y 2**n, given n + ROUNDER, where that is normal."""
     return from_bits(to_bits(y) + low_bits_as_exponent(rounded))
 
+
 def small_exp(r):
     return muladd(muladd(polynomial(r, EXP_F32, EXP_F64), r, 1), r, 1)
+
 
 def small_exp2(r):
     return muladd(polynomial(r, EXP2_F32, EXP2_F64), r, 1)

@@ -6,6 +6,7 @@
 # Every factorial that a float holds exactly is below this, and comes out exact.
 STIRLING_FROM = [14.0, 24.0]
 
+
 def gamma_float(x):
     if abs(x) < like(x, STIRLING_FROM):
         log_near_two, steps = step_to_two(x)
@@ -17,6 +18,7 @@ def gamma_float(x):
         fraction, n = exp_of_pair(hi, lo)
         y = times_power_of_two(where(x < 0, reflection(-x) / fraction, fraction), where(x < 0, -n, n))
     return where((x < 0) & is_integral(x), nan, y)
+
 
 def lgamma_float(x):
     T = x.dtype
@@ -31,6 +33,7 @@ def lgamma_float(x):
     y = hi + (where(abs(lo) < inf, lo, 0) + where(divide, -log_factor, log_factor))
     return where((x == inf) | ((x < 0) & is_integral(x)), inf, y)
 
+
 def step_to_two(x):
     """lgamma(2 + t) for the t nearest to 0 that is x less an integer, and the product of the steps between."""
     T = x.dtype
@@ -44,6 +47,7 @@ def step_to_two(x):
         factor += 1
     return t * polynomial(t, LGAMMA_F32, LGAMMA_F64), copysign(hi + lo, hi)
 
+
 def stirling(a):
     """lgamma(a) as a pair: (a - 1/2)(log(a) - 1) + log(2 pi)/2 - 1/2 + P(1/a**2)/a."""
     k, m = split_normal(a)
@@ -54,6 +58,7 @@ def stirling(a):
     inverse = 1 / a
     series = polynomial(inverse * inverse, STIRLING_F32, STIRLING_F64)
     return hi, muladd(inverse, series, lo + product_error + offset_error)
+
 
 def reflection(a):
     """-pi/(a sin(pi a)), for a positive a that is not an integer."""

@@ -2,6 +2,7 @@
 #
 # With x = 2**k (1 + f) and s = f/(2 + f), log(x) = k log(2) + 2 atanh(s), and 2 s = f - s f.
 
+
 def log_float(x):
     k, m = split_exponent(x)
     f = m - 1
@@ -12,25 +13,31 @@ def log_float(x):
     else:
         return log_from_parts(k, f, s * rest)
 
+
 def log2_float(x):
     k, m = split_exponent(x)
     hi, lo = scaled_log1p(m - 1, LOG2_E, LOG2_E_HI, LOG2_E_LO)
     return (hi + lo) + k
+
 
 def log10_float(x):
     k, m = split_exponent(x)
     hi, lo = scaled_log1p(m - 1, LOG10_E, LOG10_E_HI, LOG10_E_LO)
     return muladd(k, like(x, LOG10_2_HI), hi + muladd(k, like(x, LOG10_2_LO), lo))
 
+
 def log1p_float(x):
     hi = 1 + x
     return copysign(log_of_pair(hi, x - (hi - 1), 0), x)
 
+
 def asinh_float(x):
     return copysign(log_of_root_sum(abs(x), 1), x)
 
+
 def acosh_float(x):
     return where(x < 1, nan, log_of_root_sum(x, -1))
+
 
 def atanh_float(x):
     # (1 + a)/(1 - a) = 1 + 2 a + 2 a**2/(1 - a), where only the last term is rounded.
@@ -38,6 +45,7 @@ def atanh_float(x):
     excess, excess_error = exact_sum(a + a, (a + a) * a / (1 - a))
     hi, lo = exact_sum(1, excess)
     return where(a > 1, nan, copysign(0.5 * log_of_pair(hi, lo + excess_error, 0), x))
+
 
 def log_of_root_sum(a, one):
     """log(a + sqrt(a**2 + one)), where `one` is 1 or -1."""
@@ -51,6 +59,7 @@ def log_of_root_sum(a, one):
     T = a.dtype
     return log_of_pair(where(large, a, hi), where(large, 0, lo + root_error), where(large, T(1), T(0)))
 
+
 def log_of_pair(hi, lo, exponent):
     """log((hi + lo) 2**exponent)."""
     k, m = split_exponent(hi)
@@ -59,21 +68,25 @@ def log_of_pair(hi, lo, exponent):
     correction = lo / hi
     return log_from_parts(k + exponent, m - 1, muladd(s, rest, where(correction < 1, correction, 1)))
 
+
 def log_series(f):
     """s and rest such that log(1 + f) = f + s rest."""
     s = f / (2 + f)
     z = s * s
     return s, muladd(z, polynomial(z, LOG_F32, LOG_F64), -f)
 
+
 def log_from_parts(k, f, tail):
     """k log(2) + f + tail. Both parts of log(2) are positive, so an infinite k comes through."""
     return muladd(k, like(k, LN2_HI), f + muladd(k, like(k, LN2_LO), tail))
+
 
 def scaled_log1p(f, scale, scale_hi, scale_lo):
     """log(1 + f) times a constant, as a pair."""
     s, rest = log_series(f)
     f_hi = truncated_half(f)
     return f_hi * like(f, scale_hi), muladd(muladd(s, rest, f - f_hi), like(f, scale), f_hi * like(f, scale_lo))
+
 
 def long_log(k, m):
     """log(2**k m) as a pair with about 8 more bits than a float32, or 11 more than a float64."""
@@ -86,6 +99,7 @@ def long_log(k, m):
     hi, lo = ordered_sum(head, term)
     small = muladd(k, like(m, LN2_LO), head_error + lo + term_error - excess / (1 + s))
     return ordered_sum(hi, muladd(cube, higher, small))
+
 
 def long_log_argument(m):
     """s = (m - 1)/(m + 1), and the division's excess, which adds excess/(1 + s) to the logarithm."""

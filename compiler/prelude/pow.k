@@ -5,6 +5,7 @@
 POW_REACH = [122.0**2, 1015.0**2]
 POW_SLACK = [148.0, 10201.0]
 
+
 def pow_float(x, y):
     k, m = split_normal(x)
     hi, lo, estimate = fused_log_times(k, m, y) if has_fma() else unfused_log_times(k, m, y)
@@ -14,6 +15,7 @@ def pow_float(x, y):
         result = any_pow(x, y)
     return result
 
+
 def fused_log_times(k, m, y):
     """y log(2**k m) as a pair, and an estimate of it that is ready early."""
     s, excess = long_log_argument(m)
@@ -21,6 +23,7 @@ def fused_log_times(k, m, y):
     # 1 - s + s**2 stands for 1/(1 + s).
     hi, lo = pair_times(head, add_log_tail(k, s, muladd(excess, (s - 1) - s * s, head_error)), y)
     return hi, lo, hi
+
 
 def unfused_log_times(k, m, y):
     """The same, with factors cut to half of their bits so that the leading products are exact."""
@@ -34,11 +37,13 @@ def unfused_log_times(k, m, y):
     tail = add_log_tail(k, s, ((whole - head) + (s_hi + s_hi)) + remainder * (1 - s))
     return y_hi * head, (y - y_hi) * head + y * tail, y * rough
 
+
 def add_log_tail(k, s, small):
     """`small` plus the terms of the logarithm after k LN2_HI + 2 s."""
     z = s * s
     series = muladd(polynomial(z, LONG_LOG_F32, LONG_LOG_F64), z, 2 / 3)
     return muladd(s * z, series, muladd(k, like(s, LN2_LO), small))
+
 
 def any_pow(x, y):
     """With the special cases of C's Annex F."""
@@ -52,11 +57,13 @@ def any_pow(x, y):
     signed = where(integral & ~is_integral(0.5 * y), copysign(size, x), size)
     return where((x < 0) & (x > -inf) & ~integral, nan, signed)
 
+
 def is_integral(x):
     """True of infinities too."""
     a = abs(x)
     all_integers = like(x, [2.0**23, 2.0**52])
     return (a >= all_integers) | ((a + all_integers) - all_integers == a)
+
 
 def cbrt_float(x):
     k, m = split_exponent(abs(x))
@@ -70,6 +77,7 @@ def cbrt_float(x):
     y = muladd(w / (y * y) - y, 1 / 3, y)
     return where(abs(k) < inf, copysign(y * power_of_two(n), x), x)
 
+
 def hypot_float(x, y):
     squares = muladd(x, x, y * y)
     size = sqrt(squares)
@@ -79,9 +87,11 @@ def hypot_float(x, y):
         size = where((abs(x) == inf) | (abs(y) == inf), inf, sqrt(muladd(a, a, b * b)) / scale)
     return size
 
+
 def is_safe_sum(total):
     """Whether a sum of sizes is far enough from overflow, and from losing bits to underflow."""
     return (total > like(total, [2.0**-100, 2.0**-960])) & (total < like(total, [2.0**126, 2.0**1022]))
+
 
 def scale_for_squares(x, y):
     """An even power of two that makes x**2 + y**2 safe where it was not, and its exponent."""

@@ -3,6 +3,7 @@
 # A quotient below this is rounded by `nearest_integer`.
 SHORT_QUOTIENT = [2.0**21, 2.0**50]
 
+
 def fmod_float(x, y):
     T = x.dtype
     a, b = abs(x), abs(y)
@@ -11,9 +12,11 @@ def fmod_float(x, y):
         r = long_remainder(a, b)
     return copysign(r, x)
 
+
 def mod_float(x, y):
     r = fmod(x, y)
     return copysign(where(crosses_zero(r, y), r + y, r), y)
+
 
 def floordiv_float(x, y):
     r = fmod(x, y)
@@ -24,14 +27,17 @@ def floordiv_float(x, y):
     whole = where(q - whole > 0.5, whole + 1, whole)
     return where(y == 0, x / y, where(q == 0, copysign(q, x / y), whole))
 
+
 def crosses_zero(r, y):
     """Whether the floored quotient is one below the truncated one, which left r."""
     return (r != 0) & ((r < 0) != (y < 0))
+
 
 def short_remainder(a, b):
     hi, lo = exact_product(nearest_integer(a / b), b)
     r = (a - hi) - lo
     return where(r < 0, r + b, r)
+
 
 def long_remainder(a, b):
     """Long division, with digits as large as `short_remainder` takes."""

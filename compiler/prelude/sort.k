@@ -1,5 +1,6 @@
 # Sorting. Floats are sorted as integers, whose comparisons are quicker and have no NaN.
 
+
 def sorted_row(x):
     """Ascending, with -0.0 before 0.0 and NaN last."""
     if x.dtype == float32 or x.dtype == float64:
@@ -9,18 +10,22 @@ def sorted_row(x):
     else:
         return merge_sort(x)
 
+
 def sorted_floats(x):
     return float_of_rank(merge_sort(rank_of_float(x)))
+
 
 def rank_of_float(x):
     """An unsigned integer that grows with x. Negative infinity has 0, so the negative NaNs wrap round to the top."""
     bits, sign = to_bits(x), to_bits(x.dtype(-0.0))
     return where(bits >= sign, ~bits, bits | sign) - ~to_bits(x.dtype(-inf))
 
+
 def float_of_rank(rank):
     T = from_bits(rank).dtype
     ordered, sign = rank + ~to_bits(T(-inf)), to_bits(T(-0.0))
     return from_bits(where(ordered >= sign, ordered ^ sign, ~ordered))
+
 
 def merge_sort(x):
     """Each level merges pairs of runs into the other array. Run k of a level starts at `k * n >> level`, so no two differ

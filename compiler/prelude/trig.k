@@ -8,11 +8,14 @@ HALF_TURN_LIMIT = [2.0**17, 2.0**40]
 QUARTER_TURN_LIMIT = [2.0**20, 2.0**40]
 SHORT_QUARTER_TURN_LIMIT = [6400.0, 1e8]
 
+
 def sin_float(x):
     return shifted_sine(x, 0)
 
+
 def cos_float(x):
     return shifted_sine(x, 1)
+
 
 def tan_float(x):
     quarters, r, r_error = quarter_turns(x)
@@ -22,6 +25,7 @@ def tan_float(x):
     q = -1 / hi
     odd = muladd(q, muladd(q, lo, product_minus(q, hi, like(x, [-1.0, -1.0]))), q)
     return where(x == 0, x, where(is_odd(quarters), odd, hi))
+
 
 def shifted_sine(x, phase):
     """sin(x + phase pi/2), for a phase of 0 or 1."""
@@ -36,6 +40,7 @@ def shifted_sine(x, phase):
         y = quarter_turn_sine(quarters + phase, r)
     return y
 
+
 def half_turn_sine(x, phase):
     if phase == 0:
         rounded = muladd(x, 1 / pi, like(x, ROUNDER))
@@ -49,10 +54,12 @@ def half_turn_sine(x, phase):
     # Rounding can take the polynomial just past 1.
     return flip_sign(at_least(at_most(wide_sin(r), 1), -1), low_bit_as_sign(to_bits(rounded)))
 
+
 def wide_sin(r):
     """sin(r) up to pi/2. Adding 0 to the cube keeps the sign of a zero r."""
     z = r * r
     return muladd(muladd(r, z, 0), polynomial(z, WIDE_SIN_F32, WIDE_SIN_F64), r)
+
 
 def quarter_turn_sine(quarters, r):
     """sin(r + quarters pi/2)."""
@@ -61,10 +68,12 @@ def quarter_turn_sine(quarters, r):
     cosine = muladd(muladd(polynomial(z, COS_F32, COS_F64), z, -0.5), z, 1)
     return in_quadrant(quarters, sine, cosine)
 
+
 def sin_and_cos(x):
     """Both within 1 ULP, for the complex functions, which multiply them further."""
     sine, _, cosine, _ = long_sin_and_cos(x)
     return where(x == 0, x, sine), cosine
+
 
 def long_sin_and_cos(x):
     """sin(x) and cos(x), each as a pair."""
@@ -80,14 +89,17 @@ def long_sin_and_cos(x):
         in_quadrant(quarters + 1, s_error, c_error),
     )
 
+
 def in_quadrant(quarters, sine, cosine):
     """sin(r + quarters pi/2), from sin(r) and cos(r)."""
     return flip_sign(where(is_odd(quarters), cosine, sine), low_bit_as_sign(quarters >> 1))
+
 
 def is_odd(bits):
     """Compared as a float, because the oldest x86 vectors cannot compare 64-bit integers."""
     one = like(from_bits(bits), [1.0, 1.0])
     return flip_sign(one, low_bit_as_sign(bits)) < 0
+
 
 def quarter_turns(x):
     """An integer whose low bits hold n, the count of quarter turns nearest to x, and x - n pi/2 as a pair."""
@@ -95,6 +107,7 @@ def quarter_turns(x):
     if abs(x) > (like(x, QUARTER_TURN_LIMIT) if has_fma() else like(x, SHORT_QUARTER_TURN_LIMIT)):
         quarters, hi, lo = huge_quarter_turns(x)
     return quarters, hi, lo
+
 
 def near_quarter_turns(x):
     rounded = muladd(x, 2 / pi, like(x, ROUNDER))
@@ -112,6 +125,7 @@ def near_quarter_turns(x):
     excess = (taken - (exact - rough)) + last
     hi = rough - excess
     return to_bits(rounded), hi, (rough - hi) - excess
+
 
 def huge_quarter_turns(x):
     """`quarter_turns` after Payne and Hanek: multiply by only those digits of 2/pi that matter modulo 4."""
@@ -141,6 +155,7 @@ def huge_quarter_turns(x):
     # x - x makes the result NaN for an infinite x.
     sign = sign_bit(x)
     return to_bits(flip_sign(count, sign) + like(x, ROUNDER)), flip_sign(r, sign) + (x - x), flip_sign(r_error, sign)
+
 
 def modulo_four(x):
     """x less the nearest multiple of 4."""

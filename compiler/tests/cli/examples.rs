@@ -4,7 +4,7 @@ use std::fs;
 
 use crate::shell::{Shell, archive, repository};
 
-const C_PRINTS: &str = "abs: 1 2 3\naxpy: 2 x 3, ending in 33\ndivmod: kernels.k:10:5: division by zero";
+const C_PRINTS: &str = "abs: 1 2 3\naxpy: 2 x 3, ending in 33\ndivmod: kernels.k:12:5: division by zero";
 const VALGRIND: &str =
     "valgrind --quiet --error-exitcode=1 --leak-check=full --errors-for-leak-kinds=definite,indirect";
 
@@ -58,7 +58,7 @@ fn the_rust_program() {
 abs: [1.0, 2.0, 3.0]
 axpy: [2, 3] [10.5, 21.0, 31.5, 12.0, 22.5, 33.0]
 divmod: [3, -4] [1, 1]
-divmod: ../kernels.k:10:5: division by zero";
+divmod: ../kernels.k:12:5: division by zero";
     assert_eq!(printed, expected);
 }
 

@@ -52,7 +52,7 @@ fn a_built_folder_runs_without_its_source() {
     let shell = Shell::new();
     shell.run("kernelc build kernels.k && rm kernels.k && echo '[' > build/other.json");
     assert_eq!(shell.run("kernelc run build axpy 2 '[1, 2]' 0.5"), "[2.5, 4.5]");
-    assert_eq!(shell.ends(1, "kernelc run build divmod 1 0").1, "error: kernels.k:10:5: division by zero\n");
+    assert_eq!(shell.ends(1, "kernelc run build divmod 1 0").1, "error: kernels.k:12:5: division by zero\n");
     shell.says(1, "kernelc run build abs 1 --backend interp", "needs the source file");
     shell.says(1, "kernelc run build axpi 1", "did you mean `axpy`?");
     shell.says(1, "kernelc run . abs 1", "there is no library here");
@@ -113,7 +113,7 @@ fn a_fault_underlines_its_line_while_the_source_is_unchanged() {
     shell.run("kernelc build kernels.k");
     for library in ["kernels.k", "build"] {
         let (_, said) = shell.ends(1, &format!("kernelc run {library} divmod 1 0"));
-        let parts = ["error: division by zero", "kernels.k:10:5", "assert b != 0", " ^^^^^^"];
+        let parts = ["error: division by zero", "kernels.k:12:5", "assert b != 0", " ^^^^^^"];
         assert!(parts.iter().all(|part| said.contains(part)) && !said.contains('\x1b'), "{said}");
     }
     shell.run("touch -t 200001010000 build/kernels.json");

@@ -228,7 +228,7 @@ test("errors on the GPU", async () => {
         );
     });
     [
-        /^Assertion: kernels.k:17:5: x is negative\n {4}assert x >= 0/,
+        /^Assertion: kernels.k:22:5: x is negative\n {4}assert x >= 0/,
         /^Backend: axpy: WebGPU cannot run the loop \.\.\. \* float64, .*: .*float64/,
         /^Argument: total: `x`: the array was freed/,
         /^Argument: total: an array belongs to another loadGpu/,

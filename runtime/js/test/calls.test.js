@@ -96,8 +96,8 @@ test("an error has its source line, and no call leaks memory", async () => {
     assert.throws(() => fresh.halve([1, -1], { keep: true }), {
         constructor: KernelError,
         kind: "Assertion",
-        message: `kernels.k:17:5: x is negative\n${source}`,
-        location: { file: "kernels.k", line: 17, column: 5, source },
+        message: `kernels.k:22:5: x is negative\n${source}`,
+        location: { file: "kernels.k", line: 22, column: 5, source },
     });
     fresh.median(counting(5000, Int16Array));
     assert.equal(nextAddress(), first);

@@ -194,9 +194,9 @@ def test_errors_are_pythons(k, size):
     x = np.ones(size)
     x[-1] = 0
     for values in (x, x[::-1], x.astype(np.float32)):
-        with pytest.raises(AssertionError, match=r"kernels.k:32:\d+: x must be positive"):
+        with pytest.raises(AssertionError, match=r"kernels.k:41:\d+: x must be positive"):
             k.positive(values)
-    with pytest.raises(IndexError, match=rf"kernels.k:49:\d+: index {size} is out of bounds for size {size}"):
+    with pytest.raises(IndexError, match=rf"kernels.k:63:\d+: index {size} is out of bounds for size {size}"):
         k.pick(x, size)
 
 

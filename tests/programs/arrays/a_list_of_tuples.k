@@ -4,4 +4,5 @@ kernel f(x: ... * N * float32) -> ... * float32:
         s += x[at] * weight
     return s
 
+
 # f(float32[[1, 2], [3, 4]]) -> float32[22, 46]

@@ -9,8 +9,10 @@ kernel f(x: N * int64) -> int64:
         total += v
     return total
 
+
 # f(int64[1, 2, 3]) -> int64(106)
 # f(int64[0, 2, 3]) -> int64(10)
+
 
 kernel overlapping(m: 3 * N * int64) -> 3 * N * int64:
     g = m * 1
@@ -19,5 +21,6 @@ kernel overlapping(m: 3 * N * int64) -> 3 * N * int64:
         g = g + 0
         break
     return g
+
 
 # overlapping(int64[[1, 2, 3], [4, 5, 6], [7, 8, 9]]) -> int64[[1, 2, 4], [4, 5, 8], [7, 8, 12]]

@@ -4,5 +4,6 @@ kernel f(x: ... * N * int32) -> ... * int64:
             return i
     return -1
 
+
 # f(int32[[1, 2, 0], [0, 1, 1]]) -> int64[2, 0]
 # f(int32[[1, 2, 0], [1, 1, 1]]) -> Index

@@ -2,10 +2,12 @@ kernel repeated(x: int32) -> 2 * int32:
     m = [[x, x], [x, x]]
     return m[0] * 2  # error: `4` and `2` differ
 
+
 kernel replaced(x: float32) -> float32:
     m = [[x, x], [x, x]]
     m[0] = x  # error: store a whole row
     return m[1][0]
+
 
 kernel floats(x: float32) -> float32:
     v = [0, 0]

@@ -7,4 +7,5 @@ kernel f(x: ... * N * int32) -> ... * N * int32:
         return a
     return b
 
+
 # f(int32[[1, 0], [0, 0]]) -> int32[[5, 0], [1, 6]]

@@ -3,10 +3,12 @@ kernel repeated(x: N * float64) -> N * float64:
     p *= N  # error: cannot grow
     return p
 
+
 kernel extended(x: N * float64) -> int64:
     p = [x[0]]
     p += x  # error: cannot be concatenated
     return len(p)
+
 
 kernel doubled(x: N * float64) -> int64:
     p = [v for v in x]

@@ -4,6 +4,7 @@ kernel real(x: N * complex128) -> N * float64:
     y[0] = 3
     return z  # error: another name
 
+
 kernel written(x: inout N * complex64):
     z = x.imag
     z[0] = 1  # error: read-only

@@ -6,4 +6,5 @@ kernel f(x: ... * N * float64, alpha: ... * float64) -> ... * N * float64:
         y[i] = level
     return y
 
+
 # f(float64[8, 0, 4], float64[0.5, 0.25]) -> float64[[8, 4, 4], [8, 6, 5.5]]

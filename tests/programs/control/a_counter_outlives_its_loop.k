@@ -6,4 +6,5 @@ kernel f(x: ... * float32) -> ... * int64:
             break
     return count
 
+
 # f(float32[0, 10, 99, 1]) -> int64[1, 4, 10, 2]

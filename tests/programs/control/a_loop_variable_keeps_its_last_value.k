@@ -4,4 +4,5 @@ kernel f(n: ... * int32) -> ... * int64:
         pass
     return i
 
+
 # f(int32[0, 1, 4]) -> int64[-1, 0, 3]

@@ -3,4 +3,5 @@ kernel f(x: ... * int32) -> ... * int32:
         pass
     return x
 
+
 # f(int32[0, -3]) -> int32[0, -3]

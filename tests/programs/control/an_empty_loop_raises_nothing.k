@@ -4,4 +4,5 @@ kernel f(x: ... * N * int32, n: ... * int32) -> ... * int32:
         total += x[5]
     return total
 
+
 # f(int32[[1, 2]], int32[0]) -> int32[0]

@@ -8,4 +8,5 @@ kernel f(n: ... * int32) -> ... * int64:
         total += i
     return total
 
+
 # f(int32[0, 4, 10, 100]) -> int64[0, 7, 37, 127]

@@ -5,4 +5,5 @@ kernel f(n: ... * int32) -> ... * int32:
         steps += 1
     return steps
 
+
 # f(int32[1, 2, 27, 6, 97]) -> int32[0, 1, 111, 8, 118]

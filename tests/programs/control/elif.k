@@ -9,4 +9,5 @@ kernel f(x: ... * int32) -> ... * int32:
         y = x
     return y
 
+
 # f(int32[-4, 0, 3, 9]) -> int32[-1, 10, 6, 9]

@@ -1,6 +1,7 @@
 def fail(message):
     raise IndexError(message)  # raises
 
+
 kernel f(x: ... * int32) -> ... * int32:
     if x < 0:
         raise ValueError("{0} is no size")  # raises
@@ -11,6 +12,7 @@ kernel f(x: ... * int32) -> ... * int32:
     else:
         fail("too far")
     return y
+
 
 # f(int32[0, 2]) -> int32[0, 2]
 # f(int32[-1]) -> Value: 0} is no size

@@ -4,4 +4,5 @@ kernel f(n: ... * int64) -> ... * int64:
         i = 100
     return n
 
+
 # f(int64[0, 3, 5]) -> int64[0, 6, 15]

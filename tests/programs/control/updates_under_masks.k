@@ -7,4 +7,5 @@ kernel tallies[T: int8 | uint16 | int64 | float32](a: ... * T, b: ... * T) -> ..
             total = a + total
     return total
 
+
 # tallies agrees: outer=200 seed=3

@@ -4,4 +4,5 @@ kernel f(n: ... * uint32) -> ... * uint32:
             return n
         n //= 10
 
+
 # f(uint32[7, 4294967295, 120]) -> uint32[7, 4, 1]

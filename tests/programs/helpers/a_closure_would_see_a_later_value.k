@@ -4,6 +4,7 @@ kernel f(x: int64) -> int64:
     k = 2
     return g(x)  # error: a variable that it reads has changed
 
+
 kernel in_a_loop(x: int64) -> int64:
     total = x
     g = lambda: total

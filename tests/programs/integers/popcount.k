@@ -1,6 +1,7 @@
 kernel f[T: unsigned](a: ... * T) -> ... * int32:
     return int32(popcount(a))
 
+
 # f(uint8[0, 5, 255]) -> int32[0, 2, 8]
 # f(uint16[0, 32769, 65535]) -> int32[0, 2, 16]
 # f(uint32[0, 2147483649, 4294967295]) -> int32[0, 2, 32]

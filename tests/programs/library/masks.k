@@ -2,15 +2,19 @@ kernel positive_mean(x: ... * N * int32) -> ... * int64:
     kept = x[x > 0]
     return kept.sum() // max(len(kept), 1)
 
+
 kernel floored(x: inout ... * M * N * int32):
     x[x < 0] = 0
     x[x > 4] *= 10
 
+
 kernel wrong_shape(x: N * int32, mask: K * bool) -> int64:
     return len(x[mask])  # raises
 
+
 kernel too_few(x: inout N * int32, values: K * int32):
     x[x > 0] = values  # raises
+
 
 # positive_mean(int32[[3, -4, 7], [-1, 0, -2]]) -> int64[5, 0]
 # floored(int32[[1, -2], [5, 7]]) -> int32[[1, 0], [50, 70]]

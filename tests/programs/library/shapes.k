@@ -1,8 +1,10 @@
 kernel swapped(x: L * M * N * int32) -> M * L * N * int32:
     return transpose(x, (1, 0, 2))
 
+
 kernel pairs(x: ... * N * int32) -> ... * (N // 2) * int64:
     return x.reshape(-1, 2).sum(axis=1)  # raises
+
 
 kernel built(n: int64) -> 2 * n * int64:
     y = arange(2 * n)
@@ -10,12 +12,15 @@ kernel built(n: int64) -> 2 * n * int64:
     y[1] *= -1
     return y
 
+
 kernel through_a_view(x: inout M * N * int32):
     columns = x.swapaxes(0, 1)
     columns[0] = 9
 
+
 kernel centred(x: M * N * float32) -> M * N * float32:
     return x - x.mean(-1, keepdims=True)
+
 
 # swapped(int32[[[1, 2], [3, 4], [5, 6]]]) -> int32[[[1, 2]], [[3, 4]], [[5, 6]]]
 # pairs(int32[1, 2, 3, 4]) -> int64[3, 7]

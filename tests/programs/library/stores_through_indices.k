@@ -2,11 +2,13 @@
 kernel scatter(x: inout N * int32):
     x[x] = x[::-1]  # raises
 
+
 kernel once_and_each(at: K * int32) -> (3 * int32, 3 * int32):
     once, each = zeros(3, int32), zeros(3, int32)
     once[at] += 1
     add.at(each, at, 1)
     return once, each
+
 
 # scatter(int32[1, 2, 0]) -> int32[1, 0, 2]
 # scatter(int32[1, 1, 0]) -> int32[1, 1, 0]

@@ -4,4 +4,5 @@ kernel g(least: ... * 3 * int8, x: N * int8, table: inout ... * 3 * int8) -> ...
             unused = [sum(table[k * 2] for k in range(N) if x[k - 1] >= least[b]) for i in range(N)]
     return -1
 
+
 # g(int8[1, 2, 3], int8[], int8[1, 2, 3]) -> int8(-1), int8[1, 2, 3]

@@ -6,5 +6,6 @@ kernel f[T: float | int32](x: ... * N * T, y: ... * N * T) -> (... * N * T, ... 
         out[i] = level
     return out, level
 
+
 # f agrees: outer=37 N=11 seed=1
 # f agrees: outer=16 N=1 seed=2

@@ -1,7 +1,9 @@
 # Zeros and infinities choose the quadrant by their signs.
 
+
 kernel f[T: float](y: ... * T, x: ... * T) -> ... * T:
     return atan2(y, x)
+
 
 # f(float32[0, 0, 0, 0], float32[0, -0.0, inf, -inf]) -> float32[0, 3.1415927, 0, 3.1415927]
 # f(float32[-0.0, -0.0, -0.0, -0.0], float32[0, -0.0, inf, -inf]) -> float32[-0.0, -3.1415927, -0.0, -3.1415927]

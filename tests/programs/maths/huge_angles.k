@@ -1,7 +1,9 @@
 # Each side of each reduction's limit, and the floats nearest to a multiple of pi/2.
 
+
 kernel f[T: float](x: ... * T) -> (... * T, ... * T, ... * T):
     return sin(x), cos(x), tan(x)
+
 
 # f(float32[252.89821]) ~> float32[1], float32[-4.185707e-09], float32[-2.3890827e+08]
 # f(float32[6401]) ~> float32[-0.99998766], float32[0.00496829], float32[-201.274]

@@ -1,7 +1,9 @@
 # C's table of special cases.
 
+
 kernel f[T: float](x: ... * T, y: ... * T) -> ... * T:
-    return x ** y
+    return x**y
+
 
 # f(float32[0, 0, 0, 0, 0, 0, 0, 0, 0], float32[0, -0.0, 3, -3, 2, -0.5, inf, -inf, nan]) -> float32[1, 1, 0, inf, 0, inf, 0, inf, nan]
 # f(float32[-0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0], float32[0, -0.0, 3, -3, 2, -0.5, inf, -inf, nan]) -> float32[1, 1, -0.0, -inf, 0, inf, 0, inf, nan]

@@ -1,7 +1,9 @@
 # Short and long quotients, against NumPy's bits.
 
+
 kernel f[T: float](x: ... * T, y: ... * T) -> (... * T, ... * T, ... * T):
     return fmod(x, y), x % y, x // y
+
 
 # f(float32[1, -1], float32[0.1, 0.1]) -> float32[0.09999999, -0.09999999], float32[0.09999999, 1.4901161e-08], float32[9, -10]
 # f(float32[3.4028235e+38, -3.4028235e+38], float32[4e-45, 1.1342745e+38]) -> float32[0, -0.0], float32[0, 0], float32[inf, -3]  # CPU only: a denormal

@@ -5,6 +5,7 @@ kernel largest(x: N * uint8) -> int64:
             best = v
     return best
 
+
 kernel least(x: N * int64) -> int64:
     best = inf
     for v in x:
@@ -12,11 +13,13 @@ kernel least(x: N * int64) -> int64:
             best = v
     return int(best)  # raises
 
+
 kernel least_word(x: N * uint64) -> uint64:
     lo = iinfo(uint64).max
     for v in x:
         lo = __builtins__.min(lo, v)
     return lo
+
 
 kernel fnv(x: N * uint64) -> uint64:
     h = 14695981039346656037
@@ -24,11 +27,13 @@ kernel fnv(x: N * uint64) -> uint64:
         h = (h ^ word) * 1099511628211
     return h
 
+
 kernel mean_of(x: N * int64) -> int64:
     s = 0
     for v in x:
         s += v
     return s // N  # raises
+
 
 # largest(uint8[3, 200, 9]) -> int64(200)
 # largest(uint8[]) -> int64(-1)

@@ -3,6 +3,7 @@ kernel input(x: N * float32, c: bool) -> N * float32:
     total += 1  # error: not made here
     return total
 
+
 kernel alias(x: K * N * float32) -> N * float32:
     total, last = 0, 0
     for row in x:

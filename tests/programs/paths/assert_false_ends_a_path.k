@@ -7,13 +7,16 @@ kernel f(x: ... * int32) -> ... * int32:
         assert False, "negative"  # raises
     return m
 
+
 def sign_of(x):
     if x > 0:
         return 1
     assert False  # raises
 
+
 kernel g(x: ... * int32) -> ... * int32:
     return sign_of(x)
+
 
 # f(int32[2, 0]) -> int32[4, -1]
 # f(int32[2, -1]) -> Assertion: negative

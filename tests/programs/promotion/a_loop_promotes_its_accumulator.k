@@ -4,4 +4,5 @@ kernel f(x: ... * float32) -> ... * float64:
         s += x
     return s
 
+
 # f(float32[0.1]) -> float64[0.30000001192092896]

@@ -1,20 +1,25 @@
 kernel product(a: ... * int64, b: ... * int64) -> ... * int64:
     return int(a) * int(b) % 1000000007  # raises
 
+
 kernel factorial(n: ... * int32) -> ... * int64:
     r = 1
     for i in range(1, n + 1):
         r *= i
     return r  # raises
 
+
 kernel power(n: ... * int32) -> ... * int64:
     return 2 ** int(n) + (-3) ** int(n)  # raises
+
 
 kernel signs(a: ... * int64, b: ... * int64) -> (... * int64, ... * int64, ... * int64):
     return int(a) - int(b), abs(int(a)), int(a) // int(b)  # raises
 
+
 kernel shifted(a: ... * int64, n: ... * int32) -> ... * int64:
     return int(a) << int(n)  # raises
+
 
 # product(int64[1000000000, -3037000499, 0], int64[1000000000, 3037000499, -9223372036854775808]) -> int64[49, 637354768, 0]
 # product(int64[1000000000000], int64[1000000000000]) -> Overflow: outgrown

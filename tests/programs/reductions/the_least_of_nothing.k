@@ -1,11 +1,14 @@
 kernel f(x: ... * N * int32) -> ... * int32:
     return min(x)  # raises
 
+
 kernel g(x: ... * N * int32) -> ... * int64:
     return argmax(x)  # raises
 
+
 kernel h(x: ... * N * int32) -> ... * int32:
     return max(v for v in x if v < 0)  # raises
+
 
 # f(int32[]) -> Value
 # g(int32[]) -> Value

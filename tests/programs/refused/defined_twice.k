@@ -1,4 +1,5 @@
 A = 1
 
+
 def A(x):  # error: defined twice
     return x

@@ -3,6 +3,7 @@ kernel f(x: ... * int32) -> ... * int32:
         y = x
     return y  # error: `y`
 
+
 kernel g(n: ... * int32) -> ... * int32:
     while n > 0:
         last = n

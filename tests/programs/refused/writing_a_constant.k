@@ -1,5 +1,6 @@
 TABLE = [1, 2]
 
+
 kernel f(x: ... * int64) -> ... * int64:
     TABLE[0] = x  # error
     return x

@@ -1,5 +1,6 @@
 SWAPS = [[0, 1], [3, 4], [0, 3], [1, 4], [1, 2], [2, 3], [1, 2]]
 
+
 kernel median(x: N * uint8) -> (N - 4) * uint8:
     out = empty(N - 4, uint8)
     for i in range(N - 4):  # plan: lanes
@@ -8,5 +9,6 @@ kernel median(x: N * uint8) -> (N - 4) * uint8:
             v[a], v[b] = min(v[a], v[b]), max(v[a], v[b])
         out[i] = v[2]
     return out
+
 
 # median(uint8[9, 1, 8, 2, 7, 3, 3]) -> uint8[7, 3, 3]

@@ -1,11 +1,14 @@
 kernel clamped(x: N * int32) -> N * int32:
     return [x[max(i - 1, 0)] - x[min(i + 2, N - 1)] for i in range(N)]  # plan: interior
 
+
 kernel wrapped(x: N * int32, shift: int64) -> N * int32:
     return [x[(i + shift) % N] for i in range(N)]  # plan: interior
 
+
 kernel padded(x: N * int32, w: K * int32) -> N * int64:
     return [sum(w[k] * x[i - k] if i - k >= 0 else int32(0) for k in range(K)) for i in range(N)]  # plan: interior
+
 
 # clamped(int32[1, 2, 4, 8, 16]) -> int32[-3, -7, -14, -12, -8]
 # clamped(int32[5]) -> int32[0]

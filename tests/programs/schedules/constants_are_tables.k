@@ -1,5 +1,6 @@
 SQUARES = [sqrt(i * i * i * i) + sin(0 * i) for i in range(100)]  # plan: is a table
 
+
 def checksums():
     table = zeros(256, uint32)  # plan: `table` (256 * uint32) is a table
     for n in range(256):
@@ -9,16 +10,20 @@ def checksums():
         table[n] = c
     return table
 
+
 CRC = checksums()
+
 
 kernel squares(i: ... * uint8) -> ... * float32:
     return SQUARES[i % 100]
+
 
 kernel crc(x: N * uint8) -> uint32:
     c = uint32(0xFFFFFFFF)
     for byte in x:
         c = CRC[(c ^ byte) & 255] ^ (c >> 8)
     return ~c
+
 
 # squares(uint8[3, 199]) -> float32[9, 9801]
 # crc(uint8[49, 50, 51, 52, 53, 54, 55, 56, 57]) -> uint32(3421780262)

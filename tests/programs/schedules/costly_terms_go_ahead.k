@@ -4,4 +4,5 @@ kernel f(x: N * float64) -> float64:
         total += exp(v)
     return total
 
+
 # f(float64[0, 0, 0]) -> float64(3)

@@ -5,6 +5,7 @@ kernel rows_first(a: M * K * float32, b: K * N * float32, c: inout M * N * float
             for j in range(N):
                 c[i, j] += a[i, k] * b[k, j]
 
+
 kernel cells_first(a: M * K * float32, b: K * N * float32) -> M * N * float32:
     c = empty((M, N), float32)
     for i in range(M):
@@ -13,6 +14,7 @@ kernel cells_first(a: M * K * float32, b: K * N * float32) -> M * N * float32:
             for k in range(K):  # plan: tiles
                 c[i, j] += a[i, k] * b[k, j]
     return c
+
 
 # rows_first(float32[[1, 2]], float32[[3, 4], [5, 6]], float32[[1, 2]]) -> float32[[15, 20]]
 # cells_first(float32[[1, 2]], float32[[3, 4], [5, 6]]) -> float32[[13, 16]]

@@ -1,11 +1,14 @@
 kernel f(x: N * uint16) -> uint64:
     return sum(x)  # plan: 32 bits
 
+
 kernel whole(x: N * int32) -> int64:
     return sum(x)  # plan: no 32 bits
 
+
 kernel saturated(n: int64) -> uint64:
     return sum(uint16(65535 - (i >> 40)) for i in range(n))  # plan: 32 bits
+
 
 # f(uint16[65535, 1]) -> uint64(65536)
 # whole(int32[2147483647, 1]) -> int64(2147483648)

@@ -1,6 +1,7 @@
 kernel f[T: uint8 | int64 | float | complex](a: ... * T, x: ... * T) -> ... * T:
     return a * x
 
+
 # f(2.5, float32[2]) -> float32[5]
 # f(2, uint8[2]) -> uint8[4]
 # f(300, uint8[2]) -> int64[600]

@@ -1,8 +1,10 @@
 kernel f[T: number | half | bool](x: ... * T) -> ... * T:
     return x
 
+
 kernel g[T: real](x: ... * T) -> ... * T:
     return x
+
 
 # f(bool[True]) -> bool[True]
 # f(uint64[1]) -> uint64[1]

@@ -4,4 +4,5 @@ kernel f(x: N * uint8) -> int64:
         n = n + 1 if v else v  # warning: may wrap
     return n
 
+
 # f(uint8[1, 0, 7, 7]) -> int64(2)
