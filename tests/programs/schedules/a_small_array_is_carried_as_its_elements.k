@@ -7,11 +7,13 @@ kernel fall(start: ... * 2 * int32, steps: int64) -> ... * 2 * int32:
         p = p + v  # plan: no stored whole
     return p
 
+
 kernel grows(x: 2 * int32, steps: int64) -> int64:
     p = x
     for i in range(steps):
         p = full(i + 1, p[0], int32)
     return sum(p)
+
 
 kernel shared(x: 2 * int32, steps: int64) -> int32:
     a = copy(x)
@@ -20,6 +22,7 @@ kernel shared(x: 2 * int32, steps: int64) -> int32:
         p = a
     p[0] += 1
     return p[0]
+
 
 # fall(int32[5, 1], 3) -> int32[5, 4]
 # grows(int32[5, 1], 0) -> int64(6)

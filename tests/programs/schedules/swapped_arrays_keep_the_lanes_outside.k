@@ -6,4 +6,5 @@ kernel f(x: ... * N * int32, rounds: int64) -> ... * N * int32:  # plan: outer p
         a, b = b, a
     return a
 
+
 # f(int32[1, 1, 1], 2) -> int32[1, 3, 6]
