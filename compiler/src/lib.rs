@@ -10,7 +10,7 @@ mod diagnostic;
 mod driver;
 mod dump;
 pub mod editor;
-mod explain;
+pub mod explain;
 mod format;
 mod ir;
 mod legalise;
@@ -33,6 +33,7 @@ mod syntax;
 mod table;
 mod target;
 mod vectorise;
+mod work;
 
 pub use check::Builtin;
 pub use diagnostic::{Diagnostic, Severity};
@@ -40,7 +41,6 @@ pub use driver::{
     Library, Omission, compile, compile_unoptimised, compile_with, infer_results, infer_signatures, remarks,
 };
 pub use dump::{Stage, dump};
-pub use explain::explain;
 pub use format::format;
 pub use limits::SOURCE_BYTES;
 pub use load::Loaded;
@@ -52,3 +52,4 @@ pub use shaders::add_shaders;
 pub use source::{BYTE_ORDER_MARK, Sources, Span};
 pub use stack::STACK_BYTES;
 pub use table::{SuppliedTable, Table};
+pub use work::Work;

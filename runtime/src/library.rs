@@ -173,9 +173,14 @@ impl<'a> Kernel<'a> {
         let kind = ErrorKind::from(fault.kind);
         let message = fmt::from_fn(|f| {
             let mut rest = self.table.text(fault.message);
-            let placeholder = |text: &str| text.as_bytes().windows(3).position(|at| matches!(at, b"{0}" | b"{1}"));
+            let placeholder =
+                |text: &str| text.as_bytes().windows(3).position(|at| matches!(at, b"{0}" | b"{1}" | b"{u}"));
             while let Some(at) = placeholder(rest).filter(|_| kind != ErrorKind::Assertion) {
-                write!(f, "{}{}", &rest[..at], details[usize::from(rest.as_bytes()[at + 1] - b'0')])?;
+                let number = match rest.as_bytes()[at + 1] {
+                    b'u' => i128::from(details[0] as u64),
+                    digit => details[usize::from(digit - b'0')].into(),
+                };
+                write!(f, "{}{number}", &rest[..at])?;
                 rest = &rest[at + 3..];
             }
             f.write_str(rest)

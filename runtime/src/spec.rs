@@ -192,7 +192,8 @@ impl Shader {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Fault {
     pub kind: FaultKind,
-    /// Except in an assertion's, which is the user's text, `{0}` and `{1}` stand for the context's `details`.
+    /// Except in an assertion's, which is the user's text, `{0}` and `{1}` stand for the context's `details`,
+    /// and `{u}` for the first of those as an unsigned number.
     pub message: String,
     pub file: String,
     pub line: u32,

@@ -101,7 +101,7 @@ impl<'a> Checker<'a> {
             other => (FaultKind::Value, if message.is_some() { format!("{other}: {text}") } else { text.clone() }),
         };
         // The runtime would put a number in the place of `{0}`, and a word joiner does not show.
-        let shown = shown.replace("{0}", "{\u{2060}0}").replace("{1}", "{\u{2060}1}");
+        let shown = shown.replace("{0}", "{\u{2060}0}").replace("{1}", "{\u{2060}1}").replace("{u}", "{\u{2060}u}");
         self.require(&Const::Bool(false).into(), kind, &shown, &[])?;
         self.halt(if self.in_prelude() {
             self.error(text)

@@ -6,6 +6,7 @@
 mod array;
 mod builder;
 mod cost;
+mod data;
 mod evaluate;
 mod interpret;
 mod linear;

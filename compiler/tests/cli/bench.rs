@@ -20,7 +20,9 @@ fn each_back_end_has_a_row_and_so_has_a_copy() {
         assert!(
             printed.starts_with("abs(16384 * float64) -> 16384 * float64\n16384 elements, 262144 bytes, 1 thread\n")
         );
-        let rows = Vec::from_iter(printed.lines().skip(4).map(|row| Vec::from_iter(row.split_whitespace())));
+        let rows = Vec::from_iter(
+            printed.lines().skip(4).take_while(|row| !row.is_empty()).map(|row| Vec::from_iter(row.split_whitespace())),
+        );
         assert!(rows.iter().map(|row| row[0]).eq(expected.clone()), "{printed}");
         for row in rows {
             let [call, element, rate] = [1, 2, 3].map(|column| row[column].parse::<f64>().unwrap());
@@ -29,6 +31,37 @@ fn each_back_end_has_a_row_and_so_has_a_copy() {
             assert!((rate_of(call + 0.5) - 0.005..=rate_of(call - 0.5) + 0.005).contains(&rate), "{printed}");
         }
     }
+}
+
+#[test]
+fn operations_are_counted_as_the_call_does_them() {
+    let shell = Shell::new();
+    let source = "
+kernel product(a: M * K * float32, b: K * N * float32) -> M * N * float32:
+    return a @ b
+
+kernel halvings(x: inout N * float64):
+    while x[0] > 1:
+        x[0] = sqrt(x[0]) * 2 - 3
+";
+    shell.write("k.k", source);
+    let counts = |arguments: &str| {
+        let printed = shell.run(&format!("kernelc bench {arguments} --backend baseline"));
+        let [_, _, table, verdict] = printed.split("\n\n").collect::<Vec<_>>()[..] else { panic!("{printed}") };
+        let rows = Vec::from_iter(table.lines().skip(1).map(|row| Vec::from_iter(row.split_whitespace())));
+        for row in &rows {
+            let [rate, peak, share] = [2, 3, 4].map(|n| row[n].trim_end_matches('%').parse::<f64>().unwrap());
+            assert!((100.0 * rate / peak - share).abs() < 0.5 + (0.5 + share) / peak, "{printed}");
+        }
+        assert!(rows.iter().any(|row| verdict.to_lowercase().contains(row[0])), "{printed}");
+        Vec::from_iter(rows.iter().map(|row| row[..2].join(" ")))
+    };
+    let sizes = "--size M=30 --size K=5 --size N=40";
+    assert_eq!(counts(&format!("k.k product {sizes}")), ["operations 12000", "bytes 6200"]);
+    // From 25 to 7, 2.3 and 0.03: four tests, and three products, differences and roots.
+    assert_eq!(counts("k.k halvings [25]"), ["operations 10", "divisions 3", "bytes 16"]);
+    shell.run("kernelc build k.k --gpu none");
+    assert_eq!(counts(&format!("build product {sizes}")), ["bytes 6200"]);
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod costs;
 mod data;
 mod debuggers;
 mod examples;
+mod explain;
 mod float_mode;
 mod fmt;
 mod formats;

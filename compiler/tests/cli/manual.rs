@@ -1,4 +1,4 @@
-//! The examples in the README, the tutorial and the pages about the command, linking and data.
+//! The examples in the README, the tutorial and the pages about the command, linking, data and debugging.
 
 use std::fs;
 
@@ -22,6 +22,19 @@ fn linking() {
 #[test]
 fn data() {
     check("docs/data.md");
+}
+
+/// Each kernel replaces the one before.
+#[test]
+fn debugging() {
+    let shell = Shell::new();
+    for block in blocks(&fs::read_to_string(repository().join("docs/debugging.md")).unwrap()) {
+        match block {
+            ("python", code) => shell.write("gain.k", code),
+            ("console", session) => replay(&shell, "docs/debugging.md", session),
+            _ => {}
+        }
+    }
 }
 
 /// It builds up one file of kernels and one C program.

@@ -29,7 +29,9 @@ export class KernelError extends Error {
  * @param {ArrayLike<bigint | number>} details The numbers that its message quotes.
  */
 export function faultError({ kind, message, file, line, column, source }, details) {
-    const text = kind === "Assertion" ? message : message.replace(/\{([01])\}/g, (_, at) => String(details[at]));
+    /** @type {(match: string, at: string) => string} */
+    const quote = (_, at) => String(at === "u" ? BigInt.asUintN(64, BigInt(details[0])) : details[Number(at)]);
+    const text = kind === "Assertion" ? message : message.replace(/\{([01u])\}/g, quote);
     const error = new KernelError(kind, `${file}:${line}:${column}: ${text}\n    ${source.trim()}`);
     error.location = { file, line, column, source };
     return error;

@@ -7,7 +7,7 @@ use super::array::Array;
 use super::view::Axis;
 use crate::check::tree::{Bound, Index, Local};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Binary, Compare, Linear, Op, Unary, Value, Values};
+use crate::ir::{Binary, Compare, Linear, Op, Scalar, Unary, Value, Values};
 
 /// Past any size, and small enough to add two of.
 const FAR: i64 = 1 << 61;
@@ -51,7 +51,10 @@ impl<'a> Lowerer<'a> {
         {
             self.errors.push(Diagnostic::error(self.span, format!("index {written} is out of bounds for size {size}")));
         }
-        self.check(ok, FaultKind::Index, "index {0} is out of bounds for size {1}", &[written, size]);
+        let is_unsigned =
+            matches!(self.b.def(written), (Op::Convert, &[from]) if self.b.ty(from).scalar == Scalar::U64);
+        let message = format!("index {} is out of bounds for size {{1}}", if is_unsigned { "{u}" } else { "{0}" });
+        self.check(ok, FaultKind::Index, &message, &[written, size]);
         position
     }
 

@@ -27,7 +27,7 @@ pub fn plain(level: &str, message: &str, rendered: &str) -> String {
 }
 
 /// Null for a file as a whole, which has no text if it could not be read.
-fn place(sources: &Sources, span: Span) -> Value {
+pub fn place(sources: &Sources, span: Span) -> Value {
     let span = sources.original(span);
     if sources.file(span.file).text.is_empty() {
         return Value::Null;

@@ -2,6 +2,7 @@
 
 mod generate;
 mod gpu;
+mod limits;
 mod report;
 mod stopwatch;
 
@@ -10,6 +11,7 @@ use std::hint::black_box;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use kernelc::{Library, Work};
 use kernelrt::spec::{self, Role};
 use kernelrt::{Arg, Array, DType, Options};
 
@@ -20,7 +22,7 @@ use crate::{run, source};
 use generate::Recipe;
 use report::Report;
 
-/// Time a kernel on each back end that this CPU runs or on a GPU, beside a plain copy.
+/// Time a kernel on each back end that this CPU runs or on a GPU, and say how far it is from the machine's limits.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Bench {
@@ -85,10 +87,14 @@ impl Bench {
             Some(code) => call.repeat(code, times),
             None => Ok(copy.repeat(times)),
         })?;
-        let is_interpreted = self.backend == Some(Backend::Interp);
-        let names =
-            codes.iter().map(|code| if is_interpreted { "interp" } else { code.backend().name() }).chain(["copy"]);
-        console::print(&report.table(names.zip(seconds)))
+        if self.backend == Some(Backend::Interp) {
+            return console::print(&report.table(["interp", "copy"].into_iter().zip(seconds)));
+        }
+        let rows = || codes.iter().map(|code| code.backend().name()).zip(seconds.iter().copied());
+        console::print(&report.table(rows().chain([("copy", seconds[codes.len()])])))?;
+        let fastest = rows().min_by(|a, b| a.1.total_cmp(&b.1)).expect("every CPU runs some variant");
+        let work = codes[0].library().map(|library| call.count(library, &kernel.name)).transpose()?;
+        console::print(&limits::table(&report, work, self.threads as usize, fastest, seconds[codes.len()])?)
     }
 
     fn inputs(&self, kernel: &spec::Kernel) -> Result<Vec<Input>> {
@@ -131,6 +137,12 @@ impl<'a> Call<'a> {
         let originals = self.inputs.iter().zip(&self.arrays).filter(|(input, _)| input.is_inout);
         self.inouts = originals.map(|(_, array)| array.view().to_array()).collect::<kernelrt::Result<_>>()?;
         Ok(())
+    }
+
+    fn count(&mut self, library: &Library, kernel: &str) -> Result<Work> {
+        self.restore_inouts()?;
+        let args = arguments(&self.inputs, &self.arrays, &mut self.inouts, &mut self.results);
+        Ok(Work::of(library, kernel, &args, self.options)?)
     }
 
     fn repeat(&mut self, code: &Code, times: u32) -> Result<Duration> {

@@ -10,6 +10,8 @@ pub struct Report {
     elements: usize,
     /// Read and written in one call, counting each array once and an inout twice.
     pub bytes: usize,
+    /// Those of them that are written.
+    pub written: usize,
 }
 
 impl Report {
@@ -20,7 +22,8 @@ impl Report {
         let count = |view: &View| view.shape().iter().product::<usize>();
         let elements = arrays().map(count).max().filter(|&count| count > 0);
         let elements = elements.ok_or_else(|| console::error("the arrays are empty, so there is nothing to time"))?;
-        let bytes = arrays().chain(inouts).map(|view| count(view) * view.dtype().size()).sum();
+        let size = |view: &View| count(view) * view.dtype().size();
+        let (bytes, written) = (arrays().chain(inouts.clone()).map(size).sum(), inouts.chain(results).map(size).sum());
 
         let shapes = Vec::from_iter(arrays().map(datashape));
         let (from, to) = shapes.split_at(parameters.len());
@@ -30,6 +33,7 @@ impl Report {
             heading: format!("{kernel}({}){arrow}{}\n{facts}", from.join(", "), to.join(", ")),
             elements,
             bytes,
+            written,
         })
     }
 

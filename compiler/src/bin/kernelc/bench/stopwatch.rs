@@ -6,6 +6,8 @@ use crate::console::Result;
 
 /// Far longer than reading the clock takes.
 const SHORTEST_SAMPLE: Duration = Duration::from_micros(500);
+/// A longer sample moves too much data for the cache to matter.
+const CACHED_SAMPLE: Duration = Duration::from_millis(20);
 const TIME_FOR_EACH: Duration = Duration::from_millis(100);
 const FEWEST_ROUNDS: u32 = 3;
 
@@ -21,6 +23,10 @@ pub fn best_of_each(count: usize, mut sample: impl FnMut(usize, u32) -> Result<D
             while taken < SHORTEST_SAMPLE {
                 times[contestant] *= 2;
                 taken = sample(contestant, times[contestant])?;
+            }
+            // The others have had the cache, and a sample may be only one call.
+            if taken < CACHED_SAMPLE {
+                taken = taken.min(sample(contestant, times[contestant])?);
             }
             best[contestant] = best[contestant].min(taken.as_secs_f64() / f64::from(times[contestant]));
         }

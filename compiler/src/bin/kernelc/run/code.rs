@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::time::SystemTime;
 
-use kernelc::Loaded;
 use kernelc::package::shared_library_name;
+use kernelc::{Library, Loaded};
 use kernelrt::abi::Variant;
 use kernelrt::{Arg, Array, Kernel, Options};
 use kernelrt_gpu::Device;
@@ -49,6 +49,8 @@ impl Backend {
 
 pub struct Code {
     loaded: Loaded,
+    /// What it was compiled from, unless it was built before.
+    library: Option<Library>,
     kernel: String,
     backend: kernelrt::Backend,
     gpu: Option<Device>,
@@ -59,17 +61,17 @@ pub struct Code {
 impl Code {
     pub fn load(path: &Path, kernel: &str, backend: Backend, prints: bool) -> Result<Code> {
         let (native, gpu) = (backend.native(), (backend == Backend::Gpu).then(Device::open).transpose()?);
-        let mut compiled_at = SystemTime::now();
+        let (mut compiled_at, mut library) = (SystemTime::now(), None);
         let loaded = if !folder::is_built(path) {
             let (name, source) = (path.to_string_lossy(), Source::read(path, Some(kernel))?);
             let source = if prints { source } else { source.silenced() };
-            let mut library = source.compile(Some(kernel))?;
+            let library = library.insert(source.compile(Some(kernel))?);
             if let Some(gpu) = &gpu {
-                source.add_shaders(&mut library, &[gpu.language()])?;
+                source.add_shaders(library, &[gpu.language()])?;
             }
             match native {
-                Some(backend) => Loaded::compiled(&name, &library, backend)?,
-                None => Loaded::interpreted(&name, library)?,
+                Some(backend) => Loaded::compiled(&name, library, backend)?,
+                None => Loaded::interpreted(&name, library.clone())?,
             }
         } else if backend != Backend::Interp {
             let built = library_with(path, kernel)?;
@@ -82,7 +84,7 @@ impl Code {
         };
         loaded.library().kernel(kernel)?;
         let backend = native.unwrap_or(kernelrt::Backend::Auto);
-        Ok(Code { loaded, kernel: kernel.into(), backend, gpu, compiled_at })
+        Ok(Code { loaded, library, kernel: kernel.into(), backend, gpu, compiled_at })
     }
 
     /// One for each variant that this CPU runs, from the oldest.
@@ -103,13 +105,17 @@ impl Code {
         let compile = |backend: Backend| {
             let backend = backend.native().expect("the interpreter is not a variant");
             let loaded = Loaded::compiled(&path.to_string_lossy(), &library, backend)?;
-            Ok(Code { loaded, kernel: kernel.into(), backend, gpu: None, compiled_at })
+            Ok(Code { loaded, library: Some(library.clone()), kernel: kernel.into(), backend, gpu: None, compiled_at })
         };
         backends.map(compile).collect()
     }
 
     pub fn backend(&self) -> kernelrt::Backend {
         self.backend
+    }
+
+    pub fn library(&self) -> Option<&Library> {
+        self.library.as_ref()
     }
 
     pub fn gpu(&self) -> Option<&Device> {
