@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use kernelrt::abi::Variant;
 use kernelrt::spec::{self, Language};
 
 use crate::check::{self, Floats, tree};
@@ -13,7 +14,7 @@ use crate::remark::Remark;
 use crate::signature::{self, Export, Instance};
 use crate::source::Sources;
 use crate::target::Target;
-use crate::{array, legalise};
+use crate::{array, backend, legalise};
 
 /// A program's kernels, ready for a back end.
 #[derive(Clone)]
@@ -23,8 +24,17 @@ pub struct Library {
     pub functions: Vec<Vec<Function>>,
     /// The shaders that were asked for and could not be made.
     pub omissions: Vec<Omission>,
+    /// The variants to compile, as far as the target has them.
+    pub variants: Vec<Variant>,
     /// For each kernel, the default of each parameter.
     pub(crate) defaults: Vec<Vec<Option<serde_json::Value>>>,
+}
+
+impl Library {
+    /// Those that a target gets, slowest first.
+    pub fn variants_for(&self, target: &target_lexicon::Triple) -> Vec<Variant> {
+        backend::variants(target).iter().copied().filter(|variant| self.variants.contains(variant)).collect()
+    }
 }
 
 /// A language that one loop has no shader in.
@@ -96,7 +106,7 @@ fn library(
     only: Option<&str>,
     simplify: impl Fn(Function) -> Function,
 ) -> (Option<Library>, Vec<Diagnostic>) {
-    let mut library = Library { kernels: vec![], functions: vec![], omissions: vec![], defaults: vec![] };
+    let mut library = Library { kernels: vec![], functions: vec![], omissions: vec![], variants: Variant::ALL.into(), defaults: vec![] };
     let diagnostics = each_loop(program, only, |export, instance, _, function| {
         if library.kernels.last().is_none_or(|kernel| kernel.name != export.name) {
             let (name, doc, signature) = (export.name.clone(), export.doc.clone(), export.signature.clone());

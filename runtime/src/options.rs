@@ -78,6 +78,12 @@ impl<'a> Options<'a> {
         self.backend.map_or_else(|| Ok(Backend::ALL[DEFAULT.get(parse)?]), Ok)
     }
 
+    /// The variant that a call would run from a library that has them all, if this CPU has one that the back end allows.
+    pub fn variant(&self) -> Result<Option<Variant>> {
+        let backend = self.resolved_backend()?;
+        Ok(Variant::ALL.into_iter().rfind(|&variant| backend.allows(variant) && variant.is_supported()))
+    }
+
     /// 0 for one thread on each CPU. Counting those is left until a call is large enough to care.
     #[inline]
     pub(crate) fn resolved_threads(&self) -> Result<usize> {

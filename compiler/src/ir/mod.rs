@@ -176,7 +176,7 @@ pub(crate) struct While {
 #[derive(Clone, Debug)]
 pub(crate) struct Parallel {
     pub count: Value,
-    /// Operations for each item, roughly.
+    /// Operations for each item, roughly. With 0, all run on this thread.
     pub cost: Value,
     pub body: Region,
     pub span: Span,

@@ -5,6 +5,7 @@ use std::slice::from_ref;
 use rustc_hash::FxHashSet;
 
 use super::*;
+use crate::stack::deeper;
 
 impl Function {
     pub(crate) fn value_count(&self) -> usize {
@@ -136,6 +137,33 @@ impl Region {
     /// Whether a statement at any depth passes a test.
     pub fn contains(&self, test: &impl Fn(&Stmt) -> bool) -> bool {
         self.stmts.iter().any(|stmt| stmt.contains(test))
+    }
+}
+
+impl For {
+    /// A copy that takes the first side of each branch whose other side goes by blocks, and the conditions of those, none
+    /// of which changes in the loop. Lanes suit only such calls, which have small arrays.
+    pub fn without_blocks(&self) -> Option<(For, Values)> {
+        fn strip(region: &mut Region, own: &FxHashSet<Value>, conditions: &mut Values) {
+            for mut stmt in std::mem::take(&mut region.stmts) {
+                stmt.regions_mut().for_each(|inner| deeper(|| strip(inner, own, conditions)));
+                match stmt {
+                    Stmt::If(it) if chooses_blocks(&it) && !own.contains(&it.condition) => {
+                        conditions.push(it.condition);
+                        region.stmts.extend(it.then.stmts);
+                    }
+                    _ => region.stmts.push(stmt),
+                }
+            }
+        }
+        fn chooses_blocks(it: &If) -> bool {
+            let is_blocks = |stmt: &Stmt| matches!(stmt, Stmt::For(it) if it.kind.is_of_pieces && it.kind.is_map());
+            it.results.is_empty() && it.otherwise.contains(&is_blocks)
+        }
+        self.body.contains(&|stmt| matches!(stmt, Stmt::If(it) if chooses_blocks(it))).then_some(())?;
+        let (mut plain, mut conditions) = (self.clone(), Values::new());
+        strip(&mut plain.body, &self.body.definitions(), &mut conditions);
+        Some((plain, conditions))
     }
 }
 

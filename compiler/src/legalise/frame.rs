@@ -287,9 +287,10 @@ impl<'a, 'f> Framer<'a, 'f> {
             write(&mut self.r.b, record, 8 * n, copy);
         }
         let (count, cost, b) = (self.r.get(it.count), self.r.get(it.cost), &mut self.r.b);
-        let zero = b.int(0);
+        let (zero, is_large) = (b.int(0), b.convert(cost, Scalar::Bool));
+        let pool = b.select(is_large, context, zero);
         let alone = |b: &mut Builder| b.call(Scalar::I32, Callee::Pointer, &[task, record, zero, count, context]);
-        let status = ask(b, context, offset_of!(Context, parallel), &[task, record, count, cost], alone, Scalar::I32);
+        let status = ask(b, pool, offset_of!(Context, parallel), &[task, record, count, cost], alone, Scalar::I32);
         let failed = b.convert(status, Scalar::Bool);
         self.rarely(failed, |this| this.leave(status));
     }

@@ -6,7 +6,6 @@ use target_lexicon::Triple;
 
 use super::names::{Names, Scope};
 use super::{Error, Stamp, shaders};
-use crate::backend;
 
 /// Later formats may add keys without raising it.
 const FORMAT: u64 = 1;
@@ -79,7 +78,7 @@ pub(super) fn write(library: &crate::Library, names: &Names, target: &Triple, st
         "target": target.to_string(),
         "table": names.table_symbol(),
         "stamp": stamp.to_string(),
-        "variants": Vec::from_iter(backend::variants(target).iter().map(|variant| variant.name())),
+        "variants": Vec::from_iter(library.variants_for(target).iter().map(|variant| variant.name())),
         "kernels": Vec::from_iter(library.kernels.iter().zip(&library.defaults).map(|(one, defaults)| kernel(one, defaults, names))),
     });
     format!("{manifest:#}\n")

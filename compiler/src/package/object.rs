@@ -24,7 +24,7 @@ pub fn write(
     let builder = ObjectBuilder::new(isa.clone(), names.library, default_libcall_names()).map_err(Error::new)?;
     let mut module = ObjectModule::new(builder);
 
-    let variants = backend::variants(target);
+    let variants = &library.variants_for(target);
     let table = table::encode(names.library, &library.kernels, variants).map_err(Error::new)?;
     let symbol = |slot: &Slot| {
         let kernel = &library.kernels[slot.kernel];

@@ -65,6 +65,8 @@ impl<'a> Model<'a> {
         if let Some(known) = self.known.borrow().get(&it.index()) {
             return known.clone();
         }
+        let plain = it.without_blocks();
+        let it = plain.as_ref().map_or(it, |(plain, _)| plain);
         let divergence = takes_lanes(self.function, it).then(|| Divergence::of(self.function, it));
         let here = divergence.ok_or(Obstacle::Recurrence).and_then(|divergence| {
             obstacle(self.function, &it.body, &divergence).map_or(Ok(()), Err)?;

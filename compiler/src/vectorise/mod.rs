@@ -20,6 +20,8 @@ pub(crate) use memory::{gather, scatter};
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
 use self::shape::{Shape, Tail};
 use self::widen::Widener;
 use crate::ir::*;
@@ -31,7 +33,12 @@ use crate::target::Target;
 pub(crate) fn vectorise(function: &Function, target: Target) -> Function {
     let jammed = jam::jam(function).map(|function| pass("jam", function));
     let (function, chooser) = (jammed.as_ref().unwrap_or(function), Chooser::of(function));
-    Vectoriser { r: Rewriter::new(function), target, chooser, uses: function.use_counts() }.run()
+    let mut plain = FxHashMap::default();
+    function.body.walk(&mut |stmt| match stmt {
+        Stmt::For(it) if it.kind.plan.lanes.is_some() => plain.extend(it.without_blocks().map(|own| (it.index(), own))),
+        _ => {}
+    });
+    Vectoriser { r: Rewriter::new(function), target, chooser, uses: function.use_counts(), plain: &plain }.run()
 }
 
 struct Vectoriser<'a> {
@@ -39,6 +46,8 @@ struct Vectoriser<'a> {
     target: Target,
     chooser: Chooser,
     uses: Vec<u32>,
+    /// By the loop's index: what lanes run in its place, and when.
+    plain: &'a FxHashMap<Value, (For, Values)>,
 }
 
 /// A loop that is being given lanes.
@@ -111,6 +120,7 @@ impl<'a> Vectoriser<'a> {
                 from(self, start)
             };
         };
+        let (it, are_small) = self.plain.get(&it.index()).map_or((it, &[][..]), |(plain, when)| (plain, when));
         let divergence = Divergence::of(self.r.old, it);
         let shape = Shape::of(self.r.old, it, &divergence, self.target, &self.chooser);
         let widened = Widened { it, stripes, divergence, shape };
@@ -130,12 +140,11 @@ impl<'a> Vectoriser<'a> {
         };
         if it.kind.version == Version::Main {
             let lanes = if stripes > 1 { stripes } else { widened.shape.wide };
-            self.r
-                .b
-                .remark(it.kind.span, Decision::Lanes { lanes, is_outer: it.kind.is_outer, depends: when.is_some() });
+            let (is_outer, depends) = (it.kind.is_outer, when.is_some() || !are_small.is_empty());
+            self.r.b.remark(it.kind.span, Decision::Lanes { lanes, is_outer, depends });
         }
         let state = [&[start], &inits[..]].concat();
-        let mut conditions = self.r.get_all(&Values::from_iter(it.kind.conditions()));
+        let mut conditions = self.r.get_all(&Values::from_iter(it.kind.conditions().chain(are_small.iter().copied())));
         conditions.push(self.have_values(&widened.shape.shared_steps));
         let may_widen = self.r.b.all_of(conditions);
         let state = self.when(may_widen, &state, |this| this.versions(&widened, &state, end));

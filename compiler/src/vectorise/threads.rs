@@ -13,7 +13,9 @@ impl<'a> Vectoriser<'a> {
         let (cost, b) = (iteration_work(&mut self.r, it), &mut self.r.b);
         let length = b.sub(end, start);
         let is_large = if threads == Threads::Always { b.bool(true) } else { is_large(b, length, cost) };
-        let is_small = b.not(is_large);
+        // A second copy of a nest would be much code, and would save a small call little.
+        let has_one_copy = b.bits(is_large).is_none() && it.body.contains(&Stmt::is_loop);
+        let is_small = if has_one_copy { b.bool(false) } else { b.not(is_large) };
         self.either(is_small, false, |this, is_small| {
             if is_small {
                 return this.iterations(it, start, end);
@@ -21,7 +23,8 @@ impl<'a> Vectoriser<'a> {
             let b = &mut this.r.b;
             b.remark(it.kind.span, Decision::Threads);
             let size = b.int(piece.into());
-            let (count, cost) = (b.pieces(length, size), b.mul(cost, size));
+            let (count, cost, none) = (b.pieces(length, size), b.mul(cost, size), b.int(0));
+            let cost = if has_one_copy { b.select(is_large, cost, none) } else { cost };
             this.parallel(count, cost, |this, first, last| {
                 let b = &mut this.r.b;
                 let [from, to] = [first, last].map(|pieces| {

@@ -55,7 +55,8 @@ def _run(found: Kernel, args: Sequence[Any], out: Any, sizes: Any, threads: Any,
     operands = (*inputs, *[None if value is None else _operand(found, value) for value in outs])
     foreign = [value for value in args if type(value) not in _OWN]
     as_arrow = any(map(_arrow.is_column, foreign))
-    image, gpu = found.code(inputs).image, device == "gpu"
+    code, gpu = found.code(inputs), device == "gpu"
+    image = (code.complete() if gpu else code).image
     made = iter(_native.call(image, found.name, operands, named, threads or 0, gpu, as_arrow, _dtypes.named))
     results = [_result(next(made), foreign) if value is None else value for value in outs]
     return results[0] if len(results) == 1 else tuple(results) or None

@@ -3,7 +3,8 @@
 import json
 import os
 import sys
-from functools import partial
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from . import _native
@@ -11,13 +12,15 @@ from . import _native
 FORMAT = 1
 
 Lines = dict[tuple[str, int], str]
+Complete = Callable[[], "Code"]
 
 
 class Code:
     """An object file and its manifest, with the source lines that its errors name."""
 
-    def __init__(self, object_file: bytes, manifest: str, lines: Lines) -> None:
-        self._parts = object_file, manifest, lines
+    def __init__(self, object_file: bytes, manifest: str, lines: Lines, complete: Complete | None = None) -> None:
+        """If it has code for this CPU alone, `complete` compiles it for all."""
+        self._parts, self._complete = (object_file, manifest, lines), complete and cache(complete)
         parsed = json.loads(manifest)
         if parsed["format"] != FORMAT:
             raise ValueError(f"it has format {parsed['format']}, and this kernelc reads format {FORMAT}")
@@ -31,7 +34,11 @@ class Code:
                 raise ValueError("its manifest and its object file are of different builds")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Code, self._parts
+        return Code, self.complete()._parts
+
+    def complete(self) -> "Code":
+        """With every variant, and with shaders."""
+        return self._complete() if self._complete else self
 
     def loops(self, kernel: str) -> list["Loop"]:
         listed = enumerate(self.kernels[kernel]["loops"])

@@ -8,9 +8,9 @@ import warnings
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from . import _cache, _fork
+from . import _cache, _fork, _native
 from .__main__ import BINARY
-from ._code import Code, error_lines
+from ._code import Code, Complete, error_lines
 from ._errors import CompileError, CompileWarning
 
 
@@ -19,14 +19,26 @@ def compile_file(path: str) -> Code:
 
 
 def compile_translation(translation: bytes, *, warns: bool = True) -> Code:
-    answer = _answer([], translation, b"")
-    return (answer if warns else answer._replace(messages=[])).code()
+    answer, complete = _for_this_cpu(translation)
+    return (answer if warns else answer._replace(messages=[])).code(complete)
 
 
 def compile_elementwise(translation: bytes) -> Code | None:
     """None if the kernel takes whole arrays."""
-    answer = _answer([], translation, b"")
-    return answer.code() if answer.object_file else None
+    answer, complete = _for_this_cpu(translation)
+    return answer.code(complete) if answer.object_file else None
+
+
+def _for_this_cpu(translation: bytes) -> tuple["_Answer", Complete | None]:
+    """The other variants and the shaders would take several times as long, so they wait for a pickle or a GPU."""
+
+    def complete() -> Code:
+        with _fork.lock:
+            return _answer([], translation, b"")._replace(messages=[]).code()
+
+    if variant := _native.variant():
+        return _answer([f"--only={variant}"], translation, b""), complete
+    return _answer([], translation, b""), None
 
 
 def infer_signatures(translation: bytes) -> Any:
@@ -51,13 +63,13 @@ class _Answer(NamedTuple):
             list(map(_in_python, parsed)) if is_python else parsed, json.loads(header or "null"), object_file
         )
 
-    def code(self) -> Code:
+    def code(self, complete: Complete | None = None) -> Code:
         for message in self.messages:
             file, line = _place(message)
             text = message["rendered"].removeprefix("warning: ")
             warnings.warn_explicit(text, CompileWarning, file or "", line or 0)
         manifest = self.header["manifest"]
-        return Code(self.object_file, manifest, error_lines(manifest, self.header["sources"]))
+        return Code(self.object_file, manifest, error_lines(manifest, self.header["sources"]), complete)
 
 
 def _in_python(message: Any) -> Any:

@@ -9,6 +9,9 @@ Class = TypeVar("Class", bound=type)
 def load(object_file: bytes, table: str, quote: Callable[[str, int], str], /) -> Image:
     """Link an object file into memory. `quote` gives what an error shows of a file's line."""
 
+def variant() -> str:
+    """The name of the variant that calls run in this process. It is empty if there is none."""
+
 def gumath_loop(image: Image, symbol: str, /) -> int: ...
 def signatures(image: Image, kernel: str, /) -> tuple[str, ...]: ...
 def fits_ufunc(image: Image, kernel: str, /) -> bool:

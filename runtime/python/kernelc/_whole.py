@@ -67,7 +67,8 @@ class Compiled(NamedTuple):
     def run(self, leaves: list[Any], threads: int, on_gpu: bool) -> Any:
         def call(code: Code, results: int, sizes: Any) -> tuple[Any, ...]:
             operands = (*leaves, *[None] * results)
-            return _native.call(code.image, self.name, operands, sizes, threads, on_gpu, False, _dtypes.named)
+            image = (code.complete() if on_gpu else code).image
+            return _native.call(image, self.name, operands, sizes, threads, on_gpu, False, _dtypes.named)
 
         sizes = (
             tuple(zip(self.unknown, map(int, call(self.sizes, len(self.unknown), ())), strict=True))

@@ -66,6 +66,11 @@ pub fn signatures([image, kernel]: &[Object; 2]) -> Outcome<Object> {
     Object::tuple(image.held::<Image>()?.kernel(kernel)?.signatures().map(Object::text))
 }
 
+/// A bad setting gives none here, and its error at the call.
+pub fn variant([]: &[Object; 0]) -> Outcome<Object> {
+    Object::text(kernelrt::Options::default().variant().ok().flatten().map_or("", |variant| variant.name()))
+}
+
 fn export(linked: &Linked, symbol: &Object) -> Outcome<*const u8> {
     let symbol = symbol.as_str()?;
     linked.export(symbol).ok_or_else(|| raise(c"ValueError", format!("it has no symbol `{symbol}`")))

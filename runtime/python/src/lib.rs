@@ -45,10 +45,11 @@ macro_rules! functions {
     };
 }
 
-static mut FUNCTIONS: [ffi::PyMethodDef; 13] = functions![
+static mut FUNCTIONS: [ffi::PyMethodDef; 14] = functions![
     c"load" => image::load,
     c"gumath_loop" => gumath::new_loop,
     c"signatures" => image::signatures,
+    c"variant" => image::variant,
     c"fits_ufunc" => ufunc::fits,
     c"select" => call::select,
     c"call" => call::call,

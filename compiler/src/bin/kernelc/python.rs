@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 
 use kernelc::{Program, Sources, Span, SuppliedTable, Table, package};
 use kernelrt::DType;
+use kernelrt::abi::Variant;
 use kernelrt::spec::Language;
 use serde_json::{Value, json};
 use target_lexicon::Triple;
@@ -18,6 +19,9 @@ use crate::source::{self, Source};
 pub struct Python {
     /// Without one, a translation is read from stdin
     file: Option<PathBuf>,
+    /// Compile only this variant, and no shaders
+    #[arg(long, value_parser = source::variant())]
+    only: Option<Variant>,
     #[command(flatten)]
     messages: Messages,
 }
@@ -45,9 +49,10 @@ impl Python {
             }
         };
         let mut library = source.compile(None)?;
+        library.variants.retain(|&variant| self.only.is_none_or(|only| variant == only));
         // Those that `kernelrt-gpu` runs.
-        let mut faults =
-            kernelc::add_shaders(&source.sources, &source.program, &mut library, &[Language::Spirv, Language::Wgsl]);
+        let languages = if self.only.is_some() { &[][..] } else { &[Language::Spirv, Language::Wgsl] };
+        let mut faults = kernelc::add_shaders(&source.sources, &source.program, &mut library, languages);
         // Nobody has asked for a GPU yet, and the CPU's code is whole.
         faults.iter_mut().for_each(|fault| fault.severity = kernelc::Severity::Warning);
         console::diagnose(&source.sources, &faults);

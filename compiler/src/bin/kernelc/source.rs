@@ -4,7 +4,9 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use kernelc::{Diagnostic, Library, Program, Sources, Span};
+use kernelrt::abi::Variant;
 use kernelrt::spec::Language;
 use target_lexicon::Triple;
 use unicode_normalization::UnicodeNormalization;
@@ -90,4 +92,9 @@ pub fn read_bounded(path: &Path) -> std::io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     File::open(path)?.take(kernelc::SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     Ok(bytes)
+}
+
+pub fn variant() -> impl TypedValueParser<Value = Variant> {
+    let named = |name: String| Variant::ALL.into_iter().find(|it| it.name() == name).expect("it is a possible value");
+    PossibleValuesParser::new(Variant::ALL.map(Variant::name)).map(named)
 }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use kernelc::Library;
 use kernelc::package::{self, File, Lines};
+use kernelrt::abi::Variant;
 use kernelrt::spec::Language;
 use target_lexicon::{Architecture, Triple};
 
@@ -33,6 +34,9 @@ pub struct Build {
     /// The languages to write shaders in
     #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "wgsl,metal,spv")]
     gpu: Vec<Gpu>,
+    /// The CPU variants to compile besides baseline [default: all that the target has]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = source::variant())]
+    variants: Vec<Variant>,
     /// Add line tables for debuggers and profilers. The machine code is the same
     #[arg(short = 'g', long)]
     debug: bool,
@@ -67,6 +71,11 @@ impl Build {
         let name = self.name.clone().unwrap_or_else(stem);
         let target = self.target.clone().unwrap_or_else(Triple::host);
         let is_web = target.architecture == Architecture::Wasm32;
+        if let Some(absent) = self.variants.iter().find(|variant| !library.variants_for(&target).contains(variant)) {
+            return Err(console::error(format!("{target} has no variant {}", absent.name())));
+        }
+        let is_wanted = |variant: &Variant| *variant == Variant::Baseline || self.variants.contains(variant);
+        library.variants.retain(|variant| self.variants.is_empty() || is_wanted(variant));
         let mut languages =
             vec![(Gpu::Wgsl, Language::Wgsl), (Gpu::Metal, Language::Metal), (Gpu::Spv, Language::Spirv)];
         languages.retain(|(word, language)| self.gpu.contains(word) && (!is_web || *language == Language::Wgsl));
