@@ -41,6 +41,8 @@ pub enum Decision {
     Ahead,
     /// A reduction shares the loop of an earlier one.
     Merged,
+    /// A map shares the loop of an earlier one, whose elements it uses.
+    Joined,
     /// The iterations that no border affects have a loop of their own.
     Interior,
     /// A loop and the short one inside it run as one, if the elements are adjacent.
@@ -49,6 +51,8 @@ pub enum Decision {
     Blocks,
     /// An integer sum has partial totals in fewer bits.
     Narrow,
+    /// A contraction of small integers multiplies and adds two terms at once.
+    Paired,
     /// A loop carries what it stored to the next iteration, which would load it.
     Forwarded,
     Unrolled,
@@ -106,10 +110,12 @@ impl fmt::Display for Decision {
             Decision::Bins => f.write_str("bins of its own for neighbours and threads"),
             Decision::Ahead => f.write_str("terms ahead of the recurrence, on lanes"),
             Decision::Merged => f.write_str("merged with the reduction before"),
+            Decision::Joined => f.write_str("joined to the loop before"),
+            Decision::Paired => f.write_str("paired terms, in one multiply-add"),
             Decision::Interior => f.write_str("an interior, with no clamps or tests for borders"),
             Decision::Flat => f.write_str("flat, together with its last axis"),
             Decision::Blocks => f.write_str("blocks for the cache, since it transposes"),
-            Decision::Narrow => f.write_str("partial totals in 32 bits"),
+            Decision::Narrow => f.write_str("narrow partial totals"),
             Decision::Forwarded => f.write_str("carries its last store to the next iteration"),
             Decision::Unrolled => f.write_str("unrolled"),
             Decision::Stored { label, storage } => write!(f, "{label} {storage}"),

@@ -54,6 +54,8 @@ fn optimisation(decision: &Decision) -> Option<Optimisation> {
         Decision::Bins => Optimisation::Bins,
         Decision::Ahead => Optimisation::Ahead,
         Decision::Merged => Optimisation::Merged,
+        Decision::Joined => Optimisation::Joined,
+        Decision::Paired => Optimisation::Paired,
         Decision::Interior => Optimisation::Interior,
         Decision::Flat => Optimisation::Flat,
         Decision::Blocks => Optimisation::Blocks,

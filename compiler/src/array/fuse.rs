@@ -12,6 +12,8 @@ use crate::target::{FAR_CACHE_SLOTS, ROWS_IN_STEP};
 
 /// The slots to read a stored element: its load, and as much again for its place in the cache.
 const READ: f64 = 2.0;
+/// The most slots of a matrix that is computed as a product packs it. A small product packs nothing, and repeats them.
+const LIGHT: f64 = 6.0;
 
 pub(super) fn fuse(function: &Function) -> Option<Function> {
     let locals = Some(function.unaddressed_locals()).filter(|locals| !locals.is_empty())?;
@@ -21,7 +23,8 @@ pub(super) fn fuse(function: &Function) -> Option<Function> {
     for stage in survey.stages {
         let Some(cost) = stage.cost(function, &inlined) else { continue };
         let reads = survey.reads.get(&stage.array).map_or(&[][..], Vec::as_slice);
-        let (count, shared) = (reads.iter().map(|read| read.repeats).sum::<f64>(), shared_by_rows(reads));
+        let repeats = |read: &Read| if read.is_packed && cost <= LIGHT { 1.0 } else { read.repeats };
+        let (count, shared) = (reads.iter().map(repeats).sum::<f64>(), shared_by_rows(reads));
         let making = match () {
             _ if known.is_table(stage.array) => 0.0,
             _ if function.element_count(stage.array).is_some() => cost + 1.0,
@@ -118,6 +121,8 @@ impl<'a> Stage<'a> {
 struct Read {
     /// How often each element is read here.
     repeats: f64,
+    /// It is an operand of a contraction whose sizes only the call knows.
+    is_packed: bool,
     /// If rows are read in order: the loop's index, and the indices of the other axes.
     row: Option<(Value, Values)>,
 }
@@ -201,7 +206,12 @@ impl<'a> Survey<'a> {
             _ => None,
         };
         let repeats = others.iter().map(|stmt| function.typical_turns(stmt)).product();
-        self.reads.entry(at.base).or_default().push(Read { repeats, row });
+        let is_reused = matches!(others[..], [Stmt::For(it)] if it.kind.is_map());
+        let is_packed = matches!(loops, [.., rows, columns, Stmt::For(depth)] if depth.kind.order().is_some()
+            && [rows, columns].iter().all(|it| matches!(it, Stmt::For(it) if it.kind.is_map() && function.trips(it).is_none())))
+            && indices.len() > 1
+            && is_reused;
+        self.reads.entry(at.base).or_default().push(Read { repeats, is_packed, row });
     }
 }
 

@@ -8,6 +8,7 @@ pub(crate) mod contraction;
 mod fuse;
 mod gathering;
 mod independence;
+mod join;
 mod merge;
 pub(crate) mod nest;
 mod raise;
@@ -32,6 +33,7 @@ pub(crate) fn simplify(function: Function) -> Function {
     if unroll::may_apply(&function) {
         function = pass("ranges", optimise::use_ranges(&function, Overflow::Keep));
         attempt("independence", &mut function, |function| independence::free_loops(function, false));
+        while attempt("join", &mut function, join::join) {}
         attempt("unroll", &mut function, unroll::unroll);
     }
     if attempt("merge", &mut function, merge::merge) {

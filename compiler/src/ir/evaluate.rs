@@ -25,6 +25,10 @@ pub(super) fn lane(op: &Op, from: Scalar, to: Scalar, args: &[u64]) -> u64 {
                 a.mul_add(b, c)
             })
         }
+        Op::DotHalves => {
+            let product = |shift: u32| args.iter().map(|bits| i128::from((bits >> shift) as i16)).product::<i128>();
+            to.wrap(product(0) + product(16))
+        }
         Op::Convert => convert(from, to, args[0]),
         Op::Truncate if from.float(args[0]) < to.sign_bit() as f64 => convert(from, to, args[0]),
         Op::Truncate => to.sign_bit(),

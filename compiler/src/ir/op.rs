@@ -81,6 +81,8 @@ pub(crate) enum Op {
     Fma,
     /// `a * b + c`, rounded once where the target has FMA and twice elsewhere.
     MulAdd,
+    /// Takes two words of 32 bits as pairs of `I16`, and adds the products of their like halves.
+    DotHalves,
     /// Between numbers. Integers wrap; a float truncates and saturates, and NaN gives 0.
     Convert,
     /// x86's conversion of a float to a signed integer, which gives the least one for NaN or out of range.
@@ -297,7 +299,7 @@ impl Op {
         use Op::*;
         matches!(
             self,
-            Unary(_) | Binary(_) | Compare(_) | Fits(_) | Select | Fma | MulAdd | Convert | Truncate | Bitcast
+            Unary(_) | Binary(_) | Compare(_) | Fits(_) | Select | Fma | MulAdd | DotHalves | Convert | Truncate | Bitcast
         )
     }
 }

@@ -81,6 +81,17 @@ impl<'a> Rewrite<'a> for Expander<'a> {
             }
             (Op::Fma, _) if target == Target::Wasm && scalar == Scalar::F32 => fma::single(b, args),
             _ if ty.is_vector() => self.vector_operation(ty, op, args),
+            (Op::DotHalves, &[x, y]) => {
+                let [low, high] = [0, 16].map(|shift| {
+                    let [x, y] = [x, y].map(|word| {
+                        let shifted = b.with_constant(Binary::Shr, word, shift);
+                        let half = b.convert(shifted, Scalar::I16);
+                        b.convert(half, scalar)
+                    });
+                    b.mul(x, y)
+                });
+                b.add(low, high)
+            }
             (Op::Binary(Binary::MulHigh), &[x, y]) if target.is_wasm() => divide::multiply_high(b, x, y),
             (Op::Binary(Binary::Min | Binary::Max) | Op::Unary(Unary::Abs), _)
                 if scalar.is_integer() && (target.has_own_emitter() || target.is_wasm()) =>
@@ -98,7 +109,7 @@ impl Expander<'_> {
         let is_uniform = |b: &Builder, value| matches!(b.def(value).0, Op::Const(_) | Op::Splat);
         match (op, args) {
             (Op::Fma, _) if !target.has_fma() => self.by_lanes(ty, op, args),
-            (Op::Unary(Unary::Popcount), &[x]) => popcount(b, x),
+            (Op::Unary(Unary::Popcount), &[x]) if size > 1 || !target.has_own_emitter() => popcount(b, x),
             (Op::Binary(Binary::Quotient | Binary::MulHigh), _) if size == 8 => self.by_lanes(ty, op, args),
             // A float has the digits to hold the whole part of the quotient exactly.
             (Op::Binary(Binary::Quotient), &[x, y]) => {

@@ -221,6 +221,21 @@ impl<'a> Ranges<'a> {
     fn check_ends(&mut self, ok: Value, fault: FaultId, details: &[Value]) -> Option<()> {
         let (Counted { index, start, end }, b) = (self.counted?, &mut self.r.b);
         let (Op::Compare(Compare::Within), &[position, size]) = b.def(ok) else { return None };
+        // An axis that may be broadcast has the index times 0 or 1.
+        if let (Op::Binary(Binary::Mul), &[x, y]) = b.def(position)
+            && let Some((_, flag)) = [(x, y), (y, x)].into_iter().find(|pair| pair.0 == index)
+            && matches!(self.facts.interval(flag), (0.., ..=1))
+            && [flag, size].iter().all(|&value| b.depth_of(value) < b.depth())
+            && b.depth_of(index) == b.depth()
+            && details == [position, size]
+        {
+            for at in [start, b.with_constant(Binary::Sub, end, 1)] {
+                let position = b.mul(at, flag);
+                let ok = b.compare(Compare::Within, position, size);
+                b.check(ok, fault, &[position, size]);
+            }
+            return Some(());
+        }
         let forms: Vec<Linear> = [position].iter().chain(details).map(|&value| Linear::wrapping(b, value)).collect();
         let is_steady = |value: Value| value == index || b.depth_of(value) < b.depth();
         let reach = forms[0].coefficient(index).abs() * (self.facts.interval(end).1 - self.facts.interval(start).0);

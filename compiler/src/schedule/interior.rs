@@ -98,6 +98,15 @@ impl Survey<'_> {
     }
 
     fn decide(&mut self, value: Value) {
+        let truth = |value: &Value| if let Outcome::Truth(it) = self.interior.outcomes.get(value)? { Some(*it) } else { None };
+        let follows = match self.function.def(value) {
+            (Op::Select, &[condition, a, b]) => truth(&condition).map(|it| Outcome::Operand(if it { a } else { b })),
+            (Op::Unary(Unary::Not), [a]) => truth(a).map(|it| Outcome::Truth(!it)),
+            (Op::Binary(Binary::And), [a, b]) => truth(a).zip(truth(b)).map(|(a, b)| Outcome::Truth(a && b)),
+            (Op::Binary(Binary::Or), [a, b]) => truth(a).zip(truth(b)).map(|(a, b)| Outcome::Truth(a || b)),
+            _ => None,
+        };
+        self.interior.outcomes.extend(follows.map(|outcome| (value, outcome)));
         let (op, &[a, b]) = self.function.def(value) else { return };
         if self.function.ty(a).scalar != Scalar::I64
             || !matches!(op, Op::Compare(_) | Op::Binary(Binary::Min | Binary::Max | Binary::Mod))

@@ -12,6 +12,7 @@ mod interior;
 mod model;
 mod narrow;
 mod order;
+mod paired;
 mod plan;
 mod prefetch;
 mod rings;
@@ -27,6 +28,13 @@ use crate::target::Target;
 
 pub(crate) fn schedule(function: &Function, target: Target) -> Function {
     let mut function = function.clone();
+    let narrow = |function: &mut Function, in_pieces| {
+        if attempt("narrow", function, |function| narrow::narrow(function, in_pieces)) {
+            attempt("widths", function, |function| Some(optimise::narrow(function)));
+        }
+    };
+    narrow(&mut function, false);
+    attempt("paired", &mut function, |function| paired::pair_terms(function, target));
     attempt("tiles", &mut function, |function| tiles::tile(function, target));
     attempt("sweep", &mut function, sweep::sweep);
     attempt("rings", &mut function, rings::fold);
@@ -35,9 +43,7 @@ pub(crate) fn schedule(function: &Function, target: Target) -> Function {
     attempt("interior", &mut function, interior::split);
     attempt("flatten", &mut function, flatten::flatten);
     attempt("unroll", &mut function, unroll_channels);
-    if attempt("narrow", &mut function, narrow::narrow) {
-        attempt("widths", &mut function, |function| Some(optimise::narrow(function)));
-    }
+    narrow(&mut function, true);
     let function = pass("plan", plan::plan(&lower(&function, Stages::Frozen), target));
     let function = order::spell_out(&function).map_or(function, |function| pass("order", function));
     ahead::compute_ahead(&function).map_or(function, |function| pass("ahead", function))

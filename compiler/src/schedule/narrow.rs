@@ -1,5 +1,5 @@
-//! Sums small integers in 32 bits, for as many terms as cannot overflow those. NumPy's sums are int64, which would fill
-//! half as many lanes.
+//! Sums small integers in 16 or 32 bits, for as many terms as cannot overflow those. NumPy's sums are int64, which would
+//! fill far fewer lanes.
 
 use rustc_hash::FxHashMap;
 
@@ -11,7 +11,8 @@ use crate::remark::Decision;
 /// With fewer terms in a piece, folding its lanes would show.
 const LEAST_PIECE: i128 = 1024;
 
-pub(super) fn narrow(function: &Function) -> Option<Function> {
+/// Unless it may go `in_pieces`, it takes only sums that are short enough, and leaves each a single loop.
+pub(super) fn narrow(function: &Function, in_pieces: bool) -> Option<Function> {
     let is_wide_sum = |it: &For| {
         let is_wide = |&total: &Value| matches!(function.ty(total).scalar, Scalar::I64 | Scalar::U64);
         !it.inits.is_empty() && it.kind.combine() == vec![Binary::Add; it.inits.len()] && it.inits.iter().all(is_wide)
@@ -28,11 +29,17 @@ pub(super) fn narrow(function: &Function) -> Option<Function> {
         let Some(terms) = terms.filter(|_| is_wide_sum(it) && !it.body.contains(&Stmt::is_loop)) else { return };
         let largest =
             terms.iter().map(|&term| interval(term)).map(|(least, greatest)| greatest.max(-least)).fold(1, i128::max);
-        let piece = i128::from(i32::MAX) / largest;
-        if piece >= function.trips(it).map_or(LEAST_PIECE, |trips| trips.min(LEAST_PIECE))
-            && chooser.wants(Optimisation::Narrow, true)
-        {
-            sums.insert(it.index(), (terms, chooser.amount(1 << piece.ilog2().min(16), &[piece.min(5) as i64])));
+        let fitting = |scalar: Scalar| scalar.range().1 / largest;
+        let whole = [Scalar::I16, Scalar::I32].into_iter().find(|&scalar| function.trips(it).is_some_and(|trips| trips <= fitting(scalar)));
+        let (scalar, piece) = match whole {
+            Some(scalar) => (scalar, i64::MAX / 2),
+            None if in_pieces && fitting(Scalar::I32) >= LEAST_PIECE => {
+                (Scalar::I32, chooser.amount(1 << fitting(Scalar::I32).ilog2().min(16), &[5]))
+            }
+            None => return,
+        };
+        if chooser.wants(Optimisation::Narrow, true) {
+            sums.insert(it.index(), (terms, scalar, piece));
         }
     });
     (!sums.is_empty()).then(|| Narrower { r: Rewriter::new(function), sums }.run())
@@ -40,8 +47,8 @@ pub(super) fn narrow(function: &Function) -> Option<Function> {
 
 struct Narrower<'a> {
     r: Rewriter<'a>,
-    /// By the loop's index: its terms, and how many a piece takes.
-    sums: FxHashMap<Value, (Values, i64)>,
+    /// By the loop's index: its terms, the type of its partial totals, and how many terms a piece takes.
+    sums: FxHashMap<Value, (Values, Scalar, i64)>,
 }
 
 builds!(Narrower<'_>);
@@ -53,17 +60,17 @@ impl<'a> Rewrite<'a> for Narrower<'a> {
 
     fn stmt(&mut self, stmt: &'a Stmt) {
         let Stmt::For(it) = stmt else { return self.copy(stmt) };
-        let Some((terms, piece)) = self.sums.get(&it.index()).cloned() else { return self.copy(stmt) };
+        let Some((terms, scalar, piece)) = self.sums.get(&it.index()).cloned() else { return self.copy(stmt) };
         let (all, zeros, b) = ((self.r.get(it.start), self.r.get(it.end)), self.r.get_all(&it.inits), &mut self.r.b);
         b.remark(it.kind.span, Decision::Narrow);
         let (first, size, length, narrow_zeros) =
-            (b.int(0), b.int(piece), b.sub(all.1, all.0), vec![b.constant(Scalar::I32, 0); zeros.len()]);
+            (b.int(0), b.int(piece), b.sub(all.1, all.0), vec![b.constant(scalar, 0); zeros.len()]);
         let add_piece = |this: &mut Self, n: Value, totals: &[Value]| {
             let (start, end) = this.r.b.nth_piece(all, size, n);
             let parts = this.for_nonempty((start, end, 1), it.kind.clone(), &narrow_zeros, |this, index, parts| {
                 this.iteration(it, index, &zeros);
                 let add = |(term, &part), b: &mut Builder| {
-                    let term = b.convert(term, Scalar::I32);
+                    let term = b.convert(term, scalar);
                     b.add(part, term)
                 };
                 this.r.get_all(&terms).into_iter().zip(parts).map(|pair| add(pair, &mut this.r.b)).collect()

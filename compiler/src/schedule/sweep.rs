@@ -14,6 +14,9 @@ use crate::policy::{Chooser, Optimisation};
 use crate::remark::Decision;
 use crate::target::{CACHE_LINE, CACHE_WAYS, MEMORY_SLOTS, NEAR_CACHE, PAGE};
 
+/// So many rows are taken at once, if they fill at most half of the nearest cache.
+const SHORT_ROWS: u32 = 32;
+
 type Range = (Value, Value);
 
 pub(super) fn sweep(function: &Function) -> Option<Function> {
@@ -107,7 +110,7 @@ impl<'a> Sweeper<'a> {
         self.r.b.sub(end, start)
     }
 
-    /// Whether the rows are longer than a few vectors, too many to follow at once, and too large for the nearest cache.
+    /// Whether the rows are longer than a vector, too many to follow at once, and too large for the nearest cache.
     fn pays(&mut self, columns: &For, nest: &[(Route<'a>, u32)]) -> Value {
         let (guards, (route, size)) = (Values::from_iter(nest.iter().flat_map(|(route, _)| route.guards())), &nest[0]);
         let (mut conditions, width, height) = (self.r.get_all(&guards), self.length(columns), self.length(route.depth));
@@ -115,7 +118,7 @@ impl<'a> Sweeper<'a> {
         let sizes = [width, height].map(|size| b.with_constant(Binary::Min, size, NEAR_CACHE));
         let count = b.mul(sizes[0], sizes[1]);
         let is_large = [
-            b.at_least(width, 4 * CACHE_LINE / size),
+            b.at_least(width, CACHE_LINE / 2 / size + 1),
             b.at_least(height, 2 * CACHE_WAYS),
             b.at_least(count, NEAR_CACHE / size),
         ];
@@ -176,26 +179,35 @@ impl<'a> Sweeper<'a> {
         state
     }
 
-    /// Whole groups of rows, and then the last rows one by one. Rows a power of two apart share their sets in the
-    /// nearest cache, so a group leaves half of the ways to the totals and to what is prefetched.
+    /// Long rows go in unrolled groups. Rows a power of two apart share their sets in the nearest cache, so a group leaves
+    /// half of the ways to the totals and to what is prefetched. Short rows lie together, and go many at a time.
     fn add_terms(&mut self, block: Block<'a>, route: &'a Route<'a>, (start, end): Range, arrays: &[Value]) {
-        let (depth, b) = (route.depth, &mut self.r.b);
+        let (depth, span, b) = (route.depth, route.depth.kind.span, &mut self.r.b);
         let is_light = self.r.old.static_cost(&depth.body) <= 2 * MEMORY_SLOTS;
         let group = self.chooser.amount(if is_light { i64::from(CACHE_WAYS / 2) } else { 1 }, &[1, 2]);
-        let length = b.sub(end, start);
-        let covered = b.with_constant(Binary::And, length, -group);
-        let middle = b.add(start, covered);
-        for (start, end, rows) in [(start, middle, group), (middle, end, 1)].into_iter().take(group as usize) {
-            self.for_each((start, end, rows), LoopKind::pieces(depth.kind.span), &[], |this, first, _| {
-                this.update(block, route, arrays, |this| {
-                    (0..rows).fold(this.read(block, depth, arrays), |totals, n| {
-                        let term = this.r.b.with_constant(Binary::Add, first, n);
-                        this.iteration(depth, term, &totals)
-                    })
-                });
-                Values::new()
+        let (length, width) = (b.sub(end, start), b.sub(block.range.1, block.range.0));
+        let is_long = b.at_least(width, NEAR_CACHE / 2 / SHORT_ROWS / self.r.old.ty(depth.inits[0]).size());
+        let (is_long, covered) = (self.chooser.at_the_call(b, is_long), b.with_constant(Binary::And, length, -group));
+        let grouped = b.add(start, covered);
+        let middle = b.select(is_long, grouped, start);
+        self.for_each((start, middle, group), LoopKind::pieces(span), &[], |this, first, _| {
+            this.update(block, route, arrays, |this| {
+                (0..group).fold(this.read(block, depth, arrays), |totals, n| {
+                    let term = this.r.b.with_constant(Binary::Add, first, n);
+                    this.iteration(depth, term, &totals)
+                })
             });
-        }
+            Values::new()
+        });
+        self.for_each((middle, end, SHORT_ROWS.into()), LoopKind::pieces(span), &[], |this, first, _| {
+            let size = this.r.b.int(SHORT_ROWS.into());
+            let (first, last) = this.r.b.piece(first, size, end);
+            this.update(block, route, arrays, |this| {
+                let (before, kind) = (this.read(block, depth, arrays), depth.kind.copy(Version::Main));
+                this.for_nonempty((first, last, 1), kind, &before, |this, term, totals| this.iteration(depth, term, totals))
+            });
+            Values::new()
+        });
     }
 
     fn filled(&mut self, block: Block<'a>, route: &'a Route<'a>, values: impl Fn(&mut Self) -> Values) -> Values {

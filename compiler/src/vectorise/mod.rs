@@ -20,7 +20,7 @@ pub(crate) use memory::{gather, scatter};
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::shape::{Shape, Tail};
 use self::widen::Widener;
@@ -33,12 +33,16 @@ use crate::target::Target;
 pub(crate) fn vectorise(function: &Function, target: Target) -> Function {
     let jammed = jam::jam(function).map(|function| pass("jam", function));
     let (function, chooser) = (jammed.as_ref().unwrap_or(function), Chooser::of(function));
-    let mut plain = FxHashMap::default();
+    let (mut plain, mut sealed, mut addressings) = (FxHashMap::default(), FxHashSet::default(), function.use_counts());
+    let uses = addressings.clone();
     function.body.walk(&mut |stmt| match stmt {
         Stmt::For(it) if it.kind.plan.lanes.is_some() => plain.extend(it.without_blocks().map(|own| (it.index(), own))),
+        Stmt::Scratch { result, .. } => _ = sealed.insert(*result),
+        Stmt::Load(_, at) | Stmt::Store(_, at) => addressings[at.base.index()] -= 1,
         _ => {}
     });
-    Vectoriser { r: Rewriter::new(function), target, chooser, uses: function.use_counts(), plain: &plain }.run()
+    sealed.retain(|memory| addressings[memory.index()] == 0);
+    Vectoriser { r: Rewriter::new(function), target, chooser, uses, sealed, plain: &plain }.run()
 }
 
 struct Vectoriser<'a> {
@@ -46,6 +50,8 @@ struct Vectoriser<'a> {
     target: Target,
     chooser: Chooser,
     uses: Vec<u32>,
+    /// The scratch memory that has no other name.
+    sealed: FxHashSet<Value>,
     /// By the loop's index: what lanes run in its place, and when.
     plain: &'a FxHashMap<Value, (For, Values)>,
 }
@@ -122,7 +128,7 @@ impl<'a> Vectoriser<'a> {
         };
         let (it, are_small) = self.plain.get(&it.index()).map_or((it, &[][..]), |(plain, when)| (plain, when));
         let divergence = Divergence::of(self.r.old, it);
-        let shape = Shape::of(self.r.old, it, &divergence, self.target, &self.chooser);
+        let shape = Shape::of(self, it, &divergence);
         let widened = Widened { it, stripes, divergence, shape };
         let when = match lanes {
             Lanes::Fitting { when } => when,
@@ -150,6 +156,11 @@ impl<'a> Vectoriser<'a> {
         let state = self.when(may_widen, &state, |this| this.versions(&widened, &state, end));
         let leftover = it.kind.copy(Version::Leftover);
         if stripes > 1 { state[1..].into() } else { self.for_each((state[0], end, 1), leftover, &state[1..], body) }
+    }
+
+    fn may_overlap(&self, a: Value, b: Value) -> bool {
+        let is_argument = |base: &Value| matches!(self.r.old.def(*base).0, Op::Argument(_));
+        a == b || !([a, b].iter().all(is_argument) || [a, b].iter().any(|base| self.sealed.contains(base)))
     }
 
     fn have_values(&mut self, steps: &[(Value, i64)]) -> Value {

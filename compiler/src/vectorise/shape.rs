@@ -1,11 +1,12 @@
 //! How many lanes a loop should have, and which steps it is worth a version for.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Vectoriser;
 use crate::ir::*;
 use crate::optimise::{Divergence, Pattern};
-use crate::policy::{Chooser, Optimisation};
-use crate::target::{CACHE_LINE, CACHE_WAYS, LANE_SLOTS, MEMORY_SLOTS, Target};
+use crate::policy::Optimisation;
+use crate::target::{CACHE_LINE, CACHE_WAYS, LANE_SLOTS, MEMORY_SLOTS};
 
 /// The vector registers that interleaved copies of a body leave for constants.
 const SPARE_REGISTERS: u32 = 3;
@@ -57,7 +58,8 @@ pub(super) enum Tail {
 }
 
 impl Shape {
-    pub fn of(function: &Function, it: &For, divergence: &Divergence<'_>, target: Target, chooser: &Chooser) -> Shape {
+    pub fn of(vectoriser: &Vectoriser<'_>, it: &For, divergence: &Divergence<'_>) -> Shape {
+        let (function, target, chooser) = (vectoriser.r.old, vectoriser.target, &vectoriser.chooser);
         let traffic = Traffic::of(function, it, divergence);
         let (shared_steps, dense_steps): (Steps, Steps) = traffic.steps.iter().partition(|step| step.1 == 0);
         let mut pressure =
@@ -84,10 +86,12 @@ impl Shape {
         // A last few rows may be most of the work, and scalar code does one row faster than a vector does.
         let can_mask =
             target.can_mask(traffic.narrowest.by(narrow)) && !traffic.is_gathering && !(has_rows && it.kind.is_outer);
-        let can_repeat = !it.kind.is_outer && it.inits.is_empty() && !traffic.reads_changing_memory;
-        // Masks also serve a loop that is shorter than a vector.
+        let reads_own_stores =
+            traffic.changing.iter().any(|&read| traffic.stored.iter().any(|&stored| vectoriser.may_overlap(read, stored)));
+        let can_repeat = !it.kind.is_outer && it.inits.is_empty() && !reads_own_stores;
+        // Masks are slower than an overlap, but also serve a loop that is shorter than a vector.
         let tail = match (can_mask, can_repeat) {
-            (true, _) if pressure.cost > target.masked_store_slots() * traffic.stores || !can_repeat => Tail::Masks,
+            (true, _) if pressure.cost > 4 * target.masked_store_slots() * traffic.stores || !can_repeat => Tail::Masks,
             (_, true) => Tail::Overlaps,
             _ => Tail::Leaves,
         };
@@ -129,7 +133,9 @@ struct Traffic {
     accesses: u32,
     stores: u32,
     is_gathering: bool,
-    reads_changing_memory: bool,
+    /// The bases of its loads that are not frozen, and of its stores.
+    changing: FxHashSet<Value>,
+    stored: FxHashSet<Value>,
     steps: Steps,
     /// The steps of its stores.
     written: Steps,
@@ -137,14 +143,15 @@ struct Traffic {
 
 impl Traffic {
     fn of(function: &Function, it: &For, divergence: &Divergence<'_>) -> Traffic {
-        let (steps, written) = Default::default();
+        let (steps, written, changing, stored) = Default::default();
         let mut traffic = Traffic {
             widest: 1,
             narrowest: Scalar::F64,
             accesses: 0,
             stores: 0,
             is_gathering: false,
-            reads_changing_memory: false,
+            changing,
+            stored,
             steps,
             written,
         };
@@ -155,7 +162,8 @@ impl Traffic {
             traffic.written.extend(own.iter().filter(|_| is_store));
             traffic.steps.extend(own);
             traffic.stores += u32::from(is_store);
-            traffic.reads_changing_memory |= !is_store && !at.frozen;
+            traffic.changing.extend((!is_store && !at.frozen).then_some(at.base));
+            traffic.stored.extend(is_store.then_some(at.base));
             if divergence.varies(at.offset) && !matches!(function.def(at.base).0, Op::Table(_)) {
                 traffic.accesses += 1;
                 traffic.widest = traffic.widest.max(ty.size());

@@ -1,13 +1,13 @@
 kernel f(x: N * uint16) -> uint64:
-    return sum(x)  # plan: 32 bits
+    return sum(x)  # plan: narrow
 
 
 kernel whole(x: N * int32) -> int64:
-    return sum(x)  # plan: no 32 bits
+    return sum(x)  # plan: no narrow
 
 
 kernel saturated(n: int64) -> uint64:
-    return sum(uint16(65535 - (i >> 40)) for i in range(n))  # plan: 32 bits
+    return sum(uint16(65535 - (i >> 40)) for i in range(n))  # plan: narrow
 
 
 # f(uint16[65535, 1]) -> uint64(65536)

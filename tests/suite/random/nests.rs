@@ -1,5 +1,5 @@
 //! Random nests of the kinds that have schedules of their own: contractions, sums down columns, pipelines of stencils,
-//! updates in place, scatters, small arrays, borders and recurrences. Each is spelled in one of the ways that people write it.
+//! updates in place, arrays built in steps, scatters, small arrays, borders and recurrences. Each is spelled in one of the ways that people write it.
 
 use fastrand::Rng;
 
@@ -21,7 +21,8 @@ pub fn program(seed: u64) -> String {
         Nest::borders,
         Nest::recurrence,
         Nest::in_place,
-    ][seed as usize % 8](&mut nest);
+        Nest::steps,
+    ][seed as usize % 9](&mut nest);
     let body: String = body.lines().map(|line| format!("    {line}\n")).collect();
     let parameters = "a: ... * M * K * T, b: K * N * T, c: ... * M * N * T";
     let mut text = format!("kernel f({parameters}) -> ... * {result}:\n{body}\n").replace(" T", &format!(" {dtype}"));
@@ -52,8 +53,9 @@ impl Nest {
     fn contraction(&mut self) -> (&'static str, String) {
         let (a, b, term) = (self.operand("a"), self.operand("b"), self.term("a[i, k]", "b[k, j]"));
         let start = self.pick(&["zeros((M, N), T)", "copy(c)"]);
-        let total = match self.rng.u8(..8) {
+        let total = match self.rng.u8(..9) {
             0 => format!("t = {a} @ {b}"),
+            6 => format!("t = T(int32(int16({a})) @ int32(uint8({b})))"),
             1 => format!("t = ({b}.T @ {a}.T).T + {a}[:, 1:] @ {b}[1:]"),
             2 => format!("t = T([[sum({}) for j in range(N)] for i in range(M)])", self.term("a[i]", "b[:, j]")),
             3 => format!(
@@ -124,6 +126,18 @@ impl Nest {
         let (old, between) = (self.pick(&["copy(t)", "t + c"]), self.pick(&["", "", "", "    t[:1] += 1\n"]));
         let step = format!("    old = {old}\n{between}    {target} = maximum({x}, {y}) - {z}");
         ("M * N * T", format!("t = copy(c)\nfor k in range(min(K, 3)):\n{step}\nreturn t"))
+    }
+
+    fn steps(&mut self) -> (&'static str, String) {
+        let mut body = format!("if N < 3:\n    return c\nt = zeros((M, {}), T)\nu = t + 1\n", self.pick(&["3", "3", "N"]));
+        for _ in 0..self.rng.usize(2..6) {
+            let mut column = |of: &[&str]| format!("{}[{}, {}]", self.pick(of), self.pick(&[":", ":", ":", "::-1"]), self.rng.u8(..3));
+            let (target, x, y) = (column(&["t", "u"]), column(&["t", "u", "c"]), column(&["t", "u", "c"]));
+            let step = format!("{target} = {x} * 2 + {y}");
+            body += &self.pick(&[&step, &step, &step, "t += u", "u = t * u", "u[:] = t - c[:, :1]", "t[0] = 1"]);
+            body += "\n";
+        }
+        ("M * N * T", format!("{body}return c + T(sum(t - u, axis=1))[:, None]"))
     }
 
     fn scatter(&mut self) -> (&'static str, String) {

@@ -17,6 +17,10 @@ impl Selector<'_> {
             (Op::Unary(Unary::Not), &[mask]) if let Some(opposite) = self.opposite_comparison(mask) => opposite,
             (Op::Select, &[condition, x, y]) => self.blend(ty, condition, x, y),
             (Op::Fma, &[x, y, z]) => self.fma(ty, [x, y], z),
+            (Op::DotHalves, &[x, y]) => {
+                let words = [self.get(x).into(), self.operand(y)];
+                self.vector(ty.size(), Vpmaddwd, &words)
+            }
             (Op::Unary(Unary::Not), &[x]) => self.with_bits(Vxorps, x, u64::MAX),
             (Op::Unary(Unary::Neg), &[x]) => self.with_bits(Vxorps, x, scalar.sign_bit()),
             (Op::Unary(Unary::Abs), &[x]) if scalar.is_float() => self.with_bits(Vandps, x, !scalar.sign_bit()),
@@ -25,6 +29,7 @@ impl Selector<'_> {
                 // Bit 3 keeps the inexact exception quiet.
                 self.unary(table::round(ty, self.platform.has_masks), ty, x, &[Arg::Immediate(8 | mode as i64)])
             }
+            (Op::Unary(Unary::Popcount), &[x]) => self.count_bits_of_bytes(x),
             (_, &[x]) => self.unary(table::lanewise(op, ty), ty, x, &[]),
             (&Op::Binary(op @ (Binary::Shl | Binary::Shr)), &[x, count]) => self.shift(op, ty, x, count),
             (Op::Binary(Binary::Mul), &[x, y])
@@ -82,6 +87,21 @@ impl Selector<'_> {
         let (size, x) = (self.function.ty(x).scalar.size(), self.get(x));
         let constant = self.pool_lanes(size, &vec![bits; (x.size / size) as usize]);
         self.compute(x, mnemonic, &[x.into(), Arg::Memory(constant)])
+    }
+
+    /// Looks up each half of a byte in a table of 16.
+    fn count_bits_of_bytes(&mut self, x: Value) -> Reg {
+        let x = self.get(x);
+        let [counts, nibble] = [|n: u32| u64::from((n % 16).count_ones()), |_| 15].map(|byte| {
+            let constant = self.pool_lanes(1, &Vec::from_iter((0..x.size).map(byte)));
+            self.kept(constant)
+        });
+        let shifted = self.compute(x, Vpsrlw, &[x.into(), Arg::Immediate(4)]);
+        let [low, high] = [x, shifted].map(|half| {
+            let indices = self.compute(x, Vandps, &[half.into(), nibble.into()]);
+            self.compute(x, Vpshufb, &[counts.into(), indices.into()])
+        });
+        self.compute(x, Vpaddb, &[low.into(), high.into()])
     }
 
     fn shift(&mut self, op: Binary, ty: Type, x: Value, count: Value) -> Reg {

@@ -33,7 +33,7 @@ type Range = (Value, Value);
 pub(super) fn tile(function: &Function, target: Target) -> Option<Function> {
     let (mut nests, chooser) = (FxHashMap::default(), Chooser::of(function));
     function.body.walk(&mut |stmt| {
-        let Stmt::For(rows) = stmt else { return };
+        let Stmt::For(rows @ For { kind: LoopKind { version: Version::Main, .. }, .. }) = stmt else { return };
         let tiles = contractions(function, rows)
             .into_iter()
             .filter_map(|it| Some((Tile::of(function, &it, target, &chooser)?, it)));
