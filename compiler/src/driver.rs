@@ -106,7 +106,13 @@ fn library(
     only: Option<&str>,
     simplify: impl Fn(Function) -> Function,
 ) -> (Option<Library>, Vec<Diagnostic>) {
-    let mut library = Library { kernels: vec![], functions: vec![], omissions: vec![], variants: Variant::ALL.into(), defaults: vec![] };
+    let mut library = Library {
+        kernels: vec![],
+        functions: vec![],
+        omissions: vec![],
+        variants: Variant::ALL.into(),
+        defaults: vec![],
+    };
     let diagnostics = each_loop(program, only, |export, instance, _, function| {
         if library.kernels.last().is_none_or(|kernel| kernel.name != export.name) {
             let (name, doc, signature) = (export.name.clone(), export.doc.clone(), export.signature.clone());

@@ -58,7 +58,7 @@ fn optimisation(decision: &Decision) -> Option<Optimisation> {
         Decision::Paired => Optimisation::Paired,
         Decision::Interior => Optimisation::Interior,
         Decision::Flat => Optimisation::Flat,
-        Decision::Blocks => Optimisation::Blocks,
+        Decision::Blocks | Decision::Turned => Optimisation::Blocks,
         Decision::Narrow => Optimisation::Narrow,
         Decision::Forwarded => Optimisation::Forwarded,
         Decision::Unrolled => Optimisation::Unrolled,

@@ -20,7 +20,8 @@ pub(super) fn join(function: &Function) -> Option<Function> {
     let mut groups = Vec::new();
     function.body.walk(&mut |stmt| stmt.regions().for_each(|region| groups.extend(survey.groups(region))));
     (!groups.is_empty() && Chooser::of(function).wants(Optimisation::Joined, true)).then_some(())?;
-    let members = groups.iter().flat_map(|group| group.members.iter().map(move |it| (std::ptr::from_ref(it.stmt), group)));
+    let members =
+        groups.iter().flat_map(|group| group.members.iter().map(move |it| (std::ptr::from_ref(it.stmt), group)));
     let shrunk = groups.iter().flat_map(|group| group.shrunk.iter().copied()).collect();
     let (r, written) = (Rewriter::new(function), Vec::new());
     Some(Joiner { r, groups: members.collect(), shrunk, written }.run())
@@ -43,9 +44,15 @@ impl<'a> Nest<'a> {
             before.iter().all(is_plain).then(|| guards.push(it.condition))?;
         }
         let Stmt::For(map) = last else { return None };
-        let suits = map.kind.construct == Construct::Map { guard: None } && !map.kind.is_outer && is_long(function, last);
+        let suits =
+            map.kind.construct == Construct::Map { guard: None } && !map.kind.is_outer && is_long(function, last);
         let is_opaque = |stmt: &Stmt| stmt.writes() && !matches!(stmt, Stmt::Store(..));
-        (suits && !stmt.contains(&is_opaque)).then(|| Nest { stmt, guards, map, touches: touches(std::slice::from_ref(stmt)) })
+        (suits && !stmt.contains(&is_opaque)).then(|| Nest {
+            stmt,
+            guards,
+            map,
+            touches: touches(std::slice::from_ref(stmt)),
+        })
     }
 
     fn writes(&self) -> impl Iterator<Item = Value> {
@@ -55,7 +62,9 @@ impl<'a> Nest<'a> {
     /// Whether a later nest can run each of its iterations right after the same one of this, down to the short loops.
     fn leads(&self, function: &Function, later: &Nest<'_>) -> bool {
         let is_aligned = |a: &Touch<'_>, b: &Touch<'_>| {
-            let in_step = |(&a, &b)| distance(function, a, self.map).is_some_and(|it| distance(function, b, later.map) == Some(it));
+            let in_step = |(&a, &b)| {
+                distance(function, a, self.map).is_some_and(|it| distance(function, b, later.map) == Some(it))
+            };
             function.def(a.at.base) == function.def(b.at.base)
                 && function.indices(a.at).iter().zip(function.indices(b.at)).any(in_step)
         };
@@ -67,7 +76,9 @@ impl<'a> Nest<'a> {
             && self.touches.iter().all(is_safe)
             && match (&self.long_inside(function)[..], &later.long_inside(function)[..]) {
                 ([], []) => true,
-                ([a], [b]) => Nest::of(function, a).zip(Nest::of(function, b)).is_some_and(|(a, b)| a.leads(function, &b)),
+                ([a], [b]) => {
+                    Nest::of(function, a).zip(Nest::of(function, b)).is_some_and(|(a, b)| a.leads(function, &b))
+                }
                 _ => false,
             }
     }
@@ -114,7 +125,8 @@ impl<'a> Survey<'a> {
         }
         for stmt in &region.stmts {
             let run = runs.last_mut().expect("it starts with one");
-            let is_written = |at: &Access| run.iter().flat_map(Nest::writes).any(|it| may_overlap(function, it, at.base));
+            let is_written =
+                |at: &Access| run.iter().flat_map(Nest::writes).any(|it| may_overlap(function, it, at.base));
             match (Nest::of(function, stmt), stmt) {
                 (Some(nest), _) if self.continues(run, &nest) => run.push(nest),
                 (Some(nest), _) => runs.push(vec![nest]),
@@ -184,7 +196,8 @@ impl<'a> Rewrite<'a> for Joiner<'a> {
             }
             Stmt::Local(array) if self.shrunk.contains(array) => {}
             Stmt::Load(value, at) | Stmt::Store(value, at)
-                if self.shrunk.contains(&at.base) || self.written.iter().any(|&array| may_overlap(self.r.old, array, at.base)) =>
+                if self.shrunk.contains(&at.base)
+                    || self.written.iter().any(|&array| may_overlap(self.r.old, array, at.base)) =>
             {
                 let indices = &self.r.old.indices(at)[usize::from(self.shrunk.contains(&at.base))..];
                 let (array, indices) = (self.r.get(at.base), self.r.get_all(indices));

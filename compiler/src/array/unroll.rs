@@ -106,7 +106,7 @@ impl Unroller<'_> {
         // The copies of a reduction will be merged again.
         let merges = |inner: &For| it.kind.is_map() && trips <= MOST_TOTALS as i128 && inner.kind.order().is_some();
         let stays = |stmt: &Stmt| matches!(stmt, Stmt::For(inner) if !is_short(function, inner) && !merges(inner));
-        let is_short = !it.body.contains(&stays) && trips < longest(&it.kind, size);
+        let is_short = trips == 1 || !it.body.contains(&stays) && trips < longest(&it.kind, size);
         self.chooser.wants(Optimisation::Unrolled, is_short || is_wanted).then_some(indices)
     }
 }

@@ -102,7 +102,7 @@ impl Chain {
 
     fn help(self) -> Option<&'static str> {
         Some(match self {
-            Chain::Sum => "write `sum(...)` of an array or a generator: its order, unlike a loop's, suits the lanes",
+            Chain::Sum => "write `sum(...)`, whose order suits the lanes, or put `@reassociate` above the kernel",
             Chain::Extreme => "write `min`, `max`, `argmin` or `argmax` of an array or a generator",
             Chain::Search => "if it seldom ends early, write `any`, `all` or `argmax` of an array of bools",
             _ => return None,

@@ -299,7 +299,17 @@ impl Op {
         use Op::*;
         matches!(
             self,
-            Unary(_) | Binary(_) | Compare(_) | Fits(_) | Select | Fma | MulAdd | DotHalves | Convert | Truncate | Bitcast
+            Unary(_)
+                | Binary(_)
+                | Compare(_)
+                | Fits(_)
+                | Select
+                | Fma
+                | MulAdd
+                | DotHalves
+                | Convert
+                | Truncate
+                | Bitcast
         )
     }
 }

@@ -1,10 +1,10 @@
 //! A nest that goes along the rows of one array and down the columns of another goes by square blocks, so that each
-//! cache line is used up while it is near.
+//! cache line is used up while it is near. If it goes only down columns, its two loops change places.
 
 use rustc_hash::FxHashMap;
 
 use super::prefetch::prefetch;
-use crate::array::nest::{Step, innermost_map, touches};
+use crate::array::nest::{Step, Touch, innermost_map, touches};
 use crate::ir::*;
 use crate::policy::{Chooser, Optimisation};
 use crate::remark::Decision;
@@ -29,6 +29,8 @@ struct Nest<'a> {
     /// The elements in a cache line, and in the side of a block.
     line: i64,
     side: i64,
+    /// Whether the loops may change places, and every array is then gone through along its rows.
+    turns: bool,
 }
 
 impl<'a> Nest<'a> {
@@ -39,13 +41,20 @@ impl<'a> Nest<'a> {
         let (own, size) = (rows.body.definitions(), function.ty(touch.value).size());
         // Two blocks fill the nearest cache.
         let (line, side) = ((CACHE_LINE / size).into(), 1 << ((NEAR_CACHE / 2 / size).ilog2() / 2));
-        (!own.contains(&columns.start) && !own.contains(&columns.end)).then_some(Nest {
-            rows,
-            path,
-            columns,
-            line,
-            side,
-        })
+        let is_straight = |touch: &Touch<'_>| goes(function, touch.at, rows, columns);
+        // With no columns, nothing of a row would run.
+        let can_wait = |step: &Step<'_>| {
+            !step
+                .region
+                .stmts
+                .iter()
+                .any(|stmt| matches!(stmt, Stmt::Check(_)) && std::ptr::eq(step.region, &rows.body))
+                && step.stmt().controls(function).iter().all(|control| !own.contains(control))
+                && step.after().is_empty()
+        };
+        let turns = !touches(&columns.body.stmts).iter().any(is_straight) && path.iter().all(can_wait);
+        let nest = Nest { rows, path, columns, line, side, turns };
+        (!own.contains(&columns.start) && !own.contains(&columns.end)).then_some(nest)
     }
 }
 
@@ -79,6 +88,7 @@ impl<'a> Rewrite<'a> for Blocker<'a> {
                 let kind = LoopKind { longest: Some(nest.side), ..it.kind.clone() };
                 self.each(range, kind, |this, column| drop(this.iteration(it, column, &[])));
             }
+            (_, Some(nest)) if nest.turns => self.turn(nest),
             (_, Some(nest)) => self.bands(nest),
             _ => self.copy(stmt),
         }
@@ -86,6 +96,24 @@ impl<'a> Rewrite<'a> for Blocker<'a> {
 }
 
 impl<'a> Blocker<'a> {
+    fn turn(&mut self, &Nest { rows, columns, ref path, .. }: &'a Nest<'a>) {
+        let guards =
+            path.iter().filter_map(|step| if let Stmt::If(it) = step.stmt() { Some(it.condition) } else { None });
+        let guards = self.r.get_all(&Values::from_iter(guards));
+        let [inner, outer] = [rows, columns].map(|it| (self.r.get(it.start), self.r.get(it.end)));
+        self.r.b.remark(rows.kind.span, Decision::Turned);
+        let is_reached = self.r.b.all_of(guards);
+        self.only_if(is_reached, |this| {
+            this.each(outer, columns.kind.clone(), |this, column| {
+                this.each(inner, rows.kind.clone(), |this, row| {
+                    this.r.set(rows.index(), row);
+                    path.iter().for_each(|step| this.statements(step.before()));
+                    this.iteration(columns, column, &[]);
+                })
+            })
+        });
+    }
+
     fn bands(&mut self, nest: &'a Nest<'a>) {
         let (&Nest { rows, columns, side, .. }, span) = (nest, nest.rows.kind.span);
         let [top, bottom, start, end] =

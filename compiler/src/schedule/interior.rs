@@ -98,7 +98,8 @@ impl Survey<'_> {
     }
 
     fn decide(&mut self, value: Value) {
-        let truth = |value: &Value| if let Outcome::Truth(it) = self.interior.outcomes.get(value)? { Some(*it) } else { None };
+        let truth =
+            |value: &Value| if let Outcome::Truth(it) = self.interior.outcomes.get(value)? { Some(*it) } else { None };
         let follows = match self.function.def(value) {
             (Op::Select, &[condition, a, b]) => truth(&condition).map(|it| Outcome::Operand(if it { a } else { b })),
             (Op::Unary(Unary::Not), [a]) => truth(a).map(|it| Outcome::Truth(!it)),

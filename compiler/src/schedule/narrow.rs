@@ -30,7 +30,9 @@ pub(super) fn narrow(function: &Function, in_pieces: bool) -> Option<Function> {
         let largest =
             terms.iter().map(|&term| interval(term)).map(|(least, greatest)| greatest.max(-least)).fold(1, i128::max);
         let fitting = |scalar: Scalar| scalar.range().1 / largest;
-        let whole = [Scalar::I16, Scalar::I32].into_iter().find(|&scalar| function.trips(it).is_some_and(|trips| trips <= fitting(scalar)));
+        let whole = [Scalar::I16, Scalar::I32]
+            .into_iter()
+            .find(|&scalar| function.trips(it).is_some_and(|trips| trips <= fitting(scalar)));
         let (scalar, piece) = match whole {
             Some(scalar) => (scalar, i64::MAX / 2),
             None if in_pieces && fitting(Scalar::I32) >= LEAST_PIECE => {

@@ -74,7 +74,9 @@ impl<'a> Rewrite<'a> for Pairer<'a> {
                 let pays = self.chooser.at_the_call(&mut self.r.b, is_wide);
                 let thin = |this: &mut Self| {
                     let (range, version) = ((this.r.get(rows.start), this.r.get(rows.end)), Version::Leftover);
-                    this.each(range, LoopKind { version, ..rows.kind.clone() }, |this, row| drop(this.iteration(rows, row, &[])))
+                    this.each(range, LoopKind { version, ..rows.kind.clone() }, |this, row| {
+                        drop(this.iteration(rows, row, &[]))
+                    })
                 };
                 versions(self, pays, thin, |this| {
                     this.current = Some(nest);

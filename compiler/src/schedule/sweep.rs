@@ -204,7 +204,9 @@ impl<'a> Sweeper<'a> {
             let (first, last) = this.r.b.piece(first, size, end);
             this.update(block, route, arrays, |this| {
                 let (before, kind) = (this.read(block, depth, arrays), depth.kind.copy(Version::Main));
-                this.for_nonempty((first, last, 1), kind, &before, |this, term, totals| this.iteration(depth, term, totals))
+                this.for_nonempty((first, last, 1), kind, &before, |this, term, totals| {
+                    this.iteration(depth, term, totals)
+                })
             });
             Values::new()
         });

@@ -86,8 +86,10 @@ impl Shape {
         // A last few rows may be most of the work, and scalar code does one row faster than a vector does.
         let can_mask =
             target.can_mask(traffic.narrowest.by(narrow)) && !traffic.is_gathering && !(has_rows && it.kind.is_outer);
-        let reads_own_stores =
-            traffic.changing.iter().any(|&read| traffic.stored.iter().any(|&stored| vectoriser.may_overlap(read, stored)));
+        let reads_own_stores = traffic
+            .changing
+            .iter()
+            .any(|&read| traffic.stored.iter().any(|&stored| vectoriser.may_overlap(read, stored)));
         let can_repeat = !it.kind.is_outer && it.inits.is_empty() && !reads_own_stores;
         // Masks are slower than an overlap, but also serve a loop that is shorter than a vector.
         let tail = match (can_mask, can_repeat) {

@@ -26,9 +26,8 @@ fn messages(report: &Value) -> Vec<&str> {
 #[test]
 fn the_cause_comes_first_and_its_cure_leaves_no_advice() {
     let matrix = "(x: M * N * float32) -> M * N * float32";
-    let doubled = |first, second| {
-        format!("y = empty((M, N), float32)\nfor {first}:\n for {second}:\n  y[i, j] = 2 * x[i, j]\nreturn y")
-    };
+    let summed =
+        |first, second| format!("y = copy(x)\nfor {first}:\n for {second}:\n  y[i, j] += y[i - 1, j]\nreturn y");
     let cases = [
         (
             "(x: N * float32) -> float32",
@@ -44,9 +43,9 @@ fn the_cause_comes_first_and_its_cure_leaves_no_advice() {
         ),
         (
             matrix,
-            &doubled("j in range(N)", "i in range(M)"),
+            &summed("j in range(N)", "i in range(1, M)"),
             ("strided", 5, "swap the loops"),
-            &doubled("i in range(M)", "j in range(N)"),
+            &summed("i in range(1, M)", "j in range(N)"),
         ),
         (
             "(x: ... * N * int64, k: ... * N * int64) -> ... * N * int64",

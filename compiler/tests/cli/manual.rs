@@ -30,7 +30,7 @@ fn debugging() {
     let shell = Shell::new();
     for block in blocks(&fs::read_to_string(repository().join("docs/debugging.md")).unwrap()) {
         match block {
-            ("python", code) => shell.write("gain.k", code),
+            ("python", code) => shell.write("rms.k", code),
             ("console", session) => replay(&shell, "docs/debugging.md", session),
             _ => {}
         }

@@ -129,9 +129,12 @@ impl Nest {
     }
 
     fn steps(&mut self) -> (&'static str, String) {
-        let mut body = format!("if N < 3:\n    return c\nt = zeros((M, {}), T)\nu = t + 1\n", self.pick(&["3", "3", "N"]));
+        let mut body =
+            format!("if N < 3:\n    return c\nt = zeros((M, {}), T)\nu = t + 1\n", self.pick(&["3", "3", "N"]));
         for _ in 0..self.rng.usize(2..6) {
-            let mut column = |of: &[&str]| format!("{}[{}, {}]", self.pick(of), self.pick(&[":", ":", ":", "::-1"]), self.rng.u8(..3));
+            let mut column = |of: &[&str]| {
+                format!("{}[{}, {}]", self.pick(of), self.pick(&[":", ":", ":", "::-1"]), self.rng.u8(..3))
+            };
             let (target, x, y) = (column(&["t", "u"]), column(&["t", "u", "c"]), column(&["t", "u", "c"]));
             let step = format!("{target} = {x} * 2 + {y}");
             body += &self.pick(&[&step, &step, &step, "t += u", "u = t * u", "u[:] = t - c[:, :1]", "t[0] = 1"]);

@@ -143,7 +143,7 @@ impl<'a> Tiler<'a> {
         let cuts_columns = first.columns.kind.is_map() && outside.all(is_alone);
         let (all_columns, widths) =
             (self.range(first.columns), Values::from_iter(nest.iter().map(|(_, it)| self.length(it.columns))));
-        let width = if cuts_columns { self.packed_columns(first, *tile) } else { widths[0] };
+        let width = if cuts_columns { self.packed_columns(rows, first, *tile) } else { widths[0] };
         let height = self.block_rows(rows, nest, if cuts_columns { None } else { Some(&widths) }, width);
         let (length, b) = (self.length(rows), &mut self.r.b);
         let (zero, across, down) = (b.int(0), b.pieces(widths[0], width), b.pieces(length, height));
@@ -169,7 +169,7 @@ impl<'a> Tiler<'a> {
         let span = depth.kind.span;
         self.r.b.place = span;
         self.r.b.remark(span, Decision::Tiles { rows: tile.rows, columns: tile.columns });
-        let (depth_range, width, b) = (self.range(depth), self.packed_columns(it, tile), &mut self.r.b);
+        let (depth_range, width, b) = (self.range(depth), self.packed_columns(rows, it, tile), &mut self.r.b);
         let [zero, strip_rows, panel_columns] = [0, tile.rows, tile.columns].map(|n| b.int(n.into()));
         let [row_count, column_count, terms] =
             [row_range, column_range, depth_range].map(|(start, end)| b.sub(end, start));

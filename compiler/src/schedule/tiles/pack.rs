@@ -33,24 +33,30 @@ impl<'a> Tiler<'a> {
                 let at = [&[panel], &this.site_indices(site, terms)[..], &[lane]].concat();
                 this.compute(block, site, [block.row_range.0, column], &arrays, &at);
             };
-            let each_panel = |this: &mut Self, body: &mut dyn FnMut(&mut Self, Value, Value, Range)| {
-                this.each((zero, panels), LoopKind::sequential(span), |this, panel| {
-                    let (first, end) = this.r.b.nth_piece(columns, width, panel);
-                    let lanes = (zero, this.r.b.sub(end, first));
-                    body(this, panel, first, lanes)
-                })
-            };
             // Memory is read along its rows, whichever way those lie. Columns that lie apart are transposed.
             let (in_order, lanes) = (LoopKind::sequential(span), LoopKind::map(span));
             if block.it.is_adjacent[Side::Column as usize] || site.loops.is_empty() {
+                // A full panel is one vector, unless something in it needs a plan of its own.
+                let is_plain =
+                    site.stmts.iter().copied().chain(block.it.route.leading()).all(|it| it.regions().count() == 0);
+                let whole = LoopKind::map(span)
+                    .with_plan(Plan { lanes: Some(Lanes::Whole(block.tile.columns)), ..Plan::default() });
+                let full = if is_plain { self.r.b.binary(Binary::Div, count, width) } else { zero };
                 self.each_turn(site, terms, &in_order, &mut |this| {
-                    each_panel(this, &mut |this, panel, first, range| {
-                        this.prefetch_below(block, site, first);
-                        this.each(range, lanes.clone(), |this, lane| one(this, panel, first, lane));
-                    })
+                    for (from, to, kind) in [(zero, full, &whole), (full, panels, &lanes)] {
+                        this.for_each((from, to, 1), in_order.clone(), &[], |this, panel, _| {
+                            let (first, end) = this.r.b.nth_piece(columns, width, panel);
+                            let count = if kind.plan.lanes.is_some() { width } else { this.r.b.sub(end, first) };
+                            this.prefetch_below(block, site, first);
+                            this.each((zero, count), kind.clone(), |this, lane| one(this, panel, first, lane));
+                            Values::new()
+                        });
+                    }
                 });
             } else {
-                each_panel(self, &mut |this, panel, first, range| {
+                self.each((zero, panels), in_order.clone(), |this, panel| {
+                    let (first, end) = this.r.b.nth_piece(columns, width, panel);
+                    let range = (zero, this.r.b.sub(end, first));
                     this.each_line(site, terms, |this, line| {
                         this.prefetch_next_panel(block, site, first, line.0);
                         this.each(range, lanes.clone(), |this, lane| {

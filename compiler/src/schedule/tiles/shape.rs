@@ -4,7 +4,7 @@ use super::{Nest, Tiler};
 use crate::array::contraction::{Contraction, Side};
 use crate::ir::*;
 use crate::policy::Chooser;
-use crate::target::{FAR_CACHE, OWN_CACHE, Target};
+use crate::target::{FAR_CACHE, OWN_CACHE, PAGE, Target};
 
 /// A block has this many rows, if their totals fit. Packing an operand then costs about 1% of using it.
 const BLOCK_ROWS: i64 = 512;
@@ -96,11 +96,18 @@ impl<'a> Tiler<'a> {
         b.all_of(conditions)
     }
 
-    /// The columns that are packed at once: whole panels, which fill half of the core's own cache.
-    pub(super) fn packed_columns(&mut self, it: &Contraction<'a>, tile: Tile) -> Value {
-        let (bytes, b) = (self.column_bytes(it, tile), &mut self.r.b);
-        let (room, bytes) =
-            (b.int((OWN_CACHE / 2 / u32::from(tile.columns)).into()), b.with_constant(Binary::Sub, bytes, 1));
+    /// The columns that are packed at once: whole panels, which fill half of the core's own cache. With few rows, reading
+    /// the operand takes most of the time, and that is quickest by whole pages.
+    pub(super) fn packed_columns(&mut self, rows: &For, it: &Contraction<'a>, tile: Tile) -> Value {
+        let (bytes, rows, b) = (self.column_bytes(it, tile), self.length(rows), &mut self.r.b);
+        let by_pages = if it.is_adjacent[Side::Column as usize] {
+            PAGE * Order::Product.run(Scalar::F32) as u32
+        } else {
+            OWN_CACHE / 2
+        };
+        let [near, far] = [OWN_CACHE / 2, by_pages].map(|room| b.int((room / u32::from(tile.columns)).into()));
+        let has_many = b.at_least(rows, 4 * tile.rows);
+        let (room, bytes) = (b.select(has_many, near, far), b.with_constant(Binary::Sub, bytes, 1));
         let panels = b.binary(Binary::Div, room, bytes);
         let panels = self.chooser.amount(b.with_constant(Binary::Max, panels, 1), &[b.int(1), b.int(2)]);
         b.with_constant(Binary::Mul, panels, tile.columns)

@@ -21,6 +21,7 @@ use crate::console::{self, Result};
 
 /// Serve an editor over stdin and stdout, by the Language Server Protocol.
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  kernelc lsp")]
 pub struct Lsp {
     /// Some editors pass this to every server.
     #[arg(long, hide = true)]
