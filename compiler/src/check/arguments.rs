@@ -48,7 +48,9 @@ impl<'a> Checker<'a> {
                 Some(_) => format!("`{}` is given twice", keyword.text),
                 None => format!("`{name}` takes no keyword `{}` here", keyword.text),
             };
-            return Err(usage(Diagnostic::error(keyword.span, message).into(), builtin));
+            let error = Diagnostic::error(keyword.span, message).help(format!("it is `{}`", builtin.signature()));
+            let others = parameters.iter().map(|it| it.name).filter(|&name| name != keyword.text);
+            return Err(error.suggest(&keyword.text, others).into());
         }
         let fill = |(parameter, given): (Parameter, Option<Argument<'a>>)| {
             let missing = || usage(self.error(format!("`{name}` is given no `{}`", parameter.name)).into(), builtin);

@@ -13,7 +13,7 @@ use crate::diagnostic::{Diagnostic, Severity};
 use crate::program::{Item, Program};
 use crate::signature::Instance;
 use crate::source::Span;
-use crate::syntax::ast::{Expr, ExprKind, Stmt};
+use crate::syntax::ast::{Decorator, Expr, ExprKind, Stmt};
 
 /// Checks one loop of a kernel. It gives None if it added an error.
 pub(crate) fn check(
@@ -78,6 +78,7 @@ pub(super) fn check_with<'a>(
         checker.declare(name, if is_cell { Binding::Cell(operand) } else { Binding::new(operand) });
     }
     checker.body.kernel = Some(outputs);
+    checker.reassociates = kernel.has(Decorator::Reassociate);
     let lambda = checker.function(&kernel.name, params.iter().map(|param| param.local).collect(), &kernel.body);
     (params, lambda.map(|(lambda, _)| lambda))
 }

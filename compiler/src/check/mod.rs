@@ -98,6 +98,8 @@ struct Checker<'a> {
     is_bare: bool,
     floats: Floats,
     has_print: bool,
+    /// The kernel is marked `@reassociate`.
+    reassociates: bool,
     /// The expression or statement being checked.
     span: Span,
     body: Body<'a>,
@@ -186,6 +188,7 @@ impl<'a> Checker<'a> {
             signature_has_float64: true,
             floats: Floats::Double,
             has_print: false,
+            reassociates: false,
             span,
             body: Body::default(),
             watch: None,
