@@ -38,6 +38,7 @@ impl Selector<'_> {
                 let sources: Vec<Reg> = args.iter().map(|&arg| self.get(arg)).collect();
                 self.shuffle(&sources, from.size(), lanes)
             }
+            Op::Widen { high } if let Some(loaded) = self.widen_twice(args[0], high, size) => loaded,
             Op::Widen { high } | Op::WidenHalf { high } => {
                 let half =
                     match self.loads.get(&args[0]).filter(|memory| memory.size >= size / 2 * (1 + u32::from(high))) {
@@ -58,6 +59,15 @@ impl Selector<'_> {
                 self.narrow(op, from, pair)
             }
         }
+    }
+
+    /// Integers in memory become four times as wide by one instruction.
+    fn widen_twice(&mut self, half: Value, high: bool, size: u32) -> Option<Reg> {
+        let (&Op::Widen { high: is_later }, &[narrow]) = self.function.def(half) else { return None };
+        let (from, quarter) = (self.function.ty(narrow).scalar, 2 * u32::from(is_later) + u32::from(high));
+        let whole = *self.loads.get(&narrow).filter(|memory| memory.size >= size / 4 * (1 + quarter))?;
+        let memory = Memory { size: size / 4, displacement: whole.displacement + (quarter * size / 4) as i32, ..whole };
+        Some(self.vector(size, table::widen_twice(from), &[Arg::Memory(memory)]))
     }
 
     /// The `n`th part of so many bytes.

@@ -186,6 +186,11 @@ pub(super) fn widen(from: Scalar) -> Mnemonic {
     }
 }
 
+pub(super) fn widen_twice(from: Scalar) -> Mnemonic {
+    let [of_bytes, of_words] = if from.is_signed() { [Vpmovsxbd, Vpmovsxwq] } else { [Vpmovzxbd, Vpmovzxwq] };
+    if from.size() == 1 { of_bytes } else { of_words }
+}
+
 /// AVX-512's permutations of one register and of two. The second overwrites the indices.
 pub(super) fn permute(size: u32) -> (Mnemonic, Mnemonic) {
     (by_size([Vpermb, Vpermw, Vpermps, Vpermpd], size), by_size([Vpermi2b, Vpermi2w, Vpermi2ps, Vpermi2pd], size))
