@@ -12,8 +12,15 @@ def range_length(start, stop, step):
 
 
 def first_position(x, value):
-    """Where x first has this value, which is NaN if x has one."""
-    return min(i if (v == value) | (v != v) else len(x) for i, v in enumerate(x))
+    """Where x first has this value in C order, or else its size. The value is NaN if x has one."""
+    if x.ndim == 1:
+        return min(i if (v == value) | (v != v) else len(x) for i, v in enumerate(x))
+    return min(position_in_rows(x, int64(i), int64(first_position(row, value))) for i, row in enumerate(x))
+
+
+def position_in_rows(x, row, within):
+    length = int64(x[row].size)
+    return where(within < length, row * length + within, int64(x.size))
 
 
 def running_sums(x, dtype):

@@ -49,7 +49,7 @@ pub enum Decision {
     Flat,
     /// A nest that transposes goes by square blocks.
     Blocks,
-    /// Two maps change places, so that the inner one goes along the rows.
+    /// Two loops change places.
     Turned,
     /// An integer sum has partial totals in fewer bits.
     Narrow,
@@ -117,7 +117,7 @@ impl fmt::Display for Decision {
             Decision::Interior => f.write_str("an interior, with no clamps or tests for borders"),
             Decision::Flat => f.write_str("flat, together with its last axis"),
             Decision::Blocks => f.write_str("blocks for the cache, since it transposes"),
-            Decision::Turned => f.write_str("turned inside out, so as to go along the rows"),
+            Decision::Turned => f.write_str("turned inside out, so that lanes go along the rows"),
             Decision::Narrow => f.write_str("narrow partial totals"),
             Decision::Forwarded => f.write_str("carries its last store to the next iteration"),
             Decision::Unrolled => f.write_str("unrolled"),

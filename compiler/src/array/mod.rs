@@ -41,7 +41,7 @@ pub(crate) fn simplify(function: Function) -> Function {
     }
     attempt("registers", &mut function, registers::promote);
     function = pass("ranges", optimise::use_ranges(&function, Overflow::TestOnce));
-    function = pass("widths", optimise::narrow(&function));
+    function = pass("widths", optimise::narrow(&function, 8));
     raise::raise(pass("simplify", optimise::simplify(&function)))
 }
 

@@ -124,7 +124,9 @@ impl<'a> Checker<'a> {
         for (name, span) in sums.into_iter().filter(|(name, _)| !mentions.contains(name)) {
             let Some(Binding::Bound { term, stale }) = self.body.names.get(name).cloned() else { continue };
             self.body.names.insert(name, Binding::Bound { term: self.note_narrow_total(&term, span), stale });
-            if !self.reassociates && term.forms().iter().any(|form| form.rank == 0 && form.number == DType::Float32.into()) {
+            if !self.reassociates
+                && term.forms().iter().any(|form| form.rank == 0 && form.number == DType::Float32.into())
+            {
                 let warning = Diagnostic::warning(span, format!("`{name}` adds up float32 values one by one"))
                     .note("its error grows with the length, and the additions cannot share a vector")
                     .help(format!("use `sum(... for ...)`, or start from `{name} = float64(0)`"));

@@ -144,11 +144,11 @@ impl<'a> Checker<'a> {
                 self.binary(BinaryOp::Divide, &total, &count)
             }
             (ArgMin | ArgMax, Terms::Array(array)) => {
-                let flat = self.flatten(array)?;
-                let flat = self.keep(&flat, None);
-                let array = self.operand(&flat)?;
+                let array = if array.rank == 0 { self.flatten(array)? } else { array.clone().into() };
+                let kept = self.keep(&array, None);
+                let array = self.operand(&kept)?;
                 let extreme = self.reduce(if reduction == ArgMin { Min } else { Max }, Terms::Array(&array))?;
-                let position = self.call_prelude("first_position", &[flat, extreme])?;
+                let position = self.call_prelude("first_position", &[kept, extreme])?;
                 Ok(Operand { number: array.number.with(DType::Int64), ..self.operand(&position)? }.into())
             }
             _ => {

@@ -1,4 +1,4 @@
-//! Computes 64-bit integers in fewer bits, where only those are used or ranges prove them enough.
+//! Computes wide integers in fewer bits, where only those are used or ranges prove them enough.
 //!
 //! NumPy makes int64 of `x - where(c, 10, 20)` on bytes. Whatever narrows, compares or makes a float of such a value
 //! gets a copy of its expression in the least type that gives the same. Indices have a loop's index in them, so they stay.
@@ -12,12 +12,14 @@ use crate::ir::*;
 /// How many operations deep an expression is followed.
 const DEPTH: u32 = 32;
 
-pub(crate) fn narrow(function: &Function) -> Function {
-    Widths { r: Rewriter::new(function), facts: Facts::default(), narrowable: FxHashMap::default() }.run()
+/// It narrows integers of at least so many `bytes`. A GPU gains nothing below 32 bits, and a CPU's lanes do.
+pub(crate) fn narrow(function: &Function, bytes: u32) -> Function {
+    Widths { r: Rewriter::new(function), bytes, facts: Facts::default(), narrowable: FxHashMap::default() }.run()
 }
 
 struct Widths<'a> {
     r: Rewriter<'a>,
+    bytes: u32,
     facts: Facts,
     /// Whether the low bits of a value can be computed in a type.
     narrowable: FxHashMap<(Value, Scalar), bool>,
@@ -35,18 +37,21 @@ impl<'a> Rewrite<'a> for Widths<'a> {
     }
 
     fn operation(&mut self, ty: Type, op: &Op, args: &[Value]) -> Value {
-        let is_long = |value: &Value| matches!(self.r.b.ty(*value).scalar, Scalar::I64 | Scalar::U64);
+        let b = &self.r.b;
+        let size = args.first().map(|&arg| b.ty(arg).scalar).filter(|it| it.is_integer()).map_or(0, Scalar::size);
         let (smallest, needs_all) = match (op, args) {
             (&Op::Fits(op), &[a, b]) => return overflow::spell_out(&mut self.r.b, op, a, b),
-            _ if args.is_empty() || !args.iter().all(is_long) => return self.r.b.op(ty, op.clone(), args),
-            (Op::Convert, _) if ty.scalar.is_float() => (4, true),
-            (Op::Convert, _) => (ty.scalar.size(), false),
-            (&Op::Compare(op), _) if op != Compare::Within => (1, true),
+            _ if size < self.bytes => return self.r.b.op(ty, op.clone(), args),
+            (Op::Convert, _) if ty.scalar.is_float() => (self.bytes / 2, true),
+            (Op::Convert, _) if ty.scalar.size() <= size => (ty.scalar.size(), ty.scalar == Scalar::Bool),
+            // One instruction multiplies small integers and widens their product.
+            (Op::Convert, &[arg]) if *b.def(arg).0 != Op::Binary(Binary::Mul) => (2, true),
+            (&Op::Compare(op), _) if op != Compare::Within && size == 8 => (1, true),
             _ => return self.r.b.op(ty, op.clone(), args),
         };
         self.facts.catch_up(&self.r.b);
         let is_signed = ty.scalar.is_signed() || ty.scalar.is_float();
-        let sizes = [1, 2, 4].into_iter().filter(|&size| size >= smallest);
+        let sizes = [1, 2, 4].into_iter().filter(|own| (smallest..size).contains(own));
         let mut types = sizes.flat_map(|size| [is_signed, !is_signed].map(|signed| Scalar::of_size(size, signed)));
         let narrow = types.find(|&to| args.iter().all(|&arg| self.can_narrow(arg, to, needs_all, 0)));
         let mut copies = FxHashMap::default();
@@ -87,7 +92,7 @@ impl Widths<'_> {
                 let from = self.r.b.ty(args[0]).scalar;
                 from.is_integer()
                     && (from.size() <= to.size()
-                        || (from.size() == 8 && self.can_narrow(args[0], to, false, depth + 1)))
+                        || (from.size() >= self.bytes && self.can_narrow(args[0], to, false, depth + 1)))
             }
             _ => false,
         };
@@ -98,7 +103,7 @@ impl Widths<'_> {
         let scalar = self.r.b.ty(value).scalar;
         if scalar == Scalar::Bool {
             return value;
-        } else if scalar.size() < 8 || self.r.b.bits(value).is_some() {
+        } else if scalar.size() < self.bytes || scalar.size() <= to.size() || self.r.b.bits(value).is_some() {
             return self.r.b.convert(value, to);
         } else if let Some(&copy) = copies.get(&value) {
             return copy;

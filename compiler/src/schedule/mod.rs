@@ -18,9 +18,10 @@ mod prefetch;
 mod rings;
 mod sweep;
 mod tiles;
+mod windows;
 
 use crate::array::{attempt, unroll_channels};
-use crate::ir::{Build, Function, LoopKind, Plan, Threads, Value, Values};
+use crate::ir::{Build, Function, LoopKind, Plan, Stmt, Threads, Value, Values};
 use crate::lower::{Stages, lower};
 use crate::optimise::{self, pass};
 use crate::source::Span;
@@ -28,11 +29,16 @@ use crate::target::Target;
 
 pub(crate) fn schedule(function: &Function, target: Target) -> Function {
     let mut function = function.clone();
+    let widths = |function: &mut Function| _ = attempt("widths", function, |it| Some(optimise::narrow(it, 4)));
     let narrow = |function: &mut Function, in_pieces| {
         if attempt("narrow", function, |function| narrow::narrow(function, in_pieces)) {
-            attempt("widths", function, |function| Some(optimise::narrow(function)));
+            widths(function);
         }
     };
+    attempt("windows", &mut function, windows::turn);
+    if function.body.contains(&|stmt| matches!(stmt, Stmt::Load(value, _) if function.ty(*value).size() < 4)) {
+        widths(&mut function);
+    }
     narrow(&mut function, false);
     attempt("paired", &mut function, |function| paired::pair_terms(function, target));
     attempt("tiles", &mut function, |function| tiles::tile(function, target));

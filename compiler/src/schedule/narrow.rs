@@ -26,7 +26,7 @@ pub(super) fn narrow(function: &Function, in_pieces: bool) -> Option<Function> {
             _ => None,
         };
         let terms: Option<Values> = it.carried().iter().zip(&it.body.yields).map(term).collect();
-        let Some(terms) = terms.filter(|_| is_wide_sum(it) && !it.body.contains(&Stmt::is_loop)) else { return };
+        let Some(terms) = terms.filter(|_| is_wide_sum(it)) else { return };
         let largest =
             terms.iter().map(|&term| interval(term)).map(|(least, greatest)| greatest.max(-least)).fold(1, i128::max);
         let fitting = |scalar: Scalar| scalar.range().1 / largest;
@@ -35,7 +35,7 @@ pub(super) fn narrow(function: &Function, in_pieces: bool) -> Option<Function> {
             .find(|&scalar| function.trips(it).is_some_and(|trips| trips <= fitting(scalar)));
         let (scalar, piece) = match whole {
             Some(scalar) => (scalar, i64::MAX / 2),
-            None if in_pieces && fitting(Scalar::I32) >= LEAST_PIECE => {
+            None if in_pieces && !it.body.contains(&Stmt::is_loop) && fitting(Scalar::I32) >= LEAST_PIECE => {
                 (Scalar::I32, chooser.amount(1 << fitting(Scalar::I32).ilog2().min(16), &[5]))
             }
             None => return,

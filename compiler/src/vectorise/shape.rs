@@ -81,6 +81,7 @@ impl Shape {
         // Each gathered row is a stream of its own through the cache, and shuffles have parallelism enough.
         let most =
             if traffic.is_gathering { narrow.max(if has_rows { 2 * CACHE_WAYS } else { 0 }) } else { MOST_LANES };
+        let most = function.trips(it).map_or(most, |trips| most.min(narrow.max(1 << trips.min(64).ilog2())));
         let wide = (narrow * chooser.amount(copies, &[1, 2, 4]) as u16).min(most);
 
         // A last few rows may be most of the work, and scalar code does one row faster than a vector does.

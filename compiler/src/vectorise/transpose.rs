@@ -10,14 +10,18 @@ use crate::remark::Decision;
 
 /// The bytes that are moved for each row at once.
 const CHUNK: u32 = 16;
+/// The most slots of the iterations for one word, which are unrolled several times.
+const LARGEST: u32 = 100;
 
 /// The accesses of a loop that are transposed, and the iteration within a chunk that is being built.
 #[derive(Clone)]
 pub(super) struct Transposed {
-    /// The elements of each row in a chunk.
+    /// The words of each row in a chunk. A word is one element, or 32 bits of smaller ones.
     length: u16,
     /// The elements that an iteration takes of a row: two of a complex one.
     fields: u16,
+    /// The elements in a word.
+    packed: u16,
     position: u16,
     /// For each access: its row, and its field.
     accesses: FxHashMap<*const Access, (usize, u16)>,
@@ -38,7 +42,7 @@ impl<'a> Widener<'_, 'a> {
     /// Runs as many whole chunks of a loop as there are, if it suits. The state is the index, then the carried values.
     pub(super) fn in_chunks(&mut self, it: &'a For, end: Value, state: Values) -> Option<Values> {
         let transposed = self.along_rows(it).filter(|_| self.widened.shape.transposes)?;
-        let (turns, b) = (transposed.length / transposed.fields, &mut self.r.b);
+        let (turns, b) = (transposed.length * transposed.packed / transposed.fields, &mut self.r.b);
         b.remark(it.kind.span, Decision::Transposes);
         let left = b.sub(end, state[0]);
         let covered = b.with_constant(Binary::And, left, -i64::from(turns));
@@ -64,13 +68,13 @@ impl<'a> Widener<'_, 'a> {
             Stmt::Load(_, at) => !at.frozen && !divergence.is_private(at.base),
             _ => stmt.is_loop() || matches!(stmt, Stmt::Check(_)),
         };
-        if self.mask.is_some() || it.step != 1 || function.static_cost(&it.body) > 100 || it.body.contains(&is_obstacle)
-        {
+        if self.mask.is_some() || it.step != 1 || it.body.contains(&is_obstacle) {
             return None;
         }
         let found = Vec::from_iter(it.body.stmts.iter().filter_map(|stmt| self.along(it, stmt)));
         let (size, fields) = found.first().map(|first| (first.size, first.fields))?;
-        let (length, mut accesses, mut columns) = (self.lanes.min((CHUNK / size) as u16), FxHashMap::default(), vec![]);
+        let (length, mut accesses, mut columns) =
+            (self.lanes.min((CHUNK / size.max(4)) as u16), FxHashMap::default(), vec![]);
         for first in found.iter().filter(|it| (it.size, it.fields) == (size, fields) && fields <= length) {
             let field = |n: u16| {
                 found.iter().find(|other| {
@@ -88,7 +92,16 @@ impl<'a> Widener<'_, 'a> {
             accesses.extend(record.iter().zip(0..).map(|(it, n)| (std::ptr::from_ref(it.at), (columns.len(), n))));
             columns.push(vec![None; length.into()]);
         }
-        (!columns.is_empty()).then_some(Transposed { length, fields, position: 0, accesses, columns })
+        let packed = (4 / size).max(1) as u16;
+        let is_brief = function.static_cost(&it.body) * u32::from(packed) <= LARGEST;
+        (!columns.is_empty() && is_brief).then_some(Transposed {
+            length,
+            fields,
+            packed,
+            position: 0,
+            accesses,
+            columns,
+        })
     }
 
     fn along(&self, it: &For, stmt: &'a Stmt) -> Option<Along<'a>> {
@@ -111,12 +124,12 @@ impl<'a> Widener<'_, 'a> {
         };
         let fields = [1, 2].into_iter().find(|&fields| step == i64::from(fields) * i64::from(size))?;
         let (offset, is_store) = (offset.offset(at.displacement.into()), stmt.writes());
-        (is_row && size >= 4).then_some(Along { at, is_store, size, fields, offset })
+        (is_row && (size >= 4 || !is_store && fields == 1)).then_some(Along { at, is_store, size, fields, offset })
     }
 
     /// If an access is transposed: the chunk's place in each row, which of the `columns` it has, and its own among those.
     fn rows(&mut self, scalar: Scalar, old: &Access) -> Option<(Vec<Access>, usize, usize)> {
-        let Transposed { length, fields, position, ref accesses, .. } = *self.transposed.as_ref()?;
+        let Transposed { length, fields, packed, position, ref accesses, .. } = *self.transposed.as_ref()?;
         let (row, field) = *accesses.get(&std::ptr::from_ref(old))?;
         let Layout::Strided(at, stride) = self.layout(scalar, old) else { return None };
         let column = position * fields + field;
@@ -124,15 +137,16 @@ impl<'a> Widener<'_, 'a> {
         Some((
             strided(&mut self.r.b, Access { lanes: length, displacement, ..at }, stride, self.lanes),
             row,
-            column.into(),
+            (column / packed).into(),
         ))
     }
 
     pub(super) fn load_transposed(&mut self, scalar: Scalar, old: &Access) -> Option<Value> {
         let (rows, row, column) = self.rows(scalar, old)?;
-        let (Transposed { length, columns, .. }, b) = (self.transposed.as_mut()?, &mut self.r.b);
+        let (Transposed { length, columns, packed, position, .. }, b) = (self.transposed.as_mut()?, &mut self.r.b);
+        let word = if *packed > 1 { Scalar::U32 } else { scalar };
         if columns[row][column].is_none() {
-            let chunks = Vec::from_iter(rows.into_iter().map(|at| b.load(scalar.by(*length), at)));
+            let chunks = Vec::from_iter(rows.into_iter().map(|at| b.load(word.by(*length), at)));
             let join = |first| {
                 let mut parts = Vec::from_iter(chunks.iter().copied().skip(first).step_by((*length).into()));
                 while parts.len() > 1 {
@@ -143,7 +157,9 @@ impl<'a> Widener<'_, 'a> {
             let joined = (0..usize::from(*length)).map(join).collect();
             columns[row] = transpose_blocks(b, joined).into_iter().map(Some).collect();
         }
-        columns[row][column]
+        let (words, skipped) = (columns[row][column]?, u32::from(*position % *packed) * scalar.bits());
+        let shifted = if skipped > 0 { b.with_constant(Binary::Shr, words, skipped) } else { words };
+        Some(b.convert(shifted, scalar))
     }
 
     pub(super) fn store_transposed(&mut self, value: Value, old: &Access) -> Option<()> {
