@@ -58,6 +58,7 @@ fn in_a_matrix_product<T: Float>(terms: &[T]) -> T {
 }
 
 type Matrix<T> = Vec<Vec<T>>;
+type Sum<T> = fn(&[T]) -> T;
 
 fn matrix<T: Float>(rng: &mut Rng, rows: usize, columns: usize) -> Matrix<T> {
     let mut number = || T::from(f32::from(rng.i16(-2000..2000)) * 2f32.powi(rng.i32(-6 * size_of::<T>() as i32..0)));
@@ -125,7 +126,7 @@ fn products<T: Float>(dtype: &str) -> String {
     for (rows, depth, columns) in [(2, 5, 3), (7, 70, 19), (4, 600, 9)] {
         let rng = &mut Rng::with_seed(depth as u64);
         let (a, b) = (matrix::<T>(rng, rows, depth), matrix::<T>(rng, columns, depth));
-        let sums: [(_, fn(&[T]) -> T); 3] = [
+        let sums: [(_, Sum<T>); 3] = [
             ("product", in_a_matrix_product),
             ("dots", along_the_last_axis),
             ("by_hand", |terms| in_order(T::default(), terms)),

@@ -58,7 +58,7 @@ struct Path<'a> {
 
 impl Path<'_> {
     fn reaches(&mut self, value: Value, depth: u32) -> bool {
-        if value == self.total || value < self.total || depth == 0 {
+        if value <= self.total || depth == 0 {
             return value == self.total;
         }
         if !self.sources.contains_key(&value) {

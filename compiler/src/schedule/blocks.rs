@@ -4,6 +4,7 @@
 use rustc_hash::FxHashMap;
 
 use super::prefetch::prefetch;
+use super::versions;
 use crate::array::nest::{Step, Touch, innermost_map, touches};
 use crate::ir::*;
 use crate::policy::{Chooser, Optimisation};
@@ -19,7 +20,8 @@ pub(super) fn block(function: &Function, target: Target) -> Option<Function> {
         let nest = Nest::of(function, rows).filter(|_| chooser.wants(Optimisation::Blocks, true));
         nests.extend(nest.map(|nest| (rows.index(), Nest { side: chooser.amount(nest.side, &[2, 9]), ..nest })));
     });
-    (!nests.is_empty()).then(|| Blocker { r: Rewriter::new(function), target, nests: &nests, columns: None }.run())
+    (!nests.is_empty())
+        .then(|| Blocker { r: Rewriter::new(function), target, chooser, nests: &nests, columns: None }.run())
 }
 
 struct Nest<'a> {
@@ -68,6 +70,7 @@ fn goes(function: &Function, at: &Access, down: &For, along: &For) -> bool {
 struct Blocker<'a> {
     r: Rewriter<'a>,
     target: Target,
+    chooser: Chooser,
     /// By the index of their rows.
     nests: &'a FxHashMap<Value, Nest<'a>>,
     /// The nest whose columns are cut, and their current range.
@@ -89,7 +92,16 @@ impl<'a> Rewrite<'a> for Blocker<'a> {
                 self.each(range, kind, |this, column| drop(this.iteration(it, column, &[])));
             }
             (_, Some(nest)) if nest.turns => self.turn(nest),
-            (_, Some(nest)) => self.bands(nest),
+            (_, Some(nest)) => {
+                let is_long = [nest.rows, nest.columns].map(|it| {
+                    let (start, end) = (self.r.get(it.start), self.r.get(it.end));
+                    let length = self.r.b.sub(end, start);
+                    self.r.b.at_least(length, nest.line)
+                });
+                let is_large = self.r.b.all_of(is_long);
+                let pays = self.chooser.at_the_call(&mut self.r.b, is_large);
+                versions(self, pays, |this| this.copy(stmt), |this| this.bands(nest));
+            }
             _ => self.copy(stmt),
         }
     }

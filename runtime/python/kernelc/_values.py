@@ -81,7 +81,9 @@ def is_option(value: object) -> bool:
         return any(map(is_option, value)) and all(is_option(item) or np.isscalar(item) for item in value)
     if type(value) is np.ndarray:
         return False
-    return value is None or isinstance(value, str | np.dtype | type) or callable(value) and not hasattr(value, "__array__")
+    return (
+        value is None or isinstance(value, str | np.dtype | type) or callable(value) and not hasattr(value, "__array__")
+    )
 
 
 def are_integers(value: object) -> bool:

@@ -76,18 +76,19 @@ class Compiled(NamedTuple):
             else ()
         )
         made = iter(call(self.code, len(self.code.kernels[self.name]["loops"][0]["outputs"]), sizes))
+        return _rebuilt(self.returned, leaves, made)
 
-        def build(part: Any) -> Any:
-            if part is None:
-                return None
-            if "items" in part:
-                items = map(build, part["items"])
-                return _record(tuple(part["fields"]))(*items) if part["fields"] else tuple(items)
-            if part["argument"] is not None:
-                return leaves[part["argument"]]
-            return next(made) if part["shape"] else next(made)[()]
 
-        return build(self.returned)
+def _rebuilt(part: Any, leaves: list[Any], made: Iterator[Any]) -> Any:
+    """What the function returns. As a closure it would refer to itself, and keep the arrays until a collection."""
+    if part is None:
+        return None
+    if "items" in part:
+        items = (_rebuilt(item, leaves, made) for item in part["items"])
+        return _record(tuple(part["fields"]))(*items) if part["fields"] else tuple(items)
+    if part["argument"] is not None:
+        return leaves[part["argument"]]
+    return next(made) if part["shape"] else next(made)[()]
 
 
 @cache

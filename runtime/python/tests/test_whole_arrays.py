@@ -1,6 +1,8 @@
 """A bare `@kernel` that uses its arguments as arrays, against NumPy running the same function."""
 
+import gc
 import pickle
+import weakref
 from typing import NamedTuple
 
 import kernelc
@@ -139,3 +141,16 @@ def test_its_signature_builds_a_library(module):
     assert done.returncode == 0, done.stderr
     same(kernelc.load("built").layer(MATRIX, np.ones(4, int), out := np.ones(3, int)), np.zeros(5, int))
     same(out, MATRIX.sum(1))
+
+
+def test_a_call_keeps_no_array_alive():
+    differences = kernel(lambda x: x[1:] - x[:-1])
+    differences(np.ones(3))
+    gc.disable()
+    try:
+        x = np.ones(3)
+        alive = [weakref.ref(x), weakref.ref(differences(x))]
+        del x
+        assert [array() for array in alive] == [None, None]
+    finally:
+        gc.enable()

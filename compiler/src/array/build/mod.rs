@@ -237,7 +237,7 @@ impl<'a> Lowerer<'a> {
             }
             Expr::Reduce { op, order, length, term, fused } => {
                 let closure = self.closure(term);
-                Val::Number(self.reduce(dtype, (*op, *order, *fused || contracts), self.scalar(*length), &closure))
+                Val::Number(self.reduce(dtype, (*op, *order, *fused), contracts, self.scalar(*length), &closure))
             }
             Expr::Keep(array) => Val::Array(self.keep(local, self.array(*array), rest)),
         }

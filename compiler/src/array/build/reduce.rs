@@ -3,14 +3,15 @@
 use kernelrt::DType;
 
 use super::{Closure, Lowerer};
-use crate::ir::{Binary, Build, Construct, LoopKind, Order, Scalar, Value, Values};
+use crate::ir::{Binary, Build, Construct, LoopKind, Op, Order, Scalar, Value, Values};
 
 impl<'a> Lowerer<'a> {
-    /// `order` is for a sum of floats. If it is `fused`, products are added unrounded.
+    /// `order` is for a sum of floats. If it is `fused`, products are added unrounded: each of the four in a complex one.
     pub(super) fn reduce(
         &mut self,
         dtype: DType,
         (op, order, fused): (Binary, Order, bool),
+        contracts: bool,
         length: Value,
         term: &Closure<'a>,
     ) -> Values {
@@ -27,7 +28,14 @@ impl<'a> Lowerer<'a> {
         let range = (self.b.int(0), length, 1);
         self.for_each(range, LoopKind::new(construct, self.span), &inits, |this, index, totals| {
             let parts = this.apply(term, &[index]).parts();
-            totals.iter().zip(parts).map(|(&total, part)| this.arithmetic(op, total, part, fused)).collect()
+            let gather = |(&total, part)| match this.b.def(part) {
+                (&Op::Binary(last @ (Binary::Add | Binary::Sub)), &[a, b]) if fused && totals.len() == 2 => {
+                    let total = this.arithmetic(op, total, a, true);
+                    this.arithmetic(last, total, b, true)
+                }
+                _ => this.arithmetic(op, total, part, fused || contracts),
+            };
+            totals.iter().zip(parts).map(gather).collect()
         })
     }
 }
