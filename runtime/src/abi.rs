@@ -59,6 +59,6 @@ pub enum Variant {
     AvxFma,
     /// 256-bit code for x86-64 that also has AVX2, F16C, BMI1 and BMI2.
     Avx2,
-    /// 512-bit code for x86-64 that also has AVX-512 F, DQ, BW, VL and VBMI: Ice Lake, Zen 4 and later.
+    /// 512-bit code for x86-64 that also has AVX-512 F, DQ, BW and VL: Skylake servers, Zen 4 and later.
     Avx512,
 }

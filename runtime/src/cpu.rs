@@ -11,7 +11,6 @@ pub struct X86Features {
     pub leaf1_ecx: u32,
     /// `cpuid` leaf 7, subleaf 0. Leaf 0 says whether that exists.
     pub leaf7_ebx: u32,
-    pub leaf7_ecx: u32,
     /// The registers that the operating system saves.
     pub xcr0: u32,
 }
@@ -29,7 +28,6 @@ const BMI1: u32 = 1 << 3;
 const AVX2: u32 = 1 << 5;
 const BMI2: u32 = 1 << 8;
 const AVX512_F_DQ_BW_VL: u32 = 1 << 16 | 1 << 17 | 1 << 30 | 1 << 31;
-const AVX512_VBMI: u32 = 1 << 1;
 const XMM_AND_YMM: u32 = 0b110;
 const MASKS_AND_ZMM: u32 = 0b1110_0000;
 
@@ -48,18 +46,15 @@ impl Variant {
 
     pub const fn x86_features(self) -> X86Features {
         let avx_fma = SSE3 | SSSE3 | SSE41 | SSE42 | POPCNT | OSXSAVE | AVX | FMA;
-        let none = X86Features { leaf1_ecx: 0, leaf7_ebx: 0, leaf7_ecx: 0, xcr0: 0 };
-        let avx2 = X86Features { leaf1_ecx: avx_fma | F16C, leaf7_ebx: AVX2 | BMI1 | BMI2, xcr0: XMM_AND_YMM, ..none };
+        let none = X86Features { leaf1_ecx: 0, leaf7_ebx: 0, xcr0: 0 };
+        let avx2 = X86Features { leaf1_ecx: avx_fma | F16C, leaf7_ebx: AVX2 | BMI1 | BMI2, xcr0: XMM_AND_YMM };
         match self {
             Variant::Baseline => none,
             Variant::AvxFma => X86Features { leaf1_ecx: avx_fma, xcr0: XMM_AND_YMM, ..none },
             Variant::Avx2 => avx2,
-            Variant::Avx512 => X86Features {
-                leaf7_ebx: avx2.leaf7_ebx | AVX512_F_DQ_BW_VL,
-                leaf7_ecx: AVX512_VBMI,
-                xcr0: XMM_AND_YMM | MASKS_AND_ZMM,
-                ..avx2
-            },
+            Variant::Avx512 => {
+                X86Features { leaf7_ebx: avx2.leaf7_ebx | AVX512_F_DQ_BW_VL, xcr0: XMM_AND_YMM | MASKS_AND_ZMM, ..avx2 }
+            }
         }
     }
 
@@ -88,11 +83,7 @@ fn detect() -> u32 {
     let has = host_features();
     let runs = |variant: &Variant| {
         let needs = variant.x86_features();
-        (needs.leaf1_ecx & !has.leaf1_ecx)
-            | (needs.leaf7_ebx & !has.leaf7_ebx)
-            | (needs.leaf7_ecx & !has.leaf7_ecx)
-            | (needs.xcr0 & !has.xcr0)
-            == 0
+        (needs.leaf1_ecx & !has.leaf1_ecx) | (needs.leaf7_ebx & !has.leaf7_ebx) | (needs.xcr0 & !has.xcr0) == 0
     };
     Variant::ALL.into_iter().filter(runs).map(Variant::bit).sum()
 }
@@ -101,11 +92,10 @@ fn detect() -> u32 {
 fn host_features() -> X86Features {
     use core::arch::x86_64::{__cpuid, __cpuid_count, _xgetbv};
     let leaf1_ecx = __cpuid(1).ecx;
-    let leaf7 = (__cpuid(0).eax >= 7).then(|| __cpuid_count(7, 0));
-    let (leaf7_ebx, leaf7_ecx) = leaf7.map_or((0, 0), |leaf| (leaf.ebx, leaf.ecx));
+    let leaf7_ebx = if __cpuid(0).eax >= 7 { __cpuid_count(7, 0).ebx } else { 0 };
     // SAFETY: OSXSAVE says that the instruction exists.
     let xcr0 = if leaf1_ecx & OSXSAVE != 0 { (unsafe { _xgetbv(0) }) as u32 } else { 0 };
-    X86Features { leaf1_ecx, leaf7_ebx, leaf7_ecx, xcr0 }
+    X86Features { leaf1_ecx, leaf7_ebx, xcr0 }
 }
 
 #[cfg(not(all(target_arch = "x86_64", not(miri))))]

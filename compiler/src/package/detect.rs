@@ -30,8 +30,8 @@ fn x86_64(variants: &[Variant]) -> Result<Vec<u8>, IcedError> {
     code.extend(cpuid(0));
     code.push(Instruction::with2(Code::Mov_r32_rm32, last_leaf, EAX));
     for (earlier, &variant) in (0..).zip(variants) {
-        let X86Features { leaf1_ecx, leaf7_ebx, leaf7_ecx, xcr0 } = variant.x86_features();
-        for (leaf, register, bits) in [(1, ECX, leaf1_ecx), (7, EBX, leaf7_ebx), (7, ECX, leaf7_ecx)] {
+        let X86Features { leaf1_ecx, leaf7_ebx, xcr0 } = variant.x86_features();
+        for (leaf, register, bits) in [(1, ECX, leaf1_ecx), (7, EBX, leaf7_ebx)] {
             if bits != 0 {
                 code.push(Instruction::with2(Code::Cmp_rm32_imm32, last_leaf, leaf));
                 code.push(Instruction::with_branch(Code::Jb_rel32_64, DONE));

@@ -129,7 +129,7 @@ fn cpu_detection_agrees_with_the_standard_library() {
     assert_eq!(Variant::AvxFma.is_supported(), avx_fma);
     let avx2 = avx_fma && has!("avx2") && has!("f16c") && has!("bmi1") && has!("bmi2");
     assert_eq!(Variant::Avx2.is_supported(), avx2);
-    let avx512 = has!("avx512f") && has!("avx512dq") && has!("avx512bw") && has!("avx512vl") && has!("avx512vbmi");
+    let avx512 = has!("avx512f") && has!("avx512dq") && has!("avx512bw") && has!("avx512vl");
     assert_eq!(Variant::Avx512.is_supported(), avx2 && avx512);
 }
 

@@ -1,5 +1,7 @@
 //! Shuffles of one register or two.
 
+use std::collections::BTreeSet;
+
 use iced_x86::Mnemonic::{self, *};
 
 use super::machine::*;
@@ -23,6 +25,9 @@ impl Selector<'_> {
         }
         if let Some((mnemonic, args)) = self.without_indices(sources, size, lanes) {
             return self.compute(x, mnemonic, &args);
+        }
+        if self.platform.has_masks && size == 1 {
+            return self.shuffle_bytes_as_pairs(sources, lanes);
         }
         if self.platform.has_masks {
             let indices = self.indices(size, lanes.iter().map(|&lane| u64::from(lane % (2 * count))));
@@ -86,6 +91,36 @@ impl Selector<'_> {
     fn indices(&mut self, size: u32, indices: impl Iterator<Item = u64>) -> Reg {
         let memory = self.pool_lanes(size, &indices.collect::<Vec<_>>());
         self.kept(memory)
+    }
+
+    /// AVX-512 without VBMI moves no less than a pair of bytes from one block of 16 to another. So a permutation brings
+    /// each block the pairs that it needs, and a byte shuffle picks from those.
+    fn shuffle_bytes_as_pairs(&mut self, sources: &[Reg], lanes: &[u16]) -> Reg {
+        const PAIRS_IN_A_BLOCK: usize = 8;
+        // For each block, the pairs that it needs: at most two blocks' worth.
+        let needs = Vec::from_iter(lanes.chunks(16).map(|block| {
+            let pairs = block.iter().filter(|&&lane| lane != ANY_LANE).map(|lane| lane / 2);
+            Vec::from_iter(BTreeSet::from_iter(pairs))
+        }));
+        let rounds = needs.iter().map(|pairs| pairs.len().div_ceil(PAIRS_IN_A_BLOCK)).max().unwrap_or(0);
+        let is_local = needs.iter().zip(0..).all(|(pairs, block)| pairs.iter().all(|pair| pair / 8 == block));
+        let mut result = None;
+        for round in 0..rounds {
+            let brought = |block: usize| needs[block].iter().skip(round * PAIRS_IN_A_BLOCK).take(PAIRS_IN_A_BLOCK);
+            let index = |(position, &lane): (usize, &u16)| match brought(position / 16).position(|&it| it == lane / 2) {
+                Some(_) if is_local => u64::from(lane % 16),
+                Some(pair) => 2 * pair as u64 + u64::from(lane % 2),
+                None => NO_BYTE,
+            };
+            let padded = |block| brought(block).copied().chain([0; PAIRS_IN_A_BLOCK]).take(PAIRS_IN_A_BLOCK);
+            let pairs = Vec::from_iter((0..needs.len()).flat_map(padded));
+            let source = if is_local { sources[0] } else { self.shuffle(sources, 2, &pairs) };
+            let indices = self.indices(1, lanes.iter().enumerate().map(index));
+            let picked = self.compute(source, Vpshufb, &[source.into(), indices.into()]);
+            result =
+                Some(result.map_or(picked, |so_far: Reg| self.compute(source, Vorps, &[so_far.into(), picked.into()])));
+        }
+        result.unwrap_or(sources[0])
     }
 
     /// Eight lanes of 32 bits. If the two sources give different positions, one blend and one permutation do.

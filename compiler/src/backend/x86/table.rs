@@ -191,9 +191,9 @@ pub(super) fn widen_twice(from: Scalar) -> Mnemonic {
     if from.size() == 1 { of_bytes } else { of_words }
 }
 
-/// AVX-512's permutations of one register and of two. The second overwrites the indices.
+/// AVX-512's permutations of one register and of two. The second overwrites the indices. Those of bytes need VBMI.
 pub(super) fn permute(size: u32) -> (Mnemonic, Mnemonic) {
-    (by_size([Vpermb, Vpermw, Vpermps, Vpermpd], size), by_size([Vpermi2b, Vpermi2w, Vpermi2ps, Vpermi2pd], size))
+    (by_size([INVALID, Vpermw, Vpermps, Vpermpd], size), by_size([INVALID, Vpermi2w, Vpermi2ps, Vpermi2pd], size))
 }
 
 pub(super) struct MaskInstructions {
