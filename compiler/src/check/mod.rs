@@ -13,7 +13,6 @@ mod einsum;
 mod expression;
 mod flow;
 mod form;
-mod formula;
 mod function;
 mod functions;
 mod helper;

@@ -1,7 +1,5 @@
 //! The results of kernels that declare none, as Python's `@kernel` writes them.
 
-mod formula;
-mod sizes;
 mod whole;
 
 use std::collections::BTreeSet;

@@ -2,11 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::formula::{Atom, Formula};
-use super::sizes::{Frame, Known, Sizes};
 use super::{Trial, results};
 use crate::check::Evaluate;
 use crate::check::number::Number;
+use crate::check::sizes::{Atom, Formula, Frame, Known, Sizes};
 use crate::check::term::{Origin, Term};
 use crate::check::tree::Local;
 use crate::diagnostic::Diagnostic;

@@ -27,7 +27,7 @@ fn sizes_go_by_their_names() {
         ("m @ m.T", "M * M * uint8"),
         ("x[m]", "M * 3 * float32"),
         ("[x[i] for i in range(N - K + 1)]", "(N - K + 1) * float32"),
-        ("zeros((2 * N, M * K), int8)", "(2 * N) * (M * K) * int8"),
+        ("zeros((2 * N, M * K), int8)", "(2 * N) * (K * M) * int8"),
         ("zeros(m[0, 0], int8)", "_ * int8"),
         ("cumsum(m)", "(3 * M) * uint64"),
         ("sort(w)", "K * float32"),

@@ -7,14 +7,15 @@ const MOST_ATOMS: usize = 10;
 
 /// A constant plus multiples of atoms.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Formula {
+pub(crate) struct Formula {
     terms: BTreeMap<Atom, i64>,
     constant: i64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Atom {
+pub(crate) enum Atom {
     Dimension(usize),
+    /// Or any other integer that has a name.
     Parameter(usize),
     Product(Formula, Formula),
     /// It floors.
@@ -180,8 +181,12 @@ impl Formula {
             (multiple < 0, text)
         };
         let mut terms = Vec::from_iter(self.terms.iter().map(term));
-        terms.extend((self.constant != 0).then(|| (self.constant < 0, self.constant.unsigned_abs().to_string())));
         terms.sort_by_key(|&(is_negative, _)| is_negative);
+        if self.constant != 0 {
+            let leads = self.constant > 0 && terms.first().is_some_and(|&(is_negative, _)| is_negative);
+            let constant = (self.constant < 0, self.constant.unsigned_abs().to_string());
+            terms.insert(if leads { 0 } else { terms.len() }, constant);
+        }
         // A leading minus would bind more tightly than `//`.
         let first = if terms.first().is_some_and(|term| !term.0) { terms.remove(0).1 } else { "0".into() };
         terms

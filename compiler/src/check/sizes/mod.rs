@@ -1,10 +1,13 @@
-//! Runs a typed program on formulas instead of numbers, to find the sizes of its results.
+//! Runs a typed program on formulas instead of numbers, to find the sizes of its arrays.
+
+mod formula;
+mod slice;
 
 use kernelrt::DType;
 use rustc_hash::FxHashMap;
 
-use super::formula::{Atom, Formula};
-use crate::check::tree::{self, Bound, Exit, Expr, Index, Lambda, Local, LocalInfo, Stmt, StmtKind};
+pub(super) use self::formula::{Atom, Formula};
+use crate::check::tree::{self, Exit, Expr, Index, Lambda, Local, LocalInfo, Stmt, StmtKind};
 use crate::ir::{Binary, Compare, Op, Scalar, Unary};
 use crate::limits::OPERATIONS;
 use crate::stack::deeper;
@@ -21,8 +24,18 @@ pub(super) struct Known {
 
 pub(super) type Frame = FxHashMap<Local, Known>;
 
+/// It is told of each call when that returns.
+pub(super) type Reader<'t> = &'t mut dyn FnMut(&Lambda, &Frame);
+
 pub(super) struct Sizes<'t> {
     locals: &'t [LocalInfo],
+    /// With one, formulas are for showing, and prove nothing. Slices are taken to lie within their axes, and an integer
+    /// that has no formula goes by its name, as the [`Atom::Parameter`] of its local's number.
+    reader: Option<Reader<'t>>,
+    /// What a loop carries may still change, so the reader is told nothing.
+    is_settling: bool,
+    /// The prelude's names mean nothing to a reader.
+    in_prelude: bool,
     /// Pairs of dimensions without whose equality every call fails.
     pub equal: Vec<[usize; 2]>,
     /// Every call comes to the current statement, unless it fails.
@@ -32,7 +45,11 @@ pub(super) struct Sizes<'t> {
 
 impl<'t> Sizes<'t> {
     pub fn new(locals: &'t [LocalInfo]) -> Self {
-        Sizes { locals, equal: Vec::new(), is_certain: true, steps: 0 }
+        Sizes { locals, reader: None, is_settling: false, in_prelude: false, equal: vec![], is_certain: true, steps: 0 }
+    }
+
+    pub fn for_reader(locals: &'t [LocalInfo], reader: Reader<'t>) -> Self {
+        Sizes { reader: Some(reader), ..Sizes::new(locals) }
     }
 
     /// Runs a lambda, in a frame that has what is known of its parameters and captures.
@@ -46,19 +63,52 @@ impl<'t> Sizes<'t> {
     }
 
     fn get(&self, frame: &Frame, local: Local) -> Known {
-        let unknown = || Known { shape: vec![None; self.locals[local.0 as usize].rank], ..Known::default() };
-        frame.get(&local).cloned().unwrap_or_else(unknown)
+        let LocalInfo { dtype, rank, ref name, .. } = self.locals[local.0 as usize];
+        let mut known = frame.get(&local).cloned().unwrap_or(Known { shape: vec![None; rank], ..Known::default() });
+        if self.reader.is_some() && !self.in_prelude && name.is_some() && rank == 0 && dtype.is_integer() {
+            known.value.get_or_insert(Atom::Parameter(local.0 as usize).into());
+        }
+        known
     }
 
     /// Gives whether a move has changed what is known of its target.
-    fn block(&mut self, block: &[Stmt], frame: &mut Frame) -> bool {
-        block.iter().fold(false, |has_changed, stmt| self.statement(stmt, frame) | has_changed)
+    pub fn block(&mut self, block: &[Stmt], frame: &mut Frame) -> bool {
+        let in_prelude = self.in_prelude;
+        let has_changed = block.iter().fold(false, |any, stmt| self.statement(stmt, frame) | any);
+        self.in_prelude = in_prelude;
+        has_changed
+    }
+
+    /// Runs the blocks of a branch or a loop once each.
+    fn blocks(&mut self, stmt: &Stmt, frame: &mut Frame) -> bool {
+        stmt.blocks().into_iter().fold(false, |any, block| deeper(|| self.block(block, frame)) | any)
+    }
+
+    /// Goes round until what the loop carries has settled, and then once more for a reader.
+    fn repeat(&mut self, stmt: &Stmt, frame: &mut Frame) -> bool {
+        let (was_settling, mut has_changed) = (std::mem::replace(&mut self.is_settling, true), false);
+        while self.blocks(stmt, frame) {
+            has_changed = true;
+        }
+        self.is_settling = was_settling;
+        if self.reader.is_some() && !was_settling {
+            self.blocks(stmt, frame);
+        }
+        has_changed
     }
 
     fn statement(&mut self, stmt: &Stmt, frame: &mut Frame) -> bool {
         self.steps += 1;
+        self.in_prelude = stmt.span.file.is_prelude();
         match &stmt.kind {
             StmtKind::Let(local, expr) => {
+                if let Expr::Generate { item: lambda, .. } | Expr::Reduce { term: lambda, .. } = expr
+                    && (self.reader.is_some() || self.locals[lambda.results[0].0 as usize].rank > 0)
+                {
+                    let is_certain = std::mem::replace(&mut self.is_certain, false);
+                    self.run(lambda, frame);
+                    self.is_certain = is_certain;
+                }
                 let known = self.expression(*local, expr, frame).unwrap_or_else(|| self.get(&Frame::default(), *local));
                 frame.insert(*local, known);
             }
@@ -66,6 +116,7 @@ impl<'t> Sizes<'t> {
                 let mut inner =
                     callee.params.iter().zip(args).map(|(&param, &arg)| (param, self.get(frame, arg))).collect();
                 frame.extend(results.iter().copied().zip(self.run(callee, &mut inner)));
+                self.reader.iter_mut().filter(|_| !self.is_settling).for_each(|reader| reader(callee, &inner));
             }
             StmtKind::Broadcast { operands, results } => {
                 let mut shape = vec![Some(1.into()); self.locals[results[0].0 as usize].rank];
@@ -98,13 +149,10 @@ impl<'t> Sizes<'t> {
             }
             StmtKind::If { .. } | StmtKind::Loop(_) | StmtKind::Leave(..) => {
                 let is_certain = std::mem::replace(&mut self.is_certain, false);
-                let mut has_changed = false;
-                while stmt.blocks().into_iter().fold(false, |any, block| deeper(|| self.block(block, frame)) | any) {
-                    has_changed = true;
-                    if !matches!(stmt.kind, StmtKind::Loop(_)) {
-                        break;
-                    }
-                }
+                let has_changed = match stmt.kind {
+                    StmtKind::Loop(_) => self.repeat(stmt, frame),
+                    _ => self.blocks(stmt, frame),
+                };
                 let returns = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Leave(Exit::Return, _));
                 self.is_certain = is_certain && !tree::contains(std::slice::from_ref(stmt), &returns);
                 return has_changed;
@@ -114,9 +162,9 @@ impl<'t> Sizes<'t> {
         false
     }
 
-    fn expression(&mut self, local: Local, expr: &Expr, frame: &Frame) -> Option<Known> {
-        let LocalInfo { dtype, rank, .. } = self.locals[local.0 as usize];
-        let values = |locals: &[Local]| Vec::from_iter(locals.iter().map(|local| frame.get(local)?.value.clone()));
+    fn expression(&self, local: Local, expr: &Expr, frame: &Frame) -> Option<Known> {
+        let dtype = self.locals[local.0 as usize].dtype;
+        let values = |locals: &[Local]| Vec::from_iter(locals.iter().map(|&local| self.get(frame, local).value));
         let (value, shape) = match expr {
             Expr::Keep(array) => return Some(self.get(frame, *array)),
             Expr::Constant(bits) if dtype.is_integer() || dtype == DType::Bool => {
@@ -124,7 +172,7 @@ impl<'t> Sizes<'t> {
             }
             // Narrower integers may wrap.
             Expr::Primitive(op, args) if matches!(dtype, DType::Int64 | DType::Bool) => {
-                (primitive(op, dtype, &values(args)), vec![])
+                (self.primitive(op, dtype, &values(args)), vec![])
             }
             Expr::Size(array, axis) => (self.get(frame, *array).shape.swap_remove(*axis), vec![]),
             Expr::Subscript(array, indices) => (None, self.subscript(*array, indices, frame)),
@@ -137,17 +185,41 @@ impl<'t> Sizes<'t> {
             }
             Expr::Table(table) => (None, table.shape.iter().map(|&size| Some((size as i64).into())).collect()),
             Expr::Fill { shape, .. } | Expr::Reshape(_, shape) => (None, values(shape)),
-            Expr::Generate { shape, .. } if shape.len() == rank => (None, values(shape)),
             Expr::Generate { shape, item, .. } => {
-                let mut inner = item.captures.iter().map(|&capture| (capture, self.get(frame, capture))).collect();
-                let is_certain = std::mem::replace(&mut self.is_certain, false);
-                let row = self.run(item, &mut inner).remove(0);
-                self.is_certain = is_certain;
-                (None, [values(shape), row.shape].concat())
+                (None, [values(shape), self.get(frame, item.results[0]).shape].concat())
             }
             _ => return None,
         };
         Some(Known { value, shape, argument: None })
+    }
+
+    fn primitive(&self, op: &Op, dtype: DType, args: &[Option<Formula>]) -> Option<Formula> {
+        let is_below = |a: &Formula, b: &Formula| a.plus(&1.into()).is_some_and(|a| a.is_at_most(b));
+        let truth = |holds: bool, fails: bool| (holds || fails).then(|| i64::from(holds).into());
+        match (op, args) {
+            (Op::Select, [Some(condition), a, b]) => if condition.constant()? == 1 { a } else { b }.clone(),
+            (Op::Compare(compare), [Some(a), Some(b)]) => match compare {
+                Compare::Lt => truth(is_below(a, b), b.is_at_most(a)),
+                Compare::Le => truth(a.is_at_most(b), is_below(b, a)),
+                _ => None,
+            },
+            _ if dtype == DType::Bool => None,
+            (Op::Convert, [a]) => a.clone(),
+            (Op::Unary(Unary::Neg), [Some(a)]) => a.times(&(-1).into()),
+            (Op::Unary(Unary::Abs), [Some(a)]) => a.greatest(&a.times(&(-1).into())?),
+            (Op::Binary(op), [Some(a), Some(b)]) => match op {
+                Binary::Add => a.plus(b),
+                Binary::Sub => a.minus(b),
+                Binary::Mul => a.times(b),
+                Binary::Div => a.over(b),
+                Binary::Min => a.least(b),
+                Binary::Max if b.constant() == Some(0) => self.at_least_zero(a),
+                Binary::Max if a.constant() == Some(0) => self.at_least_zero(b),
+                Binary::Max => a.greatest(b),
+                _ => None,
+            },
+            _ => None,
+        }
     }
 
     fn subscript(&self, array: Local, indices: &[Index], frame: &Frame) -> Vec<Option<Formula>> {
@@ -156,7 +228,7 @@ impl<'t> Sizes<'t> {
             match *index {
                 Index::NewAxis => shape.push(Some(1.into())),
                 Index::Slice { start, stop, step } => {
-                    shape.push(sizes.next().flatten().and_then(|size| slice(&size, [start, stop], step, frame)));
+                    shape.push(sizes.next().flatten().and_then(|size| self.slice(&size, [start, stop], step, frame)));
                 }
                 _ => drop(sizes.next()),
             }
@@ -192,56 +264,4 @@ fn arrive(frame: &mut Frame, target: Local, mut new: Known) -> bool {
         new.argument = new.argument.filter(|_| new.argument == old.argument);
     }
     frame.insert(target, new.clone()) != Some(new)
-}
-
-fn primitive(op: &Op, dtype: DType, args: &[Option<Formula>]) -> Option<Formula> {
-    let is_below = |a: &Formula, b: &Formula| a.plus(&1.into()).is_some_and(|a| a.is_at_most(b));
-    let truth = |holds: bool, fails: bool| (holds || fails).then(|| i64::from(holds).into());
-    match (op, args) {
-        (Op::Select, [Some(condition), a, b]) => if condition.constant()? == 1 { a } else { b }.clone(),
-        (Op::Compare(compare), [Some(a), Some(b)]) => match compare {
-            Compare::Lt => truth(is_below(a, b), b.is_at_most(a)),
-            Compare::Le => truth(a.is_at_most(b), is_below(b, a)),
-            _ => None,
-        },
-        _ if dtype == DType::Bool => None,
-        (Op::Convert, [a]) => a.clone(),
-        (Op::Unary(Unary::Neg), [Some(a)]) => a.times(&(-1).into()),
-        (Op::Unary(Unary::Abs), [Some(a)]) => a.greatest(&a.times(&(-1).into())?),
-        (Op::Binary(op), [Some(a), Some(b)]) => match op {
-            Binary::Add => a.plus(b),
-            Binary::Sub => a.minus(b),
-            Binary::Mul => a.times(b),
-            Binary::Div => a.over(b),
-            Binary::Min => a.least(b),
-            Binary::Max => a.greatest(b),
-            _ => None,
-        },
-        _ => None,
-    }
-}
-
-/// The length of a slice, as Python's `slice.indices` finds it.
-fn slice(size: &Formula, bounds: [Option<Bound>; 2], step: Option<Local>, frame: &Frame) -> Option<Formula> {
-    let value = |local: Local| frame.get(&local)?.value.clone();
-    let (zero, step) = (Formula::default(), step.map_or(Some(1.into()), value)?);
-    let position = |Bound { value: local, from_end }| match value(local)? {
-        written if !from_end || zero.is_at_most(&written) => Some(written),
-        written if written.is_at_most(&(-1).into()) => size.plus(&written),
-        _ => None,
-    };
-    let is_forward = zero.is_at_most(&step);
-    if !is_forward && !step.is_at_most(&zero) {
-        return None;
-    }
-    // Going backward, the slice runs from after its stop to after its start.
-    let (shift, [low, high]) = if is_forward { (0, bounds) } else { (1, [bounds[1], bounds[0]]) };
-    let low = match low {
-        None => zero.clone(),
-        Some(low) if low.from_end => position(low)?.plus(&shift.into())?.greatest(&zero)?,
-        Some(low) => position(low)?.plus(&shift.into())?,
-    };
-    let high = high.map_or(Some(size.clone()), |high| position(high)?.plus(&shift.into())?.least(size))?;
-    let stride = step.times(&(1 - 2 * shift).into())?;
-    high.minus(&low)?.greatest(&zero)?.plus(&stride)?.minus(&1.into())?.over(&stride)
 }
