@@ -45,6 +45,11 @@ def fma(a: float, b: float, c: float) -> float:
     return a * b + c
 
 
+@kernelc.kernel
+def add_to(a: np.ndarray, b: np.ndarray) -> None:
+    a[...] += b
+
+
 def fastest(*calls: Callable[[], object], number: int) -> list[float]:
     """The seconds of each call, which take turns."""
     rounds = [[timeit.timeit(call, number=number) / number for call in calls] for _ in range(15)]
@@ -76,6 +81,11 @@ def small_calls() -> list[list[str]]:
     for title, other in [("two arrays of 8", x), ("an array of 8 and a number", 2.0)]:
         ours, theirs = fastest(partial(add, x, other), partial(np.add, x, other), number=20_000)
         rows.append([f"A call on {title}", f"{ours * 1e9:.0f} ns", f"{ours / theirs:.2f}× the time of `np.add`"])
+    y = np.ones(8)
+    ours, theirs = fastest(partial(add_to, y, x), partial(np.add, y, x, y), number=20_000)
+    rows.append(
+        ["A call that updates a whole array of 8", f"{ours * 1e9:.0f} ns", f"{ours / theirs:.2f}× the time of `np.add`"]
+    )
     return rows
 
 

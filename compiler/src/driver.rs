@@ -19,6 +19,7 @@ use crate::{array, backend, legalise};
 /// A program's kernels, ready for a back end.
 #[derive(Clone)]
 pub struct Library {
+    /// Those that the source has, and then the sizers of some.
     pub kernels: Vec<spec::Kernel>,
     /// For each kernel, each of its loops in the array stage.
     pub functions: Vec<Vec<Function>>,
@@ -34,6 +35,16 @@ impl Library {
     /// Those that a target gets, slowest first.
     pub fn variants_for(&self, target: &target_lexicon::Triple) -> Vec<Variant> {
         backend::variants(target).iter().copied().filter(|variant| self.variants.contains(variant)).collect()
+    }
+
+    /// The kernels that callers see.
+    pub fn exported(&self) -> &[spec::Kernel] {
+        &self.kernels[..self.kernels.partition_point(|kernel| !kernel.name.ends_with(spec::SIZER))]
+    }
+
+    /// The position of a kernel's sizer.
+    pub(crate) fn sizer_of(&self, kernel: &str) -> Option<usize> {
+        self.kernels.iter().rposition(|it| it.name.strip_suffix(spec::SIZER) == Some(kernel))
     }
 }
 
@@ -113,7 +124,7 @@ fn library(
         variants: Variant::ALL.into(),
         defaults: vec![],
     };
-    let diagnostics = each_loop(program, only, |export, instance, _, function| {
+    let mut add = |export: &Export<'_>, instance: &Instance<'_>, function| {
         if library.kernels.last().is_none_or(|kernel| kernel.name != export.name) {
             let (name, doc, signature) = (export.name.clone(), export.doc.clone(), export.signature.clone());
             library.kernels.push(spec::Kernel { name, doc, signature, loops: vec![] });
@@ -124,8 +135,19 @@ fn library(
         let last = library.kernels.len() - 1;
         library.kernels[last].loops.push(describe(sources, instance, &function));
         library.functions[last].push(function);
-    });
-    (Some(library).filter(|_| !has_errors(&diagnostics)), diagnostics)
+    };
+    let diagnostics = each_loop(program, only, |export, instance, _, function| add(export, instance, function));
+    if has_errors(&diagnostics) {
+        return (None, diagnostics);
+    }
+    let exports = signature::resolve(program, &mut Vec::new());
+    for sizer in exports.iter().filter(|it| only.is_none_or(|name| name == it.name)).filter_map(Export::sizer) {
+        let mut functions = Vec::new();
+        if !has_errors(&each_loop_of(program, &sizer, |_, _, _, function| functions.push(function))) {
+            sizer.instances.iter().zip(functions).for_each(|(instance, function)| add(&sizer, instance, function));
+        }
+    }
+    (Some(library), diagnostics)
 }
 
 pub(crate) fn has_errors(diagnostics: &[Diagnostic]) -> bool {

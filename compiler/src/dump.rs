@@ -84,7 +84,7 @@ fn shaders(
         return Err(errors);
     }
     let (mut sections, mut omissions) = (Vec::new(), library.omissions.iter());
-    for kernel in &library.kernels {
+    for kernel in library.exported() {
         for one_loop in &kernel.loops {
             let text = match one_loop.shaders.first() {
                 Some(shader) => String::from_utf8_lossy(&shader.code).into_owned(),

@@ -100,13 +100,16 @@ impl Loaded {
         let found = self.library().kernel(kernel)?;
         match &self.0 {
             Code::Interpreted { library, .. } => {
-                let index = library.kernels.iter().position(|described| described.name == kernel);
-                let functions = &library.functions[index.expect("the table has the kernel")];
-                let interpret = |index: usize, args, dimensions, steps, context| {
-                    // SAFETY: the runtime passes what the loop with this index requires.
-                    unsafe { ir::interpret(&functions[index], args, dimensions, steps, context) }
+                let interpreter = |position: Option<usize>| {
+                    move |index: usize, args, dimensions, steps, context| {
+                        let function = &library.functions[position.expect("the table has the kernel")][index];
+                        // SAFETY: the runtime passes what the loop with this index requires.
+                        unsafe { ir::interpret(function, args, dimensions, steps, context) }
+                    }
                 };
-                found.call_with(args, &options.interpreter(&interpret).threads(1))
+                let own = interpreter(library.kernels.iter().position(|described| described.name == kernel));
+                let sizer = interpreter(library.sizer_of(kernel));
+                found.call_with(args, &options.interpreter(&own).sizer_interpreter(&sizer).threads(1))
             }
             // The table has one variant, whatever the environment asks for.
             Code::Compiled { .. } => found.call_with(args, &options.backend(Backend::Auto)),

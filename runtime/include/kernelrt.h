@@ -229,6 +229,13 @@ typedef enum kernelrt_backend {
     KERNELRT_BACKEND_AVX512 = 5
 } kernelrt_backend;
 
+/* Scratch memory that calls leave for later ones. Any number of calls may share it, on any threads. */
+typedef struct kernelrt_workspace kernelrt_workspace;
+
+/* Makes an empty one, which grows to what its calls need. Freeing NULL does nothing. */
+kernelrt_status kernelrt_workspace_new(kernelrt_workspace **workspace);
+void kernelrt_workspace_free(kernelrt_workspace *workspace);
+
 typedef struct kernelrt_options {
     size_t size;
     uint32_t backend; /* A kernelrt_backend. */
@@ -237,10 +244,11 @@ typedef struct kernelrt_options {
     const char *const *size_names;
     const size_t *size_values;
     size_t size_count;
+    kernelrt_workspace *workspace; /* NULL: each call frees its scratch memory. */
 } kernelrt_options;
 
 static inline kernelrt_options kernelrt_default_options(void) {
-    kernelrt_options options = {sizeof options, KERNELRT_BACKEND_DEFAULT, 0, NULL, NULL, 0};
+    kernelrt_options options = {sizeof options, KERNELRT_BACKEND_DEFAULT, 0, NULL, NULL, 0, NULL};
     return options;
 }
 
@@ -249,8 +257,9 @@ static inline kernelrt_options kernelrt_default_options(void) {
 kernelrt_status kernelrt_call(const kernelrt_table *table, const char *kernel, const kernelrt_array *args, size_t count,
                               const kernelrt_options *options);
 
-/* Checks that call without running it. Each kernelrt_new result receives its dtype, rank, shape and length, and no
- * data. Point `data` at memory of your own to pass it to kernelrt_call; kernelrt_free then releases only the shape. */
+/* Checks that call, and runs it only as far as a size depends on it. Each kernelrt_new result receives its dtype, rank,
+ * shape and length, and no data. Point `data` at memory of your own to pass it to kernelrt_call; kernelrt_free then
+ * releases only the shape. */
 kernelrt_status kernelrt_result_shapes(const kernelrt_table *table, const char *kernel, const kernelrt_array *args,
                                        size_t count, const kernelrt_options *options);
 

@@ -64,6 +64,7 @@ mod view;
 pub use arg::Arg;
 pub use array::Array;
 pub use axis::{Axis, Bitmap, Extent};
+pub use context::Workspace;
 #[doc(hidden)]
 pub use dispatch::offload;
 pub use dtype::DType;

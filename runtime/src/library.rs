@@ -6,7 +6,7 @@ use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::abi::{LoopFn, Variant};
 use crate::error::joined;
-use crate::spec::Role;
+use crate::spec::{Role, SIZER};
 use crate::table::layout::{ArgumentRecord, DimensionRecord, KernelRecord, LoopRecord, Table, name_hash};
 use crate::{Arg, Array, Backend, DType, Error, ErrorKind, Location, Options, Result, cpu, dispatch};
 
@@ -67,7 +67,9 @@ impl<'a> Library<'a> {
     /// In source order.
     pub fn kernels(&self) -> impl ExactSizeIterator<Item = Kernel<'a>> + Clone + use<'a> {
         let table = self.0;
-        table.list(table.header().kernels).iter().map(move |record| Kernel { table, record })
+        let records = table.list(table.header().kernels);
+        let count = records.partition_point(|record| !table.text(record.name).ends_with(SIZER));
+        records[..count].iter().map(move |record| Kernel { table, record })
     }
 
     /// The kernel of this name. The error lists those that there are.
@@ -131,8 +133,8 @@ impl<'a> Kernel<'a> {
         }
     }
 
-    /// The dtype and shape of every result of that call, without running it. A result that is ragged or has missing
-    /// items has no shape, and is an error.
+    /// The dtype and shape of every result of that call, which runs only as far as a size depends on it. A result that
+    /// is ragged or has missing items has no shape, and is an error.
     pub fn result_shapes(&self, args: &[Arg], options: &Options) -> Result<Vec<ResultShape>> {
         dispatch::result_shapes(*self, args, options)
     }

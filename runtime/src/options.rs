@@ -7,7 +7,7 @@ use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::abi::{Context, Variant};
 use crate::error::joined;
-use crate::{Error, Result, sys};
+use crate::{Error, Result, Workspace, sys};
 
 /// Settings for one call. Those left out come from `KERNELRT_BACKEND` and `KERNELRT_THREADS`, which are read once.
 #[derive(Clone, Copy, Default)]
@@ -15,7 +15,9 @@ pub struct Options<'a> {
     backend: Option<Backend>,
     threads: usize,
     pub(crate) sizes: &'a [(&'a str, usize)],
+    pub(crate) workspace: Option<&'a Workspace>,
     pub(crate) interpreter: Option<Interpreter<'a>>,
+    pub(crate) sizer_interpreter: Option<Interpreter<'a>>,
     pub(crate) interrupt: Option<Interrupt<'a>>,
 }
 
@@ -61,9 +63,20 @@ impl<'a> Options<'a> {
         Options { sizes, ..self }
     }
 
+    /// Where to take scratch memory from, and to leave it for later calls.
+    pub fn workspace(self, workspace: &'a Workspace) -> Options<'a> {
+        Options { workspace: Some(workspace), ..self }
+    }
+
     #[doc(hidden)]
     pub fn interpreter(self, interpreter: Interpreter<'a>) -> Options<'a> {
         Options { interpreter: Some(interpreter), ..self }
+    }
+
+    /// Without one, a call that has an interpreter finds no sizes.
+    #[doc(hidden)]
+    pub fn sizer_interpreter(self, interpreter: Interpreter<'a>) -> Options<'a> {
+        Options { sizer_interpreter: Some(interpreter), ..self }
     }
 
     #[doc(hidden)]

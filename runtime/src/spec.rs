@@ -12,6 +12,8 @@ use crate::{DType, ErrorKind};
 pub const MAX_ARGUMENTS: usize = 32;
 /// The most dimensions that one array has.
 pub const MAX_RANK: usize = 64;
+/// Follows a kernel's name in that of its sizer, which finds the sizes that only its body knows. Sizers come last.
+pub const SIZER: &str = ".sizes";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Kernel {

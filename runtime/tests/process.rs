@@ -19,7 +19,7 @@ use std::time::Duration;
 
 use kernelrt::DType::Int64;
 use kernelrt::abi::Context;
-use kernelrt::{Arg, Axis, Bitmap, ErrorKind, Extent, Options, View, ViewMut};
+use kernelrt::{Arg, Axis, Bitmap, ErrorKind, Extent, Options, View, ViewMut, Workspace};
 use support::{Frame, costing};
 
 thread_local! {
@@ -106,6 +106,35 @@ fn a_small_call_allocates_nothing() {
     let args = [transposed.into(), 10u8.into(), ViewMut::new(&mut out, &[2, 3]).unwrap().into()];
     with_allowance(0, || add.call(&args)).unwrap();
     assert_eq!(out, [11, 13, 15, 12, 14, 16]);
+}
+
+#[test]
+fn a_workspace_keeps_scratch_memory_for_later_calls() {
+    let _turn = exclusive();
+    let code = whole_loop!(|f| {
+        // SAFETY: each block is used within its size, and released.
+        unsafe {
+            let Context { allocate, release, .. } = *f.context;
+            let blocks = [5000, 100, 70_000].map(|bytes| (allocate(f.context, bytes), bytes));
+            f.set(0, 0, &[], blocks.iter().filter(|(block, _)| !block.is_null()).count() as i64);
+            for (block, bytes) in blocks.into_iter().filter(|(block, _)| !block.is_null()) {
+                block.write_bytes(1, bytes);
+                release(f.context, block);
+            }
+        }
+        0
+    });
+    let (f, workspace) = (costing(4, "count: inout", &[(&[Int64], code)]), Workspace::new());
+    let blocks = |allowance, options: Options| {
+        let mut count = 0i64;
+        with_allowance(allowance, || f.call_with(&[ViewMut::scalar(&mut count).into()], &options)).unwrap();
+        count
+    };
+    let keeping = Options::new().workspace(&workspace);
+    assert_eq!(
+        [blocks(3, Options::new()), blocks(0, Options::new()), blocks(3, keeping), blocks(0, keeping)],
+        [3, 0, 3, 3]
+    );
 }
 
 #[test]

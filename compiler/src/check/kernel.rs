@@ -11,7 +11,7 @@ use super::tree::{self, Index, StmtKind};
 use super::{Checked, Checker, Evaluate, scan};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::program::{Item, Program};
-use crate::signature::Instance;
+use crate::signature::{Instance, Measure};
 use crate::source::Span;
 use crate::syntax::ast::{Decorator, Expr, ExprKind, Stmt};
 
@@ -50,7 +50,8 @@ pub(super) fn check_with<'a>(
     for (name, dtype) in &instance.variables {
         checker.declare(name, Binding::new(Term::DType(*dtype)));
     }
-    let mut outputs = Outputs::default();
+    checker.is_sizer = !instance.measures.is_empty();
+    let mut outputs = Outputs { measures: instance.measures.clone(), ..Outputs::default() };
     for (n, (argument, &dtype)) in signature.arguments.iter().zip(&instance.dtypes).enumerate() {
         let is_cell = argument.role == Role::InOut && argument.core.is_empty();
         let mut operand = checker.fresh(dtype, argument.core.len() + usize::from(is_cell));
@@ -103,6 +104,7 @@ pub(super) struct Outputs {
     pub inouts: Vec<String>,
     /// Another kernel calls it, so it returns its arrays. The `results` then only have their shapes.
     pub is_inlined: bool,
+    pub measures: Vec<Measure>,
 }
 
 impl<'a> Checker<'a> {
@@ -135,6 +137,7 @@ impl<'a> Checker<'a> {
             Some(Term::None) => vec![],
             other => other.into_iter().collect(),
         };
+        let terms = if self.is_sizer { self.measured(terms)? } else { terms };
         if terms.len() != results.len() {
             let count = |n: usize| format!("{n} result{}", if n == 1 { "" } else { "s" });
             let message =
@@ -161,6 +164,17 @@ impl<'a> Checker<'a> {
             1 => scalars.remove(0),
             _ => Term::Tuple(scalars),
         })
+    }
+
+    /// What a sizer returns for these results. A kernel that it calls returns them as they are.
+    fn measured(&mut self, results: Vec<Term>) -> Checked<Vec<Term>> {
+        let measures = self.body.kernel.as_ref().map(|kernel| kernel.measures.clone()).unwrap_or_default();
+        let size = |&Measure { result, from_end }: &Measure| {
+            let array = self.as_one_array(&results[result]).and_then(|array| self.operand(&array))?;
+            let axis = array.rank.checked_sub(1 + from_end).ok_or_else(|| self.error("this takes any size"))?;
+            Ok(self.size(&array, axis).into())
+        };
+        if measures.is_empty() { Ok(results.clone()) } else { measures.iter().map(size).collect() }
     }
 
     fn kernel_result(&mut self, term: &Term, result: &Operand) -> Checked<Option<Term>> {

@@ -97,6 +97,8 @@ struct Checker<'a> {
     is_bare: bool,
     floats: Floats,
     has_print: bool,
+    /// The kernel only finds the sizes of its results.
+    is_sizer: bool,
     /// The kernel is marked `@reassociate`.
     reassociates: bool,
     /// The expression or statement being checked.
@@ -187,6 +189,7 @@ impl<'a> Checker<'a> {
             signature_has_float64: true,
             floats: Floats::Double,
             has_print: false,
+            is_sizer: false,
             reassociates: false,
             span,
             body: Body::default(),

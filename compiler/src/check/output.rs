@@ -29,7 +29,9 @@ impl Checker<'_> {
             this.piece(Piece::End, vec![]);
             Ok(Term::None)
         });
-        if !self.program.is_silent {
+        if self.is_sizer {
+            // The kernel itself runs next, and prints.
+        } else if !self.program.is_silent {
             self.has_print = true;
             self.body.block.extend(block);
         } else if self.floats == Floats::Double {

@@ -15,7 +15,7 @@ pub const TYPES: &str = source!("types.d.ts");
 
 /// Each comes after its imports. Their top-level names are unique, since they share one scope here.
 const MODULES: &[&str] = &modules![
-    errors description dtypes casts operands select broadcast cores overlap call nest library
+    errors description dtypes casts operands select broadcast cores overlap call found nest library
     sources reader npy safetensors stored files stream
     heap wasm_device wasm_load
     gpu gpu_launch gpu_device gpu_load

@@ -79,7 +79,7 @@ pub(super) fn write(library: &crate::Library, names: &Names, target: &Triple, st
         "table": names.table_symbol(),
         "stamp": stamp.to_string(),
         "variants": Vec::from_iter(library.variants_for(target).iter().map(|variant| variant.name())),
-        "kernels": Vec::from_iter(library.kernels.iter().zip(&library.defaults).map(|(one, defaults)| kernel(one, defaults, names))),
+        "kernels": Vec::from_iter(library.exported().iter().zip(&library.defaults).map(|(one, defaults)| kernel(one, defaults, names))),
     });
     format!("{manifest:#}\n")
 }

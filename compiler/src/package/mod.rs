@@ -35,8 +35,8 @@ pub fn package(library: &Library, name: &str, target: &Triple, lines: Option<Lin
     let file = |name: String, bytes: Vec<u8>| File { name, bytes };
     let mut others = vec![
         file(format!("lib{name}.a"), archive),
-        file(format!("{name}.h"), header::write(&library.kernels, &names).into()),
-        file(format!("{name}.rs"), bindings::write(&library.kernels, &names).into()),
+        file(format!("{name}.h"), header::write(library.exported(), &names).into()),
+        file(format!("{name}.rs"), bindings::write(library.exported(), &names).into()),
         file("kernelrt.h".into(), RUNTIME_HEADER.into()),
     ];
     let mut notes = Vec::from_iter(names.hidden_file());

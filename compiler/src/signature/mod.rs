@@ -2,6 +2,7 @@
 
 mod dimensions;
 mod dtypes;
+mod sizer;
 #[cfg(test)]
 mod tests;
 
@@ -10,6 +11,7 @@ use kernelrt::spec::{self, MAX_ARGUMENTS, MAX_RANK, Role};
 use rustc_hash::FxHashMap;
 
 pub use self::dtypes::{SETS, dtypes_named};
+pub use self::sizer::Measure;
 use crate::diagnostic::{Diagnostic, MOST_ERRORS};
 use crate::limits::LOOPS;
 use crate::program::Program;
@@ -64,6 +66,8 @@ pub struct Instance<'a> {
     pub variables: Vec<(String, DType)>,
     /// The dimensions that this body can name, with their indices in the signature.
     pub dimensions: Vec<(String, usize)>,
+    /// In a sizer, the axes whose sizes it gives in place of what the body returns.
+    pub measures: Vec<Measure>,
 }
 
 fn header<'a>(program: &Program, kernel: &'a ast::Kernel, errors: &mut Vec<Diagnostic>) -> Option<Export<'a>> {
@@ -91,7 +95,13 @@ fn header<'a>(program: &Program, kernel: &'a ast::Kernel, errors: &mut Vec<Diagn
     let arguments = (roles.zip(shapes(kernel)).zip(cores.of_argument))
         .map(|(((name, role), shape), core)| spec::Argument { name, role, outer: shape.ellipsis.is_some(), core })
         .collect();
-    let instance = |(variables, dtypes)| Instance { kernel, dtypes, variables, dimensions: cores.visible.clone() };
+    let instance = |(variables, dtypes)| Instance {
+        kernel,
+        dtypes,
+        variables,
+        dimensions: cores.visible.clone(),
+        measures: vec![],
+    };
     Some(Export {
         name: kernel.name.text.clone(),
         doc: kernel.doc.clone(),

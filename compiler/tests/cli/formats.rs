@@ -76,3 +76,9 @@ fn format_1_with_a_precise_shader() {
         assert_eq!(shell.ends(0, "kernelc run old excess 16777217 --backend gpu").0, "1.0\n");
     }
 }
+
+#[test]
+fn format_1_with_a_sizer() {
+    let shell = with_library("1-sizes");
+    assert_eq!(shell.run("kernelc run old positive '[3, -1, 4]'"), "[3, 4]");
+}

@@ -11,6 +11,7 @@ mod explain;
 mod float_mode;
 mod fmt;
 mod formats;
+mod found;
 mod interrupt;
 mod limits;
 mod link;

@@ -9,6 +9,7 @@
  * @property {string | null} ellipsisName The name of an ellipsis that does not broadcast.
  * @property {Argument[]} arguments The parameters, then the results.
  * @property {{ text: string, size: Size | null }[]} dimensions
+ * @property {Kernel | null} [sizer] It gives the named sizes that no parameter has.
  * @property {Loop[]} loops In the order that dispatch tries them.
  */
 

@@ -3,6 +3,7 @@
 import { planCall, splitOptions } from "./call.js";
 import { byteSize } from "./dtypes.js";
 import { KernelError, blame, checkOptions, valueText } from "./errors.js";
+import { runWithSizer } from "./found.js";
 import { materialise, toOperand } from "./operands.js";
 
 /**
@@ -50,6 +51,7 @@ function bindKernel(kernel, device) {
     const run = (values) => {
         const [parameters, options] = splitOptions(kernel, values);
         checkOptions(options, ["out", "sizes", "keep"]);
+        if (kernel.sizer) return runWithSizer(kernel, kernel.sizer, parameters, options, device);
         return device.run(planCall(kernel, parameters, options), Boolean(options.keep));
     };
     /** @param {unknown[]} values */

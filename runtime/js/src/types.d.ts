@@ -27,6 +27,9 @@ export interface Dense<D extends DType = DType> {
     readonly dtype: D;
 }
 
+/** A result of a size that only the body knows: an array, or under outer dimensions, lists with one for each position. */
+export type Ragged<A = Dense> = A | Ragged<A>[];
+
 /** An array in the module's memory. Take `data` anew after any call: a view ends when the memory grows. */
 export interface Resident<D extends DType = DType> extends Dense<D> {
     free(): void;

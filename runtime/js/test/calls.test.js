@@ -35,6 +35,19 @@ test("arrays in and out", () => {
     assert.deepEqual([k.then_(1).data[0], k.__proto__(1).data[0]], [2, 3]);
 });
 
+test("a size that only the body knows", () => {
+    const limit = { data: Int32Array.of(0), shape: [] };
+    assert.deepEqual(k.above([3, 1, 2], limit)[0], { data: Int32Array.of(3, 2), shape: [2], dtype: "int32" });
+    assert.deepEqual([...k.above([3, 1, 2], limit, { out: new Int32Array(1) })[0].data], [3]);
+
+    const x = keep(k, { data: Int32Array.of(1, 2, 3, 4), shape: [2, 1, 2] });
+    const limits = { data: Int32Array.of(-1, 0, 1, 1, 2, 3), shape: [2, 3] };
+    const rows = k.above(x, limits)[0].map((inner) => inner.map(({ data }) => data.join()));
+    assert.deepEqual(rows.map(String), ["1,2,2,", "3,4,4,"]);
+    assert.deepEqual([...limits.data], [0, 1, 2, 2, 3, 4]);
+    assert.throws(() => k.above(x, limits, { keep: true }), /result 1 is ragged/);
+});
+
 test("large arrays pass through the module in pieces", async () => {
     const [fresh, rows] = [await load(), 300_001];
     const [x, y] = [{ data: counting(rows), shape: [rows, 1] }, Int16Array.of(0, 1, 2)];

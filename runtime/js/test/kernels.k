@@ -51,3 +51,8 @@ PRIMES = [
 
 kernel prime[T: int8 | int32](i: ... * T) -> ... * int32:
     return int32(PRIMES[i])
+
+
+kernel above(x: ... * N * int32, limit: inout ... * int32) -> (... * M * int32, ... * int32):
+    limit += 1
+    return x[x > limit], limit

@@ -73,13 +73,20 @@ def callable_of(kernel: Kernel) -> Any:
     return Function(kernel) if kernel.gufunc is None else _ufunc.make(kernel)
 
 
+@_native.with_shortcut
 class Function:
     """A kernel whose signature NumPy cannot express. It takes its parameters, and the options of `kernelc.call`."""
+
+    _direct: tuple[object, ...] = ()
 
     def __init__(self, kernel: Kernel) -> None:
         self._kernel, self.__name__, self.__doc__ = kernel, kernel.name, kernel.doc
 
-    def __call__(self, /, *args: Any, **options: Any) -> Any:
+    def _call(self, /, *args: Any, **options: Any) -> Any:
+        if not options:
+            result = call(self, *self._kernel.bind(args, {}))
+            self._direct += self._kernel.shortcut(args)
+            return result
         args = self._kernel.bind(args, options)
         if (axis := options.pop("axis", None)) is None:
             return call(self, *args, **options)
@@ -93,6 +100,11 @@ class Function:
         placed = zip(made if isinstance(made, tuple) else (made,), outs, axes[count:], strict=False)
         results = [out if out is not None else np.moveaxis(x, -1, at[0]) if at else x for x, out, at in placed]
         return results[0] if len(results) == 1 else tuple(results) or None
+
+    __call__ = _call
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return callable_of, (self._kernel,)
 
     def __repr__(self) -> str:
         return f"<kernel {self.__name__!r}>"

@@ -18,9 +18,9 @@ def compile_file(path: str) -> Code:
     return _answer(["--", path], b"", os.fsencode(os.path.abspath(path))).code()
 
 
-def compile_translation(translation: bytes, *, warns: bool = True) -> Code:
+def compile_translation(translation: bytes) -> Code:
     answer, complete = _for_this_cpu(translation)
-    return (answer if warns else answer._replace(messages=[])).code(complete)
+    return answer.code(complete)
 
 
 def compile_elementwise(translation: bytes) -> Code | None:

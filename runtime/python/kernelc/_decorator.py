@@ -19,25 +19,31 @@ Identity = complex | Literal["reorderable"] | None
 
 
 @overload
-def kernel(function: Callable[..., Any], /, *, contract: bool = False, identity: Identity = None) -> _ufunc.UFunc: ...
+def kernel(
+    function: Callable[..., Any], /, *, contract: bool = False, fastmath: bool = False, identity: Identity = None
+) -> _ufunc.UFunc: ...
 @overload
 def kernel(
-    *signatures: str | Sequence[str], contract: bool = False, identity: Identity = None
+    *signatures: str | Sequence[str], contract: bool = False, fastmath: bool = False, identity: Identity = None
 ) -> Callable[[Callable[..., Any]], Any]: ...
-def kernel(*args: Any, contract: bool = False, identity: Any = None) -> Any:
+def kernel(*args: Any, contract: bool = False, fastmath: bool = False, identity: Any = None) -> Any:
     """Compile a function, which is parsed and never run.
 
     Bare, it is compiled for the arguments that it meets: into a ufunc, unless it uses them as arrays. With signatures,
     like `@kernel("... * N * float32 -> ... * float32")`, it is compiled at once.
 
     contract: let the compiler fuse `a * b + c` into one rounding.
+    fastmath: let it do that, and add up a total in a loop in the order of `sum`.
     identity: let `reduce` take elements in any order, and so several axes. It starts from this, unless it is
         "reorderable".
     """
     if not isinstance(identity, int | float | complex | np.number | np.bool_ | None) and identity != "reorderable":
         raise ValueError(f"identity must be a number, 'reorderable' or None, not {identity!r}")
+    if fastmath not in (True, False):
+        raise ValueError(f"fastmath must be True or False, not {fastmath!r}")
+    decorators = "@contract\n" * bool(contract or fastmath) + "@reassociate\n" * bool(fastmath)
     if len(args) == 1 and callable(args[0]):
-        return kernel(contract=contract, identity=identity)(args[0])
+        return kernel(contract=contract, fastmath=fastmath, identity=identity)(args[0])
     signatures = [signature for arg in args for signature in (arg if isinstance(arg, list | tuple) else [arg])]
     for signature in signatures:
         if not isinstance(signature, str):
@@ -50,11 +56,11 @@ def kernel(*args: Any, contract: bool = False, identity: Any = None) -> Any:
         with _fork.lock:
             source = Source(function)
             if not signatures:
-                ufunc = _ufunc.make(Generic(source, contract, identity))
+                ufunc = _ufunc.make(Generic(source, decorators, identity))
                 # Other kernels may call it as a helper.
                 vars(ufunc)["_function"] = function
                 return ufunc
-        declaration = _headers.Declaration(source, signatures, contract, identity)
+        declaration = _headers.Declaration(source, signatures, decorators, identity)
         declared = declare(declaration)
         vars(declared)["_declaration"] = declaration
         return declared

@@ -26,14 +26,14 @@ class TakesArrays(TypeError):
 class Generic(Kernel):
     takes_python_numbers = True
 
-    def __init__(self, source: Source, contract: bool, identity: Any) -> None:
+    def __init__(self, source: Source, decorators: str, identity: Any) -> None:
         self.name, self.doc = source.node.name, ast.get_docstring(source.node) or ""
         self.parameters, self.defaults = tuple(parameter.arg for parameter in source.parameters), source.defaults
         self.results, self.identity = _count_results(source, []), identity
         source.refuse_rest()
         if not 0 < len(self.parameters) <= 32 - self.results:
             raise source.name_place().error("a kernel needs a parameter, and has at most 32 with its results")
-        self._contract = contract
+        self._decorators = decorators
         # Names are looked up at the first call, as Python's are.
         self._text: Source | Translated = source
         self._forget()
@@ -51,7 +51,8 @@ class Generic(Kernel):
         return {**vars(self), "_text": self._translated(), **compiled}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"_whole": {}, "_fixed": {}} | state, _text=Translated(*state["_text"]))
+        first_release = {"_whole": {}, "_fixed": {}, "_decorators": "@contract\n" * state.pop("_contract", False)}
+        vars(self).update(first_release | state, _text=Translated(*state["_text"]))
 
     @property
     def is_ufunc(self) -> bool:
@@ -71,6 +72,16 @@ class Generic(Kernel):
                     raise
             self.takes_arrays = not self._loops
         return self._call_whole(args, options)
+
+    def shortcut(self, given: tuple[Any, ...]) -> tuple[object, ...]:
+        if not _native.have_shortcuts(given):
+            return ()
+        args = self.bind(given, {})
+        fixed = [n for n, value in enumerate(args) if _values.is_option(value)]
+        kernel, rest = self.with_constants(fixed, args) if fixed else (self, list(args))
+        if not kernel.takes_arrays or isinstance(compiled := kernel._compiled(rest, []), list):
+            return ()
+        return compiled.shortcut(given, tuple(rest[len(given) :]))
 
     def _is_for_arrays(self, args: Sequence[Any], error: Exception) -> bool:
         """Whether a call that has failed on elements takes a tuple apart, writes to an array, or needs a constant."""
@@ -100,7 +111,7 @@ class Generic(Kernel):
         types = [_whole.flatten(self.name, np.asarray(value), []) for value in args]
         with suppress(TakesArrays):
             return str(self._loop(tuple(np.asarray(value).dtype.name for value in args)).manifest["signature"])
-        return _whole.Inferred(self._translated(), types, self._contract).signature()
+        return _whole.Inferred(self._translated(), types, self._decorators).signature()
 
     def _call_whole(self, args: Sequence[Any], options: dict[str, Any]) -> Any:
         if extra := [
@@ -120,7 +131,7 @@ class Generic(Kernel):
         types = tuple([_whole.flatten(self.name, value, leaves) for value in args])
         if types not in self._whole:
             try:
-                self._whole[types] = _whole.Inferred(self._translated(), types, self._contract).compile()
+                self._whole[types] = _whole.Inferred(self._translated(), types, self._decorators).compile()
             except CompileError:
                 if not (positions := self._needed_constants(args)):
                     raise
@@ -134,7 +145,7 @@ class Generic(Kernel):
             kernel, rest = self.with_constants(positions, args)
             with suppress(CompileError):
                 _whole.Inferred(
-                    kernel._translated(), [_whole.flatten(self.name, it, []) for it in rest], self._contract
+                    kernel._translated(), [_whole.flatten(self.name, it, []) for it in rest], self._decorators
                 )
                 return True
             return False
@@ -199,7 +210,7 @@ class Generic(Kernel):
             dtype, conversion = _dtypes.NUMBERS.get(kind, (kind, ""))
             shapes.append(Piece(f"... * {dtype}", place))
             prologue += [Piece(f"{name} = {conversion.format(name)}", place)] if conversion else []
-        kernel = [*_headers.header(function, shapes, self._contract), *suite(function, prologue), *text.body]
+        kernel = [*_headers.header(function, shapes, self._decorators), *suite(function, prologue), *text.body]
         if not (code := compile_elementwise(text.translation(kernel, infer="results"))):
             raise TakesArrays(f"{self.name} takes whole arrays, so it is no ufunc")
         [loop] = code.loops(self.name)

@@ -19,7 +19,8 @@ class Declaration(NamedTuple):
 
     source: Source
     signatures: Sequence[str]
-    contract: bool
+    # The lines above its kernels.
+    decorators: str
     identity: Any
 
     def overloads(self, translator: Translator) -> Draft:
@@ -65,7 +66,7 @@ class Declaration(NamedTuple):
                 counts = f"{len(types)} parameters, and `{function.name.text}` has {len(function.parameters)}"
                 raise whole.error(f"this signature has {counts}")
             constants = zip(function.parameters[len(types) :], (source.defaults[it.arg] for it in others), strict=True)
-            start = header(function._replace(parameters=parameters), types, self.contract, [variables])
+            start = header(function._replace(parameters=parameters), types, self.decorators, [variables])
             yield (
                 [*start, *results, *suite(function), *translator.assignments(function, constants), *function.body],
                 parameters,
@@ -78,7 +79,7 @@ class Declaration(NamedTuple):
         parameters = [Piece(name, whole) for name in names[: len(types)]]
         doc = [Piece(json.dumps(text, ensure_ascii=False), whole) for text in [ast.get_docstring(source.node)] if text]
         function = Function(Piece(source.node.name, source.name_place()), parameters, " ", doc, [])
-        start = header(function, [Piece(shape, whole) for shape in types], self.contract)
+        start = header(function, [Piece(shape, whole) for shape in types], self.decorators)
         body = translator.item(source.function, f"{source.node.name}_", whole)
         call = f"({', '.join(names)})\n return {', '.join(returned)}\n"
         prologue = suite(function, [Piece(statement, whole) for statement in statements])
@@ -101,10 +102,10 @@ def _split(signature: str, whole: Place) -> tuple[Piece, list[Piece], list[Piece
     return part(0, start), [piece for piece in types if piece.text.strip() not in ("", "void")], results
 
 
-def header(function: Function, types: Sequence[Piece], contract: bool, variables: Sequence[Piece] = ()) -> list[Piece]:
+def header(function: Function, types: Sequence[Piece], decorators: str, variables: Sequence[Piece] = ()) -> list[Piece]:
     """A kernel's, up to its results."""
     here = function.name.origin
-    pieces = [Piece("@contract\n" * contract + "kernel ", here), function.name, *variables, Piece("(", here)]
+    pieces = [Piece(decorators + "kernel ", here), function.name, *variables, Piece("(", here)]
     for parameter, datashape in zip(function.parameters, types, strict=True):
         pieces += [parameter, Piece(": ", parameter.origin), datashape, Piece(", ", datashape.origin)]
     return [*pieces, Piece(") ", here)]

@@ -46,6 +46,10 @@ class Kernel(ABC):
         """Make a call. `run` does so for a kernel that has loops, which is this one or stands for it."""
         return run(self, args)
 
+    def shortcut(self, given: tuple[Any, ...]) -> tuple[object, ...]:
+        """What `_native.shortcut` gives for positional arguments with which a call has just been made, if any."""
+        return ()
+
     def axes(self, axis: int) -> list[tuple[int, ...]]:
         """Where `axis=` puts the core dimension of each input and result."""
         raise TypeError(f"{self.name} has no core dimensions, so it takes no `axis`")
@@ -89,6 +93,10 @@ class Declared(Kernel):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Declared, (self._code, self.name), {"defaults": dict(self.defaults), "identity": self.identity}
+
+    def shortcut(self, given: tuple[Any, ...]) -> tuple[object, ...]:
+        defaults = self.bind(given, {})[len(given) :]
+        return _native.shortcut(self._code.image, self.name, given, defaults, _dtypes.named, None)
 
     def axes(self, axis: int) -> list[tuple[int, ...]]:
         listed = self._code.kernels[self.name]

@@ -43,7 +43,25 @@ def new_ufunc(name: str, signature: str, inputs: int, outputs: int, types: bytes
     """A ufunc with no loops, which calls the methods of a `Dispatcher`."""
 
 def with_shortcut(base: Class, /) -> Class:
-    """`kernelc.UFunc`, a subclass whose call goes to the ufunc `_direct` if NumPy can make it alone, else to `_call`."""
+    """A subclass whose call goes to `_direct`, a ufunc or a tuple of shortcuts, if that can make it, else to `_call`."""
+
+def have_shortcuts(values: tuple[object, ...], /) -> bool:
+    """Whether all are numbers or NumPy's own arrays, in dtypes that the runtime takes as they are."""
+
+def shortcut(
+    image: Image,
+    kernel: str,
+    given: tuple[object, ...],
+    defaults: tuple[object, ...],
+    descriptor_of: Callable[[str], np.dtype[Any]],
+    arrange: Callable[[tuple[Any, ...], tuple[Any, ...]], Any] | None,
+    /,
+) -> tuple[object, ...]:
+    """One shortcut that calls a kernel on arguments of the kinds `given` and then the defaults, or none.
+
+    The call returns None, its one result or a tuple of them, unless `arrange` makes something else of the results and
+    the arguments.
+    """
 
 def are_plain(values: tuple[object, ...], /) -> bool:
     """Whether none can be an array of another library, or of a subclass."""

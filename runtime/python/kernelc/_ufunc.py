@@ -36,7 +36,7 @@ class UFunc:
         self.nin, self.nout, self.nargs, self.signature = ufunc.nin, ufunc.nout, ufunc.nargs, ufunc.signature
         self.types, self.ntypes, self.resolve_dtypes = ufunc.types, ufunc.ntypes, ufunc.resolve_dtypes
         self.identity = None if isinstance(kernel.identity, str) else kernel.identity
-        self._direct = ufunc if kernel.is_ufunc else None
+        self._direct: np.ufunc | tuple[object, ...] = ufunc if kernel.is_ufunc else ()
         # For the kernels in which some arguments of this one are constants.
         self._others: dict[Kernel, UFunc] = {}
 
@@ -49,14 +49,19 @@ class UFunc:
                 else self._others.get(kernel) or self._others.setdefault(kernel, make(kernel))
             )
             result = own._apply(*args, **options)
-            own._direct = own.ufunc if kernel.is_ufunc else None
+            if kernel.is_ufunc:
+                own._direct = own.ufunc
             return result
 
+        given, is_positional = args, not options
         args = self._kernel.bind(args, options)
         # NumPy takes `axis=` only where all arrays have the same core dimension.
         if self.signature and "axis" in options and "axes" not in options and len({*chain(*self._kernel.cores)}) > 1:
             options["axes"] = self._kernel.axes(options.pop("axis"))
-        return self._kernel.route(args, options, run)
+        result = self._kernel.route(args, options, run)
+        if is_positional and isinstance(self._direct, tuple):
+            self._direct += self._kernel.shortcut(given)
+        return result
 
     __call__ = _call
     _apply = _method("__call__")

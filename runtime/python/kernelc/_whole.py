@@ -58,37 +58,35 @@ class Compiled(NamedTuple):
     name: str
     code: Code
     writes: bool
-    # The sizes that have no formula, and a kernel that works them out first.
-    unknown: tuple[str, ...]
-    sizes: Code | None
     # As the compiler describes it. A result that keeps its `argument` is that very array.
     returned: Any
 
     def run(self, leaves: list[Any], threads: int, on_gpu: bool) -> Any:
-        def call(code: Code, results: int, sizes: Any) -> tuple[Any, ...]:
-            operands = (*leaves, *[None] * results)
-            image = (code.complete() if on_gpu else code).image
-            return _native.call(image, self.name, operands, sizes, threads, on_gpu, False, _dtypes.named)
+        image = (self.code.complete() if on_gpu else self.code).image
+        operands = (*leaves, *[None] * len(self.code.kernels[self.name]["loops"][0]["outputs"]))
+        made = _native.call(image, self.name, operands, (), threads, on_gpu, False, _dtypes.named)
+        return self._arrange([result if result.ndim else result[()] for result in made], leaves)
 
-        sizes = (
-            tuple(zip(self.unknown, map(int, call(self.sizes, len(self.unknown), ())), strict=True))
-            if self.sizes
-            else ()
-        )
-        made = iter(call(self.code, len(self.code.kernels[self.name]["loops"][0]["outputs"]), sizes))
-        return _rebuilt(self.returned, leaves, made)
+    def shortcut(self, given: tuple[Any, ...], defaults: tuple[Any, ...]) -> tuple[object, ...]:
+        returned = self.returned
+        is_tuple = returned and len(returned.get("items", ())) > 1 and not returned["fields"]
+        parts = returned["items"] if is_tuple else [returned] if returned else []
+        is_usual = all(part and "items" not in part and part["argument"] is None for part in parts)
+        arrange = None if is_usual else self._arrange
+        return _native.shortcut(self.code.image, self.name, given, defaults, _dtypes.named, arrange)
+
+    def _arrange(self, results: Sequence[Any], leaves: Sequence[Any]) -> Any:
+        return _rebuilt(self.returned, leaves, iter(results))
 
 
-def _rebuilt(part: Any, leaves: list[Any], made: Iterator[Any]) -> Any:
+def _rebuilt(part: Any, leaves: Sequence[Any], made: Iterator[Any]) -> Any:
     """What the function returns. As a closure it would refer to itself, and keep the arrays until a collection."""
     if part is None:
         return None
     if "items" in part:
         items = (_rebuilt(item, leaves, made) for item in part["items"])
         return _record(tuple(part["fields"]))(*items) if part["fields"] else tuple(items)
-    if part["argument"] is not None:
-        return leaves[part["argument"]]
-    return next(made) if part["shape"] else next(made)[()]
+    return next(made) if part["argument"] is None else leaves[part["argument"]]
 
 
 @cache
@@ -99,8 +97,8 @@ def _record(fields: tuple[str, ...]) -> Any:
 class Inferred:
     """The kernel for one list of types."""
 
-    def __init__(self, text: Translated, types: Sequence[Array | Group], contract: bool) -> None:
-        self._text, self._contract = text, contract
+    def __init__(self, text: Translated, types: Sequence[Array | Group], decorators: str) -> None:
+        self._text, self._decorators = text, decorators
         self._taken = text.words()
         self._helper = self._fresh(text.function.name.text)
         self._classes = ""
@@ -115,11 +113,8 @@ class Inferred:
         [inferred] = infer_signatures(self._text.translation(trial, infer="signature"))
         self._parameters, self._returned = inferred["parameters"], inferred["returned"]
         self._results = list(_results(self._returned, "__result__"))
-        self._unknown: dict[str, str] = {}
-        for path, result in self._results:
-            for axis, size in enumerate(result["shape"]):
-                result["shape"][axis] = size or next(dimensions)
-                self._unknown |= {} if size else {result["shape"][axis]: f"{path}.shape[{axis}]"}
+        for _, result in self._results:
+            result["shape"] = [size or next(dimensions) for size in result["shape"]]
 
     def signature(self) -> str:
         results = _arrow([result for _, result in self._results])
@@ -136,14 +131,7 @@ class Inferred:
 
         body = [f"__result__ = {self._call()}", f"return {', '.join(results)}"]
         kernel = self._kernel(self._parameters, _arrow(list(results.values())), body)
-        code, sizes = compile_translation(self._text.translation(kernel)), None
-        if self._unknown:
-            copies = [f"{self._leaves[number][0]} = __numpy__.copy({self._leaves[number][0]})" for number in written]
-            body = [*copies, body[0], f"return {', '.join(self._unknown.values())}"]
-            arrow = _arrow([{"shape": [], "dtype": "int64"}] * len(self._unknown))
-            kernel = self._kernel([parameter | {"written": False} for parameter in self._parameters], arrow, body)
-            sizes = compile_translation(self._text.translation(kernel), warns=False)
-        return Compiled(name.text, code, bool(written), tuple(self._unknown), sizes, self._returned)
+        return Compiled(name.text, compile_translation(self._text.translation(kernel)), bool(written), self._returned)
 
     def _fresh(self, name: str) -> str:
         while name in self._taken:
@@ -175,7 +163,7 @@ class Inferred:
         typed = ", ".join(
             f"{name}: {kind}" for (name, _), kind in zip(self._leaves, self._types(parameters), strict=True)
         )
-        header = "@contract\n" * self._contract + f"kernel {function.name.text}({typed}) {arrow}:"
+        header = self._decorators + f"kernel {function.name.text}({typed}) {arrow}:"
         return [
             *(Piece(text, here) for text in (self._classes, "def ", self._helper, "(")),
             *separated(function.parameters),

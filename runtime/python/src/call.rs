@@ -29,9 +29,11 @@ pub fn call([image, kernel, args, sizes, threads, on_gpu, as_arrow, descriptor_o
     let run =
         |options: &Options| if on_gpu { gpu()?.call(kernel, &args, options) } else { kernel.call_with(&args, options) };
     let results = interruptibly(true, options, run).map_err(|error| image.raise(&error))?;
-    Object::tuple(results.into_iter().map(|result| match as_arrow && !result.shape().is_empty() {
-        true => crate::arrow::export(result),
-        false => numpy::export(result, descriptor_of),
+    Object::tuple(results.into_iter().map(|result| {
+        match as_arrow && !result.shape().is_empty() || !result.axes().is_empty() {
+            true => crate::arrow::export(result),
+            false => numpy::export(descriptor_of.call([Object::text(result.dtype().name())?])?, result),
+        }
     }))
 }
 
@@ -56,7 +58,7 @@ pub fn select([image, kernel, args]: &[Object; 3]) -> Outcome<Object> {
 }
 
 /// An argument as Python passed it.
-enum Operand<'a> {
+pub enum Operand<'a> {
     Allocate,
     Bool(bool),
     Signed(i64),
@@ -69,7 +71,7 @@ enum Operand<'a> {
 }
 
 impl<'a> Operand<'a> {
-    fn of(object: &'a Object) -> Outcome<Operand<'a>> {
+    pub fn of(object: &'a Object) -> Outcome<Operand<'a>> {
         let pointer = object.as_ptr();
         if let Some(array) = Strided::of(object)? {
             return Ok(Operand::Array(array));
@@ -113,7 +115,7 @@ impl<'a> Operand<'a> {
         }
     }
 
-    fn arg(&self) -> kernelrt::Result<Arg<'_>> {
+    pub fn arg(&self) -> kernelrt::Result<Arg<'_>> {
         Ok(match self {
             Operand::Allocate => Arg::allocate(),
             &Operand::Bool(value) => value.into(),

@@ -15,6 +15,7 @@ mod numpy;
 mod printer;
 mod python;
 mod shortcut;
+mod small;
 mod strided;
 mod ufunc;
 
@@ -45,7 +46,7 @@ macro_rules! functions {
     };
 }
 
-static mut FUNCTIONS: [ffi::PyMethodDef; 14] = functions![
+static mut FUNCTIONS: [ffi::PyMethodDef; 16] = functions![
     c"load" => image::load,
     c"gumath_loop" => gumath::new_loop,
     c"signatures" => image::signatures,
@@ -59,6 +60,8 @@ static mut FUNCTIONS: [ffi::PyMethodDef; 14] = functions![
     c"add_loop" => method::add_loop,
     c"with_shortcut" => shortcut::subclass,
     c"are_plain" => shortcut::are_plain,
+    c"have_shortcuts" => small::have_shortcuts,
+    c"shortcut" => small::new,
 ];
 
 static mut MODULE: ffi::PyModuleDef = ffi::PyModuleDef {

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
 use kernelrt::{Array, DType, Kind, View, ViewMut};
 use pyo3_ffi::{PyObject, PyTypeObject};
+use smallvec::SmallVec;
 
 use crate::python::{self, Capsuled, Object, Outcome, raise};
 
@@ -64,6 +65,7 @@ struct Descriptor {
 }
 
 const WRITEABLE: c_int = 0x400;
+const FIRST_USER_TYPE: c_int = 256;
 
 fn array_type() -> *mut PyTypeObject {
     // SAFETY: this is `PyArray_Type`.
@@ -72,8 +74,46 @@ fn array_type() -> *mut PyTypeObject {
 
 /// Whether it is a scalar, or an array of no subclass.
 pub fn is_its_own(object: &Object) -> bool {
-    // SAFETY: the object is live, and this is `PyGenericArrType_Type`.
-    unsafe { pyo3_ffi::Py_TYPE(object.as_ptr()) == array_type() || object.is_instance(ARRAY_API.get(10)) }
+    // SAFETY: the object is live.
+    unsafe { pyo3_ffi::Py_TYPE(object.as_ptr()) == array_type() || is_scalar(object) }
+}
+
+pub fn is_scalar(object: &Object) -> bool {
+    // SAFETY: this is `PyGenericArrType_Type`.
+    object.is_instance(unsafe { ARRAY_API.get(10) })
+}
+
+/// An array with no dimensions for one of NumPy's scalars. Any other object stays as it is.
+pub fn from_scalar(object: &Object) -> Outcome<Object> {
+    type FromScalar = unsafe extern "C" fn(*mut PyObject, *mut PyObject) -> *mut PyObject;
+    if !is_scalar(object) {
+        return Ok(object.clone());
+    }
+    // SAFETY: this is `PyArray_FromScalar`, which gives a new reference. No write to the copy may be taken for real.
+    unsafe {
+        let array = Object::own(ARRAY_API.get::<FromScalar>(61)(object.as_ptr(), ptr::null_mut()))?;
+        (*array.as_ptr().cast::<NdArray>()).flags &= !WRITEABLE;
+        Ok(array)
+    }
+}
+
+/// The scalar of a result with no dimensions.
+pub fn scalar(descriptor: &Object, result: &Array) -> Outcome<Object> {
+    type Scalar = unsafe extern "C" fn(*const u8, *mut PyObject, *mut PyObject) -> *mut PyObject;
+    let data = result.as_bytes().as_ptr();
+    // SAFETY: this is `PyArray_Scalar`, which copies one element and gives a new reference.
+    unsafe { Object::own(ARRAY_API.get::<Scalar>(60)(data, descriptor.as_ptr(), ptr::null_mut())) }
+}
+
+/// The dtype and the shape of an array of no subclass, if the dtype is one of NumPy's that a kernel can take.
+pub fn plain_array(object: &Object) -> Option<(DType, &[usize])> {
+    // SAFETY: the object is live, and an array has a descriptor and a size for each dimension.
+    unsafe {
+        let array =
+            (pyo3_ffi::Py_TYPE(object.as_ptr()) == array_type()).then(|| &*object.as_ptr().cast::<NdArray>())?;
+        let shape = if array.rank == 0 { &[] } else { std::slice::from_raw_parts(array.shape, array.rank as usize) };
+        Some((built_in(&*array.descriptor.cast())?, shape))
+    }
 }
 
 pub fn is_dtype(object: &Object) -> bool {
@@ -98,8 +138,8 @@ pub fn broadcast_size(objects: &[Object]) -> usize {
 pub struct Strided {
     data: *mut u8,
     dtype: DType,
-    shape: Vec<usize>,
-    strides: Vec<isize>,
+    shape: SmallVec<[usize; 4]>,
+    strides: SmallVec<[isize; 4]>,
     writable: bool,
     _owner: Object,
 }
@@ -138,14 +178,7 @@ impl Strided {
     }
 }
 
-/// The dtype of a `numpy.dtype`.
-///
-/// # Safety
-/// `descriptor` is one.
-pub unsafe fn dtype(descriptor: &Object) -> Outcome<DType> {
-    const FIRST_USER_TYPE: c_int = 256;
-    // SAFETY: the caller's promise.
-    let fields = unsafe { &*descriptor.as_ptr().cast::<Descriptor>() };
+fn built_in(descriptor: &Descriptor) -> Option<DType> {
     let letter = |dtype: DType| match dtype.kind() {
         Kind::Bool => b'b',
         Kind::Signed => b'i',
@@ -153,11 +186,23 @@ pub unsafe fn dtype(descriptor: &Object) -> Outcome<DType> {
         Kind::Float => b'f',
         Kind::Complex => b'c',
     };
-    let is_it = |&dtype: &DType| (letter(dtype), dtype.size()) == (fields.kind as u8, fields.size);
+    let is_it = |&dtype: &DType| (letter(dtype), dtype.size()) == (descriptor.kind as u8, descriptor.size);
+    let is_native = descriptor.byte_order as u8 != b'>' && (0..FIRST_USER_TYPE).contains(&descriptor.number);
+    DType::ALL.into_iter().find(is_it).filter(|_| is_native)
+}
+
+/// The dtype of a `numpy.dtype`.
+///
+/// # Safety
+/// `descriptor` is one.
+pub unsafe fn dtype(descriptor: &Object) -> Outcome<DType> {
+    // SAFETY: the caller's promise.
+    let fields = unsafe { &*descriptor.as_ptr().cast::<Descriptor>() };
     let found = match fields.number {
-        _ if fields.byte_order as u8 == b'>' => None,
-        0..FIRST_USER_TYPE => DType::ALL.into_iter().find(is_it),
-        _ => DType::from_name(descriptor.attribute(c"name")?.as_str()?),
+        FIRST_USER_TYPE.. if fields.byte_order as u8 != b'>' => {
+            DType::from_name(descriptor.attribute(c"name")?.as_str()?)
+        }
+        _ => built_in(fields),
     };
     match found {
         Some(dtype) => Ok(dtype),
@@ -172,8 +217,8 @@ impl Capsuled for Array {
     const NAME: &'static CStr = c"kernelc.Array";
 }
 
-/// A dense result as an array that takes over its memory. `descriptor_of` gives the `numpy.dtype` of a name.
-pub fn export(mut result: Array, descriptor_of: &Object) -> Outcome<Object> {
+/// A dense result as an array that takes over its memory.
+pub fn export(descriptor: Object, mut result: Array) -> Outcome<Object> {
     type NewFromDescr = unsafe extern "C" fn(
         *mut PyTypeObject,
         *mut PyObject,
@@ -185,7 +230,7 @@ pub fn export(mut result: Array, descriptor_of: &Object) -> Outcome<Object> {
         *mut PyObject,
     ) -> *mut PyObject;
     type SetBaseObject = unsafe extern "C" fn(*mut PyObject, *mut PyObject) -> c_int;
-    let descriptor = descriptor_of.call([Object::text(result.dtype().name())?])?.into_ptr();
+    let descriptor = descriptor.into_ptr();
     let (data, shape) = (result.as_mut_bytes().as_mut_ptr(), result.shape());
     // SAFETY: the array describes the result, whose elements do not move with it, and its base keeps those.
     unsafe {

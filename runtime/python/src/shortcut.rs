@@ -1,6 +1,6 @@
-//! The call of a `kernelc.UFunc`. A `__call__` in Python would double the cost of a small one.
+//! The call of a kernel. A `__call__` in Python would double the cost of a small one.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::{CString, c_int, c_void};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering::Relaxed};
 
@@ -8,7 +8,7 @@ use pyo3_ffi::{self as ffi, PyObject, PyTypeObject};
 
 use crate::python::{Object, Outcome, guard, status};
 use crate::ufunc::{UFunc, VectorCall};
-use crate::{gil, numpy};
+use crate::{gil, numpy, small};
 
 // The limited API has these from Python 3.12 on, and 3.11 exports the same.
 const HAVE_VECTORCALL: u32 = 1 << 11;
@@ -30,7 +30,8 @@ static OFFSET: AtomicUsize = AtomicUsize::new(0);
 /// The native class is the subclass, because in Python 3.11 a class written in Python inherits no vectorcall.
 pub fn subclass([base]: &[Object; 1]) -> Outcome<Object> {
     let offset = base.attribute(c"__basicsize__")?.to_usize()?;
-    OFFSET.store(offset, Relaxed);
+    assert!([0, offset].contains(&OFFSET.swap(offset, Relaxed)), "the bases have one layout");
+    let name = CString::new(format!("kernelc.{}", base.attribute(c"__name__")?.as_str()?)).expect("it is a name");
     let member = ffi::PyMemberDef {
         name: c"__vectorcalloffset__".as_ptr(),
         type_code: ffi::Py_T_PYSSIZET,
@@ -47,13 +48,13 @@ pub fn subclass([base]: &[Object; 1]) -> Outcome<Object> {
     ];
     let mut slots = slots.map(|(slot, pfunc)| ffi::PyType_Slot { slot, pfunc });
     let mut spec = ffi::PyType_Spec {
-        name: c"kernelc.UFunc".as_ptr(),
+        name: name.into_raw(),
         basicsize: (offset + size_of::<VectorCall>()) as c_int,
         itemsize: 0,
         flags: HAVE_VECTORCALL,
         slots: slots.as_mut_ptr(),
     };
-    // SAFETY: both give a new reference, and of the spec Python keeps only the names, which are static.
+    // SAFETY: both give a new reference, and of the spec Python keeps only the names, which are never freed.
     unsafe {
         DIRECT.store(Object::own(ffi::PyUnicode_InternFromString(c"_direct".as_ptr()))?.into_ptr(), Relaxed);
         let class = Object::own(ffi::PyType_FromSpecWithBases(&mut spec, base.as_ptr()))?;
@@ -80,7 +81,7 @@ unsafe extern "C-unwind" fn call(
     keywords: *mut PyObject,
 ) -> *mut PyObject {
     // SAFETY: Python passes a live instance and the arguments of a vectorcall, and `subclass` made the name.
-    // `_direct` is None or one of our ufuncs.
+    // `_direct` is a tuple of shortcuts or one of our ufuncs.
     let outcome = guard(|| unsafe {
         let this = Object::borrow(this);
         let (direct, values) = (
@@ -88,8 +89,15 @@ unsafe extern "C-unwind" fn call(
             Object::vectorcall_values(args, flags, keywords),
         );
         let positional = &values[..flags & isize::MAX as usize];
+        let has_ufunc = ffi::PyTuple_CheckExact(direct.as_ptr()) == 0;
+        if !has_ufunc
+            && keywords.is_null()
+            && let Some(result) = small::try_call(&direct, values)?
+        {
+            return Ok(result);
+        }
         // Python sees to defaults, to parameters by name, to options, and to the axes of core dimensions.
-        let is_direct = !direct.is_none() && values.iter().all(is_plain) && {
+        let is_direct = has_ufunc && values.iter().all(is_plain) && {
             let UFunc { inputs, has_cores, .. } = *direct.as_ptr().cast();
             (keywords.is_null() || has_cores == 0)
                 && positional.get(..inputs as usize).is_some_and(|it| !it.iter().any(is_option))

@@ -74,9 +74,11 @@ pub fn fits([image, kernel]: &[Object; 2]) -> Outcome<Object> {
             other => matches!(other, Size::Parameter(_)),
         }
     }
-    let signature = image.held::<Image>()?.kernel(kernel)?.to_spec().signature;
+    let kernel = image.held::<Image>()?.kernel(kernel)?;
+    let signature = kernel.to_spec().signature;
     let has = |role| signature.arguments.iter().any(|argument| argument.role == role);
-    let has_value_sizes = signature.dimensions.iter().flat_map(|dimension| &dimension.size).any(reads_a_value);
+    let has_value_sizes = signature.dimensions.iter().flat_map(|dimension| &dimension.size).any(reads_a_value)
+        || kernel.sizer().is_some();
     Object::bool(has(Role::Input) && !has(Role::InOut) && !has_value_sizes && signature.ellipsis_name.is_none())
 }
 

@@ -137,6 +137,22 @@ def test_contract():
     assert kernel(contract=True)(residue)(a, a * a) == 2.0**-60
 
 
+def test_fastmath_contracts_and_reassociates():
+    def total(x):
+        s = np.float32(0)
+        for value in x:
+            s += value
+        return s
+
+    x = np.full(100_000, 0.1, np.float32)
+    assert kernel(fastmath=True)(total)(x) == kernel(lambda x: np.sum(x))(x) != total(x)
+    declared = kernel("... * float64, ... * float64 -> ... * float64", fastmath=True)(lambda a, b: a * a - b)
+    a = 1 + 2.0**-30
+    assert declared(a, a * a) == 2.0**-60
+    with pytest.raises(ValueError, match="True or False"):
+        kernel(fastmath={"nnan"})
+
+
 def test_names_mean_what_they_do_in_python():
     shift = 0.25
 

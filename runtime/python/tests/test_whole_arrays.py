@@ -2,13 +2,14 @@
 
 import gc
 import pickle
+import sys
 import weakref
 from typing import NamedTuple
 
 import kernelc
 import numpy as np
 import pytest
-from conftest import command
+from conftest import command, need
 from kernelc import kernel
 from numpy.testing import assert_array_equal
 
@@ -67,6 +68,45 @@ def test_a_size_without_a_formula_is_worked_out_first():
         return np.flatnonzero(x > 0), np.zeros(counts[0])
 
     agree(positive, (VECTOR, np.array([1, 0])), (-abs(VECTOR), np.array([-1, 0])))
+
+
+def test_such_a_size_is_ragged_under_an_ellipsis():
+    need("pyarrow")
+    distinct = kernel("... * N * int64 -> ... * M * int64")(lambda x: np.unique(x))
+    for _ in range(2):
+        same(distinct(np.array([3, 1, 3])), np.array([1, 3]))
+        assert distinct(np.array([[3, 1, 3], [2, 2, 2]])).to_pylist() == [[1, 3], [2]]
+    same(distinct([3, 1, 3], out=np.empty(2, int)), np.array([1, 3]))
+    many = np.random.default_rng(0).integers(0, 50, (3000, 40))
+    assert distinct(many, threads=3).to_pylist() == [np.unique(row).tolist() for row in many]
+
+
+def test_a_repeated_call_runs_no_python():
+    def step(x, by, times=2, mode=None):
+        x += by * times
+        return x.sum(), x[1:]
+
+    def scale(x, by=2.0):
+        x *= by
+
+    calls = [(VECTOR, 2), (VECTOR, 0.5), (VECTOR, np.float32(3), 1), (VECTOR, VECTOR[:1]), (VECTOR[::-1], VECTOR)]
+    whole, declared = agree(step, *calls, *calls), kernel("inout ... * float32, float32")(scale)
+    declared(x := VECTOR.copy())
+    events = []
+    sys.setprofile(lambda frame, event, _: events.append(event))
+    try:
+        total, _ = whole(x, 1)
+        declared(x)
+    finally:
+        sys.setprofile(None)
+    assert "call" not in events
+    same((x, total), ((VECTOR * 2 + 2) * 2, np.float32(14)))
+    pickle.loads(pickle.dumps(declared))(x, 0)
+    assert not x.any()
+    x.flags.writeable = False
+    with pytest.raises(ValueError, match="read-only"):
+        declared(x)
+    agree(lambda x: (scale(x), x, None), (VECTOR,), (VECTOR,))
 
 
 def test_it_writes_to_its_arguments():

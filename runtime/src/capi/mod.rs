@@ -6,6 +6,7 @@ mod axis;
 mod dlpack;
 mod status;
 
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::ffi::{CStr, c_char};
 use core::marker::PhantomData;
@@ -16,8 +17,8 @@ pub use status::status;
 
 use crate::arg::Source;
 use crate::dispatch::{self, in_kernel, try_direct};
-use crate::memory::{Room, push};
-use crate::{Arg, Backend, DType, Error, Kernel, Library, Options, Result};
+use crate::memory::{Room, boxed, push};
+use crate::{Arg, Backend, DType, Error, Kernel, Library, Options, Result, Workspace};
 
 /// `kernelrt_options`
 #[repr(C)]
@@ -28,6 +29,32 @@ pub struct COptions {
     size_names: *const *const c_char,
     size_values: *const usize,
     size_count: usize,
+}
+
+/// What `kernelrt_options` has had at its end since the first release.
+#[repr(C)]
+struct GrownOptions {
+    first: COptions,
+    workspace: *const Workspace,
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kernelrt_workspace_new(workspace: *mut *mut Workspace) -> i32 {
+    status(|| {
+        // SAFETY: the caller passes null, or room for a pointer.
+        let Some(place) = (unsafe { workspace.as_mut() }) else { bail!(Argument, "the place for a workspace is null") };
+        *place = ptr::null_mut();
+        *place = Box::into_raw(boxed(Workspace::new())?);
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kernelrt_workspace_free(workspace: *mut Workspace) {
+    if !workspace.is_null() {
+        // SAFETY: the caller passes what `kernelrt_workspace_new` gave, once no call uses it.
+        drop(unsafe { Box::from_raw(workspace) });
+    }
 }
 
 #[unsafe(no_mangle)]
@@ -196,7 +223,14 @@ unsafe fn checked_size<T>(item: *const T, name: &str) -> Result<usize> {
 #[inline]
 unsafe fn translate<'a>(options: *const COptions, sizes: &'a mut Vec<(&'a str, usize)>) -> Result<Options<'a>> {
     // SAFETY: the caller passes null or options.
-    unsafe { options.as_ref().map_or(Ok(Options::new()), |options| options.translate(sizes)) }
+    unsafe {
+        let Some(first) = options.as_ref() else { return Ok(Options::new()) };
+        let mut translated = first.translate(sizes)?;
+        if first.size >= size_of::<GrownOptions>() {
+            translated.workspace = (*options.cast::<GrownOptions>()).workspace.as_ref();
+        }
+        Ok(translated)
+    }
 }
 
 impl COptions {

@@ -1,14 +1,16 @@
 //! What the runtime offers a loop: scratch memory, threads for one large core, and word of an interrupt.
 
 mod poll;
+mod workspace;
 
 use core::ffi::c_void;
 use core::ptr;
 
-use crate::Interrupt;
+use self::workspace::Blocks;
+pub use self::workspace::Workspace;
 use crate::abi::{Context, INTERRUPTED, TaskFn};
-use crate::memory::Buffer;
 use crate::pool::{self, Chunks};
+use crate::{Interrupt, Options};
 
 /// The operations between a loop's polls: about a millisecond's worth, and far below a second if all miss the cache.
 const FUEL: i64 = 1 << 23;
@@ -24,25 +26,20 @@ pub(crate) struct Host<'a> {
     threads: usize,
     /// Whether a loop has had enough work to share.
     pub shared_a_core: bool,
-    /// Released blocks, kept for the next invocation. Each starts with a `Block`.
-    spare: *mut Block,
+    /// Released blocks, kept for the next invocation.
+    spare: Blocks,
+    workspace: Option<&'a Workspace>,
     interrupt: Option<Interrupt<'a>>,
     /// The most operations that may have run since the interrupt was asked.
     unwatched: usize,
 }
 
-/// Stands in the first cache line of its own buffer, before the bytes that the loop gets.
-struct Block {
-    buffer: Buffer,
-    next: *mut Block,
-}
-
 impl<'a> Host<'a> {
     #[inline]
-    pub fn new(threads: usize, interrupt: Option<Interrupt<'a>>) -> Host<'a> {
+    pub fn new(threads: usize, &Options { interrupt, workspace, .. }: &Options<'a>) -> Host<'a> {
         let (fuel, poll) = interrupt.map_or((i64::MAX, None), |_| (FUEL, Some(poll::for_this_cpu())));
         let context = Context { size: size_of::<Context>(), details: [0; 2], allocate, release, parallel, fuel, poll };
-        Host { context, threads, shared_a_core: false, spare: ptr::null_mut(), interrupt, unwatched: 0 }
+        Host { context, threads, shared_a_core: false, spare: Blocks::default(), workspace, interrupt, unwatched: 0 }
     }
 
     #[inline]
@@ -70,26 +67,9 @@ impl<'a> Host<'a> {
 
     /// Gives null if there is no memory.
     pub fn allocate(&mut self, bytes: usize) -> *mut u8 {
-        let Some(len) = bytes.checked_add(Buffer::ALIGNMENT) else { return ptr::null_mut() };
-        // SAFETY: the list holds blocks that were made below, and that nothing else is using.
-        unsafe {
-            let mut best: Option<*mut *mut Block> = None;
-            let mut link = &raw mut self.spare;
-            while let Some(block) = (*link).as_ref() {
-                if block.buffer.len() >= len && best.is_none_or(|best| block.buffer.len() < (**best).buffer.len()) {
-                    best = Some(link);
-                }
-                link = &raw mut (**link).next;
-            }
-            if let Some(link) = best {
-                return link.replace((**link).next).cast::<u8>().add(Buffer::ALIGNMENT);
-            }
-            // A new block replaces a smaller one, so there are never more than a loop holds at once.
-            self.free_one();
-            let Ok(buffer) = Buffer::new(len, false) else { return ptr::null_mut() };
-            let start = buffer.as_ptr();
-            start.cast::<Block>().write(Block { buffer, next: ptr::null_mut() });
-            start.add(Buffer::ALIGNMENT)
+        match self.workspace {
+            Some(workspace) => workspace.lend(&mut self.spare, bytes),
+            None => self.spare.take(bytes).unwrap_or_else(|| self.spare.replace(bytes)),
         }
     }
 
@@ -97,18 +77,8 @@ impl<'a> Host<'a> {
     /// `memory` is null, or came from `allocate` and is no longer used.
     pub unsafe fn release(&mut self, memory: *mut u8) {
         if !memory.is_null() {
-            // SAFETY: `allocate` put a block there.
-            unsafe {
-                let block = memory.sub(Buffer::ALIGNMENT).cast::<Block>();
-                (*block).next = core::mem::replace(&mut self.spare, block);
-            }
-        }
-    }
-
-    fn free_one(&mut self) {
-        if !self.spare.is_null() {
-            // SAFETY: the block leaves the list, and is moved out of its buffer before that is dropped.
-            self.spare = unsafe { self.spare.read() }.next;
+            // SAFETY: the caller's promise.
+            unsafe { self.spare.put(memory) }
         }
     }
 }
@@ -116,9 +86,7 @@ impl<'a> Host<'a> {
 impl Drop for Host<'_> {
     #[inline]
     fn drop(&mut self) {
-        while !self.spare.is_null() {
-            self.free_one();
-        }
+        self.workspace.inspect(|workspace| workspace.keep(&mut self.spare));
     }
 }
 
@@ -160,8 +128,10 @@ unsafe extern "C" fn parallel(
         }
         (*host).shared_a_core = true;
         let (closure, interrupt) = (closure.expose_provenance(), (*host).interrupt);
+        let mut options = Options::new();
+        (options.interrupt, options.workspace) = (interrupt, (*host).workspace);
         let outcome = pool::share(Chunks::new(0..count as usize, threads, cost), interrupt, |chunks| {
-            let (mut host, closure) = (Host::new(1, interrupt), ptr::with_exposed_provenance(closure));
+            let (mut host, closure) = (Host::new(1, &options), ptr::with_exposed_provenance(closure));
             while let Some(items) = chunks.take() {
                 let status = task(closure, items.start as isize, items.end as isize, host.as_context());
                 match host.after(status, 0) {

@@ -61,7 +61,7 @@ pub(super) fn solve<'a>(
     call.broadcast(shape)?;
     let dimensions = dimensions.fill(1 + call.kernel.dimensions().len(), |_| 0)?;
     let size_of = |index: usize, axis: usize| Some(call.operands[index].shape()[call.outer_rank_of(index) + axis]);
-    call.solve_cores(&mut dimensions[1..], false, size_of)?;
+    call.solve_cores(&mut dimensions[1..], Some(0), size_of)?;
     Ok((shape, dimensions))
 }
 

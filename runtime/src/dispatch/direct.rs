@@ -132,7 +132,7 @@ fn run(kernel: Kernel, args: &[Plain], options: &Options) -> Option<Result<()>> 
         return None;
     }
     let code = kernel.code(loop_index, options.resolved_backend().ok()?).ok()?;
-    let mut host = Host::new(threads, options.interrupt);
+    let mut host = Host::new(threads, options);
     dimensions[0] = positions;
     // SAFETY: every pointer and step was written above, and they describe the arguments.
     let status =

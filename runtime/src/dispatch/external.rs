@@ -43,7 +43,7 @@ impl Kernel<'_> {
             return Err(Error::interrupted());
         }
         let code = self.code(loop_index, options.resolved_backend()?)?;
-        let mut host = Host::new(options.resolved_threads()?, options.interrupt);
+        let mut host = Host::new(options.resolved_threads()?, options);
         // SAFETY: the caller's promise.
         unsafe { self.run_loop(loop_index, code, &mut host, args, sizes, steps) }
             .map_err(|error| in_kernel(*self, error))

@@ -89,7 +89,7 @@ impl<'i, 'a> Invoker<'i, 'a> {
             casts |= u32::from(call.operands[index].dtype != call.dtypes[index]) << index;
             call.operands[index].data
         })?;
-        Ok(Invoker { call, pointers, dimensions, steps, host: Host::new(threads, call.options.interrupt), code, casts })
+        Ok(Invoker { call, pointers, dimensions, steps, host: Host::new(threads, call.options), code, casts })
     }
 
     /// Has threads, each with a copy of this invoker, `run` the chunks.

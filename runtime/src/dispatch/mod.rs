@@ -4,6 +4,7 @@
 mod dense;
 mod direct;
 mod external;
+mod found;
 mod invoke;
 mod mismatch;
 mod nest;
@@ -33,7 +34,8 @@ pub(crate) fn call(kernel: Kernel, args: &[Arg], options: &Options) -> Result<Ve
         let mut room = Room::new();
         let mut call = Call::bind(kernel, args, options, &mut room)?;
         call.refuse_residents()?;
-        if call.is_ragged() { ragged::run(&mut call) } else { dense::run(&mut call) }
+        call.find_sizes(args)?;
+        call.run()
     };
     run().map_err(|error| in_kernel(kernel, error))
 }
@@ -42,8 +44,9 @@ pub(crate) fn result_shapes(kernel: Kernel, args: &[Arg], options: &Options) -> 
     let _mode = DefaultFloatMode::enter();
     let plan = || {
         let mut room = Room::new();
-        let call = Call::bind(kernel, args, options, &mut room)?;
+        let mut call = Call::bind(kernel, args, options, &mut room)?;
         call.refuse_residents()?;
+        call.find_sizes(args)?;
         if call.is_ragged() { ragged::result_shapes(&call) } else { dense::result_shapes(&call) }
     };
     plan().map_err(|error| in_kernel(kernel, error))
@@ -65,6 +68,7 @@ struct Call<'c, 'a> {
     allocated: u32,
     /// What operands that were replaced by copies point into.
     copies: Vec<Array>,
+    found: Vec<found::Found>,
 }
 
 // SAFETY: threads that share a call only read it, and write to outputs at different positions.
@@ -95,7 +99,12 @@ impl<'c, 'a> Call<'c, 'a> {
         })?;
         let loop_index = select::select(kernel, operands, allocated)?;
         let dtypes = kernel.table.list(kernel.loops()[loop_index].dtypes);
-        Ok(Call { kernel, options, loop_index, dtypes, operands, allocated, copies: Vec::new() })
+        Ok(Call { kernel, options, loop_index, dtypes, operands, allocated, copies: Vec::new(), found: Vec::new() })
+    }
+
+    #[inline]
+    fn run(&mut self) -> Result<Vec<Array>> {
+        if self.is_ragged() { ragged::run(self) } else { dense::run(self) }
     }
 
     /// The operands that the caller passed.
@@ -121,7 +130,7 @@ impl<'c, 'a> Call<'c, 'a> {
 
     #[inline]
     fn is_ragged(&self) -> bool {
-        self.operands.iter().any(|operand| !operand.axes.is_empty())
+        self.operands.iter().any(|operand| !operand.axes.is_empty()) || self.has_ragged_results()
     }
 
     /// Roughly the operations for one outer position, whose largest core has this many elements.
@@ -165,14 +174,20 @@ impl<'c, 'a> Call<'c, 'a> {
                     *operand = View::dense(scalar, dtype, &[], 1);
                 }
             } else if operand.weak || stale >> index & 1 == 1 {
-                let (copy, axes) = (operand.converted(dtype)?, operand.axes);
-                // SAFETY: the call keeps its copies.
-                *operand = unsafe { copy.detached_view() };
-                operand.axes = axes;
-                push(&mut self.copies, copy)?;
+                self.replace_by_copy(index)?;
             }
         }
         Ok(())
+    }
+
+    /// The copy has the loop's dtype.
+    fn replace_by_copy(&mut self, index: usize) -> Result<()> {
+        let operand = &mut self.operands[index];
+        let (copy, axes) = (operand.converted(self.dtypes[index])?, operand.axes);
+        // SAFETY: the call keeps its copies.
+        *operand = unsafe { copy.detached_view() };
+        operand.axes = axes;
+        push(&mut self.copies, copy)
     }
 }
 

@@ -71,12 +71,12 @@ impl Call<'_, '_> {
     }
 
     /// Works out the size of every core dimension. `size_of(operand, axis of its core)` gives those that are known, and
-    /// with `partly`, what depends on the others is left `UNKNOWN`.
+    /// without a `position`, what depends on the others is left `UNKNOWN`.
     #[inline]
     pub(super) fn solve_cores(
         &self,
         sizes: &mut [isize],
-        partly: bool,
+        position: Option<usize>,
         size_of: impl Fn(usize, usize) -> Option<usize>,
     ) -> Result<()> {
         if sizes.is_empty() && self.options.sizes.is_empty() {
@@ -100,10 +100,8 @@ impl Call<'_, '_> {
         for (dimension, record) in dimensions.iter().enumerate() {
             if record.size.len == 0 && sizes[dimension] == UNKNOWN {
                 if self.uses(dimension).next().is_none() {
-                    let name = self.dimension_text(dimension);
-                    bail!(Shape, "{name} appears only in results, so pass an output or give its size");
-                }
-                if !partly {
+                    sizes[dimension] = self.found_size(dimension, position)?.unwrap_or(UNKNOWN);
+                } else if position.is_some() {
                     // It is inside a ragged dimension that is empty here.
                     sizes[dimension] = 0;
                 }

@@ -152,6 +152,23 @@ static void structs_may_grow(void) {
     CHECK(!kernelrt_call(TABLE, "add", &args[0].array, 3, NULL) && x[1] == 4);
 }
 
+static void workspace(void) {
+    /* A row that is cast goes through scratch memory. */
+    static float x[5000] = {1, 2};
+    double total, first;
+    kernelrt_array args[] = {kernelrt_f32(x, 5000), kernelrt_scalar(KERNELRT_FLOAT64, &total), kernelrt_f64(&first, 1)};
+    kernelrt_options options = kernelrt_default_options();
+    CHECK(!kernelrt_workspace_new(&options.workspace));
+    for (int turn = 0; turn < 2; turn++) CHECK(!kernelrt_call(TABLE, "head", args, 3, &options) && total == 3);
+    kernelrt_workspace_free(options.workspace);
+    kernelrt_workspace_free(NULL);
+    FAILS(kernelrt_workspace_new(NULL), KERNELRT_ERROR_ARGUMENT, "null");
+
+    /* The first release's options end before it. */
+    options.size = offsetof(kernelrt_options, workspace);
+    CHECK(!kernelrt_call(TABLE, "head", args, 3, &options) && first == 1);
+}
+
 static void ragged(void) {
     float values[] = {9, 1, 2, 7, 3}, each_row[] = {10, 20, 30};
     int32_t offsets[] = {1, 3, 4, 5};
@@ -258,6 +275,7 @@ int main(void) {
     results();
     mistakes();
     structs_may_grow();
+    workspace();
     ragged();
     threads();
 #ifdef DLPACK_HEADER

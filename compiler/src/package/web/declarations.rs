@@ -3,6 +3,7 @@
 use kernelrt::spec::{Kernel, Role};
 use serde_json::json;
 
+use crate::Library;
 use crate::package::names::Scope;
 use crate::package::{host, prose};
 
@@ -44,15 +45,15 @@ export function load(options?: LoadOptions): Promise<Kernels>;
 export function loadGpu(options?: GpuOptions): Promise<GpuKernels>;
 ";
 
-pub(super) fn write(kernels: &[Kernel]) -> String {
+pub(super) fn write(library: &Library) -> String {
     let interface = |platform: &Platform| {
-        let methods = Vec::from_iter(kernels.iter().map(|kernel| method(kernel, platform)));
+        let methods = Vec::from_iter(library.exported().iter().map(|kernel| method(library, kernel, platform)));
         format!("\nexport interface {} {{\n{}}}\n", platform.interface, methods.join("\n"))
     };
     [host::TYPES, &String::from_iter(PLATFORMS.iter().map(interface)), LOADERS].concat()
 }
 
-fn method(kernel: &Kernel, platform: &Platform) -> String {
+fn method(library: &Library, kernel: &Kernel, platform: &Platform) -> String {
     let arguments = &kernel.signature.arguments;
     let count = arguments.iter().take_while(|argument| argument.role != Role::Result).count();
     let mut scope = Scope::typescript();
@@ -61,8 +62,13 @@ fn method(kernel: &Kernel, platform: &Platform) -> String {
         format!("{}: {}, ", names[n], if arguments[n].role == Role::InOut { platform.output } else { platform.input })
     };
     let (parameters, options) = (String::from_iter((0..count).map(parameter)), scope.claim("options"));
+    let may_be_ragged = !platform.is_async && library.sizer_of(&kernel.name).is_some();
     let returned = |array: &str| {
-        let results = Vec::from_iter((count..arguments.len()).map(|n| format!("{array}<{}>", dtypes(kernel, n))));
+        let result = |n: usize| match format!("{array}<{}>", dtypes(kernel, n)) {
+            array if may_be_ragged && arguments[n].outer => format!("Ragged<{array}>"),
+            array => array,
+        };
+        let results = Vec::from_iter((count..arguments.len()).map(result));
         let value = match &results[..] {
             [] => "void".into(),
             [one] => one.clone(),

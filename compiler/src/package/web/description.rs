@@ -32,6 +32,7 @@ pub(super) fn kernel(sources: &Sources, library: &Library, position: usize) -> V
     };
     json!({
         "name": kernel.name,
+        "sizer": library.sizer_of(&kernel.name).map(|sizer| self::kernel(sources, library, sizer)),
         "ellipsisName": signature.ellipsis_name,
         "arguments": Vec::from_iter(signature.arguments.iter().map(argument)),
         "dimensions": Vec::from_iter(signature.dimensions.iter().map(dimension)),

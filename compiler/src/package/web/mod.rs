@@ -21,7 +21,7 @@ pub fn package(sources: &Sources, library: &Library, name: &str) -> Result<[File
     wasm::append_section(&mut module, "stamp", stamp.as_bytes());
 
     let kernels =
-        Vec::from_iter((0..library.kernels.len()).map(|position| description::kernel(sources, library, position)));
+        Vec::from_iter((0..library.exported().len()).map(|position| description::kernel(sources, library, position)));
     let (description, url) = (json!({"name": name, "stamp": stamp, "kernels": kernels}), percent_encoded(name));
     let script = format!(
         "{}\nconst description = {description};\n\n\
@@ -29,7 +29,7 @@ pub fn package(sources: &Sources, library: &Library, name: &str) -> Result<[File
         export const loadGpu = (options) => loadWebGpu(description, options);\n",
         host::script()
     );
-    let files = [("wasm", module), ("js", script.into()), ("d.ts", declarations::write(&library.kernels).into())];
+    let files = [("wasm", module), ("js", script.into()), ("d.ts", declarations::write(library).into())];
     Ok(files.map(|(extension, bytes)| File { name: format!("{name}.{extension}"), bytes }))
 }
 

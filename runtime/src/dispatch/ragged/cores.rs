@@ -23,8 +23,14 @@ impl<'a> Call<'_, 'a> {
         })
     }
 
-    /// Works out the core sizes at one position.
-    pub(super) fn solve_position(&self, cursors: &[Cursor], item: usize, sizes: &mut [isize]) -> Result<()> {
+    /// Works out the core sizes at one position, which the cursors have as `item`.
+    pub(super) fn solve_position(
+        &self,
+        cursors: &[Cursor],
+        item: usize,
+        position: usize,
+        sizes: &mut [isize],
+    ) -> Result<()> {
         let rows_of = |index: usize, axis: usize| {
             let at = cursors[index].at(item) as usize;
             self.core_axes(index)[..axis].iter().fold(at..at + 1, |rows, outer| outer.extent.rows(rows))
@@ -41,10 +47,12 @@ impl<'a> Call<'_, 'a> {
                 }
             }
         }
-        self.solve_cores(sizes, false, |index, axis| match self.core_axes(index).get(axis).map(|axis| axis.extent) {
-            None => Some(self.operands[index].shape()[self.outer_rank_of(index) + axis]),
-            Some(Extent::Fixed(size)) => Some(size),
-            Some(extent) => rows_of(index, axis).next().map(|row| extent.row(row).len()),
+        self.solve_cores(sizes, Some(position), |index, axis| {
+            match self.core_axes(index).get(axis).map(|axis| axis.extent) {
+                None => Some(self.operands[index].shape()[self.outer_rank_of(index) + axis]),
+                Some(Extent::Fixed(size)) => Some(size),
+                Some(extent) => rows_of(index, axis).next().map(|row| extent.row(row).len()),
+            }
         })
     }
 

@@ -197,9 +197,10 @@ impl<'e> Executor<'e> {
     }
 
     unsafe fn nested_cores(&self, invoker: &mut Invoker, cursors: &[Cursor], run: Range<usize>) -> Result<()> {
-        let call = invoker.call;
+        let (call, result) = (invoker.call, invoker.call.ragged_result());
         for item in run {
-            call.solve_position(cursors, item, &mut invoker.dimensions[1..])?;
+            let position = result.map_or(0, |result| cursors[result].at(item) as usize);
+            call.solve_position(cursors, item, position, &mut invoker.dimensions[1..])?;
             call.set_core_steps(&invoker.dimensions[1..], invoker.steps);
             for (index, operand) in call.operands.iter().enumerate() {
                 let mut offset = cursors[index].at(item);

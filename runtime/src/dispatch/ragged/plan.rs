@@ -34,7 +34,7 @@ impl Plan {
         call.broadcast(&mut shape)?;
         let mut sizes = collect(call.kernel.dimensions().iter().map(|_| UNKNOWN))?;
         let size_of = |index: usize, axis: usize| fixed_size(&call.operands[index], call.outer_rank_of(index) + axis);
-        call.solve_cores(&mut sizes, true, size_of)?;
+        call.solve_cores(&mut sizes, None, size_of)?;
 
         let walk = Walk::new(call, &shape, call.allocated)?;
         let mut planner = Planner::new(call, &walk, &sizes)?;
@@ -95,12 +95,14 @@ impl<'p, 'a> Planner<'p, 'a> {
         }))?;
 
         let has_core_validity = |index| call.core_axes(index).iter().any(|axis| axis.validity.is_some());
-        let plain_from = if !ragged_cores.is_empty() || (0..call.operands.len()).any(has_core_validity) {
+        let cores_vary = !ragged_cores.is_empty() || call.has_ragged_results();
+        let plain_from = if cores_vary || (0..call.operands.len()).any(has_core_validity) {
             outer.len() + 1
         } else {
             outer.iter().rposition(|axis| axis.fixed_size().is_none() || axis.validity.is_some()).map_or(0, |at| at + 1)
         };
-        let sizes_are_lengths = ragged_cores.iter().all(|&(_, axis, _)| axis == 0)
+        let sizes_are_lengths = !call.has_ragged_results()
+            && ragged_cores.iter().all(|&(_, axis, _)| axis == 0)
             && cores.iter().all(|axes| axes.iter().skip(1).all(|axis| axis.fixed_size().is_some()))
             && (0..sizes.len())
                 .all(|dimension| !call.is_computed_per_row(dimension, sizes) || call.uses(dimension).next().is_none());
@@ -212,13 +214,16 @@ impl<'p, 'a> Planner<'p, 'a> {
     /// Checks and lays out the cores at a run of present positions.
     fn positions(&mut self, cursors: &[Cursor], run: Range<usize>) -> Result<()> {
         self.call.refuse_missing(cursors, &run)?;
-        if self.ragged_cores.is_empty() || (self.sizes_are_lengths && self.copy_lengths(cursors, &run)?) {
+        let cores_are_fixed = self.ragged_cores.is_empty() && !self.call.has_ragged_results();
+        if cores_are_fixed || (self.sizes_are_lengths && self.copy_lengths(cursors, &run)?) {
             self.position += run.len();
             return Ok(());
         }
         for item in run {
             let sizes = &mut self.position_sizes;
-            self.call.solve_position(cursors, item, sizes).map_err(|error| in_row(error, self.position))?;
+            self.call
+                .solve_position(cursors, item, self.position, sizes)
+                .map_err(|error| in_row(error, self.position))?;
             for (index, axes) in self.cores.iter_mut().enumerate() {
                 let mut core = axes.iter_mut().zip(self.call.kernel.core(index));
                 core.try_fold(1, |rows, (axis, &at)| axis.push_rows(Lengths::Same(sizes[at as usize] as usize), rows))?;

@@ -151,9 +151,9 @@ struct Call<'a> {
 }
 
 impl Call<'_> {
-    /// None where they depend on ragged or missing data.
+    /// None where they depend on ragged or missing data, or on the body.
     fn result_shapes(&mut self) -> Result<Option<Vec<ResultShape>>> {
-        if !self.inputs.iter().all(Input::is_dense) {
+        if !self.inputs.iter().all(Input::is_dense) || self.code.kernel().sizer().is_some() {
             return Ok(None);
         }
         let arrays = Vec::from_iter(self.inputs.iter().map(|input| input.rows(None)));
