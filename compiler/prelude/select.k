@@ -199,3 +199,11 @@ def np_fill_diagonal(a, val):
     values = array(ravel(val), a.dtype)
     for i in range(min(a.shape[0], a.shape[1]) if len(values) > 0 else 0):
         a[i, i] = values[i % len(values)]
+
+
+def with_room(items, one):
+    """A growing list's items, with room after them for as many again like the only item of `one`."""
+    larger = empty((2 * len(items) + 8,) + one.shape[1:], one.dtype)
+    if len(items) > 0:
+        larger[: len(items)] = items
+    return larger

@@ -24,7 +24,11 @@ struct Place<'a> {
 
 impl<'a> Checker<'a> {
     pub(super) fn assignment(&mut self, targets: &'a [Expr], value: &'a Expr) -> Checked<()> {
-        let term = self.object(value)?;
+        let is_literal = matches!(value.kind, ExprKind::List(_) | ExprKind::Tuple(_));
+        self.body.growth.allows_empty = is_literal && targets.iter().flat_map(scan::bound).any(|name| self.grows(name));
+        let term = self.changing_lists(value);
+        self.body.growth.allows_empty = false;
+        let term = term?;
         // A right-hand side is computed before the first store. A plain view stays one, as in NumPy.
         let is_single = matches!(targets, [Expr { kind: ExprKind::Name(_) | ExprKind::Subscript(..), .. }]);
         let term = if is_single { term } else { self.detach(term, targets)? };
@@ -91,6 +95,9 @@ impl<'a> Checker<'a> {
         let mut term = self.keep(term, Some(name)).map(&mut |operand| self.sole_view(name, operand));
         if self.body.stored.contains(name) {
             term = term.without_array_ranges();
+        }
+        if self.grows(name) {
+            term = self.with_room(name, &term)?;
         }
         self.body.names.insert(name, Binding::new(term));
         self.outdate_closures(name);

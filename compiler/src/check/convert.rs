@@ -34,6 +34,10 @@ impl Checker<'_> {
     /// Whether a scalar is true.
     pub(super) fn condition(&mut self, term: &Term) -> Checked<Term> {
         match term {
+            Term::Value(list) if term.is_list() => {
+                let length = self.size(list, 0);
+                self.condition(&length.into())
+            }
             _ if term.forms().iter().any(|form| form.rank > 0) => self.refuse(
                 "an array is neither true nor false",
                 "use `any` or `all`; or `where`, `&`, `|` and `~`, which work on each element",

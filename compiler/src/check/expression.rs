@@ -104,7 +104,7 @@ impl<'a> Checker<'a> {
 
     pub(super) fn name(&mut self, name: &'a str) -> Checked<Term> {
         match self.body.names.get(name).cloned() {
-            Some(Binding::Bound { term, stale: None }) => Ok(term),
+            Some(Binding::Bound { term, stale: None }) => Ok(self.items_of(term)),
             Some(Binding::Bound { term: Term::Function(..), stale: Some(change) }) => Err(self
                 .error(format!("`{name}` is used after a variable that it reads has changed"))
                 .label(change, "changed here")
@@ -186,6 +186,9 @@ impl<'a> Checker<'a> {
             _ => {
                 let error = self.error(format!("{term} has no attribute `{name}`"));
                 Err(match (builtin::lookup(name, false), builtin::hint(name)) {
+                    _ if term.is_list() => error.help(
+                        "a list that this function made has `append(x)`, `pop()` and `pop(0)`, as statements or assigned",
+                    ),
                     (Some(Term::Builtin(_)), _) => error.help(format!(
                         "call the function, with any `axis=`: `{name}(x)`, which in Python is `np.{name}(x)`"
                     )),

@@ -235,7 +235,7 @@ impl<'a> Checker<'a> {
                 *term = term.without_array_ranges();
             }
         }
-        self.statements(body);
+        self.whole_body(body);
         if self.body.end.is_none() {
             let gives_nothing = self.body.returns.iter().all(|path| path.names[RESULT].term() == Some(&Term::None));
             let result = match self.body.kernel.as_ref().map_or(gives_nothing, |kernel| kernel.results.is_empty()) {

@@ -2,15 +2,18 @@
 
 use std::collections::BTreeSet;
 
+use kernelrt::DType;
+
 use super::arguments::Argument;
 use super::builtin::keyword_arguments;
+use super::constant::Const;
 use super::functions::How;
 use super::number::Number;
 use super::range::Range;
 use super::term::{Operand, Origin, Term};
-use super::{Builtin, Checked, Checker};
+use super::{Builtin, Checked, Checker, scan};
 use crate::ir::{Binary, Op};
-use crate::syntax::ast::{BinaryOp, Clause, Expr, ExprKind, Stmt, StmtKind};
+use crate::syntax::ast::{BinaryOp, Clause, Expr, ExprKind, LogicalOp, Stmt};
 
 /// A loop of up to this many turns gathers no more rounding error than an expression does.
 const SHORT: i128 = 16;
@@ -32,6 +35,10 @@ enum Items {
     },
     Array(Term),
     Zip(Vec<Items>),
+    /// The indices of each element of an array of this shape.
+    Positions(Vec<Operand>),
+    /// Those, each with its element of an array.
+    Elements(Box<Items>, Term),
     /// With the last index.
     Reversed(Box<Items>, Operand),
 }
@@ -44,8 +51,8 @@ impl Sequence {
     fn arrays(&self) -> Vec<&Term> {
         fn of(items: &Items) -> Vec<&Term> {
             match items {
-                Items::Range { .. } => vec![],
-                Items::Array(array) => vec![array],
+                Items::Range { .. } | Items::Positions(_) => vec![],
+                Items::Array(array) | Items::Elements(_, array) => vec![array],
                 Items::Zip(parts) => parts.iter().flat_map(of).collect(),
                 Items::Reversed(items, _) => of(items),
             }
@@ -105,14 +112,8 @@ impl<'a> Checker<'a> {
     /// The items of a `for` over a tuple, if its body can be written out for each. They need then have no common type,
     /// a constant stays one, and an array is not copied.
     pub(super) fn unlike_items(&mut self, iterable: &'a Expr, body: &[Stmt]) -> Checked<Option<Vec<Term>>> {
-        fn jumps(body: &[Stmt]) -> bool {
-            body.iter().any(|stmt| match &stmt.kind {
-                StmtKind::If { then, otherwise, .. } => jumps(then) || jumps(otherwise),
-                kind => matches!(kind, StmtKind::Break | StmtKind::Continue),
-            })
-        }
         let is_short = |items: &Vec<Term>| items.len() as i128 <= SHORT;
-        if jumps(body)
+        if scan::jumps(body)
             || !self.is_of_tuples(iterable)
             || !self.quietly(|this| this.known_items(iterable)).is_some_and(|it| is_short(&it))
         {
@@ -124,7 +125,7 @@ impl<'a> Checker<'a> {
 
     fn is_of_tuples(&mut self, iterable: &'a Expr) -> bool {
         match self.iterator(iterable) {
-            Ok(Some(("range", _))) | Err(_) => false,
+            Ok(Some(("range" | "ndindex" | "ndenumerate", _))) | Err(_) => false,
             Ok(Some((_, arguments))) => self.is_of_tuples(arguments[0]),
             Ok(None) => matches!(self.quietly(|this| this.value(iterable)), Some(Term::Tuple(_))),
         }
@@ -153,6 +154,18 @@ impl<'a> Checker<'a> {
                 let items = Items::Reversed(Box::new(forward.items), self.operand(&last)?);
                 Ok(Sequence { items, ..forward })
             }
+            "ndindex" => {
+                let mut sizes = self.values(arguments.iter().copied())?;
+                let shape = if sizes.len() == 1 { sizes.remove(0) } else { Term::Tuple(sizes) };
+                self.new_shape(&shape).and_then(|shape| self.positions(shape))
+            }
+            "ndenumerate" => {
+                let array = self.value(arguments[0]).and_then(|it| self.as_array(&it))?;
+                let array = self.keep(&array, None);
+                let shape = self.array("ndenumerate", &array).map(|it| self.shape(&it))?;
+                let positions = self.positions(shape)?;
+                Ok(Sequence { items: Items::Elements(Box::new(positions.items), array), ..positions })
+            }
             "enumerate" => {
                 let counted = self.sequence(arguments[0])?;
                 let start = arguments.get(1).map_or(Ok(Term::int(0)), |start| self.value(start))?;
@@ -172,6 +185,14 @@ impl<'a> Checker<'a> {
                 Ok(Sequence { limit: length.clone(), length, is_fixed, items })
             }
         }
+    }
+
+    fn positions(&mut self, shape: Vec<Operand>) -> Checked<Sequence> {
+        let count = shape
+            .iter()
+            .try_fold(Term::int(1), |count, size| self.binary(BinaryOp::Multiply, &count, &size.clone().into()))?;
+        let length = Term::from(self.as_size(&count)?);
+        Ok(Sequence { limit: length.clone(), length, is_fixed: false, items: Items::Positions(shape) })
     }
 
     pub(super) fn range(&mut self, arguments: &[Term]) -> Checked<Sequence> {
@@ -226,6 +247,21 @@ impl<'a> Checker<'a> {
                 let mirrored = self.primitive(Number::INT, Op::Binary(Binary::Sub), &[last, index]);
                 self.item_of(items, &Operand { range: index.range, ..mirrored })
             }
+            Items::Positions(shape) => {
+                let (mut rest, mut indices) = (index.clone(), Vec::new());
+                for size in shape.iter().rev() {
+                    let [along, outer] = [Binary::Mod, Binary::Div]
+                        .map(|op| self.primitive(Number::INT, Op::Binary(op), &[&rest, size]));
+                    indices.insert(0, Operand { range: Range::SIZE, ..along }.into());
+                    rest = outer;
+                }
+                Ok(Term::Tuple(indices))
+            }
+            Items::Elements(positions, array) => {
+                let (position, array) = (self.item_of(positions, index)?, self.operand(array)?);
+                let element = self.element(&array, &Vec::from_iter(position.operands().into_iter().cloned()));
+                Ok(Term::Tuple(vec![position, element.into()]))
+            }
             Items::Zip(parts) => {
                 parts.iter().map(|part| self.item_of(part, index)).collect::<Checked<_>>().map(Term::Tuple)
             }
@@ -238,19 +274,32 @@ impl<'a> Checker<'a> {
         self.assign(&clause.target, &item, None)
     }
 
+    /// The positions of the items that pass a clause's conditions.
+    fn kept_positions(&mut self, clause: &'a Clause, sequence: &Sequence, length: &Operand) -> Checked<Operand> {
+        let mask = self.generate(std::slice::from_ref(length), false, |this, at| {
+            this.enter_clause(clause, sequence, &at[0])?;
+            let passes = clause.conditions.iter().try_fold(Const::Bool(true).into(), |so_far, condition| {
+                this.short_circuit(LogicalOp::And, &so_far, |this| this.test(condition))
+            })?;
+            Ok(this.convert(&passes, DType::Bool.into())?.into())
+        })?;
+        let positions = self.call_library("np_flatnonzero", &[mask]).map(|positions| self.keep(&positions, None))?;
+        self.operand(&positions)
+    }
+
     pub(super) fn comprehension(&mut self, item: &'a Expr, clauses: &'a [Clause]) -> Checked<Term> {
         let [clause] = clauses else {
             return self.refuse("a list can have only one `for`", "nest them, as in `[[... for j in b] for i in a]`");
         };
-        if let Some(condition) = clause.conditions.first() {
-            let help = "write `a if condition else b` for each item; only `sum`, `prod`, `min`, `max`, `mean`, `any` and `all` can filter";
-            return self.at(condition.span, |this| this.refuse("an array's length cannot depend on a filter", help));
-        }
         let sequence = self.sequence(&clause.iterable)?;
-        let length = self.as_size(&sequence.length)?;
+        let mut length = self.as_size(&sequence.length)?;
+        let kept =
+            (!clause.conditions.is_empty()).then(|| self.kept_positions(clause, &sequence, &length)).transpose()?;
+        kept.iter().for_each(|kept| length = self.size(kept, 0));
         let mut found = None;
         let array = self.generate(&[length], false, |this, at| {
-            this.enter_clause(clause, &sequence, &at[0])?;
+            let position = kept.as_ref().map_or(at[0].clone(), |kept| this.element(kept, at));
+            this.enter_clause(clause, &sequence, &Operand { local: position.local, ..at[0].clone() })?;
             let item = this.value(item).and_then(|item| this.without_numbers(item))?;
             let (number, _, items) = this.list_type(std::slice::from_ref(&item))?;
             found = Some((items, item.origins()));

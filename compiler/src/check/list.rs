@@ -20,6 +20,8 @@ pub(super) struct List {
     /// How many of the array's leading axes are lists. The rest are arrays in Python too.
     pub levels: usize,
     pub items: Items,
+    /// Its rows are tuples in Python, each of which would be one index.
+    pub has_tuples: bool,
 }
 
 impl List {
@@ -29,7 +31,8 @@ impl List {
     }
 
     pub fn union(self, other: List) -> List {
-        List { levels: self.levels.max(other.levels), items: self.items.union(other.items) }
+        let has_tuples = self.has_tuples || other.has_tuples;
+        List { levels: self.levels.max(other.levels), items: self.items.union(other.items), has_tuples }
     }
 }
 
@@ -46,7 +49,7 @@ pub(super) enum Items {
 }
 
 impl Items {
-    fn of(forms: &[Form]) -> Items {
+    pub fn of(forms: &[Form]) -> Items {
         match forms {
             [_] => Items::Alike,
             _ if form::float_carrier(forms).is_some_and(|float| forms.iter().all(|it| it.is_held_by(float))) => {
@@ -80,7 +83,7 @@ impl Items {
 }
 
 /// The forms of the numbers in some numbers, arrays and lists. A list checks that its integers are whole.
-fn leaves<'t>(terms: impl IntoIterator<Item = &'t Term>) -> Vec<Form> {
+pub(super) fn leaves<'t>(terms: impl IntoIterator<Item = &'t Term>) -> Vec<Form> {
     let leaf = |form: Form| {
         let range = form.range.within(Range::of(form.number.dtype));
         Form { rank: 0, list: None, bits: None, range, ..form }
@@ -90,18 +93,15 @@ fn leaves<'t>(terms: impl IntoIterator<Item = &'t Term>) -> Vec<Form> {
 
 impl Checker<'_> {
     pub(super) fn list(&mut self, items: &[Term]) -> Checked<Term> {
+        let has_tuples = items.iter().any(|item| matches!(item, Term::Tuple(_)));
         let item = |item: &Term| match item {
             Term::Tuple(row) => self.list(row),
             _ => self.without_numbers(item.clone()),
         };
         let items = &items.iter().map(item).collect::<Checked<Vec<_>>>()?;
-        let Some(first) = items.first() else {
-            return self.refuse(
-                "an empty list has no dtype",
-                "an array cannot grow: write a comprehension, or fill `empty(n, dtype)`",
-            );
-        };
+        let Some(first) = items.first() else { return self.empty_list() };
         let (number, range, list) = self.list_type(items)?;
+        let list = List { has_tuples: list.has_tuples || has_tuples, ..list };
         if let Some(other) = items.iter().find(|item| item.rank() != first.rank()) {
             return Err(self.error(format!("a list cannot hold both {first} and {other}")).into());
         }
@@ -125,7 +125,7 @@ impl Checker<'_> {
         let range = forms.iter().map(|form| form.range).reduce(Range::union).expect("there are items");
         let rows = items.iter().filter_map(|item| item.array()?.list);
         let nested = rows.map(|row| List { levels: row.levels + 1, ..row });
-        let list = nested.fold(List { levels: 1, items: Items::of(&forms) }, List::union);
+        let list = nested.fold(List { levels: 1, items: Items::of(&forms), has_tuples: false }, List::union);
         // Arrays of several dtypes are no less unlike once they are taken out.
         let list = if list.items == Items::Alike { list } else { List { levels: items[0].rank() + 1, ..list } };
         Ok((number, range.within(Range::of(number.dtype)), list))
@@ -211,11 +211,11 @@ impl Checker<'_> {
             |term: &Term| term.forms().iter().any(|it| it.rank == 0 && it.number.category() <= Category::Integer);
         match op {
             BinaryOp::Multiply if terms.iter().any(Term::is_list) && terms.iter().any(is_count) => {
-                self.refuse("a list cannot grow", "write `items * n` for a new list, or scale by a float")
+                self.refuse("a list cannot grow by `*=`", "write `items * n` for a new list, or scale by a float")
             }
             BinaryOp::Add if terms.iter().all(Term::is_list) => self.refuse(
                 "lists cannot be concatenated",
-                "an array cannot grow; to add them element by element, cast one, as in `float32([...])`",
+                "`append` each item; or to add them element by element, cast one, as in `float32([...])`",
             ),
             _ => Ok(()),
         }

@@ -15,6 +15,7 @@ mod flow;
 mod form;
 mod function;
 mod functions;
+mod grow;
 mod helper;
 mod infer;
 mod integer;
@@ -139,6 +140,7 @@ struct Body<'a> {
     /// What each loop carried when it was last checked, so that nested loops do not start over.
     loop_heads: FxHashMap<Span, Names<'a>>,
     returns: Vec<Path<'a>>,
+    growth: grow::Growth<'a>,
     kernel: Option<kernel::Outputs>,
     diagnostics: Vec<Diagnostic>,
 }

@@ -254,19 +254,25 @@ impl<'a> Checker<'a> {
         // Several folds may have one place, so none can start from what another carried.
         self.body.loop_heads.remove(&span);
         let looped = self.at(span, |this| {
-            this.repeat([SO_FAR].into(), sequence.is_short(), header, |this| {
-                let names = this.body.names.clone();
-                let next = this.name(SO_FAR).and_then(|so_far| match &clauses {
-                    Some((clause, inner)) => {
-                        this.enter_clause(clause, &sequence, &index)?;
-                        this.fold_if(&clause.conditions, inner, &so_far, step)
-                    }
-                    None => this.item(&sequence, &index).and_then(|item| step(this, &so_far, &item)),
-                });
-                let next = this.recover(next).map_or(Binding::Failed, Binding::new);
-                this.body.names = names;
-                this.body.names.insert(SO_FAR, next);
-            })
+            this.repeat(
+                [SO_FAR].into(),
+                sequence.is_short(),
+                header,
+                |this| {
+                    let names = this.body.names.clone();
+                    let next = this.name(SO_FAR).and_then(|so_far| match &clauses {
+                        Some((clause, inner)) => {
+                            this.enter_clause(clause, &sequence, &index)?;
+                            this.fold_if(&clause.conditions, inner, &so_far, step)
+                        }
+                        None => this.item(&sequence, &index).and_then(|item| step(this, &so_far, &item)),
+                    });
+                    let next = this.recover(next).map_or(Binding::Failed, Binding::new);
+                    this.body.names = names;
+                    this.body.names.insert(SO_FAR, next);
+                },
+                &[],
+            )
         });
         let last = looped.and_then(|()| self.name(SO_FAR));
         self.body.names = outer;

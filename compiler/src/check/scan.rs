@@ -10,7 +10,9 @@ pub(crate) fn statements<'a>(body: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt))
         visit(stmt);
         match &stmt.kind {
             StmtKind::If { then, otherwise, .. } => [then, otherwise].into_iter().for_each(|b| statements(b, visit)),
-            StmtKind::For { body, .. } | StmtKind::While { body, .. } => statements(body, visit),
+            StmtKind::For { body, otherwise, .. } | StmtKind::While { body, otherwise, .. } => {
+                [body, otherwise].into_iter().for_each(|block| statements(block, visit))
+            }
             _ => {}
         }
     }
@@ -95,6 +97,33 @@ pub(super) fn assigned(body: &[Stmt], updates: bool) -> BTreeSet<&str> {
         _ => {}
     });
     names
+}
+
+/// `name.append(...)` or `name.pop(...)`, in its three parts.
+pub(super) fn list_call(expr: &Expr) -> Option<(&str, &str, &[Expr])> {
+    let ExprKind::Call { callee, arguments, keywords } = &expr.kind else { return None };
+    let ExprKind::Attribute(owner, method) = &callee.kind else { return None };
+    let ExprKind::Name(name) = &owner.kind else { return None };
+    (["append", "pop"].contains(&&*method.text) && keywords.is_empty()).then_some((name, &method.text, arguments))
+}
+
+/// The names that statements make such calls on.
+pub(super) fn grown(body: &[Stmt]) -> BTreeSet<&str> {
+    let mut names = BTreeSet::new();
+    statements(body, &mut |stmt| {
+        let (StmtKind::Expr(value) | StmtKind::Assign { value, .. }) = &stmt.kind else { return };
+        let calls = std::iter::successors(list_call(value), |(.., arguments)| list_call(arguments.first()?));
+        names.extend(calls.map(|(name, ..)| name));
+    });
+    names
+}
+
+/// Whether statements may `break` or `continue` the loop around them.
+pub(super) fn jumps(body: &[Stmt]) -> bool {
+    body.iter().any(|stmt| match &stmt.kind {
+        StmtKind::If { then, otherwise, .. } => jumps(then) || jumps(otherwise),
+        kind => matches!(kind, StmtKind::Break | StmtKind::Continue),
+    })
 }
 
 /// The names through which statements may write an array.

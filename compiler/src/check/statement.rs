@@ -43,8 +43,10 @@ impl<'a> Checker<'a> {
             StmtKind::Assign { targets, value } => self.assignment(targets, value),
             StmtKind::Augment { target, op, value } => self.update(target, *op, value),
             StmtKind::If { condition, then, otherwise } => self.if_statement(condition, then, otherwise),
-            StmtKind::For { target, iterable, body } => self.for_statement(target, iterable, body),
-            StmtKind::While { condition, body } => self.while_statement(condition, body),
+            StmtKind::For { target, iterable, body, otherwise } => {
+                self.for_statement(target, iterable, body, otherwise)
+            }
+            StmtKind::While { condition, body, otherwise } => self.while_statement(condition, body, otherwise),
             StmtKind::Assert { condition, message } => {
                 let ok = self.test(condition)?;
                 if self.in_prelude() && ok == Const::Bool(false).into() {
@@ -78,7 +80,8 @@ impl<'a> Checker<'a> {
             StmtKind::Expr(value) => {
                 let writes = self.body.written.len();
                 self.body.unused_value = value.span;
-                if self.value(value)? == Term::None || self.body.written.len() > writes {
+                let is_pop = scan::list_call(value).is_some_and(|(name, ..)| self.grows(name));
+                if self.changing_lists(value)? == Term::None || is_pop || self.body.written.len() > writes {
                     return Ok(());
                 }
                 self.refuse("this value is not used", "assign it to a name or return it: this changes no array")
@@ -181,15 +184,22 @@ impl<'a> Checker<'a> {
         (block, self.body.end.take().map_or_else(|| Ok(self.body.names.clone()), Err))
     }
 
-    fn for_statement(&mut self, target: &'a Expr, iterable: &'a Expr, body: &'a [Stmt]) -> Checked<()> {
+    fn for_statement(
+        &mut self,
+        target: &'a Expr,
+        iterable: &'a Expr,
+        body: &'a [Stmt],
+        otherwise: &'a [Stmt],
+    ) -> Checked<()> {
         if let Some(items) = self.unlike_items(iterable, body)? {
-            return items.iter().try_for_each(|item| {
+            let each = items.iter().try_for_each(|item| {
                 if self.body.end.is_none() {
                     self.assign(target, item, Some(iterable))?;
                     self.statements(body);
                 }
                 Ok(())
             });
+            return each.map(|()| self.statements(otherwise));
         }
         let (sequence, writes) = (self.sequence(iterable)?, self.body.written.len());
         let (length, index) = (self.convert(&sequence.limit, Number::INT)?.local, self.index());
@@ -204,7 +214,7 @@ impl<'a> Checker<'a> {
             });
             item.map(|()| (Header::Count { index: index.local, length }, start, true))
         };
-        let checked = self.repeat(changing, sequence.is_short(), header, |this| this.statements(body));
+        let checked = self.repeat(changing, sequence.is_short(), header, |this| this.statements(body), otherwise);
         self.body.iterated.pop();
         checked?;
         if self.body.written[writes..].iter().any(|written| sequence.has_bounds_on(written)) {
@@ -218,7 +228,7 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    fn while_statement(&mut self, condition: &'a Expr, body: &'a [Stmt]) -> Checked<()> {
+    fn while_statement(&mut self, condition: &'a Expr, body: &'a [Stmt], otherwise: &'a [Stmt]) -> Checked<()> {
         let header = |this: &mut Self| {
             let (test, result) = this.nested(|this| {
                 let condition = this.test(condition)?;
@@ -227,7 +237,7 @@ impl<'a> Checker<'a> {
             });
             result.map(|(condition, can_end)| (Header::While { test, condition }, Block::new(), can_end))
         };
-        self.repeat(self.rebound(body), false, header, |this| this.statements(body))?;
+        self.repeat(self.rebound(body), false, header, |this| this.statements(body), otherwise)?;
         self.warn_of_running_sums(body);
         Ok(())
     }
@@ -236,6 +246,7 @@ impl<'a> Checker<'a> {
     fn rebound(&self, body: &'a [Stmt]) -> BTreeSet<&'a str> {
         let is_array = |name: &&str| self.body.names.get(name).and_then(Binding::term).is_some_and(|it| it.rank() > 0);
         let mut names = scan::assigned(body, false);
+        names.extend(scan::grown(body).into_iter().filter(|name| self.grows(name)));
         names.extend(scan::assigned(body, true).into_iter().filter(|name| !is_array(name)));
         names
     }
@@ -248,7 +259,12 @@ impl<'a> Checker<'a> {
         is_short: bool,
         mut header: impl FnMut(&mut Self) -> Checked<(Header, Block, bool)>,
         body: impl Fn(&mut Self),
+        otherwise: &'a [Stmt],
     ) -> Checked<()> {
+        if scan::jumps(otherwise) {
+            let help = "set a flag there, and test it after the loop";
+            return self.refuse("the `else` of a loop cannot `break` or `continue`", help);
+        }
         let before = self.body.names.clone();
         let earlier = self.body.loop_heads.remove(&self.span).unwrap_or_default();
         let mut guess = before.clone();
@@ -278,7 +294,7 @@ impl<'a> Checker<'a> {
                     self.doubt_sums(&it, &head.names);
                 }
                 head.take_wraps(&next);
-                self.finish_loop(it, if has_failed { next } else { head }, &paths, can_end);
+                self.finish_loop(it, if has_failed { next } else { head }, &paths, can_end.then_some(otherwise));
                 return Ok(());
             }
             changing.extend(&next.joined);
@@ -288,24 +304,25 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn finish_loop(&mut self, mut it: Loop, head: Meeting<'a>, paths: &LoopPaths<'a>, can_end: bool) {
-        let exits: Vec<&Names<'a>> =
-            paths.breaks.iter().map(|path| &path.names).chain(can_end.then_some(&head.names)).collect();
+    /// A loop that can end without a `break` has the statements that it then runs.
+    fn finish_loop(&mut self, mut it: Loop, head: Meeting<'a>, paths: &LoopPaths<'a>, otherwise: Option<&'a [Stmt]>) {
         if paths.breaks.is_empty() {
-            self.body.end = (!can_end).then_some(End::Halts);
+            self.body.end = otherwise.is_none().then_some(End::Halts);
             self.body.names = head.names;
-        } else {
-            // A name that every `break` agrees on may still be defined inside the loop, so it too must be moved out.
-            let is_inner =
-                |name: &&str| exits[0].get(name).map(Binding::term) != head.names.get(name).map(Binding::term);
-            let after = self.meet(&exits, &changes(exits[0], &head.names).filter(is_inner).collect(), Joining::Always);
-            self.fill(&paths.breaks, &after);
-            if can_end {
-                it.exhausted = self.moves(&head.names, &after);
-            }
-            it.joined = after.locals();
-            self.body.names = after.names;
+            self.push(Typed::Loop(Box::new(it)));
+            return self.statements(otherwise.unwrap_or_default());
         }
+        let (block, exhausted) = self.path(head.names.clone(), |this| this.statements(otherwise.unwrap_or_default()));
+        let exhausted = exhausted.ok().filter(|_| otherwise.is_some());
+        let exits: Vec<&Names<'a>> = paths.breaks.iter().map(|path| &path.names).chain(&exhausted).collect();
+        // A name that every `break` agrees on may still be defined inside the loop, so it too must be moved out.
+        let is_inner = |name: &&str| exits[0].get(name).map(Binding::term) != head.names.get(name).map(Binding::term);
+        let after = self.meet(&exits, &changes(exits[0], &head.names).filter(is_inner).collect(), Joining::Always);
+        self.fill(&paths.breaks, &after);
+        it.exhausted = block;
+        it.exhausted.extend(exhausted.iter().flat_map(|names| self.moves(names, &after)));
+        it.joined = after.locals();
+        self.body.names = after.names;
         self.push(Typed::Loop(Box::new(it)));
     }
 }

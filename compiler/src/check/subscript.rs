@@ -89,6 +89,10 @@ impl<'a> Checker<'a> {
             _ => match self.value(index)? {
                 Term::Tuple(items) if is_alone => items,
                 Term::Tuple(items) => vec![self.list(&items)?],
+                Term::Value(Operand { rank: 1, list: Some(list), .. }) if is_alone && list.has_tuples => {
+                    return self
+                        .refuse("a tuple from a list cannot be an index", "unpack it first, as in `i, j = pair`");
+                }
                 term => vec![term],
             },
         };

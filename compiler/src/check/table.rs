@@ -58,7 +58,7 @@ impl<'a> Checker<'a> {
         }
         // Whoever made a NumPy array chose its width, as a cast does.
         let wrap = if is_weak { Wrap::No } else { Wrap::Chosen };
-        let list = List { levels: if is_weak { table.shape.len() } else { 1 }, items: Items::Alike };
+        let list = List { levels: if is_weak { table.shape.len() } else { 1 }, items: Items::Alike, has_tuples: false };
         Ok(Operand { list: is_list.then_some(list), wrap, ..self.table(number, table)? }.into())
     }
 

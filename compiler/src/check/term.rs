@@ -25,6 +25,8 @@ pub(super) enum Term {
     Tuple(Vec<Term>),
     /// A named tuple, with its fields.
     Record(Rc<[String]>, Vec<Term>),
+    /// A list that grows: an array, and where the items start and stop in it. Only a name can stand for one.
+    Growing(Vec<Term>),
     None,
     Text(Rc<str>),
     /// A helper or a lambda, by where it is defined, with the values of the variables that it captured.
@@ -173,7 +175,9 @@ impl Term {
     /// The terms that it is made of, if it only holds others.
     pub fn parts(&self) -> Option<&[Term]> {
         match self {
-            Term::Tuple(parts) | Term::Record(_, parts) | Term::Function(_, parts) => Some(parts),
+            Term::Tuple(parts) | Term::Record(_, parts) | Term::Function(_, parts) | Term::Growing(parts) => {
+                Some(parts)
+            }
             _ => None,
         }
     }
@@ -182,6 +186,7 @@ impl Term {
     pub fn with_parts(&self, parts: Vec<Term>) -> Term {
         match self {
             Term::Tuple(_) => Term::Tuple(parts),
+            Term::Growing(_) => Term::Growing(parts),
             Term::Record(fields, _) => Term::Record(fields.clone(), parts),
             Term::Function(place, _) => Term::Function(*place, parts),
             other => other.clone(),
@@ -305,6 +310,7 @@ impl fmt::Display for Term {
             }
             Term::Tuple(items) => write!(f, "a tuple of {}", items.len()),
             Term::Record(_, items) => write!(f, "a named tuple of {}", items.len()),
+            Term::Growing(_) => f.write_str("a list that grows"),
             Term::None => f.write_str("`None`"),
             Term::Text(text) => write!(f, "the string {text:?}"),
             Term::Function(..) => f.write_str("a function"),

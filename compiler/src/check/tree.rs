@@ -111,7 +111,7 @@ pub(crate) struct Loop {
     pub body: Block,
     /// What `break` statements move into.
     pub joined: Vec<Local>,
-    /// Moves into `joined` when the loop ends without a `break`.
+    /// Runs when the loop ends without a `break`, and moves into `joined`.
     pub exhausted: Block,
 }
 

@@ -163,10 +163,12 @@ pub enum StmtKind {
         target: Expr,
         iterable: Expr,
         body: Vec<Stmt>,
+        otherwise: Vec<Stmt>,
     },
     While {
         condition: Expr,
         body: Vec<Stmt>,
+        otherwise: Vec<Stmt>,
     },
     Assert {
         condition: Expr,

@@ -94,6 +94,14 @@ fn block(f: &mut Formatter, statements: &[Stmt], depth: usize) -> fmt::Result {
     })
 }
 
+fn loop_body(f: &mut Formatter, body: &[Stmt], otherwise: &[Stmt], depth: usize) -> fmt::Result {
+    block(f, body, depth + 1)?;
+    if !otherwise.is_empty() {
+        writeln!(f, "{}else", "  ".repeat(depth))?;
+    }
+    block(f, otherwise, depth + 1)
+}
+
 fn statement(f: &mut Formatter, one: &Stmt, depth: usize) -> fmt::Result {
     let indent = "  ".repeat(depth);
     match &one.kind {
@@ -114,11 +122,12 @@ fn statement(f: &mut Formatter, one: &Stmt, depth: usize) -> fmt::Result {
                 _ => writeln!(f, "{indent}else").and_then(|()| block(f, otherwise, depth + 1)),
             }
         }
-        StmtKind::For { target, iterable, body } => {
-            writeln!(f, "for {} in {}", tree(target), tree(iterable)).and_then(|()| block(f, body, depth + 1))
+        StmtKind::For { target, iterable, body, otherwise } => {
+            writeln!(f, "for {} in {}", tree(target), tree(iterable))
+                .and_then(|()| loop_body(f, body, otherwise, depth))
         }
-        StmtKind::While { condition, body } => {
-            writeln!(f, "while {}", tree(condition)).and_then(|()| block(f, body, depth + 1))
+        StmtKind::While { condition, body, otherwise } => {
+            writeln!(f, "while {}", tree(condition)).and_then(|()| loop_body(f, body, otherwise, depth))
         }
         StmtKind::Assert { condition, message } => {
             writeln!(f, "assert {}{}", tree(condition), each(message.iter().map(|text| format!("{text:?}"))))

@@ -82,25 +82,20 @@ fn if_statement(start: Tokens) -> Parsed<Stmt> {
 /// for_statement = loop_target expressions loop_body
 fn for_statement(start: Tokens) -> Parsed<Stmt> {
     let (input, (target, iterable)) = (loop_target, operand(expressions)).parse(start)?;
-    let (rest, body) = loop_body(input)?;
-    Ok((rest, Stmt { kind: StmtKind::For { target, iterable, body }, span: input.since(start) }))
+    let (rest, (body, otherwise)) = loop_body(input)?;
+    Ok((rest, Stmt { kind: StmtKind::For { target, iterable, body, otherwise }, span: input.since(start) }))
 }
 
 /// while_statement = "while" condition loop_body
 fn while_statement(start: Tokens) -> Parsed<Stmt> {
     let (input, condition) = preceded(word("while"), condition).parse(start)?;
-    let (rest, body) = loop_body(input)?;
-    Ok((rest, Stmt { kind: StmtKind::While { condition, body }, span: input.since(start) }))
+    let (rest, (body, otherwise)) = loop_body(input)?;
+    Ok((rest, Stmt { kind: StmtKind::While { condition, body, otherwise }, span: input.since(start) }))
 }
 
-/// loop_body = suite
-fn loop_body(input: Tokens) -> Parsed<Vec<Stmt>> {
-    let (input, body) = suite(input)?;
-    if input.peek().is("else") {
-        let error = Diagnostic::error(input.peek().span, "a loop cannot have an `else`");
-        return input.refuse(error.help("set a flag before `break`, and test it after the loop"));
-    }
-    Ok((input, body))
+/// loop_body = suite ["else" suite]
+fn loop_body(input: Tokens) -> Parsed<(Vec<Stmt>, Vec<Stmt>)> {
+    (suite, opt(preceded(word("else"), suite)).map(Option::unwrap_or_default)).parse(input)
 }
 
 /// condition = expression

@@ -138,7 +138,6 @@ fn what_the_language_lacks_is_told_what_to_write() {
         ("a, *b = x", "take a slice"),
         ("float y = 0", "not declared"),
         ("retrun x", "did you mean `return`"),
-        ("for i in x:\n  pass\n else:\n  pass", "set a flag"),
         ("y = x && x", "write `and`"),
         ("y = !x", "write `not`"),
         ("y = x ? 1 : 2", "a if condition else b"),

@@ -30,6 +30,8 @@ pub(super) const PYTHON: &[Builtin] = &[
         "Shows numbers, arrays, strings and tuples [under `run` and in Python](debugging.md#print)."),
     row("range(start, stop=None, step=1)", How::Sequence, "Integers for a `for` to go through."),
     row("enumerate(iterable, start=0)", How::Sequence, "Each item with its position, for a `for`."),
+    row("ndindex(*shape)", How::Sequence, "The indices of each element of a shape, in C order, for a `for`."),
+    row("ndenumerate(arr)", How::Sequence, "Each element after its indices, for a `for`."),
     row("reversed(sequence)", How::Sequence, "The items from the last to the first, for a `for`."),
     row("zip(first, *others)", How::Sequence, "The items of several in step, for a `for`. It ends with the shortest."),
 ];

@@ -10,7 +10,7 @@ const NUMPY: &str = "\
     fromstring genfromtxt get_printoptions getbufsize geterr geterrcall half histogram2d histogram_bin_edges \
     histogramdd i0 inexact intc integer is_busday iscomplexobj isfortran isnat isrealobj isscalar issubdtype \
     iterable kaiser load loadtxt long longdouble longlong ma mask_indices matrix matvec may_share_memory memmap \
-    min_scalar_type mintypecode ndenumerate ndindex nditer nested_iters object_ packbits piecewise place poly poly1d \
+    min_scalar_type mintypecode nditer nested_iters object_ packbits piecewise place poly poly1d \
     polyadd polyder polydiv polyint polymul polynomial polysub printoptions promote_types random real_if_close \
     recarray record require resize rollaxis roots row_stack s_ save savetxt savez savez_compressed set_printoptions \
     setbufsize seterr seterrcall setxor1d shares_memory short signedinteger sort_complex spacing str_ timedelta64 \
@@ -25,7 +25,7 @@ pub(in crate::check) fn is_numpys(name: &str) -> bool {
 pub(in crate::check) fn hint(name: &str) -> Option<&'static str> {
     Some(match name {
         "true" | "false" => "write `True` or `False`",
-        "list" | "tolist" => "a list has a fixed size here; write a comprehension, or keep the array",
+        "list" | "tolist" => "write a comprehension, or keep the array",
         "prange" => "write `range`: a loop whose iterations are independent gets threads by itself",
         "sorted" => "write `sort(x)`",
         "map" | "filter" | "vectorize" | "fromiter" => "write a comprehension, or select by a mask",
