@@ -197,7 +197,9 @@ impl<'a> Vectoriser<'a> {
         let is_dense = if shape.is_huge { self.r.b.bool(false) } else { self.have_values(&shape.dense_steps) };
         self.either(is_dense, false, |this, is_dense| {
             if is_dense {
-                let stages = [(shape.wide, Tail::Leaves), (shape.narrow, shape.tail)];
+                let is_whole = this.r.old.trips(widened.it).is_some_and(|trips| trips % i128::from(shape.narrow) == 0);
+                let stages =
+                    [(shape.wide, Tail::Leaves), (shape.narrow, if is_whole { Tail::Leaves } else { shape.tail })];
                 return run(
                     this,
                     &shape.dense_steps,
