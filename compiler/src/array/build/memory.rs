@@ -103,19 +103,34 @@ impl<'a> Lowerer<'a> {
         Array::new(dtype, shape, Source::Memory(view))
     }
 
-    /// All of a local array is viewed, since it is in C order, and anything else is copied.
+    /// Memory is viewed if its strides are known to allow that, and anything else is copied.
     pub(super) fn reshape(&mut self, array: &Array<'a>, shape: &[Value]) -> Array<'a> {
-        let is_whole = |view: &&View| match view.root {
-            Root::Local(local) => {
-                self.b.shape(local).starts_with(&array.shape)
-                    && **view == View::whole(view.root.clone(), array.shape.len(), view.storage, self.zero_and_one)
-            }
-            Root::Strided { .. } => false,
+        self.reshaped_view(array, shape).unwrap_or_else(|| {
+            let memory = self.temporary(array);
+            let root = self.dense(array.dtype, shape, memory.view().expect("it is in memory now").address());
+            self.in_memory(array.dtype, shape.into(), root, Storage::Temporary)
+        })
+    }
+
+    /// Axes at either end that keep their sizes keep their strides. Those between must be evenly spaced, as one is.
+    fn reshaped_view(&mut self, array: &Array<'a>, shape: &[Value]) -> Option<Array<'a>> {
+        let (view, old) = (array.view()?, &array.shape[..]);
+        let (offset, strides) = self.byte_layout(array.dtype, view, old.len());
+        let is_kept = |(before, after): &(&Value, &Value)| before == after;
+        let first = old[..old.len() - 1].iter().zip(shape).take_while(is_kept).count();
+        let last = old[first + 1..].iter().rev().zip(shape[first..].iter().rev()).take_while(is_kept).count();
+        let (old_end, new_end) = (old.len() - last, shape.len() - last);
+        let spaced = |b: &mut ir::Builder, sizes: &[Value]| {
+            let mut steps: Values = smallvec![strides[old_end - 1]; sizes.len()];
+            (1..sizes.len()).rev().for_each(|axis| steps[axis - 1] = b.mul(steps[axis], sizes[axis]));
+            steps
         };
-        let memory = if array.view().filter(is_whole).is_some() { array.clone() } else { self.temporary(array) };
-        let view = memory.view().expect("it is in memory now");
-        let root = self.dense(array.dtype, shape, view.address());
-        self.in_memory(array.dtype, shape.into(), root, view.storage)
+        (spaced(&mut self.b, &old[first..old_end])[..] == strides[first..old_end]).then(|| {
+            let between = spaced(&mut self.b, &shape[first..new_end]);
+            let strides = [&strides[..first], &between, &strides[old_end..]].concat().into();
+            let root = Root::Strided { address: view.address(), offset, shape: shape.into(), strides };
+            self.in_memory(array.dtype, shape.into(), root, view.storage)
+        })
     }
 
     /// `place[...] = value`. If the value `may_overlap`, it is read completely first unless that makes no difference.
