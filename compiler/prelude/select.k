@@ -1,9 +1,13 @@
 # Selecting by masks and by arrays of indices, to read and to write.
 
 
+def require_mask(shape, mask_shape):
+    assert mask_shape == shape, "the mask's shape differs from the array's"
+
+
 def masked(a, mask):
     """a[mask]"""
-    assert mask.shape == a.shape[: mask.ndim], "the mask's shape differs from the array's"
+    require_mask(a.shape[: mask.ndim], mask.shape)
     kept = empty((mask.size,) + a.shape[mask.ndim :], a.dtype)
     count = gather_true(kept, int64(0), a, mask)
     return kept[:count]
@@ -27,7 +31,7 @@ def gather_true(kept, count, a, mask):
 
 def store_masked(a, mask, value):
     """a[mask] = value"""
-    assert mask.shape == a.shape[: mask.ndim], "the mask's shape differs from the array's"
+    require_mask(a.shape[: mask.ndim], mask.shape)
     rest = a.shape[mask.ndim :]
     if value.ndim <= len(rest):
         a[...] = a.dtype(where(expand_dims(mask, tuple(range(mask.ndim, a.ndim))), value, a))

@@ -24,6 +24,11 @@ struct Place<'a> {
 
 impl<'a> Checker<'a> {
     pub(super) fn assignment(&mut self, targets: &'a [Expr], value: &'a Expr) -> Checked<()> {
+        if let [target] = targets
+            && let Some(term) = self.unmasked_value(target, None, value)
+        {
+            return self.store_unmasked(target, None, &term?).map_err(|failure| failure.of_value(value.span));
+        }
         let is_literal = matches!(value.kind, ExprKind::List(_) | ExprKind::Tuple(_));
         self.body.growth.allows_empty = is_literal && targets.iter().flat_map(scan::bound).any(|name| self.grows(name));
         let term = self.changing_lists(value);
@@ -135,6 +140,9 @@ impl<'a> Checker<'a> {
             })?;
             return self.bind(name, &new);
         }
+        if let Some(value) = self.unmasked_value(target, Some(op), source) {
+            return self.store_unmasked(target, Some(op), &value?);
+        }
         let place = self.at(target.span, |this| this.place(target, true))?;
         let old = self.view(&place.array, place.indices.clone());
         let old = match &place.picks {
@@ -148,6 +156,19 @@ impl<'a> Checker<'a> {
         self.refuse_list_arithmetic(op, &[old.clone(), extension])?;
         let new = self.binary(op, &old, &value)?;
         self.store(&place, &new, Some(source).filter(|_| op != BinaryOp::MatMul))
+    }
+
+    /// Stores through a mask what [`Self::unmasked_value`] gave.
+    fn store_unmasked(&mut self, target: &'a Expr, op: Option<BinaryOp>, value: &Term) -> Checked<()> {
+        self.at(target.span, |this| {
+            let mut place = this.place(target, op.is_some())?;
+            let Some(Picks::Mask(mask)) = place.picks.take() else { unreachable!("it was found to be a mask") };
+            let old = Term::from(place.array.clone());
+            let new = op.map_or(Ok(value.clone()), |op| this.binary(op, &old, value))?;
+            let new = this.convert_to_store(&new, place.array.number, &format!("`{}` holds", place.name))?;
+            let merged = this.merged_by_mask(old, mask.into(), new.into())?;
+            this.store(&place, &merged, None)
+        })
     }
 
     /// Stands for an update in place of a name that is an array on only some paths: a new array takes the old one's name.

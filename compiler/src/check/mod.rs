@@ -27,6 +27,7 @@ mod lint;
 mod list;
 mod logic;
 mod make;
+mod mask;
 mod maths;
 mod mixed;
 mod module;
@@ -97,6 +98,8 @@ struct Checker<'a> {
     /// The function is tried on single elements, and may have been written for whole arrays.
     is_bare: bool,
     floats: Floats,
+    /// The prelude then takes the algorithms that a GPU can share out.
+    in_shader: bool,
     has_print: bool,
     /// The kernel only finds the sizes of its results.
     is_sizer: bool,
@@ -126,6 +129,8 @@ struct Body<'a> {
     waiting_outside: usize,
     /// The first local of the innermost lambda of indices around here.
     lambda_start: Option<Local>,
+    /// The subscripts by a mask, in the value being checked, that stand for their whole arrays.
+    unmasked: Vec<Span>,
     /// The last expression that stood alone.
     unused_value: Span,
     /// Present if no path leads here.
@@ -190,6 +195,7 @@ impl<'a> Checker<'a> {
             arrivals: 0,
             signature_has_float64: true,
             floats: Floats::Double,
+            in_shader: false,
             has_print: false,
             is_sizer: false,
             reassociates: false,

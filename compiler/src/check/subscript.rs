@@ -21,6 +21,9 @@ enum Selector {
 
 impl<'a> Checker<'a> {
     pub(super) fn subscript(&mut self, value: &'a Expr, subscript: &'a [Expr]) -> Checked<Term> {
+        if self.body.unmasked.contains(&self.span) {
+            return self.unmasked(value, &subscript[0]);
+        }
         let term = self.value(value).and_then(|term| self.without_numbers(term))?;
         self.each_case(&[term], &mut |this, term| this.subscript_of(&term[0], subscript))
     }
