@@ -23,15 +23,6 @@ def position_in_rows(x, row, within):
     return where(within < length, row * length + within, int64(x.size))
 
 
-def running_sums(x, dtype):
-    sums = empty(len(x), dtype)
-    total = dtype(0)
-    for i, v in enumerate(x):
-        total = total + dtype(v) if i > 0 else dtype(v)
-        sums[i] = total
-    return sums
-
-
 def running_product(x, product):
     for v in x:
         product *= v

@@ -11,17 +11,16 @@ def np_fft_ifft(a, n, axis, norm):
 
 def np_fft_rfft(a, n, axis, norm):
     assert not is_complex(a), "`rfft` takes real numbers; use `fft`"
-    spectrum, k = transform(a, n, axis, False, norm), one_axis(axis, a.ndim)
-    return cut(spectrum, k, None, spectrum.shape[k] // 2 + 1)
+    return transform(a, n, axis, False, norm, is_half=True)
 
 
 def np_fft_irfft(a, n, axis, norm):
     k = one_axis(axis, a.ndim)
     size = 2 * (a.shape[k] - 1) if n is None else as_index(n)
-    assert size > 0, "a transform needs at least one point"
-    half = with_length(as_complex(a), size // 2 + 1, k)
-    whole = concatenate((half, conj(flip(cut(half, k, 1, (size + 1) // 2), k))), k)
-    return copy(transform(whole, None, k, True, norm).real)
+    # Each term of the upper half has the same real part as its mirror image, so the lower half can count twice.
+    half = cut(as_complex(a), k, None, max(size, 0) // 2 + 1)
+    doubled = tabulate(half[at].real if at[k] == 0 or 2 * at[k] == size else half[at] + half[at] for at in half.shape)
+    return transform(doubled, size, k, True, norm, is_real=True)
 
 
 def np_fft_hfft(a, n, axis, norm):
@@ -107,64 +106,17 @@ def as_complex(a):
     return cast(a, result_type(as_float(a), 1j))
 
 
-def with_length(a, n, axis):
-    """Cut off, or filled up with zeros."""
-    return tabulate(a[at] if at[axis] < a.shape[axis] else a.dtype(0) for at in replaced(a.shape, axis, n))
-
-
-def transform(a, n, axis, is_inverse, norm):
+def transform(a, n, axis, is_inverse, norm, is_half=False, is_real=False):
+    """With only the first half of the result, or only its real part."""
     assert norm in (None, "backward", "ortho", "forward"), "`norm` is one of None, 'backward', 'ortho' and 'forward'"
-    k = one_axis(axis, a.ndim)
+    k, T = one_axis(axis, a.ndim), as_float(a).real.dtype
     size = a.shape[k] if n is None else as_index(n)
     assert size > 0, "a transform needs at least one point"
-    a = as_complex(a) if n is None else with_length(as_complex(a), size, k)
-    spectrum = conj(forward(conj(a), k)) if is_inverse else forward(a, k)
-    if norm == "ortho":
-        return spectrum / sqrt(float(size))
-    return spectrum / float(size) if is_inverse != (norm == "forward") else spectrum
-
-
-def forward(a, axis):
-    """A length that is no power of two becomes a convolution with a chirp, as Bluestein found. The chirp is transformed
-    as one more row, and the way back is the same way again, so that the code has one transform and not four."""
-    lines = moveaxis(a, axis, -1)
-    count, n = size_of(lines.shape[:-1]), lines.shape[-1]
-    is_padded, m = n & (n - 1) != 0, int64(1)
-    while m < (2 * n - 1 if is_padded else n):
-        m *= 2
-    roots = half_turns(arange(m // 2), m // 2, a.dtype)
-    chirp = half_turns(arange(n if is_padded else 0) ** 2 % (2 * n), n, a.dtype)
-    rows = zeros((count + int(is_padded), m), a.dtype)
-    rows[:count, :n] = reshaped(lines, (count, n))
-    if is_padded:
-        rows[:count, :n] *= chirp
-        rows[count, :n], rows[count, m - n + 1 :] = conj(chirp), conj(chirp[:0:-1])
-    for turn in range(1 + int(is_padded)):
-        if turn > 0:
-            response = rows[count] / float(m)
-            rows[:count] = conj(rows[:count] * response)
-        for i in range(len(rows) - turn):
-            rows[i] = stockham(rows[i], roots)
-    if is_padded:
-        rows[:count, :n] = conj(rows[:count, :n]) * chirp
-    return moveaxis(reshaped(rows[:count, :n], lines.shape), -1, axis)
-
-
-def half_turns(k, n, dtype):
-    """exp(-i pi k / n)"""
-    angles = tabulate(-pi * float(k[at]) / float(n) for at in k.shape)
-    return dtype(complex(cos(angles), sin(angles)))
-
-
-def stockham(line, roots):
-    """Each pass halves the length of the transforms that are left, and leaves the results in order."""
-    old, new = copy(line), empty_like(line)
-    half, stride = int64(len(line)) >> 1, int64(1)
-    while half > 0:
-        for p in range(half):
-            root = roots[p * stride]
-            for q in range(stride):
-                u, v = old[stride * p + q], old[stride * (p + half) + q]
-                new[stride * 2 * p + q], new[stride * (2 * p + 1) + q] = u + v, (u - v) * root
-        old, new, half, stride = new, old, half >> 1, stride * 2
-    return old
+    scale = T(1 / sqrt(float(size)) if norm == "ortho" else 1 / size if is_inverse != (norm == "forward") else 1)
+    finish = (
+        lambda z: z.real * scale if is_real else complex(z.real * scale, z.imag * (-scale if is_inverse else scale))
+    )
+    results = empty(replaced(a.shape, k, size // 2 + 1 if is_half else size), T if is_real else result_type(T, 1j))
+    lines = moveaxis(conj(as_float(a)) if is_inverse else as_float(a), k, -1)
+    transform_lines(lines, size, moveaxis(results, k, -1), finish)
+    return results

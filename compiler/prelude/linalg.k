@@ -4,6 +4,9 @@ Eigenpairs = namedtuple("Eigenpairs", "eigenvalues, eigenvectors")
 Factors = namedtuple("Factors", "Q, R")
 LogDeterminant = namedtuple("LogDeterminant", "sign, logabsdet")
 
+# The rows that a factorisation finishes between two matrix products.
+PANEL = 32
+
 
 def on_matrices(f, a):
     assert a.ndim >= 2, "a matrix has at least 2 dimensions"
@@ -53,31 +56,41 @@ def np_linalg_matrix_norm(x, keepdims, ord):
     return with_kept_axes(amax(sums, -1, initial=0) if ord > 0 else amin(sums, -1), x, (-2, -1), keepdims)
 
 
-def eliminated(a):
-    """L below the diagonal and U from it on, of the rows in some order, and that order's sign."""
-    lu, order, sign = copy(a), arange(len(a)), 1
-    for k in range(len(a)):
-        best = k + int(argmax(abs(lu[k:, k].real) + abs(lu[k:, k].imag) if is_complex(a) else abs(lu[k:, k])))
-        if best != k:
-            lu[k], lu[best] = copy(lu[best]), copy(lu[k])
-            order[k], order[best], sign = order[best], order[k], -1 if sign > 0 else 1
-        pivot = lu[k, k]
-        if pivot != 0:
-            column, row = lu[k + 1 :, k] / pivot, copy(lu[k, k + 1 :])
-            lu[k + 1 :, k] = column
-            lu[k + 1 :, k + 1 :] -= column[:, None] * row
-    return lu, order, sign
+def eliminate(m):
+    """Makes the leading square upper triangular, but for what it leaves below the diagonal, and gives the sign of the
+    order that it puts the rows in. The rows below a panel wait until that is done, and then take one product."""
+    n, sign = len(m), 1
+    lower = empty((min(n, PANEL), n), m.dtype)
+    for start in range(0, n, PANEL):
+        end = min(start + PANEL, n)
+        for k in range(start, end):
+            column = m[k:, k] - m[start:k, k] @ lower[: k - start, k:]
+            best = int(argmax(abs(column.real) + abs(column.imag) if is_complex(m) else abs(column)))
+            pivot = column[best]
+            lower[k - start, k:] = column / (1 if pivot == 0 else pivot)
+            row = m[k + best, k:] - lower[: k - start, k + best] @ m[start:k, k:]
+            for j in range(k, m.shape[1]):
+                m[k + best, j], m[k, j] = m[k, j], row[j - k]
+            for j in range(k - start + 1):
+                lower[j, k + best] = lower[j, k]
+            m[k, k], sign = pivot, sign if best == 0 else -1 if sign > 0 else 1
+        upper = copy(m[start:end, end:])
+        m[end:, end:] -= lower[: end - start, end:].T @ upper
+    return sign
 
 
 def solution(a, b):
-    T = result_type(a, as_float(b))
-    lu, order, _ = eliminated(cast(a, T))
-    assert all(diagonal(lu) != 0), "the matrix is singular"
-    x = array(b[order], T)
-    for i in range(len(a)):
-        x[i] -= lu[i, :i] @ x[:i]
-    for i in reversed(range(len(a))):
-        x[i] = (x[i] - lu[i, i + 1 :] @ x[i + 1 :]) / lu[i, i]
+    n, T = len(a), result_type(a, as_float(b))
+    m = empty((n, n + (1 if b.ndim == 1 else b.shape[1])), T)
+    x = empty(b.shape, T)
+    m[:, :n], m[:, n:] = a, b[:, None] if b.ndim == 1 else b
+    eliminate(m)
+    assert all(diagonal(m) != 0), "the matrix is singular"
+    for start in reversed(range(0, n, PANEL)):
+        end = min(start + PANEL, n) if b.ndim > 1 else n
+        block = m[start:end, n:] - m[start:end, end:n] @ x[end:] if b.ndim > 1 else m[start:, n]
+        for i in reversed(range(start, min(start + PANEL, n))):
+            x[i] = (block[i - start] - m[i, i + 1 : end] @ x[i + 1 : end]) / m[i, i]
     return x
 
 
@@ -102,8 +115,9 @@ def np_linalg_det(a):
 
 
 def determinant(a):
-    lu, _, sign = eliminated(a)
-    return sign * prod(diagonal(lu))
+    upper = copy(a)
+    sign = eliminate(upper)
+    return sign * prod(diagonal(upper))
 
 
 def np_linalg_slogdet(a):
@@ -112,9 +126,10 @@ def np_linalg_slogdet(a):
 
 
 def log_determinant(a):
-    lu, _, sign = eliminated(a)
-    sizes = abs(diagonal(lu))
-    return sign * prod(diagonal(lu) / sizes) if all(sizes != 0) else a.dtype(0), sum(log(sizes))
+    upper = copy(a)
+    sign = eliminate(upper)
+    sizes = abs(diagonal(upper))
+    return sign * prod(diagonal(upper) / sizes) if all(sizes != 0) else a.dtype(0), sum(log(sizes))
 
 
 def np_linalg_cholesky(a, upper):
@@ -125,14 +140,18 @@ def np_linalg_cholesky(a, upper):
 
 
 def lower_root(a):
-    root = zeros_like(a)
-    for j in range(len(a)):
-        column = a[j:, j] - root[j:, :j] @ conj(root[j, :j])
-        assert column[0].real > 0, "the matrix is not positive definite"
-        pivot = sqrt(column[0].real)
-        root[j:, j] = column / pivot
-        root[j, j] = pivot
-    return root
+    """It is made as its transpose, whose rows are what each step reads and writes."""
+    n, root = len(a), zeros_like(a)
+    for start in range(0, n, 2 * PANEL):
+        end = min(start + 2 * PANEL, n)
+        block = a[start:, start:end].T - conj(root[:start, start:end].T) @ root[:start, start:]
+        for k in range(start, end):
+            row = block[k - start, k - start :] - conj(root[start:k, k]) @ root[start:k, k:]
+            assert row[0].real > 0, "the matrix is not positive definite"
+            pivot = sqrt(row[0].real)
+            root[k, k:] = row / pivot
+            root[k, k] = pivot
+    return root.T
 
 
 def np_linalg_qr(a, mode):

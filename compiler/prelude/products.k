@@ -82,8 +82,14 @@ def sliding_products(a, v, mode):
     m, inner = len(v), len(a) - len(v) + 1
     head, tail = (0, 0) if mode == "valid" else (m // 2, (m - 1) // 2) if mode == "same" else (m - 1, m - 1)
     sums = empty(head + inner + tail, a.dtype)
-    sums[head : head + inner] = [a[i : i + m] @ v for i in range(inner)]
-    if mode != "valid":
-        sums[:head] = [a[: m - head + i] @ v[head - i :] for i in range(head)]
-        sums[head + inner :] = [a[inner + i :] @ v[: m - 1 - i] for i in range(tail)]
+    taps = empty_like(v)
+    # Unlike `copy`, this is sure to put them in memory, in order.
+    taps[...] = v
+    # Each lane has a sum of its own, where there are enough with the same terms.
+    many = inner if inner >= 32 else 0
+    sums[head : head + many] = taps @ tabulate(a[at[0] + at[1]] for at in (m, many))
+    for k in range(len(sums) - many):
+        start = k - head if k < head else k - head + many
+        low, high = max(-start, 0), min(m, len(a) - start)
+        sums[head + start] = a[start + low : start + high] @ taps[low:high]
     return sums

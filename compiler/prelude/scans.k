@@ -2,8 +2,35 @@
 
 
 def np_cumsum(a, axis, dtype):
-    a = cast(a, dtype)
-    return cast(flat_cumsum(a) if axis is None else on_lines(flat_cumsum, a, axis), dtype)
+    if dtype is not None:
+        return cast(cumsum(cast(a, dtype), axis), dtype)
+    is_last = axis is None or one_axis(axis, a.ndim) == a.ndim - 1
+    # Down columns each lane has a sum of its own, and a GPU shares out the plain loop.
+    has_blocks = is_last and is_inexact(a) and not in_shader()
+    if a.ndim == 1 or axis is None:
+        return running_sums(a if a.ndim == 1 else ravel(a), has_blocks)
+    return on_lines(lambda line: running_sums(line, has_blocks), a, axis)
+
+
+def running_sums(x, has_blocks):
+    """A block is summed by itself, so only one of its additions waits for the block before."""
+    n, T = len(x), sum(x).dtype
+    sums = empty(n, T)
+    total = T(0)
+    if has_blocks and n >= 4096:
+        total = -total
+        for block in range(n // 8):
+            base, within = total, -T(0)
+            for i in tuple(8 * block + k for k in range(8)):
+                within += x[i]
+                total = sums[i] = base + within
+        for i in range(n // 8 * 8, n):
+            total = sums[i] = total + x[i]
+    else:
+        for i, v in enumerate(x):
+            total = total + T(v) if i > 0 else T(v)
+            sums[i] = total
+    return sums
 
 
 def np_cumprod(a, axis, dtype):

@@ -45,26 +45,6 @@ def sort_keys(a):
     return where(isnan(a), iinfo(ranks).max, ranks)
 
 
-def stable_order(line):
-    # These integers are int64, since Python's would be checked for overflow.
-    n, width = int64(len(line)), int64(1)
-    keys, order = copy(line), arange(len(line))
-    merged_keys, merged_order = empty_like(keys), empty_like(order)
-    while width < n:
-        for start in range(0, n, 2 * width):
-            middle, end = minimum(start + width, n), minimum(start + 2 * width, n)
-            left, right = int64(start), middle
-            for k in range(start, end):
-                is_less = keys[minimum(right, end - 1)] < keys[minimum(left, middle - 1)]
-                takes_right = (left == middle) | (right < end) & is_less
-                source = where(takes_right, right, left)
-                merged_keys[k], merged_order[k] = keys[source], order[source]
-                left, right = left + int64(~takes_right), right + int64(takes_right)
-        keys, merged_keys, order, merged_order = merged_keys, keys, merged_order, order
-        width *= 2
-    return order
-
-
 def np_searchsorted(a, v, side):
     assert a.ndim == 1, "`searchsorted` looks in a vector"
     if side == "left":
@@ -77,11 +57,11 @@ def is_before(a, b):
 
 
 def first_failing(line, test):
-    low, high = int64(0), int64(len(line))
-    while low < high:
-        middle = (low + high) >> 1
-        passes = test(line[middle])
-        low, high = where(passes, middle + 1, low), where(passes, high, middle)
+    """The number of steps depends only on the length, so the searches in all lanes wait for memory together."""
+    low, count = int64(0), int64(len(line))
+    while count > 0:
+        half = count >> 1
+        low, count = where(test(line[low + half]), low + count - half, low), half
     return low
 
 
@@ -159,11 +139,15 @@ def np_histogram(a, bins, range, density, weights):
     values, shares = ravel(a), None if weights is None else ravel(weights)
     edges = even_edges(as_float(values), as_index(bins), range) if bins.ndim == 0 else array(bins)
     assert edges.ndim == 1 and len(edges) > 0 and all(edges[:-1] <= edges[1:]), "the edges of the bins must rise"
-    counts = zeros(len(edges) - 1, int64 if weights is None else weights.dtype)
+    # The bins are found first, on lanes. One more takes what is outside them all.
+    places, outside = empty(len(values), int64), len(edges) - 1
     for i, v in enumerate(values):
-        if (v >= edges[0]) & (v <= edges[-1]) & (len(counts) > 0):
-            k = even_bin(edges, v) if bins.ndim == 0 else searchsorted(edges[1:-1], v, "right")
-            counts[k] += 1 if weights is None else shares[i]
+        k = even_bin(edges, v) if bins.ndim == 0 else searchsorted(edges[1:-1], v, "right")
+        places[i] = where((v >= edges[0]) & (v <= edges[-1]), k, outside)
+    totals = zeros(len(edges), int64 if weights is None else weights.dtype)
+    for i, k in enumerate(places):
+        totals[k] += 1 if weights is None else shares[i]
+    counts = totals[:outside]
     return (counts / float64(diff(edges)) / sum(counts) if density else counts), edges
 
 
@@ -183,7 +167,7 @@ def even_bin(edges, v):
     """Rounding may put the first guess one bin off."""
     last = len(edges) - 2
     k = clip(int64((v - edges[0]) / (edges[-1] - edges[0]) * (last + 1)), 0, last)
-    k -= int64(v < edges[k])
+    k -= int64((v < edges[k]) & (k > 0))
     return k + int64((v >= edges[k + 1]) & (k < last))
 
 

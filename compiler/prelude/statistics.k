@@ -1,6 +1,21 @@
 # Reductions that are built from others, or from a sort.
 
 
+def reduced_where(reduce, a, mask, axis, dtype, keepdims, initial):
+    """A reduction with `where=`. The elements that are left out become one that changes nothing."""
+    assert mask.dtype == bool_, "`where` takes bools"
+    name, mask, a = name_of(reduce), broadcast_to(mask, a.shape), cast(asarray(a), dtype)
+    if name in ("any", "all"):
+        return reduce(where(mask, bool_(a), name == "all"), axis, keepdims=keepdims)
+    if name == "mean":
+        total = sum(where(mask, as_float(a), 0), axis, keepdims=keepdims)
+        return cast(total / total.real.dtype(sum(mask, axis, keepdims=keepdims)), dtype)
+    if name in ("sum", "prod"):
+        return reduce(where(mask, a, int(name == "prod")), axis, dtype, keepdims=keepdims, initial=initial)
+    assert initial is not None, "the least or the greatest under `where` needs an `initial`, for when nothing is left"
+    return reduce(where(mask, a, a.dtype(initial)), axis, keepdims=keepdims, initial=initial)
+
+
 def np_var(a, axis, dtype, ddof, keepdims, correction):
     a = cast(a, dtype)
     squares = sum(abs_squared(a - mean(a, axis, keepdims=True)), axis, keepdims=keepdims)
@@ -44,19 +59,19 @@ def np_array_equal(a1, a2):
 
 
 def np_median(a, axis, keepdims):
-    return of_sorted(lambda line, _: middle(line, len(line)), a, 0, axis, keepdims)
+    return of_ranks(lambda pair, count, _: middle(pair, count), a, 0, axis, keepdims, False)
 
 
 def np_nanmedian(a, axis, keepdims):
-    return of_sorted(lambda line, _: middle(line, count_numbers(line)), a, 0, axis, keepdims)
+    return of_ranks(lambda pair, count, _: middle(pair, count), a, 0, axis, keepdims, True)
 
 
 def np_quantile(a, q, axis, method, keepdims):
-    return of_sorted(lambda line, q: at_fraction(line, len(line), q, method), a, q, axis, keepdims)
+    return of_ranks(lambda pair, count, q: at_fraction(pair, count, q, method), a, q, axis, keepdims, False)
 
 
 def np_nanquantile(a, q, axis, method, keepdims):
-    return of_sorted(lambda line, q: at_fraction(line, count_numbers(line), q, method), a, q, axis, keepdims)
+    return of_ranks(lambda pair, count, q: at_fraction(pair, count, q, method), a, q, axis, keepdims, True)
 
 
 def np_percentile(a, q, axis, method, keepdims):
@@ -67,40 +82,52 @@ def np_nanpercentile(a, q, axis, method, keepdims):
     return nanquantile(a, q / 100, axis, method=method, keepdims=keepdims)
 
 
-def of_sorted(pick, a, q, axis, keepdims):
-    """What `pick` finds in each sorted line, for each element of q. Those axes come first."""
+def of_ranks(pick, a, q, axis, keepdims, skips_nan):
+    """What `pick` makes of each line, for each element of q. Those axes come first. It is given a function from a rank
+    to the elements there and at the next. For several quantiles, one sort is quicker than a selection for each."""
     assert all((q >= 0) & (q <= 1)), "a quantile is from 0 to 1, and a percentile from 0 to 100"
-    lines = sort(merged_last(a, axis))
-    result = tabulate(pick(lines[at[q.ndim :]], q[at[: q.ndim]]) for at in q.shape + lines.shape[:-1])
+    assert not is_complex(a), "complex numbers have no order; use their `.real` parts or their `abs`"
+    is_sorted = q.ndim > 0
+    lines = sort(merged_last(a, axis)) if is_sorted else merged_last(a, axis)
+    numbers = sum(lines == lines, -1) if is_inexact(a) else None
+
+    def of_line(at, q):
+        line = lines[at]
+        known = len(line) if numbers is None else int(numbers[at])
+        count = known if skips_nan else len(line)
+        return pick(lambda rank: pair_at(line, rank, is_sorted), count, q), known < count
+
+    result = tabulate(unless_nan(*of_line(at[q.ndim :], q[at[: q.ndim]])) for at in q.shape + lines.shape[:-1])
     return with_kept_axes(result, a, axis, keepdims)
 
 
-def count_numbers(line):
-    return int(sum(line == line))
+def unless_nan(x, has_nan):
+    return x.dtype(nan) if is_inexact(x) and has_nan else x
 
 
-def middle(line, count):
-    """Of the first elements of a sorted line. A NaN among them is the last."""
-    if count == 0 or line[count - 1] != line[count - 1]:
-        return as_float(line.dtype(0)) + nan
-    low, high = as_float(line[(count - 1) // 2]), as_float(line[count // 2])
-    return low if count % 2 else (low + high) / 2
+def pair_at(line, rank, is_sorted):
+    if len(line) == 0:
+        return line.dtype(0), line.dtype(0)
+    return (line[rank], line[min(rank + 1, len(line) - 1)]) if is_sorted else at_rank(line, rank)
 
 
-def at_fraction(line, count, q, method):
-    position = float(q) * (count - 1)
+def middle(pair, count):
+    low, high = each(as_float, pair(max(count - 1, 0) // 2))
+    return unless_nan(low if count % 2 else (low + high) / 2, count == 0)
+
+
+def at_fraction(pair, count, q, method):
+    position = float(q) * max(count - 1, 0)
     if method in ("lower", "higher", "nearest"):
-        assert count > 0 or is_inexact(line), "there is no quantile of nothing"
-        if is_inexact(line) and (count == 0 or isnan(line[count - 1])):
-            return line.dtype(nan)
-        return line[int((floor if method == "lower" else ceil if method == "higher" else rint)(position))]
-    T = result_type(as_float(line.dtype(0)), q)
-    if count == 0 or line[count - 1] != line[count - 1]:
-        return T(nan)
-    low, high = T(line[int(position)]), T(line[min(int(position) + 1, count - 1)])
+        found = pair(int((floor if method == "lower" else ceil if method == "higher" else rint)(position)))[0]
+        assert count > 0 or is_inexact(found), "there is no quantile of nothing"
+        return unless_nan(found, count == 0)
+    low, high = pair(int(position))
+    T = result_type(as_float(low), q)
+    low, high = T(low), T(high if int(position) + 1 < count else low)
     part = position - int(position)
     part = T(part if method == "linear" else 0.5 if part > 0 else 0.0)
-    return high - (high - low) * (1 - part) if part >= 0.5 else low + (high - low) * part
+    return unless_nan(high - (high - low) * (1 - part) if part >= 0.5 else low + (high - low) * part, count == 0)
 
 
 def np_cov(m, y, rowvar, bias, ddof):

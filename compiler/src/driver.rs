@@ -181,7 +181,7 @@ pub(crate) fn each_loop_of(
     for instance in &export.instances {
         let mut own = Vec::new();
         if let Some(typed) =
-            check::check(program, &export.signature, instance, Floats::Double, array::evaluate, &mut own)
+            check::check(program, &export.signature, instance, Floats::Double, false, array::evaluate, &mut own)
         {
             match array::build(&export.signature, instance, &typed) {
                 Ok(function) => take(export, instance, &typed, function),

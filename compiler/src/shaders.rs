@@ -89,7 +89,7 @@ struct Versions {
 
 fn versions(sources: &Sources, program: &Program, signature: &Signature, instance: &Instance<'_>) -> Versions {
     let lowered = |floats, doubts: &mut Vec<Diagnostic>| {
-        let typed = check::check(program, signature, instance, floats, array::evaluate, doubts)?;
+        let typed = check::check(program, signature, instance, floats, true, array::evaluate, doubts)?;
         let mut function = array::simplify(array::build(signature, instance, &typed).ok()?);
         array::attempt("unroll", &mut function, array::unroll_channels);
         Some(lower(&function, Stages::Shared))

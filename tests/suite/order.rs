@@ -57,6 +57,16 @@ fn in_a_matrix_product<T: Float>(terms: &[T]) -> T {
     in_order(T::default(), &Vec::from_iter(terms.chunks(256).map(|run| in_order(T::default(), run))))
 }
 
+fn running<T: Float>(terms: &[T], is_last_axis: bool) -> Vec<T> {
+    let (blocked, rest) = terms.split_at(if is_last_axis && terms.len() >= 4096 { terms.len() / 8 * 8 } else { 0 });
+    let mut sums: Vec<T> = Vec::new();
+    for block in blocked.chunks(8).chain(rest.chunks(1)) {
+        let base = sums.last().copied().unwrap_or_default();
+        sums.extend((1..=block.len()).map(|count| base + in_order(T::default(), &block[..count])));
+    }
+    sums
+}
+
 type Matrix<T> = Vec<Vec<T>>;
 type Sum<T> = fn(&[T]) -> T;
 
@@ -107,6 +117,26 @@ kernel by_hand(a: M * K * T, b: N * K * T) -> M * N * T:
     return c
 ";
 
+const SCANS: &str = "
+kernel along(x: M * N * T) -> M * N * T:
+    return cumsum(x, axis=1)
+
+kernel down(x: M * N * T) -> M * N * T:
+    return cumsum(x.T, axis=0).T
+";
+
+fn scans<T: Float>(dtype: &str) -> String {
+    let mut text = SCANS.to_string();
+    for (rows, columns) in [(1, 4095), (1, 4096), (2, 4101)] {
+        let x = matrix::<T>(&mut Rng::with_seed(columns as u64), rows, columns);
+        for (kernel, is_last_axis) in [("along", true), ("down", false)] {
+            let sums = Vec::from_iter(x.iter().map(|row| running(row, is_last_axis)));
+            text += &format!("# {kernel}({dtype}{x:?}) -> {dtype}{sums:?}\n");
+        }
+    }
+    text
+}
+
 fn lines<T: Float>(dtype: &str, size: &str, shapes: &[(usize, usize)]) -> String {
     let mut text = LINES.replace("SIZE", size);
     for &(rows, columns) in shapes {
@@ -140,11 +170,12 @@ fn products<T: Float>(dtype: &str) -> String {
 
 pub fn trials() -> impl Iterator<Item = Trial> {
     const SHAPES: [(usize, usize); 7] = [(9, 16), (9, 17), (2, 63), (2, 127), (9, 151), (2, 4251), (2100, 2)];
-    let programs: [(_, _, fn() -> String); 6] = [
+    let programs: [(_, _, fn() -> String); 7] = [
         ("lines", "float32", || lines::<f32>("float32", "N", &SHAPES)),
         ("lines", "float64", || lines::<f64>("float64", "N", &SHAPES[1..6])),
         ("a_short_constant", "float32", || lines::<f32>("float32", "13", &[(20, 13)])),
         ("a_long_constant", "float32", || lines::<f32>("float32", "150", &[(9, 150)])),
+        ("scans", "float32", || scans::<f32>("float32")),
         ("products", "float32", || products::<f32>("float32")),
         ("products", "float64", || products::<f64>("float64")),
     ];

@@ -176,14 +176,6 @@ impl<'a> Checker<'a> {
         }
     }
 
-    pub(super) fn cumsum(&mut self, x: &Term) -> Checked<Term> {
-        self.each_case(std::slice::from_ref(x), &mut |this, x| {
-            let array = this.as_array(&x[0]).and_then(|x| this.array("cumsum", &x))?;
-            let (flat, total) = (this.flatten(&array)?, super::reduce::accumulator(array.number));
-            this.call_prelude("running_sums", &[flat, Term::DType(total.dtype)])
-        })
-    }
-
     pub(super) fn sort_rows(&mut self, x: &Term) -> Checked<Term> {
         self.each_case(std::slice::from_ref(x), &mut |this, x| {
             let array = this.as_array(&x[0]).and_then(|x| this.array("sort", &x))?;

@@ -21,10 +21,12 @@ pub(crate) fn check(
     signature: &Signature,
     instance: &Instance<'_>,
     floats: Floats,
+    in_shader: bool,
     evaluate: Evaluate,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<tree::Kernel> {
     let mut checker = Checker::new(program, evaluate, instance.kernel.name.span);
+    checker.in_shader = in_shader;
     let (_, lambda) = check_with(&mut checker, signature, instance, floats);
     let failed = checker.body.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error);
     diagnostics.append(&mut checker.body.diagnostics);

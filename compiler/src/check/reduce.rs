@@ -56,7 +56,7 @@ struct Fold<'f, 'a> {
 }
 
 /// The type in which NumPy adds or multiplies many numbers.
-pub(super) fn accumulator(number: Number) -> Number {
+fn accumulator(number: Number) -> Number {
     match number.dtype.kind() {
         Kind::Bool | Kind::Signed => number.with(DType::Int64),
         Kind::Unsigned => number.with(DType::UInt64),

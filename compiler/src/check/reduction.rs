@@ -31,6 +31,13 @@ impl<'a> Checker<'a> {
         };
         let options = Options { axis: option("axis"), dtype: option("dtype"), initial: option("initial"), keeps_axes };
         let is_plain = options.axis == Term::None && options.dtype == Term::None && !keeps_axes;
+        if option("where") != Term::None {
+            let array = self.argument_value(source, false).and_then(|array| self.as_listed(&array))?;
+            let (function, mask) = (Term::Builtin(call.builtin.name()), self.as_listed(&option("where"))?);
+            let Options { axis, dtype, initial, .. } = options;
+            let args = [function, array, mask, axis, dtype, Const::Bool(keeps_axes).into(), initial];
+            return self.call_library("reduced_where", &args);
+        }
         if let Term::Tuple(others) = option("others")
             && !others.is_empty()
         {

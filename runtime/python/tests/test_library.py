@@ -1,7 +1,7 @@
 """The built-in functions against NumPy, on random dtypes, axes, shapes and strides.
 
 Machine code for every case takes minutes, so all run in the interpreter and `RANDOM_COUNT` of them are compiled too.
-`RANDOM_SEED` makes other choices.
+Each is interpreted on two shapes, or with `WHOLE_LIBRARY=1` on seven. `RANDOM_SEED` makes other choices.
 """
 
 import ast
@@ -19,7 +19,8 @@ import pytest
 from kernelc.__main__ import BINARY
 
 SEED = int(os.environ.get("RANDOM_SEED", "0"))
-COUNT = int(os.environ.get("RANDOM_COUNT", "8"))
+IS_WHOLE = bool(os.environ.get("WHOLE_LIBRARY"))
+COUNT = int(os.environ.get("RANDOM_COUNT", "8" if IS_WHOLE else "2"))
 
 SIGNED, FLOATS = ["int16", "int64"], ["float32", "float64"]
 DTYPES = {"signed": SIGNED, "int": [*SIGNED, "uint8"], "float": FLOATS, "inexact": [*FLOATS, "complex64", "complex128"]}
@@ -135,9 +136,15 @@ class Case:
             for shape, (rank, dtype) in zip(shapes, self.types, strict=True)
         ]
 
-    def check(self, kernel):
+    def sample(self):
+        """A call that NumPy answers, preferably of ordinary sizes, and any other."""
+        first = next(call for call in self.calls[2:4] + self.calls if call[1] is not None)
+        others = [call for call in self.calls if call is not first]
+        return [first, others[self.rng.integers(len(others))]]
+
+    def check(self, kernel, calls):
         print(self.title)
-        for arguments, wanted in self.calls:
+        for arguments, wanted in calls:
             shapes = np.zeros((len(self.types), 8), np.int64)
             if wanted is None:
                 # A result that does not fit is not computed, so the first call may only find the shapes.
@@ -184,14 +191,14 @@ def test_interpreted(name, tmp_path):
         for file, array in written.items():
             array[...] = np.load(tmp_path / file)
 
-    case.check(interpret)
+    case.check(interpret, case.calls if IS_WHOLE else case.sample())
 
 
 def test_compiled(tmp_path):
     cases = {name: Case(CASES[name]) for name in np.random.default_rng(SEED).permutation(list(CASES))[:COUNT].tolist()}
     library = compiled("".join(case.source(name) for name, case in cases.items()), tmp_path / "cases.k")
     for name, case in cases.items():
-        case.check(getattr(library, name))
+        case.check(getattr(library, name), case.calls)
 
 
 def test_philox_is_numpys(tmp_path):
@@ -210,3 +217,66 @@ kernel draw(key: uint64, stream: uint64, n: int64) -> (n * uint64, n * float64, 
         np.testing.assert_array_equal(uniforms, u)
         pairs = np.sqrt(-2 * np.log1p(-u[::2])) * np.exp(2j * np.pi * u[1::2])
         np.testing.assert_allclose(normals, pairs.view(np.float64), rtol=0, atol=1e-14)
+
+
+def hard_rows(rng, n, dtype):
+    """Rows that take each path of the sorts."""
+    normal, ramp = rng.standard_normal(n), np.arange(n)
+    special = np.where(rng.random(n) < 0.2, rng.choice([np.inf, -np.inf, 0.0, -0.0], n), normal)
+    rows = [normal * 1000, ramp, -ramp, np.minimum(ramp, n - ramp), rng.integers(0, 3, n), np.zeros(n)]
+    if np.dtype(dtype).kind == "f":
+        clusters = rng.integers(1, 4, n) * 1e3 + rng.integers(0, 4, n) * 1e-6 + normal * 1e-11
+        return np.array([*rows, special, clusters, np.where(ramp % 7 == 3, np.nan, normal)], dtype)
+    whole = rng.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, n, dtype, endpoint=True)
+    return np.array([*(row.astype(np.int64).astype(dtype) for row in rows), whole, whole >> (ramp % 8).astype(dtype)])
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", *(["int8", "uint16", "int32", "int64", "uint64"] * IS_WHOLE)])
+def test_long_rows_are_ordered(dtype, tmp_path):
+    library = compiled(
+        f"""
+kernel order(x: N * {dtype}, q: float64) -> (N * {dtype}, N * int64, {dtype}, float64):
+    return sort(x), argsort(x), quantile(x, q, method="lower"), median(x)
+""",
+        tmp_path / "order.k",
+    )
+    rng = np.random.default_rng(SEED)
+    for n in (1, 2, 16, 17, 32, 33, 64, 100, 256, 257, 1000, 2048, 2049, 20001):
+        for x in hard_rows(rng, n, dtype):
+            q = rng.random()
+            with warnings.catch_warnings(action="ignore"):
+                wanted = np.sort(x), np.argsort(x, kind="stable"), np.quantile(x, q, method="lower"), np.median(x)
+            for got, it in zip(library.order(x, q), wanted, strict=True):
+                np.testing.assert_array_equal(got, it)
+
+
+@pytest.mark.parametrize("dtype", ["complex128", *(["complex64"] * IS_WHOLE)])
+def test_transforms_of_every_kind_of_length(dtype, tmp_path):
+    text = f"kernel spectra(x: L * M * N * {dtype}) -> L * M * N * {dtype}: return fft.fft(x)"
+    library, rng = compiled(text, tmp_path / "spectra.k"), np.random.default_rng(SEED)
+    for n in (*range(1, 70), 2 * 59, 2 * 67, 360, 1009, 2048, 3**7, 61 * 61, 4099, 1 << 14):
+        for outer in [(1, 1), (2, 11), (2, 0)]:
+            x = (rng.standard_normal((*outer, n)) + 1j * rng.standard_normal((*outer, n))).astype(dtype)
+            error = 16 * np.finfo(dtype).eps * math.sqrt(n)
+            np.testing.assert_allclose(library.spectra(x), np.fft.fft(x.astype(complex)), rtol=0, atol=error)
+
+
+@pytest.mark.parametrize("dtype", ["float64", *(["float32", "complex128"] * IS_WHOLE)])
+def test_matrices_of_several_panels(dtype, tmp_path):
+    library = compiled(
+        f"""
+kernel factor(a: N * N * {dtype}, b: N * K * {dtype}, p: N * N * {dtype}) -> (N * K * {dtype}, N * N * {dtype}):
+    return linalg.solve(a, b), linalg.cholesky(p)
+""",
+        tmp_path / "factor.k",
+    )
+    rng = np.random.default_rng(SEED)
+    for n in (31, 32, 33, 64, 101):
+        a, b = (rng.standard_normal((n, k, 2)) @ [1, 1j if "complex" in dtype else 0] for k in (n, 5))
+        a, b, p = a.astype(dtype), b.astype(dtype), (a @ a.conj().T + np.eye(n)).astype(dtype)
+        x, root = library.factor(a, b, p)
+        # What a stable method leaves over does not depend on the condition.
+        error = n * np.finfo(dtype).eps
+        np.testing.assert_allclose(a @ x, b, rtol=0, atol=4 * error * np.abs(x).max())
+        np.testing.assert_allclose(root @ root.conj().T, p, rtol=0, atol=error * np.abs(p).max())
+        np.testing.assert_array_equal(root, np.tril(root))

@@ -7,7 +7,7 @@ kernel f[T: int8 | float32](x: ... * N * T) -> ... * N * T:
 # f(int8[]) -> int8[]
 
 
-kernel kinds[T: bool | uint64 | float16 | float64](x: ... * N * T) -> ... * N * T:
+kernel kinds[T: bool | uint64 | float16 | float64](x: N * T) -> N * T:
     return sort(x)
 
 
@@ -33,7 +33,7 @@ kernel python_numbers(x: float32) -> 3 * float32:
 
 
 kernel misplaced(n: int64) -> int64:
-    """Each length splits into runs in its own way."""
+    """The lengths fill their networks to every degree."""
     wrong = 0
     for size in range(1, n):
         wrong += sum(sort(arange(size) * 101 % size) != arange(size))
@@ -41,3 +41,20 @@ kernel misplaced(n: int64) -> int64:
 
 
 # misplaced(int64(70)) -> int64(0)
+
+
+kernel by_digits(n: int64) -> 2 * int64:
+    """The leading digits tell only the thirds apart."""
+    k = arange(n) * 101 % n
+    keys = (k * 3 // n << 60) + k
+    return [sum(sort(keys) & 0xFFFF != arange(n)), sum(k[argsort(keys)] != arange(n))]
+
+
+# by_digits(int64(300)) -> int64[0, 0]
+
+
+kernel of_a_constant_length(x: ... * 5 * int32) -> ... * 5 * int32:
+    return sort(x)
+
+
+# of_a_constant_length(int32[[3, -1, 4, 1, -5], [2, 2, 1, 1, 0]]) -> int32[[-5, -1, 1, 3, 4], [0, 1, 1, 2, 2]]

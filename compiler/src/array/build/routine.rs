@@ -13,7 +13,9 @@ use crate::ir::{self, Function, Op, Routine, Scalar, Stmt, Value};
 use crate::source::Span;
 
 /// The prelude's function that gives integers in ascending order.
-const SORT: &str = "merge_sort";
+const SORT: &str = "sorted_keys";
+/// A row that is known to be no longer is better sorted by plain loops, which unroll and leave the lanes to many rows.
+const SHORT_ROW: i128 = 16;
 /// A function of fewer slots, like `abs`, is plain arithmetic that every pass should see.
 const LEAST_COST: u32 = 8;
 
@@ -32,7 +34,8 @@ impl<'a> Lowerer<'a> {
         let routines =
             self.routines.as_ref().filter(|_| callee.body.last().is_some_and(|it| it.span.file.is_prelude()))?;
         if callee.name == SORT {
-            return Some(self.sort(callee, args[0]));
+            let is_short = self.b.integer(self.array(args[0]).shape[0]).is_some_and(|length| length <= SHORT_ROW);
+            return (!is_short).then(|| self.sort(callee, args[0]));
         }
         let is_real = |&local: &Local| {
             let info = self.kernel.local(local);

@@ -6,14 +6,15 @@ use crate::check::reduce::Reduction::*;
 
 #[rustfmt::skip]
 pub(super) const REDUCTIONS: &[Builtin] = &[
-    row("sum([a], (axis)=None, dtype=None, *, keepdims=False, initial=None)", Reduction(Sum),
+    row("sum([a], (axis)=None, dtype=None, *, keepdims=False, initial=None, where=None)", Reduction(Sum),
         "The sum, in [a fixed order](language.md#the-order-of-a-sum).").method(),
-    row("prod([a], (axis)=None, dtype=None, *, keepdims=False, initial=None)", Reduction(Prod),
+    row("prod([a], (axis)=None, dtype=None, *, keepdims=False, initial=None, where=None)", Reduction(Prod),
         "The product.").method(),
-    row("mean([a], (axis)=None, dtype=None, *, keepdims=False)", Reduction(Mean), "The arithmetic mean.").method(),
-    row("amin([a], (axis)=None, *, keepdims=False, initial=None)", Reduction(Min),
+    row("mean([a], (axis)=None, dtype=None, *, keepdims=False, where=None)", Reduction(Mean),
+        "The arithmetic mean.").method(),
+    row("amin([a], (axis)=None, *, keepdims=False, initial=None, where=None)", Reduction(Min),
         "The least element, or NaN if there is one. It is what `np.min` means.").or(&["ndarray.min"]).method(),
-    row("amax([a], (axis)=None, *, keepdims=False, initial=None)", Reduction(Max),
+    row("amax([a], (axis)=None, *, keepdims=False, initial=None, where=None)", Reduction(Max),
         "The greatest element, or NaN if there is one. It is what `np.max` means.").or(&["ndarray.max"]).method(),
     row("min([a], *others, (axis)=None, keepdims=False, initial=None)", Reduction(Min),
         "`amin` of one argument, and `minimum` of several. Python's numbers alone give one of those."),
@@ -22,8 +23,10 @@ pub(super) const REDUCTIONS: &[Builtin] = &[
     row("argmin([a], (axis)=None, *, keepdims=False)", Reduction(ArgMin), "Where the least element first is.").method(),
     row("argmax([a], (axis)=None, *, keepdims=False)", Reduction(ArgMax),
         "Where the greatest element first is.").method(),
-    row("any([a], (axis)=None, *, keepdims=False)", Reduction(Any), "Whether some element is true.").method(),
-    row("all([a], (axis)=None, *, keepdims=False)", Reduction(All), "Whether every element is true.").method(),
+    row("any([a], (axis)=None, *, keepdims=False, where=None)", Reduction(Any),
+        "Whether some element is true.").method(),
+    row("all([a], (axis)=None, *, keepdims=False, where=None)", Reduction(All),
+        "Whether every element is true.").method(),
     row("count_nonzero([a], (axis)=None, *, keepdims=False)", Library, "How many elements are true."),
     row("ptp([a], (axis)=None, *, keepdims=False)", Library, "The greatest element less the least."),
     row("trace([a], offset=0, axis1=0, axis2=1, dtype=None)", Library, "The sum of a diagonal.").method(),
@@ -67,7 +70,8 @@ pub(super) const STATISTICS: &[Builtin] = &[
 
 #[rustfmt::skip]
 pub(super) const SCANS: &[Builtin] = &[
-    row("cumsum([a], axis=None, dtype=None)", Library, "Running sums, in order.").method(),
+    row("cumsum([a], axis=None, dtype=None)", Library,
+        "Running sums, in [a fixed order](language.md#the-order-of-a-sum).").method(),
     row("cumprod([a], axis=None, dtype=None)", Library, "Running products, in order.").method(),
     row("cumulative_sum([x], *, axis=None, dtype=None, include_initial=False|True)", Library,
         "`cumsum`, which may start with 0."),

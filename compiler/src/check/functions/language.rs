@@ -5,6 +5,7 @@ use std::f64::consts;
 use kernelrt::DType;
 
 use super::{Builtin, How, row};
+use crate::check::constant::Const;
 use crate::check::maths::{Maths, Operator};
 use crate::check::number::Number;
 use crate::check::reduce::Reduction;
@@ -94,8 +95,8 @@ pub(super) const INTRINSICS: &[Builtin] = &[
     row("normal_axes(axes, rank)", How::Checker(|c, x| c.normal_axes(&x[0], &x[1])),
         "One axis, several, or for `None` all, as a tuple of different constants that count from the start."),
     row("name_of(ufunc)", How::Checker(|c, x| c.name_of(&x[0])), "The name of its row."),
-    row("flat_cumsum(a)", How::Checker(|c, x| c.cumsum(&x[0])), "The running sums of all elements."),
     row("sorted_rows(a)", How::Checker(|c, x| c.sort_rows(&x[0])), "Sorted along the last axis."),
+    row("in_shader()", How::Checker(|c, _| Ok(Const::Bool(c.in_shader).into())), "Whether it is for a GPU."),
     row("is_constant(x)", How::Checker(|c, x| Ok(c.is_constant(&x[0]))), "A constant."),
     row("folded([a], (axis))", How::Reduction(Reduction::Products), "Adds up products as `@` does."),
 ];
