@@ -131,11 +131,18 @@ def small_transform(z):
     for j in tuple(range(1, n // 2 + 1)):
         total, even, odd = total + (z[j] + z[n - j]), z[0], -z[0].dtype(0)
         for i in tuple(range(1, n // 2 + 1)):
-            even = plus_multiple(even, z[i] + z[n - i], cos(2 * pi * (i * j % n) / n))
-            odd = plus_multiple(odd, z[i] - z[n - i], sin(2 * pi * (i * j % n) / n))
+            cosine, sine = small_root(i * j % n, n)
+            even, odd = plus_multiple(even, z[i] + z[n - i], cosine), plus_multiple(odd, z[i] - z[n - i], sine)
         turned = complex(odd.imag, -odd.real)
         lower, upper = lower + (even + turned,), (even - turned,) + upper
     return (total,) + lower + upper
+
+
+def small_root(k, n):
+    """The cosine and sine of k thirds or fifths of a turn. Those of a rounded angle would bias every pass one way."""
+    fifths = (0.30901699437494745, 0.9510565162951535), (-0.8090169943749475, 0.5877852522924731)
+    cosine, sine = (-0.5, 0.8660254037844386) if n == 3 else fifths[min(k, n - k) - 1]
+    return cosine, sine if 2 * k < n else -sine
 
 
 def plus_multiple(total, z, factor):

@@ -258,7 +258,7 @@ def test_transforms_of_every_kind_of_length(dtype, tmp_path):
         for outer in [(1, 1), (2, 11), (2, 0)]:
             x = (rng.standard_normal((*outer, n)) + 1j * rng.standard_normal((*outer, n))).astype(dtype)
             error = 16 * np.finfo(dtype).eps * math.sqrt(n)
-            np.testing.assert_allclose(library.spectra(x), np.fft.fft(x.astype(complex)), rtol=0, atol=error)
+            np.testing.assert_allclose(library.spectra(x), np.fft.fft(x.astype(np.clongdouble)), rtol=0, atol=error)
 
 
 @pytest.mark.parametrize("dtype", ["float64", *(["float32", "complex128"] * IS_WHOLE)])
