@@ -14,7 +14,8 @@ def np_concatenate(arrays, axis, dtype):
     shape = arrays[0].shape
     assert shape, "numbers cannot be concatenated; use `array` or `stack`"
     k = one_axis(axis, len(shape))
-    joined = empty(replaced(shape, k, total_length(arrays, k, shape)), result_type(*arrays) if dtype is None else dtype)
+    T = result_type(*arrays) if dtype is None else dtype
+    joined = unwritten(replaced(shape, k, total_length(arrays, k, shape)), T)
     copy_parts(joined, arrays, k, 0)
     return joined
 
@@ -121,9 +122,17 @@ def np_roll(a, shift, axis):
     assert len(shifts) == len(axes) or 1 in (len(shifts), len(axes)), "each axis that rolls needs one shift"
     for shift, axis in tuple(zip(shifts * len(axes), axes * len(shifts)))[: max(len(shifts), len(axes))]:
         k = one_axis(axis, a.ndim)
-        first = a.shape[k] - as_index(shift) % max(a.shape[k], 1)
-        a = concatenate((cut(a, k, first, None), cut(a, k, None, first)), k)
+        a = rolled(a, as_index(shift), k)
     return a if axes and shifts else copy(a)
+
+
+def rolled(a, shift, k):
+    size = max(a.shape[k], 1)
+    # A neighbour in a stencil is read where it lies, and only the border wraps.
+    if is_constant(shift) and abs(shift) <= 16:
+        return tabulate(a[replaced(at, k, (at[k] - shift) % size)] for at in a.shape)
+    first = a.shape[k] - shift % size
+    return concatenate((cut(a, k, first, None), cut(a, k, None, first)), k)
 
 
 def np_tile(a, reps):
@@ -176,7 +185,7 @@ def np_pad(a, pad_width, mode, constant_values):
         for (before, after), size in axes:
             assert size > 0 or before + after == 0, "an empty axis can only be padded with a constant"
         return tabulate(a[tuple(padded_from(i - w[0], size, mode) for i, (w, size) in zip(at, axes))] for at in shape)
-    padded = empty(shape, a.dtype)
+    padded = unwritten(shape, a.dtype)
     inner = padded
     for k, (low, high) in enumerate(pair_for_each_axis(constant_values, a.ndim)):
         start, stop = widths[k][0], widths[k][0] + a.shape[k]

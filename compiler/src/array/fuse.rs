@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::constants::Known;
-use super::nest::{self, distance, is_guard};
+use super::nest::{self, Written, distance, is_guard};
 use crate::ir::*;
 use crate::policy::{Chooser, Optimisation};
 use crate::remark::Storage;
@@ -12,6 +12,8 @@ use crate::target::{FAR_CACHE_SLOTS, ROWS_IN_STEP};
 
 /// The slots to read a stored element: its load, and as much again for its place in the cache.
 const READ: f64 = 2.0;
+/// How many statements later a stage of arrays that may change is still inlined, so that a body does not cost its square.
+const REACH: usize = 256;
 /// The most slots of a matrix that is computed as a product packs it. A small product packs nothing, and repeats them.
 const LIGHT: f64 = 6.0;
 
@@ -20,8 +22,12 @@ pub(super) fn fuse(function: &Function) -> Option<Function> {
     let mut survey = Survey { locals, ..Survey::new(function) };
     survey.region(&function.body);
     let (known, chooser, mut inlined) = (Known::of(function), Chooser::of(function), Inlined::default());
-    for stage in survey.stages {
+    for mut stage in survey.stages {
         let Some(cost) = stage.cost(function, &inlined) else { continue };
+        stage.changing = stage.changing_loads(&inlined);
+        if !stage.can_wait(function, survey.loads.get(&stage.array).copied().unwrap_or(0)) {
+            continue;
+        }
         let reads = survey.reads.get(&stage.array).map_or(&[][..], Vec::as_slice);
         let repeats = |read: &Read| if read.is_packed && cost <= LIGHT { 1.0 } else { read.repeats };
         let (count, shared) = (reads.iter().map(repeats).sum::<f64>(), shared_by_rows(reads));
@@ -51,10 +57,14 @@ struct Stage<'a> {
     regions: Vec<(&'a Region, Option<&'a For>)>,
     /// One, or the parts of a complex number.
     values: Values,
+    /// The statements after the nest.
+    later: &'a [Stmt],
+    /// Its loads that are not frozen, with those of the stages that are inlined in it.
+    changing: Vec<&'a Access>,
 }
 
 impl<'a> Stage<'a> {
-    fn of(function: &Function, array: Value, nest: &'a Stmt) -> Option<Stage<'a>> {
+    fn of(function: &Function, array: Value, nest: &'a Stmt, later: &'a [Stmt]) -> Option<Stage<'a>> {
         let stores = |stmt: &Stmt| matches!(stmt, Stmt::Store(_, at) if at.base == array);
         let (mut regions, mut stmt) = (Vec::new(), nest);
         let region = loop {
@@ -78,16 +88,38 @@ impl<'a> Stage<'a> {
         let values: Values = region.stmts.iter().filter(|stmt| stores(stmt)).map(value).collect::<Option<_>>()?;
         let shape = function.local(array)?.1;
         let parts = shape.get(indices.len()).map_or(Some(1), |&parts| function.integer(parts))?;
-        (values.len() as i128 == parts && parts <= 2).then_some(Stage { array, nest, regions, values })
+        (values.len() as i128 == parts && parts <= 2).then_some(Stage { array, nest, regions, values, later, changing: vec![] })
     }
 
-    /// The slots for one element, if it can be computed alone and at any later time.
+    fn changing_loads(&self, inlined: &Inlined<'a>) -> Vec<&'a Access> {
+        let (mut loads, mut seen) = (Vec::<&Access>::new(), FxHashSet::default());
+        for load in nest::touches(std::slice::from_ref(self.nest)).into_iter().filter(|touch| !touch.is_store) {
+            loads.extend(inlined.get(&load.at.base).into_iter().flat_map(|(stage, _)| &stage.changing));
+            loads.extend(Some(load.at).filter(|at| !at.frozen));
+        }
+        loads.retain(|at| seen.insert(at.base));
+        loads
+    }
+
+    /// Whether what it reads stays as it is, until the last of so many loads of it.
+    fn can_wait(&self, function: &Function, mut loads: usize) -> bool {
+        let has_the_last = |stmt: &Stmt| {
+            loads -= nest::touches(std::slice::from_ref(stmt)).iter().filter(|touch| touch.at.base == self.array).count();
+            loads == 0
+        };
+        self.changing.is_empty()
+            || self.later.iter().take(REACH).position(has_the_last).is_some_and(|last| {
+                let written = Written::of_older(function, &self.later[..=last]);
+                !self.changing.iter().any(|at| written.reaches(function, at))
+            })
+    }
+
+    /// The slots for one element, if it can be computed alone.
     fn cost(&self, function: &Function, inlined: &Inlined<'_>) -> Option<f64> {
         let is_obstacle = |stmt: &Stmt| match stmt {
             Stmt::Store(_, Access { base: array, .. }) | Stmt::Local(array) => {
                 *array != self.array && !inlined.contains_key(array)
             }
-            Stmt::Load(_, at) => !at.frozen,
             _ => stmt.writes(),
         };
         // A loop that runs once for a row would run for each element.
@@ -146,23 +178,24 @@ struct Survey<'a> {
     /// The builder merges reads of one element.
     elements: FxHashSet<(Value, Values)>,
     stores: FxHashMap<Value, usize>,
+    loads: FxHashMap<Value, usize>,
 }
 
 impl<'a> Survey<'a> {
     fn new(function: &'a Function) -> Self {
         let (locals, loops, depths, stages, reads, elements) = Default::default();
-        let mut stores = FxHashMap::default();
+        let (mut stores, mut loads) = (FxHashMap::default(), FxHashMap::default());
         let touches = nest::touches(&function.body.stmts);
         // A stage is written only by its nest, which makes every load of it frozen.
-        for touch in touches.iter().filter(|touch| !touch.at.frozen) {
-            *stores.entry(touch.at.base).or_default() += 1;
+        for touch in touches {
+            *if touch.at.frozen { &mut loads } else { &mut stores }.entry(touch.at.base).or_default() += 1;
         }
-        Survey { function, locals, loops, depths, stages, reads, elements, stores }
+        Survey { function, locals, loops, depths, stages, reads, elements, stores, loads }
     }
 
     fn region(&mut self, region: &'a Region) {
         let mut unfilled = Vec::new();
-        for stmt in &region.stmts {
+        for (n, stmt) in region.stmts.iter().enumerate() {
             match stmt {
                 Stmt::Local(array) if self.locals.contains(array) => {
                     self.depths.insert(*array, self.loops.len());
@@ -175,7 +208,7 @@ impl<'a> Survey<'a> {
             stmt.regions().for_each(|inner| deeper(|| self.region(inner)));
             self.loops.pop_if(|_| stmt.is_loop());
             let fills = |array: &mut Value| stmt.contains(&|it| matches!(it, Stmt::Store(_, at) if at.base == *array));
-            let stages = unfilled.extract_if(.., fills).filter_map(|array| Stage::of(self.function, array, stmt));
+            let stages = unfilled.extract_if(.., fills).filter_map(|array| Stage::of(self.function, array, stmt, &region.stmts[n + 1..]));
             self.stages.extend(stages.filter(|stage| self.stores[&stage.array] == stage.values.len()));
         }
     }

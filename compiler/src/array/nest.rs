@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::ir::*;
+use crate::stack::deeper;
 
 /// A load or a store.
 #[derive(Clone, Copy)]
@@ -33,10 +34,37 @@ pub(crate) struct Written {
 
 impl Written {
     pub fn by(function: &Function, stmts: &[Stmt]) -> Written {
+        Written::besides(function, stmts, &FxHashSet::default())
+    }
+
+    /// The same, of the arrays that were there before them. A new one is never where an older one still is.
+    pub fn of_older(function: &Function, stmts: &[Stmt]) -> Written {
+        fn note(stmts: &[Stmt], new: &mut FxHashSet<Value>) {
+            for stmt in stmts {
+                stmt.regions().for_each(|inner| deeper(|| note(&inner.stmts, new)));
+                match stmt {
+                    Stmt::Local(array) => _ = new.insert(*array),
+                    Stmt::If(it) => {
+                        let is_new = |n: &usize| stmt.regions().all(|side| new.contains(&side.yields[*n]));
+                        new.extend(Values::from_iter((0..it.results.len()).filter(is_new).map(|n| it.results[n])));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        let mut new = FxHashSet::default();
+        note(stmts, &mut new);
+        Written::besides(function, stmts, &new)
+    }
+
+    fn besides(function: &Function, stmts: &[Stmt], ignored: &FxHashSet<Value>) -> Written {
         let mut written = Written::default();
         for stmt in stmts {
             stmt.walk(&mut |stmt| {
                 let (Stmt::Store(_, Access { base: array, .. }) | Stmt::Sort(array, _)) = stmt else { return };
+                if ignored.contains(&function.as_view(*array).map_or(*array, |view| view.address)) {
+                    return;
+                }
                 let owner = function.owner(*array);
                 written.is_unknown |= owner.is_none();
                 written.owners.extend(owner);

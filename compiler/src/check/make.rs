@@ -80,7 +80,12 @@ impl Checker<'_> {
         if dtype.is_none() {
             self.warn_of_default_dtype(name);
         }
-        self.fill_with(&args[0], &Term::int(value), dtype.unwrap_or(DType::Float64))
+        self.fill_with(&args[0], &Term::int(value), dtype.unwrap_or(DType::Float64), false)
+    }
+
+    pub(super) fn unwritten(&mut self, args: &[Term]) -> Checked<Term> {
+        let dtype = self.optional_dtype(&args[1])?.expect("the prelude gives a dtype");
+        self.fill_with(&args[0], &Term::int(0), dtype, true)
     }
 
     pub(super) fn full(&mut self, args: &[Term]) -> Checked<Term> {
@@ -93,14 +98,14 @@ impl Checker<'_> {
             let stretched = self.builtin("broadcast_to", &[value, args[0].clone()])?;
             return self.as_ndarray(&stretched, &Term::DType(dtype), &Const::Bool(true).into());
         }
-        self.fill_with(&args[0], &value, dtype)
+        self.fill_with(&args[0], &value, dtype, false)
     }
 
-    fn fill_with(&mut self, shape: &Term, value: &Term, dtype: DType) -> Checked<Term> {
+    fn fill_with(&mut self, shape: &Term, value: &Term, dtype: DType, is_unread: bool) -> Checked<Term> {
         let shape = Vec::from_iter(self.new_shape(shape)?.iter().map(|size| size.local));
         let value = self.convert(value, dtype.into())?;
         let rank = shape.len();
-        Ok(if rank == 0 { value } else { self.emit(dtype, rank, Expr::Fill { shape, value: value.local }) }.into())
+        Ok(if rank == 0 { value } else { self.emit(dtype, rank, Expr::Fill { shape, value: value.local, is_unread }) }.into())
     }
 
     /// The sizes of an array that is about to be made.

@@ -190,7 +190,7 @@ impl<'a> Checker<'a> {
             outputs.results.push(if is_number {
                 zero
             } else {
-                self.emit(dtype, shape.len(), Expr::Fill { shape, value: zero.local })
+                self.emit(dtype, shape.len(), Expr::Fill { shape, value: zero.local, is_unread: false })
             });
         }
         let mentioned = scan::names(&kernel.body);

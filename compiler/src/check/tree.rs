@@ -140,6 +140,8 @@ pub(crate) enum Expr {
     Fill {
         shape: Vec<Local>,
         value: Local,
+        /// Whatever is read of it has been written first, so memory for it need not be filled.
+        is_unread: bool,
     },
     /// The array whose item at some indices is what a lambda gives for them. If that is an array, there is one index.
     /// A `pointwise` lambda reads arrays only at those indices.
@@ -254,7 +256,7 @@ impl Stmt {
                 }
                 Expr::Reshape(array, shape) => [&[*array][..], shape].concat(),
                 Expr::Subscript(array, indices) => indexed(&[*array], indices),
-                Expr::Fill { shape, value } => [shape, &[*value][..]].concat(),
+                Expr::Fill { shape, value, .. } => [shape, &[*value][..]].concat(),
                 Expr::Generate { shape, item, .. } => [&shape[..], &item.captures].concat(),
                 Expr::Reduce { length, term, .. } => [&[*length][..], &term.captures].concat(),
             },

@@ -244,11 +244,17 @@ impl Walker<'_> {
         let scatters = |stmt: &Stmt| matches!(stmt, Stmt::Store(value, at) if divergence.pattern(at, function.ty(*value)) == Pattern::Scattered);
         let chain =
             if it.inits.is_empty() && it.body.contains(&scatters) { Chain::Scatter } else { Chain::of(function, it) };
+        let is_work = |stmt: &Stmt| matches!(stmt, Stmt::Let(value) if function.ty(*value).scalar != Scalar::I64);
         match around.lanes {
+            // Nothing is left but its stores, which no vector could do.
+            None if chain == Chain::Scatter && !it.body.contains(&is_work) => {
+                self.note(span, Fact::Scalar { chain, cycles }, 0.0)
+            }
             None => self.note(span, Fact::Scalar { chain, cycles }, time * (1.0 - 1.0 / f64::from(count))),
             // A reduction would go along each row, and need neither many rows nor their transposition.
-            Some(_) if !it.kind.is_free() => {
-                let waste = if matches!(chain, Chain::Sum | Chain::Extreme) { time / 2.0 } else { 0.0 };
+            Some((across, _)) if !it.kind.is_free() => {
+                let has_rows = |stmt: &Stmt| matches!(stmt, Stmt::Load(value, at) if across.pattern(at, function.ty(*value)) == Pattern::Strided);
+                let waste = if matches!(chain, Chain::Sum | Chain::Extreme) && it.body.contains(&has_rows) { time / 2.0 } else { 0.0 };
                 self.note(span, Fact::InEachLane { chain, cycles }, waste)
             }
             Some(_) => {}

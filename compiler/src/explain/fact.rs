@@ -46,8 +46,13 @@ pub(super) enum Fact {
     Division,
     Wide(Scalar),
     Power,
-    Sort,
+    /// If it `is_sampled`, only a few of the sorted elements are used.
+    Sort {
+        is_sampled: bool,
+    },
     Prefix,
+    /// A reduction picks the elements that equal something of the loop around it.
+    ByValue,
     Decided(Decision),
 }
 
@@ -212,9 +217,19 @@ impl Fact {
             Fact::Power => (
                 "power",
                 format!("{subject} takes a logarithm and an exponential"),
-                Some("a small whole constant exponent is multiplied out; for 1.5 and the like, use `sqrt`"),
+                Some("only a small whole constant exponent is multiplied out: in a loop keep a running product, and for 1.5 use `sqrt`"),
             ),
-            Fact::Sort => ("sort", format!("{subject} sorts"), None),
+            Fact::Sort { is_sampled: false } => ("sort", format!("{subject} sorts"), None),
+            Fact::Sort { is_sampled: true } => (
+                "sort",
+                format!("{subject} sorts all elements, of which only a few are used"),
+                Some("write `min`, `max`, `median` or `partition`"),
+            ),
+            Fact::ByValue => (
+                "repeated",
+                format!("{subject} goes through the same elements again for each value that it looks for"),
+                Some("go through them once, as in `counts[v] += 1`, or write `bincount`"),
+            ),
             Fact::Prefix => (
                 "repeated",
                 format!("{subject} starts over in each iteration of the loop around it"),

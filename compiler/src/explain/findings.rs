@@ -86,10 +86,10 @@ fn gathered(
         Stmt::For(it) if is_packed(it.kind.span) => it.body.walk(&mut |stmt| inside.push(function.place(stmt))),
         _ => {}
     });
-    let sorts = Vec::from_iter(facts.iter().filter(|fact| fact.1 == Fact::Sort).map(|fact| fact.0));
+    let sorts = Vec::from_iter(facts.iter().filter(|fact| matches!(fact.1, Fact::Sort { .. })).map(|fact| fact.0));
     let overlaps = |a: &Span, b: &Span| a.file == b.file && a.start < b.end && b.start < a.end;
     let is_shown = |(span, fact, _): &(Span, Fact, f64)| match fact {
-        Fact::Sort | Fact::Wide(_) | Fact::Power => true,
+        Fact::Sort { .. } | Fact::Wide(_) | Fact::Power => true,
         Fact::Lanes { .. } => !sorts.contains(span),
         Fact::Strided { .. } | Fact::Columns { .. } if inside.iter().any(|part| overlaps(part, span)) => false,
         _ => !nests.contains(span) && !sorts.contains(span),

@@ -116,7 +116,9 @@ impl<'a> Ranges<'a> {
     fn counted_loop(&mut self, it: &'a For) {
         self.copy_for(it, |this, index| {
             let (start, end) = (this.r.get(it.start), this.r.get(it.end));
-            this.counted = Some(Counted { index, start, end });
+            // What a loop prints before it fails must be seen, so its checks stay in it.
+            let prints = it.body.contains(&|stmt| matches!(stmt, Stmt::Call { .. }));
+            this.counted = (!prints).then_some(Counted { index, start, end });
             this.facts.catch_up(&this.r.b);
             this.facts.narrow(index, this.facts.interval(start).0, this.facts.interval(end).1 - 1);
             for fact in [this.facts.gap(&this.r.b, start, index), this.facts.gap(&this.r.b, index, end).offset(-1)] {

@@ -47,6 +47,13 @@ fn the_cause_comes_first_and_its_cure_leaves_no_advice() {
             ("strided", 5, "swap the loops"),
             &summed("i in range(1, M)", "j in range(N)"),
         ),
+        ("(x: N * float32) -> float32", "return sort(x)[-1]", ("sort", 2, "`max`"), "return max(x)"),
+        (
+            "(x: N * uint8) -> 256 * int64",
+            "return [sum(x == b) for b in range(256)]",
+            ("repeated", 2, "`counts[v] += 1`"),
+            "counts = zeros(256, int64)\nfor v in x:\n counts[v] += 1\nreturn counts",
+        ),
         (
             "(x: ... * N * int64, k: ... * N * int64) -> ... * N * int64",
             "return x % k",
@@ -99,6 +106,7 @@ fn what_the_compiler_arranges_gets_no_advice() {
     let loops = "for i in range(M):\n for j in range(N):\n  for k in range(K):\n   y[i, j] += a[i, k] * b[k, j]";
     assert_eq!(advice(product, &format!("y = zeros((M, N), float32)\n{loops}\nreturn y")), []);
     assert_eq!(advice("(x: M * N * float32) -> N * float32", "return sum(x, axis=0)"), []);
+    assert_eq!(advice("(x: N * float32) -> float32", "return std(x)"), []);
     assert_eq!(advice(ROWS, "e = exp(x - max(x))\nreturn e / sum(e)"), []);
 }
 

@@ -76,6 +76,14 @@ fn what_comes_before_a_failure_is_shown() {
 }
 
 #[test]
+fn an_index_fails_in_its_own_iteration() {
+    let shell = Shell::new();
+    let body = "t = 0\n    for i in range(N):\n        print(i)\n        t += x[i + 1]\n    return t";
+    shell.write("k.k", format!("kernel f(x: N * int64) -> int64:\n    {body}\n"));
+    assert_eq!(shell.run("kernelc run k.k f '[1, 2, 4]' 2>/dev/null || true"), "0\n1\n2");
+}
+
+#[test]
 fn a_build_leaves_it_out() {
     let shell = Shell::new();
     let source = |line| format!("kernel f(x: ... * float32) -> ... * float32:\n    {line}\n    return x + 1\n");

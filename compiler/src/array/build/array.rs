@@ -33,7 +33,11 @@ pub(super) struct Array<'a> {
 
 pub(super) enum Source<'a> {
     Memory(View),
-    Fill(Values),
+    Fill {
+        parts: Values,
+        /// Its maker writes over whatever it reads.
+        is_unread: bool,
+    },
     List(Vec<Val<'a>>),
     Table(Table),
     Generate {
@@ -47,7 +51,7 @@ pub(super) enum Source<'a> {
 impl<'a> Array<'a> {
     pub fn new(dtype: DType, shape: Values, source: Source<'a>) -> Self {
         let inner: Vec<&Array<'a>> = match &source {
-            Source::Memory(_) | Source::Fill(_) | Source::Table(_) => vec![],
+            Source::Memory(_) | Source::Fill { .. } | Source::Table(_) => vec![],
             Source::List(items) => items.iter().filter_map(Val::array).collect(),
             Source::Generate { closure, .. } => closure.captures.iter().filter_map(Val::array).collect(),
             Source::Reindex(array, _) => vec![array],
@@ -132,7 +136,7 @@ impl<'a> Lowerer<'a> {
     fn is_known(&self, value: &Val<'a>) -> bool {
         match value {
             Val::Number(parts) => self.are_constants(parts),
-            Val::Array(array) if let Source::Fill(parts) = &*array.source => self.are_constants(parts),
+            Val::Array(array) if let Source::Fill { parts, .. } = &*array.source => self.are_constants(parts),
             Val::Array(array) => array.is_known,
         }
     }
@@ -141,7 +145,7 @@ impl<'a> Lowerer<'a> {
     pub(super) fn element(&mut self, array: &Array<'a>, at: &[Value]) -> Values {
         match &*array.source {
             Source::Memory(view) => self.load(array.dtype, view, at),
-            Source::Fill(value) => value.clone(),
+            Source::Fill { parts, .. } => parts.clone(),
             Source::Reindex(inner, axes) => {
                 let at: Values = axes.iter().map(|axis| axis.position(&mut self.b, at)).collect();
                 deeper(|| self.element(inner, &at))

@@ -40,7 +40,7 @@ impl<'a> Lowerer<'a> {
             }
             None => self.allocate(&array, if is_written { Storage::Mutable } else { Storage::Temporary }, Some(local)),
         };
-        if !(matches!(*array.source, Source::Fill(_)) && self.is_overwritten(local, &array.shape, rest)) {
+        if !matches!(*array.source, Source::Fill { is_unread, .. } if is_unread || self.is_overwritten(local, &array.shape, rest)) {
             self.store(&memory, &Val::Array(array));
         }
         memory
@@ -191,7 +191,7 @@ fn reads_elsewhere(array: &Array<'_>, place: &View, aligned: bool) -> bool {
         Source::Memory(view) => {
             view.address() == place.address() || [view.storage, place.storage].contains(&Storage::Joined)
         }
-        Source::Fill(_) | Source::Table(_) => false,
+        Source::Fill { .. } | Source::Table(_) => false,
         Source::List(items) => any(items, false),
         Source::Generate { closure, pointwise } => any(&closure.captures, aligned && *pointwise),
         Source::Reindex(inner, _) => reads_elsewhere(inner, place, false),

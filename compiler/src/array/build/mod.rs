@@ -228,8 +228,9 @@ impl<'a> Lowerer<'a> {
             Expr::Reshape(array, shape) => Val::Array(self.reshape(&self.array(*array), &self.scalars(shape))),
             Expr::List(items) => Val::Array(self.list(dtype, items.iter().map(|&item| self.get(item)).collect())),
             Expr::Table(table) => Val::Array(self.table(table.clone())),
-            Expr::Fill { shape, value } => {
-                Val::Array(Array::new(dtype, self.scalars(shape), Source::Fill(self.get(*value).parts())))
+            Expr::Fill { shape, value, is_unread } => {
+                let source = Source::Fill { parts: self.get(*value).parts(), is_unread: *is_unread };
+                Val::Array(Array::new(dtype, self.scalars(shape), source))
             }
             Expr::Generate { shape, item, pointwise } => {
                 let closure = self.closure(item);

@@ -87,6 +87,8 @@ pub(super) const INTRINSICS: &[Builtin] = &[
         "`tabulate(number for at in shape)` is the array with that number at each tuple of indices."),
     row("stacked(items)", How::Syntax(|c, x| c.tabulate(x, true)),
         "As `tabulate`, for items that may be arrays. Their axes come last."),
+    row("unwritten(shape, dtype)", How::Checker(|c, x| c.unwritten(x)),
+        "`empty` without its zeros, for a caller that writes each element before anything reads it."),
     row("permuted(a, axes)", How::Checker(|c, x| c.permuted(&x[0], &x[1])), "A view with its axes in this order."),
     row("reshaped(a, shape)", How::Checker(|c, x| c.reshaped(&x[0], &x[1])),
         "The elements in C order in another shape, which the caller has found to hold as many."),
