@@ -4,18 +4,41 @@
 def np_cumsum(a, axis, dtype):
     if dtype is not None:
         return cast(cumsum(cast(a, dtype), axis), dtype)
-    is_last = axis is None or one_axis(axis, a.ndim) == a.ndim - 1
-    # Down columns each lane has a sum of its own, and a GPU shares out the plain loop.
-    has_blocks = is_last and is_inexact(a) and not in_shader()
+    # A GPU shares out the plain loop.
+    has_blocks = is_inexact(a) and not in_shader()
     if a.ndim == 1 or axis is None:
         return running_sums(a if a.ndim == 1 else ravel(a), has_blocks)
+    if goes_by_rows(a, axis):
+        return running_rows(add, a, one_axis(axis, a.ndim), sum(a).dtype)
     return on_lines(lambda line: running_sums(line, has_blocks), a, axis)
+
+
+def goes_by_rows(a, axis):
+    """A CPU reads memory fastest along its rows, where a GPU wants a line for each invocation."""
+    return one_axis(axis, a.ndim) < a.ndim - 1 and not in_shader()
+
+
+def running_rows(f, a, k, T):
+    results = unwritten(a.shape, T)
+    rows, done = moveaxis(a, k, 0), moveaxis(results, k, 0)
+    done[:1] = T(rows[:1])
+    for i in range(1, len(rows)):
+        combine_into(done[i], f, done[i - 1], rows[i])
+    return results
+
+
+def combine_into(out, f, before, x):
+    for j in range(len(out)):
+        if out.ndim > 1:
+            combine_into(out[j], f, before[j], x[j])
+        else:
+            out[j] = out.dtype(f(before[j], out.dtype(x[j])))
 
 
 def running_sums(x, has_blocks):
     """A block is summed by itself, so only one of its additions waits for the block before."""
     n, T = len(x), sum(x).dtype
-    sums = empty(n, T)
+    sums = unwritten(n, T)
     total = T(0)
     if has_blocks and n >= 4096:
         total = -total
@@ -134,11 +157,13 @@ def np_ufunc_accumulate(f, a, axis, dtype):
         return cumsum(a, one_axis(axis, a.ndim), dtype)
     one = ones(1, a.dtype if dtype is None else dtype)
     T = dtype if dtype is not None else prod(one).dtype if name_of(f) == "multiply" else f(one, one).dtype
+    if goes_by_rows(a, axis):
+        return running_rows(f, a, one_axis(axis, a.ndim), T)
     return on_lines(lambda line: running(f, cast(line, T)), a, axis)
 
 
 def running(f, line):
-    results, result = empty_like(line), line.dtype(0)
+    results, result = unwritten(line.shape, line.dtype), line.dtype(0)
     for i, x in enumerate(line):
         result = line.dtype(f(result, x)) if i > 0 else x
         results[i] = result

@@ -8,7 +8,7 @@ def require_mask(shape, mask_shape):
 def masked(a, mask):
     """a[mask]"""
     require_mask(a.shape[: mask.ndim], mask.shape)
-    kept = empty((mask.size,) + a.shape[mask.ndim :], a.dtype)
+    kept = unwritten((mask.size,) + a.shape[mask.ndim :], a.dtype)
     count = gather_true(kept, int64(0), a, mask)
     return kept[:count]
 

@@ -88,7 +88,14 @@ impl<'a> Stage<'a> {
         let values: Values = region.stmts.iter().filter(|stmt| stores(stmt)).map(value).collect::<Option<_>>()?;
         let shape = function.local(array)?.1;
         let parts = shape.get(indices.len()).map_or(Some(1), |&parts| function.integer(parts))?;
-        (values.len() as i128 == parts && parts <= 2).then_some(Stage { array, nest, regions, values, later, changing: vec![] })
+        (values.len() as i128 == parts && parts <= 2).then_some(Stage {
+            array,
+            nest,
+            regions,
+            values,
+            later,
+            changing: vec![],
+        })
     }
 
     fn changing_loads(&self, inlined: &Inlined<'a>) -> Vec<&'a Access> {
@@ -104,7 +111,8 @@ impl<'a> Stage<'a> {
     /// Whether what it reads stays as it is, until the last of so many loads of it.
     fn can_wait(&self, function: &Function, mut loads: usize) -> bool {
         let has_the_last = |stmt: &Stmt| {
-            loads -= nest::touches(std::slice::from_ref(stmt)).iter().filter(|touch| touch.at.base == self.array).count();
+            loads -=
+                nest::touches(std::slice::from_ref(stmt)).iter().filter(|touch| touch.at.base == self.array).count();
             loads == 0
         };
         self.changing.is_empty()
@@ -208,7 +216,9 @@ impl<'a> Survey<'a> {
             stmt.regions().for_each(|inner| deeper(|| self.region(inner)));
             self.loops.pop_if(|_| stmt.is_loop());
             let fills = |array: &mut Value| stmt.contains(&|it| matches!(it, Stmt::Store(_, at) if at.base == *array));
-            let stages = unfilled.extract_if(.., fills).filter_map(|array| Stage::of(self.function, array, stmt, &region.stmts[n + 1..]));
+            let stages = unfilled
+                .extract_if(.., fills)
+                .filter_map(|array| Stage::of(self.function, array, stmt, &region.stmts[n + 1..]));
             self.stages.extend(stages.filter(|stage| self.stores[&stage.array] == stage.values.len()));
         }
     }

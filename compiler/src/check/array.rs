@@ -198,26 +198,6 @@ impl<'a> Checker<'a> {
         })
     }
 
-    /// The elements in C order.
-    pub(super) fn flatten(&mut self, array: &Operand) -> Checked<Term> {
-        if array.rank == 1 {
-            return Ok(array.clone().into());
-        }
-        let shape: Vec<Term> = self.shape(array).into_iter().map(Term::from).collect();
-        let total = self.count(array)?;
-        let total = self.operand(&total)?;
-        self.generate(&[total], false, |this, at| {
-            let (mut rest, mut indices) = (Term::from(at[0].clone()), Vec::new());
-            for size in shape.iter().rev() {
-                let args = [rest, size.clone()];
-                let index = this.apply(Number::INT, Op::Binary(Binary::Mod), &args)?;
-                indices.insert(0, this.operand(&index)?);
-                rest = this.apply(Number::INT, Op::Binary(Binary::Div), &args)?;
-            }
-            Ok(this.element(array, &indices).into())
-        })
-    }
-
     /// How many elements an array has.
     pub(super) fn count(&mut self, array: &Operand) -> Checked<Term> {
         let shape = self.shape(array).into_iter();

@@ -109,7 +109,10 @@ impl<'a> Checker<'a> {
 
     fn no_items(&mut self, number: Number, rank: usize, list: List) -> Checked<Operand> {
         let (zero, value) = (self.operand(&Term::int(0))?.local, self.convert(&Term::int(0), number)?.local);
-        Ok(Operand { list: Some(list), ..self.emit(number, rank, Typed::Fill { shape: vec![zero; rank], value, is_unread: false }) })
+        Ok(Operand {
+            list: Some(list),
+            ..self.emit(number, rank, Typed::Fill { shape: vec![zero; rank], value, is_unread: false })
+        })
     }
 
     /// What a name that grows is bound to for a value. Anything but a list that the body made stays as it is.

@@ -105,7 +105,8 @@ impl Checker<'_> {
         let shape = Vec::from_iter(self.new_shape(shape)?.iter().map(|size| size.local));
         let value = self.convert(value, dtype.into())?;
         let rank = shape.len();
-        Ok(if rank == 0 { value } else { self.emit(dtype, rank, Expr::Fill { shape, value: value.local, is_unread }) }.into())
+        Ok(if rank == 0 { value } else { self.emit(dtype, rank, Expr::Fill { shape, value: value.local, is_unread }) }
+            .into())
     }
 
     /// The sizes of an array that is about to be made.

@@ -144,7 +144,11 @@ impl<'a> Checker<'a> {
                 self.binary(BinaryOp::Divide, &total, &count)
             }
             (ArgMin | ArgMax, Terms::Array(array)) => {
-                let array = if array.rank == 0 { self.flatten(array)? } else { array.clone().into() };
+                let array = if array.rank == 0 {
+                    self.builtin("ravel", &[array.clone().into()])?
+                } else {
+                    array.clone().into()
+                };
                 let kept = self.keep(&array, None);
                 let array = self.operand(&kept)?;
                 let extreme = self.reduce(if reduction == ArgMin { Min } else { Max }, Terms::Array(&array))?;

@@ -254,7 +254,11 @@ impl Walker<'_> {
             // A reduction would go along each row, and need neither many rows nor their transposition.
             Some((across, _)) if !it.kind.is_free() => {
                 let has_rows = |stmt: &Stmt| matches!(stmt, Stmt::Load(value, at) if across.pattern(at, function.ty(*value)) == Pattern::Strided);
-                let waste = if matches!(chain, Chain::Sum | Chain::Extreme) && it.body.contains(&has_rows) { time / 2.0 } else { 0.0 };
+                let waste = if matches!(chain, Chain::Sum | Chain::Extreme) && it.body.contains(&has_rows) {
+                    time / 2.0
+                } else {
+                    0.0
+                };
                 self.note(span, Fact::InEachLane { chain, cycles }, waste)
             }
             Some(_) => {}

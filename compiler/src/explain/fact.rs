@@ -217,13 +217,15 @@ impl Fact {
             Fact::Power => (
                 "power",
                 format!("{subject} takes a logarithm and an exponential"),
-                Some("only a small whole constant exponent is multiplied out: in a loop keep a running product, and for 1.5 use `sqrt`"),
+                Some(
+                    "only a small whole constant exponent is multiplied out: in a loop keep a running product, and for 1.5 use `sqrt`",
+                ),
             ),
             Fact::Sort { is_sampled: false } => ("sort", format!("{subject} sorts"), None),
             Fact::Sort { is_sampled: true } => (
                 "sort",
                 format!("{subject} sorts all elements, of which only a few are used"),
-                Some("write `min`, `max`, `median` or `partition`"),
+                Some("write `min`, `max`, `median` or `quantile`"),
             ),
             Fact::ByValue => (
                 "repeated",

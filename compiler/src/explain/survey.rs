@@ -92,7 +92,8 @@ fn is_sampled(function: &Function, array: Value) -> bool {
     function.body.walk(&mut |stmt| indices.extend(if let Stmt::For(it) = stmt { Some(it.index()) } else { None }));
     let all = touches(&function.body.stmts);
     let mut loads = all.iter().filter(|it| !it.is_store && function.owner(it.at.base) == Some(array)).peekable();
-    loads.peek().is_some() && loads.all(|load| !indices.iter().any(|&index| depends(function, load.at.offset, index, 8)))
+    loads.peek().is_some()
+        && loads.all(|load| !indices.iter().any(|&index| depends(function, load.at.offset, index, 8)))
 }
 
 /// The places in innermost loops, in order, that compute on data in a 64-bit type although every array is narrower.

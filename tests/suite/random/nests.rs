@@ -125,7 +125,12 @@ impl Nest {
         let (target, [x, y, z]) = (part(&["t"]), [0; 3].map(|_| part(&["t", "t", "old", "c"])));
         let (old, between) = (self.pick(&["copy(t)", "t + c"]), self.pick(&["", "", "", "    t[:1] += 1\n"]));
         let update = format!("{target} = maximum({x}, {y}) - {z}");
-        let update = self.pick(&[&update, &update, "t = roll(old, 1, 0) - t", "t, old = old[::-1] + t, t\n    t = t - old[:, ::-1]"]);
+        let update = self.pick(&[
+            &update,
+            &update,
+            "t = roll(old, 1, 0) - t",
+            "t, old = old[::-1] + t, t\n    t = t - old[:, ::-1]",
+        ]);
         let step = format!("    old = {old}\n{between}    {update}");
         ("M * N * T", format!("t = copy(c)\nfor k in range(min(K, 3)):\n{step}\nreturn t"))
     }

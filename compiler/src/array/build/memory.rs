@@ -40,7 +40,8 @@ impl<'a> Lowerer<'a> {
             }
             None => self.allocate(&array, if is_written { Storage::Mutable } else { Storage::Temporary }, Some(local)),
         };
-        if !matches!(*array.source, Source::Fill { is_unread, .. } if is_unread || self.is_overwritten(local, &array.shape, rest)) {
+        if !matches!(*array.source, Source::Fill { is_unread, .. } if is_unread || self.is_overwritten(local, &array.shape, rest))
+        {
             self.store(&memory, &Val::Array(array));
         }
         memory

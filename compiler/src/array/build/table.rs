@@ -13,7 +13,11 @@ use crate::table::Table;
 impl<'a> Lowerer<'a> {
     pub(super) fn table(&mut self, table: Table) -> Array<'a> {
         let (dtype, shape) = (table.dtype, self.constant_shape(&table));
-        let source = if table.bytes.is_empty() { Source::Fill { parts: self.zero(dtype), is_unread: false } } else { Source::Table(table) };
+        let source = if table.bytes.is_empty() {
+            Source::Fill { parts: self.zero(dtype), is_unread: false }
+        } else {
+            Source::Table(table)
+        };
         Array::new(dtype, shape, source)
     }
 
