@@ -1,6 +1,6 @@
 // An array in a file: read whole, by a range of rows, or by chosen rows.
 
-import { DTYPES, byteSize, bytesOf, elementsAt, newBytes, newDense } from "./dtypes.js";
+import { DTYPES, byteSize, bytesOf, elementsAt, newBytes, newDense, product } from "./dtypes.js";
 import { KernelError, valueText } from "./errors.js";
 import { denseStrides, forEachPosition } from "./nest.js";
 import { OPERAND } from "./operands.js";
@@ -34,10 +34,15 @@ export class StoredArray {
         this.#layout = layout;
         this.shape = Object.freeze(layout.shape);
         this.dtype = layout.dtype;
+        this.fortranOrder = Boolean(layout.fortranOrder);
     }
 
     get [OPERAND]() {
         return { dtype: this.dtype, shape: this.shape, bytes: this.#bytes };
+    }
+
+    flat() {
+        return new StoredArray(this.#reader, { ...this.#layout, shape: [product(this.shape)] });
     }
 
     async read() {
@@ -104,9 +109,7 @@ export class StoredArray {
     }
 
     #isTransposed() {
-        return (
-            Boolean(this.#layout.fortranOrder) && this.#bytes > 0 && this.shape.filter((size) => size > 1).length > 1
-        );
+        return this.fortranOrder && this.#bytes > 0 && this.shape.filter((size) => size > 1).length > 1;
     }
 
     #rowBytes() {

@@ -48,6 +48,10 @@ export interface GpuArray<D extends DType = DType> {
 export interface Stored {
     readonly shape: readonly number[];
     readonly dtype: DType;
+    /** Whether the first index changes fastest in the file. */
+    readonly fortranOrder: boolean;
+    /** The same elements as a stored vector, in the order of the file. */
+    flat(): Stored;
     read(): Promise<Dense>;
     /** The rows from `start` up to `end`, which are by default the first row and the end of the array. */
     slice(start?: number, end?: number): Promise<Dense>;

@@ -108,6 +108,14 @@ test("chosen rows of a table past 4 GiB are fetched alone", async () => {
     assert.equal(routes.table.served, 4 * 4096);
 });
 
+test("a flat array has the order of its file", async () => {
+    const open = (name) => holding(bytesOf(name)).open("x");
+    const [c, fortran, scalar] = await Promise.all(["int8.npy", "int8-fortran.npy", "scalar.npy"].map(open));
+    assert.deepEqual([c.fortranOrder, ...(await c.flat().slice(1, 4)).data], [false, 1, 2, 3]);
+    assert.deepEqual([fortran.fortranOrder, ...(await fortran.flat().slice(1, 4)).data], [true, 12, 4, 16]);
+    assert.deepEqual((await scalar.flat().read()).shape, [1]);
+});
+
 test("names and rows that are not there", async () => {
     const files = holding(bytesOf("all.safetensors"));
     await assert.rejects(files.load("y"), { kind: "NotFound", message: /registered as `y`; the files are: `x`$/ });
