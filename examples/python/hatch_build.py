@@ -2,10 +2,10 @@
 
 import subprocess
 import sys
-import sysconfig
 from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+from packaging.tags import platform_tags
 
 
 class KernelsHook(BuildHookInterface[Any]):
@@ -14,5 +14,4 @@ class KernelsHook(BuildHookInterface[Any]):
         for name in ("kernels.o", "kernels.json"):
             build_data["force_include"][f"{self.root}/build/{name}"] = f"smoothing/{name}"
         # The code suits every Python, and every CPU of this architecture.
-        platform = sysconfig.get_platform().replace("-", "_").replace(".", "_")
-        build_data.update(pure_python=False, tag=f"py3-none-{platform}")
+        build_data.update(pure_python=False, tag=f"py3-none-{next(platform_tags())}")

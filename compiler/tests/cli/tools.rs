@@ -75,6 +75,33 @@ fn cmake_rebuilds_for_an_import_with_make_and_ninja() {
 }
 
 #[test]
+fn cmake_installs_libraries_that_need_nothing_of_kernelc() {
+    let shell = project();
+    if !shell.has("cmake --version && make --version") {
+        return;
+    }
+    let start = "cmake_minimum_required(VERSION 3.20)\nproject(user C)\n";
+    let library = "find_package(kernelc REQUIRED)\nkernelc_add_library(k k.k)\nkernelc_add_library(other k.k)\n\
+        install(TARGETS k other EXPORT scalingConfig)\n\
+        install(EXPORT scalingConfig NAMESPACE scaling:: DESTINATION lib/cmake/scaling)\n";
+    shell.write("a b/CMakeLists.txt", format!("{start}{library}"));
+    shell.run("kernelc cmake tools && cmake -S 'a b' -B out -DCMAKE_PREFIX_PATH=\"$PWD/tools\" && cmake --build out");
+    shell.run("cmake --install out --prefix first && mv first 'c d' && rm -r out tools 'a b'");
+
+    let user = "find_package(scaling REQUIRED)\nadd_executable(user main.c)\n\
+        target_link_libraries(user scaling::other scaling::k)\n";
+    shell.write("CMakeLists.txt", format!("{start}{user}"));
+    shell.write("main.c", MAIN.replace("k.h\"", "k.h\"\n#include \"other.h\"\nconst void *other = &other__table;"));
+    assert_eq!(
+        shell.run("cmake -B out -DCMAKE_PREFIX_PATH=\"$PWD/c d\" >log && cmake --build out >log && out/user"),
+        "14"
+    );
+
+    shell.write("CMakeLists.txt", format!("{start}find_package(kernelc REQUIRED COMPONENTS io)\n"));
+    shell.says(1, "kernelc cmake tools && cmake -B out -DCMAKE_PREFIX_PATH=\"$PWD/tools\"", "libkernelrt_io.a");
+}
+
+#[test]
 fn the_cmake_package_goes_only_where_cmake_looks() {
     let shell = Shell::new();
     shell.run("mkdir -p a/bin a/tools && cp \"$(command -v kernelc)\" a/tools");

@@ -5,9 +5,14 @@ longer to import than an entry takes to load.
 """
 
 import os
+import re
 import warnings
 import zlib
 from contextlib import suppress
+
+BLOCK = 4096
+# Listing a full folder takes longer than compiling, so that waits until this share of the limit has been written.
+SLACK = 1 / 8
 
 
 def folder() -> str:
@@ -22,22 +27,65 @@ def read(key: bytes) -> bytes | None:
             entry = file.read()
     except OSError:
         return None
+    with suppress(OSError):
+        os.utime(_path(key))
     value = entry[len(_entry(key, b"")) :]
     return value if entry == _entry(key, value) else None
 
 
 def write(key: bytes, value: bytes) -> None:
-    temporary = f"{_path(key)}.{os.urandom(8).hex()}"
+    entry, limit, temporary = _entry(key, value), _limit(), f"{_path(key)}.{os.urandom(8).hex()}"
+    # It would push out every other entry, and then itself.
+    if _blocks(len(entry)) > limit * (1 - SLACK):
+        return
     try:
         # Whoever can write an entry can run code in this process.
         os.makedirs(folder(), mode=0o700, exist_ok=True)
         with open(temporary, "xb") as file:
-            file.write(_entry(key, value))
-        os.replace(temporary, _path(key))
+            file.write(entry)
+        # Another process may have trimmed it away.
+        with suppress(FileNotFoundError):
+            os.replace(temporary, _path(key))
+        _count(_blocks(len(entry)), limit)
     except OSError as error:
         with suppress(OSError):
             os.remove(temporary)
         warnings.warn(f"kernelc cannot cache in {folder()} ({error.strerror}); set KERNELC_CACHE_DIR", stacklevel=1)
+
+
+def _limit() -> int:
+    """In blocks."""
+    text = os.environ.get("KERNELC_CACHE_MIB") or "512"
+    if not text.isdecimal():
+        raise ValueError(f"KERNELC_CACHE_MIB is {text!r}, and must be a whole number")
+    return _blocks(int(text) << 20)
+
+
+def _count(blocks: int, limit: int) -> None:
+    """The tally has a byte for each block written since the last trim. Appending to it needs no lock."""
+    with open(os.path.join(folder(), ".kernelc-tally"), "ab", buffering=0) as tally:
+        tally.write(bytes(blocks))
+        if tally.tell() > limit * SLACK:
+            tally.truncate(0)
+            _trim(limit * (1 - SLACK))
+
+
+def _trim(room: float) -> None:
+    """Keeps the entries that were used last, and whatever is no entry."""
+    entries = []
+    for entry in os.scandir(folder()):
+        if re.fullmatch(r"[0-9a-f]{16}(\.[0-9a-f]{16})?", entry.name) and entry.is_file():
+            with suppress(FileNotFoundError):
+                entries.append((entry.stat().st_mtime_ns, entry.stat().st_size, entry.path))
+    for _, size, path in sorted(entries, reverse=True):
+        room -= _blocks(size)
+        if room < 0:
+            with suppress(FileNotFoundError):
+                os.remove(path)
+
+
+def _blocks(size: int) -> int:
+    return -(-size // BLOCK)
 
 
 def _entry(key: bytes, value: bytes) -> bytes:

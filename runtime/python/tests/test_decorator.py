@@ -335,7 +335,7 @@ def test_processes_share_the_cache(tmp_path):
 
     with ThreadPoolExecutor(3) as pool:
         assert [answer[0] for answer in pool.map(run, [3, 3, 3])] == ["6"] * 3
-    [entry] = tmp_path.iterdir()
+    [entry] = tmp_path.glob("[!.]*")
     assert run(3) == ["6", "False"]
     entry.write_bytes(entry.read_bytes()[:-100] + bytes(100))
     assert run(3) == ["6", "True"]

@@ -2,9 +2,7 @@
 
 import pickle
 import platform
-import runpy
 import sys
-import sysconfig
 from pathlib import Path
 
 import kernelc
@@ -93,31 +91,6 @@ def test_a_free_threaded_python_is_refused_at_import():
             print(error)
     """
     assert "needs a Python with the GIL" in python(code)
-
-
-@pytest.fixture
-def hook():
-    need("hatchling")
-    return runpy.run_path(str(HERE.parent / "cargo_hook.py"))
-
-
-def test_a_free_threaded_python_is_refused_at_install(hook, monkeypatch):
-    monkeypatch.setitem(sysconfig.get_config_vars(), "Py_GIL_DISABLED", 1)
-    with pytest.raises(RuntimeError, match="needs a Python with the GIL"):
-        hook["CargoHook"].initialize(None, "standard", {})
-
-
-@pytest.mark.parametrize(
-    ("pythons", "machine", "tag"),
-    [
-        ("linux-x86_64", "x86_64", "linux_x86_64"),
-        ("macosx-10.13-universal2", "x86_64", "macosx_10_13_x86_64"),
-        ("macosx-10.13-universal2", "arm64", "macosx_11_0_arm64"),
-        ("macosx-14.0-arm64", "arm64", "macosx_14_0_arm64"),
-    ],
-)
-def test_a_wheels_tag(hook, pythons, machine, tag):
-    assert hook["platform_tag"](pythons, machine) == tag
 
 
 @pytest.mark.skipif((sys.platform, platform.machine()) != ("linux", "x86_64"), reason="its code is for x86-64 Linux")

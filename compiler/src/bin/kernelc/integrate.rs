@@ -38,7 +38,7 @@ impl Cmake {
         };
         let folder = prefix.join("share/cmake/kernelc");
         let version = VERSION.replace("@VERSION@", env!("CARGO_PKG_VERSION"));
-        let texts = [("kernelcConfig.cmake", CONFIG), ("kernelcConfigVersion.cmake", &version)];
+        let texts = [("kernelcConfig.cmake", CONFIG), ("kernelcConfigVersion.cmake", &version), ("merge.cmake", MERGE)];
         files::stage(&texts.map(|(name, text)| (folder.join(name), text.into())))?.commit()?;
         console::print(&console::printable(&folder.display().to_string()))
     }
@@ -58,4 +58,5 @@ fn own_prefix() -> Result<PathBuf> {
 }
 
 const CONFIG: &str = include_str!("../../../cmake/kernelcConfig.cmake");
+const MERGE: &str = include_str!("../../../cmake/merge.cmake");
 const VERSION: &str = include_str!("../../../cmake/kernelcConfigVersion.cmake");
