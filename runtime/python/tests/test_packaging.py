@@ -50,7 +50,7 @@ def test_the_sdist_has_all_that_cargo_reads(tmp_path):
     [sdist] = tmp_path.iterdir()
     shutil.unpack_archive(sdist, tmp_path)
     [workspace] = tmp_path.glob("*/workspace")
-    cargo = [os.environ.get("CARGO", "cargo"), "tree", "--locked", "--offline", "--workspace", "--depth=0"]
+    cargo = [os.environ.get("CARGO", "cargo"), "tree", "--locked", "--workspace", "--depth=0"]
     subprocess.run(cargo, cwd=workspace, check=True)
     for source in workspace.glob("compiler/src/**/*.rs"):
         for included in re.findall(r'include_(?:str|bytes)!\("(.*?)"\)', source.read_text()):
