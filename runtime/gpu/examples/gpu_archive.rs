@@ -1,4 +1,4 @@
-//! The static library for the tests of the C API. `cargo rustc -p kernelrt-gpu` would compile wgpu a second time, with
-//! other features than the workspace's.
+//! The static library of the C API, for the tests and the release archive. `cargo rustc -p kernelrt-gpu` would compile
+//! wgpu a second time, with other features than the workspace's.
 
 extern crate kernelrt_gpu;
