@@ -129,7 +129,10 @@ fn library(
             let (name, doc, signature) = (export.name.clone(), export.doc.clone(), export.signature.clone());
             library.kernels.push(spec::Kernel { name, doc, signature, loops: vec![] });
             library.functions.push(vec![]);
-            library.defaults.push(instance.kernel.parameters.iter().map(|it| it.default.as_ref()?.literal()).collect());
+            let own = instance.kernel.parameters.iter().filter(|_| instance.derived.is_none());
+            let defaults = own.map(|it| it.default.as_ref()?.literal()).chain(std::iter::repeat(None));
+            let parameters = export.signature.arguments.iter().filter(|it| it.role != spec::Role::Result);
+            library.defaults.push(defaults.take(parameters.count()).collect());
         }
         let function = simplify(function);
         let last = library.kernels.len() - 1;

@@ -7,6 +7,7 @@ mod array;
 mod backend;
 mod check;
 mod diagnostic;
+mod differentiate;
 mod driver;
 mod dump;
 pub mod editor;

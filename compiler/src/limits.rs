@@ -27,3 +27,5 @@ pub(crate) const SIZE_LIMIT: i64 = 1 << 48;
 /// A constant array of more elements, or constants that take more statements in all, are computed by each call.
 pub(crate) const COMPUTED_ELEMENTS: i128 = 1 << 20;
 pub(crate) const COMPUTED_STATEMENTS: u64 = 1 << 26;
+/// Derivatives inside each other.
+pub(crate) const DERIVATIVES: u8 = 8;

@@ -44,6 +44,13 @@ fn add_with(
     for (kernel_index, kernel) in library.kernels.iter_mut().enumerate() {
         let instances = exports.get(&*kernel.name).copied().into_iter().flatten();
         for (loop_index, (instance, one_loop)) in instances.zip(&mut kernel.loops).enumerate() {
+            if kernel.signature.has_sums() {
+                let reason = "it sums its gradients over outer positions; give those a core dimension";
+                let omission =
+                    |&language| Omission { kernel: kernel_index, loop_index, language, reason: reason.into() };
+                library.omissions.extend(languages.iter().map(omission));
+                continue;
+            }
             let mut status_of = numbering(&mut one_loop.faults);
             let mut status = |fault: &ir::Fault| status_of(locate(sources, fault));
             let Versions { usual, precise, doubt } = versions(sources, program, &kernel.signature, instance);

@@ -238,6 +238,17 @@ impl<'a> Kernel<'a> {
         elements.max(1).saturating_mul(self.loops()[loop_index].cost.max(1) as usize)
     }
 
+    /// As [`crate::spec::Signature::has_sums`].
+    #[inline]
+    pub(crate) fn has_sums(&self) -> bool {
+        self.arguments().last().is_some_and(|last| last.role == Role::Result && last.name.0.len > 0)
+    }
+
+    pub(crate) fn parameter_named_as(&self, result: usize) -> Option<usize> {
+        let name = |argument: usize| self.table.text(self.arguments()[argument].name);
+        (0..self.parameters()).find(|&parameter| name(parameter) == name(result))
+    }
+
     /// How messages name an argument.
     pub(crate) fn label(self, argument: usize) -> impl fmt::Display {
         fmt::from_fn(move |f| match self.arguments()[argument] {

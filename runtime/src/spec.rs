@@ -36,6 +36,12 @@ pub struct Signature {
 }
 
 impl Signature {
+    /// Whether its results are gradients that are summed over outer positions. Each then has the name and the shape of
+    /// a parameter, and a loop adds to it.
+    pub fn has_sums(&self) -> bool {
+        self.arguments.last().is_some_and(|last| last.role == Role::Result && !last.name.is_empty())
+    }
+
     /// The gumath signature of the loop with these dtypes, like `... * N * float32 -> ... * float32`.
     pub fn text(&self, dtypes: &[DType]) -> String {
         let (mut parameters, mut results) = (Vec::new(), Vec::new());
@@ -60,7 +66,7 @@ impl Signature {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Argument {
-    /// Empty for a result.
+    /// Empty for a result, unless the signature [has sums](Signature::has_sums).
     pub name: String,
     pub role: Role,
     /// Whether it has an ellipsis.

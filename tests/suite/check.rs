@@ -93,7 +93,9 @@ fn values(backend: &Backend, call: Call, outputs: &[Tensor], exact: bool) -> Res
         let like = if can_allocate && layouts == [Layout::Early] { &[] } else { &outputs[..results] };
         Call { like, layouts, ..call }.expect(backend, outputs, exact)?;
     }
-    let Some((outer, inputs)) = tile(arguments, call.inputs) else { return Ok(()) };
+    let Some((outer, inputs)) = tile(arguments, call.inputs).filter(|_| !call.kernel.signature.has_sums()) else {
+        return Ok(());
+    };
     let written = outputs.iter().zip(of_role(Role::Result).chain(of_role(Role::InOut)));
     let outputs: Vec<_> = written.map(|(output, argument)| output.tiled(&outer, argument.core.len(), TILED)).collect();
     let call = Call { inputs: &inputs, like: &outputs[..results], ..call };

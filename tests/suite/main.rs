@@ -29,6 +29,7 @@ fn main() -> ExitCode {
     let trials = [wasm::trial()]
         .into_iter()
         .chain(programs())
+        .chain(derivatives())
         .chain(diagnostics())
         .chain(documents())
         .chain([dispatch::trial()])
@@ -41,10 +42,14 @@ fn main() -> ExitCode {
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 
-/// Each with the name of its test.
 fn program_files() -> impl Iterator<Item = (String, PathBuf)> {
+    named_programs(&["programs", "../examples"])
+}
+
+/// Each with the name of its test.
+fn named_programs(folders: &[&str]) -> impl Iterator<Item = (String, PathBuf)> {
     let is_imported = |path: &Path| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with('_'));
-    let paths = ["programs", "../examples"].into_iter().flat_map(|folder| files(Path::new(folder), "k"));
+    let paths = folders.iter().flat_map(|folder| files(Path::new(folder), "k"));
     let name = |path: &Path| path.strip_prefix("..").unwrap_or(path).with_extension("").display().to_string();
     paths.filter(move |path| !is_imported(path)).map(move |path| (name(&path), path))
 }
@@ -57,6 +62,16 @@ fn programs() -> impl Iterator<Item = Trial> {
                 return Err("this program has no call and expects no diagnostic".into());
             }
             Ok(isolate::check(&path, &text)?)
+        })
+    })
+}
+
+/// These check themselves and take long to compile, so one variant runs them unless back ends are asked for.
+fn derivatives() -> impl Iterator<Item = Trial> {
+    named_programs(&["derivatives"]).map(|(name, path)| {
+        Trial::test(name, move || {
+            let backends = env::var(backend::SETTING).unwrap_or("schedules".into());
+            Ok(isolate::check_with(&path, &fs::read_to_string(&path)?, &[(backend::SETTING, &backends)])?)
         })
     })
 }

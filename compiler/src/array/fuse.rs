@@ -17,7 +17,7 @@ const REACH: usize = 256;
 /// The most slots of a matrix that is computed as a product packs it. A small product packs nothing, and repeats them.
 const LIGHT: f64 = 6.0;
 
-pub(super) fn fuse(function: &Function) -> Option<Function> {
+pub(crate) fn fuse(function: &Function) -> Option<Function> {
     let locals = Some(function.unaddressed_locals()).filter(|locals| !locals.is_empty())?;
     let mut survey = Survey { locals, ..Survey::new(function) };
     survey.region(&function.body);

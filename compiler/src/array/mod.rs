@@ -17,6 +17,7 @@ mod unroll;
 mod verify;
 
 pub(crate) use build::{build, evaluate};
+pub(crate) use fuse::fuse;
 pub(crate) use unroll::unroll_channels;
 
 use crate::ir::Function;
@@ -50,7 +51,7 @@ pub(crate) fn attempt(name: &str, function: &mut Function, run: impl Fn(&Functio
     run(function).map(|changed| *function = pass(name, changed)).is_some()
 }
 
-fn pass(name: &str, function: Function) -> Function {
+pub(crate) fn pass(name: &str, function: Function) -> Function {
     if cfg!(debug_assertions)
         && let Err(problem) = verify::verify(&function)
     {

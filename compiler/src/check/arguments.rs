@@ -74,7 +74,7 @@ impl<'a> Checker<'a> {
         let mut arguments = Vec::new();
         for expr in exprs {
             match expr.kind {
-                ExprKind::Starred(_) => arguments.extend(self.values([expr])?.into_iter().map(Argument::Value)),
+                ExprKind::Starred(_) => arguments.extend(self.objects([expr])?.into_iter().map(Argument::Value)),
                 _ => arguments.push(Argument::Written(expr)),
             }
         }
@@ -94,9 +94,20 @@ impl<'a> Checker<'a> {
         terms.into_iter().collect::<Option<_>>().ok_or(Failure::Reported)
     }
 
+    /// The same where a named tuple stays one.
+    pub(super) fn argument_object(&mut self, argument: &Argument<'a>) -> Checked<Term> {
+        match argument {
+            Argument::Value(term) => Ok(term.clone()),
+            Argument::Several(items) => {
+                items.iter().map(|item| self.argument_object(item)).collect::<Checked<_>>().map(Term::Tuple)
+            }
+            Argument::Written(expr) => self.object(expr),
+        }
+    }
+
     pub(super) fn argument_value(&mut self, argument: &Argument<'a>, wants_tuple: bool) -> Checked<Term> {
         match *argument {
-            Argument::Value(ref term) => Ok(term.clone()),
+            Argument::Value(ref term) => Ok(term.clone().without_fields()),
             Argument::Several(ref items) => {
                 items.iter().map(|item| self.argument_value(item, wants_tuple)).collect::<Checked<_>>().map(Term::Tuple)
             }

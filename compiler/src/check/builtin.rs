@@ -129,7 +129,12 @@ impl<'a> Checker<'a> {
             }
             _ => {}
         }
-        let mut args = self.argument_values(&call.arguments)?;
+        let mut args = match builtin.keeps_fields() {
+            true => {
+                call.arguments.iter().map(|(_, argument)| self.argument_object(argument)).collect::<Checked<_>>()?
+            }
+            false => self.argument_values(&call.arguments)?,
+        };
         for (arg, (parameter, _)) in args.iter_mut().zip(&call.arguments) {
             if parameter.kind == Kind::Array {
                 *arg = self.without_numbers(arg.clone())?;
@@ -144,6 +149,7 @@ impl<'a> Checker<'a> {
                 this.constant(args, compute).map_or_else(|| compute(this), Ok)
             }),
             How::Library => self.library_function(call, &args),
+            How::Transform => self.call_library(&builtin.helper(), &args),
             _ => Err(self.error(format!("`{}` takes its argument written out in the call", builtin.name())).into()),
         }
     }

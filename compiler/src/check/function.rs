@@ -52,7 +52,14 @@ impl<'a> Checker<'a> {
     ) -> Checked<Term> {
         let mut args = self.objects(args.iter().chain(keywords.iter().map(|(_, value)| value)))?;
         let named = args.split_off(args.len() - keywords.len());
-        self.call_with(function, &args, &Vec::from_iter(keywords.iter().map(|(name, _)| name).zip(named)))
+        let keywords = Vec::from_iter(keywords.iter().map(|(name, _)| name).zip(named));
+        match function {
+            // The prelude has made it, as it does `grad(f)`.
+            Term::Function(place, _) if place.file.is_prelude() && !self.in_prelude() => {
+                self.as_library(|this| this.call_with(function, &args, &keywords))
+            }
+            _ => self.call_with(function, &args, &keywords),
+        }
     }
 
     /// The same with arguments that are checked already.
@@ -63,6 +70,9 @@ impl<'a> Checker<'a> {
             other => return Err(self.error(format!("this is {other}, which cannot be called")).into()),
         };
         let Definition { helper, captures } = self.functions[place].clone();
+        if let Some(result) = self.by_prelude_rule(function, helper, args) {
+            return result;
+        }
         let parameters =
             Vec::from_iter(helper.parameters.iter().map(|it| (&it.name, it.passing, it.default.is_some())));
         let mut terms = Vec::new();

@@ -9,7 +9,7 @@ use super::alias::Storage;
 use super::flow::{Binding, RESULT};
 use super::join::Joining;
 use super::term::{Operand, Origin, Term};
-use super::tree::{Lambda, Local, StmtKind};
+use super::tree::{Lambda, Local, Nesting, StmtKind};
 use super::{Body, Checked, Checker, Failure, scan};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::limits::{RECURSIONS, TERMS};
@@ -36,8 +36,9 @@ impl<'a> Callee<'_, 'a> {
     }
 }
 
-/// Where a helper is defined, the types of its arguments, and whether it is tried on single elements.
-pub(super) type Key = (Span, Term, bool);
+/// Where a helper is defined, the types of its arguments, whether it is tried on single elements, and the derivatives
+/// around it.
+pub(super) type Key = (Span, Term, bool, Nesting);
 
 /// A helper checked for one list of argument types.
 pub(super) struct Instance {
@@ -143,7 +144,7 @@ impl<'a> Checker<'a> {
 
     fn instance(&mut self, callee: Callee<'_, 'a>, types: Term) -> Checked<Rc<Instance>> {
         let name = callee.name();
-        let key = (name.span, types, self.is_bare);
+        let key = (name.span, types, self.is_bare, self.nesting);
         if let Some(instance) = self.instances.get(&key) {
             return Ok(instance.clone());
         }
@@ -276,7 +277,7 @@ impl<'a> Checker<'a> {
 
     pub(super) fn finish(&mut self, name: String, params: Vec<Local>, result: &Term, joined: Vec<Local>) -> Lambda {
         let body = std::mem::take(&mut self.body.block);
-        Lambda { name, params, captures: vec![], body, results: result.locals(), joined }
+        Lambda { name, params, captures: vec![], body, results: result.locals(), joined, nesting: self.nesting }
     }
 }
 

@@ -44,6 +44,10 @@ pub(super) fn check_with<'a>(
     checker.floats = floats;
     checker.signature_has_float64 =
         instance.dtypes.iter().any(|&dtype| Number::from(dtype).part().dtype == DType::Float64);
+    if let Some(derived) = &instance.derived {
+        let lambda = checker.derived_kernel(signature, instance, derived);
+        return (Vec::new(), checker.recover(lambda));
+    }
     let mut params: Vec<Operand> = signature.dimensions.iter().map(|_| checker.index()).collect();
     for (name, dimension) in &instance.dimensions {
         checker.declare(name, Binding::new(params[*dimension].clone()));
@@ -179,7 +183,7 @@ impl<'a> Checker<'a> {
         if measures.is_empty() { Ok(results.clone()) } else { measures.iter().map(size).collect() }
     }
 
-    fn kernel_result(&mut self, term: &Term, result: &Operand) -> Checked<Option<Term>> {
+    pub(super) fn kernel_result(&mut self, term: &Term, result: &Operand) -> Checked<Option<Term>> {
         let is_inlined = self.body.kernel.as_ref().is_some_and(|kernel| kernel.is_inlined);
         if result.rank > 0 && term.mixed().is_some_and(|mixed| mixed.has_arrays()) {
             let mut store = |this: &mut Self, case: &[Term]| {

@@ -64,8 +64,12 @@ impl<'a> Checker<'a> {
 
     /// Calls a helper of the prelude. Its first error is the call's, since users do not read the prelude.
     pub(super) fn call_library(&mut self, helper: &str, args: &[Term]) -> Checked<Term> {
+        self.as_library(|this| this.call_prelude(helper, args))
+    }
+
+    pub(super) fn as_library(&mut self, call: impl FnOnce(&mut Self) -> Checked<Term>) -> Checked<Term> {
         let earlier = std::mem::take(&mut self.body.diagnostics);
-        let result = self.call_prelude(helper, args);
+        let result = call(self);
         let all = std::mem::replace(&mut self.body.diagnostics, earlier);
         let (inner, own): (Vec<_>, Vec<_>) = all.into_iter().partition(|it| it.span.file.is_prelude());
         self.body.diagnostics.extend(own);

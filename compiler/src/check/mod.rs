@@ -9,6 +9,8 @@ mod builtin;
 mod compare;
 mod constant;
 mod convert;
+mod derivative;
+mod derived;
 mod einsum;
 mod expression;
 mod flow;
@@ -100,6 +102,7 @@ struct Checker<'a> {
     floats: Floats,
     /// The prelude then takes the algorithms that a GPU can share out.
     in_shader: bool,
+    nesting: tree::Nesting,
     has_print: bool,
     /// The kernel only finds the sizes of its results.
     is_sizer: bool,
@@ -196,6 +199,7 @@ impl<'a> Checker<'a> {
             signature_has_float64: true,
             floats: Floats::Double,
             in_shader: false,
+            nesting: tree::Nesting::default(),
             has_print: false,
             is_sizer: false,
             reassociates: false,
@@ -313,6 +317,7 @@ impl<'a> Checker<'a> {
             body,
             results: vec![result.local],
             joined: vec![],
+            nesting: self.nesting,
         };
         Ok((Rc::new(lambda), result))
     }

@@ -140,6 +140,7 @@ impl<'a> Printer<'a> {
             Expr::List(_) => "list",
             Expr::Table(table) => return format!("table of shape {:?}", table.shape),
             Expr::Fill { .. } => "full",
+            Expr::Marked(mark, _) => &format!("{mark:?}").to_lowercase(),
             Expr::Keep(_) => "keep",
         };
         format!("{function}({operands})")

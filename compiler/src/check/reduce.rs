@@ -247,6 +247,14 @@ impl<'a> Checker<'a> {
             let product = self.call_prelude("running_product", &[factors.into(), Const::from(1.0).into()])?;
             return self.as_element(&product);
         }
+        if matches!(fold.op, Binary::Min | Binary::Max) && number.is_inexact() && self.nesting.levels != 0 {
+            let items = tree::Expr::Generate { shape: vec![length.local], item: term, pointwise: false };
+            let items = self.emit(number, 1, items).into();
+            let (items, fold) = (self.keep(&items, None), Fold { prepare: &|_, item| Ok(item.clone()), ..fold });
+            let array = self.operand(&items)?;
+            let extreme = self.undifferentiated(|this| this.fold(Terms::Array(&array), fold))?;
+            return self.shared_by_ties(&items, &extreme);
+        }
         let op = for_type(fold.op, number);
         let range = match op {
             Binary::Min | Binary::Max => range,

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use kernelrt::DType;
 use kernelrt::spec::FaultKind;
 
-use crate::ir::{Binary, Op, Order};
+use crate::ir::{Binary, Level, Levels, Mark, Op, Order};
 use crate::source::Span;
 use crate::table::Table;
 
@@ -42,6 +42,18 @@ pub(crate) struct Lambda {
     pub results: Vec<Local>,
     /// The results that `return` statements move into.
     pub joined: Vec<Local>,
+    pub nesting: Nesting,
+}
+
+/// What the name of a rule of the prelude starts with.
+pub(crate) const RULE: &str = "d_";
+
+/// The derivatives around some code.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Nesting {
+    pub depth: Level,
+    /// Those that go through it, and not through a rule that stands for it.
+    pub levels: Levels,
 }
 
 pub(crate) type Block = Vec<Stmt>;
@@ -159,6 +171,8 @@ pub(crate) enum Expr {
         term: Rc<Lambda>,
         fused: bool,
     },
+    /// On numbers, or on each element of arrays of one shape.
+    Marked(Mark, Vec<Local>),
     /// An array as it is now. This is where it may be put in memory.
     Keep(Local),
 }
@@ -249,7 +263,7 @@ impl Stmt {
         match &self.kind {
             StmtKind::Let(_, expr) => match expr {
                 Expr::Constant(_) | Expr::Table(_) => vec![],
-                Expr::Primitive(_, operands) | Expr::List(operands) => operands.clone(),
+                Expr::Primitive(_, operands) | Expr::Marked(_, operands) | Expr::List(operands) => operands.clone(),
                 Expr::Complex(re, im) => vec![*re, *im],
                 Expr::Real(a) | Expr::Imaginary(a) | Expr::Size(a, _) | Expr::Transpose(a, _) | Expr::Keep(a) => {
                     vec![*a]

@@ -76,7 +76,7 @@ impl<'a> Checker<'a> {
 
     fn unroll(&mut self, item: &'a Expr, clauses: &'a [Clause], items: &mut Vec<Term>) -> Checked<()> {
         let [clause, inner @ ..] = clauses else {
-            items.push(self.value(item)?);
+            items.push(self.object(item)?);
             return self.require_tuple_length(items.len());
         };
         'items: for term in self.known_items(&clause.iterable)? {

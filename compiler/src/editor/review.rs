@@ -76,7 +76,7 @@ impl Reviewer {
     fn forget_outdated(&mut self, analysis: &Analysis) {
         let imports =
             Vec::from_iter(analysis.sources.files().skip(1).map(|file| (file.name.clone(), file.text.clone())));
-        let names = BTreeSet::from_iter(analysis.program.kernels().iter().map(|kernel| &kernel.name.text));
+        let names = BTreeSet::from_iter(analysis.program.kernels().iter().flat_map(|kernel| kernel.exported_names()));
         self.known.retain(|name, _| imports == self.imports && names.contains(name));
         self.imports = imports;
     }

@@ -13,6 +13,7 @@ impl Op {
             Op::Bitcast | Op::Fits(_) | Op::Index | Op::View => 0,
             Op::Unary(Unary::Sqrt) | Op::Binary(Binary::Div | Binary::Mod | Binary::Quotient) => 5,
             Op::Apply(routine) => routine.cost,
+            Op::Mark(mark) => u32::from(*mark == Mark::Product),
             _ => 1,
         }
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use kernelrt::{DType, Kind};
 
-use super::{Local, Routine};
+use super::{Local, Mark, Routine};
 use crate::table::Bytes;
 
 /// In a shuffle, a lane whose value does not matter.
@@ -69,6 +69,7 @@ pub(crate) enum Op {
     Index,
     /// A maths function.
     Apply(Arc<Routine>),
+    Mark(Mark),
 
     Unary(Unary),
     Binary(Binary),

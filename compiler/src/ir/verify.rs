@@ -120,7 +120,7 @@ fn is_well_typed(op: &Op, args: &[Type], result: Type) -> bool {
         (Op::HasFma, []) => result == Scalar::Bool.into(),
         (Op::Opaque | Op::Const(_) | Op::Local(_), _) => false,
         (Op::View, [_, _, ..]) | (Op::Index, _) => same && result == Scalar::I64.into(),
-        (Op::Apply(_), [_, ..]) => !result.is_vector(),
+        (Op::Apply(_), [_, ..]) | (Op::Mark(_), _) => !result.is_vector(),
         (_, []) => result == Scalar::I64.into(),
         (Op::Unary(FromHalf), &[a]) => a == result.with(Scalar::U16) && scalar == Scalar::F32,
         (Op::Unary(ToHalf), &[a]) => a == result.with(Scalar::F32) && scalar == Scalar::U16,

@@ -1,5 +1,6 @@
 //! Kernel headers to signatures, and to the combinations of dtypes that are compiled.
 
+mod derived;
 mod dimensions;
 mod dtypes;
 mod sizer;
@@ -10,6 +11,7 @@ use kernelrt::DType;
 use kernelrt::spec::{self, MAX_ARGUMENTS, MAX_RANK, Role};
 use rustc_hash::FxHashMap;
 
+pub use self::derived::Derived;
 pub use self::dtypes::{SETS, dtypes_named};
 pub use self::sizer::Measure;
 use crate::diagnostic::{Diagnostic, MOST_ERRORS};
@@ -19,7 +21,9 @@ use crate::syntax::ast::{self, Datashape, Ellipsis};
 
 /// Checks every kernel's header and groups overloads, in source order. A kernel with an error is left out.
 pub fn resolve<'a>(program: &'a Program, diagnostics: &mut Vec<Diagnostic>) -> Vec<Export<'a>> {
-    resolve_these(program, program.kernels(), diagnostics)
+    let mut exports = resolve_these(program, program.kernels(), diagnostics);
+    derived::add_derivatives(&mut exports, diagnostics);
+    exports
 }
 
 pub(crate) fn resolve_these<'a>(
@@ -68,6 +72,8 @@ pub struct Instance<'a> {
     pub dimensions: Vec<(String, usize)>,
     /// In a sizer, the axes whose sizes it gives in place of what the body returns.
     pub measures: Vec<Measure>,
+    /// Present if it is a derivative of that kernel.
+    pub derived: Option<Derived>,
 }
 
 fn header<'a>(program: &Program, kernel: &'a ast::Kernel, errors: &mut Vec<Diagnostic>) -> Option<Export<'a>> {
@@ -101,6 +107,7 @@ fn header<'a>(program: &Program, kernel: &'a ast::Kernel, errors: &mut Vec<Diagn
         variables,
         dimensions: cores.visible.clone(),
         measures: vec![],
+        derived: None,
     };
     Some(Export {
         name: kernel.name.text.clone(),

@@ -18,7 +18,7 @@ impl<'a> Export<'a> {
     /// those names, so it does not compile if the caller has to choose the sizes.
     pub fn sizer(&self) -> Option<Export<'a>> {
         let Signature { ellipsis_name, arguments, dimensions } = &self.signature;
-        let (parameters, results) = arguments.split_at(self.instances[0].kernel.parameters.len());
+        let (parameters, results) = arguments.split_at(arguments.partition_point(|it| it.role != Role::Result));
         // Dimensions are in order of first appearance.
         let known = parameters.iter().flat_map(|it| &it.core).max().map_or(0, |last| last + 1);
         let measure = |dimension: usize| {
@@ -34,6 +34,7 @@ impl<'a> Export<'a> {
             variables: it.variables.clone(),
             dimensions: it.dimensions.iter().filter(|(_, dimension)| *dimension < known).cloned().collect(),
             measures: measures.clone(),
+            derived: None,
             ..*it
         };
         let arguments = [parameters, &vec![size; measures.len()]].concat();

@@ -72,6 +72,8 @@ pub enum Passing {
 pub struct Kernel {
     pub name: Name,
     pub decorators: Vec<Decorator>,
+    /// The parameters that `@differentiable` names, if it names any.
+    pub varying: Vec<Name>,
     pub variables: Vec<TypeVariable>,
     pub parameters: Vec<Parameter>,
     pub results: Vec<Datashape>,
@@ -83,6 +85,12 @@ impl Kernel {
     pub fn has(&self, decorator: Decorator) -> bool {
         self.decorators.contains(&decorator)
     }
+
+    /// Its own, and then those of any derivatives: forward, then reverse.
+    pub fn exported_names(&self) -> Vec<String> {
+        let suffixes: &[&str] = if self.has(Decorator::Differentiable) { &["", "_jvp", "_vjp"] } else { &[""] };
+        suffixes.iter().map(|suffix| format!("{}{suffix}", self.name.text)).collect()
+    }
 }
 
 /// What may stand above a kernel.
@@ -90,15 +98,17 @@ impl Kernel {
 pub enum Decorator {
     Contract,
     Reassociate,
+    Differentiable,
 }
 
 impl Decorator {
-    pub const ALL: [Decorator; 2] = [Decorator::Contract, Decorator::Reassociate];
+    pub const ALL: [Decorator; 3] = [Decorator::Contract, Decorator::Reassociate, Decorator::Differentiable];
 
     pub fn name(self) -> &'static str {
         match self {
             Decorator::Contract => "contract",
             Decorator::Reassociate => "reassociate",
+            Decorator::Differentiable => "differentiable",
         }
     }
 }

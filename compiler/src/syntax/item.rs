@@ -72,7 +72,7 @@ fn constant(start: Tokens) -> Parsed<Constant> {
 fn kernel(start: Tokens) -> Parsed<Kernel> {
     let (input, decorators) = many0(decorator).parse(start)?;
     if !input.peek().is("kernel") || input.second().is("=") {
-        let Some((_, name)) = decorators.first() else { return miss() };
+        let Some((_, name, _)) = decorators.first() else { return miss() };
         let error = Diagnostic::error(name.span, format!("`@{}` must stand above a kernel", name.text));
         return start.refuse(error.help("it covers the helpers that the kernel calls"));
     }
@@ -85,12 +85,14 @@ fn kernel(start: Tokens) -> Parsed<Kernel> {
         .parse(input.advance())?;
     report_repeats(input, parameters.iter().map(|parameter| &parameter.name));
     let (input, (doc, body)) = body(input)?;
-    let decorators = decorators.into_iter().map(|(decorator, _)| decorator).collect();
-    Ok((input, Kernel { name, decorators, variables, parameters, results, doc, body }))
+    let varying = decorators.iter().flat_map(|(.., names)| names.clone()).collect();
+    let decorators = decorators.into_iter().map(|(decorator, ..)| decorator).collect();
+    Ok((input, Kernel { name, decorators, varying, variables, parameters, results, doc, body }))
 }
 
-/// decorator = "@" NAME NEWLINE
-fn decorator(input: Tokens) -> Parsed<(Decorator, Name)> {
+/// decorator = "@" (NAME | "differentiable" "(" [NAME ("," NAME)* [","]] ")") NEWLINE
+fn decorator(input: Tokens) -> Parsed<(Decorator, Name, Vec<Name>)> {
+    let mut names = opt(preceded(word("("), list_until(")", "a parameter's name", name)));
     let (input, name) = preceded(word("@"), require("a decorator's name", name)).parse(input)?;
     let Some(decorator) = Decorator::ALL.into_iter().find(|it| it.name() == name.text) else {
         let error = Diagnostic::error(name.span, format!("unknown decorator `@{}`", name.text));
@@ -101,7 +103,11 @@ fn decorator(input: Tokens) -> Parsed<(Decorator, Name)> {
         );
         return input.refuse(error.help(help).suggest(&name.text, names.into_iter().chain(["vectorize"])));
     };
-    Ok((require("the end of the line", kind(Kind::Newline)).parse(input)?.0, (decorator, name)))
+    let (input, names) = if decorator == Decorator::Differentiable { names.parse(input)? } else { (input, None) };
+    Ok((
+        require("the end of the line", kind(Kind::Newline)).parse(input)?.0,
+        (decorator, name, names.unwrap_or_default()),
+    ))
 }
 
 /// type_variables = "[" type_variable ("," type_variable)* [","] "]"

@@ -96,3 +96,11 @@ fn gpt2_gives_numpys_tokens() {
         shell.says(1, "echo 3 4 | ./a.out tiny.safetensors 39", "do not fit the model's context");
     }
 }
+
+#[test]
+fn a_model_is_fitted_from_c() {
+    let (shell, example) = (Shell::new(), "\"$REPOSITORY/examples/fit\"");
+    let link = format!("cc -Wall -Werror {example}/main.c -Ibuild build/libdecay.a build/libkernelrt.a -lm");
+    let printed = shell.run(&format!("kernelc build {example}/decay.k && {link} && ./a.out"));
+    assert_eq!(printed, "y = 2.500 exp(-1.300 t) + 0.500");
+}

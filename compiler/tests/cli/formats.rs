@@ -82,3 +82,9 @@ fn format_1_with_a_sizer() {
     let shell = with_library("1-sizes");
     assert_eq!(shell.run("kernelc run old positive '[3, -1, 4]'"), "[3, 4]");
 }
+
+#[test]
+fn format_1_with_summed_gradients() {
+    let shell = with_library("1-sums");
+    assert_eq!(shell.run("kernelc run old scale_vjp '[2, 3]' '[[1, 2], [3, 4]]' 1"), "[4.0, 6.0]");
+}

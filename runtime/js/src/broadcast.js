@@ -1,6 +1,6 @@
 // The rules for ranks and outer dimensions, as runtime/src/dispatch/sizes.rs has them.
 
-import { argumentLabel } from "./description.js";
+import { argumentLabel, hasSums } from "./description.js";
 import { KernelError, counted, shapeText } from "./errors.js";
 
 /**
@@ -27,7 +27,7 @@ export function broadcast(kernel, operands) {
     });
     outers.forEach((outer, at) => {
         const name = kernel.ellipsisName;
-        if (!outer || (!name && kernel.arguments[at].role === "input")) return;
+        if (!outer || (!name && (kernel.arguments[at].role === "input" || hasSums(kernel)))) return;
         if (outer.length === rank && outer.every((size, dimension) => size === whole[dimension])) return;
         const shapes = `the outer shape ${shapeText(outer)}, but the call's is ${shapeText(whole)}`;
         const why = name ? `${name}... does not broadcast` : "an output is never broadcast";

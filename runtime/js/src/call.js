@@ -2,9 +2,9 @@
 
 import { broadcast } from "./broadcast.js";
 import { solveCores } from "./cores.js";
-import { argumentLabel, parameterCount } from "./description.js";
+import { argumentLabel, hasSums, parameterCount } from "./description.js";
 import { byteSize } from "./dtypes.js";
-import { KernelError, blame, counted, isRecord } from "./errors.js";
+import { KernelError, blame, counted, isRecord, shapeText } from "./errors.js";
 import { hasMemory, materialise, toOperand } from "./operands.js";
 import { inputsToCopy } from "./overlap.js";
 import { selectLoop } from "./select.js";
@@ -66,8 +66,15 @@ export function planCall(kernel, parameters, options, streams) {
     const sizes = solveCores(kernel, arrays, options.sizes);
     const stale = inputsToCopy(kernel, arrays);
     const operands = arrays.map((operand, at) => {
+        const { name, role, core } = kernel.arguments[at];
+        const isGradient = role === "result" && hasSums(kernel);
+        const like = isGradient ? arrays[kernel.arguments.findIndex((it) => it.name === name)]?.shape : undefined;
+        if (operand && like && `${operand.shape}` !== `${like}`) {
+            const shapes = `${shapeText(operand.shape)}, but a gradient has its parameter's, which is ${shapeText(like)}`;
+            throw new KernelError("Shape", `${argumentLabel(kernel, at)} has the shape ${shapes}`);
+        }
         if (operand) return operand;
-        const own = [...shape, ...kernel.arguments[at].core.map((dimension) => sizes[dimension])];
+        const own = like ? [...like] : [...shape, ...core.map((dimension) => sizes[dimension])];
         return { dtype: loop.dtypes[at], shape: own, bytes: byteSize(loop.dtypes[at], own) };
     });
     return { kernel, loop, values, operands, shape, sizes, stale };

@@ -49,6 +49,14 @@ export function parameterCount(kernel) {
 }
 
 /**
+ * Whether the results are gradients that are summed over outer positions. Each then has a parameter's name and shape.
+ * @param {Kernel} kernel
+ */
+export function hasSums(kernel) {
+    return kernel.arguments.some(({ role, name }) => role === "result" && name !== "");
+}
+
+/**
  * What a message calls an argument.
  * @param {Kernel} kernel
  * @param {number} at

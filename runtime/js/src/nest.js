@@ -1,5 +1,7 @@
 // Merges a call's outer dimensions, and walks those that a loop or a shader does not.
 
+import { hasSums } from "./description.js";
+
 /**
  * @import { Call } from "./call.js"
  */
@@ -35,7 +37,8 @@ export function planNest({ kernel, operands, shape }) {
             return own < 0 || operand.shape[own] === 1 ? 0 : strides[at][own];
         });
         const last = axes.at(-1);
-        if (last?.strides.every((stride, at) => stride === along[at] * size)) {
+        // The order of a sum follows from the shape alone.
+        if (!hasSums(kernel) && last?.strides.every((stride, at) => stride === along[at] * size)) {
             Object.assign(last, { size: last.size * size, strides: along });
         } else axes.push({ size, strides: along });
     });

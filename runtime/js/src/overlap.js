@@ -1,6 +1,6 @@
 // Whether arguments share memory, as runtime/src/dispatch/overlap.rs decides it. Dense arrays need only their bounds.
 
-import { argumentLabel } from "./description.js";
+import { argumentLabel, hasSums } from "./description.js";
 import { KernelError } from "./errors.js";
 
 /**
@@ -34,7 +34,7 @@ export function inputsToCopy(kernel, operands) {
             }
             const same =
                 start === own.start && operand.bytes === output.bytes && `${operand.shape}` === `${output.shape}`;
-            if (!same || kernel.dimensions.length > 0) stale.add(other);
+            if (!same || kernel.dimensions.length > 0 || hasSums(kernel)) stale.add(other);
         });
     });
     return stale;

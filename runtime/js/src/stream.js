@@ -1,6 +1,7 @@
 // Runs a kernel over stored arrays, a piece of the first outer dimension at a time.
 
 import { hasRows, planCall } from "./call.js";
+import { hasSums } from "./description.js";
 import { newBytes } from "./dtypes.js";
 import { KernelError, blame, checkOptions, valueText } from "./errors.js";
 import { KERNEL_OF_FUNCTION } from "./library.js";
@@ -54,6 +55,8 @@ export async function* stream(kernelFunction, parameters, options = {}) {
  */
 function pieceRows(call, given) {
     if (call.shape.length === 0) throw new KernelError("Shape", "the call has no outer dimension to stream over");
+    if (hasSums(call.kernel))
+        throw new KernelError("Argument", "its gradients are sums over all rows, so it cannot stream");
     if (call.stale.size > 0)
         throw new KernelError("Overlap", "an output overlaps an input, which a stream cannot copy");
     if (given !== undefined && !(Number.isInteger(given) && given > 0)) {

@@ -2,6 +2,7 @@
 
 import { hasRows, returned } from "./call.js";
 import { castElements } from "./casts.js";
+import { hasSums } from "./description.js";
 import { DTYPES, newDense, product } from "./dtypes.js";
 import { KernelError, faultError } from "./errors.js";
 import { Heap } from "./heap.js";
@@ -23,6 +24,8 @@ const STAGED_ROWS = 32;
 const MOST_STAGED_BYTES = 64 << 20;
 /** A loop runs across rows that are shorter than this. */
 const SHORT_ROW = 8;
+/** The same for one with sums, as runtime/src/dispatch/sums.rs has it. */
+const SHORT_SUM = 64;
 
 /** @implements {Device} */
 export class WasmDevice {
@@ -81,6 +84,11 @@ export class WasmDevice {
                 const { data } = keep ? (kept[at] = new WasmArray(this.#heap, operand)) : newDense(dtype, shape);
                 operands[at] = this.#pinned({ dtype, shape, bytes, data });
             });
+            operands.forEach((operand, at) => {
+                if (call.kernel.arguments[at].role !== "result" || !hasSums(call.kernel)) return;
+                const { buffer, byteOffset } = this.#elements(operand);
+                new Uint8Array(buffer, byteOffset, operand.bytes).fill(0);
+            });
             if (!call.shape.includes(0)) this.#runStaged(call, operands);
         } catch (error) {
             for (const result of kept) result?.free();
@@ -124,7 +132,7 @@ export class WasmDevice {
             return { dtype, isCut, bytes, isNeeded, role: kernel.arguments[at].role, address: 0 };
         });
         const rowBytes = stages.reduce((sum, { isCut, isNeeded, bytes }) => sum + (isCut && isNeeded ? bytes : 0), 0);
-        const step = Math.min(rows, stagedRows(rowBytes));
+        const step = hasSums(kernel) ? rows : Math.min(rows, stagedRows(rowBytes));
         try {
             for (const stage of stages) {
                 if (stage.isNeeded) stage.address = heap.allocate(stage.bytes * (stage.isCut ? step : 1));
@@ -137,7 +145,7 @@ export class WasmDevice {
                 );
                 const addresses = stages.map(({ dtype, isCut, bytes, isNeeded, role, address }, at) => {
                     if (!isNeeded) return parts[at].block?.start ?? 0;
-                    if (role !== "result" && (isCut || start === 0)) {
+                    if ((role !== "result" || hasSums(kernel)) && (isCut || start === 0)) {
                         const buffer = heap.elements(dtype, address, bytes * (isCut ? count : 1));
                         castElements(this.#elements(parts[at]), parts[at].dtype, buffer, dtype);
                     }
@@ -159,10 +167,10 @@ export class WasmDevice {
      * @param {ReturnType<typeof planNest>} nest
      * @param {number[]} addresses Where each argument is, in the loop's dtype.
      */
-    #runNest({ loop, sizes }, { axes, coreStrides }, addresses) {
+    #runNest({ kernel, loop, sizes }, { axes, coreStrides }, addresses) {
         const [heap, origin] = [this.#heap, addresses.map(() => 0)];
         const widths = loop.dtypes.map((dtype) => DTYPES[dtype].size);
-        const inner = takeInnerAxis(axes) ?? { size: 1, strides: origin };
+        const inner = takeInnerAxis(axes, hasSums(kernel) ? SHORT_SUM : SHORT_ROW) ?? { size: 1, strides: origin };
         const slots = [...addresses, inner.size, ...sizes];
         const firstStep = slots.length;
         inner.strides.forEach((stride, at) => slots.push(stride * widths[at]));
@@ -199,9 +207,10 @@ function stagedRows(rowBytes) {
 /**
  * Removes the axis that the loop walks: the last, or the longest if that is short.
  * @param {Axis[]} axes
+ * @param {number} short
  */
-function takeInnerAxis(axes) {
-    if (axes.length < 2 || axes[axes.length - 1].size >= SHORT_ROW) return axes.pop();
+function takeInnerAxis(axes, short) {
+    if (axes.length < 2 || axes[axes.length - 1].size >= short) return axes.pop();
     const longest = Math.max(...axes.map(({ size }) => size));
     return axes.splice(
         axes.findLastIndex(({ size }) => size === longest),

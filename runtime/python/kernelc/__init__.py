@@ -15,10 +15,16 @@ __all__ = [
     "Library",
     "UFunc",
     "call",
+    "custom_jvp",
+    "grad",
+    "jvp",
     "kernel",
     "load",
     "register_gumath",
     "signature",
+    "stop_gradient",
+    "value_and_grad",
+    "vjp",
 ]
 
 import sys
@@ -38,6 +44,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ._call import call
     from ._decorator import kernel, signature
+    from ._derivatives import custom_jvp, grad, jvp, stop_gradient, value_and_grad, vjp
     from ._errors import CompileError, CompileWarning
     from ._gumath import register_gumath
     from ._library import Library, load
@@ -53,6 +60,7 @@ else:
         "load": "._library",
         "register_gumath": "._gumath",
         "signature": "._decorator",
+        **dict.fromkeys(("custom_jvp", "grad", "jvp", "stop_gradient", "value_and_grad", "vjp"), "._derivatives"),
     }
 
     def __getattr__(name):

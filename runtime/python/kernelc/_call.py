@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from . import _arrow, _dtypes, _lossless, _native, _ufunc
+from . import _arrow, _dtypes, _frameworks, _lossless, _native, _ufunc
 from ._kernel import Kernel
 
 
@@ -88,6 +88,8 @@ class Function:
             self._direct += self._kernel.shortcut(args)
             return result
         args = self._kernel.bind(args, options)
+        if not options and not self._kernel.has_inout and (adapter := _frameworks.adapter(args)):
+            return adapter.apply(self, args)
         if (axis := options.pop("axis", None)) is None:
             return call(self, *args, **options)
         axes, count = self._kernel.axes(axis), len(args)

@@ -21,6 +21,7 @@ class Code:
     def __init__(self, object_file: bytes, manifest: str, lines: Lines, complete: Complete | None = None) -> None:
         """If it has code for this CPU alone, `complete` compiles it for all."""
         self._parts, self._complete = (object_file, manifest, lines), complete and cache(complete)
+        self.object_file = object_file
         parsed = json.loads(manifest)
         if parsed["format"] != FORMAT:
             raise ValueError(f"it has format {parsed['format']}, and this kernelc reads format {FORMAT}")

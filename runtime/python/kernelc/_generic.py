@@ -71,7 +71,7 @@ class Generic(Kernel):
                 if self._loops or not self._is_for_arrays(args, error):
                     raise
             self.takes_arrays = not self._loops
-        return self._call_whole(args, options)
+        return self.call_whole(args, options)
 
     def shortcut(self, given: tuple[Any, ...]) -> tuple[object, ...]:
         if not _native.have_shortcuts(given):
@@ -79,7 +79,7 @@ class Generic(Kernel):
         args = self.bind(given, {})
         fixed = [n for n, value in enumerate(args) if _values.is_option(value)]
         kernel, rest = self.with_constants(fixed, args) if fixed else (self, list(args))
-        if not kernel.takes_arrays or isinstance(compiled := kernel._compiled(rest, []), list):
+        if not kernel.takes_arrays or isinstance(compiled := kernel.compiled(rest, []), list):
             return ()
         return compiled.shortcut(given, tuple(rest[len(given) :]))
 
@@ -88,7 +88,7 @@ class Generic(Kernel):
         has_tuple = any(isinstance(value, tuple) for value in args)
         if has_tuple or isinstance(error, CompileError):
             with suppress(CompileError, TypeError):
-                compiled = self._compiled(args, [])
+                compiled = self.compiled(args, [])
                 return has_tuple or isinstance(compiled, list) or compiled.writes
         return False
 
@@ -113,19 +113,19 @@ class Generic(Kernel):
             return str(self._loop(tuple(np.asarray(value).dtype.name for value in args)).manifest["signature"])
         return _whole.Inferred(self._translated(), types, self._decorators).signature()
 
-    def _call_whole(self, args: Sequence[Any], options: dict[str, Any]) -> Any:
+    def call_whole(self, args: Sequence[Any], options: dict[str, Any]) -> Any:
         if extra := [
             name for name, value in options.items() if name not in ("threads", "device") and value is not None
         ]:
             raise TypeError(f"{self.name} takes whole arrays, so it is no ufunc, and has no keyword `{extra[0]}`")
         leaves: list[Any] = []
-        compiled = self._compiled(args, leaves)
+        compiled = self.compiled(args, leaves)
         if isinstance(compiled, list):
             kernel, args = self.with_constants(compiled, args)
-            return kernel._call_whole(args, options)
+            return kernel.call_whole(args, options)
         return compiled.run(leaves, options.get("threads") or 0, options.get("device") == "gpu")
 
-    def _compiled(self, args: Sequence[Any], leaves: list[Any]) -> _whole.Compiled | list[int]:
+    def compiled(self, args: Sequence[Any], leaves: list[Any]) -> _whole.Compiled | list[int]:
         if len(args) != len(self.parameters):
             raise TypeError(f"{self.name}({', '.join(self.parameters)}) got {len(args)} arguments")
         types = tuple([_whole.flatten(self.name, value, leaves) for value in args])
@@ -177,6 +177,10 @@ class Generic(Kernel):
 
     def code(self, inputs: Sequence[Any]) -> Code:
         return self.select(inputs).code
+
+    def content(self) -> bytes:
+        text = self._translated()
+        return text.translation([*text.function.parameters, *text.body]) + self._decorators.encode()
 
     def _type(self, value: Any) -> str:
         if isinstance(value, tuple):

@@ -25,6 +25,7 @@ class Kernel(ABC):
     takes_python_numbers: bool
     # It has turned out to be no ufunc, but a function of whole arrays.
     takes_arrays = False
+    has_inout = False
     defaults: Mapping[str, Any] = MappingProxyType({})
     # A number, "reorderable" or None, as in Numba.
     identity: Any = None
@@ -76,6 +77,10 @@ class Kernel(ABC):
     def code(self, inputs: Sequence[Any]) -> Code:
         """A library in which the runtime will find the loop."""
 
+    @abstractmethod
+    def content(self) -> bytes:
+        """What it is compiled from, or to."""
+
 
 class Declared(Kernel):
     """A kernel with signatures."""
@@ -86,6 +91,7 @@ class Declared(Kernel):
         listed, self._code, self.name = code.kernels[name], code, name
         self.parameters = tuple(parameter["name"] for parameter in listed["parameters"])
         self.defaults = {it["name"]: it["default"] for it in listed["parameters"] if "default" in it}
+        self.has_inout = any(parameter["inout"] for parameter in listed["parameters"])
         self.results = len(listed["loops"][0]["outputs"])
         self.gufunc = listed["loops"][0]["gufunc"] if _native.fits_ufunc(code.image, name) else None
         signatures = "".join(f"\n    {loop['signature']}" for loop in listed["loops"])
@@ -131,6 +137,13 @@ class Declared(Kernel):
 
     def code(self, inputs: Sequence[Any]) -> Code:
         return self._code
+
+    def content(self) -> bytes:
+        return self._code.object_file
+
+    def sibling(self, suffix: str) -> "Declared | None":
+        """The kernel of its library whose name is its own with a suffix."""
+        return Declared(self._code, self.name + suffix) if self.name + suffix in self._code.kernels else None
 
 
 def agrees(loop: Loop, fixed: Sequence[str | None]) -> bool:

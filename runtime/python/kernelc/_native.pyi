@@ -17,6 +17,9 @@ def signatures(image: Image, kernel: str, /) -> tuple[str, ...]: ...
 def fits_ufunc(image: Image, kernel: str, /) -> bool:
     """Whether NumPy can express the kernel's signature."""
 
+def result_shapes(image: Image, kernel: str, args: tuple[object, ...], /) -> tuple[tuple[str, tuple[int, ...]], ...]:
+    """The dtype and the shape of each result that `call` would give for these parameters."""
+
 def select(image: Image, kernel: str, args: tuple[object, ...], /) -> int:
     """The index of the loop that `call` would take."""
 

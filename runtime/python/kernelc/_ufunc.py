@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _dispatch, _fork, _native
+from . import _dispatch, _fork, _frameworks, _native
 from ._errors import briefly
 from ._kernel import Kernel
 
@@ -55,6 +55,8 @@ class UFunc:
 
         given, is_positional = args, not options
         args = self._kernel.bind(args, options)
+        if not options and len(args) == len(self._kernel.parameters) and (adapter := _frameworks.adapter(args)):
+            return adapter.apply(self, args)
         # NumPy takes `axis=` only where all arrays have the same core dimension.
         if self.signature and "axis" in options and "axes" not in options and len({*chain(*self._kernel.cores)}) > 1:
             options["axes"] = self._kernel.axes(options.pop("axis"))

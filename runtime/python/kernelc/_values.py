@@ -16,6 +16,8 @@ IMPORTS = "import numpy as __numpy__, scipy as __scipy__\n"
 # The compiler says which of their functions it has.
 _MODULES = ("numpy", "numpy.linalg", "numpy.fft", "numpy.lib.stride_tricks", "scipy.special")
 
+_DERIVATIVES = ("grad", "value_and_grad", "jvp", "vjp", "stop_gradient", "custom_jvp")
+
 # Helpers for functions that the language lacks, or has with another meaning: their parameter and their result.
 _HELPERS = {"round": ("x", "int(round(x))")}
 
@@ -56,6 +58,8 @@ def builtin(value: object) -> str | None:
         return (name := cast_to(value)) and f"__numpy__.{name}"
     if not isinstance(name := getattr(value, "__name__", None), str):
         return None
+    if isinstance(value, FunctionType) and value.__module__ == f"{__package__}._derivatives" and name in _DERIVATIVES:
+        return f"__numpy__.{name}"
     if vars(builtins).get(name) is value:
         return f"__builtins__.{name}" if name in ("sum", "min", "max", "any", "all") else name
     # IEEE's remainder is not NumPy's, which the compiler has.

@@ -65,17 +65,17 @@ class Compiled(NamedTuple):
         image = (self.code.complete() if on_gpu else self.code).image
         operands = (*leaves, *[None] * len(self.code.kernels[self.name]["loops"][0]["outputs"]))
         made = _native.call(image, self.name, operands, (), threads, on_gpu, False, _dtypes.named)
-        return self._arrange([result if result.ndim else result[()] for result in made], leaves)
+        return self.arrange([result if result.ndim else result[()] for result in made], leaves)
 
     def shortcut(self, given: tuple[Any, ...], defaults: tuple[Any, ...]) -> tuple[object, ...]:
         returned = self.returned
         is_tuple = returned and len(returned.get("items", ())) > 1 and not returned["fields"]
         parts = returned["items"] if is_tuple else [returned] if returned else []
         is_usual = all(part and "items" not in part and part["argument"] is None for part in parts)
-        arrange = None if is_usual else self._arrange
+        arrange = None if is_usual else self.arrange
         return _native.shortcut(self.code.image, self.name, given, defaults, _dtypes.named, arrange)
 
-    def _arrange(self, results: Sequence[Any], leaves: Sequence[Any]) -> Any:
+    def arrange(self, results: Sequence[Any], leaves: Sequence[Any]) -> Any:
         return _rebuilt(self.returned, leaves, iter(results))
 
 

@@ -57,6 +57,20 @@ pub fn select([image, kernel, args]: &[Object; 3]) -> Outcome<Object> {
     Object::int(args.and_then(|args| kernel.select(&args)).map_err(|error| image.raise(&error))?)
 }
 
+/// The name of each result's dtype, and its shape.
+pub fn result_shapes([image, kernel, args]: &[Object; 3]) -> Outcome<Object> {
+    let (image, args) = (image.held::<Image>()?, args.items()?);
+    let (kernel, operands) = (image.kernel(kernel)?, args.iter().map(Operand::of).collect::<Outcome<Vec<_>>>()?);
+    let args = operands.iter().map(Operand::arg).collect::<kernelrt::Result<Vec<_>>>();
+    if kernel.sizer().is_some() {
+        return Err(raise(c"TypeError", format_args!("{} has a result whose size depends on its data", kernel.name())));
+    }
+    let results = args.and_then(|args| kernel.result_shapes(&args, &Options::new()));
+    Object::tuple(results.map_err(|error| image.raise(&error))?.into_iter().map(|result| {
+        Object::tuple([Object::text(result.dtype.name()), Object::tuple(result.shape.into_iter().map(Object::int))])
+    }))
+}
+
 /// An argument as Python passed it.
 pub enum Operand<'a> {
     Allocate,

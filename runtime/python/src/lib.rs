@@ -46,11 +46,12 @@ macro_rules! functions {
     };
 }
 
-static mut FUNCTIONS: [ffi::PyMethodDef; 16] = functions![
+static mut FUNCTIONS: [ffi::PyMethodDef; 17] = functions![
     c"load" => image::load,
     c"gumath_loop" => gumath::new_loop,
     c"signatures" => image::signatures,
     c"variant" => image::variant,
+    c"result_shapes" => call::result_shapes,
     c"fits_ufunc" => ufunc::fits,
     c"select" => call::select,
     c"call" => call::call,

@@ -79,7 +79,13 @@ pub fn fits([image, kernel]: &[Object; 2]) -> Outcome<Object> {
     let has = |role| signature.arguments.iter().any(|argument| argument.role == role);
     let has_value_sizes = signature.dimensions.iter().flat_map(|dimension| &dimension.size).any(reads_a_value)
         || kernel.sizer().is_some();
-    Object::bool(has(Role::Input) && !has(Role::InOut) && !has_value_sizes && signature.ellipsis_name.is_none())
+    Object::bool(
+        has(Role::Input)
+            && !has(Role::InOut)
+            && !has_value_sizes
+            && signature.ellipsis_name.is_none()
+            && !signature.has_sums(),
+    )
 }
 
 pub fn new([name, signature, inputs, outputs, types, reorders, dispatcher]: &[Object; 7]) -> Outcome<Object> {

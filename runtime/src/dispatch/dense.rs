@@ -28,7 +28,7 @@ pub(super) fn run(call: &mut Call) -> Result<Vec<Array>> {
     let work = call.work(call.kernel.largest_core(&dimensions[1..]));
     let threads = pool::threads_for(work.saturating_mul(positions as usize), engine.1);
     let (mut pointers, mut steps) = (Room::new(), Numbers::new());
-    let steps = steps_along_last(call, shape.len(), &mut steps)?;
+    let steps = steps_along(call, shape.len().checked_sub(1), shape.len(), &mut steps)?;
     let mut invoker = Invoker::new(call, engine, &mut pointers, dimensions, steps)?;
     if shape.len() <= 1 && threads == 1 && invoker.steps.iter().all(|&step| step >= 0) {
         // SAFETY: the steps are those of the only outer dimension.
@@ -43,7 +43,11 @@ pub(super) fn result_shapes(call: &Call) -> Result<Vec<ResultShape>> {
     let (mut shape, mut dimensions, mut results) = (Numbers::new(), Numbers::new(), Vec::new());
     let (shape, dimensions) = solve(call, &mut shape, &mut dimensions)?;
     for index in call.kernel.parameters()..call.operands.len() {
-        let (dtype, shape) = (call.dtypes[index], collect(result_shape(call.kernel.core(index), shape, dimensions))?);
+        let shape = match call.kernel.has_sums() {
+            true => collect(call.parameter_of(index).shape().iter().copied())?,
+            false => collect(result_shape(call.kernel.core(index), shape, dimensions))?,
+        };
+        let dtype = call.dtypes[index];
         element_count(dtype, &shape)?;
         push(&mut results, ResultShape { dtype, shape })?;
     }
@@ -75,13 +79,18 @@ fn result_shape<'a>(core: &[u32], shape: &'a [isize], dimensions: &'a [isize]) -
     shape.iter().chain(core).map(|&size| size as usize)
 }
 
-/// The loop's `steps` for walking the last outer dimension.
+/// The loop's `steps` for walking one of the outer dimensions, if there are any.
 #[inline(always)]
-fn steps_along_last<'a>(call: &Call, rank: usize, steps: &'a mut Numbers) -> Result<&'a mut [isize]> {
+pub(super) fn steps_along<'a>(
+    call: &Call,
+    along: Option<usize>,
+    rank: usize,
+    steps: &'a mut Numbers,
+) -> Result<&'a mut [isize]> {
     let (mut index, mut axis) = (0, 0);
     steps.fill(call.step_count(), |step| {
         if step < call.operands.len() {
-            return if rank == 0 { 0 } else { outer_stride(call, step, rank - 1, rank) };
+            return along.map_or(0, |dimension| outer_stride(call, step, dimension, rank));
         }
         while axis == call.kernel.core(index).len() {
             (index, axis) = (index + 1, 0);

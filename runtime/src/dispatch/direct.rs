@@ -56,6 +56,9 @@ pub(crate) fn try_direct<'a>(
     if count != kernel.arguments().len() || !is_small || options.interpreter.is_some() || !options.sizes.is_empty() {
         return None;
     }
+    if kernel.has_sums() {
+        return None;
+    }
     let mut args = [MaybeUninit::uninit(); LIMIT];
     for (index, arg) in args[..count].iter_mut().enumerate() {
         arg.write(plain(index)?);

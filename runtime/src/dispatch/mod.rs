@@ -14,6 +14,7 @@ mod pieces;
 mod ragged;
 mod select;
 mod sizes;
+mod sums;
 
 use alloc::vec::Vec;
 use core::ptr;
@@ -34,6 +35,9 @@ pub(crate) fn call(kernel: Kernel, args: &[Arg], options: &Options) -> Result<Ve
         let mut room = Room::new();
         let mut call = Call::bind(kernel, args, options, &mut room)?;
         call.refuse_residents()?;
+        if kernel.has_sums() {
+            return sums::run(&mut call);
+        }
         call.find_sizes(args)?;
         call.run()
     };
@@ -46,6 +50,9 @@ pub(crate) fn result_shapes(kernel: Kernel, args: &[Arg], options: &Options) -> 
         let mut room = Room::new();
         let mut call = Call::bind(kernel, args, options, &mut room)?;
         call.refuse_residents()?;
+        if kernel.has_sums() {
+            call.check_gradients()?;
+        }
         call.find_sizes(args)?;
         if call.is_ragged() { ragged::result_shapes(&call) } else { dense::result_shapes(&call) }
     };

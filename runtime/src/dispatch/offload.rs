@@ -45,6 +45,9 @@ pub fn plan<T>(
     let attempt = || {
         let (mut room, mut shape, mut dimensions) = (Room::new(), Numbers::new(), Numbers::new());
         let (mut call, mut scalars) = (Call::bind(kernel, args, options, &mut room)?, Room::new());
+        if kernel.has_sums() {
+            bail!(Backend, "it has no shader, because it sums its gradients over outer positions");
+        }
         if call.is_ragged() {
             return Ok(None);
         }

@@ -46,7 +46,7 @@ fn needs_copy(call: &Call, output: usize, other: usize) -> Result<bool> {
     if (a.resident || b.resident) && a.data != b.data {
         return Ok(false);
     }
-    if may_copy && call.kernel.dimensions().is_empty() && same_elements(a, b) {
+    if may_copy && call.kernel.dimensions().is_empty() && !call.kernel.has_sums() && same_elements(a, b) {
         return Ok(false);
     }
     // A copy is always right, so it is not worth a long search.

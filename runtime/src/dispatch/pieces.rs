@@ -25,7 +25,8 @@ impl Kernel<'_> {
         let work = if host.can_be_interrupted() { self.work(loop_index, sizes[0] as usize) } else { 0 };
         // SAFETY: the caller's promise.
         unsafe {
-            if work > UNWATCHED_WORK {
+            // A loop with sums polls, and the order of those would change.
+            if work > UNWATCHED_WORK && !self.has_sums() {
                 return self.run_in_pieces(loop_index, code, host, args, sizes, steps);
             }
             let status = code(args.as_ptr(), sizes.as_ptr(), steps.as_ptr(), host.as_context());

@@ -61,7 +61,9 @@ impl Call<'_, '_> {
             }
         }
         let stretches = self.kernel.ellipsis_name().is_none();
-        for (index, operand) in outer().filter(|&(index, _)| !stretches || self.is_output(index)) {
+        for (index, operand) in
+            outer().filter(|&(index, _)| !stretches || self.is_output(index) && !self.kernel.has_sums())
+        {
             let stretched = |(dimension, &whole): (usize, &isize)| whole != 1 && size(operand, dimension) == 1;
             if self.outer_rank_of(index) != rank || shape.iter().enumerate().any(stretched) {
                 return Err(self.stretched(index, shape));

@@ -110,7 +110,7 @@ impl Writer {
             name: self.text(&argument.name),
             core: self.list(&Vec::from_iter(argument.core.iter().map(|&index| index as u32))),
             role: argument.role,
-            outer: argument.outer.into(),
+            outer: u32::from(argument.outer) << u32::from(argument.role == Role::Result && !argument.name.is_empty()),
         }));
         let dimensions = Vec::from_iter(signature.dimensions.iter().map(|dimension| DimensionRecord {
             text: self.text(&dimension.text),

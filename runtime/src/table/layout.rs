@@ -62,7 +62,7 @@ pub(crate) struct ArgumentRecord {
     pub name: Text,
     pub core: List<u32>,
     pub role: Role,
-    /// 1 with an ellipsis, else 0.
+    /// 0 without an ellipsis. With one it is 1, or 2 for a result that has a name, which runtimes without sums refuse.
     pub outer: u32,
 }
 

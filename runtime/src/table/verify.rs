@@ -145,8 +145,21 @@ impl<'a> Reader<'a> {
         require((parameters, core_steps) == (kernel.parameters as usize, kernel.core_steps), "wrong totals")?;
         let any_outer = arguments.iter().any(|it| it.outer != 0);
         for argument in arguments {
-            let may_lack_it = !any_outer || argument.role == Role::Input;
-            require(argument.outer == 1 || (argument.outer == 0 && may_lack_it), "an output that lacks the ellipsis")?;
+            let is_sum = argument.role == Role::Result && argument.name.0.len > 0;
+            let may_lack_it = !any_outer || argument.role == Role::Input || is_sum;
+            let has_it = argument.outer == 1 + u32::from(is_sum);
+            require(has_it || (argument.outer == 0 && may_lack_it), "an output that lacks the ellipsis")?;
+            let is_like = |other: &ArgumentRecord| {
+                self.list(other.core).ok() == self.list(argument.core).ok()
+                    && (other.outer == 0) == (argument.outer == 0)
+            };
+            let is_first_named = |other: &&ArgumentRecord| self.text(other.name).ok() == self.text(argument.name).ok();
+            let is_gradient = is_sum && arguments[..parameters].iter().find(is_first_named).is_some_and(is_like);
+            let has_sums = arguments.last().is_some_and(|it| it.role == Role::Result && it.name.0.len > 0);
+            require(
+                is_gradient == (has_sums && argument.role != Role::Input) && is_gradient == is_sum,
+                "a gradient by no parameter",
+            )?;
             require(self.list(argument.core)?.iter().all(|&at| at < kernel.dimensions.len), "an unknown dimension")?;
         }
         for dimension in dimensions {

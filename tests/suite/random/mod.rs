@@ -3,6 +3,7 @@
 //! They leave out what the language lets differ: maths functions, `dot` on floats, and the sign of a NaN.
 
 mod array;
+mod derivatives;
 mod expression;
 mod nests;
 mod shrink;
@@ -42,8 +43,13 @@ pub fn trials() -> impl Iterator<Item = Trial> {
     let nests = seeds(21).map(|seed| {
         Trial::test(format!("random/nests/{seed}"), move || Ok(test_text(nests::program(seed), &isolate::check)?))
     });
+    let derivatives = seeds(2).map(|seed| {
+        let test = move || Ok(test_text(derivatives::program(seed), &isolate::check)?);
+        Trial::test(format!("random/derivatives/{seed}"), test)
+    });
     on_cpus
         .chain(nests)
+        .chain(derivatives)
         .chain(against_numpy)
         .chain(cases(4).map(move |(name, seed, arrays)| gpu::trial(&name, exact(seed, arrays, gpu::check))))
         .chain(cases(3).map(move |(name, seed, arrays)| browser::trial(&name, exact(seed, arrays, browser::check))))

@@ -7,7 +7,7 @@ use smallvec::smallvec;
 
 use super::view::{Axis, View};
 use super::{Closure, Lowerer, Val};
-use crate::ir::{Binary, Build, Compare, Foreseen, Scalar, Value, Values};
+use crate::ir::{Binary, Build, Compare, Foreseen, Mark, Scalar, Value, Values};
 use crate::stack::deeper;
 use crate::table::Table;
 
@@ -46,6 +46,8 @@ pub(super) enum Source<'a> {
     },
     /// Another array, with an [`Axis`] for each of its axes.
     Reindex(Array<'a>, Vec<Axis>),
+    /// Arrays of one shape, whose elements are the operands of a mark.
+    Marked(Mark, Vec<Array<'a>>),
 }
 
 impl<'a> Array<'a> {
@@ -55,6 +57,7 @@ impl<'a> Array<'a> {
             Source::List(items) => items.iter().filter_map(Val::array).collect(),
             Source::Generate { closure, .. } => closure.captures.iter().filter_map(Val::array).collect(),
             Source::Reindex(array, _) => vec![array],
+            Source::Marked(_, arrays) => arrays.iter().collect(),
         };
         let any = |test: fn(&Array<'a>) -> bool| inner.iter().copied().any(test);
         let is_long = matches!(&source, Source::List(items) if items.len() >= LONG_LIST);
@@ -146,6 +149,10 @@ impl<'a> Lowerer<'a> {
         match &*array.source {
             Source::Memory(view) => self.load(array.dtype, view, at),
             Source::Fill { parts, .. } => parts.clone(),
+            Source::Marked(mark, arrays) => {
+                let operands = arrays.iter().map(|array| deeper(|| self.element(array, at))).collect();
+                self.mark_parts(*mark, operands)
+            }
             Source::Reindex(inner, axes) => {
                 let at: Values = axes.iter().map(|axis| axis.position(&mut self.b, at)).collect();
                 deeper(|| self.element(inner, &at))
@@ -261,7 +268,9 @@ impl<'a> Lowerer<'a> {
         let stretched = Vec::from_iter(sizes.map(|(&own, &wanted)| self.stretches(own) && own != wanted));
         let stretched = |axis: usize| stretched[axis];
         let repeats = missing > 0 || (0..array.shape.len()).any(stretched);
-        let mut array = if repeats && array.is_computed { self.temporary(array) } else { array.clone() };
+        // A gradient keeps what it reads of an array that changes, and would keep each repeat.
+        let is_costly = array.is_computed || (array.volatile && self.region_start.is_some());
+        let mut array = if repeats && is_costly { self.temporary(array) } else { array.clone() };
         let mut axes = Vec::new();
         for axis in 0..array.shape.len() {
             let whole = self.whole_axis(missing + axis);

@@ -159,7 +159,10 @@ impl<'a> Lowerer<'a> {
         if let Some(elements) = self.elements(&array, owner) {
             return elements;
         }
-        if array.view().is_none_or(|view| view.storage == Storage::Temporary) {
+        if array
+            .view()
+            .is_none_or(|view| view.storage == Storage::Temporary || self.must_copy_in_region(view, &array.shape))
+        {
             array = self.copy_of(&array, Storage::Mutable, Some(owner));
         }
         let view = array.view().expect("it is in memory now");

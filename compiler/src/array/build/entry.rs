@@ -8,6 +8,7 @@ use super::view::{Root, Storage};
 use super::{Frame, Lowerer, Val};
 use crate::check::tree;
 use crate::diagnostic::Diagnostic;
+use crate::differentiate::differentiate;
 use crate::ir::{Binary, Build, Compare, Construct, Function, LoopKind, Op, Scalar, Unary, Value, Values};
 use crate::limits::{INLINED_NESTING, OPERATIONS, SIZE_LIMIT};
 use crate::optimise::{cut_chains, remove_dead_code};
@@ -36,7 +37,7 @@ pub(crate) fn build(
     if !lowerer.errors.is_empty() {
         return Err(lowerer.errors);
     }
-    let mut function = cut_chains(remove_dead_code(lowerer.b.finish()));
+    let mut function = cut_chains(differentiate(remove_dead_code(lowerer.b.finish()))?);
     function.reassociates = instance.kernel.has(Decorator::Reassociate);
     if function.body.nesting() > INLINED_NESTING {
         let message = format!("with its helpers inlined, this kernel nests past the limit of {INLINED_NESTING}");
@@ -67,6 +68,12 @@ impl<'a> Lowerer<'a> {
         }
         let arguments = self.arguments(signature, dtypes);
         let sizes = self.sizes(signature, &[]);
+        if signature.has_sums() {
+            let (zero, limit) = (self.b.int(0), self.b.compare_to(Compare::Within, count, SIZE_LIMIT));
+            self.check(limit, FaultKind::Size, "there cannot be {0} outer positions", &[count]);
+            let runs = self.b.compare(Compare::Lt, zero, count);
+            return self.only_if(runs, |this| this.all_positions(signature, &arguments, &sizes, count));
+        }
         let guard = signature.dimensions.is_empty().then(|| self.are_independent(&arguments, count));
         let kind = LoopKind { is_outer: true, ..LoopKind::new(Construct::Map { guard }, self.span) };
         let zero = self.b.int(0);
@@ -176,6 +183,33 @@ impl<'a> Lowerer<'a> {
             }
         }
         independent
+    }
+
+    /// Runs a lambda that takes the outer positions as a first axis, as `check/derived.rs` describes.
+    fn all_positions(&mut self, signature: &Signature, arguments: &[Argument], sizes: &[Value], count: Value) {
+        let mut values = Vec::new();
+        for (argument, &Argument { dtype, base: address, step, ref strides, is_written }) in
+            signature.arguments.iter().zip(arguments)
+        {
+            let (mut shape, mut strides) =
+                (Values::from_iter(argument.core.iter().map(|&it| sizes[it])), strides.clone());
+            if argument.outer || is_written && shape.is_empty() {
+                shape.insert(0, if argument.outer { count } else { self.b.int(1) });
+                strides.insert(0, step);
+            }
+            let root = Root::Strided { address, offset: self.b.int(0), shape: shape.clone(), strides };
+            let array = self.in_memory(dtype, shape, root, if is_written { Storage::Mutable } else { Storage::Frozen });
+            values.push(if array.shape.is_empty() {
+                Val::Number(self.element(&array, &[]))
+            } else {
+                Val::Array(array)
+            });
+        }
+        self.sizes(signature, &values);
+        values.extend(arguments.iter().filter(|it| it.is_written).map(|it| Val::scalar(it.step)));
+        let (lambda, mut frame) = (&self.kernel.lambda, Frame::default());
+        frame.locals.extend(lambda.params.iter().copied().zip(sizes.iter().copied().map(Val::scalar).chain(values)));
+        self.run(lambda, frame);
     }
 
     fn outer_position(&mut self, signature: &Signature, arguments: &[Argument], sizes: &[Value], position: Value) {

@@ -106,7 +106,8 @@ impl<'a> Lowerer<'a> {
 
     /// Memory is viewed if its strides are known to allow that, and anything else is copied.
     pub(super) fn reshape(&mut self, array: &Array<'a>, shape: &[Value]) -> Array<'a> {
-        self.reshaped_view(array, shape).unwrap_or_else(|| {
+        // Reverse mode takes different indices for different elements, which a view of a broadcast would not have.
+        self.reshaped_view(array, shape).filter(|_| self.region_start.is_none()).unwrap_or_else(|| {
             let memory = self.temporary(array);
             let root = self.dense(array.dtype, shape, memory.view().expect("it is in memory now").address());
             self.in_memory(array.dtype, shape.into(), root, Storage::Temporary)
@@ -196,5 +197,6 @@ fn reads_elsewhere(array: &Array<'_>, place: &View, aligned: bool) -> bool {
         Source::List(items) => any(items, false),
         Source::Generate { closure, pointwise } => any(&closure.captures, aligned && *pointwise),
         Source::Reindex(inner, _) => reads_elsewhere(inner, place, false),
+        Source::Marked(_, arrays) => arrays.iter().any(|array| reads_elsewhere(array, place, aligned)),
     }
 }

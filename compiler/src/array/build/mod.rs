@@ -5,6 +5,7 @@
 
 mod array;
 mod control;
+mod derivative;
 mod destination;
 mod entry;
 mod index;
@@ -56,6 +57,8 @@ struct Lowerer<'a> {
     carried_memory: Vec<Value>,
     /// The prelude's functions that have been tried as single operations. None inside one of those, where all are inlined.
     routines: Option<FxHashMap<*const Lambda, Option<Arc<Routine>>>>,
+    /// How many values there were when the innermost region that is being differentiated began.
+    region_start: Option<usize>,
     zero_and_one: [Value; 2],
     crossings: small::Crossings,
     /// Statements lowered so far.
@@ -125,6 +128,7 @@ impl<'a> Lowerer<'a> {
             carried_memory: Vec::new(),
             crossings: small::Crossings::default(),
             routines: Some(FxHashMap::default()),
+            region_start: None,
             operations: 0,
             errors: Vec::new(),
         }
@@ -176,6 +180,10 @@ impl<'a> Lowerer<'a> {
             }
             StmtKind::Call { callee, args, results } if let Some(value) = self.as_one_node(callee, args) => {
                 self.frame.locals.insert(results[0], value);
+            }
+            StmtKind::Call { callee, args, results } if derivative::is_region(callee) => {
+                let values = self.region(callee, args);
+                self.frame.locals.extend(results.iter().copied().zip(values));
             }
             StmtKind::Call { callee, args, results } => {
                 let mut frame = Frame::default();
@@ -240,6 +248,7 @@ impl<'a> Lowerer<'a> {
                 let closure = self.closure(term);
                 Val::Number(self.reduce(dtype, (*op, *order, *fused), contracts, self.scalar(*length), &closure))
             }
+            Expr::Marked(mark, operands) => self.marked(*mark, operands),
             Expr::Keep(array) => Val::Array(self.keep(local, self.array(*array), rest)),
         }
     }

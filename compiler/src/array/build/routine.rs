@@ -9,6 +9,7 @@ use super::view::Storage;
 use super::{Frame, Lowerer, Val};
 use crate::array::simplify;
 use crate::check::tree::{self, Lambda, Local};
+use crate::differentiate::has_marks;
 use crate::ir::{self, Function, Op, Routine, Scalar, Stmt, Value};
 use crate::source::Span;
 
@@ -41,7 +42,12 @@ impl<'a> Lowerer<'a> {
             let info = self.kernel.local(local);
             info.rank == 0 && info.dtype.kind() == Kind::Float && Scalar::of(info.dtype).is_float()
         };
-        if args.is_empty() || callee.results.len() != 1 || !args.iter().chain(&callee.results).all(is_real) {
+        let is_differentiated = callee.nesting.levels != 0 || callee.name.starts_with(tree::RULE);
+        if is_differentiated
+            || args.is_empty()
+            || callee.results.len() != 1
+            || !args.iter().chain(&callee.results).all(is_real)
+        {
             return None;
         }
         let routine = routines.get(&std::ptr::from_ref(callee)).cloned().unwrap_or_else(|| self.maths(callee));
@@ -60,7 +66,7 @@ impl<'a> Lowerer<'a> {
             |stmt: &Stmt| matches!(stmt, Stmt::Local(_)) || stmt.has_effect() && !matches!(stmt, Stmt::Store(..));
         // Its own loads and its store go when it is inlined.
         let cost = (function.typical_work(&function.body) as u32).saturating_sub(2 * (lambda.params.len() as u32 + 1));
-        let is_node = cost >= LEAST_COST && !function.body.contains(&has_effects);
+        let is_node = cost >= LEAST_COST && !function.body.contains(&has_effects) && !has_marks(&function);
         is_node.then(|| Arc::new(Routine { name: lambda.name.clone(), function, cost }))
     }
 
@@ -96,7 +102,8 @@ impl<'a> Lowerer<'a> {
             Lowerer { routines: None, ..Lowerer::new(self.kernel, std::mem::take(&mut self.usage), false, self.span) };
         build(&mut apart, &self.b);
         self.usage = apart.usage;
-        simplify(apart.b.finish())
+        let function = apart.b.finish();
+        if has_marks(&function) { function } else { simplify(function) }
     }
 
     /// Reads each parameter from an argument, and writes the result to the next one.

@@ -26,9 +26,9 @@ impl Source {
     pub fn read(path: &Path, kernel: Option<&str>) -> Result<Source> {
         let source = if python::is_module(path) { python::read_module(path)? } else { Source::parse(path)? };
         if let Some(wanted) = kernel {
-            let names = Vec::from_iter(source.program.kernels().iter().map(|kernel| &*kernel.name.text));
-            if !names.contains(&wanted) {
-                return Err(no_such_kernel(path, wanted, names));
+            let names = Vec::from_iter(source.program.kernels().iter().flat_map(|kernel| kernel.exported_names()));
+            if !names.iter().any(|name| name == wanted) {
+                return Err(no_such_kernel(path, wanted, Vec::from_iter(names.iter().map(String::as_str))));
             }
         }
         Ok(source)

@@ -4,6 +4,7 @@
 mod algebra;
 mod analysis;
 mod arrays;
+mod derivatives;
 mod elementwise;
 mod header;
 mod language;
@@ -44,6 +45,7 @@ const GROUPS: &[(&str, &[Builtin])] = &[
     ("Linear algebra", algebra::LINEAR_ALGEBRA),
     ("Fourier transforms", algebra::FOURIER),
     ("Random numbers", algebra::RANDOM),
+    ("Derivatives", derivatives::DERIVATIVES),
 ];
 
 /// What the name of a row starts with if it is only a method or an attribute.
@@ -82,6 +84,8 @@ pub(super) enum How {
     Elementwise,
     /// Its helper in the prelude takes the arguments whole.
     Library,
+    /// The same for functions and their arguments, which it is given as they are.
+    Transform,
     /// Its helper in the prelude takes a tuple of what is between square brackets. A slice is a tuple of its three parts.
     Subscripted,
     /// The rows whose names start with its own and a dot.
@@ -97,7 +101,9 @@ const fn row(header: &'static str, how: How, doc: &'static str) -> Builtin {
 
 /// Each row by each of its names, and whether only the prelude sees it.
 static BY_NAME: LazyLock<FxHashMap<&str, (&Builtin, bool)>> = LazyLock::new(|| {
-    let rows = Builtin::all().map(|row| (row, false)).chain(language::INTRINSICS.iter().map(|row| (row, true)));
+    let rows = Builtin::all()
+        .map(|row| (row, false))
+        .chain(language::INTRINSICS.iter().chain(derivatives::INTRINSICS).map(|row| (row, true)));
     rows.flat_map(|entry| entry.0.names().map(move |name| (name, entry))).collect()
 });
 
@@ -170,6 +176,11 @@ impl Builtin {
     /// The row of a name that the checker itself spells.
     pub(super) fn named(name: &str) -> &'static Builtin {
         Builtin::visible(name, true).expect("the checker names only what is in the table")
+    }
+
+    /// Whether a named tuple that it is given stays one.
+    pub(super) fn keeps_fields(&self) -> bool {
+        derivatives::DERIVATIVES.iter().chain(derivatives::INTRINSICS).any(|row| row.header == self.header)
     }
 
     pub(super) fn member_of_kind(name: &str, kind: Member) -> Option<&'static Builtin> {

@@ -7,7 +7,7 @@ use crate::prelude;
 use crate::program::Item;
 
 fn rows() -> impl Iterator<Item = &'static Builtin> {
-    Builtin::all().chain(language::INTRINSICS)
+    Builtin::all().chain(language::INTRINSICS).chain(super::derivatives::INTRINSICS)
 }
 
 #[test]
@@ -25,7 +25,7 @@ fn each_row_fits_its_helper() {
     for row in rows() {
         let parameters = row.parameters();
         parameters.iter().for_each(|parameter| drop(parameter.default()));
-        if matches!(row.how, How::Library | How::Elementwise | How::Subscripted) {
+        if matches!(row.how, How::Library | How::Transform | How::Elementwise | How::Subscripted) {
             let Some(Item::Helper(helper)) = prelude::item(&row.helper()) else { panic!("no `{}`", row.helper()) };
             assert_eq!(helper.parameters.len(), parameters.len().max(1), "{}", row.name());
         }

@@ -166,6 +166,7 @@ impl<'t> Sizes<'t> {
         let dtype = self.locals[local.0 as usize].dtype;
         let values = |locals: &[Local]| Vec::from_iter(locals.iter().map(|&local| self.get(frame, local).value));
         let (value, shape) = match expr {
+            Expr::Marked(_, operands) => (None, self.get(frame, operands[0]).shape),
             Expr::Keep(array) => return Some(self.get(frame, *array)),
             Expr::Constant(bits) if dtype.is_integer() || dtype == DType::Bool => {
                 (Some(i64::try_from(Scalar::of(dtype).integer(*bits)).ok()?.into()), vec![])

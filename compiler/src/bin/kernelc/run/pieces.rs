@@ -41,7 +41,7 @@ impl Cut {
             true => input.row_count() == rows && !input.is_literal,
             false => !(input.is_inout || parameter.outer && signature.ellipsis_name.is_some()),
         });
-        (agrees && rows > 0).then_some(Cut { rows, applies_to })
+        (agrees && rows > 0 && !signature.has_sums()).then_some(Cut { rows, applies_to })
     }
 
     /// Ranges that cover the rows in order, none of which crosses from one batch of an input to the next.
