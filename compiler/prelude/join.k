@@ -129,7 +129,7 @@ def np_roll(a, shift, axis):
 def rolled(a, shift, k):
     size = max(a.shape[k], 1)
     # A neighbour in a stencil is read where it lies, and only the border wraps.
-    if is_constant(shift) and abs(shift) <= 16:
+    if -16 <= shift <= 16:
         return tabulate(a[replaced(at, k, (at[k] - shift) % size)] for at in a.shape)
     first = a.shape[k] - shift % size
     return concatenate((cut(a, k, first, None), cut(a, k, None, first)), k)

@@ -20,6 +20,7 @@ pub enum Optimisation {
     Inlined,
     Table,
     Unrolled,
+    Phases,
     Registers,
     Merged,
     Joined,

@@ -58,6 +58,8 @@ pub enum Decision {
     /// A loop carries what it stored to the next iteration, which would load it.
     Forwarded,
     Unrolled,
+    /// A map takes so many iterations at a time, which is the period of its indices.
+    Phases(u16),
     /// Where an array is kept. Its label is like `` `e` (N * float32) ``.
     Stored {
         label: String,
@@ -121,6 +123,7 @@ impl fmt::Display for Decision {
             Decision::Narrow => f.write_str("narrow partial totals"),
             Decision::Forwarded => f.write_str("carries its last store to the next iteration"),
             Decision::Unrolled => f.write_str("unrolled"),
+            Decision::Phases(period) => write!(f, "phases: {period} iterations at a time, the period of its indices"),
             Decision::Stored { label, storage } => write!(f, "{label} {storage}"),
         }
     }

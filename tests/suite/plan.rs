@@ -56,6 +56,7 @@ fn optimisation(decision: &Decision) -> Option<Optimisation> {
         Decision::Merged => Optimisation::Merged,
         Decision::Joined => Optimisation::Joined,
         Decision::Paired => Optimisation::Paired,
+        Decision::Phases(_) => Optimisation::Phases,
         Decision::Interior => Optimisation::Interior,
         Decision::Flat => Optimisation::Flat,
         Decision::Blocks | Decision::Turned => Optimisation::Blocks,

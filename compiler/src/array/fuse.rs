@@ -128,6 +128,7 @@ impl<'a> Stage<'a> {
             Stmt::Store(_, Access { base: array, .. }) | Stmt::Local(array) => {
                 *array != self.array && !inlined.contains_key(array)
             }
+            Stmt::Load(_, at) => at.base == self.array,
             _ => stmt.writes(),
         };
         // A loop that runs once for a row would run for each element.
@@ -194,9 +195,8 @@ impl<'a> Survey<'a> {
         let (locals, loops, depths, stages, reads, elements) = Default::default();
         let (mut stores, mut loads) = (FxHashMap::default(), FxHashMap::default());
         let touches = nest::touches(&function.body.stmts);
-        // A stage is written only by its nest, which makes every load of it frozen.
         for touch in touches {
-            *if touch.at.frozen { &mut loads } else { &mut stores }.entry(touch.at.base).or_default() += 1;
+            *if touch.is_store { &mut stores } else { &mut loads }.entry(touch.at.base).or_default() += 1;
         }
         Survey { function, locals, loops, depths, stages, reads, elements, stores, loads }
     }

@@ -5,11 +5,13 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::gathering::Gathering;
-use super::nest::{Touch, touches};
+use super::nest::{Touch, may_overlap, touches};
 use crate::ir::*;
 
 /// How many operations deep an index is followed, to see that it does not change.
 const DEPTH: u32 = 4;
+/// Each load is compared with each store, up to so many.
+const MOST_STORES: usize = 16;
 
 /// If it `reassociates`, a sum of floats may take the order of `sum` too.
 pub(super) fn free_loops(function: &Function, reassociates: bool) -> Option<Function> {
@@ -72,13 +74,13 @@ fn keeps_apart(function: &Function, it: &For) -> bool {
     };
     let shared = Vec::from_iter(touches(&it.body.stmts).into_iter().filter(is_shared));
     let written = FxHashSet::from_iter(shared.iter().filter(|touch| touch.is_store).map(|touch| touch.at.base));
-    let loops = Owner { function, index: it.index(), own: &own };
+    let loops = Owner { function, it, own: &own };
     let has_own_part = |&array: &Value| {
-        let may_overlap = |touch: &&Touch<'_>| {
-            let owners = function.owner(touch.at.base).zip(function.owner(array));
-            owners.is_none_or(|(a, b)| a == b)
-        };
-        let places = Vec::from_iter(shared.iter().filter(may_overlap).map(|touch| touch.at));
+        let near = || shared.iter().filter(|touch| may_overlap(function, touch.at.base, array));
+        let stores = Vec::from_iter(near().filter(|touch| touch.is_store).take(MOST_STORES + 1));
+        let is_apart = |load: &Access| stores.iter().all(|store| loops.never_meet(load, store.at));
+        let matters = |touch: &&Touch<'_>| touch.is_store || stores.len() > MOST_STORES || !is_apart(touch.at);
+        let places = Vec::from_iter(near().filter(matters).map(|touch| touch.at));
         loops.is_invariant(array, DEPTH)
             && places.iter().all(|at| at.base == array)
             && (0..function.indices(places[0]).len()).any(|axis| loops.has_own_window(&places, axis))
@@ -89,7 +91,7 @@ fn keeps_apart(function: &Function, it: &For) -> bool {
 /// Asks whether each iteration has a part of an array to itself.
 struct Owner<'a> {
     function: &'a Function,
-    index: Value,
+    it: &'a For,
     own: &'a FxHashSet<Value>,
 }
 
@@ -100,13 +102,38 @@ impl Owner<'_> {
             || depth > 0 && *op != Op::Opaque && args.iter().all(|&arg| self.is_invariant(arg, depth - 1))
     }
 
+    /// Whether two accesses are on different sides of an axis throughout the loop, like two rows of a table.
+    fn never_meet(&self, a: &Access, b: &Access) -> bool {
+        let is_before = |a: &[Linear; 2], b: &[Linear; 2]| {
+            b[0].clone().minus(&a[1]).as_constant().is_some_and(|gap| (1..1 << 32).contains(&gap))
+        };
+        let are_apart = |(&a, &b): (&Value, &Value)| {
+            self.extent(a).zip(self.extent(b)).is_some_and(|(a, b)| is_before(&a, &b) || is_before(&b, &a))
+        };
+        a.base == b.base && self.function.indices(a).iter().zip(self.function.indices(b)).any(are_apart)
+    }
+
+    /// The least and the greatest that an index is in the loop, if it moves by at most 1.
+    fn extent(&self, index: Value) -> Option<[Linear; 2]> {
+        let (form, own) = (Linear::wrapping(self.function, index), self.it.index());
+        let is_plain = |&(atom, slope): &(Value, i128)| {
+            if atom == own { slope.abs() == 1 } else { self.is_invariant(atom, DEPTH) }
+        };
+        let mut ends = [(self.it.start, 0), (self.it.end, -1)]
+            .map(|(bound, shift)| form.substitute(own, &Linear::wrapping(self.function, bound).offset(shift)));
+        if form.coefficient(own) < 0 {
+            ends.reverse();
+        }
+        form.terms.iter().all(is_plain).then_some(ends)
+    }
+
     /// Whether every index into an axis is within a fixed window that moves on by at least its width.
     fn has_own_window(&self, places: &[&Access], axis: usize) -> bool {
         let forms =
             Vec::from_iter(places.iter().map(|at| Linear::wrapping(self.function, self.function.indices(at)[axis])));
         let (first, start) = (&forms[0], forms.iter().map(|form| form.constant).min().unwrap_or(0));
-        let slope = first.coefficient(self.index).abs();
-        first.terms.iter().all(|&(atom, _)| atom == self.index || self.is_invariant(atom, DEPTH))
+        let slope = first.coefficient(self.it.index()).abs();
+        first.terms.iter().all(|&(atom, _)| atom == self.it.index() || self.is_invariant(atom, DEPTH))
             && forms.iter().all(|form| form.terms == first.terms && form.constant - start < slope)
     }
 }

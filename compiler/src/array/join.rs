@@ -5,14 +5,14 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::nest::{Touch, distance, inside, is_guard, touches};
+use super::nest::{Touch, distance, inside, is_guard, may_overlap, touches};
 use crate::ir::*;
 use crate::policy::{Chooser, Optimisation};
 use crate::remark::Decision;
 
 /// The most slots in a joined body, and the most maps. More would spill registers, and be compared in too many pairs.
-const LARGEST: u32 = 1000;
-const MOST_MEMBERS: usize = 16;
+pub(super) const LARGEST: u32 = 1000;
+pub(super) const MOST_MEMBERS: usize = 16;
 
 pub(super) fn join(function: &Function) -> Option<Function> {
     let mut survey = Survey { function, counts: FxHashMap::default(), locals: function.unaddressed_locals() };
@@ -97,10 +97,6 @@ fn is_long(function: &Function, stmt: &Stmt) -> bool {
         Stmt::For(it) => function.trips(it).is_none_or(|trips| trips > SHORT_LINE.into()),
         _ => matches!(stmt, Stmt::While(it) if it.kind.turns != Turns::Few),
     }
-}
-
-fn may_overlap(function: &Function, a: Value, b: Value) -> bool {
-    function.owner(a).zip(function.owner(b)).is_none_or(|(a, b)| a == b)
 }
 
 /// Maps that run together, in the place of the last.

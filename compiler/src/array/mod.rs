@@ -11,8 +11,10 @@ mod independence;
 mod join;
 mod merge;
 pub(crate) mod nest;
+mod phases;
 mod raise;
 mod registers;
+mod stores;
 mod unroll;
 mod verify;
 
@@ -35,12 +37,17 @@ pub(crate) fn simplify(function: Function) -> Function {
         function = pass("ranges", optimise::use_ranges(&function, Overflow::Keep));
         attempt("independence", &mut function, |function| independence::free_loops(function, false));
         while attempt("join", &mut function, join::join) {}
-        attempt("unroll", &mut function, unroll::unroll);
+        if attempt("unroll", &mut function, unroll::unroll) {
+            attempt("fuse", &mut function, fuse::fuse);
+            while attempt("join", &mut function, join::join) {}
+        }
+        attempt("phases", &mut function, phases::split);
     }
     if attempt("merge", &mut function, merge::merge) {
         attempt("fuse", &mut function, fuse::fuse);
     }
     attempt("registers", &mut function, registers::promote);
+    attempt("stores", &mut function, stores::shortcut);
     function = pass("ranges", optimise::use_ranges(&function, Overflow::TestOnce));
     function = pass("widths", optimise::narrow(&function, 8));
     raise::raise(pass("simplify", optimise::simplify(&function)))

@@ -24,6 +24,11 @@ pub(crate) fn touches(stmts: &[Stmt]) -> Vec<Touch<'_>> {
     found
 }
 
+/// Whether two arrays may share memory.
+pub(crate) fn may_overlap(function: &Function, a: Value, b: Value) -> bool {
+    function.owner(a).zip(function.owner(b)).is_none_or(|(a, b)| a == b)
+}
+
 /// The memory that some statements may write.
 #[derive(Default)]
 pub(crate) struct Written {

@@ -1,10 +1,11 @@
 //! Unrolls loops of a constant length: those too short for lanes of their own, so that the loop around can have them,
-//! and those that index a small array, so that it can live in registers.
+//! those that index a small array, so that it can live in registers, and a few passes over whole arrays, so that they can join.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::join;
 use super::merge::MOST_TOTALS;
-use super::nest::last_axis;
+use super::nest::{last_axis, touches};
 use super::registers::is_small;
 use crate::ir::*;
 use crate::policy::{Chooser, Optimisation};
@@ -75,6 +76,19 @@ impl<'a> Rewrite<'a> for Unroller<'a> {
         &mut self.r
     }
 
+    /// An array that a loop carried, or that a branch on its index gave, may turn out to be one whole local.
+    fn operation(&mut self, ty: Type, op: &Op, args: &[Value]) -> Value {
+        let b = &mut self.r.b;
+        if let (Op::View, &[array, ref rest @ ..]) = (op, args)
+            && let Some(shape) = Function::local(b, array).map(|(_, shape)| Values::from_slice(shape))
+            && let (_, offset, strides) = b.layout(array)
+            && rest == [&[offset], &shape[..], &strides].concat()
+        {
+            return array;
+        }
+        b.op(ty, op.clone(), args)
+    }
+
     fn stmt(&mut self, stmt: &'a Stmt) {
         let Stmt::For(it) = stmt else { return self.copy(stmt) };
         let Some(indices) = self.indices(it) else { return self.copy(stmt) };
@@ -107,8 +121,32 @@ impl Unroller<'_> {
         let merges = |inner: &For| it.kind.is_map() && trips <= MOST_TOTALS as i128 && inner.kind.order().is_some();
         let stays = |stmt: &Stmt| matches!(stmt, Stmt::For(inner) if !is_short(function, inner) && !merges(inner));
         let is_short = trips == 1 || !it.body.contains(&stays) && trips < longest(&it.kind, size);
-        self.chooser.wants(Optimisation::Unrolled, is_short || is_wanted).then_some(indices)
+        self.chooser.wants(Optimisation::Unrolled, is_short || is_wanted || is_passes(function, it)).then_some(indices)
     }
+}
+
+/// Whether a loop is a few passes over whole arrays that would join: all its loops are maps or more such loops, and it
+/// reads what it writes only in place.
+fn is_passes(function: &Function, it: &For) -> bool {
+    let (mut passes, mut is_plain) = (function.trips(it).unwrap_or(i128::MAX), it.kind.order().is_none());
+    it.body.walk(&mut |stmt| match stmt {
+        Stmt::For(inner) if inner.kind.is_map() => {}
+        Stmt::For(inner) if !inner.kind.is_free() => {
+            passes = passes.saturating_mul(function.trips(inner).unwrap_or(i128::MAX));
+        }
+        _ => is_plain &= !stmt.is_loop(),
+    });
+    let fits = passes < join::MOST_MEMBERS as i128
+        && passes * i128::from(function.static_cost(&it.body)) <= join::LARGEST.into();
+    if !is_plain || !fits || it.kind.is_map() {
+        return false;
+    }
+    let (touches, own) = (touches(&it.body.stmts), it.body.definitions());
+    let mut stores = touches.iter().filter(|touch| touch.is_store && !own.contains(&touch.at.base));
+    let is_in_place = |store: &Access| {
+        touches.iter().filter(|touch| touch.at.base == store.base).all(|touch| touch.at.offset == store.offset)
+    };
+    stores.all(|store| is_in_place(store.at))
 }
 
 /// The length from which a loop is better left as one.

@@ -33,6 +33,29 @@ pub(crate) fn floor_divide(b: &mut Builder, x: Value, y: Value) -> Value {
     b.select(is_zero, zero, quotient)
 }
 
+/// `x % y`, without a division where `x` is within one `y` of its remainder, as a periodic index is.
+pub(super) fn wrap_around(b: &mut Builder, x: Value, y: Value) -> Value {
+    let scalar = b.ty(x).scalar;
+    if b.bits(y).is_some() || !scalar.is_signed() || scalar.size() < 4 {
+        return modulo(b, x, y);
+    }
+    let (zero, high_bits) = (b.integer_like(y, 0), b.with_constant(Binary::Shr, y, scalar.bits() - 3));
+    let is_modest = b.compare(Compare::Eq, high_bits, zero);
+    let (above, reach) = (b.add(x, y), b.with_constant(Binary::Mul, y, 3));
+    let reach = b.select(is_modest, reach, zero);
+    let (reach, distance) = (b.bitcast(reach, scalar.unsigned()), b.bitcast(above, scalar.unsigned()));
+    let is_far = b.compare(Compare::Le, reach, distance);
+    b.either(is_far, false, |b, is_far| {
+        if is_far {
+            return [modulo(b, x, y)][..].into();
+        }
+        let (is_inside, is_negative, below) =
+            (b.compare(Compare::Lt, x, y), b.compare(Compare::Lt, x, zero), b.sub(x, y));
+        let lowered = b.select(is_inside, x, below);
+        [b.select(is_negative, above, lowered)][..].into()
+    })[0]
+}
+
 pub(crate) fn modulo(b: &mut Builder, x: Value, y: Value) -> Value {
     if let Some(divisor) = b.integer(y).filter(|&divisor| divisor > 0 && divisor.count_ones() == 1) {
         return b.with_constant(Binary::And, x, divisor - 1);

@@ -68,7 +68,7 @@ impl<'a> Rewrite<'a> for Specialise<'a> {
                 b.add(product, z)
             }
             (Op::Binary(Binary::Div), &[x, y]) if ty.scalar.is_integer() => divide::floor_divide(b, x, y),
-            (Op::Binary(Binary::Mod), &[x, y]) => divide::modulo(b, x, y),
+            (Op::Binary(Binary::Mod), &[x, y]) => divide::wrap_around(b, x, y),
             _ => b.op(ty, op.clone(), args),
         }
     }

@@ -4,8 +4,10 @@ use rustc_hash::FxHashSet;
 
 use crate::ir::*;
 
-/// With more, the shuffles cost as much as moving each lane by itself.
-pub(crate) const MOST_FIELDS: u32 = 4;
+/// Of a record that is moved as whole vectors. With more, the shuffles cost as much as moving each lane by itself.
+pub(crate) fn most_fields(field_bytes: u32) -> u32 {
+    if field_bytes < 4 { 8 } else { 4 }
+}
 
 pub(crate) struct Divergence<'a> {
     function: &'a Function,
@@ -139,10 +141,12 @@ impl<'a> Divergence<'a> {
             Err(pattern) => pattern,
             Ok(0) => Pattern::Same,
             Ok(stride) if stride.abs() == data.size().into() => Pattern::Adjacent,
-            Ok(stride) => match (2..=MOST_FIELDS).find(|&fields| stride == (fields * data.size()).into()) {
-                Some(fields) => Pattern::Record(fields),
-                None => Pattern::Strided,
-            },
+            Ok(stride) => {
+                match (2..=most_fields(data.size())).find(|&fields| stride == (fields * data.size()).into()) {
+                    Some(fields) => Pattern::Record(fields),
+                    None => Pattern::Strided,
+                }
+            }
         }
     }
 

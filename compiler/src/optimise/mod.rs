@@ -13,7 +13,7 @@ mod widths;
 
 pub(crate) use chains::cut_chains;
 pub(crate) use dead::remove_dead_code;
-pub(crate) use divergence::{Divergence, MOST_FIELDS, Pattern};
+pub(crate) use divergence::{Divergence, Pattern, most_fields};
 pub(crate) use estimate::{is_large, iteration_work};
 pub(crate) use facts::intervals;
 pub(crate) use ranges::{Overflow, use_ranges};

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::model::{LENGTHS, Model, has_loop_of, takes_lanes};
+use crate::array::nest::touches;
 use crate::ir::*;
 use crate::optimise::Divergence;
 use crate::policy::{Chooser, Optimisation};
@@ -154,11 +155,9 @@ impl<'a> Planner<'a> {
         {
             return None;
         }
-        let (divergence, mut loops, mut bases, mut is_legal) =
-            (Divergence::of(function, it), Vec::new(), Vec::new(), true);
+        let (divergence, mut loops, mut is_legal) = (Divergence::of(function, it), Vec::new(), true);
         it.body.walk(&mut |stmt| match stmt {
             Stmt::Scratch { .. } => is_legal = false,
-            Stmt::Load(_, at) if at.frozen && divergence.varies(at.offset) => bases.push(at.base),
             Stmt::For(inner) => loops.push(inner),
             _ => {}
         });
@@ -172,7 +171,11 @@ impl<'a> Planner<'a> {
         is_legal &= loops.iter().all(|inner| !divergence.varies(inner.start) && !divergence.varies(inner.end));
         let is_shared = |stmt: &Stmt| matches!(stmt, Stmt::Load(value, at) if at.frozen && !divergence.varies(*value));
         let shares = loops.iter().any(|inner| !inner.inits.is_empty() && inner.body.contains(&is_shared));
-        let is_stencil = bases.iter().any(|base| bases.iter().filter(|other| *other == base).count() >= 3);
+        let is_stencil = loops.iter().any(|inner| {
+            let loads = touches(&inner.body.stmts).into_iter().map(|touch| touch.at);
+            let bases = Vec::from_iter(loads.filter(|at| at.frozen && divergence.varies(at.offset)).map(|at| at.base));
+            bases.iter().any(|base| bases.iter().filter(|other| *other == base).count() >= 3)
+        });
         // The partial sums of a line take many registers, and all the rows together get half of those.
         let has_stripes = vectors.iter().any(|inner| inner.kind.is_sum());
         let each = if has_stripes { Scalar::U8.stripes()[0] as u32 / self.target.register_bytes() } else { 1 };

@@ -4,9 +4,7 @@
 use super::Strides;
 use super::widen::{Form, Widener};
 use crate::ir::*;
-use crate::optimise::MOST_FIELDS;
-
-const SHUFFLED_STRIDE: i128 = MOST_FIELDS as i128;
+use crate::optimise::most_fields;
 
 /// A store of one field of a small record, which waits for the other fields so that all go as whole vectors.
 pub(super) struct Pending {
@@ -64,7 +62,7 @@ impl Widener<'_, '_> {
                     let parts: Values = (0..ty.lanes / part.lanes).map(load).collect();
                     b.shuffle(&parts, (0..ty.lanes).map(|lane| lane ^ (part.lanes - 1)))
                 }
-                (Some(fields @ 2..=SHUFFLED_STRIDE), None) if fields <= ty.lanes.into() => {
+                (Some(fields @ 2..), None) if fields <= most_fields(scalar.size()).min(ty.lanes.into()).into() => {
                     deinterleave(b, ty, at, fields as u16, record)
                 }
                 _ => {
@@ -85,8 +83,8 @@ impl Widener<'_, '_> {
         let size = i64::from(ty.scalar.size());
         let layout = self.layout(ty.scalar, old);
         if let (Layout::Strided(at, stride), None) = (&layout, mask)
-            && let Some(fields) =
-                (2..=SHUFFLED_STRIDE).find(|fields| self.r.b.integer(*stride) == Some(fields * i128::from(size)))
+            && let Some(fields) = (2..=most_fields(ty.scalar.size()).into())
+                .find(|fields| self.r.b.integer(*stride) == Some(fields * i128::from(size)))
         {
             let offset = Linear::wrapping(&self.r.b, at.offset).offset(at.displacement.into());
             return self.hold(Pending { value, at: *at, offset, fields: fields as u16 });
@@ -128,7 +126,8 @@ impl Widener<'_, '_> {
             Stmt::Load(_, at) if at.base == old.base && at.frozen => position(at).minus(&here).as_constant(),
             _ => None,
         };
-        let is_near = |distance: &i128| distance % size == 0 && distance.abs() < SHUFFLED_STRIDE * size;
+        let is_near =
+            |distance: &i128| distance % size == 0 && distance.abs() < i128::from(most_fields(scalar.size())) * size;
         let distances = self.neighbours.iter().filter_map(distance).filter(is_near).map(|distance| distance / size);
         distances.fold((0, 0), |(before, after), n| (before.max((-n).max(0) as u16), after.max(n.max(0) as u16)))
     }

@@ -12,6 +12,8 @@ use crate::target::{CACHE_LINE, CACHE_WAYS, LANE_SLOTS, MEMORY_SLOTS};
 const SPARE_REGISTERS: u32 = 3;
 /// A mask must fit a general register.
 pub(super) const MOST_LANES: u16 = 64;
+/// The part of a register within which any shuffle is one instruction.
+const SHUFFLE_BYTES: u32 = 16;
 /// Above this size, interleaving and versions take too long to compile, and gain nothing.
 const HUGE: u32 = 5000;
 /// Its masks, its blocks and its moves take as long to compile as this many operations.
@@ -79,8 +81,11 @@ impl Shape {
         };
         let has_rows = it.body.contains(&|stmt| matches!(stmt, Stmt::For(inner) if function.trips(inner).is_none()));
         // Each gathered row is a stream of its own through the cache, and shuffles have parallelism enough.
-        let most =
-            if traffic.is_gathering { narrow.max(if has_rows { 2 * CACHE_WAYS } else { 0 }) } else { MOST_LANES };
+        let most = match (traffic.is_gathering, has_rows) {
+            (false, _) => MOST_LANES,
+            (true, true) => narrow.max(2 * CACHE_WAYS),
+            (true, false) => narrow.max((SHUFFLE_BYTES / traffic.narrowest_field) as u16),
+        };
         let most = function.trips(it).map_or(most, |trips| most.min(narrow.max(1 << trips.min(64).ilog2())));
         let wide = (narrow * chooser.amount(copies, &[1, 2, 4]) as u16).min(most);
 
@@ -133,6 +138,8 @@ impl Shape {
 struct Traffic {
     widest: u32,
     narrowest: Scalar,
+    /// The bytes of the smallest element that is shuffled out of a record, or into one.
+    narrowest_field: u32,
     accesses: u32,
     stores: u32,
     is_gathering: bool,
@@ -150,6 +157,7 @@ impl Traffic {
         let mut traffic = Traffic {
             widest: 1,
             narrowest: Scalar::F64,
+            narrowest_field: SHUFFLE_BYTES,
             accesses: 0,
             stores: 0,
             is_gathering: false,
@@ -171,7 +179,11 @@ impl Traffic {
                 traffic.accesses += 1;
                 traffic.widest = traffic.widest.max(ty.size());
                 traffic.narrowest = std::cmp::min_by_key(traffic.narrowest, ty.scalar, |scalar| scalar.size());
-                traffic.is_gathering |= divergence.pattern(at, ty) != Pattern::Adjacent;
+                let pattern = divergence.pattern(at, ty);
+                traffic.is_gathering |= pattern != Pattern::Adjacent;
+                if let Pattern::Record(_) = pattern {
+                    traffic.narrowest_field = traffic.narrowest_field.min(ty.size());
+                }
             }
         });
         traffic.steps.sort_unstable();

@@ -1,5 +1,6 @@
 //! Random nests of the kinds that have schedules of their own: contractions, sums down columns, pipelines of stencils,
-//! updates in place, arrays built in steps, scatters, small arrays, borders and recurrences. Each is spelled in one of the ways that people write it.
+//! updates in place, arrays built in steps or passes, periodic indices, scatters, small arrays, borders and recurrences.
+//! Each is spelled in one of the ways that people write it.
 
 use fastrand::Rng;
 
@@ -22,7 +23,9 @@ pub fn program(seed: u64) -> String {
         Nest::recurrence,
         Nest::in_place,
         Nest::steps,
-    ][seed as usize % 9](&mut nest);
+        Nest::phases,
+        Nest::passes,
+    ][seed as usize % 11](&mut nest);
     let body: String = body.lines().map(|line| format!("    {line}\n")).collect();
     let parameters = "a: ... * M * K * T, b: K * N * T, c: ... * M * N * T";
     let mut text = format!("kernel f({parameters}) -> ... * {result}:\n{body}\n").replace(" T", &format!(" {dtype}"));
@@ -150,6 +153,31 @@ impl Nest {
         ("M * N * T", format!("{body}return c + T(sum(t - u, axis=1))[:, None]"))
     }
 
+    fn phases(&mut self) -> (&'static str, String) {
+        let mut read = || {
+            let part = self.pick(&["j // 2", "j >> 1", "(j + 1) // 2", "j % 2", "j & 3", "j // 3", "(j - 1) % 3", "j"]);
+            self.pick(&["c[i, min($, N - 1)]", "c[i // 2, j // 2] * T($ % 5)", "c[i, $] if $ < N else c[i, j]"])
+                .replace('$', &part)
+        };
+        let (x, y, fields) = (read(), read(), self.rng.u8(1..=4));
+        let fill = format!("t[i, j, k] = T({x}) - T({y}) * T(k)");
+        let nest = format!(
+            "for i in range(M):\n    for j in range(N):\n        for k in range({fields}):\n            {fill}"
+        );
+        ("M * N * T", format!("t = empty((M, N, {fields}), T)\n{nest}\nreturn T(sum(t, axis=2))"))
+    }
+
+    fn passes(&mut self) -> (&'static str, String) {
+        let mut body = format!("t = copy(c)\nfor k in range({}):\n", self.rng.u8(2..6));
+        for _ in 0..self.rng.usize(1..3) {
+            let term = self.pick(&["roll($, k, 0)", "roll($, -k, 1)", "roll($, 9 * k, 1)", "$ * T(k)", "$[::-1]"]);
+            let term = term.replace('$', &self.pick(&["c", "c", "t"]));
+            let step = ["t += $", "t = maximum(t, $)", "t[k:] -= ($)[k:]", "t[:] = $", "t = $ if k % 2 else t - c"];
+            body += &format!("    {}\n", self.pick(&step).replace('$', &term));
+        }
+        ("M * N * T", body + "return t")
+    }
+
     fn scatter(&mut self) -> (&'static str, String) {
         let bin = "(int32(c[i, j]) & 7) * (1 + j % 2)";
         let update = self.pick(&["t[$] += 1", "t[$] += c[i, j]", "t[$] = max(t[$], c[i, j])"]).replace('$', bin);
@@ -180,8 +208,8 @@ impl Nest {
     }
 
     fn recurrence(&mut self) -> (&'static str, String) {
-        let mut near =
-            || self.pick(&["t[i, j - 1]", "t[i - 1, j]", "t[i - 1, j - 1]", "t[i, j]", "t[i, 0]", "c[i, j]"]);
+        let others = ["t[i, j - 1]", "t[i - 1, j]", "t[i - 1, j - 1]", "t[i - 1, N - j]", "t[i, 1]", "t[i, N - 1]"];
+        let mut near = || self.pick(&[&others[..], &["t[i, j]", "t[i, 0]", "c[i, j]"]].concat());
         let (x, y, z) = (near(), near(), near());
         let value = self
             .pick(&["min($, @, #)", "max($, max(@, #)) - c[i, j]", "$ + @ + #"])

@@ -31,6 +31,7 @@ pub(super) fn select(function: &Function, sites: &Sites, platform: Platform) -> 
         first_cold_register: 0,
         hot_loop: None,
         parts: FxHashMap::default(),
+        zero_bytes: FxHashMap::default(),
     };
     selector.function_body();
     sweep(selector.program)
@@ -57,6 +58,8 @@ pub(super) struct Selector<'a> {
     pub hot_loop: Option<HotLoop>,
     /// The parts of registers that this block has taken out, by size and position.
     pub parts: FxHashMap<(VReg, u32, u32), Reg>,
+    /// A bit for each byte that a shuffle left zero.
+    pub zero_bytes: FxHashMap<VReg, u32>,
 }
 
 /// An innermost loop. It works on copies of the values from outside: the allocator splits a long life anywhere, even in

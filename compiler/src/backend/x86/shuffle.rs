@@ -165,8 +165,7 @@ impl Selector<'_> {
                     } else {
                         source
                     };
-                    let indices = self.pool_lanes(1, &indices);
-                    let picked = self.compute(source, Vpshufb, &[source.into(), Arg::Memory(indices)]);
+                    let picked = self.pick_bytes(source, &indices);
                     result =
                         Some(result.map_or(picked, |so_far: Reg| {
                             self.compute(source, Vorps, &[so_far.into(), picked.into()])
@@ -174,6 +173,19 @@ impl Selector<'_> {
                 }
             }
         }
-        result.unwrap_or(sources[0])
+        let Some(result) = result else { return sources[0] };
+        *self.zero_bytes.entry(result.id).or_default() |=
+            (0..).zip(lanes).map(|(n, lane)| u32::from(lane.is_none()) << n).sum::<u32>();
+        result
+    }
+
+    /// A register that is filled from several others in turn mostly has its bytes in place already.
+    fn pick_bytes(&mut self, source: Reg, indices: &[u64]) -> Reg {
+        let zeros = self.zero_bytes.get(&source.id).copied().unwrap_or(0);
+        if (0..).zip(indices).all(|(n, &index)| if index == NO_BYTE { zeros >> n & 1 == 1 } else { index == n % 16 }) {
+            return source;
+        }
+        let indices = self.pool_lanes(1, indices);
+        self.compute(source, Vpshufb, &[source.into(), Arg::Memory(indices)])
     }
 }

@@ -1,0 +1,88 @@
+//! Within straight code, gives a load the value that was just stored there, and drops a store that the next one covers.
+//! Joined maps leave many of both.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::nest::may_overlap;
+use crate::ir::*;
+
+/// How many stores are remembered, so that a long body does not cost its square.
+const MEMORY: usize = 32;
+
+pub(super) fn shortcut(function: &Function) -> Option<Function> {
+    let mut found = Shortcuts::default();
+    function.body.walk(&mut |stmt| stmt.regions().for_each(|region| found.survey(function, region)));
+    (!found.loads.is_empty() || !found.covered.is_empty()).then(|| Cutter { r: Rewriter::new(function), found }.run())
+}
+
+#[derive(Default)]
+struct Shortcuts {
+    /// The value that each of these loads would find.
+    loads: FxHashMap<Value, Value>,
+    covered: FxHashSet<*const Stmt>,
+}
+
+/// A store whose value is still in memory.
+struct Recent<'a> {
+    stmt: &'a Stmt,
+    at: &'a Access,
+    value: Value,
+    is_read: bool,
+}
+
+impl Shortcuts {
+    fn survey(&mut self, function: &Function, region: &Region) {
+        let mut recent = Vec::<Recent<'_>>::new();
+        let is_same = |a: &Access, b: &Access| (a.base, a.offset) == (b.base, b.offset);
+        for stmt in &region.stmts {
+            match stmt {
+                Stmt::Store(value, at) => {
+                    let covered = recent.iter().find(|it| is_same(it.at, at) && !it.is_read);
+                    self.covered.extend(covered.map(|it| std::ptr::from_ref(it.stmt)));
+                    recent.retain(|it| !may_meet(function, it.at, at));
+                    recent.drain(..recent.len().saturating_sub(MEMORY));
+                    recent.push(Recent { stmt, at, value: *value, is_read: false });
+                }
+                Stmt::Load(value, at) => match recent.iter().find(|it| is_same(it.at, at)) {
+                    Some(it) => _ = self.loads.insert(*value, it.value),
+                    None => recent.iter_mut().for_each(|it| it.is_read |= may_meet(function, it.at, at)),
+                },
+                _ if stmt.contains(&|stmt| stmt.writes() || matches!(stmt, Stmt::Load(..))) => recent.clear(),
+                _ => {}
+            }
+        }
+    }
+}
+
+fn may_meet(function: &Function, a: &Access, b: &Access) -> bool {
+    let differ = |(&a, &b): (&Value, &Value)| {
+        let gap = Linear::wrapping(function, a).minus(&Linear::wrapping(function, b));
+        gap.as_constant().is_some_and(|gap| gap as i64 != 0)
+    };
+    may_overlap(function, a.base, b.base)
+        && !(a.base == b.base && function.indices(a).iter().zip(function.indices(b)).any(differ))
+}
+
+struct Cutter<'a> {
+    r: Rewriter<'a>,
+    found: Shortcuts,
+}
+
+builds!(Cutter<'_>);
+
+impl<'a> Rewrite<'a> for Cutter<'a> {
+    fn rewriter(&mut self) -> &mut Rewriter<'a> {
+        &mut self.r
+    }
+
+    fn stmt(&mut self, stmt: &'a Stmt) {
+        match stmt {
+            Stmt::Load(value, _) if let Some(&stored) = self.found.loads.get(value) => {
+                let stored = self.r.get(stored);
+                self.r.set(*value, stored);
+            }
+            _ if self.found.covered.contains(&std::ptr::from_ref(stmt)) => {}
+            _ => self.copy(stmt),
+        }
+    }
+}
