@@ -12,15 +12,11 @@ def range_length(start, stop, step):
 
 
 def first_position(x, value):
-    """Where x first has this value in C order, or else its size. The value is NaN if x has one."""
+    """Where x first has this value of its own, in C order. The value is NaN if x has one."""
     if x.ndim == 1:
         return min(i if (v == value) | (v != v) else len(x) for i, v in enumerate(x))
-    return min(position_in_rows(x, int64(i), int64(first_position(row, value))) for i, row in enumerate(x))
-
-
-def position_in_rows(x, row, within):
-    length = int64(x[row].size)
-    return where(within < length, row * length + within, int64(x.size))
+    first = min(i if any((row == value) | (row != row)) else len(x) - 1 for i, row in enumerate(x))
+    return int64(first) * x[first].size + first_position(x[first], value)
 
 
 def running_product(x, product):

@@ -23,17 +23,29 @@ def np_argsort(a, axis, kind, stable, descending):
 
 
 def np_partition(a, kth, axis):
-    require_ranks(kth, a.size if axis is None else a.shape[one_axis(axis, a.ndim)])
-    return sort(a, axis)
+    if axis is None:
+        return partition(ravel(a), kth)
+    return take_along_axis(a, argpartition(a, kth, axis), axis)
 
 
 def np_argpartition(a, kth, axis):
-    require_ranks(kth, a.size if axis is None else a.shape[one_axis(axis, a.ndim)])
-    return argsort(a, axis)
-
-
-def require_ranks(kth, size):
+    if axis is None:
+        return argpartition(ravel(a), kth)
+    size = a.shape[one_axis(axis, a.ndim)]
     assert size == 0 or all((wrapped(kth, size) >= 0) & (kth < size)), "`kth` is outside the axis"
+    if kth.ndim > 0:
+        return argsort(a, axis)
+    return on_lines(lambda keys: order_around(keys, wrapped(kth, size)), sort_keys(a), axis)
+
+
+def order_around(keys, rank):
+    pivot, _ = pair_at(keys, rank, False)
+    order, count = empty(len(keys), int64), 0
+    for side in range(3):
+        found = flatnonzero(int8(keys > pivot) + int8(keys >= pivot) == int8(side))
+        order[count : count + len(found)] = found
+        count += len(found)
+    return order
 
 
 def sort_keys(a):

@@ -28,8 +28,13 @@ pub fn compile(path: &Path, text: &str) -> (Option<Compiled>, Vec<Report>) {
     let mut sources = Sources::default();
     let mut read = |wanted: &Path| if wanted == path { Ok(text.into()) } else { fs::read(wanted) };
     let (built, diagnostics) = match Program::load(&mut sources, path, &mut read) {
-        Ok(program) => {
-            let (library, diagnostics) = kernelc::compile(&sources, &program, None);
+        Ok(mut program) => {
+            let (mut library, diagnostics) = kernelc::compile(&sources, &program, None);
+            // Most back ends only take what a build gives them. The command's tests cover `print`.
+            program.is_silent = library.iter().flat_map(|it| it.functions.iter().flatten()).any(|it| it.prints());
+            if program.is_silent {
+                library = kernelc::compile(&sources, &program, None).0;
+            }
             (library.map(|library| (program, library)), diagnostics)
         }
         Err(errors) => (None, errors),

@@ -23,7 +23,7 @@ pub(crate) use fuse::fuse;
 pub(crate) use unroll::unroll_channels;
 
 use crate::ir::Function;
-use crate::optimise::{self, Overflow};
+use crate::optimise::{self, Tests};
 
 /// Fuses, folds and classifies. No result changes, but for the totals of a kernel that `reassociates`.
 pub(crate) fn simplify(function: Function) -> Function {
@@ -34,7 +34,7 @@ pub(crate) fn simplify(function: Function) -> Function {
         attempt("fuse", &mut function, fuse::fuse);
     }
     if unroll::may_apply(&function) {
-        function = pass("ranges", optimise::use_ranges(&function, Overflow::Keep));
+        function = pass("ranges", optimise::use_ranges(&function, Tests::Keep));
         attempt("independence", &mut function, |function| independence::free_loops(function, false));
         while attempt("join", &mut function, join::join) {}
         if attempt("unroll", &mut function, unroll::unroll) {
@@ -48,7 +48,7 @@ pub(crate) fn simplify(function: Function) -> Function {
     }
     attempt("registers", &mut function, registers::promote);
     attempt("stores", &mut function, stores::shortcut);
-    function = pass("ranges", optimise::use_ranges(&function, Overflow::TestOnce));
+    function = pass("ranges", optimise::use_ranges(&function, Tests::Once));
     function = pass("widths", optimise::narrow(&function, 8));
     raise::raise(pass("simplify", optimise::simplify(&function)))
 }

@@ -27,7 +27,7 @@ struct Periodic {
     period: i64,
     /// The quotients and remainders, each with what is added to the index first.
     parts: FxHashMap<Value, (Part, i64)>,
-    /// Some quotient chooses an element.
+    /// One of them chooses an element or a path.
     pays: bool,
 }
 
@@ -43,19 +43,22 @@ impl Periodic {
         if !is_plain_map || function.bits(it.start) != Some(0) || it.body.contains(&Stmt::is_loop) {
             return None;
         }
-        let (mut period, mut parts, mut indices) = (None, FxHashMap::default(), FxHashSet::default());
+        let (mut period, mut parts, mut choosers) = (None, FxHashMap::default(), FxHashSet::<Value>::default());
         it.body.walk(&mut |stmt| match stmt {
             &Stmt::Let(value) if let Some((part, divisor, shift)) = division(function, value, it.index()) => {
                 parts.extend((*period.get_or_insert(divisor) == divisor).then_some((value, (part, shift))));
             }
+            &Stmt::Let(value) if let (Op::Compare(Compare::Eq | Compare::Ne), operands) = function.def(value) => {
+                choosers.extend(operands)
+            }
             Stmt::Load(_, at) => {
                 let terms = function.indices(at).iter().flat_map(|&index| Linear::wrapping(function, index).terms);
-                indices.extend(terms.map(|term| term.0));
+                choosers.extend(terms.map(|term| term.0));
             }
             _ => {}
         });
         let period = period.filter(|&period| period as u32 * function.static_cost(&it.body) <= LARGEST)?;
-        let pays = parts.keys().any(|part| indices.contains(part));
+        let pays = parts.keys().any(|part| choosers.contains(part));
         Some(Periodic { period, parts, pays })
     }
 }

@@ -1,12 +1,12 @@
-//! Within straight code, gives a load the value that was just stored there, and drops a store that the next one covers.
-//! Joined maps leave many of both.
+//! Within straight code, gives a load the value that was just stored or loaded there, and drops a store that the next
+//! one covers. Joined maps leave many of both.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::nest::may_overlap;
 use crate::ir::*;
 
-/// How many stores are remembered, so that a long body does not cost its square.
+/// How many elements are remembered, so that a long body does not cost its square.
 const MEMORY: usize = 32;
 
 pub(super) fn shortcut(function: &Function) -> Option<Function> {
@@ -22,12 +22,12 @@ struct Shortcuts {
     covered: FxHashSet<*const Stmt>,
 }
 
-/// A store whose value is still in memory.
+/// An element whose value is known.
 struct Recent<'a> {
-    stmt: &'a Stmt,
     at: &'a Access,
     value: Value,
-    is_read: bool,
+    /// The store that put it there, unless something may have read it since.
+    unread: Option<&'a Stmt>,
 }
 
 impl Shortcuts {
@@ -35,17 +35,22 @@ impl Shortcuts {
         let mut recent = Vec::<Recent<'_>>::new();
         let is_same = |a: &Access, b: &Access| (a.base, a.offset) == (b.base, b.offset);
         for stmt in &region.stmts {
+            recent.drain(..recent.len().saturating_sub(MEMORY));
             match stmt {
                 Stmt::Store(value, at) => {
-                    let covered = recent.iter().find(|it| is_same(it.at, at) && !it.is_read);
-                    self.covered.extend(covered.map(|it| std::ptr::from_ref(it.stmt)));
+                    let covered = recent.iter().find(|it| is_same(it.at, at)).and_then(|it| it.unread);
+                    self.covered.extend(covered.map(std::ptr::from_ref));
                     recent.retain(|it| !may_meet(function, it.at, at));
-                    recent.drain(..recent.len().saturating_sub(MEMORY));
-                    recent.push(Recent { stmt, at, value: *value, is_read: false });
+                    recent.push(Recent { at, value: *value, unread: Some(stmt) });
                 }
                 Stmt::Load(value, at) => match recent.iter().find(|it| is_same(it.at, at)) {
                     Some(it) => _ = self.loads.insert(*value, it.value),
-                    None => recent.iter_mut().for_each(|it| it.is_read |= may_meet(function, it.at, at)),
+                    None => {
+                        recent
+                            .iter_mut()
+                            .for_each(|it| it.unread = it.unread.filter(|_| !may_meet(function, it.at, at)));
+                        recent.extend((!at.frozen).then_some(Recent { at, value: *value, unread: None }));
+                    }
                 },
                 _ if stmt.contains(&|stmt| stmt.writes() || matches!(stmt, Stmt::Load(..))) => recent.clear(),
                 _ => {}

@@ -6,6 +6,7 @@ use super::flow::Binding;
 use super::list::{Items, List};
 use super::pick::Picks;
 use super::scan::root;
+use super::store::Writing;
 use super::term::{Operand, Origin, Term};
 use super::tree::{self, Index, StmtKind};
 use super::{Checked, Checker, scan};
@@ -73,7 +74,8 @@ impl<'a> Checker<'a> {
             }
             _ => {
                 let place = this.place(target, false)?;
-                this.store(&place, term, source)
+                let term = this.cast_for(&place.array, term, Writing::Assigned)?;
+                this.store(&place, &term, source)
             }
         })
     }
@@ -155,6 +157,8 @@ impl<'a> Checker<'a> {
         let extension = value.map(&mut |operand| Operand { list, ..operand.clone() });
         self.refuse_list_arithmetic(op, &[old.clone(), extension])?;
         let new = self.binary(op, &old, &value)?;
+        let new =
+            self.cast_for(&place.array, &new, if old.rank() == 0 { Writing::Assigned } else { Writing::InPlace })?;
         self.store(&place, &new, Some(source).filter(|_| op != BinaryOp::MatMul))
     }
 
@@ -165,6 +169,7 @@ impl<'a> Checker<'a> {
             let Some(Picks::Mask(mask)) = place.picks.take() else { unreachable!("it was found to be a mask") };
             let old = Term::from(place.array.clone());
             let new = op.map_or(Ok(value.clone()), |op| this.binary(op, &old, value))?;
+            let new = this.cast_for(&place.array, &new, op.map_or(Writing::Assigned, |_| Writing::InPlace))?;
             let new = this.convert_to_store(&new, place.array.number, &format!("`{}` holds", place.name))?;
             let merged = this.merged_by_mask(old, mask.into(), new.into())?;
             this.store(&place, &merged, None)
@@ -179,7 +184,8 @@ impl<'a> Checker<'a> {
             return self.refuse(message, format!("write `{name} = {name} + ...`, or start from a `copy`"));
         }
         self.outdate_others(name, &old.origins);
-        Ok(self.convert_to_store(new, old.number, &format!("`{name}` holds"))?.into())
+        let new = self.cast_for(old, new, Writing::InPlace)?;
+        Ok(self.convert_to_store(&new, old.number, &format!("`{name}` holds"))?.into())
     }
 
     fn place(&mut self, target: &'a Expr, updates: bool) -> Checked<Place<'a>> {

@@ -5,8 +5,6 @@ use kernelrt::spec::FaultKind;
 use num_traits::ToPrimitive;
 
 use super::constant::Const;
-use super::form::Form;
-use super::list::{Items, List};
 use super::number::{Category, Number};
 use super::range::Range;
 use super::term::{Operand, Origin, Term, Wrap};
@@ -86,46 +84,6 @@ impl Checker<'_> {
             _ => self.convert(term, to)?,
         };
         Ok(Operand { wrap: Wrap::Cast, ..converted }.into())
-    }
-
-    /// Converts a result or a stored element, where that needs no cast. `place` is followed by the dtype in the error.
-    pub(super) fn convert_to_store(&mut self, term: &Term, to: Number, place: &str) -> Checked<Operand> {
-        // A list of Python's integers and one dtype is stored item by item.
-        if let Some(list) = term.array()
-            && let Some(List { items: Items::PythonOr(dtype), .. }) = list.list
-            && list.number.dtype == DType::Int64
-            && dtype.casts_safely_to(to.dtype)
-        {
-            return self.convert(&Operand { number: Number::INT, ..list.clone() }.into(), to);
-        }
-        let is_provable =
-            to.category() == Category::Integer && !matches!(term, Term::Value(Operand { wrap: Wrap::Cast, .. }));
-        let fits = |form: &Form| is_provable && !form.number.is_inexact() && form.range.fits(to.dtype);
-        if let Some(Form { number: from, .. }) =
-            term.forms().iter().find(|it| !it.number.converts_to(to.dtype) && !fits(it))
-        {
-            let help = match from.category() {
-                Category::Complex => "take its `.real` part or its `abs`".into(),
-                Category::Float => format!("cast it with `{}(...)`, which truncates and saturates", to.dtype),
-                _ => format!("cast it with `{}(...)`", to.dtype),
-            };
-            let error = self.error(format!("this is {from}, but {place} {}", to.dtype)).help(help);
-            return Err(
-                if from.category() == Category::Complex { error } else { error.fix_by_cast(to.dtype.name()) }.into()
-            );
-        }
-        // What NumPy made of Python's integers is checked as they are, where a cast would wrap it.
-        let as_python = |it: &Operand| match it.number == Number::INT.of_numpy() {
-            true => Operand { number: Number::INT, ..it.clone() },
-            false => it.clone(),
-        };
-        match term {
-            Term::Mixed(mixed) if !mixed.converts_by_value(to) => {
-                let mut store = |this: &mut Self, case: &[Term]| Ok(this.convert_to_store(&case[0], to, place)?.into());
-                self.each_case(std::slice::from_ref(term), &mut store).and_then(|stored| self.convert(&stored, to))
-            }
-            _ => self.convert(&term.map(&mut { as_python }), to),
-        }
     }
 
     /// Converts a number or an array.
@@ -232,7 +190,7 @@ impl Checker<'_> {
     }
 
     /// The same for the whole part of a float.
-    fn require_truncation(&mut self, value: &Operand, to: Number) -> Checked<Range> {
+    pub(super) fn require_truncation(&mut self, value: &Operand, to: Number) -> Checked<Range> {
         let (room, value) =
             (Range::of(to.dtype), Term::from(Operand { number: value.number.dtype.into(), ..value.clone() }));
         let past = Term::from(Const::int(room.greatest + 1));

@@ -86,6 +86,7 @@ pub(super) fn check_with<'a>(
     }
     checker.body.kernel = Some(outputs);
     checker.reassociates = kernel.has(Decorator::Reassociate);
+    checker.wraps_around = kernel.has(Decorator::Wraparound);
     let lambda = checker.function(&kernel.name, params.iter().map(|param| param.local).collect(), &kernel.body);
     (params, lambda.map(|(lambda, _)| lambda))
 }

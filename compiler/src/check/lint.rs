@@ -14,7 +14,7 @@ use crate::source::Span;
 use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Stmt, StmtKind};
 
 impl<'a> Checker<'a> {
-    fn warn(&mut self, warning: Diagnostic) {
+    pub(super) fn warn(&mut self, warning: Diagnostic) {
         if !self.in_prelude() && self.floats == Floats::Double {
             self.body.diagnostics.push(warning);
         }

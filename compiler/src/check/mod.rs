@@ -50,6 +50,7 @@ mod shape;
 mod single;
 mod sizes;
 mod statement;
+mod store;
 mod subscript;
 mod table;
 mod term;
@@ -108,6 +109,8 @@ struct Checker<'a> {
     is_sizer: bool,
     /// The kernel is marked `@reassociate`.
     reassociates: bool,
+    /// The kernel is marked `@wraparound`.
+    wraps_around: bool,
     /// The expression or statement being checked.
     span: Span,
     body: Body<'a>,
@@ -203,6 +206,7 @@ impl<'a> Checker<'a> {
             has_print: false,
             is_sizer: false,
             reassociates: false,
+            wraps_around: false,
             span,
             body: Body::default(),
             watch: None,

@@ -3,6 +3,7 @@
 use super::functions::{Builtin, How};
 use super::number::{Category, Number};
 use super::pick::{Indices, Picks};
+use super::range::Range;
 use super::term::{Operand, Term};
 use super::tree::{Bound, Index, StmtKind};
 use super::{Checked, Checker, scan};
@@ -80,7 +81,8 @@ impl<'a> Checker<'a> {
     fn selectors_of(&mut self, index: &'a Expr, is_alone: bool) -> Checked<Vec<Selector>> {
         let terms = match &index.kind {
             ExprKind::Slice { start, stop, step } => {
-                let mut bound = |part| self.slice_part(part)?.map(|(expr, term)| self.bound(expr, &term)).transpose();
+                let mut bound =
+                    |part| self.slice_part(part)?.map(|(expr, term)| self.slice_bound(expr, &term)).transpose();
                 let (start, stop) = (bound(start)?, bound(stop)?);
                 let step = self.slice_part(step)?.map(|(_, step)| self.integer("a step", &step)).transpose()?;
                 if step.as_ref().and_then(Term::constant_integer) == Some(0) {
@@ -115,16 +117,31 @@ impl<'a> Checker<'a> {
                 Selector::Mask(self.as_array(&mask.into()).and_then(|mask| self.operand(&mask))?)
             }
             Term::Value(indices) if indices.rank > 0 => {
-                Selector::Gather { indices, from_end: scan::has_leading_minus(index) }
+                Selector::Gather { from_end: self.counts_from_end(index, indices.range), indices }
             }
-            term => Selector::Plain(Index::Checked(self.position(&term).and_then(|it| self.bound(index, &it))?)),
+            term => {
+                let position = self.position(&term)?;
+                Selector::Plain(Index::Checked(self.bound(&position, self.counts_from_end(index, term.range()))?))
+            }
         })
     }
 
-    fn bound(&mut self, expr: &Expr, term: &Term) -> Checked<Bound> {
-        let (term, from_end) = (self.integer("an index", term)?, scan::has_leading_minus(expr));
+    /// Whether an index counts from the end when it is negative.
+    fn counts_from_end(&self, index: &Expr, range: Range) -> bool {
+        scan::has_leading_minus(index) || self.wraps_around && range.least < 0 && !self.in_prelude()
+    }
+
+    /// A slice's start or stop. One like `i - 1` seldom means to count from the end, and its length would be unknown.
+    fn slice_bound(&mut self, expr: &Expr, term: &Term) -> Checked<Bound> {
+        let range = if term.constant_integer().is_some() { term.range() } else { Range::new(0, 0) };
+        self.bound(term, self.counts_from_end(expr, range))
+    }
+
+    fn bound(&mut self, term: &Term, from_end: bool) -> Checked<Bound> {
+        let term = self.integer("an index", term)?;
         if let Some(index) = term.constant_integer().filter(|&index| index < 0 && !from_end) {
-            let help = "an index counts from the end only when it is written with a leading minus";
+            let help =
+                "an index counts from the end only when it is written with a leading minus, or under `@wraparound`";
             return self.refuse(format!("the index {index} is negative"), help);
         }
         Ok(Bound { value: self.convert(&term, Number::INT)?.local, from_end })

@@ -63,7 +63,7 @@ impl Function {
         }
     }
 
-    pub(crate) fn prints(&self) -> bool {
+    pub fn prints(&self) -> bool {
         self.body.contains(&|stmt| matches!(stmt, Stmt::Call { callee: Callee::Print, .. }))
     }
 

@@ -18,6 +18,16 @@ impl Expander<'_> {
                 let wide = b.convert(x, I32);
                 self.convert(wide, to)
             }
+            // NaN is not above zero, so two plain comparisons saturate.
+            (F32, U8 | U16) if self.target.has_own_emitter() => {
+                let [least, greatest] = <[i128; 2]>::from(to.range()).map(|bound| b.float_like(x, bound as f64));
+                let is_above = b.compare(Compare::Lt, least, x);
+                let raised = b.select(is_above, x, least);
+                let is_below = b.compare(Compare::Lt, raised, greatest);
+                let clamped = b.select(is_below, raised, greatest);
+                let whole = b.op(ty.with(I32), Op::Truncate, &[clamped]);
+                b.convert(whole, to)
+            }
             (_, I8 | U8 | I16 | U16) => {
                 let (wide, (least, greatest)) = (self.convert(x, I32), to.range());
                 let b = &mut self.r.b;

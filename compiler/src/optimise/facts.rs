@@ -32,16 +32,22 @@ struct Bounds {
 
 /// The least and greatest that each integer of a finished function can be.
 pub(crate) fn intervals(function: &Function) -> impl Fn(Value) -> (i128, i128) + use<> {
-    let (mut facts, mut loops) = (Facts::default(), FxHashMap::default());
-    function.body.walk(&mut |stmt| {
-        if let Stmt::For(it) = stmt {
-            loops.insert(it.index(), it);
+    let (mut facts, mut loops, mut joins) = (Facts::default(), FxHashMap::default(), FxHashMap::default());
+    function.body.walk(&mut |stmt| match stmt {
+        Stmt::For(it) => _ = loops.insert(it.index(), it),
+        Stmt::If(it) => {
+            let sides = it.then.yields.iter().zip(&it.otherwise.yields);
+            joins.extend(it.results.iter().zip(sides).filter(|(result, (a, b))| a.max(b) < result));
         }
+        _ => {}
     });
     for value in function.values_from(0) {
         facts.add(function, value);
         if let Some(it) = loops.get(&value) {
             facts.narrow(value, facts.interval(it.start).0, facts.interval(it.end).1 - 1);
+        } else if let Some(&(&a, &b)) = joins.get(&value) {
+            let (a, b) = (facts.interval(a), facts.interval(b));
+            facts.narrow(value, a.0.min(b.0), a.1.max(b.1));
         }
     }
     move |value| facts.interval(value)

@@ -16,7 +16,7 @@ pub(crate) use dead::remove_dead_code;
 pub(crate) use divergence::{Divergence, Pattern, most_fields};
 pub(crate) use estimate::{is_large, iteration_work};
 pub(crate) use facts::intervals;
-pub(crate) use ranges::{Overflow, use_ranges};
+pub(crate) use ranges::{Tests, use_ranges};
 pub(crate) use sink::sink;
 pub(crate) use widths::narrow;
 

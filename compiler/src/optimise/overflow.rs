@@ -80,10 +80,10 @@ impl<'a> Ranges<'a> {
         }
     }
 
-    /// The tests of an innermost loop's totals, and a condition under which none can fail: that the loop is too short to
-    /// add enough. They would keep the totals out of vectors.
-    pub(super) fn needless_tests(&mut self, it: &'a For) -> Option<(Vec<Value>, Value)> {
-        let (function, mut tests, mut is_short) = (self.r.old, Vec::new(), self.r.b.bool(true));
+    /// The tests of an innermost loop's totals, each with a condition under which it cannot fail: that the loop is too
+    /// short to add enough. They would keep the totals out of vectors.
+    pub(super) fn tests_of_totals(&mut self, it: &'a For) -> Vec<(Value, Value)> {
+        let (function, mut tests) = (self.r.old, Vec::new());
         for stmt in &it.body.stmts {
             let &Stmt::Let(test) = stmt else { continue };
             let (&Op::Fits(op @ (Binary::Add | Binary::Sub)), &[a, b]) = function.def(test) else { continue };
@@ -103,10 +103,9 @@ impl<'a> Ranges<'a> {
             let (trips, shifted) = (b.sub(end, start), b.with_constant(Binary::Add, init, 1i64 << 61));
             let has_room = [(shifted, 1 << 62), (trips, (1 << 62) / largest)]
                 .map(|(it, limit)| b.compare_to(Compare::Within, it, limit));
-            is_short = has_room.into_iter().fold(is_short, |all, one| b.and(all, one));
-            tests.push(test);
+            tests.push((test, b.all_of(has_room)));
         }
-        (!tests.is_empty() && !it.body.contains(&Stmt::is_loop)).then_some((tests, is_short))
+        tests
     }
 }
 

@@ -6,17 +6,17 @@ use rustc_hash::FxHashSet;
 use super::facts::Facts;
 use crate::ir::*;
 
-/// What becomes of a loop that tests its totals for overflow in each turn.
+/// What becomes of a loop that tests its totals for overflow, or its indices for their sign, in each turn.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Overflow {
+pub(crate) enum Tests {
     Keep,
     /// It gets a version without the tests, for when one test before it shows them needless.
-    TestOnce,
+    Once,
 }
 
-pub(crate) fn use_ranges(function: &Function, overflow: Overflow) -> Function {
+pub(crate) fn use_ranges(function: &Function, tests: Tests) -> Function {
     let (r, facts, unwrapped) = (Rewriter::new(function), Facts::default(), FxHashSet::default());
-    Ranges { r, facts, counted: None, unwrapped, overflow, needless: vec![], old_intervals: None }.run()
+    Ranges { r, facts, counted: None, unwrapped, tests, needless: vec![], old_intervals: None }.run()
 }
 
 type Intervals = Box<dyn Fn(Value) -> (i128, i128)>;
@@ -28,9 +28,9 @@ pub(super) struct Ranges<'a> {
     pub counted: Option<Counted>,
     /// The results that have been checked not to wrap in any iteration of their loop.
     pub unwrapped: FxHashSet<Value>,
-    overflow: Overflow,
-    /// The old tests for overflow that cannot fail in this copy of their loop.
-    needless: Vec<Value>,
+    tests: Tests,
+    /// The old tests whose outcome is known in this copy of their loop.
+    needless: Vec<(Value, bool)>,
     pub old_intervals: Option<Intervals>,
 }
 
@@ -66,13 +66,13 @@ impl<'a> Rewrite<'a> for Ranges<'a> {
                 self.r.set_all(&it.results, &results);
             }
             Stmt::For(it)
-                if self.overflow == Overflow::TestOnce
-                    && let Some((tests, is_short)) = self.needless_tests(it) =>
+                if self.tests == Tests::Once
+                    && let Some((tests, are_needless)) = self.needless_tests(it) =>
             {
-                let is_long = self.r.b.not(is_short);
-                let results = self.either(is_long, true, |this, is_long| {
+                let are_needed = self.r.b.not(are_needless);
+                let results = self.either(are_needed, true, |this, are_needed| {
                     this.facts.forget_since(mark);
-                    this.needless = if is_long { vec![] } else { tests.clone() };
+                    this.needless = if are_needed { vec![] } else { tests.clone() };
                     this.counted_loop(it);
                     this.r.get_all(&it.results)
                 });
@@ -80,9 +80,9 @@ impl<'a> Rewrite<'a> for Ranges<'a> {
                 self.needless.clear();
             }
             Stmt::For(it) => self.counted_loop(it),
-            &Stmt::Let(test) if self.needless.contains(&test) => {
-                let yes = self.r.b.bool(true);
-                self.r.set(test, yes);
+            &Stmt::Let(test) if let Some(&(_, outcome)) = self.needless.iter().find(|it| it.0 == test) => {
+                let outcome = self.r.b.bool(outcome);
+                self.r.set(test, outcome);
             }
             Stmt::While(it) => self.copy_while(
                 it,
@@ -126,6 +126,43 @@ impl<'a> Ranges<'a> {
             }
             this.bound_counters(&it.inits, it.carried(), &it.body.yields);
         });
+    }
+
+    /// The tests of an innermost loop, each with its outcome under a condition that is known before the loop.
+    fn needless_tests(&mut self, it: &'a For) -> Option<(Vec<(Value, bool)>, Value)> {
+        if it.body.contains(&Stmt::is_loop) {
+            return None;
+        }
+        let [totals, signs] = [self.tests_of_totals(it), self.tests_of_signs(it)];
+        let condition = self.r.b.all_of(totals.iter().chain(&signs).map(|test| test.1));
+        let outcomes = totals.iter().map(|test| (test.0, true)).chain(signs.iter().map(|test| (test.0, false)));
+        Some((outcomes.collect(), condition)).filter(|(tests, _): &(Vec<_>, _)| !tests.is_empty())
+    }
+
+    /// The tests that send a rising index round to the end, each with the condition that it starts in its array.
+    fn tests_of_signs(&mut self, it: &For) -> Vec<(Value, Value)> {
+        let (function, own, mut found) = (self.r.old, it.body.definitions(), Vec::new());
+        it.body.walk(&mut |stmt| {
+            if let &Stmt::Let(position) = stmt
+                && let (Op::Select, &[test, _, index]) = function.def(position)
+                && let (Op::Compare(Compare::Lt), &[tested, zero]) = function.def(test)
+                && (tested, function.bits(zero), function.ty(index).scalar) == (index, Some(0), Scalar::I64)
+                && let form = Linear::wrapping(function, index)
+                && form.coefficient(it.index()) == 1
+                && form.terms.iter().all(|term| term.0 == it.index() || !own.contains(&term.0))
+            {
+                found.push((test, form));
+            }
+        });
+        let mut is_natural = |form: &Linear, at: Value| {
+            let atom = |atom| if atom == it.index() { at } else { atom };
+            let terms = form.terms.iter().map(|&(old, factor)| (self.r.get(atom(old)), factor)).collect();
+            let index = Linear { terms, ..*form }.build(&mut self.r.b);
+            self.r.b.at_least(index, 0)
+        };
+        // An index that is negative again at the end has overflowed on the way.
+        let ends = Vec::from_iter(found.iter().map(|(_, form)| [it.start, it.end].map(|at| is_natural(form, at))));
+        found.iter().zip(ends).map(|((test, _), ends)| (*test, self.r.b.all_of(ends))).collect()
     }
 
     /// A choice between two integers by their order, as their minimum or maximum.

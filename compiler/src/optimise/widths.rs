@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::facts::Facts;
+use super::facts::{Facts, intervals};
 use super::overflow;
 use crate::ir::*;
 
@@ -14,12 +14,27 @@ const DEPTH: u32 = 32;
 
 /// It narrows integers of at least so many `bytes`. A GPU gains nothing below 32 bits, and a CPU's lanes do.
 pub(crate) fn narrow(function: &Function, bytes: u32) -> Function {
-    Widths { r: Rewriter::new(function), bytes, facts: Facts::default(), narrowable: FxHashMap::default() }.run()
+    let (r, joins) = (Rewriter::new(function), small_joins(function, bytes));
+    Widths { r, bytes, joins, facts: Facts::default(), narrowable: FxHashMap::default() }.run()
+}
+
+/// The results of branches that fit half of so many `bytes`, each with its interval.
+fn small_joins(function: &Function, bytes: u32) -> FxHashMap<Value, (i128, i128)> {
+    let mut results = Vec::new();
+    function.body.walk(&mut |stmt| results.extend(if let Stmt::If(it) = stmt { &it.results[..] } else { &[] }));
+    results.retain(|&result| function.ty(result).scalar.is_integer() && function.ty(result).size() >= bytes);
+    if results.is_empty() {
+        return FxHashMap::default();
+    }
+    let (interval, half) = (intervals(function), Scalar::of_size(bytes / 2, true));
+    let with_intervals = results.into_iter().map(|result| (result, interval(result)));
+    with_intervals.filter(|&(_, (least, greatest))| half.range().0 <= least && greatest <= half.range().1).collect()
 }
 
 struct Widths<'a> {
     r: Rewriter<'a>,
     bytes: u32,
+    joins: FxHashMap<Value, (i128, i128)>,
     facts: Facts,
     /// Whether the low bits of a value can be computed in a type.
     narrowable: FxHashMap<(Value, Scalar), bool>,
@@ -34,6 +49,30 @@ impl Build for Widths<'_> {
 impl<'a> Rewrite<'a> for Widths<'a> {
     fn rewriter(&mut self) -> &mut Rewriter<'a> {
         &mut self.r
+    }
+
+    fn stmt(&mut self, stmt: &'a Stmt) {
+        let Stmt::If(it) = stmt else { return self.copy(stmt) };
+        if !it.results.iter().any(|result| self.joins.contains_key(result)) {
+            return self.copy(stmt);
+        }
+        let (condition, half) = (self.r.get(it.condition), Scalar::of_size(self.bytes / 2, true));
+        let results = self.either(condition, it.cold, |this, taken| {
+            let yields = this.region(if taken { &it.then } else { &it.otherwise }, &[]);
+            let narrow = |(value, result)| match this.joins.contains_key(result) {
+                true => this.operation(half.into(), &Op::Convert, &[value]),
+                false => value,
+            };
+            yields.into_iter().zip(&it.results).map(narrow).collect()
+        });
+        self.facts.catch_up(&self.r.b);
+        for (&old, new) in it.results.iter().zip(results) {
+            if let (Some(&(least, greatest)), Op::Opaque) = (self.joins.get(&old), self.r.b.def(new).0) {
+                self.facts.narrow(new, least, greatest);
+            }
+            let new = self.r.b.convert(new, self.r.old.ty(old).scalar);
+            self.r.set(old, new);
+        }
     }
 
     fn operation(&mut self, ty: Type, op: &Op, args: &[Value]) -> Value {

@@ -111,6 +111,7 @@ impl Survey<'_> {
         let (op, &[a, b]) = self.function.def(value) else { return };
         if self.function.ty(a).scalar != Scalar::I64
             || !matches!(op, Op::Compare(_) | Op::Binary(Binary::Min | Binary::Max | Binary::Mod))
+            || *op == Op::Binary(Binary::Mod) && self.function.integer(b).is_some_and(|n| n < USUAL_LANES.into())
         {
             return;
         }

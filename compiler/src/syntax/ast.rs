@@ -98,17 +98,20 @@ impl Kernel {
 pub enum Decorator {
     Contract,
     Reassociate,
+    Wraparound,
     Differentiable,
 }
 
 impl Decorator {
-    pub const ALL: [Decorator; 3] = [Decorator::Contract, Decorator::Reassociate, Decorator::Differentiable];
+    pub const ALL: [Decorator; 4] =
+        [Decorator::Contract, Decorator::Reassociate, Decorator::Wraparound, Decorator::Differentiable];
 
     pub fn name(self) -> &'static str {
         match self {
             Decorator::Contract => "contract",
             Decorator::Reassociate => "reassociate",
             Decorator::Differentiable => "differentiable",
+            Decorator::Wraparound => "wraparound",
         }
     }
 }

@@ -195,7 +195,7 @@ fn what_the_language_lacks_is_told_what_to_write() {
 
 #[test]
 fn one_run_gives_several_errors() {
-    let text = "A = $\ndef f(x y):\n  a = * 2\n  if a:\n    b = )\n  elif:\n    c = = 1\nB = 1\nC =\n";
+    let text = "A = $\ndef f(x y):\n  a = / 2\n  if a:\n    b = )\n  elif:\n    c = = 1\nB = 1\nC =\n";
     let lines: Vec<_> = outcome(text).unwrap_err().iter().map(|error| error[..1].to_string()).collect();
     assert_eq!(lines, ["1", "2", "3", "5", "6", "7", "9"]);
 }

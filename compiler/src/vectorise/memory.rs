@@ -24,7 +24,7 @@ pub(super) enum Layout {
 
 impl Widener<'_, '_> {
     pub(super) fn load(&mut self, scalar: Scalar, old: &Access) -> Value {
-        if let Some(column) = self.load_transposed(scalar, old) {
+        if let Some(column) = self.load_transposed(scalar, old).or_else(|| self.load_field(scalar, old)) {
             return column;
         }
         let (ty, size, mask) = (scalar.by(self.lanes), i64::from(scalar.size()), self.mask);
@@ -113,6 +113,12 @@ impl Widener<'_, '_> {
 
     /// How many elements before and after this one are sure to be read with it.
     fn record_around(&self, old: &Access, scalar: Scalar) -> (u16, u16) {
+        let near = self.read_with(old, scalar).into_iter().filter(|n| n.abs() < most_fields(scalar.size()).into());
+        near.fold((0, 0), |(before, after), n| (before.max((-n).max(0) as u16), after.max(n.max(0) as u16)))
+    }
+
+    /// The distances to all the elements that are sure to be read with this one.
+    pub(super) fn read_with(&self, old: &Access, scalar: Scalar) -> Vec<i128> {
         let (function, size) = (self.r.old, i128::from(scalar.size()));
         let position = |at: &Access| {
             let form = Linear::wrapping(function, at.offset).offset(at.displacement.into());
@@ -126,10 +132,12 @@ impl Widener<'_, '_> {
             Stmt::Load(_, at) if at.base == old.base && at.frozen => position(at).minus(&here).as_constant(),
             _ => None,
         };
-        let is_near =
-            |distance: &i128| distance % size == 0 && distance.abs() < i128::from(most_fields(scalar.size())) * size;
-        let distances = self.neighbours.iter().filter_map(distance).filter(is_near).map(|distance| distance / size);
-        distances.fold((0, 0), |(before, after), n| (before.max((-n).max(0) as u16), after.max(n.max(0) as u16)))
+        self.neighbours
+            .iter()
+            .filter_map(distance)
+            .filter(|bytes| bytes % size == 0)
+            .map(|bytes| bytes / size)
+            .collect()
     }
 
     /// Builds an access for each of some likely strides, and one for the stride that it `otherwise` is, and chooses when it runs.

@@ -1,5 +1,6 @@
 //! A recurrence with a row in each lane goes along its rows several elements at a time. It loads a short vector from
-//! each row and transposes them, which takes far fewer instructions than loading each element into its lane.
+//! each row and transposes them, which takes far fewer instructions than loading each element into its lane. So does a
+//! gather of whole records.
 
 use rustc_hash::FxHashMap;
 
@@ -146,20 +147,30 @@ impl<'a> Widener<'_, 'a> {
         let (Transposed { length, columns, packed, position, .. }, b) = (self.transposed.as_mut()?, &mut self.r.b);
         let word = if *packed > 1 { Scalar::U32 } else { scalar };
         if columns[row][column].is_none() {
-            let chunks = Vec::from_iter(rows.into_iter().map(|at| b.load(word.by(*length), at)));
-            let join = |first| {
-                let mut parts = Vec::from_iter(chunks.iter().copied().skip(first).step_by((*length).into()));
-                while parts.len() > 1 {
-                    parts = parts.chunks(2).map(|pair| b.shuffle(pair, 0..2 * b.ty(pair[0]).lanes)).collect();
-                }
-                parts[0]
-            };
-            let joined = (0..usize::from(*length)).map(join).collect();
-            columns[row] = transpose_blocks(b, joined).into_iter().map(Some).collect();
+            columns[row] = load_columns(b, word.by(*length), &rows).into_iter().map(Some).collect();
         }
         let (words, skipped) = (columns[row][column]?, u32::from(*position % *packed) * scalar.bits());
         let shifted = if skipped > 0 { b.with_constant(Binary::Shr, words, skipped) } else { words };
         Some(b.convert(shifted, scalar))
+    }
+
+    /// A gathered element, if it is one of a chunk of neighbours that are all read. Their loads and shuffles are shared.
+    pub(super) fn load_field(&mut self, scalar: Scalar, old: &Access) -> Option<Value> {
+        let (size, divergence) = (scalar.size(), &self.widened.divergence);
+        let length = (CHUNK / size) as u16;
+        let suits = size >= 4 && length <= self.lanes && old.frozen && self.mask.is_none();
+        let is_gather = divergence.is_irregular(old.offset) && !divergence.is_private(old.base);
+        let read = (suits && is_gather && self.widened.shape.transposes).then(|| self.read_with(old, scalar))?;
+        let field = (1..).take_while(|n: &i128| read.contains(&-n)).count() as i128 % i128::from(length);
+        (0..length).all(|n| read.contains(&(i128::from(n) - field))).then_some(())?;
+        let Layout::Scattered(places) = self.layout(scalar, old) else { return None };
+        let b = &mut self.r.b;
+        let chunk = |at: Access| {
+            let start = Linear::wrapping(b, at.offset).offset(i128::from(at.displacement) - field * i128::from(size));
+            Access { offset: start.build(b), displacement: 0, lanes: length, ..at }
+        };
+        let chunks = Vec::from_iter(places.into_iter().map(chunk));
+        Some(load_columns(b, scalar.by(length), &chunks)[field as usize])
     }
 
     pub(super) fn store_transposed(&mut self, value: Value, old: &Access) -> Option<()> {
@@ -176,6 +187,20 @@ impl<'a> Widener<'_, 'a> {
         }
         Some(())
     }
+}
+
+/// Loads a chunk for each lane, and gives a vector for each position in the chunks.
+fn load_columns(b: &mut Builder, chunk: Type, rows: &[Access]) -> Values {
+    let chunks = Vec::from_iter(rows.iter().map(|&at| b.load(chunk, at)));
+    let join = |first| {
+        let mut parts = Vec::from_iter(chunks.iter().copied().skip(first).step_by(chunk.lanes.into()));
+        while parts.len() > 1 {
+            parts = parts.chunks(2).map(|pair| b.shuffle(pair, 0..2 * b.ty(pair[0]).lanes)).collect();
+        }
+        parts[0]
+    };
+    let joined = (0..usize::from(chunk.lanes)).map(join).collect();
+    transpose_blocks(b, joined)
 }
 
 /// Takes `n` vectors as squares of `n` by `n` lanes, side by side, and transposes each. Every step interleaves two

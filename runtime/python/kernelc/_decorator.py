@@ -41,7 +41,7 @@ def kernel(*args: Any, contract: bool = False, fastmath: bool = False, identity:
         raise ValueError(f"identity must be a number, 'reorderable' or None, not {identity!r}")
     if fastmath not in (True, False):
         raise ValueError(f"fastmath must be True or False, not {fastmath!r}")
-    decorators = "@contract\n" * bool(contract or fastmath) + "@reassociate\n" * bool(fastmath)
+    decorators = "@wraparound\n" + "@contract\n" * bool(contract or fastmath) + "@reassociate\n" * bool(fastmath)
     if len(args) == 1 and callable(args[0]):
         return kernel(contract=contract, fastmath=fastmath, identity=identity)(args[0])
     signatures = [signature for arg in args for signature in (arg if isinstance(arg, list | tuple) else [arg])]

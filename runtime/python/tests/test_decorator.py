@@ -259,7 +259,7 @@ def test_pythons_prompt():
         ("return optional(x)", 8, "they have no `\\*\\*`"),
         ("return round(x, 2)", 5, "`round` takes 1 positional argument"),
         ("return 'x'", 4, "no number or array"),
-        ("y = np.zeros(1, int); y[0] = x; return y", 5, r"cast it with `np\.int64\(\.\.\.\)`"),
+        ("y = np.zeros(1, int); y += x; return y", 5, r"cast it with `np\.int64\(\.\.\.\)`"),
         ("y = x, x; return y", 4, "must name each result"),
         ("y = [x]", 4, "returns nothing, and writes to none"),
     ],

@@ -17,3 +17,11 @@ kernel carried(x: N * int32) -> uint8:
 
 kernel widened(x: ... * int32) -> ... * int32:
     return int64(x)  # error: this is int64
+
+
+kernel in_place(y: inout N * int32, x: N * float64):
+    y += x  # error: this is float64, but `y` holds int32
+
+
+kernel unsigned_in_place(y: inout N * uint8, x: N * int8):
+    y += x  # error: this is int16, but `y` holds uint8

@@ -102,8 +102,8 @@ pub(super) const SEARCHES: &[Builtin] = &[
     row("argsort([a], axis=-1, kind=None|'stable'|'quicksort'|'mergesort'|'heapsort', *, stable=None, \
          descending=False|True)", Library, "The indices that sort. Equal elements always keep their order.").method(),
     row("lexsort((keys))", Library, "The indices that sort by several vectors, of which the last decides first."),
-    row("partition([a], kth, axis=-1)", Library, "`sort`, which is a partition at every `kth`."),
-    row("argpartition([a], kth, axis=-1)", Library, "`argsort`, which is a partition at every `kth`.").method(),
+    row("partition([a], kth, axis=-1)", Library, "Lesser, equal and greater elements, each in their order. Several `kth` give `sort`."),
+    row("argpartition([a], kth, axis=-1)", Library, "The indices that give `partition`.").method(),
     row("searchsorted([a], v, side='left'|'right')", Library, "Where each value would go in a sorted vector.")
         .method().pointwise(),
     row("digitize(x, [bins], right=False|True)", Library, "The bin of each value.").pointwise(),
