@@ -22,6 +22,13 @@ def np_argsort(a, axis, kind, stable, descending):
     return on_lines(stable_order, ~sort_keys(a) if descending else sort_keys(a), axis)
 
 
+def np_sorted(iterable, reverse):
+    keys = asarray(iterable)
+    assert keys.ndim == 1, "`sorted` takes numbers; for rows, use `lexsort`"
+    assert all(keys == keys), "NaN has no place in Python's order; use `sort`"
+    return [iterable[k] for k in argsort(keys, descending=reverse)]
+
+
 def np_partition(a, kth, axis):
     if axis is None:
         return partition(ravel(a), kth)

@@ -195,8 +195,18 @@ impl<'a> Survey<'a> {
         let (locals, loops, depths, stages, reads, elements) = Default::default();
         let (mut stores, mut loads) = (FxHashMap::default(), FxHashMap::default());
         let touches = nest::touches(&function.body.stmts);
+        // The array that a mark names for a gradient will be written, once that is spelled out.
+        let mut gradients = FxHashSet::<Value>::default();
+        function.body.walk(&mut |stmt| match stmt {
+            &Stmt::Let(value) if let (Op::Mark(Mark::Tracked(_)), &[_, element]) = function.def(value) => {
+                gradients.insert(element);
+            }
+            _ => {}
+        });
         for touch in touches {
-            *if touch.is_store { &mut stores } else { &mut loads }.entry(touch.at.base).or_default() += 1;
+            *if touch.is_store || gradients.contains(&touch.value) { &mut stores } else { &mut loads }
+                .entry(touch.at.base)
+                .or_default() += 1;
         }
         Survey { function, locals, loops, depths, stages, reads, elements, stores, loads }
     }

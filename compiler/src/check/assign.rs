@@ -68,6 +68,30 @@ impl<'a> Checker<'a> {
         }
         self.at(target.span, |this| match &target.kind {
             ExprKind::Name(name) => this.bind(name, term).map(|()| this.observe(target.span, term)),
+            ExprKind::Tuple(targets)
+                if let Some(star) = targets.iter().position(|it| matches!(it.kind, ExprKind::Starred(_))) =>
+            {
+                let items = term.parts().filter(|items| items.len() + 1 >= targets.len()).ok_or_else(|| {
+                    this.error(format!(
+                        "a `*` takes the rest of a tuple of {} or more, but this is {term}",
+                        targets.len() - 1
+                    ))
+                })?;
+                let (before, later) = items.split_at(star);
+                let (rest, after) = later.split_at(items.len() + 1 - targets.len());
+                let items = [before, &[Term::Tuple(rest.into())], after].concat();
+                targets.iter().zip(&items).try_for_each(|(target, item)| this.assign(target, item, source))
+            }
+            // Python makes a list of the rest. Where we cannot, the name is left without a value.
+            ExprKind::Starred(name) => {
+                let rest = term.parts().unwrap_or_default();
+                if this.quietly(|this| this.list(rest)).is_none() || rest.iter().any(|item| item.rank() > 0) {
+                    let reason = || Binding::Conflict("a list that is empty, or holds more than numbers".into());
+                    this.body.names.extend(scan::bound(name).into_iter().map(|name| (name, reason())));
+                    return Ok(());
+                }
+                this.list(rest).and_then(|rest| this.assign(name, &rest, source))
+            }
             ExprKind::Tuple(targets) | ExprKind::List(targets) => {
                 let items = this.unpack(term, targets.len())?;
                 targets.iter().zip(&items).try_for_each(|(target, item)| this.assign(target, item, source))

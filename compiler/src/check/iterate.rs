@@ -2,18 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use kernelrt::DType;
-
 use super::arguments::Argument;
 use super::builtin::keyword_arguments;
-use super::constant::Const;
 use super::functions::How;
 use super::number::Number;
 use super::range::Range;
 use super::term::{Operand, Origin, Term};
 use super::{Builtin, Checked, Checker, scan};
 use crate::ir::{Binary, Op};
-use crate::syntax::ast::{BinaryOp, Clause, Expr, ExprKind, LogicalOp, Stmt};
+use crate::syntax::ast::{BinaryOp, Clause, Expr, ExprKind, Stmt};
 
 /// A loop of up to this many turns gathers no more rounding error than an expression does.
 const SHORT: i128 = 16;
@@ -272,41 +269,5 @@ impl<'a> Checker<'a> {
     pub(super) fn enter_clause(&mut self, clause: &'a Clause, sequence: &Sequence, index: &Operand) -> Checked<()> {
         let item = self.item(sequence, index)?;
         self.assign(&clause.target, &item, None)
-    }
-
-    /// The positions of the items that pass a clause's conditions.
-    fn kept_positions(&mut self, clause: &'a Clause, sequence: &Sequence, length: &Operand) -> Checked<Operand> {
-        let mask = self.generate(std::slice::from_ref(length), false, |this, at| {
-            this.enter_clause(clause, sequence, &at[0])?;
-            let passes = clause.conditions.iter().try_fold(Const::Bool(true).into(), |so_far, condition| {
-                this.short_circuit(LogicalOp::And, &so_far, |this| this.test(condition))
-            })?;
-            Ok(this.convert(&passes, DType::Bool.into())?.into())
-        })?;
-        let positions = self.call_library("np_flatnonzero", &[mask]).map(|positions| self.keep(&positions, None))?;
-        self.operand(&positions)
-    }
-
-    pub(super) fn comprehension(&mut self, item: &'a Expr, clauses: &'a [Clause]) -> Checked<Term> {
-        let [clause] = clauses else {
-            return self.refuse("a list can have only one `for`", "nest them, as in `[[... for j in b] for i in a]`");
-        };
-        let sequence = self.sequence(&clause.iterable)?;
-        let mut length = self.as_size(&sequence.length)?;
-        let kept =
-            (!clause.conditions.is_empty()).then(|| self.kept_positions(clause, &sequence, &length)).transpose()?;
-        kept.iter().for_each(|kept| length = self.size(kept, 0));
-        let mut found = None;
-        let array = self.generate(&[length], false, |this, at| {
-            let position = kept.as_ref().map_or(at[0].clone(), |kept| this.element(kept, at));
-            this.enter_clause(clause, &sequence, &Operand { local: position.local, ..at[0].clone() })?;
-            let item = this.value(item).and_then(|item| this.without_numbers(item))?;
-            let (number, _, items) = this.list_type(std::slice::from_ref(&item))?;
-            found = Some((items, item.origins()));
-            Ok(this.convert(&item, number)?.into())
-        })?;
-        let ((items, row), mut list) = (found.expect("the item was checked"), self.operand(&array)?);
-        self.hold_row(&mut list.origins, row);
-        Ok(Operand { list: Some(items), ..list }.into())
     }
 }

@@ -112,8 +112,8 @@ impl<'a> Checker<'a> {
     }
 
     /// Warns of each float32 that a loop only adds to, and notes each narrow integer.
-    pub(super) fn warn_of_running_sums(&mut self, body: &'a [Stmt]) {
-        let (mut sums, mut mentions) = (Vec::new(), Vec::new());
+    pub(super) fn warn_of_running_sums(&mut self, body: &'a [Stmt], condition: Option<&'a Expr>) {
+        let (mut sums, mut mentions) = (Vec::new(), Vec::from_iter(condition.into_iter().flat_map(scan::mentions)));
         scan::statements(body, &mut |stmt| match added_to(stmt) {
             Some((name, term)) => {
                 sums.push((name, stmt.span));

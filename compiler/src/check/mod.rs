@@ -7,6 +7,7 @@ mod array;
 mod assign;
 mod builtin;
 mod compare;
+mod comprehension;
 mod constant;
 mod convert;
 mod derivative;

@@ -44,7 +44,7 @@ pub(super) fn lookup(module: &str, name: &str) -> Option<Term> {
 type Step<'s, 'a> = &'s dyn Fn(&mut Checker<'a>, &Term, &Term) -> Checked<Term>;
 
 /// What a fold goes through.
-enum Iterable<'a> {
+pub(super) enum Iterable<'a> {
     Items(Vec<Term>),
     Array(Operand),
     Generator(&'a Expr, &'a [Clause]),
@@ -219,7 +219,7 @@ impl<'a> Checker<'a> {
     }
 
     /// An item at no position in particular, which shows the type of all.
-    fn some_item(&mut self, iterable: &Iterable<'a>) -> Checked<Term> {
+    pub(super) fn some_item(&mut self, iterable: &Iterable<'a>) -> Checked<Term> {
         match *iterable {
             Iterable::Items(ref items) => Ok(items[0].clone()),
             Iterable::Array(ref array) => {
@@ -237,7 +237,7 @@ impl<'a> Checker<'a> {
     }
 
     /// What a `for` statement would make of each item in turn.
-    fn fold_in_order(&mut self, iterable: &Iterable<'a>, start: Term, step: Step<'_, 'a>) -> Checked<Term> {
+    pub(super) fn fold_in_order(&mut self, iterable: &Iterable<'a>, start: Term, step: Step<'_, 'a>) -> Checked<Term> {
         let (sequence, clauses) = match *iterable {
             Iterable::Items(ref items) => return items.iter().try_fold(start, |all, item| step(self, &all, item)),
             Iterable::Generator(item, []) => return self.value(item).and_then(|item| step(self, &start, &item)),

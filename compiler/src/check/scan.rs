@@ -82,6 +82,7 @@ pub(super) fn mentions(expr: &Expr) -> Vec<&str> {
 pub(super) fn bound(target: &Expr) -> Vec<&str> {
     match &target.kind {
         ExprKind::Name(name) => vec![name],
+        ExprKind::Starred(rest) => bound(rest),
         ExprKind::Tuple(items) | ExprKind::List(items) => items.iter().flat_map(bound).collect(),
         _ => vec![],
     }
@@ -131,7 +132,7 @@ pub(super) fn stored(body: &[Stmt]) -> BTreeSet<&str> {
     fn through(target: &Expr) -> Vec<&str> {
         match &target.kind {
             ExprKind::Tuple(items) | ExprKind::List(items) => items.iter().flat_map(through).collect(),
-            ExprKind::Name(_) => vec![],
+            ExprKind::Name(_) | ExprKind::Starred(_) => vec![],
             _ => root(target).into_iter().collect(),
         }
     }

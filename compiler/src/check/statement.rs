@@ -223,7 +223,7 @@ impl<'a> Checker<'a> {
         }
         self.refuse_writes_under(iterable, target, body)?;
         if !sequence.is_fixed {
-            self.warn_of_running_sums(body);
+            self.warn_of_running_sums(body, None);
         }
         Ok(())
     }
@@ -238,7 +238,7 @@ impl<'a> Checker<'a> {
             result.map(|(condition, can_end)| (Header::While { test, condition }, Block::new(), can_end))
         };
         self.repeat(self.rebound(body), false, header, |this| this.statements(body), otherwise)?;
-        self.warn_of_running_sums(body);
+        self.warn_of_running_sums(body, Some(condition));
         Ok(())
     }
 

@@ -19,7 +19,7 @@ use self::activity::{Activity, Direction};
 use crate::array::{attempt, fuse, pass};
 use crate::diagnostic::Diagnostic;
 use crate::ir::*;
-use crate::optimise::{Overflow, remove_dead_code, simplify, use_ranges};
+use crate::optimise::{Tests, remove_dead_code, simplify, use_ranges};
 
 pub(crate) fn differentiate(mut function: Function) -> Result<Function, Vec<Diagnostic>> {
     let Some(innermost) = marks(&function).into_iter().filter_map(level_of).max() else { return Ok(function) };
@@ -47,7 +47,7 @@ pub(crate) fn differentiate(mut function: Function) -> Result<Function, Vec<Diag
 
 /// Makes sizes and indices as plain as they can be.
 fn tidy(function: &Function) -> Function {
-    pass("ranges", use_ranges(&remove_dead_code(simplify(function)), Overflow::Keep))
+    pass("ranges", use_ranges(&remove_dead_code(simplify(function)), Tests::Keep))
 }
 
 pub(crate) fn has_marks(function: &Function) -> bool {

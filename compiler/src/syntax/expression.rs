@@ -323,11 +323,15 @@ pub fn target(input: Tokens, value: Expr) -> Parsed<Expr> {
     match value.kind {
         ExprKind::Name(_) | ExprKind::Subscript(..) => Ok((input, value)),
         ExprKind::Tuple(items) | ExprKind::List(items) if !items.is_empty() => {
-            let items = items.into_iter().map(|item| Ok(target(input, item)?.1)).collect::<Result<_, _>>()?;
+            let is_rest =
+                |item: &Expr| matches!(&item.kind, ExprKind::Starred(it) if matches!(it.kind, ExprKind::Name(_)));
+            let rest = items.iter().position(is_rest);
+            let checked = |(n, item)| if Some(n) == rest { Ok(item) } else { Ok(target(input, item)?.1) };
+            let items = items.into_iter().enumerate().map(checked).collect::<Result<_, _>>()?;
             Ok((input, Expr { kind: ExprKind::Tuple(items), span: value.span }))
         }
         ExprKind::Starred(_) => {
-            input.refuse(error("a target cannot have a `*`").help("name each item, or take a slice"))
+            input.refuse(error("only one name among several can have a `*`").help("name each item, or take a slice"))
         }
         ExprKind::Attribute(..) => input.refuse(
             error("an attribute cannot be assigned to").help("make a new value, such as `complex(re, z.imag)`"),

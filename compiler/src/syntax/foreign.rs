@@ -30,7 +30,7 @@ pub fn explain(input: Tokens) -> Option<Diagnostic> {
         (_, ":=", _) => ("kernels have no `:=`", "assign with `=`, on a line of its own"),
         (_, "{", _) => (
             "kernels have no dictionaries or sets",
-            "for a table, index a list: `[10, 20, 30][i]`; a block starts with `:` and is indented",
+            "use a named tuple for fields, a list for a table and an array of bools for a set; a block starts with `:`",
         ),
         (_, "&&", _) => ("`&&` is not an operator", "write `and`, or `&` for arrays"),
         (_, "||", _) => ("`||` is not an operator", "write `or`, or `|` for arrays"),

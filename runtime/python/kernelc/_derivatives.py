@@ -21,7 +21,7 @@ class Compiled:
 
         self._function, self.__name__ = function, name
         with _fork.lock:
-            self.whole = Generic(Source(cast(FunctionType, spread)), decorators="", identity=None)
+            self.whole = Generic(Source(cast(FunctionType, spread)), decorators="@wraparound\n", identity=None)
         self.whole.name, self.whole.takes_arrays = name, True
 
     @briefly

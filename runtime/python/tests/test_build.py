@@ -68,7 +68,7 @@ def test_a_prototype_ships_to_c_unchanged():
 
 def test_the_other_commands_take_a_module():
     assert command("run", "signal_tools.py", "power", "[1, 3]").stdout.strip() == "20.0"
-    assert "signal_tools.py:9:" in command("explain", "signal_tools.py").stdout
+    assert "13 |     return x * GAIN" in command("explain", "signal_tools.py").stdout
 
 
 @pytest.mark.parametrize(

@@ -142,3 +142,12 @@ def test_an_axis_with_computed_sizes():
     out = np.empty((1, 3, 4))
     assert steps(CUBE, 1, axis=0, out=out) is out
     same(out, CUBE[1:] - CUBE[:1])
+
+
+def test_any_index_counts_from_the_end():
+    @kernel
+    def rises(x, at):
+        return [x[i] - x[i - 1] for i in range(len(x))], x[at]
+
+    steps, picked = rises(np.array([1, 4, 9]), np.array([-1, 0]))
+    assert (list(steps), list(picked)) == ([-8, 3, 5], [9, 1])

@@ -146,6 +146,8 @@ def test_a_cluster_that_loses_a_worker(k, module, monkeypatch, tmp_path):
     x = np.arange(4000.0).reshape(40, 100)
     expected = k.total(shift(x))
     Path("module.py").unlink()
+    # The first pickle compiles for other CPUs, here.
+    pickle.dumps(shift)
     monkeypatch.setenv("KERNELC_CACHE_DIR", str(tmp_path / "workers"))
 
     def hold(block):

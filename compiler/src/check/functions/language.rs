@@ -27,6 +27,8 @@ pub(super) const PYTHON: &[Builtin] = &[
     row("len(a)", How::Checker(|c, x| c.length(&x[0])), "The size of an array's first axis, or of a tuple."),
     row("tuple(iterable)", How::Syntax(|c, x| c.tuple_of(x)),
         "A tuple of a list literal, a constant `range`, or a generator over those or over tuples."),
+    row("list(iterable)", How::Syntax(|c, x| c.list_of(x)), "A list of what a `for` would go through."),
+    row("sorted(iterable, *, reverse=False)", How::Library, "A list of numbers in order. A NaN ends the call."),
     row("print(*values, sep=None, end=None, flush=False)", How::Checker(|c, x| c.print(x)),
         "Shows numbers, arrays, strings and tuples [under `run` and in Python](debugging.md#print)."),
     row("range(start, stop=None, step=1)", How::Sequence, "Integers for a `for` to go through."),
