@@ -1,11 +1,11 @@
 """Times gradients against their kernels and against `jax.jit(jax.grad(...))`, and prints a table.
 
-It needs the Python package and JAX, and counts CPU time, so run it on one core. Names on the command line choose among
-the models.
+It needs Linux, the Python package and JAX. It counts CPU time on one core, unless it is told to use them all.
 """
 
+import argparse
+import os
 import statistics
-import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -16,7 +16,8 @@ import jax.numpy as jnp
 import kernelc
 import numpy as np
 
-ROUNDS = 5
+SOURCE = Path(__file__).with_name("models.k")
+ROUNDS = 15
 STEPS = 1000
 
 
@@ -85,11 +86,12 @@ def models() -> list[Model]:
 
 def least_times(calls: Sequence[Callable[[], object]]) -> list[float]:
     """The calls take turns, so that other work on the machine hits them alike."""
+    clock = time.process_time if len(os.sched_getaffinity(0)) == 1 else time.perf_counter
 
     def once(call: Callable[[], object]) -> float:
-        start = time.process_time()
+        start = clock()
         call()
-        return time.process_time() - start
+        return clock() - start
 
     return [min(times) for times in zip(*([once(call) for call in calls] for _ in range(ROUNDS)), strict=True)]
 
@@ -110,10 +112,16 @@ def measure(library: Any, model: Model) -> list[float]:
 
 
 def main() -> None:
-    library, ratios = kernelc.load(Path(__file__).with_name("models.k")), []
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help="the models to time, if not all")
+    parser.add_argument("--all-cores", action="store_true", help="use every core, and count the time that passes")
+    options = parser.parse_args()
+    library, ratios = kernelc.load(SOURCE), []
+    if not options.all_cores:
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     print("| Model | Kernel | Gradient | Gradient ÷ kernel | JAX's gradient | JAX ÷ ours |\n" + "|---" * 6 + "|")
     for model in models():
-        if (name := model.function.__name__) in (sys.argv[1:] or [name]):
+        if (name := model.function.__name__) in (options.names or [name]):
             kernel, gradient, peer = (1e3 * seconds for seconds in measure(library, model))
             ratios.append((gradient / kernel, peer / gradient))
             print(

@@ -3,11 +3,7 @@
 
 @differentiable
 kernel cross_entropy(logits: B * C * float32, labels: B * int32) -> float32:
-    def loss(row, label):
-        top = max(row)
-        return log(sum(exp(row - top))) + top - row[label]
-
-    return sum(loss(logits[b], labels[b]) for b in range(B))
+    return sum(logsumexp(logits[b]) - logits[b, labels[b]] for b in range(B))
 
 
 @differentiable(x, gain, bias)
@@ -29,18 +25,15 @@ kernel network(
 
 @differentiable
 kernel attention(q: T * D * float32, k: T * D * float32, v: T * D * float32) -> float32:
-    scores = q @ k.T / sqrt(D)
-    weights = exp(scores - max(scores, axis=1, keepdims=True))
-    mixed = weights / sum(weights, axis=1, keepdims=True) @ v
+    mixed = softmax(q @ k.T / sqrt(D), axis=1) @ v
     return sum(mixed * mixed)
 
 
 @differentiable
 kernel convolution(image: H * W * C * float32, w: 3 * 3 * C * K * float32) -> float32:
-    def at(y, x, k):
-        return sum(dot(image[y + i, x + j], w[i, j, :, k]) for i in range(3) for j in range(3))
-
-    features = array([[[at(y, x, k) for k in range(K)] for x in range(W - 2)] for y in range(H - 2)])
+    features = zeros((H - 2, W - 2, K), float32)
+    for i, j in ndindex(3, 3):
+        features += image[i : i + H - 2, j : j + W - 2] @ w[i, j]
     return sum(features * features)
 
 
@@ -48,8 +41,7 @@ kernel convolution(image: H * W * C * float32, w: 3 * 3 * C * K * float32) -> fl
 kernel mixture(x: N * D * float32, weights: K * float32, means: K * D * float32, scales: K * D * float32) -> float32:
     inverse, offsets = exp(-scales), weights - sum(scales, axis=1)
     scores = offsets - 0.5 * sum(((x[:, None] - means) * inverse) ** 2, axis=2)
-    top = max(scores, axis=1)
-    return sum(top + log(sum(exp(scores - top[:, None]), axis=1))) - N * log(sum(exp(weights)))
+    return sum(logsumexp(scores, axis=1)) - N * logsumexp(weights)
 
 
 @differentiable(x)

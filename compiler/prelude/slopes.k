@@ -141,6 +141,15 @@ def d_expit(y, x, dx):
     return y * expit(-floated(x)) * dx
 
 
+def d_softmax(y, x, axis, dx, _):
+    return y * (dx - sum(y * dx, axis, keepdims=True))
+
+
+def d_logsumexp(y, a, axis, keepdims, da, *_):
+    powers = exp(as_float(a) - amax(as_float(a), axis, keepdims=True, initial=-inf))
+    return sum(powers * da, axis, keepdims=keepdims) / sum(powers, axis, keepdims=keepdims)
+
+
 def d_xlogy(result, x, y, dx, dy):
     return log(y) * dx + where(equal(x, 0) & equal(y, 0), 0, divide(x, y)) * dy
 
@@ -249,6 +258,16 @@ def d_linalg_pinv(y, a, rcond, da, _):
     left, right = adjoint_of(y) @ y, y @ adjoint_of(y)
     first, second = right @ adjoint_of(da), adjoint_of(da) @ left
     return first - first @ a @ y + second - y @ (a @ second) - y @ da @ y
+
+
+def d_linalg_lstsq(y, a, b, rcond, da, db, _):
+    """By way of the pseudo-inverse, which unlike the singular vectors has a derivative where values repeat."""
+    x, residuals, rank, values = y
+    u, _, vh = linalg.svd(a, full_matrices=False)
+    inverse = adjoint_of(vh) * where(arange(len(values)) < rank, 1 / values, 0) @ adjoint_of(u)
+    dx = d_linalg_pinv(inverse, a, None, da, None) @ b + inverse @ db
+    dresiduals = atleast_1d(2 * sum(conj(b - a @ x) * (db - da @ x), 0).real)
+    return dx, dresiduals[: len(residuals)], None, sum(conj(u) * (da @ adjoint_of(vh)), 0).real
 
 
 def d_linalg_qr(y, a, mode, da, _):

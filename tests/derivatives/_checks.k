@@ -5,7 +5,8 @@ STEP = 1e-6
 
 def direction(x, seed):
     """Numbers of no pattern in the shape of x."""
-    parts = seed - float64(arange(x.size) ** 2 * 5 & 7).reshape(x.shape) / 4 if x.ndim else float64(seed)
+    k = arange(x.size if x.ndim else 0)
+    parts = seed - float64((37 * k + 11) * k >> 2 & 31).reshape(x.shape) / 16 if x.ndim else float64(seed)
     return complex(parts, parts * parts - 1) if x.dtype == complex128 else parts
 
 

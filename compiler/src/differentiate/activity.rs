@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::graph::{Graph, Memories, Node, meetings};
-use super::rules;
+use super::{linearity, rules};
 use crate::diagnostic::Diagnostic;
 use crate::ir::*;
 
@@ -59,7 +59,7 @@ impl<'a> Activity<'a> {
 
     /// The same, unless something that matters has no derivative.
     pub fn checked(function: &'a Function, level: Level, direction: Direction) -> Result<Self, Vec<Diagnostic>> {
-        let (activity, mut errors) = (Activity::of(function, level, direction), Vec::new());
+        let (activity, mut errors) = (Activity::of(function, level, direction), linearity::errors(function, level));
         function.body.walk(&mut |stmt| errors.extend(activity.refusal(stmt, level)));
         if errors.is_empty() { Ok(activity) } else { Err(errors) }
     }
@@ -70,8 +70,9 @@ impl<'a> Activity<'a> {
         let help = "give the helper a rule with `custom_jvp`, or pass what needs no derivative through `stop_gradient`";
         let value = match stmt {
             Stmt::Let(value) => *value,
-            Stmt::For(it) if it.kind.order() == Some(Order::Any) && it.results.iter().any(|&it| self.has(it)) => {
-                return Some(error("a rule's tangent must be linear in the tangents that it takes"));
+            Stmt::For(it) if it.kind.order() == Some(Order::Any) => {
+                let is_extreme = |&total: &Value| self.has(total) && function.ty(total).scalar.is_float();
+                return it.results.iter().any(is_extreme).then(|| linearity::error(function.place(stmt)));
             }
             _ => return None,
         };
@@ -82,7 +83,7 @@ impl<'a> Activity<'a> {
                 is_lost.then(|| error(message).help("pass the variable as an argument, so that the rule covers it"))
             }
             _ if !self.has(value) || rules::has_slopes(function, value) => None,
-            (Op::Apply(_), _) => Some(error("a rule's tangent must be linear in the tangents that it takes")),
+            (Op::Apply(_), _) => Some(linearity::error(function.place(stmt))),
             // Only the first operation on the bits is to blame.
             (_, args) if args.iter().any(|&arg| self.has(arg) && self.is_number(arg)) => {
                 Some(error("this works on the bits of a float, as `bitcast` does, so it has no derivative").help(help))

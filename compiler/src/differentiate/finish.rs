@@ -1,10 +1,10 @@
 //! Spells out the last things that only derivatives have: additions to elements, and [products](Mark::Product) in which
 //! zero wins.
 //!
-//! A sum of such products is first taken with plain multiply-adds. Only a term of zero times NaN or an infinity can
+//! A sum of such products is first taken with plain multiply-adds. Only a product of zero and NaN or an infinity can
 //! differ, and that makes the sum NaN, so only then is it taken again.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::*;
 
@@ -65,8 +65,9 @@ impl<'a> Rewrite<'a> for Finisher<'a> {
 
 impl<'a> Finisher<'a> {
     fn sum(&mut self, stmt: &'a Stmt, it: &'a For) {
-        let mut plain = FxHashSet::default();
-        self.find_terms(&it.body, it.body.yields.to_vec(), &mut plain);
+        let (mut leads, mut plain) = (FxHashMap::default(), FxHashSet::default());
+        it.body.yields.iter().for_each(|&total| *leads.entry(total).or_default() += 1);
+        self.find_terms(&it.body, &mut leads, &mut plain);
         if plain.is_empty() {
             return self.copy(stmt);
         }
@@ -93,22 +94,31 @@ impl<'a> Finisher<'a> {
         }
     }
 
-    /// Finds the products that are only added to what a region yields.
-    fn find_terms(&self, region: &Region, mut terms: Vec<Value>, products: &mut FxHashSet<Value>) {
+    /// Finds the products whose only uses lead to a total, by operations that pass a NaN on. `leads` counts such uses.
+    fn find_terms(&self, region: &Region, leads: &mut FxHashMap<Value, u32>, products: &mut FxHashSet<Value>) {
         for stmt in region.stmts.iter().rev() {
-            let is_term = |value: Value| terms.contains(&value) && self.uses[value.index()] == 1;
-            let own = Vec::from_iter((0..stmt.results().len()).filter(|&n| is_term(stmt.results()[n])));
+            let is_term = |value: &Value| leads.get(value) == Some(&self.uses[value.index()]);
+            let own = Vec::from_iter((0..stmt.results().len()).filter(|&n| is_term(&stmt.results()[n])));
             match *stmt {
                 _ if own.is_empty() => {}
-                Stmt::Let(value) => match self.r.old.def(value) {
-                    (Op::Mark(Mark::Product), _) => _ = products.insert(value),
-                    (Op::Binary(Binary::Add) | Op::Unary(Unary::Neg), args) => terms.extend(args),
-                    _ => {}
-                },
+                Stmt::Let(value) => {
+                    let (op, args) = self.r.old.def(value);
+                    let passed = match op {
+                        Op::Binary(Binary::Add | Binary::Sub | Binary::Mul) | Op::Mark(Mark::Product) => args,
+                        Op::Unary(Unary::Neg) => args,
+                        Op::Select => &args[1..],
+                        _ => &[],
+                    };
+                    passed.iter().for_each(|&arg| *leads.entry(arg).or_default() += 1);
+                    products.extend((*op == Op::Mark(Mark::Product)).then_some(value));
+                }
                 Stmt::For(ref it) if !it.kind.is_sum() => {}
-                Stmt::If(_) | Stmt::For(_) => stmt
-                    .regions()
-                    .for_each(|inner| self.find_terms(inner, own.iter().map(|&n| inner.yields[n]).collect(), products)),
+                Stmt::If(_) | Stmt::For(_) => {
+                    for inner in stmt.regions() {
+                        own.iter().for_each(|&n| *leads.entry(inner.yields[n]).or_default() += 1);
+                        self.find_terms(inner, leads, products);
+                    }
+                }
                 _ => {}
             }
         }

@@ -11,6 +11,7 @@ mod fresh;
 mod gather;
 mod graph;
 mod layout;
+mod linearity;
 mod reverse;
 mod rules;
 mod unread;

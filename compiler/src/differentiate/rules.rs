@@ -53,15 +53,15 @@ pub(super) fn slope(b: &mut Builder, op: &Op, args: &[Value], result: Value, ope
         (Op::Binary(Binary::Mul) | Op::Mark(Mark::Product) | Op::Fma | Op::MulAdd, 0 | 1) => {
             Slope::Times(args[1 - operand])
         }
+        (Op::Binary(Binary::Div), 0) => Slope::Times(inverse(b, args[1])),
         (Op::Binary(Binary::Div), _) => {
-            let one = b.float_like(result, 1.0);
-            let inverse = b.binary(Binary::Div, one, args[1]);
-            let negated = b.unary(Unary::Neg, inverse);
-            Slope::Times(if operand == 0 { inverse } else { product(b, result, negated) })
+            let inverse = inverse(b, args[1]);
+            let (quotient, negated) = (product(b, args[0], inverse), b.unary(Unary::Neg, inverse));
+            Slope::Times(product(b, quotient, negated))
         }
         (Op::Unary(Unary::Sqrt), _) => {
-            let half = b.float_like(result, 0.5);
-            Slope::Times(b.binary(Binary::Div, half, result))
+            let (half, inverse) = (b.float_like(result, 0.5), inverse(b, result));
+            Slope::Times(b.mul(half, inverse))
         }
         (Op::Unary(Unary::Abs), _) => {
             let zero = b.float_like(result, 0.0);
@@ -74,6 +74,12 @@ pub(super) fn slope(b: &mut Builder, op: &Op, args: &[Value], result: Value, ope
         | (Op::Unary(Unary::FromHalf | Unary::ToHalf), _) => Slope::One,
         _ => unreachable!("what has no derivative has been refused"),
     }
+}
+
+/// Slopes divide only in this way, so that all those of `a / sqrt(x)` share one division.
+fn inverse(b: &mut Builder, x: Value) -> Value {
+    let one = b.float_like(x, 1.0);
+    b.binary(Binary::Div, one, x)
 }
 
 /// The first constant if `x < y`, the last if `x > y`, and otherwise the middle one.

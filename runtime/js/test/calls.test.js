@@ -35,6 +35,22 @@ test("arrays in and out", () => {
     assert.deepEqual([k.then_(1).data[0], k.__proto__(1).data[0]], [2, 3]);
 });
 
+test("a gradient has its parameter's shape", async () => {
+    const [a, x] = [{ data: Float32Array.of(1, 2), shape: [2, 1] }, Float32Array.of(1, 2, 3)];
+    const gradients = [
+        { data: Float32Array.of(14, 14), shape: [2, 1], dtype: "float32" },
+        { data: Float32Array.of(6, 12, 18), shape: [3], dtype: "float32" },
+    ];
+    assert.deepEqual(k.scaled_vjp(a, x, 1), gradients);
+    assert.deepEqual(k.scaled_jvp(a, x, 1, 0).data, Float32Array.of(1, 4, 9, 1, 4, 9));
+
+    const out = [{ data: Float32Array.of(NaN, NaN), shape: [2, 1] }, x];
+    k.scaled_vjp(a, x, 1, { out });
+    assert.deepEqual([out[0].data, x], [gradients[0].data, gradients[1].data]);
+    assert.throws(() => k.scaled_vjp(x, x, 1, { out }), /a gradient has its parameter's/);
+    await assert.rejects(stream(k.scaled_vjp, [2, await stored(x, 3), 1]).next(), /cannot stream/);
+});
+
 test("a size that only the body knows", () => {
     const limit = { data: Int32Array.of(0), shape: [] };
     assert.deepEqual(k.above([3, 1, 2], limit)[0], { data: Int32Array.of(3, 2), shape: [2], dtype: "int32" });

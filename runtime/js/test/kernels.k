@@ -56,3 +56,8 @@ kernel prime[T: int8 | int32](i: ... * T) -> ... * int32:
 kernel above(x: ... * N * int32, limit: inout ... * int32) -> (... * M * int32, ... * int32):
     limit += 1
     return x[x > limit], limit
+
+
+@differentiable
+kernel scaled(a: ... * float32, x: ... * float32) -> ... * float32:
+    return a * x * x

@@ -42,5 +42,17 @@ kernel past_a_rule(w: float32) -> float32:
     return grad(scaled)(w)
 
 
+kernel clipped(x: float32) -> float32:
+    return grad(custom_jvp(sin, lambda p, t: (sin(p[0]), clip(t[0], -1, 1))))(x)  # error: must be linear
+
+
+kernel squared(x: N * float32) -> N * float32:
+    return jvp(custom_jvp(sin, lambda p, t: (sin(p[0]), t[0] * t[0])), (x,), (x,))[1]  # error: must be linear
+
+
+kernel one_sided(x: float32) -> float32:
+    return grad(custom_jvp(sin, lambda p, t: (sin(p[0]), where(t[0] > 0, t[0], 0))))(x)  # error: must be linear
+
+
 kernel wrong_tangent(x: N * float32) -> N * float32:
     return jvp(sin, (x,), (1.0,))[1]  # error: a tangent has the shape of its value

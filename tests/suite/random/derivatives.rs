@@ -5,7 +5,7 @@
 
 use fastrand::Rng;
 
-const CHECKS: &str = include_str!("../../derivatives/_checks.k");
+pub const CHECKS: &str = include_str!("../../derivatives/_checks.k");
 
 /// In each form, `S`, `V` and `M` stand for a number, a vector and a matrix, `I` for an index and `C` for a condition.
 #[rustfmt::skip]

@@ -5,6 +5,7 @@
 mod array;
 mod derivatives;
 mod expression;
+mod gathers;
 mod nests;
 mod shrink;
 mod statement;
@@ -43,10 +44,10 @@ pub fn trials() -> impl Iterator<Item = Trial> {
     let nests = seeds(21).map(|seed| {
         Trial::test(format!("random/nests/{seed}"), move || Ok(test_text(nests::program(seed), &isolate::check)?))
     });
-    let derivatives = seeds(2).map(|seed| {
-        let test = move || Ok(test_text(derivatives::program(seed), &isolate::check)?);
-        Trial::test(format!("random/derivatives/{seed}"), test)
-    });
+    let functions = seeds(2).map(|seed| (format!("random/derivatives/{seed}"), derivatives::program(seed)));
+    let gathers = seeds(3).map(|seed| (format!("random/gathers/{seed}"), gathers::program(seed)));
+    let derivatives =
+        functions.chain(gathers).map(|(name, text)| Trial::test(name, move || Ok(test_text(text, &isolate::check)?)));
     on_cpus
         .chain(nests)
         .chain(derivatives)

@@ -220,6 +220,7 @@ impl<'a> Sweeper<'a> {
                     self.add(adjoints, old[n], slope, adjoints[&value]);
                 }
             }
+            Stmt::Load(value, _) if tapes.updated.contains(&value) => {}
             Stmt::Load(value, ref at) => {
                 let at = if activity.is_gradient(value) { self.r.access(at) } else { self.shadow(at, value) };
                 self.r.b.store(adjoints[&value], Access { frozen: false, accumulates: Some(Binary::Add), ..at });
@@ -227,7 +228,7 @@ impl<'a> Sweeper<'a> {
             Stmt::Store(value, ref old) => {
                 let (at, scalar) = (self.shadow(old, value), derivative_type(function.ty(value).scalar));
                 let (adjoint, zero) = (self.r.b.load(scalar, at), self.r.b.constant(scalar, 0));
-                if old.accumulates.is_none() && !tapes.first_writes.contains(&std::ptr::from_ref(stmt)) {
+                if old.accumulates.is_none() && !tapes.uncleared.contains(&std::ptr::from_ref(stmt)) {
                     self.r.b.store(zero, at);
                 }
                 self.add(adjoints, value, Slope::One, adjoint);

@@ -31,8 +31,10 @@ pub(super) struct Tapes<'a> {
     pub staged: FxHashMap<Value, &'a Access>,
     /// The depth of each local array.
     pub depths: FxHashMap<Value, usize>,
-    /// The stores that overwrite nothing.
-    pub first_writes: FxHashSet<*const Stmt>,
+    /// The stores that overwrite nothing, and those that only add to their element. Neither clears its adjoint.
+    pub uncleared: FxHashSet<*const Stmt>,
+    /// What is loaded only for such an addition.
+    pub updated: FxHashSet<Value>,
     /// The `while` loops that must first become `for` loops.
     pub uncounted: FxHashSet<*const Stmt>,
 }
@@ -40,7 +42,8 @@ pub(super) struct Tapes<'a> {
 impl<'a> Tapes<'a> {
     pub fn of(function: &'a Function, level: Level, layout: &Layout, activity: &Activity<'_>) -> Tapes<'a> {
         let (tapes, path, last_writes, mutable, touched) = Default::default();
-        let mut search = Search { function, layout, activity, tapes, path, last_writes, mutable, touched };
+        let uses = function.use_counts();
+        let mut search = Search { function, layout, activity, uses, tapes, path, last_writes, mutable, touched };
         for region in regions(function, level) {
             region.walk(&mut |stmt| {
                 search.last_writes.extend(written(stmt).map(|it| (address(function, it), layout.position(stmt))));
@@ -59,6 +62,7 @@ struct Search<'a, 's> {
     function: &'a Function,
     layout: &'s Layout,
     activity: &'s Activity<'s>,
+    uses: Vec<u32>,
     tapes: Tapes<'a>,
     /// The statements around here.
     path: Vec<&'a Stmt>,
@@ -153,7 +157,10 @@ impl<'a> Search<'a, '_> {
         let Some(&depth) = self.tapes.depths.get(&array) else { return };
         let is_once = |stmt: &&Stmt| !stmt.is_loop() || as_for(stmt).is_some_and(|it| it.kind.is_map());
         if is_stage || is_first && self.path[depth..].iter().all(is_once) {
-            self.tapes.first_writes.insert(stmt);
+            self.tapes.uncleared.insert(stmt);
+        } else if let Some(before) = self.updated(region, stmt, value, at) {
+            self.tapes.uncleared.insert(stmt);
+            self.tapes.updated.insert(before);
         }
         while let (Op::Mark(Mark::Ruled(_)), &[inner, _]) = function.def(value) {
             value = inner;
@@ -165,6 +172,24 @@ impl<'a> Search<'a, '_> {
         {
             self.tapes.staged.insert(value, at);
         }
+    }
+
+    /// The old element, if a store is that of `a[i] += x` or `a[i] -= x`.
+    fn updated(&self, region: &Region, store: &Stmt, value: Value, at: &Access) -> Option<Value> {
+        let added = match self.function.def(value) {
+            (Op::Binary(Binary::Add), args) => args,
+            (Op::Binary(Binary::Sub), args) => &args[..1],
+            (Op::MulAdd, args) => &args[2..],
+            _ => return None,
+        };
+        let is_private = |value: Value| self.uses[value.index()] == 1 && at.accumulates.is_none();
+        let earlier = region.stmts.iter().rev().skip_while(|stmt| !std::ptr::eq(*stmt, store)).skip(1);
+        earlier.take_while(|stmt| !stmt.contains(&Stmt::writes)).find_map(|stmt| match *stmt {
+            Stmt::Load(old, from) if added.contains(&old) && (from.base, from.offset) == (at.base, at.offset) => {
+                (is_private(old) && is_private(value)).then_some(old)
+            }
+            _ => None,
+        })
     }
 
     /// Whether the loops from a depth to here have lengths that are known before them all.
