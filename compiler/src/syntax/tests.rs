@@ -133,7 +133,7 @@ fn what_the_language_lacks_is_told_what_to_write() {
         ("if (y := x): pass", "line of its own"),
         ("assert x, f'{x}'", "f-strings"),
         ("assert (x, 'no')", "no parentheses"),
-        ("y = {1: 2}", "index a list"),
+        ("y = {1: 2}", "a list for a table"),
         ("y = g(**x)", "unpacking"),
         ("a, *b = x", "take a slice"),
         ("float y = 0", "not declared"),

@@ -25,9 +25,8 @@ pub(in crate::check) fn is_numpys(name: &str) -> bool {
 pub(in crate::check) fn hint(name: &str) -> Option<&'static str> {
     Some(match name {
         "true" | "false" => "write `True` or `False`",
-        "list" | "tolist" => "write a comprehension, or keep the array",
+        "tolist" => "write `list(x)`, or keep the array",
         "prange" => "write `range`: a loop whose iterations are independent gets threads by itself",
-        "sorted" => "write `sort(x)`",
         "map" | "filter" | "vectorize" | "fromiter" => "write a comprehension, or select by a mask",
         "random" | "rand" | "randn" | "randint" | "default_rng" | "normal" | "uniform" | "seed" => {
             "a kernel has no state; write `philox_uniform(key, arange(n))`, or `philox_normal` or `philox_bits`"
