@@ -46,12 +46,14 @@ def np_argpartition(a, kth, axis):
 
 
 def order_around(keys, rank):
-    pivot, _ = pair_at(keys, rank, False)
-    order, count = empty(len(keys), int64), 0
-    for side in range(3):
-        found = flatnonzero(int8(keys > pivot) + int8(keys >= pivot) == int8(side))
-        order[count : count + len(found)] = found
-        count += len(found)
+    if in_shader():
+        pivot = pair_at(sort(keys), rank, True)[0]
+        return stable_order(uint8(keys > pivot) + uint8(keys >= pivot))
+    pivot, order = pair_at(keys, rank, False)[0], unwritten(len(keys), int64)
+    lesser, equal, greater = int64(0), sum(keys < pivot), sum(keys <= pivot)
+    for i, key in enumerate(keys):
+        order[where(key < pivot, lesser, where(key > pivot, greater, equal))] = i
+        lesser, equal, greater = lesser + (key < pivot), equal + (key == pivot), greater + (key > pivot)
     return order
 
 

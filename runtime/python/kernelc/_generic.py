@@ -42,8 +42,9 @@ class Generic(Kernel):
         self.gufunc = f"{','.join(['()'] * len(self.parameters))}->{','.join(['()'] * self.results)}"
         self.takes_arrays = self.takes_arrays or not self.parameters
         self._loops: dict[tuple[str, ...], Loop] = {}
-        # For each list of types, its code, or else the positions of integers that have to be constants.
-        self._whole: dict[tuple[Any, ...], _whole.Compiled | list[int]] = {}
+        # For each list of types, its code, or else the positions of integers that have to be constants, or None
+        # if its arrays cannot be turned.
+        self._whole: dict[tuple[Any, ...], _whole.Compiled | list[int] | None] = {}
         self._fixed: dict[Any, Generic] = {}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -119,24 +120,28 @@ class Generic(Kernel):
         ]:
             raise TypeError(f"{self.name} takes whole arrays, so it is no ufunc, and has no keyword `{extra[0]}`")
         leaves: list[Any] = []
-        compiled = self.compiled(args, leaves)
+        compiled = self.compiled(args, leaves, may_turn=True)
         if isinstance(compiled, list):
             kernel, args = self.with_constants(compiled, args)
             return kernel.call_whole(args, options)
         return compiled.run(leaves, options.get("threads") or 0, options.get("device") == "gpu")
 
-    def compiled(self, args: Sequence[Any], leaves: list[Any]) -> _whole.Compiled | list[int]:
+    def compiled(self, args: Sequence[Any], leaves: list[Any], may_turn: bool = False) -> _whole.Compiled | list[int]:
         if len(args) != len(self.parameters):
             raise TypeError(f"{self.name}({', '.join(self.parameters)}) got {len(args)} arguments")
-        types = tuple([_whole.flatten(self.name, value, leaves) for value in args])
+        types = tuple([_whole.flatten(self.name, value, leaves, may_turn) for value in args])
         if types not in self._whole:
             try:
-                self._whole[types] = _whole.Inferred(self._translated(), types, self._decorators).compile()
+                inferred = _whole.Inferred(self._translated(), types, self._decorators)
+                self._whole[types] = None if inferred.writes_turned else inferred.compile()
             except CompileError:
                 if not (positions := self._needed_constants(args)):
                     raise
                 self._whole[types] = positions
-        return self._whole[types]
+        if (compiled := self._whole[types]) is None:
+            leaves.clear()
+            return self.compiled(args, leaves)
+        return compiled
 
     def _needed_constants(self, args: Sequence[Any]) -> list[int]:
         """The fewest integers, like an axis, with which as constants the body has a meaning."""

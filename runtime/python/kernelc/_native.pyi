@@ -48,6 +48,9 @@ def new_ufunc(name: str, signature: str, inputs: int, outputs: int, types: bytes
 def with_shortcut(base: Class, /) -> Class:
     """A subclass whose call goes to `_direct`, a ufunc or a tuple of shortcuts, if that can make it, else to `_call`."""
 
+def is_by_columns(value: object, /) -> bool:
+    """Whether it is a large array in Fortran order, or a part of one. No shortcut takes such an array."""
+
 def have_shortcuts(values: tuple[object, ...], /) -> bool:
     """Whether all are numbers or NumPy's own arrays, in dtypes that the runtime takes as they are."""
 

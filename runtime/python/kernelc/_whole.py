@@ -24,6 +24,8 @@ class Array(NamedTuple):
 
     kind: str
     ones: tuple[bool, ...] = ()
+    # The kernel takes its transpose, whose rows are what lies together in memory, and turns that back.
+    is_turned: bool = False
 
 
 class Group(NamedTuple):
@@ -33,13 +35,13 @@ class Group(NamedTuple):
     fields: tuple[str, ...] | None
 
 
-def flatten(kernel: str, value: Any, leaves: list[Any]) -> Array | Group:
+def flatten(kernel: str, value: Any, leaves: list[Any], may_turn: bool = False) -> Array | Group:
     """The type of an argument. Its numbers and arrays go to `leaves`."""
     if type(value) in (bool, int, float, complex):
         leaves.append(value)
         return Array(type(value).__name__ if type(value) is not bool else "truth")
     if isinstance(value, tuple):
-        return Group(tuple(flatten(kernel, item, leaves) for item in value), getattr(value, "_fields", None))
+        return Group(tuple(flatten(kernel, item, leaves, may_turn) for item in value), getattr(value, "_fields", None))
     if not isinstance(value, np.memmap | range) and not _native.are_plain((value,)):
         advice = f"a {type(value).__name__} may mean something else by their methods; pass numpy.asarray(x)"
         raise TypeError(f"{kernel} takes NumPy's arrays whole, and {advice}")
@@ -50,8 +52,9 @@ def flatten(kernel: str, value: Any, leaves: list[Any]) -> Array | Group:
         array = array.astype(array.dtype.newbyteorder("="))
         # A write to it would be lost.
         array.flags.writeable = False
-    leaves.append(array)
-    return Array(name, tuple([size == 1 for size in array.shape]))
+    is_turned = may_turn and _native.is_by_columns(array)
+    leaves.append(array.T if is_turned else array)
+    return Array(name, tuple([size == 1 for size in array.shape]), is_turned)
 
 
 class Compiled(NamedTuple):
@@ -116,6 +119,13 @@ class Inferred:
         for _, result in self._results:
             result["shape"] = [size or next(dimensions) for size in result["shape"]]
 
+    @property
+    def writes_turned(self) -> bool:
+        """It could then not tell a returned argument from a view of it."""
+        return any(
+            kind.is_turned and it["written"] for (_, kind), it in zip(self._leaves, self._parameters, strict=True)
+        )
+
     def signature(self) -> str:
         results = _arrow([result for _, result in self._results])
         return f"{', '.join(self._types(self._parameters))} {results}".strip()
@@ -143,7 +153,7 @@ class Inferred:
         """What the helper is given for a parameter."""
         if isinstance(kind, Array):
             self._leaves.append((name, kind))
-            return _dtypes.NUMBERS.get(kind.kind, ("", "{0}"))[1].format(name)
+            return _dtypes.NUMBERS.get(kind.kind, ("", "{0}"))[1].format(name) + ".T" * kind.is_turned
         items = "".join(f"{self._argument(self._fresh(f'{name}_{n}'), item)}, " for n, item in enumerate(kind.items))
         constructor = self._fresh(f"{name}_type") if kind.fields else ""
         self._classes += f"{constructor} = namedtuple('', {list(kind.fields)})\n" if kind.fields else ""
@@ -153,7 +163,7 @@ class Inferred:
         return f"{self._helper}({', '.join(self._arguments)})"
 
     def _types(self, parameters: Sequence[Any]) -> Iterator[str]:
-        for (_, (kind, _)), parameter in zip(self._leaves, parameters, strict=True):
+        for (_, (kind, *_)), parameter in zip(self._leaves, parameters, strict=True):
             dtype = _dtypes.NUMBERS.get(kind, (kind,))[0]
             yield "inout " * parameter["written"] + " * ".join([*parameter["shape"], dtype])
 

@@ -46,7 +46,7 @@ macro_rules! functions {
     };
 }
 
-static mut FUNCTIONS: [ffi::PyMethodDef; 17] = functions![
+static mut FUNCTIONS: [ffi::PyMethodDef; 18] = functions![
     c"load" => image::load,
     c"gumath_loop" => gumath::new_loop,
     c"signatures" => image::signatures,
@@ -62,6 +62,7 @@ static mut FUNCTIONS: [ffi::PyMethodDef; 17] = functions![
     c"with_shortcut" => shortcut::subclass,
     c"are_plain" => shortcut::are_plain,
     c"have_shortcuts" => small::have_shortcuts,
+    c"is_by_columns" => small::is_by_columns,
     c"shortcut" => small::new,
 ];
 

@@ -116,6 +116,16 @@ pub fn plain_array(object: &Object) -> Option<(DType, &[usize])> {
     }
 }
 
+/// Whether it is a large array whose first axis has the shortest steps, as in Fortran order and in a transpose.
+pub fn is_by_columns(object: &Object) -> bool {
+    /// A smaller one stays in the cache, where the order matters less than a call through Python does.
+    const LARGE: usize = 1 << 14;
+    let Some((_, shape @ [_, _, ..])) = plain_array(object) else { return false };
+    // SAFETY: it is an array, which has a stride for each dimension.
+    let strides = unsafe { std::slice::from_raw_parts((*object.as_ptr().cast::<NdArray>()).strides, shape.len()) };
+    strides.is_sorted_by(|a, b| 0 < *a && a < b) && !shape.contains(&1) && shape.iter().product::<usize>() >= LARGE
+}
+
 pub fn is_dtype(object: &Object) -> bool {
     // SAFETY: the object is live, and this is `PyArrayDescr_Type`.
     unsafe { pyo3_ffi::Py_TYPE(object.as_ptr()) != array_type() && object.is_instance(ARRAY_API.get(3)) }

@@ -45,7 +45,7 @@ impl Kind {
     fn of(value: &Object) -> Option<Kind> {
         if let Some((dtype, shape)) = numpy::plain_array(value) {
             let ones = shape.iter().fold(0, |ones, &size| ones << 1 | u64::from(size == 1));
-            return Some(Kind::Array { dtype, rank: shape.len(), ones });
+            return (!numpy::is_by_columns(value)).then_some(Kind::Array { dtype, rank: shape.len(), ones });
         }
         let checks = [ffi::PyFloat_CheckExact, ffi::PyLong_CheckExact, ffi::PyBool_Check, ffi::PyComplex_CheckExact];
         // SAFETY: the object is live, and so is its class.
@@ -59,6 +59,10 @@ impl Kind {
 
 pub fn have_shortcuts([values]: &[Object; 1]) -> Outcome<Object> {
     Object::bool(values.items()?.iter().all(|value| Kind::of(value).is_some()))
+}
+
+pub fn is_by_columns([value]: &[Object; 1]) -> Outcome<Object> {
+    Object::bool(numpy::is_by_columns(value))
 }
 
 pub fn new([image, kernel, given, defaults, descriptor_of, arrange]: &[Object; 6]) -> Outcome<Object> {

@@ -194,3 +194,20 @@ def test_a_call_keeps_no_array_alive():
         assert [array() for array in alive] == [None, None]
     finally:
         gc.enable()
+
+
+def test_fortran_order_gives_the_same():
+    def centred(x, pair):
+        return x.sum(axis=1), (x - pair[0] * pair[1]).ravel()[:300]
+
+    def doubled(x):
+        x[1:] *= 2
+        return x
+
+    rows = np.random.default_rng(0).random((150, 120), np.float32)
+    columns, compiled = np.asfortranarray(rows), kernel(centred)
+    for _ in range(2):
+        for wanted, got in zip(compiled(rows, (rows, 2)), compiled(columns, (columns, 2)), strict=True):
+            assert_array_equal(got, wanted, strict=True)
+    assert kernel(doubled)(columns) is columns
+    assert_array_equal(columns, doubled(rows))
