@@ -1,8 +1,9 @@
 //! Arrays in awkward layouts, next to pages that cannot be touched.
 
-use std::{ptr, slice};
+use std::slice;
 
 use kernelrt::{Arg, View, ViewMut};
+use region::{Allocation, Protection};
 
 use crate::tensor::Tensor;
 
@@ -11,7 +12,7 @@ pub struct Guarded {
     /// Its dtype and shape.
     like: Tensor,
     strides: Vec<isize>,
-    mapping: *mut u8,
+    mapping: Allocation,
     /// Bytes between the guard pages.
     usable: usize,
     /// The offset of element `(0, 0, ...)` in those.
@@ -63,32 +64,28 @@ impl Guarded {
         let offsets = offsets(&tensor.shape, &strides);
         let low = offsets.iter().min().copied().unwrap_or(0);
         let span = offsets.iter().max().map_or(0, |high| (high - low) as usize + tensor.dtype.size());
-        // SAFETY: it only reads a setting.
-        let usable = (span + 1).next_multiple_of(unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize);
+        let usable = (span + 1).next_multiple_of(region::page::size());
         let start = match layout {
             Layout::Early | Layout::Reversed => 0,
             Layout::Unaligned => usable - span - 1,
             _ => usable - span,
         };
-        let (size, flags) = (usable + 2 * GUARD, libc::MAP_PRIVATE | libc::MAP_ANON);
-        // SAFETY: a new anonymous mapping overlaps nothing.
-        let mapping = unsafe { libc::mmap(ptr::null_mut(), size, libc::PROT_NONE, flags, -1, 0) };
-        assert_ne!(mapping, libc::MAP_FAILED);
+        let mapping = region::alloc(usable + 2 * GUARD, Protection::NONE).expect("there is room for the array");
         let (like, origin) = (Tensor { bytes: vec![], ..tensor.clone() }, start + low.unsigned_abs());
-        let mut array = Guarded { like, strides, mapping: mapping.cast(), usable, origin, writable };
+        let mut array = Guarded { like, strides, mapping, usable, origin, writable };
         let memory = array.unprotected();
         memory.fill(POISON);
         for (offset, element) in offsets.iter().zip(tensor.bytes.chunks(tensor.dtype.size())) {
             memory[origin.wrapping_add_signed(*offset)..][..element.len()].copy_from_slice(element);
         }
         if !writable {
-            array.protect(libc::PROT_READ);
+            array.protect(Protection::READ);
         }
         array
     }
 
     pub fn arg(&mut self) -> Arg<'_> {
-        let data = self.mapping.wrapping_add(GUARD + self.origin);
+        let data = self.start().wrapping_add(self.origin);
         let (dtype, shape, strides) = (self.like.dtype, &self.like.shape[..], Some(&self.strides[..]));
         // SAFETY: every element is in the mapping, which is borrowed exclusively, and writable if the view is.
         let arg = unsafe {
@@ -114,22 +111,20 @@ impl Guarded {
         if *memory == vec![POISON; memory.len()] { Ok(tensor) } else { Err("a store missed its array".into()) }
     }
 
+    /// The first byte between the guard pages.
+    fn start(&mut self) -> *mut u8 {
+        self.mapping.as_mut_ptr::<u8>().wrapping_add(GUARD)
+    }
+
     fn unprotected(&mut self) -> &mut [u8] {
-        self.protect(libc::PROT_READ | libc::PROT_WRITE);
+        self.protect(Protection::READ_WRITE);
         // SAFETY: these bytes are mapped and now writable, and `self` is borrowed exclusively.
-        unsafe { slice::from_raw_parts_mut(self.mapping.add(GUARD), self.usable) }
+        unsafe { slice::from_raw_parts_mut(self.start(), self.usable) }
     }
 
-    fn protect(&mut self, access: i32) {
+    fn protect(&mut self, access: Protection) {
         // SAFETY: the range is whole pages of this array's mapping, and nothing borrows them.
-        assert_eq!(unsafe { libc::mprotect(self.mapping.add(GUARD).cast(), self.usable, access) }, 0);
-    }
-}
-
-impl Drop for Guarded {
-    fn drop(&mut self) {
-        // SAFETY: this is the whole mapping, and nothing borrows it.
-        unsafe { libc::munmap(self.mapping.cast(), self.usable + 2 * GUARD) };
+        unsafe { region::protect(self.start(), self.usable, access) }.expect("the pages are mapped");
     }
 }
 

@@ -3,10 +3,12 @@
 //! Each thread keeps its worker until a program fails, since starting one costs as much as checking a small program.
 
 use std::cell::RefCell;
-use std::env;
 use std::io::{self, BufRead, BufReader, PipeReader, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitCode, Stdio};
+use std::process::{self, Child, Command, ExitCode, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::time::Duration;
+use std::{env, thread};
 
 use crate::check;
 use crate::compiled::on_large_stack;
@@ -15,7 +17,7 @@ const WORKER: &str = "KERNELC_TEST_WORKER";
 const PASSED: &str = "the program passed";
 const STEP: &str = "while ";
 /// Far beyond any program here. It only ends code that would never return.
-const PATIENCE_SECONDS: u32 = 120;
+const PATIENCE: Duration = Duration::from_secs(120);
 
 struct Worker {
     variables: Vec<(String, String)>,
@@ -45,9 +47,8 @@ pub fn serve() -> Option<ExitCode> {
     env::var_os(WORKER)?;
     let check = |line: io::Result<String>| {
         let (path, text): (PathBuf, String) = serde_json::from_str(&line?)?;
-        set_alarm(PATIENCE_SECONDS);
+        let _alarm = alarm();
         check::program(&path, &text)?;
-        set_alarm(0);
         println!("{PASSED}");
         Ok(())
     };
@@ -61,9 +62,16 @@ pub fn announce(step: &str) {
     println!("{STEP}{step}");
 }
 
-fn set_alarm(seconds: u32) {
-    // SAFETY: it only sets a timer, whose signal ends this process.
-    unsafe { libc::alarm(seconds) };
+/// Ends this process, unless it is dropped in time.
+fn alarm() -> Sender<()> {
+    let (alarm, dropped) = mpsc::channel();
+    thread::spawn(move || {
+        if dropped.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
+            eprintln!("it ran for over {PATIENCE:?}");
+            process::abort();
+        }
+    });
+    alarm
 }
 
 impl Worker {

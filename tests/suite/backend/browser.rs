@@ -1,13 +1,13 @@
 //! Runs programs in Chromium through the generated `kernels.js`: on WebGPU, whose WGSL compiler is not naga, and on
 //! WebAssembly. One browser serves every test's process; `browser.js` is the other end.
 
+use std::env;
+use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
-use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::{self, Child, Command, Stdio};
 use std::rc::Rc;
 use std::sync::LazyLock;
-use std::{env, fs};
 
 use kernelc::package::web;
 use kernelrt::spec::{Language, Role};
@@ -27,7 +27,7 @@ const SOCKET: &str = "KERNELC_TEST_BROWSER";
 
 /// A library that the browser has loaded, and where it runs.
 struct Page {
-    socket: Rc<UnixStream>,
+    socket: Rc<File>,
     gpu: bool,
 }
 
@@ -58,11 +58,21 @@ pub fn start(compiled: &Compiled) -> Result<Vec<Backend>> {
     for file in web::package(&compiled.sources, &library, "test")? {
         fs::write(folder.join(file.name), file.bytes)?;
     }
-    let socket = Rc::new(UnixStream::connect(socket)?);
+    let socket = Rc::new(connect(&socket)?);
     let reply = ask(&socket, &json!({"folder": name}))?;
     assert!(reply.is_null(), "{reply}");
     let page = |gpu| Page { socket: socket.clone(), gpu };
     Ok(vec![Backend::new("WebAssembly in the browser", page(false)), Backend::new("WebGPU", page(true))])
+}
+
+#[cfg(unix)]
+fn connect(socket: &Path) -> Result<File> {
+    Ok(std::os::fd::OwnedFd::from(std::os::unix::net::UnixStream::connect(socket)?).into())
+}
+
+#[cfg(not(unix))]
+fn connect(_: &Path) -> Result<File> {
+    Err("the browser is reached through a Unix socket".into())
 }
 
 impl Runner for Page {
@@ -93,7 +103,7 @@ impl Runner for Page {
     }
 }
 
-fn ask(mut socket: &UnixStream, request: &Value) -> Result<Value> {
+fn ask(mut socket: &File, request: &Value) -> Result<Value> {
     let mut reply = String::new();
     socket.write_all(format!("{request}\n").as_bytes())?;
     BufReader::new(socket).read_line(&mut reply)?;

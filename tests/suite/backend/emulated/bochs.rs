@@ -1,8 +1,7 @@
 //! A PC with AVX-512 and no operating system. A message lies on its disk, and Bochs's debugger says whose turn it is.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, PipeReader, Write};
-use std::os::unix::fs::FileExt;
+use std::io::{self, BufRead, BufReader, PipeReader, Read, Seek, Write};
 use std::process::{Child, Command, Stdio};
 
 use tempfile::TempDir;
@@ -57,13 +56,15 @@ impl Bochs {
 
 impl Channel for Bochs {
     fn exchange(&mut self, message: &[u8], reply: &mut [u8]) -> io::Result<()> {
-        self.disk.write_all_at(message, 0)?;
+        self.disk.rewind()?;
+        self.disk.write_all(message)?;
         // If Bochs has ended, its last words say more than a broken pipe does.
         _ = self.command("continue");
         let mut said = String::new();
         while self.console.read_line(&mut said)? > 0 && !said.contains("Caught time breakpoint") {
             if said.ends_with("Magic breakpoint\n") {
-                return self.disk.read_exact_at(reply, 0);
+                self.disk.rewind()?;
+                return self.disk.read_exact(reply);
             }
         }
         Err(io::Error::other(format!("the guest faulted or ran for too long. Bochs said:\n{said}")))
