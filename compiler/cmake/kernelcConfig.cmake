@@ -80,15 +80,10 @@ function(kernelc_add_library name source)
   target_link_libraries("${name}" INTERFACE ${system})
 
   # With the runtime inside, an installed library needs nothing of kernelc. A linker takes only the first copy.
-  if(MSVC)
-    set_target_properties("${name}" PROPERTIES STATIC_LIBRARY_OPTIONS "${runtime}")
-  else()
-    add_custom_command(
-      TARGET "${name}" POST_BUILD
-      COMMAND "${CMAKE_COMMAND}" "-DAR=${CMAKE_AR}" "-DFROM=${runtime}" "-DTO=$<TARGET_FILE:${name}>"
-              -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/merge.cmake"
-      VERBATIM)
-  endif()
+  add_custom_command(
+    TARGET "${name}" POST_BUILD
+    COMMAND "${KERNELC_EXECUTABLE}" cmake-join "$<TARGET_FILE:${name}>" "${runtime}"
+    VERBATIM)
 endfunction()
 
 cmake_policy(POP)

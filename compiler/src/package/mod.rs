@@ -22,6 +22,7 @@ use std::fmt;
 use target_lexicon::Triple;
 
 use crate::Library;
+pub use archive::join_archives;
 pub use debug::Lines;
 pub use manifest::{ListedKernel, Manifest};
 use names::Names;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::shell::{Shell, repository};
+use crate::shell::{Shell, archive, repository};
 
 const KERNEL: &str = "from shared import SCALE\n\nkernel scale(x: int32) -> int32:\n    return x * SCALE\n";
 const MAIN: &str = r#"
@@ -13,6 +13,9 @@ int main(void) {
     return k_scale(kernelrt_int(7), kernelrt_scalar(KERNELRT_INT32, &y)) || printf("%d", (int)y) < 0;
 }
 "#;
+
+const LISTS: &str = "cmake_minimum_required(VERSION 3.20)\nproject(user C)\nfind_package(kernelc REQUIRED)\n\
+    kernelc_add_library(k k.k)\nadd_executable(user main.c)\ntarget_link_libraries(user k)\n";
 
 /// A project in a folder whose name needs quoting.
 fn project() -> Shell {
@@ -58,9 +61,7 @@ fn cmake_rebuilds_for_an_import_with_make_and_ninja() {
     if !shell.has("cmake --version && make --version && ninja --version") {
         return;
     }
-    let lists = "cmake_minimum_required(VERSION 3.20)\nproject(user C)\nfind_package(kernelc REQUIRED)\n\
-        kernelc_add_library(k k.k)\nadd_executable(user main.c)\ntarget_link_libraries(user k)\n";
-    shell.write("a b/CMakeLists.txt", lists);
+    shell.write("a b/CMakeLists.txt", LISTS);
     // Beside a folder of the path, CMake finds the package by itself.
     shell.run("mkdir -p prefix/bin && kernelc cmake prefix");
     for (generator, scale) in [("Ninja", 3), ("Unix Makefiles", 4)] {
@@ -99,6 +100,19 @@ fn cmake_installs_libraries_that_need_nothing_of_kernelc() {
 
     shell.write("CMakeLists.txt", format!("{start}find_package(kernelc REQUIRED COMPONENTS io)\n"));
     shell.says(1, "kernelc cmake tools && cmake -B out -DCMAKE_PREFIX_PATH=\"$PWD/tools\"", "libkernelrt_io.a");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn cmake_takes_a_runtime_that_cargo_built() {
+    let shell = project();
+    if shell.has("cmake --version && make --version") {
+        shell.write("a b/CMakeLists.txt", LISTS);
+        let options = format!("-DCMAKE_PREFIX_PATH=\"$PWD\" '-DKERNELC_RUNTIME={}'", archive("io_archive"));
+        shell.run(&format!("kernelc cmake . && cmake -S 'a b' -B out {options} && cmake --build out"));
+        assert_eq!(shell.run("out/user"), "14");
+        shell.says(1, "kernelc cmake-join out/libk.a kernels.k", "cannot add kernels.k to out/libk.a");
+    }
 }
 
 #[test]

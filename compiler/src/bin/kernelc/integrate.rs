@@ -38,9 +38,28 @@ impl Cmake {
         };
         let folder = prefix.join("share/cmake/kernelc");
         let version = VERSION.replace("@VERSION@", env!("CARGO_PKG_VERSION"));
-        let texts = [("kernelcConfig.cmake", CONFIG), ("kernelcConfigVersion.cmake", &version), ("merge.cmake", MERGE)];
+        let texts = [("kernelcConfig.cmake", CONFIG), ("kernelcConfigVersion.cmake", &version)];
         files::stage(&texts.map(|(name, text)| (folder.join(name), text.into())))?.commit()?;
         console::print(&console::printable(&folder.display().to_string()))
+    }
+}
+
+/// For the CMake package: adds a runtime to a static library. Where GNU's `ar` has the plug-in of an older LLVM, it leaves
+/// the symbols of Rust's own objects out of the index.
+#[derive(clap::Args)]
+pub struct CmakeJoin {
+    library: PathBuf,
+    runtime: PathBuf,
+}
+
+impl CmakeJoin {
+    pub fn run(self) -> Result<()> {
+        let [library, runtime] = [&self.library, &self.runtime].map(|path| path.display());
+        let failure = |cause| console::error(format!("cannot add {runtime} to {library}: {cause}"));
+        let [ours, theirs] = [&self.library, &self.runtime].map(|path| std::fs::read(path).map_err(failure));
+        let joined = kernelc::package::join_archives(&ours?, &theirs?).map_err(failure)?;
+        files::stage(&[(self.library, joined)])?.commit()?;
+        Ok(())
     }
 }
 
@@ -58,5 +77,4 @@ fn own_prefix() -> Result<PathBuf> {
 }
 
 const CONFIG: &str = include_str!("../../../cmake/kernelcConfig.cmake");
-const MERGE: &str = include_str!("../../../cmake/merge.cmake");
 const VERSION: &str = include_str!("../../../cmake/kernelcConfigVersion.cmake");

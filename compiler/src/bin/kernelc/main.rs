@@ -43,6 +43,8 @@ enum Command {
     Completions(integrate::Completions),
     Cmake(integrate::Cmake),
     #[command(hide = true)]
+    CmakeJoin(integrate::CmakeJoin),
+    #[command(hide = true)]
     Python(python::Python),
 }
 
@@ -79,6 +81,7 @@ impl Command {
             Command::Lsp(command) => command.run(),
             Command::Completions(command) => command.run(Command::command()),
             Command::Cmake(command) => command.run(),
+            Command::CmakeJoin(command) => command.run(),
             Command::Python(command) => command.run(),
         }
     }
