@@ -205,6 +205,20 @@ impl Checker<'_> {
         Ok(repeated.into())
     }
 
+    /// `first + second`, for lists of numbers.
+    pub(super) fn join_lists(&mut self, first: &Operand, second: &Operand) -> Checked<Term> {
+        let forms = leaves(&[first.clone().into(), second.clone().into()]);
+        let number = form::holder(&forms).expect("there are items");
+        let own = List { levels: 1, items: Items::of(&forms), has_tuples: false };
+        let list = [first, second].into_iter().filter_map(|it| it.list).fold(own, List::union);
+        let mut as_array = |it: &Operand| {
+            Ok(Operand { list: None, number: number.dtype.into(), ..self.convert(&it.clone().into(), number)? }.into())
+        };
+        let parts: Vec<Term> = [first, second].into_iter().map(&mut as_array).collect::<Checked<_>>()?;
+        let joined = self.builtin("concatenate", &[Term::Tuple(parts)])?;
+        Ok(Operand { number, list: Some(list), ..self.operand(&joined)? }.into())
+    }
+
     /// Python would repeat or concatenate where an array multiplies or adds.
     pub(super) fn refuse_list_arithmetic(&self, op: BinaryOp, terms: &[Term]) -> Checked<()> {
         let is_count =
@@ -214,7 +228,7 @@ impl Checker<'_> {
                 self.refuse("a list cannot grow by `*=`", "write `items * n` for a new list, or scale by a float")
             }
             BinaryOp::Add if terms.iter().all(Term::is_list) => self.refuse(
-                "lists cannot be concatenated",
+                "lists can be concatenated only by `+`, and only if they hold numbers",
                 "`append` each item; or to add them element by element, cast one, as in `float32([...])`",
             ),
             _ => Ok(()),

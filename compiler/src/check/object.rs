@@ -56,6 +56,11 @@ impl<'a> Checker<'a> {
             (BinaryOp::Add, Term::Text(a), Term::Text(b)) if a.len() + b.len() <= TERMS => {
                 Ok(Term::Text(format!("{a}{b}").into()))
             }
+            (BinaryOp::Add, Term::Value(first), Term::Value(second))
+                if [a, b].iter().all(|it| it.is_list() && it.rank() == 1) =>
+            {
+                self.join_lists(first, second)
+            }
             (BinaryOp::Multiply, list, count) | (BinaryOp::Multiply, count, list)
                 if list.is_list() && is_count(count) =>
             {

@@ -6,10 +6,10 @@ kernel repeated(x: N * float64) -> N * float64:
 
 kernel extended(x: N * float64) -> int64:
     p = [x[0]]
-    p += x  # error: cannot be concatenated
+    p += x  # error: only by `+`
     return len(p)
 
 
 kernel doubled(x: N * float64) -> int64:
-    p = [v for v in x]
-    return len(p + p)  # error: cannot be concatenated
+    p = [[v] for v in x]
+    return len(p + p)  # error: only if they hold numbers

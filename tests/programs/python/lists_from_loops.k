@@ -16,6 +16,10 @@ kernel queue(x: N * int32) -> M * int32:
     return waiting
 
 
+kernel joined(x: N * int32) -> (M * int64, 3 * float32):
+    return [0] + [int(v) for v in x] * 2, float32([4 / 8] + [1 / 8] * 2)
+
+
 kernel ends(x: L * M * N * int32) -> (int64, int64):
     *_, last = x.shape
     first, *rest = x.shape
@@ -26,4 +30,5 @@ kernel ends(x: L * M * N * int32) -> (int64, int64):
 # products(int32[1, 2, 3]) -> int32[2, 3, 4, 6, 6, 9]
 # numbered(int32[5, 6]) -> int64[[0, 5], [1, 6]]
 # queue(int32[1, 2, 3]) -> int32[2, 3, 1]
+# joined(int32[1, 2]) -> int64[0, 1, 2, 1, 2], float32[0.5, 0.125, 0.125]
 # ends(int32[[[1, 2, 3], [4, 5, 6]]]) -> int64(4), int64(2)

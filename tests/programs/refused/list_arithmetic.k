@@ -1,5 +1,5 @@
 kernel g(x: ... * 2 * int64) -> ... * 2 * int64:
-    return x * ([1] + [2])  # error
+    return x * ([[1]] + [[2]])  # error
 
 
 kernel h(x: ... * 2 * int64) -> ... * bool:

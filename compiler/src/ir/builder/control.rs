@@ -169,7 +169,7 @@ impl Builder {
         let stmts = || then.stmts.iter().chain(&otherwise.stmts);
         let is_pure = stmts().all(|stmt| matches!(stmt, Stmt::Let(_)));
         let has_vectors = then.yields.iter().any(|&value| self.ty(value).is_vector());
-        if is_pure && !has_vectors && stmts().map(|stmt| self.cost(stmt)).sum::<u32>() <= SPECULATED_COST {
+        if is_pure && !cold && !has_vectors && stmts().map(|stmt| self.cost(stmt)).sum::<u32>() <= SPECULATED_COST {
             let (then, otherwise) = (self.speculate(&then), self.speculate(&otherwise));
             return then.into_iter().zip(otherwise).map(|(a, b)| self.select(condition, a, b)).collect();
         }
