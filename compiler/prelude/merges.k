@@ -33,7 +33,8 @@ def sorted_in_pieces(line, gives_order):
 
 
 def of_pieces(pieces, i):
-    return pieces[i >> PIECE_BITS, i & (PIECE - 1)]
+    """Past the end it gives any element, so it needs no check."""
+    return pieces[min(int64(uint32(i) >> PIECE_BITS), len(pieces) - 1), i & (PIECE - 1)]
 
 
 def merge_level(keys, order, merged, merged_order, width):
@@ -50,13 +51,13 @@ def merge_level(keys, order, merged, merged_order, width):
             is_taken = of_pieces(keys, guess) <= of_pieces(keys, both - 1 - guess)
             left, most = where(is_taken, guess + 1, left), where(is_taken, most, guess)
         right = both - left
-        a, b = of_pieces(keys, minimum(left, n - 1)), of_pieces(keys, minimum(right, n - 1))
+        a, b = of_pieces(keys, left), of_pieces(keys, right)
         for k in range(PIECE):
             takes_right = (left == middle) | (right < end) & (b < a)
             source = where(takes_right, right, left)
             merged[p, k] = where(takes_right, b, a)
             if order is not None:
                 merged_order[p, k] = of_pieces(order, source)
-            following = of_pieces(keys, minimum(source + 1, n - 1))
+            following = of_pieces(keys, source + 1)
             a, b = where(takes_right, a, following), where(takes_right, following, b)
             left, right = left + int32(~takes_right), right + int32(takes_right)

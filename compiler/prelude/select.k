@@ -14,6 +14,14 @@ def masked(a, mask):
 
 
 def gather_true(kept, count, a, mask):
+    if in_shader():
+        # A GPU shares out one loop with a running count.
+        items = a if mask.ndim == 1 else reshaped(a, (mask.size,) + a.shape[mask.ndim :])
+        for i, is_wanted in enumerate(ravel(mask)):
+            if is_wanted:
+                kept[count] = items[i]
+                count += 1
+        return count
     if mask.ndim > 1:
         for i in range(len(mask)):
             count = gather_true(kept, count, a[i], mask[i])

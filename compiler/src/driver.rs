@@ -27,6 +27,8 @@ pub struct Library {
     pub omissions: Vec<Omission>,
     /// The variants to compile, as far as the target has them.
     pub variants: Vec<Variant>,
+    /// For each kernel and loop that has shaders, what in it one invocation runs.
+    pub(crate) serial_loops: std::collections::BTreeMap<(usize, usize), Vec<crate::source::Span>>,
     /// For each kernel, the default of each parameter.
     pub(crate) defaults: Vec<Vec<Option<serde_json::Value>>>,
 }
@@ -122,6 +124,7 @@ fn library(
         functions: vec![],
         omissions: vec![],
         variants: Variant::ALL.into(),
+        serial_loops: [].into(),
         defaults: vec![],
     };
     let mut add = |export: &Export<'_>, instance: &Instance<'_>, function| {

@@ -10,7 +10,6 @@ use crate::check::{self, Floats};
 use crate::diagnostic::Diagnostic;
 use crate::driver::{Library, Omission, locate};
 use crate::ir::{self, Function, Scalar};
-use crate::lower::{Stages, lower};
 use crate::program::Program;
 use crate::signature::{self, Instance};
 use crate::source::Sources;
@@ -41,6 +40,7 @@ fn add_with(
     let exports = if languages.is_empty() { Vec::new() } else { signature::resolve(program, &mut Vec::new()) };
     let exports: FxHashMap<&str, _> = exports.iter().map(|export| (&*export.name, &export.instances)).collect();
     library.omissions.clear();
+    library.serial_loops.clear();
     for (kernel_index, kernel) in library.kernels.iter_mut().enumerate() {
         let instances = exports.get(&*kernel.name).copied().into_iter().flatten();
         for (loop_index, (instance, one_loop)) in instances.zip(&mut kernel.loops).enumerate() {
@@ -78,6 +78,9 @@ fn add_with(
                     }
                 }
             }
+            if !one_loop.shaders.is_empty() {
+                library.serial_loops.insert((kernel_index, loop_index), gpu::serial_loops(&usual));
+            }
         }
     }
     errors.dedup_by_key(|error| error.span);
@@ -95,12 +98,7 @@ struct Versions {
 }
 
 fn versions(sources: &Sources, program: &Program, signature: &Signature, instance: &Instance<'_>) -> Versions {
-    let lowered = |floats, doubts: &mut Vec<Diagnostic>| {
-        let typed = check::check(program, signature, instance, floats, true, array::evaluate, doubts)?;
-        let mut function = array::simplify(array::build(signature, instance, &typed).ok()?);
-        array::attempt("unroll", &mut function, array::unroll_channels);
-        Some(lower(&function, Stages::Shared))
-    };
+    let lowered = |floats, doubts: &mut Vec<Diagnostic>| prepared(program, signature, instance, floats, doubts);
     let double = lowered(Floats::Double, &mut Vec::new()).expect("the loop was compiled before");
     let has_doubles = instance.dtypes.iter().any(|&dtype| Scalar::of(dtype) == Scalar::F64);
     let (mut doubts, has_choice) = (Vec::new(), !has_doubles && gpu::has_float64(&double));
@@ -115,6 +113,18 @@ fn versions(sources: &Sources, program: &Program, signature: &Signature, instanc
             Versions { usual: double, precise: None, doubt }
         }
     }
+}
+
+/// A loop as the GPU's back end takes it, unless it has errors with such floats.
+pub(crate) fn prepared(
+    program: &Program,
+    signature: &Signature,
+    instance: &Instance<'_>,
+    floats: Floats,
+    doubts: &mut Vec<Diagnostic>,
+) -> Option<Function> {
+    let typed = check::check(program, signature, instance, floats, true, array::evaluate, doubts)?;
+    Some(gpu::prepare(array::simplify(array::build(signature, instance, &typed).ok()?)))
 }
 
 /// Gives a fault's place among a loop's, counting from 1. One that only a GPU has is added.

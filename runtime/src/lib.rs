@@ -45,6 +45,7 @@ pub mod cpu;
 mod dispatch;
 mod dtype;
 mod float_mode;
+mod launch;
 mod library;
 mod memory;
 #[cfg(feature = "ndarray")]

@@ -6,7 +6,7 @@ use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::abi::{LoopFn, Variant};
 use crate::error::joined;
-use crate::spec::{Role, SIZER};
+use crate::spec::{FaultKind, Role, SIZER};
 use crate::table::layout::{ArgumentRecord, DimensionRecord, KernelRecord, LoopRecord, Table, name_hash};
 use crate::{Arg, Array, Backend, DType, Error, ErrorKind, Location, Options, Result, cpu, dispatch};
 
@@ -172,23 +172,8 @@ impl<'a> Kernel<'a> {
         let Some(fault) = faults.get((status as usize).wrapping_sub(1)) else {
             return error!(Table, "`{}` failed with the status {status}, which its table lacks", self.name());
         };
-        let kind = ErrorKind::from(fault.kind);
-        let message = fmt::from_fn(|f| {
-            let mut rest = self.table.text(fault.message);
-            let placeholder =
-                |text: &str| text.as_bytes().windows(3).position(|at| matches!(at, b"{0}" | b"{1}" | b"{u}"));
-            while let Some(at) = placeholder(rest).filter(|_| kind != ErrorKind::Assertion) {
-                let number = match rest.as_bytes()[at + 1] {
-                    b'u' => i128::from(details[0] as u64),
-                    digit => details[usize::from(digit - b'0')].into(),
-                };
-                write!(f, "{}{number}", &rest[..at])?;
-                rest = &rest[at + 3..];
-            }
-            f.write_str(rest)
-        });
         let location = Location { file: self.table.text(fault.file), line: fault.line, column: fault.column };
-        Error::at(kind, Some(location), format_args!("{message}"))
+        fault_error(fault.kind, self.table.text(fault.message), location, details)
     }
 
     #[inline]
@@ -269,4 +254,23 @@ impl fmt::Debug for Kernel<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Kernel").field(&self.name()).finish()
     }
+}
+
+/// With the numbers that the message quotes.
+pub(crate) fn fault_error(kind: FaultKind, message: &str, location: Location, details: [i64; 2]) -> Error {
+    let kind = ErrorKind::from(kind);
+    let message = fmt::from_fn(|f| {
+        let mut rest = message;
+        let placeholder = |text: &str| text.as_bytes().windows(3).position(|at| matches!(at, b"{0}" | b"{1}" | b"{u}"));
+        while let Some(at) = placeholder(rest).filter(|_| kind != ErrorKind::Assertion) {
+            let number = match rest.as_bytes()[at + 1] {
+                b'u' => i128::from(details[0] as u64),
+                digit => details[usize::from(digit - b'0')].into(),
+            };
+            write!(f, "{}{number}", &rest[..at])?;
+            rest = &rest[at + 3..];
+        }
+        f.write_str(rest)
+    });
+    Error::at(kind, Some(location), format_args!("{message}"))
 }

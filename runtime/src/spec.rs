@@ -6,6 +6,7 @@ use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
+pub use crate::launch::{Formula, Launch, Rules};
 use crate::{DType, ErrorKind};
 
 /// The most parameters and results that one kernel has.
@@ -137,7 +138,7 @@ pub struct Shader {
     pub code: Vec<u8>,
     /// The device needs 64-bit floats.
     pub float64: bool,
-    /// The work buffer needs room beyond the status.
+    /// It may ask for a larger work buffer than its launch says.
     pub scratch: bool,
     /// A call takes the first that suits it. The last suits any.
     pub launches: Vec<Launch>,
@@ -165,19 +166,6 @@ impl Language {
     }
 }
 
-/// One way to run a shader.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Launch {
-    /// Dispatched in this order.
-    pub entry_points: Vec<String>,
-    pub workgroup_size: u32,
-    pub min_core: u32,
-    pub max_positions: u32,
-    /// This many workgroups serve each `positions` outer positions.
-    pub workgroups: u32,
-    pub positions: u32,
-}
-
 impl Shader {
     /// The outer axes in a parameter block.
     pub const OUTER_RANK: usize = 4;
@@ -186,14 +174,6 @@ impl Shader {
     /// The bytes of the work buffer that come before the scratch memory.
     pub const STATUS_BYTES: u32 = 32;
     pub const MAX_WORKGROUPS: u32 = 65535;
-
-    /// The launch for a call whose largest core has `core` elements, and its number of workgroups.
-    pub fn launch(&self, positions: u32, core: u64) -> Option<(&Launch, u32)> {
-        let suits = |launch: &&Launch| core >= launch.min_core.into() && positions <= launch.max_positions;
-        let launch = self.launches.iter().find(suits)?;
-        let workgroups = positions.div_ceil(launch.positions).saturating_mul(launch.workgroups);
-        Some((launch, workgroups.min(Shader::MAX_WORKGROUPS)))
-    }
 }
 
 /// A way in which a loop can fail.

@@ -18,6 +18,11 @@ const REACH: usize = 256;
 const LIGHT: f64 = 6.0;
 
 pub(crate) fn fuse(function: &Function) -> Option<Function> {
+    fuse_with(function, None)
+}
+
+/// On a target that has no cache for a stage, `uncached` is the slots to move an element to or from memory.
+pub(crate) fn fuse_with(function: &Function, uncached: Option<f64>) -> Option<Function> {
     let locals = Some(function.unaddressed_locals()).filter(|locals| !locals.is_empty())?;
     let mut survey = Survey { locals, ..Survey::new(function) };
     survey.region(&function.body);
@@ -33,6 +38,7 @@ pub(crate) fn fuse(function: &Function) -> Option<Function> {
         let (count, shared) = (reads.iter().map(repeats).sum::<f64>(), shared_by_rows(reads));
         let making = match () {
             _ if known.is_table(stage.array) => 0.0,
+            _ if let Some(slots) = uncached => cost + 2.0 * slots,
             _ if function.element_count(stage.array).is_some() => cost + 1.0,
             _ if reads.iter().all(|read| read.row.is_some()) => cost + 2.0 * READ,
             _ => cost + 2.0 * f64::from(FAR_CACHE_SLOTS),

@@ -65,7 +65,8 @@ fn goes_down_columns(function: &Function, it: &For, maps: &FxHashSet<Value>) -> 
     })
 }
 
-fn keeps_apart(function: &Function, it: &For) -> bool {
+/// Whether no iteration touches an element that another writes.
+pub(crate) fn keeps_apart(function: &Function, it: &For) -> bool {
     let own = it.body.definitions();
     // An array that the body makes is each iteration's own, and what is frozen is complete before anything reads it.
     let is_shared = |touch: &Touch<'_>| {

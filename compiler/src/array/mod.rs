@@ -19,7 +19,8 @@ mod unroll;
 mod verify;
 
 pub(crate) use build::{build, evaluate};
-pub(crate) use fuse::fuse;
+pub(crate) use fuse::{fuse, fuse_with};
+pub(crate) use independence::keeps_apart;
 pub(crate) use unroll::unroll_channels;
 
 use crate::ir::Function;

@@ -80,7 +80,7 @@ pub fn explain(sources: &Sources, library: &Library, assumptions: &Assumptions) 
         for (n, (spec, function)) in kernel.loops.iter().zip(&library.functions[k]).enumerate() {
             let (findings, lines) = analyse(sources, function, &kernel.signature, spec, &call, cpu.target());
             let omissions = library.omissions.iter().filter(|it| (it.kernel, it.loop_index) == (k, n));
-            let serial = gpu::serial_loops(function, &spec.shaders).into_iter().map(|span| sources.original(span));
+            let serial = library.serial_loops.get(&(k, n)).into_iter().flatten().map(|&span| sources.original(span));
             let (shaders, serial_on_gpu) = (gpu::shaders(&spec.shaders, omissions), serial.collect());
             let (name, call) = (kernel.name.clone(), call.clone());
             let own =

@@ -5,7 +5,7 @@ use num_integer::Integer;
 use super::{Binary, Compare, Op, Scalar, Unary};
 
 /// One lane of `op`, whose last operand is of type `from` and whose result is of type `to`.
-pub(super) fn lane(op: &Op, from: Scalar, to: Scalar, args: &[u64]) -> u64 {
+pub(crate) fn lane(op: &Op, from: Scalar, to: Scalar, args: &[u64]) -> u64 {
     match *op {
         Op::Unary(op) => unary(op, from, args[0]),
         Op::Binary(op) if from.is_float() => float_binary(op, from, args[0], args[1]),

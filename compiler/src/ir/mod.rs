@@ -25,6 +25,8 @@ use smallvec::SmallVec;
 pub(crate) use array::{Local, Routine};
 pub(crate) use builder::{Build, Builder, Foreseen};
 pub(crate) use cost::{FLOAT_LATENCY, TYPICAL_LENGTH};
+#[cfg(test)]
+pub(crate) use evaluate::lane as evaluate_lane;
 pub(crate) use interpret::{evaluate_into, interpret};
 pub(crate) use linear::Linear;
 pub(crate) use loops::{Construct, Lanes, LoopKind, Order, Plan, Threads, Turns, Version, WhileKind};
@@ -206,8 +208,8 @@ pub(crate) enum Intrinsic {
     StorageBarrier,
     /// Gives a word of the workgroup's memory, between two barriers.
     Broadcast,
-    /// Takes a base, an offset and some bits, and flips those atomically.
-    Toggle,
+    /// Takes a base, an offset and a word, combines that with the word there, and gives the old one.
+    Atomic(Binary),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

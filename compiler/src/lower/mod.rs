@@ -14,6 +14,8 @@ pub(crate) enum Stages {
     Frozen,
     /// As any others. The invocations of a GPU must wait for each other's stores.
     Shared,
+    /// The same, and a store that accumulates stays one store, which a shader makes atomic.
+    Atomic,
 }
 
 pub(crate) fn lower(function: &Function, stages: Stages) -> Function {
@@ -44,6 +46,10 @@ impl<'a> Rewrite<'a> for Lowerer<'a> {
                 let at = self.place(at);
                 let loaded = self.r.b.load(self.r.old.ty(*value), at);
                 self.r.set(*value, loaded);
+            }
+            Stmt::Store(value, old) if self.stages == Stages::Atomic => {
+                let (value, at) = (self.r.get(*value), self.place(old));
+                self.r.b.store(value, Access { accumulates: old.accumulates, ..at });
             }
             Stmt::Store(value, old) => {
                 let (value, at, b) = (self.r.get(*value), self.place(old), &mut self.r.b);

@@ -7,8 +7,8 @@ use target_lexicon::Triple;
 use super::names::{Names, Scope};
 use super::{Error, Stamp, shaders};
 
-/// Later formats may add keys without raising it.
-const FORMAT: u64 = 1;
+/// Later formats may add keys without raising it. Format 1 differs only in the launches of shaders.
+const FORMAT: u64 = 2;
 
 /// What the commands that take a built folder need of a manifest.
 #[derive(Clone, Debug)]
@@ -38,8 +38,8 @@ impl Manifest {
         let json: Value = serde_json::from_slice(bytes).map_err(|cause| damaged(&cause))?;
         match json["format"].as_u64() {
             None => Err(Error::new("this is not the manifest of a library")),
-            Some(FORMAT) => Manifest::read(&json).ok_or_else(|| damaged(&"a key is missing")),
-            Some(format) => Err(Error::new(format!("it has format {format}, and this kernelc reads format {FORMAT}"))),
+            Some(1..=FORMAT) => Manifest::read(&json).ok_or_else(|| damaged(&"a key is missing")),
+            Some(format) => Err(Error::new(format!("it has format {format}, and this kernelc reads up to {FORMAT}"))),
         }
     }
 

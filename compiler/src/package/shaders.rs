@@ -1,6 +1,6 @@
 //! The files under `gpu/`, and what the manifest says of them.
 
-use kernelrt::spec::{Kernel, Launch, Loop, Shader};
+use kernelrt::spec::{Kernel, Launch, Loop, Rules, Shader};
 use serde_json::{Map, Value, json};
 
 use super::File;
@@ -70,21 +70,17 @@ pub(super) fn describe(kernel: &Kernel, one_loop: &Loop, names: &Names) -> Optio
     Some(usual)
 }
 
+pub(super) fn launch(Launch { entry_points, workgroup_size, rules, cuts }: &Launch) -> Value {
+    let mut entry = json!({"entry_points": entry_points, "workgroup_size": workgroup_size, "cuts": cuts});
+    Rules::<()>::NAMES.into_iter().zip(rules.all()).for_each(|(name, formula)| entry[name] = json!(formula.0));
+    entry
+}
+
 fn describe_version(kernel: &Kernel, one_loop: &Loop, version: Version, names: &Names) -> Option<Value> {
     let Shader { float64, scratch, launches, .. } = version.of(one_loop).first()?;
     let file = |one_loop, extension: &str| (extension.into(), version.path(kernel, one_loop, extension, names).into());
     let code = version.of(one_loop).iter().map(|shader| file(one_loop, shader.language.name()));
     let constants = owner_of_constants(kernel, one_loop, version).map(|owner| file(&kernel.loops[owner], CONSTANTS));
-    let launch = |Launch { entry_points, workgroup_size, min_core, max_positions, workgroups, positions }: &Launch| {
-        json!({
-            "entry_points": entry_points,
-            "workgroup_size": workgroup_size,
-            "min_core": min_core,
-            "max_positions": max_positions,
-            "workgroups": workgroups,
-            "positions": positions,
-        })
-    };
     Some(json!({
         "files": Map::from_iter(code.chain(constants)),
         "float64": float64,

@@ -64,7 +64,7 @@ kernel bump(x: inout ... * int64):
     shell.write("k.k", source);
     shell.run("kernelc build k.k --name sums");
     let manifest: Value = serde_json::from_slice(&shell.files("build")["sums.json"]).unwrap();
-    assert_eq!(manifest["format"], 1);
+    assert_eq!(manifest["format"], 2);
     let facts = |kernel: usize| {
         let first = &manifest["kernels"][kernel]["loops"][0];
         json!([first["gufunc"], first["inputs"], first["outputs"], first["symbol"]])
@@ -101,8 +101,8 @@ fn a_damaged_or_newer_library_is_refused() {
     let shell = Shell::new();
     shell.run("kernelc build kernels.k");
     let manifest = String::from_utf8(shell.files("build")["kernels.json"].clone()).unwrap();
-    shell.write("build/kernels.json", manifest.replace("\"format\": 1", "\"format\": 2"));
-    shell.says(1, "kernelc run build abs 1", "it has format 2");
+    shell.write("build/kernels.json", manifest.replace("\"format\": 2", "\"format\": 3"));
+    shell.says(1, "kernelc run build abs 1", "it has format 3");
     shell.write("build/kernels.json", &manifest[..100]);
     shell.says(1, "kernelc inspect build", "the manifest is damaged");
 

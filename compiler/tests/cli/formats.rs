@@ -88,3 +88,14 @@ fn format_1_with_summed_gradients() {
     let shell = with_library("1-sums");
     assert_eq!(shell.run("kernelc run old scale_vjp '[2, 3]' '[[1, 2], [3, 4]]' 1"), "[4.0, 6.0]");
 }
+
+#[test]
+fn format_2() {
+    let shell = with_library("2");
+    assert_eq!(shell.run("kernelc run old running '[3, 4, 5]'"), "[3, 7, 12]");
+    if shell.has("kernelc devices | grep '^GPU 0'") {
+        // This takes two passes.
+        let line = "kernelc run old ramp 100000 -o x.npy && kernelc run old running x.npy -o gpu.npy --backend gpu";
+        shell.ends(0, &format!("{line} && kernelc run old running x.npy -o cpu.npy && cmp cpu.npy gpu.npy"));
+    }
+}

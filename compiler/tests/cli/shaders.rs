@@ -5,7 +5,7 @@ use std::path::Path;
 
 use kernelc::Sources;
 use kernelrt::DType;
-use kernelrt::spec::{Language, Shader};
+use kernelrt::spec::{Formula, Language, Shader};
 use serde_json::Value;
 
 use crate::shell::{Shell, repository};
@@ -52,7 +52,9 @@ fn explain_points_at_the_loops_that_one_invocation_runs() {
         Vec::from_iter(report.lines().filter_map(|line| Some(line.split_once(": loop: serial")?.0.trim().to_string())))
     };
     let counting = |line: &str| format!("    n = zeros(256, int64)\n    for v in x:\n        {line}\n    return n\n");
-    assert_eq!(serial(&counting("n[v] += 1")), ["f.k:3:5"]);
+    assert_eq!(serial(&counting("n[v] = 2 * n[0] + 1")), ["f.k:3:5"]);
+    assert_eq!(serial(&counting("n[v] += 1")), [""; 0]);
+    assert_eq!(serial("    return int64(cumsum(sort(x)))[:256] + argsort(x[x > 9])[0]\n"), [""; 0]);
     assert_eq!(serial(&counting("n += v")), [""; 0]);
     assert_eq!(serial("    return [int(sum(sin(float32(x) * k))) for k in range(256)]\n"), [""; 0]);
 }
@@ -65,7 +67,7 @@ fn a_short_loop_does_not_cost_long_cores_their_workgroups() {
     let manifest: Value = serde_json::from_str(&shell.run("kernelc build f.k && cat build/f.json")).unwrap();
     let mut launches = items(&manifest["kernels"][0]["loops"][0]["gpu"]["launches"]);
     let group = launches.find(|launch| launch["entry_points"][0] == "group").unwrap();
-    assert_eq!(group["max_positions"], Shader::SIZE_LIMIT);
+    assert!(Formula(text(&group["when"]).into()).evaluate(1 << 20, &[1024, 3]) > Some(0));
 }
 
 #[test]
@@ -144,9 +146,15 @@ fn metal_runs_as_cpp_in_every_launch() {
         for one_loop in items(&kernel["loops"]) {
             let (symbol, file) = (text(&one_loop["symbol"]), text(&one_loop["gpu"]["files"]["metal"]));
             let metal = fs::read_to_string(shell.path(&format!("build/{file}"))).unwrap();
-            let shared = metal.replace(") {\n    threadgroup ", ") {\n    static ");
+            let shared = metal.split_inclusive('\n').map(|line| match line.ends_with(";\n") {
+                true => line.replace("    threadgroup ", "    static "),
+                false => line.into(),
+            });
+            let (shared, constants) = (String::from_iter(shared), one_loop["gpu"]["files"]["constants"].as_str());
+            let constants =
+                constants.map_or(Vec::new(), |file| fs::read(shell.path(&format!("build/{file}"))).unwrap());
             code += &format!("extern \"C\" CpuLoop {symbol};\nnamespace metal_{symbol} {{\n{shared}}}\n");
-            loops.push(describe(kernel, one_loop, &metal));
+            loops.push(describe(kernel, one_loop, &metal, &constants));
         }
     }
     shell.write("loops.inc", format!("{code}const vector<Loop> loops = {{{}}};\n", loops.join(",\n")));
@@ -158,7 +166,7 @@ fn metal_runs_as_cpp_in_every_launch() {
 }
 
 /// A `Loop` of host.cpp.
-fn describe(kernel: &Value, one_loop: &Value, metal: &str) -> String {
+fn describe(kernel: &Value, one_loop: &Value, metal: &str, constants: &[u8]) -> String {
     let symbol = text(&one_loop["symbol"]);
     let mut dimensions = Vec::new();
     let cores = text(&one_loop["gufunc"]).split(')').filter_map(|part| Some(part.split_once('(')?.1));
@@ -177,17 +185,16 @@ fn describe(kernel: &Value, one_loop: &Value, metal: &str) -> String {
             metal.split_once(&format!("kernel void {}(", text(name))).unwrap().1.split_once(") {").unwrap().0;
         let indices = signature.split("[[buffer(").skip(1).map(|rest| rest.split_once(')').unwrap().0);
         let buffers: String = indices.map(|index| format!(", b[{index}]")).collect();
-        format!("[](auto l, auto g, auto gs, auto &b) {{ metal_{symbol}::{}(l, g, gs{buffers}); }}", text(name))
+        format!("[](auto l, auto g, auto &b) {{ metal_{symbol}::{}(l, g{buffers}); }}", text(name))
     };
     let launch = |launch: &Value| {
-        let numbers = ["workgroup_size", "workgroups", "positions"].map(|key| launch[key].to_string());
-        format!("{{{}, {}}}", list(items(&launch["entry_points"]).map(entry)), numbers.join(", "))
+        let rules = ["workgroup_size", "when", "passes", "workgroups"].map(|key| launch[key].to_string());
+        format!("{{{}, {}, {}}}", launch["entry_points"][0], entry(&launch["entry_points"][0]), rules.join(", "))
     };
-    // The largest grid has the entry points of the next, and would take long.
-    let launches = items(&one_loop["gpu"]["launches"]).filter(|launch| launch["workgroups"].as_u64() < Some(256));
+    let launches = list(items(&one_loop["gpu"]["launches"]).map(launch));
     let (sizes, arguments) =
         (list(text(&kernel["doc"]).split_whitespace()), list(cores.zip(dtypes).enumerate().map(argument)));
-    format!("{{{symbol:?}, {symbol}, {sizes}, {arguments}, {}}}", list(launches.map(launch)))
+    format!("{{{symbol:?}, {symbol}, {sizes}, {arguments}, {launches}, {}}}", list(constants.iter()))
 }
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {

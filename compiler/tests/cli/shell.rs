@@ -83,7 +83,8 @@ impl Shell {
 }
 
 pub fn repository() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+    // It is read as the test runs, since that may be on another machine.
+    Path::new(env::var("CARGO_MANIFEST_DIR").unwrap_or(env!("CARGO_MANIFEST_DIR").into()).leak()).parent().unwrap()
 }
 
 /// The static library that one of the workspace's examples is.

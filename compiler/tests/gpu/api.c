@@ -51,6 +51,14 @@ int main(void) {
     CHECK(host.flags == 0 && *(int32_t *)host.data == 132);
     OK(kernelrt_gpu_wait(gpu));
 
+    kernelrt_array backwards, outside;
+    ptrdiff_t back = -4;
+    OK(kernelrt_gpu_view(x, 8, 1, &three, &back, &backwards));
+    CHECK(holds(backwards, 3, 2, 1));
+    FAILS(kernelrt_gpu_view(x, 4, 1, &three, NULL, &outside), INDEX, "outside");
+    FAILS(kernelrt_gpu_view(x, 1, 0, NULL, NULL, &outside), ARGUMENT, "whole elements");
+    kernelrt_free(&backwards);
+
     kernelrt_array longer = x, failed, inout_twice[] = {x, kernelrt_u8(NULL, 0), x};
     size_t four = 4;
     longer.shape = &four;

@@ -3,7 +3,7 @@
 use kernelrt::{Arg, Axis, Bitmap, Extent, View, ViewMut};
 use kernelrt_gpu::Restrictions;
 
-use crate::{Rig, numbers};
+use crate::{Rig, assert_same, numbers};
 
 #[test]
 fn inputs_are_cast_and_broadcast() {
@@ -52,6 +52,36 @@ fn calls_beyond_a_binding_are_split() {
     mix.agrees(&[View::new(&x[..10], &[10, 1]).unwrap().into(), (&x[..3003]).into()]);
     let flip = Rig::with_small_bindings("flip").unwrap();
     flip.agrees(&[View::new(&x, &[2, 15, 1001]).unwrap().into()]);
+}
+
+#[test]
+fn a_core_beyond_a_binding_is_bound_in_parts() {
+    let Some(total) = Rig::with_small_bindings("total") else { return };
+    let x = numbers(9001);
+    total.agrees(&[(&x).into()]);
+    total.agrees(&[View::strided(&x, 8999, &[2, 4500], &[-4500, -1]).unwrap().into()]);
+    Rig::with_small_bindings("centred").unwrap().agrees(&[(&x).into()]);
+
+    let (matvec, m) = (Rig::with_small_bindings("matvec").unwrap(), View::new(&x[..9000], &[300, 30]).unwrap());
+    let expected = matvec.on_cpu(&[m.into(), (&x[..30]).into()]).unwrap();
+    matvec.agrees(&[m.into(), (&x[..30]).into()]);
+    let resident = matvec.device.upload(m).unwrap();
+    assert_same(&matvec.launch(&[(&resident).into(), (&x[..30]).into()]).unwrap().download().unwrap(), &expected[0]);
+
+    let (wide, small) = (View::new(&x[..9000], &[30, 300]).unwrap(), View::new(&x[..480], &[16, 30]).unwrap());
+    Rig::restricted("matmul", Restrictions { binding_bytes: Some(16 << 10), ..Restrictions::default() })
+        .unwrap()
+        .agrees(&[small.into(), wide.into()]);
+}
+
+#[test]
+fn a_launch_runs_in_as_many_dispatches_as_its_rules_say() {
+    let Some(rig) = Rig::new("centred") else { return };
+    let loaded = crate::load_with(crate::KERNELS, "centred", &[rig.device.language()], |launch| {
+        (launch.rules.at_once, launch.rules.max_positions) = (2.into(), 3.into())
+    });
+    let (rig, x) = (Rig { loaded, ..rig }, numbers(70_000));
+    [&[70_000][..], &[7, 10_000]].into_iter().for_each(|shape| rig.agrees(&[View::new(&x, shape).unwrap().into()]));
 }
 
 #[test]

@@ -26,7 +26,11 @@ fn wrong_calls_and_faults_are_the_cpus_errors() {
     ];
     calls.into_iter().for_each(|args| assert_eq!(rig.call(args).unwrap_err(), rig.on_cpu(args).unwrap_err()));
     let on_device = rig.device.upload(&indices).unwrap();
-    fails(rig.launch(&[(&table).into(), (&on_device).into()]), ErrorKind::Index, "index 5 is out of bounds for size 5");
+    fails(
+        rig.launch(&[(&table).into(), (&on_device).into()]).unwrap().download(),
+        ErrorKind::Index,
+        "index 5 is out of bounds for size 5",
+    );
     let axes = [Extent::Fixed(1).into(), Extent::Offsets32(&[0, 9000]).into()];
     fails(
         rig.call(&[(&table).into(), View::from(&indices).with_axes(&axes).unwrap().into()]),
@@ -74,13 +78,13 @@ fn a_missing_feature_or_shader() {
 
 #[test]
 fn a_lack_of_memory() {
-    let Some(rig) = Rig::with_small_bindings("total") else { return };
+    let Some(rig) = Rig::with_small_bindings("flip") else { return };
     fails(rig.call(&[(&numbers(2000)).into()]), ErrorKind::Memory, "one core of `x` takes 8000 bytes");
     fails(rig.call(&[(&numbers(2000)).into()]), ErrorKind::Memory, "pass shorter cores");
     fails(rig.device.zeros(DType::Int32, &[1 << 60]), ErrorKind::Memory, "cannot allocate 4611686018427387904 bytes");
     fails(rig.device.zeros(DType::Int32, &[1 << 60, 4]), ErrorKind::Overflow, "too large");
     let tally = Rig::with_small_bindings("tally").unwrap();
-    fails(tally.call(&[(&mut [0]).into(), (&[0u8; 2000]).into()]), ErrorKind::Memory, "no memory for `local`");
+    fails(tally.call(&[(&mut [0]).into(), (&[0u8; 4000]).into()]), ErrorKind::Memory, "no memory for `local`");
     rig.agrees(&[(&numbers(1024)).into()]);
 }
 
@@ -112,6 +116,20 @@ fn a_launch_that_is_stopped_loses_the_device() {
     let waited = rig.launch(&[1.into(), 1.into()]).and_then(|_| rig.device.wait());
     fails(waited, ErrorKind::Backend, "the system stopped a launch");
     fails(x.download(), ErrorKind::Backend, "was lost");
+}
+
+#[test]
+fn a_copy_that_is_stopped_loses_the_device() {
+    let restrictions = Restrictions { only_wgsl: true, stops_copies: true, ..Restrictions::default() };
+    let Some(rig) = Rig::restricted("mix", restrictions) else { return };
+    fails(rig.device.upload(&[1]).unwrap().download(), ErrorKind::Backend, "the system stopped a launch or a copy");
+}
+
+#[test]
+fn a_serial_loop_that_would_lose_the_device_is_refused() {
+    let Some(rig) = Rig::new("decay") else { return };
+    fails(rig.call(&[(&numbers(10_000)).into()]), ErrorKind::Backend, "decay: one invocation would run for so long");
+    rig.agrees(&[(&numbers(100)).into()]);
 }
 
 #[test]

@@ -52,3 +52,27 @@ kernel scramble(x: inout ... * uint32, turns: ... * int32):
     for _ in range(turns):
         y = y * 1664525 + (y >> 7)
     x[...] = y
+
+
+kernel matvec(m: R * C * int32, v: C * int32) -> R * int32:
+    return m @ v
+
+
+kernel matmul(a: M * K * int32, b: K * N * int32) -> M * N * int32:
+    return a @ b
+
+
+kernel centred(x: ... * N * int32) -> ... * N * int64:
+    return cumsum(x - max(x))
+
+
+kernel both(x: ... * int32) -> (... * int32, ... * int32):
+    return x + 1, x - 1
+
+
+kernel decay(x: ... * N * int32) -> ... * int32:
+    level = int32(0)
+    for a in x:
+        for b in x:
+            level = (level >> 1) + a * b
+    return level

@@ -1,7 +1,9 @@
 //! The GPU runtime, from Rust, from C and from the command line. `tests/suite` has the tests of what shaders compute.
 #![cfg(unix)]
 
+mod by_hand;
 mod calls;
+mod chains;
 mod command;
 mod failures;
 mod memory;
@@ -12,7 +14,7 @@ mod shell;
 use std::path::Path;
 
 use kernelc::{Loaded, Sources};
-use kernelrt::spec::Language;
+use kernelrt::spec::{Language, Launch};
 use kernelrt::{Arg, Array, Kernel, Options};
 use kernelrt_gpu::{Device, Restrictions};
 
@@ -81,11 +83,18 @@ fn assert_same(found: &Array, expected: &Array) {
 }
 
 fn load(text: &str, kernel: &str, languages: &[Language]) -> Loaded {
+    load_with(text, kernel, languages, |_| {})
+}
+
+/// With a change to each launch.
+fn load_with(text: &str, kernel: &str, languages: &[Language], change: fn(&mut Launch)) -> Loaded {
     let compile = || {
         let mut sources = Sources::default();
         let program = kernelc::Program::load(&mut sources, Path::new("kernels.k"), &mut |_| Ok(text.into())).unwrap();
         let mut library = kernelc::compile(&sources, &program, Some(kernel)).0.unwrap();
         assert_eq!(kernelc::add_shaders(&sources, &program, &mut library, languages), []);
+        let shaders = library.kernels.iter_mut().flat_map(|it| &mut it.loops).flat_map(|it| &mut it.shaders);
+        shaders.flat_map(|shader| &mut shader.launches).for_each(change);
         library
     };
     let builder = std::thread::Builder::new().stack_size(kernelc::STACK_BYTES);

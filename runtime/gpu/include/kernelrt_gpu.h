@@ -26,7 +26,7 @@ void kernelrt_gpu_close(kernelrt_gpu *gpu);
 /* It lives until the GPU is closed. */
 const char *kernelrt_gpu_name(const kernelrt_gpu *gpu);
 
-/* Returns once all calls so far have run. */
+/* Returns once all calls so far have run, with the first failure among them that has not been reported. */
 kernelrt_status kernelrt_gpu_wait(const kernelrt_gpu *gpu);
 
 /* ---- Arrays that stay on a GPU. They have the flag KERNELRT_ON_GPU. Read their fields, but change none. ---- */
@@ -41,7 +41,12 @@ kernelrt_status kernelrt_gpu_upload(const kernelrt_gpu *gpu, kernelrt_array host
  * is uploaded. The array is read-only. */
 kernelrt_status kernelrt_gpu_load(const kernelrt_gpu *gpu, const char *location, kernelrt_array *array);
 
-/* Gives a copy on the host, in C order, once the calls before it have run. */
+/* Other elements of an array's memory, which stays for as long as either does. `start` leads from the array's first
+ * element to the view's. It and the strides count bytes, and are whole elements of any sign. NULL strides: C order. */
+kernelrt_status kernelrt_gpu_view(kernelrt_array array, ptrdiff_t start, size_t rank, const size_t *shape,
+                                  const ptrdiff_t *strides, kernelrt_array *view);
+
+/* Gives a copy on the host, in C order, once the calls before it have run, or the failure of one of those. */
 kernelrt_status kernelrt_gpu_download(kernelrt_array array, kernelrt_array *host);
 
 /* ---- Calls. As kernelrt_call, with each argument on the host or on this GPU. ---- */
@@ -50,7 +55,8 @@ kernelrt_status kernelrt_gpu_download(kernelrt_array array, kernelrt_array *host
 kernelrt_status kernelrt_gpu_call(const kernelrt_gpu *gpu, const kernelrt_table *table, const char *kernel,
                                   const kernelrt_array *args, size_t count, const kernelrt_options *options);
 
-/* kernelrt_new results are allocated on the GPU. */
+/* kernelrt_new results are allocated on the GPU. A call whose outputs are all there does not wait, so a failure in the
+ * kernel's body is reported by the next wait or download. */
 kernelrt_status kernelrt_gpu_launch(const kernelrt_gpu *gpu, const kernelrt_table *table, const char *kernel,
                                     const kernelrt_array *args, size_t count, const kernelrt_options *options);
 

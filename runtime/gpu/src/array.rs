@@ -1,25 +1,30 @@
 //! Arrays that stay on a GPU.
 
 use std::fmt;
+use std::ops::Range;
 
 use kernelrt::{Arg, DType, Result, View, offload};
 
 use crate::Device;
 use crate::host::{Strided, dense_strides};
+use crate::ledger::Health;
 use crate::transfer::Placed;
 
-/// A dense array in a GPU's memory. `&array` is an input of a call on its device, and `&mut array` is a result or an
+/// A strided array in a GPU's memory. `&array` is an input of a call on its device, and `&mut array` is a result or an
 /// `inout`.
 pub struct Array {
     pub(crate) device: Device,
     pub(crate) placed: Placed,
+    /// The bytes of the buffer that it and its views may reach.
+    pub(crate) memory: Range<u64>,
+    pub(crate) health: Health,
     dtype: DType,
     shape: Vec<usize>,
     access: Access,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Access {
+pub(crate) enum Access {
     Writable,
     ReadOnly,
     /// Read-only, in the host's memory.
@@ -30,7 +35,7 @@ impl Device {
     pub fn zeros(&self, dtype: DType, shape: &[usize]) -> Result<Array> {
         // SAFETY: this only checks the shape.
         unsafe { View::from_raw_parts(std::ptr::null(), dtype, shape, None) }?;
-        Ok(self.array(self.place_zeros(dtype, shape)?, dtype, shape))
+        Ok(self.array(self.place_zeros(dtype, shape)?, dtype, shape, Access::Writable))
     }
 
     /// A copy in C order.
@@ -40,7 +45,7 @@ impl Device {
         let placed = unsafe { self.place_copy(&from, from.dtype) }?;
         // wgpu holds a second copy of the bytes until something is submitted, which may be many uploads later.
         self.submit("upload an array", |_| {})?;
-        Ok(self.array(placed, from.dtype, &from.shape))
+        Ok(self.array(placed, from.dtype, &from.shape, Access::Writable))
     }
 
     /// The array where it lies, such as in a mapped file, which it keeps alive. It is [uploaded](Device::upload) if
@@ -50,18 +55,15 @@ impl Device {
         let in_place = from.in_any_order().filter(|bytes| bytes.addr().is_multiple_of(from.dtype.size()));
         // SAFETY: a clone of the array keeps the same bytes alive.
         let imported = in_place.and_then(|bytes| unsafe { self.import(bytes, Box::new(array.clone())) });
-        let access = if imported.is_some() { Access::Shared } else { Access::ReadOnly };
-        let array = match imported {
-            Some((buffer, offset)) => {
-                self.array(Placed { buffer, offset, strides: from.strides }, from.dtype, &from.shape)
-            }
-            None => self.upload(array.view())?,
+        let Some((buffer, offset)) = imported else {
+            return Ok(Array { access: Access::ReadOnly, ..self.upload(array.view())? });
         };
-        Ok(Array { access, ..array })
+        Ok(self.array(Placed { buffer, offset, strides: from.strides }, from.dtype, &from.shape, Access::Shared))
     }
 
-    fn array(&self, placed: Placed, dtype: DType, shape: &[usize]) -> Array {
-        Array { device: self.clone(), placed, dtype, shape: shape.into(), access: Access::Writable }
+    pub(crate) fn array(&self, placed: Placed, dtype: DType, shape: &[usize], access: Access) -> Array {
+        let (memory, health) = (placed.bytes(dtype, shape), Health::default());
+        Array { device: self.clone(), placed, memory, health, dtype, shape: shape.into(), access }
     }
 }
 
@@ -79,26 +81,40 @@ impl Array {
         self.access == Access::Shared
     }
 
-    /// A copy on the host, once the calls before it are done.
+    /// A copy on the host in C order, once the calls before it are done. It gives the failure of a call that the array
+    /// came of, or else of any earlier call of this thread's, unless that has been reported.
     pub fn download(&self) -> Result<kernelrt::Array> {
-        let Placed { buffer, offset, strides } = &self.placed;
-        let mut array = kernelrt::Array::zeros(self.dtype, &self.shape)?;
-        self.device.read(buffer, *offset, array.as_mut_bytes())?;
-        if *strides == dense_strides(self.dtype, &self.shape) {
+        self.device.report(std::slice::from_ref(&self.health), false)?;
+        let (Placed { buffer, offset, strides }, bytes) = (&self.placed, self.placed.bytes(self.dtype, &self.shape));
+        let is_dense = *strides == dense_strides(self.dtype, &self.shape);
+        let elements = [(bytes.end - bytes.start) as usize / self.dtype.size()];
+        let mut array = kernelrt::Array::zeros(self.dtype, if is_dense { &self.shape } else { &elements })?;
+        self.device.read(buffer, bytes.start, array.as_mut_bytes())?;
+        if is_dense {
             return Ok(array);
         }
-        let as_it_lay = Strided { strides: strides.clone(), ..Strided::of(&array.view()) };
-        // SAFETY: the strides reorder the dimensions of these bytes.
-        unsafe { as_it_lay.gather(self.dtype) }
+        let data = array.as_mut_bytes().as_mut_ptr().wrapping_add((offset - bytes.start) as usize);
+        // SAFETY: the elements lie in those bytes.
+        unsafe {
+            Strided { data, dtype: self.dtype, shape: self.shape.clone(), strides: strides.clone() }.gather(self.dtype)
+        }
+    }
+
+    /// A view of its memory.
+    pub(crate) fn with_layout(&self, placed: Placed, shape: &[usize]) -> Array {
+        let (device, memory, health) = (self.device.clone(), self.memory.clone(), self.health.clone());
+        Array { device, placed, memory, health, shape: shape.into(), ..*self }
     }
 
     /// For benchmarks: starts a plain copy of an array of the same size.
     #[doc(hidden)]
     pub fn copy_from(&mut self, from: &Array) -> Result<()> {
-        self.device.copy(&from.placed.buffer, &self.placed.buffer)
+        self.device.copy(&from.placed.buffer, 0..from.placed.buffer.size(), &self.placed.buffer)
     }
 
-    pub(crate) fn arg(&self, writable: bool) -> Arg<'_> {
+    /// For bindings, whose arrays are shared: an argument that a call may write, unless the array is read-only.
+    #[doc(hidden)]
+    pub fn arg(&self, writable: bool) -> Arg<'_> {
         let (handle, writable) = (std::ptr::from_ref(self).cast(), writable && self.access == Access::Writable);
         // SAFETY: the argument borrows this array.
         unsafe { offload::resident(handle, self.dtype, &self.shape, &self.placed.strides, writable) }

@@ -8,6 +8,8 @@ use kernelrt::{Arg, DType, Kernel, Options, Result};
 
 use crate::host::dense_strides;
 use crate::job::{Argument, Job, Memory};
+use crate::ledger::Uses;
+use crate::transfer::{Placed, UNIT};
 use crate::{Array, Device, ragged};
 
 impl Device {
@@ -20,7 +22,7 @@ impl Device {
                 dtype: result.dtype(),
                 data: result.as_mut_bytes().as_mut_ptr(),
             };
-            self.run(kernel, plan, results.iter_mut().map(on_host)).map(|()| results)
+            self.run(kernel, plan, results.iter_mut().map(on_host), Uses::default()).map(|()| results)
         })?;
         dense.map_or_else(|| ragged::call(self, kernel, args, options), Ok)
     }
@@ -29,15 +31,23 @@ impl Device {
     pub fn launch(&self, kernel: Kernel, args: &[Arg], options: &Options) -> Result<Vec<Array>> {
         let dense = offload::plan(kernel, args, options, |plan| {
             let results = allocate(plan, |dtype, shape| self.zeros(dtype, shape))?;
-            self.run(kernel, plan, results.iter().map(Memory::of)).map(|()| results)
+            let uses = Uses { read: Vec::new(), written: results.iter().map(|result| result.health.clone()).collect() };
+            self.run(kernel, plan, results.iter().map(Memory::of), uses).map(|()| results)
         })?;
         let ragged = || error!(Argument, "ragged or missing data cannot stay on a GPU, so its results need the host");
         dense.ok_or_else(|| offload::in_kernel(kernel, ragged()))
     }
 
     /// `results` has the memory for those that the plan allocates, in C order.
-    fn run(&self, kernel: Kernel, plan: &Plan, mut results: impl Iterator<Item = Memory>) -> Result<()> {
+    fn run(
+        &self,
+        kernel: Kernel,
+        plan: &Plan,
+        mut results: impl Iterator<Item = Memory>,
+        mut uses: Uses,
+    ) -> Result<()> {
         let program = self.program(kernel, plan.loop_index)?;
+        let (roles, mut residents) = (Vec::from_iter(program.signature.arguments.iter().map(|it| it.role)), Vec::new());
         let argument = |index: usize| {
             let (memory, strides) = match plan.operand(index) {
                 Operand::Allocate => {
@@ -56,33 +66,50 @@ impl Device {
                     } else if !array.is_described_by(view) {
                         bail!(Argument, "the fields of {label} have changed since it was put on the GPU");
                     }
+                    residents.push((index, array));
                     (Memory::of(array), plan.strides(index))
                 }
             };
             Ok(Argument { memory, strides: strides.collect() })
         };
         let mut arguments = (0..plan.dtypes.len()).map(argument).collect::<Result<Vec<_>>>()?;
-        let roles = Vec::from_iter(program.signature.arguments.iter().map(|argument| argument.role));
-        self.separate(&mut arguments, &roles)?;
-        // SAFETY: the plan has checked its operands against each other, and the caller keeps the results.
-        unsafe { Job { device: self, kernel, program: &program, sizes: &plan.sizes, arguments }.run(&plan.shape) }
-    }
-
-    /// Copies each input that is also a result, since a shader cannot bind one buffer as both.
-    fn separate(&self, arguments: &mut [Argument], roles: &[Role]) -> Result<()> {
-        let (inputs, results) = arguments.split_at_mut(roles.partition_point(|&role| role != Role::Result));
-        for input in inputs {
-            if let Memory::Device { buffer, .. } = &mut input.memory
-                && results
-                    .iter()
-                    .any(|result| matches!(&result.memory, Memory::Device { buffer: written, .. } if written == buffer))
-            {
-                let copy = self.allocate(buffer.size())?;
-                self.copy(buffer, &copy)?;
-                *buffer = copy;
+        for &(index, array) in &residents {
+            uses.read.extend((roles[index] != Role::Result).then(|| array.health.clone()));
+            uses.written.extend((roles[index] != Role::Input).then(|| array.health.clone()));
+            let shares_buffer = |other: &&(usize, &Array)| {
+                other.0 != index && roles[other.0] != Role::Input && other.1.placed.buffer == array.placed.buffer
+            };
+            let outputs = Vec::from_iter(residents.iter().filter(shares_buffer));
+            for &&(other, output) in &outputs {
+                offload::check_apart(kernel, (other, output.layout()), (index, array.layout()))?;
+            }
+            // A shader cannot bind one buffer both to read only and to write.
+            if roles[index] == Role::Input && !outputs.is_empty() {
+                arguments[index].memory = self.copy_of(array)?;
             }
         }
-        Ok(())
+        // SAFETY: the plan has checked its operands against each other, and the caller keeps the results.
+        unsafe { Job { device: self, kernel, program: &program, sizes: &plan.sizes, arguments }.run(&plan.shape, uses) }
+    }
+
+    /// With the same strides.
+    fn copy_of(&self, array: &Array) -> Result<Memory> {
+        let (Placed { buffer, offset, .. }, bytes) = (&array.placed, array.placed.bytes(array.dtype(), array.shape()));
+        let bytes = bytes.start / UNIT * UNIT..bytes.end.next_multiple_of(UNIT);
+        let copy = self.allocate(bytes.end - bytes.start)?;
+        self.copy(buffer, bytes.clone(), &copy)?;
+        Ok(Memory::Device { buffer: copy, offset: offset - bytes.start })
+    }
+}
+
+impl Array {
+    fn layout(&self) -> offload::Layout<'_> {
+        offload::Layout {
+            offset: self.placed.offset,
+            dtype: self.dtype(),
+            shape: self.shape(),
+            strides: &self.placed.strides,
+        }
     }
 }
 

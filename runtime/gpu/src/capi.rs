@@ -8,6 +8,7 @@ use kernelrt::capi::{CArray, COptions, call_through, export_all, status};
 use kernelrt_io::Location;
 use kernelrt_io::capi::{datashape, give, require, text};
 
+use crate::host::dense_strides;
 use crate::{Array, Device};
 
 /// `kernelrt_gpu`
@@ -74,14 +75,37 @@ unsafe extern "C" fn kernelrt_gpu_load(gpu: Option<&Gpu>, location: *const c_cha
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn kernelrt_gpu_download(array: CArray, host: *mut CArray) -> i32 {
+unsafe extern "C" fn kernelrt_gpu_view(
+    array: CArray,
+    start: isize,
+    rank: usize,
+    shape: *const usize,
+    strides: *const isize,
+    view: *mut CArray,
+) -> i32 {
     // SAFETY: as in `kernelrt_gpu_open`.
     unsafe {
-        give(host, || match array.handle() {
-            Some(handle) => CArray::owning(Array::from_handle(handle).download()?),
-            None => Err(error!(Argument, "the array is not on a GPU")),
+        give(view, || {
+            let array = resident(&array)?;
+            let (dtype, shape) = datashape(array.dtype() as u32, rank, shape)?;
+            let given = (!strides.is_null()).then(|| std::slice::from_raw_parts(strides, rank).to_vec());
+            export(array.strided_in_bytes(start, shape, given.unwrap_or_else(|| dense_strides(dtype, shape)))?)
         })
     }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn kernelrt_gpu_download(array: CArray, host: *mut CArray) -> i32 {
+    // SAFETY: as in `kernelrt_gpu_open`.
+    unsafe { give(host, || CArray::owning(resident(&array)?.download()?)) }
+}
+
+/// # Safety
+/// The array has not been freed.
+unsafe fn resident(array: &CArray) -> Result<&Array> {
+    let handle = array.handle().ok_or_else(|| error!(Argument, "the array is not on a GPU"))?;
+    // SAFETY: the caller's promise.
+    Ok(unsafe { Array::from_handle(handle) })
 }
 
 #[unsafe(no_mangle)]

@@ -8,6 +8,7 @@ use kernelrt::{Error, Result};
 use wgpu::{ErrorFilter, Features};
 
 use crate::launch::Workspace;
+use crate::ledger::Ledger;
 use crate::program::Programs;
 use crate::receipts::Receipts;
 use crate::{Description, adapter, share};
@@ -31,7 +32,8 @@ pub(crate) struct Open {
     pub programs: Programs,
     /// Those that no call is using.
     pub workspaces: Mutex<Vec<Workspace>>,
-    /// Present if wgpu would not report a launch that was stopped.
+    pub ledger: Mutex<Ledger>,
+    /// Present if wgpu would not report work that was stopped.
     pub receipts: OnceLock<Receipts>,
     /// Why it was lost, once it is.
     lost: Arc<OnceLock<String>>,
@@ -40,10 +42,12 @@ pub(crate) struct Open {
 /// For tests: makes a GPU act as a lesser one.
 #[derive(Clone, Copy, Default)]
 pub struct Restrictions {
-    /// As under Metal, launches are then counted too.
+    /// As under Metal, submissions are then counted too.
     pub only_wgsl: bool,
     /// With `only_wgsl`: every launch is stopped just short of its end.
     pub stops_launches: bool,
+    /// The same for every copy.
+    pub stops_copies: bool,
     pub no_float64: bool,
     pub no_sharing: bool,
     /// It shares only the pages that hardware would.
@@ -82,15 +86,16 @@ impl Device {
         self.0.languages[0]
     }
 
-    /// Returns once all calls so far have run.
+    /// Returns once all calls so far have run, with the first failure among them that has not been reported.
     pub fn wait(&self) -> Result<()> {
-        self.drain()?;
-        self.confirm_launches()
+        self.confirm()?;
+        self.report(&[], true)
     }
 
     /// Returns once the queue is empty.
     pub(crate) fn drain(&self) -> Result<()> {
-        self.checked("start its uploads", || self.0.queue.submit([]))?;
+        // Where submissions are counted, the only upload that can be waiting is that of another thread's submission.
+        self.checked("start its uploads", || self.0.receipts.get().is_none().then(|| self.0.queue.submit([])))?;
         // wgpu's own `poll` panics if the device is lost.
         let core = self.0.device.as_core().expect("the device is native");
         match core.poll(wgpu::wgt::PollType::wait_indefinitely()) {
@@ -137,11 +142,12 @@ impl Device {
             alignment,
             programs: Programs::default(),
             workspaces: Mutex::default(),
+            ledger: Mutex::default(),
             receipts: OnceLock::new(),
             lost,
         }));
         if hides_stops {
-            let receipts = Receipts::new(&device, restrictions.stops_launches)?;
+            let receipts = Receipts::new(&device, restrictions)?;
             device.0.receipts.get_or_init(|| receipts);
         }
         Ok(device)
@@ -165,14 +171,6 @@ impl Device {
             Some(report) => Err(self.failure(action, report.to_string().trim())),
             None => Ok(made),
         }
-    }
-
-    pub(crate) fn submit(&self, action: &str, record: impl FnOnce(&mut wgpu::CommandEncoder)) -> Result<()> {
-        self.checked(action, || {
-            let mut encoder = self.0.device.create_command_encoder(&Default::default());
-            record(&mut encoder);
-            self.0.queue.submit([encoder.finish()]);
-        })
     }
 
     /// Takes the device for lost from now on.

@@ -1,14 +1,16 @@
 //! Runs a loop over dense arguments: cuts it into pieces that fit a binding, and moves the host's part of each.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use kernelrt::spec::{Role, Shader};
 use kernelrt::{DType, Kernel, Result, offload};
 
 use crate::host::Strided;
-use crate::launch::{Bound, Launcher};
+use crate::launch::{Bound, Launcher, Parts};
+use crate::ledger::Uses;
 use crate::program::Program;
-use crate::transfer::{Placed, UNIT};
+use crate::transfer::{Placed, UNIT, span};
 use crate::{Array, Device};
 
 /// The most that a piece moves for one argument, if it can be cut further.
@@ -21,7 +23,7 @@ const GRAIN: usize = 256;
 pub(crate) struct Job<'a> {
     pub device: &'a Device,
     pub kernel: Kernel<'a>,
-    pub program: &'a Program,
+    pub program: &'a Arc<Program>,
     /// The size of each core dimension.
     pub sizes: &'a [usize],
     pub arguments: Vec<Argument>,
@@ -54,6 +56,8 @@ impl Memory {
 
 /// A range of each outer axis.
 type Piece = Vec<Range<usize>>;
+/// A core dimension and a range of it, unless the cores are whole.
+type Window = Option<(usize, Range<usize>)>;
 
 /// Part of an argument on the host, as the GPU has it.
 struct Staged<'a> {
@@ -67,7 +71,7 @@ impl Drop for Staged<'_> {
     fn drop(&mut self) {
         if let Some(device) = self.borrower {
             // The pages are the caller's, so the GPU lets go of them first. A lost one already has.
-            _ = device.wait();
+            _ = device.drain();
             self.placed.buffer.destroy();
         }
     }
@@ -77,7 +81,7 @@ impl<'a> Job<'a> {
     /// # Safety
     /// With this outer shape, the arguments on the host are readable, and writable if they are outputs. Writing an
     /// output at some positions changes no other argument at the others.
-    pub unsafe fn run(&self, shape: &[usize]) -> Result<()> {
+    pub unsafe fn run(&self, shape: &[usize], uses: Uses) -> Result<()> {
         if shape.contains(&0) {
             return Ok(());
         }
@@ -85,95 +89,148 @@ impl<'a> Job<'a> {
             let (name, size) = (&self.program.signature.dimensions[dimension].text, self.sizes[dimension]);
             bail!(Overflow, "{name} is {size}, and on a GPU a core dimension is below {}", Shader::SIZE_LIMIT);
         }
-        let mut launcher = Launcher::new(self.device, self.kernel, self.program, self.sizes)?;
+        let mut launcher = Launcher::new(self.device, self.program, self.sizes)?;
+        let outputs =
+            self.arguments.iter().zip(&self.program.signature.arguments).filter(|(_, it)| it.role != Role::Input);
+        // Such a call waits anyway.
+        if outputs.into_iter().any(|(output, _)| matches!(output.memory, Memory::Host { .. })) {
+            self.device.report(&uses.read, false)?;
+        }
         // An input that is broadcast across pieces is staged once.
-        let mut staged = Vec::from_iter(self.arguments.iter().map(|_| None));
+        let mut staged = Vec::new();
         let mut pending = vec![Piece::from_iter(shape.iter().map(|&size| 0..size))];
         while let Some(piece) = pending.pop() {
-            match self.axis_to_cut(&piece)? {
+            match self.axis_to_cut(&piece) {
                 Some(axis) => pending.extend(halves(piece, axis).into_iter().rev()),
                 // SAFETY: the caller's promise.
                 None => unsafe { self.run_piece(&piece, &mut staged, &mut launcher)? },
             }
         }
-        launcher.finish()
+        launcher.finish(uses)
     }
 
-    /// None if the piece can run as it is.
-    fn axis_to_cut(&self, piece: &Piece) -> Result<Option<usize>> {
+    /// None if the piece can run as it is, or no outer axis would help.
+    fn axis_to_cut(&self, piece: &Piece) -> Option<usize> {
         let most = self.device.description().binding_bytes;
-        for (index, argument) in self.arguments.iter().enumerate() {
-            let (offset, shape) = self.part(index, piece);
-            let (bytes, wanted) = match argument.memory {
-                Memory::Host { .. } => {
-                    let element = self.program.dtypes[index].size() as u64;
-                    (
-                        shape.iter().fold(element, |bytes, &size| bytes.saturating_mul(size as u64)),
-                        most.min(PIECE_BYTES),
-                    )
-                }
-                Memory::Device { offset: origin, .. } => {
-                    let window =
-                        self.window(index, origin.wrapping_add_signed(offset as i64), &shape, &argument.strides);
-                    (window.end - window.start, most)
-                }
-            };
-            let axis = (0..piece.len())
-                .filter(|&axis| shape[axis] > 1)
-                .max_by_key(|&axis| argument.strides[axis].unsigned_abs());
-            if bytes > wanted && axis.is_some() {
-                return Ok(axis);
-            } else if bytes > most {
-                let (label, name) = (offload::label(self.kernel, index), &self.device.description().name);
-                let advice = "a call is split only along its outer dimensions, so pass shorter cores or use the CPU";
-                bail!(Memory, "one core of {label} takes {bytes} bytes, and {name} binds at most {most}; {advice}");
+        let of_argument = |(index, argument): (usize, &Argument)| {
+            let wanted = if let Memory::Host { .. } = argument.memory { most.min(PIECE_BYTES) } else { most };
+            let axes = (0..piece.len()).filter(|&axis| piece[axis].len() > 1 && argument.strides[axis] != 0);
+            axes.max_by_key(|&axis| argument.strides[axis].unsigned_abs())
+                .filter(|_| self.bytes(index, piece, &None) > wanted)
+        };
+        let has_too_many = piece.iter().map(Range::len).product::<usize>() > Shader::SIZE_LIMIT as usize;
+        let any = || piece.iter().position(|range| range.len() > 1).filter(|_| has_too_many);
+        self.arguments.iter().enumerate().find_map(of_argument).or_else(any)
+    }
+
+    /// The fewest windows of one core dimension in which every argument fits a binding.
+    fn windows(&self, piece: &Piece) -> Result<Vec<Window>> {
+        let most = self.device.description().binding_bytes;
+        let too_large =
+            |window: &Window| (0..self.arguments.len()).find(|&index| self.bytes(index, piece, window) > most);
+        let Some(index) = too_large(&None) else { return Ok(vec![None]) };
+        let along = |&dimension: &usize| {
+            let size = *self.sizes.get(dimension)?;
+            let windows =
+                |length| (0..size).step_by(length).map(move |start| Some((dimension, start..size.min(start + length))));
+            let mut lengths = std::iter::successors(Some(size), |&length| (length > 1).then(|| length.div_ceil(2)));
+            let length =
+                lengths.find(|&length| length > 0 && windows(length).all(|window| too_large(&window).is_none()))?;
+            Some(Vec::from_iter(windows(length)))
+        };
+        let cuts = self.program.shader.launches.iter().flat_map(|launch| &launch.cuts);
+        cuts.filter_map(along).min_by_key(Vec::len).ok_or_else(|| {
+            let (label, name) = (offload::label(self.kernel, index), &self.device.description().name);
+            let bytes = self.bytes(index, piece, &None);
+            let advice = "the kernel does not go through it in order, so pass shorter cores or use the CPU";
+            error!(Memory, "one core of {label} takes {bytes} bytes, and {name} binds at most {most}; {advice}")
+        })
+    }
+
+    /// What a binding takes for an argument's part of a piece.
+    fn bytes(&self, index: usize, piece: &Piece, window: &Window) -> u64 {
+        let ((offset, shape), argument) = (self.part(index, piece, window), &self.arguments[index]);
+        match argument.memory {
+            Memory::Host { .. } => {
+                let element = self.program.dtypes[index].size() as u64;
+                shape.iter().fold(element, |bytes, &size| bytes.saturating_mul(size as u64))
+            }
+            Memory::Device { offset: origin, .. } => {
+                let bound = self.reach(index, origin.wrapping_add_signed(offset as i64), &shape, &argument.strides);
+                bound.end - bound.start
             }
         }
-        let positions: usize = piece.iter().map(Range::len).product();
-        Ok(piece.iter().position(|range| range.len() > 1).filter(|_| positions > Shader::SIZE_LIMIT as usize))
     }
 
     unsafe fn run_piece(
         &self,
         piece: &Piece,
-        staged: &mut [Option<Staged<'a>>],
+        staged: &mut Vec<(usize, Staged<'a>)>,
         launcher: &mut Launcher,
     ) -> Result<()> {
-        let mut bound = Vec::new();
-        for (index, (argument, staged)) in self.arguments.iter().zip(&mut *staged).enumerate() {
-            let ((offset, shape), strides) = (self.part(index, piece), argument.strides.clone());
-            let placed = match &argument.memory {
-                Memory::Device { buffer, offset: origin } => {
-                    Placed { buffer: buffer.clone(), offset: origin.wrapping_add_signed(offset as i64), strides }
+        let windows = self.windows(piece)?;
+        let on_host = |index: usize, window: &Window| {
+            let (Argument { memory: Memory::Host { data, dtype }, strides }, (offset, shape)) =
+                (&self.arguments[index], self.part(index, piece, window))
+            else {
+                return None;
+            };
+            Some(Strided { data: data.wrapping_offset(offset), dtype: *dtype, shape, strides: strides.clone() })
+        };
+        staged.retain(|(index, kept)| {
+            windows.iter().any(|window| on_host(*index, window).as_ref() == Some(&kept.source))
+        });
+        let mut arguments = Vec::new();
+        for (window, (index, argument)) in
+            windows.iter().flat_map(|it| std::iter::repeat(it).zip(self.arguments.iter().enumerate()))
+        {
+            let ((offset, shape), source) = (self.part(index, piece, window), on_host(index, window));
+            let known = staged.iter().find(|(own, kept)| *own == index && source.as_ref() == Some(&kept.source));
+            let placed = match (&argument.memory, known, source.clone()) {
+                (Memory::Device { buffer, offset: origin }, ..) => {
+                    let (offset, strides) = (origin.wrapping_add_signed(offset as i64), argument.strides.clone());
+                    Placed { buffer: buffer.clone(), offset, strides }
                 }
-                &Memory::Host { data, dtype } => {
-                    let source = Strided { data: data.wrapping_offset(offset), dtype, shape: shape.clone(), strides };
-                    let kept = staged.take().filter(|kept| kept.source == source);
+                (_, Some((_, kept)), _) => kept.placed.clone(),
+                (_, None, source) => {
                     // SAFETY: as for `run`.
-                    staged.insert(kept.map_or_else(|| unsafe { self.stage(index, source) }, Ok)?).placed.clone()
+                    let new = unsafe { self.stage(index, source.expect("it is on the host"))? };
+                    let placed = new.placed.clone();
+                    staged.push((index, new));
+                    placed
                 }
             };
-            bound.push(self.bind(index, placed, &shape, piece.len()));
+            arguments.push(self.bind(index, placed, &shape, piece.len(), window));
         }
-        launcher.run(&Vec::from_iter(piece.iter().map(Range::len)), &bound)?;
-        for (staged, _) in staged.iter().zip(&self.program.signature.arguments).filter(|(_, it)| it.role != Role::Input)
+        let (cut, ranges) =
+            (windows[0].as_ref().map(|it| it.0), windows.iter().map(|it| it.clone().map_or(0..0, |it| it.1)));
+        launcher
+            .run(&Vec::from_iter(piece.iter().map(Range::len)), &Parts { cut, ranges: ranges.collect(), arguments })?;
+        for (_, Staged { source, placed, .. }) in
+            staged.iter().filter(|(index, _)| self.program.signature.arguments[*index].role != Role::Input)
         {
-            if let Some(Staged { source, placed, .. }) = staged {
-                launcher.check()?;
-                // SAFETY: as for `run`.
-                unsafe { self.device.read_into(&placed.buffer, placed.offset, source)? };
-            }
+            launcher.check()?;
+            // SAFETY: as for `run`.
+            unsafe { self.device.read_into(&placed.buffer, placed.offset, source)? };
         }
         Ok(())
     }
 
     /// An argument's part of a piece: its offset in bytes, and its shape, which is 1 where it is broadcast.
-    fn part(&self, index: usize, piece: &Piece) -> (isize, Vec<usize>) {
-        let outer = || piece.iter().zip(&self.arguments[index].strides);
-        let core = self.program.signature.arguments[index].core.iter().map(|&dimension| self.sizes[dimension]);
-        let offset = outer()
-            .fold(0isize, |offset, (range, stride)| offset.wrapping_add(stride.wrapping_mul(range.start as isize)));
-        (offset, outer().map(|(range, &stride)| if stride == 0 { 1 } else { range.len() }).chain(core).collect())
+    fn part(&self, index: usize, piece: &Piece, window: &Window) -> (isize, Vec<usize>) {
+        let strides = &self.arguments[index].strides;
+        let outer = piece.iter().zip(strides).map(|(range, &stride)| if stride == 0 { 0..1 } else { range.clone() });
+        let ranges = Vec::from_iter(outer.chain(self.core(index, window)));
+        let moves = ranges.iter().zip(strides).map(|(range, stride)| stride.wrapping_mul(range.start as isize));
+        (moves.fold(0, isize::wrapping_add), ranges.iter().map(Range::len).collect())
+    }
+
+    /// The range of each axis of an argument's core.
+    fn core(&self, index: usize, window: &Window) -> impl Iterator<Item = Range<usize>> {
+        self.program.signature.arguments[index].core.iter().map(move |&dimension| match window {
+            Some((cut, range)) if *cut == dimension => range.clone(),
+            _ => 0..self.sizes[dimension],
+        })
     }
 
     /// Outputs are staged in C order.
@@ -201,27 +258,32 @@ impl<'a> Job<'a> {
         }
     }
 
-    fn bind(&self, index: usize, Placed { buffer, offset, strides }: Placed, shape: &[usize], rank: usize) -> Bound {
-        let (window, element) = (self.window(index, offset, shape, &strides), self.program.dtypes[index].size());
+    fn bind(&self, index: usize, placed: Placed, shape: &[usize], rank: usize, window: &Window) -> Bound {
+        let Placed { buffer, offset, strides } = placed;
+        let (reach, element) = (self.reach(index, offset, shape, &strides), self.program.dtypes[index].size());
         let in_elements = |(axis, (&size, &stride)): (usize, (&usize, &isize))| match size {
             0 | 1 if axis < rank => 0,
             // Any stride would do, and this one suits a fast path.
             0 | 1 => shape[axis + 1..].iter().fold(1usize, |stride, &size| stride.wrapping_mul(size)) as u32,
-            _ => (stride as usize / element) as u32,
+            _ => (stride / element as isize) as u32,
         };
-        let strides = shape.iter().zip(&strides).enumerate().map(in_elements).collect();
-        Bound { buffer, start: ((offset - window.start) / element as u64) as u32, window, strides }
+        let strides = Vec::from_iter(shape.iter().zip(&strides).enumerate().map(in_elements));
+        let skipped = self
+            .core(index, window)
+            .zip(&strides[rank..])
+            .map(|(range, stride)| stride.wrapping_mul(range.start as u32));
+        let start = skipped.fold(((offset - reach.start) / element as u64) as u32, u32::wrapping_sub);
+        Bound { buffer, start, window: reach, strides }
     }
 
     /// The bytes of a buffer that a binding needs in order to reach these elements.
-    fn window(&self, index: usize, offset: u64, shape: &[usize], strides: &[isize]) -> Range<u64> {
+    fn reach(&self, index: usize, offset: u64, shape: &[usize], strides: &[isize]) -> Range<u64> {
         if shape.contains(&0) {
             return 0..UNIT;
         }
-        let last: u64 =
-            shape.iter().zip(strides).map(|(&size, &stride)| (size as u64 - 1) * stride.unsigned_abs() as u64).sum();
-        let end = offset + last + self.program.dtypes[index].size() as u64;
-        offset - offset % self.device.0.alignment..end.next_multiple_of(UNIT)
+        let Range { start, end } = span(self.program.dtypes[index], shape, strides);
+        let start = offset.wrapping_add(start as u64);
+        start - start % self.device.0.alignment..(offset + end as u64).next_multiple_of(UNIT)
     }
 }
 

@@ -33,18 +33,21 @@ mod device;
 mod host;
 mod job;
 mod launch;
+mod ledger;
 mod program;
 mod ragged;
 mod receipts;
 mod share;
 mod transfer;
 mod turns;
+mod view;
 
 pub use adapter::Description;
 pub use array::Array;
 pub use device::Device;
 #[doc(hidden)]
 pub use device::Restrictions;
+pub use wgpu;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/gpu.md")]

@@ -4,26 +4,35 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use kernelrt::spec::{self, Language, Role, Shader, Signature};
-use kernelrt::{DType, Kernel, Result, offload};
+use kernelrt::spec::{self, Language, Launch, Role, Rules, Shader, Signature};
+use kernelrt::{DType, Error, Kernel, Result, offload};
 
 use crate::{Description, Device, turns};
 
 pub(crate) type Programs = Mutex<HashMap<((u64, usize), usize), Arc<Program>>>;
 
 pub(crate) struct Program {
-    pub loop_index: usize,
+    /// The kernel's name, and the loop's faults. A failure may be found after the library is gone.
+    name: String,
+    faults: Vec<spec::Fault>,
     pub signature: Signature,
     pub dtypes: Vec<DType>,
     pub shader: Shader,
     /// The shader's constants, which it no longer has itself.
     pub constants: Option<wgpu::Buffer>,
-    /// Whether a call has to wait for its status.
+    /// Whether its status needs reading.
     pub can_fail: bool,
     pub bindings: wgpu::BindGroupLayout,
     module: wgpu::ShaderModule,
     /// By entry point. Most calls need only some of them.
     pipelines: Mutex<HashMap<String, wgpu::ComputePipeline>>,
+}
+
+/// What a shader reports of a failure.
+pub(crate) struct Failure {
+    pub error: Error,
+    /// If not 0, the launch may be repeated, and needs a work buffer of this size.
+    pub wanted_bytes: u64,
 }
 
 impl Device {
@@ -63,7 +72,43 @@ impl Program {
         })?;
         let can_fail = shader.scratch || !faults.is_empty() || defect.is_some();
         let pipelines = Mutex::default();
-        Ok(Program { loop_index, signature, dtypes, shader, constants, can_fail, bindings, module, pipelines })
+        let name = kernel.name().into();
+        Ok(Program { name, faults, signature, dtypes, shader, constants, can_fail, bindings, module, pipelines })
+    }
+
+    /// The launch for a call, whose arguments may be bound in parts along a dimension, and the values of its rules.
+    pub fn launch(&self, positions: u32, sizes: &[usize], cut: Option<usize>) -> Result<(&Launch, Rules<u64>)> {
+        let suits = |launch: &&Launch| match cut {
+            Some(dimension) => launch.cuts.contains(&dimension),
+            None => launch.rules.when.evaluate(positions, sizes).is_some_and(|when| when > 0),
+        };
+        let found = self.shader.launches.iter().find(suits);
+        let found = found.and_then(|launch| Some((launch, launch.rules.at(positions, sizes)?)));
+        found.ok_or_else(|| error!(Table, "its shader has no launch for this call"))
+    }
+
+    pub fn failure(&self, device: &Device, status: &[u8; Shader::STATUS_BYTES as usize]) -> Option<Failure> {
+        if status[4 * turns::REPORT as usize] != 0 {
+            let Description { name, driver, .. } = device.description();
+            let problem = "cuts loops short after 65,535 turns, and this call needs more";
+            let error = error!(Backend, "the driver of {name}, {driver}, {problem}; use Mesa 26 or later, or the CPU");
+            return Some(Failure { error, wanted_bytes: 0 });
+        }
+        let [head, details @ ..] = [0, 1, 2].map(|n| i64::from_le_bytes(status.as_chunks().0[n]));
+        let error = match self.faults.get((head as u32).checked_sub(1)? as usize) {
+            Some(fault) => offload::fault(fault, details),
+            None => error!(Table, "it failed with the status {}, which its table lacks", head as u32),
+        };
+        Some(Failure { error, wanted_bytes: head as u64 >> 32 })
+    }
+
+    /// An error for a caller that may have made other calls since.
+    pub fn in_deferred_call(&self, error: Error) -> Error {
+        Error::at(
+            error.kind(),
+            error.location(),
+            format_args!("{}, in an earlier call of `{}`", error.message(), self.name),
+        )
     }
 
     pub fn pipeline(&self, device: &Device, entry_point: &str) -> Result<wgpu::ComputePipeline> {
@@ -114,7 +159,7 @@ fn bindings(device: &wgpu::Device, signature: &Signature, has_constants: bool) -
     let entries = Vec::from_iter((0..).zip(kinds).map(|(binding, ty)| wgpu::BindGroupLayoutEntry {
         binding,
         visibility: wgpu::ShaderStages::COMPUTE,
-        ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None },
+        ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset: binding == 0, min_binding_size: None },
         count: None,
     }));
     device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })

@@ -117,7 +117,7 @@ impl Batches<'_> {
             let job = Job { device: self.device, kernel: self.kernel, program: &program, sizes: &sizes, arguments };
             // SAFETY: each argument is packed on its own for these positions, and then the caller's promise.
             unsafe {
-                job.run(&[positions])?;
+                job.run(&[positions], Default::default())?;
                 for (packed, destinations) in packed.iter().zip(destinations) {
                     let mut rest = &packed[..];
                     destinations

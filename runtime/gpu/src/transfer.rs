@@ -1,5 +1,6 @@
 //! Buffers, and bytes on their way to and from them.
 
+use std::ops::Range;
 use std::sync::mpsc;
 
 use kernelrt::{DType, Result};
@@ -19,8 +20,24 @@ pub(crate) struct Placed {
     pub buffer: wgpu::Buffer,
     /// Of element `(0, 0, ...)`, in bytes.
     pub offset: u64,
-    /// In bytes. None is negative.
+    /// In bytes.
     pub strides: Vec<isize>,
+}
+
+/// The bytes that some elements lie in, counted from the first element.
+pub(crate) fn span(dtype: DType, shape: &[usize], strides: &[isize]) -> Range<i128> {
+    let reaches = || shape.iter().zip(strides).map(|(&size, &stride)| (size as i128 - 1) * stride as i128);
+    let (before, after) =
+        (reaches().map(|reach| reach.min(0)).sum(), reaches().map(|reach| reach.max(0)).sum::<i128>());
+    if shape.contains(&0) { 0..0 } else { before..after + dtype.size() as i128 }
+}
+
+impl Placed {
+    /// The bytes of the buffer that these elements lie in.
+    pub fn bytes(&self, dtype: DType, shape: &[usize]) -> Range<u64> {
+        let Range { start, end } = span(dtype, shape, &self.strides);
+        self.offset.wrapping_add(start as u64)..self.offset + end as u64
+    }
 }
 
 impl Device {
@@ -63,8 +80,11 @@ impl Device {
         Ok(Placed { buffer, offset: 0, strides: dense_strides(dtype, &from.shape) })
     }
 
-    pub(crate) fn copy(&self, from: &wgpu::Buffer, to: &wgpu::Buffer) -> Result<()> {
-        self.submit("copy an array", |encoder| encoder.copy_buffer_to_buffer(from, 0, to, 0, from.size()))
+    /// Copies whole words to the start of a buffer.
+    pub(crate) fn copy(&self, from: &wgpu::Buffer, bytes: Range<u64>, to: &wgpu::Buffer) -> Result<()> {
+        self.submit("copy an array", |encoder| {
+            encoder.copy_buffer_to_buffer(from, bytes.start, to, 0, bytes.end - bytes.start)
+        })
     }
 
     /// A buffer that starts with a copy of these bytes.
@@ -72,16 +92,16 @@ impl Device {
         let buffer = self.allocate(bytes.len() as u64)?;
         for (index, part) in bytes.chunks(STAGED_BYTES).enumerate() {
             if index > 0 {
-                self.wait()?;
+                self.confirm()?;
             }
             let (at, (words, rest)) = ((index * STAGED_BYTES) as u64, part.as_chunks::<4>());
-            self.checked(format_args!("upload {} bytes", bytes.len()), || {
+            self.write(&format!("upload {} bytes", bytes.len()), |queue| {
                 if !words.is_empty() {
-                    self.0.queue.write_buffer(&buffer, at, words.as_flattened());
+                    queue.write_buffer(&buffer, at, words.as_flattened());
                 }
                 if !rest.is_empty() {
                     let last: [u8; 4] = std::array::from_fn(|byte| rest.get(byte).copied().unwrap_or(0));
-                    self.0.queue.write_buffer(&buffer, at + 4 * words.len() as u64, &last);
+                    queue.write_buffer(&buffer, at + 4 * words.len() as u64, &last);
                 }
             })?;
         }
@@ -90,30 +110,33 @@ impl Device {
 
     /// Fills `to` from an offset in a buffer, once all earlier work is done.
     pub(crate) fn read(&self, buffer: &wgpu::Buffer, offset: u64, to: &mut [u8]) -> Result<()> {
-        self.read_unconfirmed(buffer, offset, to)?;
-        self.confirm_launches()
-    }
-
-    /// The same, even if some of that work was stopped.
-    pub(crate) fn read_unconfirmed(&self, buffer: &wgpu::Buffer, offset: u64, to: &mut [u8]) -> Result<()> {
         let (skipped, total) = (offset as usize % 4, to.len());
         let whole_words = |bytes: usize| (skipped + bytes).next_multiple_of(4) as u64;
-        let staging = self.create(whole_words(total.min(STAGED_BYTES)), Usage::MAP_READ | Usage::COPY_DST)?;
+        let staging = self.staging(whole_words(total.min(STAGED_BYTES)))?;
         for (at, part) in (offset - skipped as u64..).step_by(STAGED_BYTES).zip(to.chunks_mut(STAGED_BYTES)) {
-            let (size, (sender, receiver)) = (whole_words(part.len()), mpsc::channel());
-            self.submit("download", |encoder| encoder.copy_buffer_to_buffer(buffer, at, &staging, 0, size))?;
-            self.checked("download", || {
-                staging.map_async(wgpu::MapMode::Read, ..size, move |done| _ = sender.send(done))
+            self.submit("download", |encoder| {
+                encoder.copy_buffer_to_buffer(buffer, at, &staging, 0, whole_words(part.len()))
             })?;
-            self.drain()?;
-            let mapped =
-                receiver.recv().ok().and_then(|done| done.ok()).and_then(|()| staging.get_mapped_range(..size).ok());
-            let Some(mapped) = mapped else { return Err(self.failure("download", "the buffer cannot be mapped")) };
-            part.copy_from_slice(&mapped[skipped..][..part.len()]);
-            drop(mapped);
-            self.checked("download", || staging.unmap())?;
+            self.fetch(&staging, skipped, part)?;
         }
-        Ok(())
+        self.confirm()
+    }
+
+    pub(crate) fn staging(&self, bytes: u64) -> Result<wgpu::Buffer> {
+        self.create(bytes, Usage::MAP_READ | Usage::COPY_DST)
+    }
+
+    /// Fills `to` from a staging buffer, once all earlier work has run or been stopped.
+    pub(crate) fn fetch(&self, staging: &wgpu::Buffer, skipped: usize, to: &mut [u8]) -> Result<()> {
+        let (size, (sender, receiver)) = ((skipped + to.len()).next_multiple_of(4) as u64, mpsc::channel());
+        self.checked("download", || staging.map_async(wgpu::MapMode::Read, ..size, move |done| _ = sender.send(done)))?;
+        self.drain()?;
+        let mapped =
+            receiver.recv().ok().and_then(|done| done.ok()).and_then(|()| staging.get_mapped_range(..size).ok());
+        let Some(mapped) = mapped else { return Err(self.failure("download", "the buffer cannot be mapped")) };
+        to.copy_from_slice(&mapped[skipped..][..to.len()]);
+        drop(mapped);
+        self.checked("download", || staging.unmap())
     }
 
     /// Stores the elements that a buffer has in C order from `offset`.

@@ -35,12 +35,8 @@
 /**
  * docs/shaders.md says how to run one.
  * @typedef {{ wgsl: string, scratch: boolean, launches: Launch[] }} Shader
- * @typedef {object} Launch
- * @property {string[]} entryPoints
- * @property {number} minCore
- * @property {number} maxPositions
- * @property {number} workgroups
- * @property {number} positions
+ * @typedef {"when" | "max_positions" | "too_long" | "work_bytes" | "passes" | "workgroups" | "at_once"} Rule
+ * @typedef {{ entry_points: string[] } & Record<Rule, string>} Launch
  */
 
 /** @param {Kernel} kernel */

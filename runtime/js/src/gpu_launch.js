@@ -4,11 +4,12 @@
 
 import { product } from "./dtypes.js";
 import { KernelError, causedBy, faultError } from "./errors.js";
+import { formulaValue } from "./formula.js";
 import { forEachPosition, planNest } from "./nest.js";
 
 /**
  * @import { Call } from "./call.js"
- * @import { Launch, Loop, Shader } from "./description.js"
+ * @import { Launch, Loop, Rule, Shader } from "./description.js"
  * @import { Gpu } from "./gpu.js"
  * @import { Axis } from "./nest.js"
  */
@@ -22,10 +23,11 @@ import { forEachPosition, planNest } from "./nest.js";
 
 const SHADER_AXES = 4;
 const MAX_POSITIONS = 2 ** 30;
-const MAX_WORKGROUPS = 65535;
 const STATUS_BYTES = 32;
 const LEAST_WORK_BYTES = 64;
 const FIRST_SCRATCH_BYTES = 16 << 20;
+/** The most dispatches in one submission. */
+const MAX_DISPATCHES = 64;
 
 export class Launcher {
     #gpu;
@@ -85,10 +87,14 @@ export class Launcher {
         const { call, shader, bindings, coreStrides } = job;
         const sizes = axes.map(({ size }) => size);
         const positions = product(sizes);
-        const core = Math.max(...call.kernel.arguments.map((own) => product(own.core.map((at) => call.sizes[at]))));
-        const fits = (/** @type {Launch} */ launch) => core >= launch.minCore && positions <= launch.maxPositions;
-        const launch = shader.launches.find(fits) ?? shader.launches[shader.launches.length - 1];
-        const workgroups = Math.min(MAX_WORKGROUPS, Math.ceil(positions / launch.positions) * launch.workgroups);
+        const launch = shader.launches.find(({ when }) => formulaValue(when, positions, call.sizes) > 0);
+        if (!launch) throw new KernelError("Table", `the shader of ${call.loop.signature} has no launch for this call`);
+        const rule = (/** @type {Rule} */ name) => formulaValue(launch[name], positions, call.sizes);
+        if (rule("too_long") > 0) {
+            const problem = "one invocation would run for so long that the GPU might be lost";
+            const advice = "`kernelc explain` shows any serial loop. Pass shorter cores, or use the CPU";
+            throw new KernelError("Backend", `${problem}; ${advice}`);
+        }
         const { layout, pipelines } = await this.#compile(call, shader, launch);
         const arrays = [...bindings.map(({ buffer }) => buffer), ...(await this.#constantsOf(call))];
         const places = firsts.flatMap((first, at) => [
@@ -99,10 +105,11 @@ export class Launcher {
 
         // A shader that lacks scratch memory says how much it needs, and is run again.
         const most = this.#gpu.maxBytes;
-        for (let needed = shader.scratch ? FIRST_SCRATCH_BYTES : LEAST_WORK_BYTES; ;) {
+        const fits = positions === 1 || (positions <= rule("max_positions") && rule("work_bytes") <= most);
+        for (let needed = Math.max(rule("work_bytes"), shader.scratch ? FIRST_SCRATCH_BYTES : 0); fits;) {
             await this.#reserve(Math.min(needed, most));
             const words = [...sizes, this.#work.size, ...call.sizes, ...places];
-            const status = await this.#dispatch(layout, pipelines, workgroups, words, arrays);
+            const status = await this.#dispatch(layout, pipelines, rule, words, arrays);
             const [fault, wanted] = new Uint32Array(status);
             if (!fault) return;
             if (wanted > most && positions > 1) break;
@@ -159,32 +166,63 @@ export class Launcher {
      * Gives the status.
      * @param {GPUBindGroupLayout} layout
      * @param {GPUComputePipeline[]} pipelines
-     * @param {number} workgroups
-     * @param {number[]} words The parameter block.
+     * @param {(name: Rule) => number} rule
+     * @param {number[]} words The parameter block, but for the words that tell one dispatch from another.
      * @param {GPUBuffer[]} arrays
      */
-    async #dispatch(layout, pipelines, workgroups, words, arrays) {
+    async #dispatch(layout, pipelines, rule, words, arrays) {
         const [gpu, status] = [this.#gpu, new Uint8Array(STATUS_BYTES)];
-        const block = gpu.createBuffer(16 * Math.ceil(words.length / 4), new Int32Array(words));
-        const buffers = [block, this.#work, ...arrays];
-        try {
-            await gpu.check(buffers);
-            await gpu.submit((encoder) => {
-                encoder.clearBuffer(this.#work, 0, STATUS_BYTES);
-                const pass = encoder.beginComputePass();
-                const entries = buffers.map((buffer, binding) => ({ binding, resource: { buffer } }));
-                pass.setBindGroup(0, gpu.device.createBindGroup({ layout, entries }));
-                for (const pipeline of pipelines) {
-                    pass.setPipeline(pipeline);
-                    pass.dispatchWorkgroups(workgroups);
-                }
-                pass.end();
-            });
-            await gpu.download(this.#work, 0, STATUS_BYTES, () => status);
-            return status.buffer;
-        } finally {
-            block.destroy();
+        const [groups, atOnce] = [rule("workgroups"), rule("at_once")];
+        const slices = Math.ceil(groups / atOnce);
+        const count = rule("passes") * slices;
+        const firstGroup = (/** @type {number} */ n) => (n % slices) * atOnce;
+        const blockOf = (/** @type {number} */ n) => [
+            ...words,
+            0,
+            Math.floor(n / slices),
+            firstGroup(n),
+            groups,
+            0,
+            0,
+            1,
+            0,
+            0,
+        ];
+        const [size, alignment] = [
+            16 * Math.ceil(blockOf(0).length / 4),
+            gpu.device.limits.minUniformBufferOffsetAlignment,
+        ];
+        const pitch = alignment * Math.ceil(size / alignment);
+        // A watchdog times a whole submission, so that has no more workgroups than one dispatch may.
+        const together = Math.max(1, Math.min(MAX_DISPATCHES, Math.floor(atOnce / groups)));
+        for (let first = 0; first < count; first += together) {
+            const some = Array.from({ length: Math.min(together, count - first) }, (_, at) => first + at);
+            const data = new Int32Array((some.length * pitch) / 4);
+            some.forEach((n, at) => data.set(blockOf(n), (at * pitch) / 4));
+            const blocks = gpu.createBuffer(data.byteLength, data);
+            const resources = [{ buffer: blocks, size }, ...[this.#work, ...arrays].map((buffer) => ({ buffer }))];
+            try {
+                await gpu.check(resources.map(({ buffer }) => buffer));
+                await gpu.submit((encoder) => {
+                    if (first === 0) encoder.clearBuffer(this.#work, 0, STATUS_BYTES);
+                    const pass = encoder.beginComputePass();
+                    const entries = resources.map((resource, binding) => ({ binding, resource }));
+                    const group = gpu.device.createBindGroup({ layout, entries });
+                    some.forEach((n, at) => {
+                        pass.setBindGroup(0, group, [at * pitch]);
+                        for (const pipeline of pipelines) {
+                            pass.setPipeline(pipeline);
+                            pass.dispatchWorkgroups(Math.min(atOnce, groups - firstGroup(n)));
+                        }
+                    });
+                    pass.end();
+                });
+            } finally {
+                blocks.destroy();
+            }
         }
+        await gpu.download(this.#work, 0, STATUS_BYTES, () => status);
+        return status.buffer;
     }
 
     /**
@@ -199,7 +237,11 @@ export class Launcher {
             const types = kernel.arguments.map(({ role }) => (role === "input" ? "read-only-storage" : "storage"));
             if (hasConstants(loop)) types.push("read-only-storage");
             const entries = /** @type {GPUBufferBindingType[]} */ (["uniform", "storage", ...types]).map(
-                (type, binding) => ({ binding, visibility: GPUShaderStage.COMPUTE, buffer: { type } }),
+                (type, binding) => ({
+                    binding,
+                    visibility: GPUShaderStage.COMPUTE,
+                    buffer: { type, hasDynamicOffset: binding === 0 },
+                }),
             );
             const module = device.createShaderModule({ label: kernel.name, code: shader.wgsl });
             program = { module, layout: device.createBindGroupLayout({ entries }), pipelines: new Map() };
@@ -212,8 +254,8 @@ export class Launcher {
                 compute: { module, entryPoint },
             });
         try {
-            const pipelines = await Promise.all(launch.entryPoints.map((name) => known.get(name) ?? create(name)));
-            launch.entryPoints.forEach((name, at) => known.set(name, pipelines[at]));
+            const pipelines = await Promise.all(launch.entry_points.map((name) => known.get(name) ?? create(name)));
+            launch.entry_points.forEach((name, at) => known.set(name, pipelines[at]));
             return { layout, pipelines };
         } catch (cause) {
             const found = (await module.getCompilationInfo()).messages.find(({ type }) => type === "error");

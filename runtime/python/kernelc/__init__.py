@@ -12,6 +12,7 @@ array([14., 20.])
 __all__ = [
     "CompileError",
     "CompileWarning",
+    "GpuArray",
     "Library",
     "UFunc",
     "call",
@@ -23,8 +24,10 @@ __all__ = [
     "register_gumath",
     "signature",
     "stop_gradient",
+    "to_gpu",
     "value_and_grad",
     "vjp",
+    "wait_for_gpu",
 ]
 
 import sys
@@ -46,6 +49,7 @@ if TYPE_CHECKING:
     from ._decorator import kernel, signature
     from ._derivatives import custom_jvp, grad, jvp, stop_gradient, value_and_grad, vjp
     from ._errors import CompileError, CompileWarning
+    from ._gpu import GpuArray, to_gpu, wait_for_gpu
     from ._gumath import register_gumath
     from ._library import Library, load
     from ._ufunc import UFunc
@@ -53,6 +57,7 @@ else:
     _MODULES = {
         "CompileError": "._errors",
         "CompileWarning": "._errors",
+        "GpuArray": "._gpu",
         "Library": "._library",
         "UFunc": "._ufunc",
         "call": "._call",
@@ -60,6 +65,8 @@ else:
         "load": "._library",
         "register_gumath": "._gumath",
         "signature": "._decorator",
+        "to_gpu": "._gpu",
+        "wait_for_gpu": "._gpu",
         **dict.fromkeys(("custom_jvp", "grad", "jvp", "stop_gradient", "value_and_grad", "vjp"), "._derivatives"),
     }
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from . import _arrow, _dtypes, _frameworks, _lossless, _native, _ufunc
+from . import _arrow, _dtypes, _frameworks, _gpu, _lossless, _native, _ufunc
 from ._kernel import Kernel
 
 
@@ -30,7 +30,7 @@ def call(
     out: memory for the result, or a tuple with memory or None for each.
     sizes: the sizes of dimensions that appear only in results.
     threads: the most threads to use.
-    device: where to run.
+    device: where to run. A call with a `GpuArray` runs on the GPU, and its results are such arrays.
     """
     found = kernel_of(kernel)
     if device not in ("cpu", "gpu"):
@@ -55,10 +55,12 @@ def _run(found: Kernel, args: Sequence[Any], out: Any, sizes: Any, threads: Any,
     operands = (*inputs, *[None if value is None else _operand(found, value) for value in outs])
     foreign = [value for value in args if type(value) not in _OWN]
     as_arrow = any(map(_arrow.is_column, foreign))
-    code, gpu = found.code(inputs), device == "gpu"
+    stays = _gpu.has_any((*foreign, *outs))
+    code, gpu = found.code(inputs), stays or device == "gpu"
     image = (code.complete() if gpu else code).image
     made = iter(_native.call(image, found.name, operands, named, threads or 0, gpu, as_arrow, _dtypes.named))
-    results = [_result(next(made), foreign) if value is None else value for value in outs]
+    wrap = _gpu.GpuArray if stays else partial(_result, foreign=foreign)
+    results = [wrap(next(made)) if value is None else value for value in outs]
     return results[0] if len(results) == 1 else tuple(results) or None
 
 
@@ -120,6 +122,8 @@ def _operand(kernel: Kernel, value: Any) -> Any:
     """An argument as `_native.call` takes it."""
     if type(value) in _NUMBERS or type(value) is np.ndarray and value.dtype.isnative:
         return value
+    if isinstance(value, _gpu.GpuArray):
+        return _gpu.operand(value)
     value = _lossless.with_masks(kernel.name, value)
     if isinstance(value, list | tuple):
         return (np.asarray(value),)

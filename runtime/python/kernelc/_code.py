@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from . import _native
 
-FORMAT = 1
+FORMAT = 2
 
 Lines = dict[tuple[str, int], str]
 Complete = Callable[[], "Code"]
@@ -23,8 +23,8 @@ class Code:
         self._parts, self._complete = (object_file, manifest, lines), complete and cache(complete)
         self.object_file = object_file
         parsed = json.loads(manifest)
-        if parsed["format"] != FORMAT:
-            raise ValueError(f"it has format {parsed['format']}, and this kernelc reads format {FORMAT}")
+        if parsed["format"] not in range(1, FORMAT + 1):
+            raise ValueError(f"it has format {parsed['format']}, and this kernelc reads up to {FORMAT}")
         machine = os.uname().machine.replace("arm64", "aarch64")
         if not parsed["target"].startswith(machine) or sys.platform not in parsed["target"]:
             raise ValueError(f"it was built for {parsed['target']}, and this is {sys.platform} on {machine}")

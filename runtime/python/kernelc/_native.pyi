@@ -37,12 +37,23 @@ def call(
     """Run a kernel, and give the results that it allocated: arrays, or pairs of Arrow's capsules.
 
     An argument is a number, an array, a literal (an array alone in a tuple), what `from_arrow` gave, or None for a
-    result to allocate.
+    result to allocate. It may also be what `to_gpu` gave, and the results are then such arrays too.
     """
+
+def to_gpu(array: np.ndarray[Any, Any], /) -> object: ...
+def from_gpu(array: object, descriptor_of: Callable[[str], np.dtype[Any]], /) -> np.ndarray[Any, Any]: ...
+def gpu_wait() -> None: ...
+def gpu_layout(array: object, /) -> tuple[str, tuple[int, ...]]:
+    """The dtype's name and the shape."""
+
+def gpu_view(array: object, start: int, shape: tuple[int, ...], strides: tuple[int, ...], /) -> object:
+    """The start and the strides count elements."""
 
 def from_arrow(schema: object, array: object, /) -> object: ...
 def column_dtype(column: object, /) -> str: ...
-def new_ufunc(name: str, signature: str, inputs: int, outputs: int, types: bytes, reorders: bool, dispatcher: object, /) -> np.ufunc:
+def new_ufunc(
+    name: str, signature: str, inputs: int, outputs: int, types: bytes, reorders: bool, dispatcher: object, /
+) -> np.ufunc:
     """A ufunc with no loops, which calls the methods of a `Dispatcher`."""
 
 def with_shortcut(base: Class, /) -> Class:

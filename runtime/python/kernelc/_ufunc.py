@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _dispatch, _fork, _frameworks, _native
+from . import _dispatch, _fork, _frameworks, _gpu, _native
 from ._errors import briefly
 from ._kernel import Kernel
 
@@ -57,6 +57,8 @@ class UFunc:
         args = self._kernel.bind(args, options)
         if not options and len(args) == len(self._kernel.parameters) and (adapter := _frameworks.adapter(args)):
             return adapter.apply(self, args)
+        if _gpu.has_any((*args, options.get("out"))):
+            return _fork.imported("._call").Function(self._kernel)(*args, **options)
         # NumPy takes `axis=` only where all arrays have the same core dimension.
         if self.signature and "axis" in options and "axes" not in options and len({*chain(*self._kernel.cores)}) > 1:
             options["axes"] = self._kernel.axes(options.pop("axis"))

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _dtypes, _native
+from . import _dtypes, _gpu, _native
 from ._code import Code
 from ._compile import compile_translation, infer_signatures
 from ._text import Piece
@@ -42,6 +42,9 @@ def flatten(kernel: str, value: Any, leaves: list[Any], may_turn: bool = False) 
         return Array(type(value).__name__ if type(value) is not bool else "truth")
     if isinstance(value, tuple):
         return Group(tuple(flatten(kernel, item, leaves, may_turn) for item in value), getattr(value, "_fields", None))
+    if isinstance(value, _gpu.GpuArray):
+        leaves.append(value)
+        return Array(value.dtype.name, tuple([size == 1 for size in value.shape]))
     if not isinstance(value, np.memmap | range) and not _native.are_plain((value,)):
         advice = f"a {type(value).__name__} may mean something else by their methods; pass numpy.asarray(x)"
         raise TypeError(f"{kernel} takes NumPy's arrays whole, and {advice}")
@@ -65,9 +68,12 @@ class Compiled(NamedTuple):
     returned: Any
 
     def run(self, leaves: list[Any], threads: int, on_gpu: bool) -> Any:
-        image = (self.code.complete() if on_gpu else self.code).image
-        operands = (*leaves, *[None] * len(self.code.kernels[self.name]["loops"][0]["outputs"]))
+        stays = _gpu.GpuArray in map(type, leaves)
+        image = (self.code.complete() if on_gpu or stays else self.code).image
+        operands = (*map(_gpu.operand, leaves), *[None] * len(self.code.kernels[self.name]["loops"][0]["outputs"]))
         made = _native.call(image, self.name, operands, (), threads, on_gpu, False, _dtypes.named)
+        if stays:
+            return self.arrange([_gpu.GpuArray(result) for result in made], leaves)
         return self.arrange([result if result.ndim else result[()] for result in made], leaves)
 
     def shortcut(self, given: tuple[Any, ...], defaults: tuple[Any, ...]) -> tuple[object, ...]:

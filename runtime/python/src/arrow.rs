@@ -28,6 +28,9 @@ pub fn import([schema, array]: &[Object; 2]) -> Outcome<Object> {
 }
 
 pub fn dtype([column]: &[Object; 1]) -> Outcome<Object> {
+    if let Some(array) = crate::gpu::array_in(column) {
+        return Object::text(array.dtype().name());
+    }
     Object::text(column.held::<Array>()?.view().dtype().name())
 }
 

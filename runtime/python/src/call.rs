@@ -1,13 +1,9 @@
 //! Calls in which the runtime, and not NumPy, chooses the loop, broadcasts and allocates.
 
-use std::process;
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-
-use kernelrt::{Arg, Complex, Error, ErrorKind, Options};
-use kernelrt_gpu::Device;
+use kernelrt::{Arg, Complex, Options};
 use pyo3_ffi as ffi;
 
+use crate::gpu;
 use crate::image::Image;
 use crate::interrupt::interruptibly;
 use crate::numpy::{self, Strided};
@@ -26,8 +22,13 @@ pub fn call([image, kernel, args, sizes, threads, on_gpu, as_arrow, descriptor_o
     let options = Options::new().sizes(&sizes).threads(threads.to_usize()?);
 
     let (on_gpu, as_arrow) = (on_gpu.is_true()?, as_arrow.is_true()?);
-    let run =
-        |options: &Options| if on_gpu { gpu()?.call(kernel, &args, options) } else { kernel.call_with(&args, options) };
+    if operands.iter().any(|operand| matches!(operand, Operand::Resident(_))) {
+        let results = interruptibly(true, options, |options| gpu::device()?.launch(kernel, &args, options));
+        return Object::tuple(results.map_err(|error| image.raise(&error))?.into_iter().map(Object::capsule));
+    }
+    let run = |options: &Options| {
+        if on_gpu { gpu::device()?.call(kernel, &args, options) } else { kernel.call_with(&args, options) }
+    };
     let results = interruptibly(true, options, run).map_err(|error| image.raise(&error))?;
     Object::tuple(results.into_iter().map(|result| {
         match as_arrow && !result.shape().is_empty() || !result.axes().is_empty() {
@@ -35,19 +36,6 @@ pub fn call([image, kernel, args, sizes, threads, on_gpu, as_arrow, descriptor_o
             false => numpy::export(descriptor_of.call([Object::text(result.dtype().name())?])?, result),
         }
     }))
-}
-
-/// The process's device, which keeps the pipelines that it has made.
-fn gpu() -> kernelrt::Result<&'static Device> {
-    static OPENER: AtomicU32 = AtomicU32::new(0);
-    static OPENED: OnceLock<kernelrt::Result<Device>> = OnceLock::new();
-    match OPENER.compare_exchange(0, process::id(), Relaxed, Relaxed) {
-        // The driver's threads are gone, and so is one that was still opening it, so a call would hang.
-        Err(opener) if opener != process::id() => {
-            Err(Error::new(ErrorKind::Backend, format_args!("the GPU was opened before a fork; use `spawn`")))
-        }
-        _ => OPENED.get_or_init(Device::open).as_ref().map_err(Error::clone),
-    }
 }
 
 pub fn select([image, kernel, args]: &[Object; 3]) -> Outcome<Object> {
@@ -82,6 +70,7 @@ pub enum Operand<'a> {
     Array(Strided),
     Literal(Strided),
     Column(&'a kernelrt_io::Array),
+    Resident(&'a kernelrt_gpu::Array),
 }
 
 impl<'a> Operand<'a> {
@@ -106,6 +95,8 @@ impl<'a> Operand<'a> {
             } else if ffi::PyTuple_Check(pointer) != 0 {
                 let literal = Strided::of(&exactly::<1>(&object.items()?)?[0])?;
                 Operand::Literal(literal.ok_or_else(|| raise(c"TypeError", "a literal must be an array"))?)
+            } else if let Some(array) = gpu::array_in(object) {
+                Operand::Resident(array)
             } else {
                 Operand::Column(object.held()?)
             })
@@ -143,6 +134,7 @@ impl<'a> Operand<'a> {
             },
             Operand::Literal(array) => Arg::literal(array.view()?),
             Operand::Column(column) => column.view().into(),
+            Operand::Resident(array) => array.arg(true),
         })
     }
 }

@@ -6,6 +6,7 @@
 mod arrow;
 mod call;
 mod gil;
+mod gpu;
 mod gumath;
 mod image;
 mod interrupt;
@@ -46,7 +47,7 @@ macro_rules! functions {
     };
 }
 
-static mut FUNCTIONS: [ffi::PyMethodDef; 18] = functions![
+static mut FUNCTIONS: [ffi::PyMethodDef; 23] = functions![
     c"load" => image::load,
     c"gumath_loop" => gumath::new_loop,
     c"signatures" => image::signatures,
@@ -55,6 +56,11 @@ static mut FUNCTIONS: [ffi::PyMethodDef; 18] = functions![
     c"fits_ufunc" => ufunc::fits,
     c"select" => call::select,
     c"call" => call::call,
+    c"to_gpu" => gpu::upload,
+    c"from_gpu" => gpu::download,
+    c"gpu_wait" => gpu::wait,
+    c"gpu_layout" => gpu::layout,
+    c"gpu_view" => gpu::view,
     c"from_arrow" => arrow::import,
     c"column_dtype" => arrow::dtype,
     c"new_ufunc" => ufunc::new,

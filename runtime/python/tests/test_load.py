@@ -63,7 +63,7 @@ def test_a_missing_kernel(k):
         ("kernels.o", lambda data: data.replace(b"Scale x", b"Scale y"), "damaged"),
         ("kernels.json", lambda data: data[:50], "cannot load"),
         ("kernels.json", lambda data: b"[]", "not the manifest"),
-        ("kernels.json", lambda data: data.replace(b'"format": 1', b'"format": 2'), "has format 2"),
+        ("kernels.json", lambda data: data.replace(b'"format": 2', b'"format": 3'), "has format 3"),
         ("kernels.json", lambda data: data.replace(b'"target": "', b'"target": "z'), "was built for z"),
         ("kernels.json", lambda data: data.replace(b"bfloat16", b"float16"), "different builds"),
     ],

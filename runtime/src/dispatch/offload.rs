@@ -5,11 +5,11 @@ use core::{fmt, ptr};
 
 use super::invoke::Numbers;
 use super::nest::outer_stride;
-use super::{Call, dense};
+use super::{Call, dense, overlap};
 use crate::arg::Source;
 use crate::memory::{Room, collect};
 use crate::table::layout::SizeRecord;
-use crate::{Arg, Array, DType, DefaultFloatMode, Kernel, Options, Result, View};
+use crate::{Arg, Array, DType, DefaultFloatMode, Error, Kernel, Location, Options, Result, View, spec};
 
 pub use super::in_kernel;
 
@@ -97,6 +97,27 @@ pub fn identity(kernel: Kernel) -> (u64, usize) {
 /// How messages name an argument.
 pub fn label(kernel: Kernel, argument: usize) -> impl fmt::Display {
     kernel.label(argument)
+}
+
+/// The error for a fault, with the numbers that its message quotes.
+pub fn fault(spec::Fault { kind, message, file, line, column }: &spec::Fault, details: [i64; 2]) -> Error {
+    crate::library::fault_error(*kind, message, Location { file, line: *line, column: *column }, details)
+}
+
+/// Some elements of a buffer. The offset of the first and the strides count bytes.
+pub struct Layout<'a> {
+    pub offset: u64,
+    pub dtype: DType,
+    pub shape: &'a [usize],
+    pub strides: &'a [isize],
+}
+
+/// Refuses an output and another argument in one buffer, each with its index, if they overlap where a CPU would refuse.
+pub fn check_apart(kernel: Kernel, output: (usize, Layout), other: (usize, Layout)) -> Result<()> {
+    let [a, b] = [&output.1, &other.1].map(|it| {
+        View::checked(ptr::without_provenance_mut(it.offset as usize), it.dtype, it.shape, Some(it.strides), 1)
+    });
+    overlap::check_pair(kernel, (output.0, &a?), (other.0, &b?)).map(drop)
 }
 
 /// A copy in C order, cast safely to `dtype`.

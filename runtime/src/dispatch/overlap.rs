@@ -4,7 +4,7 @@
 use super::Call;
 use crate::memory::Room;
 use crate::spec::Role;
-use crate::{Result, View};
+use crate::{Kernel, Result, View};
 
 /// Refuses the overlaps that are errors, and gives a bit for each input that writing a result could change.
 #[inline]
@@ -40,13 +40,18 @@ impl Answer {
 }
 
 fn needs_copy(call: &Call, output: usize, other: usize) -> Result<bool> {
-    let role = |index: usize| call.kernel.arguments()[index].role;
-    let may_copy = role(output) == Role::Result && role(other) == Role::Input;
     let (a, b) = (&call.operands[output], &call.operands[other]);
     if (a.resident || b.resident) && a.data != b.data {
         return Ok(false);
     }
-    if may_copy && call.kernel.dimensions().is_empty() && !call.kernel.has_sums() && same_elements(a, b) {
+    check_pair(call.kernel, (output, a), (other, b))
+}
+
+/// Refuses an overlap of two arguments that is an error, and says whether the other needs a copy.
+pub(super) fn check_pair(kernel: Kernel, (output, a): (usize, &View), (other, b): (usize, &View)) -> Result<bool> {
+    let role = |index: usize| kernel.arguments()[index].role;
+    let may_copy = role(output) == Role::Result && role(other) == Role::Input;
+    if may_copy && kernel.dimensions().is_empty() && !kernel.has_sums() && same_elements(a, b) {
         return Ok(false);
     }
     // A copy is always right, so it is not worth a long search.
@@ -55,7 +60,7 @@ fn needs_copy(call: &Call, output: usize, other: usize) -> Result<bool> {
         let is_inout = role(output) == Role::InOut || role(other) == Role::InOut;
         let rule =
             if is_inout { "an inout shares memory with no other argument" } else { "results cannot share memory" };
-        bail!(Overlap, "{} {} {}, and {rule}", call.kernel.label(output), answer.verb(), call.kernel.label(other));
+        bail!(Overlap, "{} {} {}, and {rule}", kernel.label(output), answer.verb(), kernel.label(other));
     }
     Ok(answer != Answer::No)
 }

@@ -6,9 +6,11 @@ use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
-use super::layout::{CONSTANTS, FaultRecord, LaunchRecord, LoopRecord, PRECISE, SizeRecord, WITH_CONSTANTS};
+use super::layout::{
+    CONSTANTS, FaultRecord, LaunchRecord, LoopRecord, PRECISE, SizeRecord, WITH_CONSTANTS, WITH_FORMULAS,
+};
 use crate::Kernel;
-use crate::spec::{self, Language, Size};
+use crate::spec::{self, Formula, Language, Rules, Shader, Size};
 
 impl Kernel<'_> {
     #[doc(hidden)]
@@ -61,31 +63,59 @@ impl Kernel<'_> {
         prefix: &str,
         language: Language,
         copies: &mut BTreeMap<u32, Arc<[u8]>>,
-    ) -> Option<spec::Shader> {
+    ) -> Option<Shader> {
         let table = self.table;
         let shaders = table.list(record.shaders);
         let find =
             |name: &str| shaders.iter().find(|record| table.text(record.language).strip_prefix(prefix) == Some(name));
-        let (record, constants) = match find(CONSTANTS) {
-            None => (find(language.name())?, Arc::default()),
+        let (name, constants) = match find(CONSTANTS) {
+            None => (language.name().into(), Arc::default()),
             Some(data) => (
-                find(&[language.name(), WITH_CONSTANTS].concat())?,
+                [language.name(), WITH_CONSTANTS].concat(),
                 copies.entry(data.code.offset).or_insert_with(|| table.list(data.code).into()).clone(),
             ),
         };
+        let with_formulas = find(&[&name, WITH_FORMULAS].concat());
+        let record = with_formulas.or_else(|| find(&name))?;
         let launch = |record: &LaunchRecord| {
-            let LaunchRecord { entry_points, workgroup_size, min_core, max_positions, workgroups, positions } = *record;
-            let entry_points = table.list(entry_points).iter().map(|&name| table.text(name).into()).collect();
-            spec::Launch { entry_points, workgroup_size, min_core, max_positions, workgroups, positions }
+            let texts = table.list(record.entry_points).iter();
+            let mut entry_points = Vec::from_iter(texts.map(|&text| String::from(table.text(text))));
+            let (rules, cuts) = if with_formulas.is_some() {
+                let cuts = entry_points.pop()?.split_whitespace().map(|cut| cut.parse().ok()).collect::<Option<_>>()?;
+                let formulas = entry_points.split_off(entry_points.len().checked_sub(Rules::<()>::NAMES.len())?);
+                (Rules::of(<[String; 7]>::try_from(formulas).ok()?.map(Formula)), cuts)
+            } else {
+                (self.rules_by_core(record), Vec::new())
+            };
+            Some(spec::Launch { entry_points, workgroup_size: record.workgroup_size, rules, cuts })
         };
-        Some(spec::Shader {
+        Some(Shader {
             language,
             code: table.list(record.code).into(),
             float64: record.float64 != 0,
             scratch: record.scratch != 0,
-            launches: table.list(record.launches).iter().map(launch).collect(),
+            launches: table.list(record.launches).iter().map(launch).collect::<Option<_>>()?,
             constants,
         })
+    }
+
+    /// A launch without formulas goes by the most elements that an argument has at one position.
+    fn rules_by_core(&self, record: &LaunchRecord) -> Rules<Formula> {
+        let elements =
+            |core: &[u32]| core.iter().fold(Formula::from(1), |all, &n| all * Formula::dimension(n as usize));
+        let cores = self.arguments().iter().map(|argument| elements(self.table.list(argument.core)));
+        let core = cores.fold(Formula::from(0), Formula::at_least);
+        let are_few = Formula::from(i64::from(record.max_positions) + 1) - Formula::positions();
+        let (most, workgroups) = (i64::from(Shader::MAX_WORKGROUPS), i64::from(record.workgroups));
+        Rules {
+            when: (core + (1 - i64::from(record.min_core))).at_most(are_few),
+            max_positions: i64::from(Shader::SIZE_LIMIT).into(),
+            too_long: 0.into(),
+            work_bytes: 64.into(),
+            passes: 1.into(),
+            workgroups: (Formula::positions().pieces(record.positions) * workgroups).at_most(most),
+            at_once: most.into(),
+        }
     }
 }
 

@@ -153,14 +153,16 @@ impl Writer {
 
     fn shader(&mut self, prefix: &str, shader: &Shader) -> ShaderRecord {
         let launches = Vec::from_iter(shader.launches.iter().map(|launch| {
-            let &Launch { ref entry_points, workgroup_size, min_core, max_positions, workgroups, positions } = launch;
-            let names = Vec::from_iter(entry_points.iter().map(|name| self.text(name)));
-            let entry_points = self.list(&names);
-            LaunchRecord { entry_points, workgroup_size, min_core, max_positions, workgroups, positions }
+            let Launch { entry_points, workgroup_size, rules, cuts } = launch;
+            let cuts = Vec::from_iter(cuts.iter().map(alloc::string::ToString::to_string)).join(" ");
+            let texts = entry_points.iter().chain(rules.all().map(|formula| &formula.0)).chain([&cuts]);
+            let texts = Vec::from_iter(texts.map(|text| self.text(text)));
+            let (entry_points, workgroup_size) = (self.list(&texts), *workgroup_size);
+            LaunchRecord { entry_points, workgroup_size, min_core: 0, max_positions: 0, workgroups: 0, positions: 0 }
         }));
         let suffix = if shader.constants.is_empty() { "" } else { WITH_CONSTANTS };
         ShaderRecord {
-            language: self.text(&[prefix, shader.language.name(), suffix].concat()),
+            language: self.text(&[prefix, shader.language.name(), suffix, WITH_FORMULAS].concat()),
             code: self.list(&shader.code),
             launches: self.list(&launches),
             float64: shader.float64.into(),

@@ -101,6 +101,8 @@ pub(crate) struct LoopRecord {
 pub(crate) const CONSTANTS: &str = "constants";
 /// Ends the language of a shader that needs those, so that a reader that would not bind them skips it.
 pub(crate) const WITH_CONSTANTS: &str = "+constants";
+/// Ends the language of a shader whose launches have formulas, for the same reason.
+pub(crate) const WITH_FORMULAS: &str = "+formulas";
 /// Starts the language of a loop's precise shader, and of that one's constants.
 pub(crate) const PRECISE: &str = "precise.";
 
@@ -119,6 +121,7 @@ pub(crate) struct ShaderRecord {
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(crate) struct LaunchRecord {
+    /// With formulas, those follow, and then the cuts with spaces between them. The last four numbers are then 0.
     pub entry_points: List<Text>,
     pub workgroup_size: u32,
     pub min_core: u32,

@@ -11,5 +11,5 @@ kernel stencil(u: H * W * float64) -> (H - 2) * (W - 2) * float64:
 
 
 # product agrees: M=7 K=70 N=83 seed=1
-# times_vector agrees: M=9 K=107 seed=2
+# times_vector agrees: M=9 K=107 seed=2  # CPU only: the terms cancel
 # stencil agrees: H=13 W=75 seed=3

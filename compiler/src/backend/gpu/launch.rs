@@ -1,17 +1,31 @@
-//! Decides which teams a function is scheduled for, and which calls get each.
+//! Decides which teams a function is scheduled for, and writes the rules by which a call gets one.
+//!
+//! Work counts in the slots of `ir/cost.rs`.
 
-use kernelrt::spec::{Launch, Shader};
+use kernelrt::spec::{Formula, Launch, Rules, Shader};
 
-use super::memory::Interface;
-use super::schedule::{LANES, SHORT_LOOP, Scheduled, Survey, Team, schedule};
-use crate::ir::Stmt;
+use super::memory::{BIN_WORDS, Interface, Memory};
+use super::schedule::{FEWEST, LANES, Product, SHORT_LOOP, SIDE, STATE_WORDS, Scheduled, Survey, Team, schedule};
+use crate::ir::{For, Stmt};
 
-/// The workgroup for cores that would leave a full one mostly idle.
+/// The workgroup for loops that would leave a full one mostly idle.
 const FEW_LANES: u32 = 64;
-/// A GPU has work for about this many workgroups at once.
-const BUSY_GROUPS: u32 = 256;
-/// The least core and the most positions for a number of workgroups at each position.
-const GRIDS: [(u32, u32, u32); 2] = [(1 << 18, 8, 256), (1 << 14, 128, 16)];
+/// The words of WebGPU's 16 KiB for a workgroup, and the most of them that local arrays take.
+const WORKGROUP_WORDS: u32 = 4096;
+const LOCAL_WORDS: u32 = 3072;
+/// A GPU has room for about this many workgroups at once, and is mostly busy with a quarter as many.
+const RESIDENT_GROUPS: i64 = 1024;
+const BUSY_GROUPS: i64 = RESIDENT_GROUPS / 4;
+/// The work that pays for a dispatch, and that which pays for one more workgroup in it.
+const PASS_WORK: i64 = 1 << 17;
+const GROUP_WORK: i64 = 1 << 15;
+/// The work of one dispatch. An integrated GPU takes some tens of milliseconds, and a watchdog waits for seconds.
+const DISPATCH_WORK: i64 = 1 << 35;
+/// One invocation takes about a second for this much.
+const LONGEST: i64 = 1 << 26;
+/// Teams take turns with their local arrays rather than have more bytes for them than this.
+const AMPLE_BYTES: i64 = 64 << 20;
+const MOST_GROUPS: i64 = Shader::MAX_WORKGROUPS as i64;
 
 /// A scheduled function, whose entry points are those of its launches.
 pub(super) struct Body {
@@ -20,55 +34,128 @@ pub(super) struct Body {
     pub launches: Vec<Launch>,
 }
 
+/// What one position takes.
+struct Needs {
+    work: Formula,
+    /// Of its local arrays, as far as the sizes say.
+    words: Formula,
+}
+
 /// In the order that a call considers them.
 pub(super) fn bodies(survey: &Survey<'_>, interface: &mut Interface<'_>) -> Vec<Body> {
-    let (mut shared, mut has_recurrence) = (Vec::new(), false);
-    survey.function.body.walk(&mut |stmt| match stmt {
-        Stmt::For(it) if it.kind.is_outer => {
-            has_recurrence = survey.has_recurrence(&it.body);
-            it.body.walk(&mut |stmt| shared.extend(survey.is_shared(stmt).then_some(stmt)));
-        }
-        _ => {}
-    });
-    // Where the data or a constant decides how long a loop is, the size of the core says nothing.
-    let follows_core = shared.iter().all(
-        |stmt| matches!(stmt, Stmt::For(it) if survey.is_size(it.end) && !interface.signature.dimensions.is_empty()),
-    );
-    let launch = |names: Vec<String>, workgroup_size, min_core, max_positions, workgroups| Launch {
-        entry_points: names,
-        workgroup_size,
-        min_core,
-        max_positions,
-        workgroups,
-        positions: 1,
-    };
-    let mut bodies = Vec::new();
-    let mut add = |name, team, launches: &dyn Fn(&Scheduled) -> Vec<Launch>| {
-        let scheduled = schedule(survey, interface, team);
-        bodies.extend(scheduled.map(|scheduled| Body { name, launches: launches(&scheduled), scheduled }));
-    };
-    if !shared.is_empty() {
-        add("by_grid", Team::Grid, &|scheduled| {
-            // naga would rename an entry point that ends in a digit.
-            let passes = || ('a'..).take(scheduled.passes as usize).map(|pass| format!("spread_{pass}")).collect();
-            GRIDS.map(|(core, positions, groups)| launch(passes(), LANES, core, positions, groups)).into()
-        });
-        add("by_workgroup", Team::Workgroup, &|_| {
-            // During a recurrence all lanes but one are idle, which only matters if other positions could use them.
-            let positions = if has_recurrence { BUSY_GROUPS } else { Shader::SIZE_LIMIT };
-            let mut launches = vec![
-                launch(vec!["group".into()], LANES, 4 * LANES, positions, 1),
-                launch(vec!["small_group".into()], FEW_LANES, SHORT_LOOP, positions, 1),
-            ];
-            launches.extend((!follows_core).then(|| launch(vec!["group".into()], LANES, 0, BUSY_GROUPS / 16, 1)));
-            launches
-        });
+    let stmts = survey.outer.map_or(&[][..], |outer| &outer.body.stmts);
+    let needs = Needs { work: survey.work(stmts).formula().at_least(1), words: survey.scratch_words() };
+    let mut bodies = Vec::from_iter(survey.outer.and_then(|outer| by_tiles(survey, interface, outer, &needs)));
+    if stmts.iter().any(|stmt| survey.has_shared(stmt)) {
+        bodies.extend(by_grid(survey, interface, &needs));
+        bodies.extend(by_workgroup(survey, interface, stmts, &needs));
     }
-    add("by_invocation", Team::Invocation, &|scheduled| {
-        vec![Launch {
-            positions: LANES * scheduled.batch,
-            ..launch(vec!["each".into()], LANES, 0, Shader::SIZE_LIMIT, 1)
-        }]
-    });
+    let scheduled = schedule(survey, interface, Team::Invocation, Memory::Scratch).expect("one can run anything");
+    let rules = Rules {
+        when: 1.into(),
+        workgroups: Formula::positions().pieces(LANES * scheduled.batch).at_most(MOST_GROUPS),
+        ..needs.one_dispatch(survey.steps_alone(stmts).formula(), BUSY_GROUPS * i64::from(FEW_LANES))
+    };
+    bodies.push(Body { name: "by_invocation", scheduled, launches: vec![launch("each", LANES, rules)] });
     bodies
+}
+
+/// For a product whose rows are the outer positions.
+fn by_tiles(survey: &Survey<'_>, interface: &mut Interface<'_>, outer: &For, needs: &Needs) -> Option<Body> {
+    let nest = Some(survey.nest(outer)).filter(|nest| nest.len() == 2 && survey.scratch_is_unused())?;
+    let columns = survey.length(Product::of(survey.function, &nest)?.columns)?;
+    let item = survey.steps_alone(&nest[1].body.stmts).formula();
+    let rules = Rules {
+        when: Formula::positions().at_most(columns.clone()) - i64::from(FEWEST - 1),
+        workgroups: (Formula::positions().pieces(SIDE) * columns.pieces(SIDE)).at_most(MOST_GROUPS),
+        ..needs.one_dispatch(item, RESIDENT_GROUPS)
+    };
+    let scheduled = schedule(survey, interface, Team::Tiles, Memory::Scratch)?;
+    Some(Body { name: "by_tiles", scheduled, launches: vec![launch("tiles", LANES, rules)] })
+}
+
+fn by_grid(survey: &Survey<'_>, interface: &mut Interface<'_>, needs: &Needs) -> Option<Body> {
+    let scheduled = schedule(survey, interface, Team::Grid, Memory::Scratch)?;
+    let (positions, passes, heaviest) = (Formula::positions, scheduled.passes.count(), scheduled.passes.work.formula());
+    // Each workgroup gathers the partial results of all, so only long passes get more than can run at once.
+    let resident =
+        (Formula::from(RESIDENT_GROUPS) / positions()).at_least(heaviest.clone() / (DISPATCH_WORK / BUSY_GROUPS));
+    let ranks = (heaviest.clone() / GROUP_WORK).at_most(resident).at_most(16 * RESIDENT_GROUPS).at_least(1);
+    let state = (ranks.clone() * i64::from(survey.total_words) + i64::from(STATE_WORDS)) * 2;
+    // Many positions keep a GPU busy by themselves, unless one would take a workgroup too long.
+    let are_few = (Formula::from(BUSY_GROUPS / 2 + 1) - positions()).at_least(needs.work.clone() / (4 * LONGEST));
+    let rules = Rules {
+        when: (needs.work.clone() / PASS_WORK / passes.clone()).at_most(are_few),
+        max_positions: (BUSY_GROUPS / 2).into(),
+        too_long: scheduled.passes.steps.formula() / LONGEST,
+        work_bytes: with_status((state + needs.words.clone()) * positions()),
+        passes,
+        workgroups: positions() * ranks.clone(),
+        at_once: (ranks * DISPATCH_WORK / heaviest).at_least(BUSY_GROUPS / 4).at_most(MOST_GROUPS),
+    };
+    let launches = vec![Launch { cuts: scheduled.cuts.clone(), ..launch("spread", LANES, rules) }];
+    Some(Body { name: "by_grid", scheduled, launches })
+}
+
+/// With the local arrays in the workgroup's memory, for calls in which they fit, and then with them in the work buffer.
+fn by_workgroup(survey: &Survey<'_>, interface: &mut Interface<'_>, stmts: &[Stmt], needs: &Needs) -> Vec<Body> {
+    let (width, steps) = (survey.width(stmts).formula(), survey.steps_together(stmts).formula());
+    let mut rules =
+        Rules { workgroups: Formula::positions().at_most(MOST_GROUPS), ..needs.one_dispatch(steps, BUSY_GROUPS) };
+    // During a recurrence all lanes but one are idle, which only matters if other positions could use them.
+    let are_few = (Formula::from(BUSY_GROUPS + 1) - Formula::positions()).at_least(needs.work.clone() / (LONGEST / 4));
+    let suits = survey.has_recurrence(stmts).then_some(are_few);
+    let launches = |names: [&str; 2], suits: Option<Formula>, rules: &Rules<Formula>| {
+        let sizes = names.into_iter().zip([(LANES, 4 * LANES), (FEW_LANES, SHORT_LOOP)]);
+        Vec::from_iter(sizes.map(|(name, (lanes, least))| {
+            let when = suits.iter().cloned().fold(width.clone() - i64::from(least - 1), Formula::at_most);
+            launch(name, lanes, Rules { when, ..rules.clone() })
+        }))
+    };
+    let mut schedule =
+        |locals| schedule(survey, interface, Team::Workgroup, locals).expect("a workgroup can run anything");
+    let (far, has_locals) = (schedule(Memory::Scratch), !survey.scratch_is_unused() && !survey.may_ask());
+    let near = has_locals.then(|| schedule(Memory::Locals));
+    let far = Body {
+        name: "by_workgroup",
+        scheduled: far,
+        launches: launches(["group", "small_group"], suits.clone(), &rules),
+    };
+    let Some(near) = near else { return vec![far] };
+
+    let free = WORKGROUP_WORDS - interface.shared_words - BIN_WORDS * u32::from(interface.has_bins);
+    interface.local_words =
+        needs.words.constant().map_or(u32::MAX, |words| words.max(1) as u32).min(free).min(LOCAL_WORDS);
+    let fit = Formula::from(i64::from(interface.local_words) + 1) - needs.words.clone();
+    rules.work_bytes = with_status(0.into());
+    let launches =
+        launches(["near_group", "small_near_group"], Some(suits.into_iter().fold(fit, Formula::at_most)), &rules);
+    vec![Body { name: "by_workgroup_near", scheduled: near, launches }, far]
+}
+
+impl Needs {
+    /// The rules for teams that each take whole positions. A dispatch of fewer than `enough` would take no less time.
+    fn one_dispatch(&self, steps: Formula, enough: i64) -> Rules<Formula> {
+        let (all, ample) = (self.words.clone() * Formula::positions(), self.words.clone().at_least(AMPLE_BYTES / 4));
+        Rules {
+            when: 0.into(),
+            max_positions: (Formula::from(DISPATCH_WORK) / self.work.clone())
+                .at_least(enough)
+                .at_most(i64::from(Shader::SIZE_LIMIT)),
+            too_long: steps / LONGEST,
+            work_bytes: with_status(if self.words.constant() == Some(0) { 0.into() } else { all.at_most(ample) }),
+            passes: 1.into(),
+            workgroups: 0.into(),
+            at_once: MOST_GROUPS.into(),
+        }
+    }
+}
+
+/// The bytes of a work buffer with so many words of scratch memory. A binding has at least one.
+fn with_status(words: Formula) -> Formula {
+    words * 4 + 2 * i64::from(Shader::STATUS_BYTES)
+}
+
+fn launch(entry_point: &str, workgroup_size: u32, rules: Rules<Formula>) -> Launch {
+    Launch { entry_points: vec![entry_point.into()], workgroup_size, rules, cuts: Vec::new() }
 }

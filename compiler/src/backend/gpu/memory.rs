@@ -16,14 +16,14 @@ pub(super) enum Memory {
     Parameters,
     Status,
     Scratch,
-    /// The workgroup's.
+    /// The workgroup's: for the values that it exchanges, for local arrays, and for the bins of a histogram.
     Shared,
+    Locals,
+    Bins,
     /// Variables of the invocation's own, which start at 0 and have constant offsets.
     Private,
     Argument(usize),
-    /// A short table, which is in the code.
-    Table(usize),
-    /// The buffer that has all the others.
+    /// The buffer that has all tables. Drivers may copy one that is in the code for each look-up.
     Constants,
 }
 
@@ -33,9 +33,25 @@ pub(super) enum Invocation {
     Lane,
     Lanes,
     Group,
-    Groups,
-    Pass,
 }
+
+/// The words at the end of the parameter block, which tell one dispatch of a launch from another.
+#[derive(Clone, Copy)]
+pub(super) enum Dispatch {
+    Zero,
+    Pass,
+    FirstGroup,
+    Groups,
+    /// 0, or a core dimension counting from 1.
+    Cut,
+    Part,
+    Parts,
+    Start,
+    End,
+}
+
+const DISPATCH_NAMES: [&str; 9] =
+    ["zero", "pass_number", "first_group", "groups", "cut", "part", "parts", "part_start", "part_end"];
 
 /// The words of the status.
 #[derive(Clone, Copy)]
@@ -47,15 +63,16 @@ pub(super) enum Status {
     Claimed = 6,
 }
 
-/// Drivers may copy a table that is in the code for each look-up, so only one this short is left there.
-const INLINE_BYTES: usize = 512;
+pub(super) const BIN_WORDS: u32 = 1024;
 
-const FIXED: [Memory; 7] = [
+const FIXED: [Memory; 9] = [
     Memory::Invocation,
     Memory::Parameters,
     Memory::Status,
     Memory::Scratch,
     Memory::Shared,
+    Memory::Locals,
+    Memory::Bins,
     Memory::Private,
     Memory::Constants,
 ];
@@ -63,8 +80,7 @@ const FIXED: [Memory; 7] = [
 impl Memory {
     pub fn base(self, b: &mut Builder) -> Value {
         let code = match self {
-            Memory::Argument(n) => FIXED.len() + 2 * n,
-            Memory::Table(n) => FIXED.len() + 2 * n + 1,
+            Memory::Argument(n) => FIXED.len() + n,
             _ => FIXED.iter().position(|&fixed| fixed == self).expect("the others are listed"),
         };
         b.int(code as i64)
@@ -72,16 +88,12 @@ impl Memory {
 
     pub fn of(function: &Function, base: Value) -> Memory {
         let code = function.bits(base).expect("a scheduled access has a constant base") as usize;
-        match code.checked_sub(FIXED.len()) {
-            None => FIXED[code],
-            Some(n) if n % 2 == 0 => Memory::Argument(n / 2),
-            Some(n) => Memory::Table(n / 2),
-        }
+        code.checked_sub(FIXED.len()).map_or_else(|| FIXED[code], Memory::Argument)
     }
 
     /// The word at a `U32` index.
     pub fn at(self, b: &mut Builder, index: Value) -> Access {
-        let frozen = matches!(self, Memory::Invocation | Memory::Parameters | Memory::Table(_) | Memory::Constants);
+        let frozen = matches!(self, Memory::Invocation | Memory::Parameters | Memory::Constants);
         Access { frozen, ..Access::new(self.base(b), b.convert(index, Scalar::I64)) }
     }
 
@@ -96,14 +108,31 @@ impl Memory {
 pub(super) struct Interface<'a> {
     pub signature: &'a Signature,
     pub dtypes: &'a [DType],
+    /// What [`Memory::Constants`] has, in order. Each starts at a whole word.
     pub tables: Vec<Bytes>,
-    /// The tables in [`Memory::Constants`], in order. Each starts at a whole word.
-    pub buffered: Vec<Bytes>,
+    /// The arguments and the scratch memory that stores accumulate into.
+    pub accumulated: Vec<Memory>,
     pub shared_words: u32,
+    pub local_words: u32,
+    pub has_bins: bool,
 }
 
-impl Interface<'_> {
+impl<'a> Interface<'a> {
     pub const WORK_BYTES: usize = Shader::OUTER_RANK;
+
+    pub fn new(signature: &'a Signature, dtypes: &'a [DType], accumulated: Vec<Memory>) -> Self {
+        Interface { signature, dtypes, tables: vec![], accumulated, shared_words: 0, local_words: 0, has_bins: false }
+    }
+
+    /// Where the parameter block has such a word.
+    pub fn dispatch(&self, word: Dispatch) -> usize {
+        self.offset(self.dtypes.len()) + word as usize
+    }
+
+    /// Each argument has three of [`Memory::Private`], to hold back a word.
+    pub fn first_free_variable(&self) -> usize {
+        3 * self.dtypes.len()
+    }
 
     /// Where the parameter block has a core dimension.
     pub fn dimension(&self, n: usize) -> usize {
@@ -132,6 +161,7 @@ impl Interface<'_> {
             names.extend(axes.map(|axis| format!("{name}_stride_{axis}")));
             names.extend(argument.core.iter().map(|&n| format!("{name}_stride_{}", dimension(n))));
         }
+        names.extend(DISPATCH_NAMES.map(String::from));
         names
     }
 
@@ -144,17 +174,20 @@ impl Interface<'_> {
         self.signature.arguments[argument].role != Role::Input
     }
 
-    /// Whether invocations may write different parts of one word, which they must then do atomically.
+    /// Whether several invocations may write one word at once, or different parts of it.
     pub fn is_atomic(&self, memory: Memory) -> bool {
         match memory {
-            Memory::Argument(n) => self.is_written(n) && self.dtypes[n].size() < 4,
-            _ => memory == Memory::Status,
+            Memory::Argument(n) if self.is_written(n) && self.dtypes[n].size() < 4 => true,
+            Memory::Status | Memory::Bins => true,
+            Memory::Locals => self.is_atomic(Memory::Scratch),
+            _ => self.accumulated.contains(&memory),
         }
     }
 
     /// The type of a memory's words.
     pub fn word(&self, memory: Memory) -> Scalar {
         match memory {
+            _ if self.is_atomic(memory) => Scalar::U32,
             Memory::Argument(n) if matches!(self.dtypes[n], DType::Float32 | DType::Complex64 | DType::Int32) => {
                 if self.dtypes[n].kind() == Kind::Signed { Scalar::I32 } else { Scalar::F32 }
             }
@@ -162,37 +195,29 @@ impl Interface<'_> {
         }
     }
 
-    /// Where a table is, and at which byte it starts.
-    pub fn table(&mut self, bytes: &Bytes) -> (Memory, usize) {
-        let tables = if is_buffered(bytes) { &mut self.buffered } else { &mut self.tables };
-        let n = tables.iter().position(|table| table == bytes).unwrap_or_else(|| {
-            tables.push(bytes.clone());
-            tables.len() - 1
+    /// The byte at which a table starts.
+    pub fn table(&mut self, bytes: &Bytes) -> usize {
+        let n = self.tables.iter().position(|table| table == bytes).unwrap_or_else(|| {
+            self.tables.push(bytes.clone());
+            self.tables.len() - 1
         });
-        match is_buffered(bytes) {
-            true => (Memory::Constants, tables[..n].iter().map(|table| table.len().next_multiple_of(4)).sum()),
-            false => (Memory::Table(n), 0),
-        }
+        self.tables[..n].iter().map(|table| table.len().next_multiple_of(4)).sum()
     }
 
     /// What [`Memory::Constants`] holds.
     pub fn constants(&self) -> Arc<[u8]> {
-        if let [only] = &self.buffered[..]
+        if let [only] = &self.tables[..]
             && only.len().is_multiple_of(4)
         {
             return only.shared();
         }
         let mut bytes = Vec::new();
-        for table in &self.buffered {
+        for table in &self.tables {
             bytes.extend_from_slice(table);
             bytes.resize(bytes.len().next_multiple_of(4), 0);
         }
         bytes.into()
     }
-}
-
-pub(super) fn is_buffered(table: &Bytes) -> bool {
-    table.len() > INLINE_BYTES
 }
 
 /// naga's own names start with an underscore, and it does not keep others clear of them all.

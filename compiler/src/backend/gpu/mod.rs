@@ -10,22 +10,28 @@ mod memory;
 mod names;
 mod narrow;
 mod pairs;
+mod prepare;
+mod running;
 mod schedule;
+#[cfg(test)]
+mod tests;
 mod write;
 
 use std::sync::Arc;
 
 use kernelrt::DType;
 use kernelrt::spec::{Language, Shader, Signature};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use self::emit::Emitter;
-use self::memory::{Interface, is_buffered};
-pub(crate) use self::schedule::touches_array;
+use self::launch::Body;
+use self::memory::Interface;
+pub(crate) use self::prepare::prepare;
 use self::schedule::{Scheduled, Survey};
 use super::Error;
 use crate::ir::{Fault, FaultId, Function, Op, Scalar, Stmt};
 use crate::optimise::pass;
+use crate::source::Span;
 
 /// How deep branches and loops may nest. Scheduling adds some to WGSL's limit of 127, which counts each twice, to
 /// Clang's of 256, and to SPIR-V's of 1,023.
@@ -40,7 +46,7 @@ fn most_nesting(language: Language) -> usize {
 /// The status that a shader sets for a fault.
 type Status<'a> = &'a mut dyn FnMut(&Fault) -> u32;
 
-/// An optimised loop that has no plan yet, in each language, or why not.
+/// A [prepared](prepare) loop in each language, or why not.
 pub(crate) fn shaders(
     function: &Function,
     signature: &Signature,
@@ -50,9 +56,9 @@ pub(crate) fn shaders(
 ) -> Vec<Result<Shader, Error>> {
     let has_doubles = dtypes.iter().any(|&dtype| Scalar::of(dtype) == Scalar::F64);
     let float64 = has_doubles || has_float64(function);
-    let has_constants = function.body.contains(&|stmt| {
-        matches!(stmt, &Stmt::Let(value) if matches!(function.def(value).0, Op::Table(table) if is_buffered(table)))
-    });
+    let has_constants = function
+        .body
+        .contains(&|stmt| matches!(stmt, &Stmt::Let(value) if matches!(function.def(value).0, Op::Table(_))));
     let obstacle = |language| match language {
         _ if function.prints() => Some("the kernel prints".into()),
         Language::Wgsl | Language::Metal if has_doubles => Some("it has no float64".to_string()),
@@ -72,7 +78,7 @@ pub(crate) fn shaders(
         let info = module.info.as_ref().map_err(|problem| Error::Internal(problem.clone()))?;
         let code = write::write(&module.naga, info, language).map_err(Error::Internal)?;
         let (launches, constants) = (module.launches.clone(), module.constants.clone());
-        Ok(Shader { language, code, float64, scratch: module.has_scratch, launches, constants })
+        Ok(Shader { language, code, float64, scratch: module.may_ask, launches, constants })
     };
     languages.iter().map(shader).collect()
 }
@@ -80,37 +86,49 @@ pub(crate) fn shaders(
 struct Module {
     naga: naga::Module,
     info: Result<naga::valid::ModuleInfo, String>,
-    has_scratch: bool,
+    may_ask: bool,
     constants: Arc<[u8]>,
     launches: Vec<kernelrt::spec::Launch>,
 }
 
 fn compile(function: &Function, signature: &Signature, dtypes: &[DType], status: Status<'_>) -> Module {
-    let mut interface = Interface { signature, dtypes, tables: Vec::new(), buffered: Vec::new(), shared_words: 0 };
-    let mut bodies = launch::bodies(&Survey::of(function), &mut interface);
+    let survey = Survey::of(function);
+    let (interface, bodies) = scheduled(&survey, signature, dtypes);
     let mut emitter = Emitter::new(&interface);
-    for body in &mut bodies {
-        let Scheduled { function, names, .. } = &mut body.scheduled;
-        let function = pass("narrow", narrow::narrow(function, names));
-        let function = pass("pairs", pairs::pairs(&function, names));
-        let emitted = emitter.body(body.name, &function, names, &statuses(&function, status));
-        // Launches may have entry points in common.
-        let mut made = FxHashSet::default();
-        for launch in &body.launches {
-            for (name, pass) in launch.entry_points.iter().zip(0..).filter(|(name, _)| made.insert(*name)) {
-                emitter.entry_point(name, emitted, launch.workgroup_size, pass);
-            }
+    for Body { name, scheduled: Scheduled { function, names, .. }, launches } in &bodies {
+        let emitted = emitter.body(name, function, names, &statuses(function, status));
+        for launch in launches {
+            emitter.entry_point(&launch.entry_points[0], emitted, launch.workgroup_size);
         }
     }
-    let has_scratch = bodies.iter().any(|body| body.scheduled.has_scratch);
-    let launches = bodies.into_iter().flat_map(|body| body.launches).collect();
     Module {
         info: write::validate(&emitter.module),
         naga: emitter.module,
-        has_scratch,
+        may_ask: survey.may_ask(),
         constants: interface.constants(),
-        launches,
+        launches: bodies.into_iter().flat_map(|body| body.launches).collect(),
     }
+}
+
+/// What one invocation of each team does, in the operations that every GPU has.
+fn scheduled<'s>(survey: &Survey<'_>, signature: &'s Signature, dtypes: &'s [DType]) -> (Interface<'s>, Vec<Body>) {
+    let mut interface = Interface::new(signature, dtypes, survey.accumulated());
+    let mut bodies = launch::bodies(survey, &mut interface);
+    for Scheduled { function, names, .. } in bodies.iter_mut().map(|body| &mut body.scheduled) {
+        *function = pass("narrow", narrow::narrow(function, names));
+        *function = pass("pairs", pairs::pairs(function, names));
+    }
+    (interface, bodies)
+}
+
+/// The loops through arrays that one invocation runs, with no team to share them or any around or inside them, in
+/// the order of the source.
+pub(crate) fn serial_loops(function: &Function) -> Vec<Span> {
+    let survey = Survey::of(function);
+    let mut spans = survey.outer.map_or(Vec::new(), |outer| survey.recurrences(&outer.body.stmts));
+    spans.sort();
+    spans.dedup();
+    spans
 }
 
 fn statuses(function: &Function, status: Status<'_>) -> FxHashMap<FaultId, u32> {

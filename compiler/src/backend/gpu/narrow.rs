@@ -44,10 +44,6 @@ impl<'a> Rewrite<'a> for Narrower<'a> {
     fn operation(&mut self, ty: Type, op: &Op, args: &[Value]) -> Value {
         let b = &mut self.r.b;
         match (op, args) {
-            (Op::MulAdd, &[x, y, z]) => {
-                let product = b.mul(x, y);
-                b.add(product, z)
-            }
             (Op::Fma, &[x, y, z]) => fma(b, x, y, z),
             (&Op::Binary(op @ (Binary::Min | Binary::Max)), &[x, y]) if ty.scalar.is_float() => extreme(b, op, x, y),
             (Op::Binary(Binary::Div), &[x, y]) if ty.scalar.is_integer() => floor_divide(b, x, y),

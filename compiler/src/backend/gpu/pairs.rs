@@ -47,6 +47,7 @@ impl<'a> Rewrite<'a> for Pairs<'a> {
                 let is_nan = is_nan(b, x);
                 return if op == Compare::Ne { is_nan } else { b.not(is_nan) };
             }
+            (&Op::Compare(op), &[x, y]) if from == Scalar::F32 => return compare_floats(b, op, x, y),
             (Op::Binary(Binary::MulHigh), &[x, y]) if !is_long(to) => return multiply(b, x, y).high,
             (Op::Bitcast, _) => return b.op(ty, op.clone(), args),
             (Op::Convert, &[x]) if is_long(from) && !is_long(to) => {
@@ -104,6 +105,19 @@ impl Pair {
         let both = b.build(&[self.low, self.high]);
         b.op(scalar, Op::Bitcast, &[both])
     }
+}
+
+/// Under fast-math a comparison may give either answer for NaN, so the operands' bits decide that case.
+fn compare_floats(b: &mut Builder, op: Compare, x: Value, y: Value) -> Value {
+    let mut holds = b.compare(if op == Compare::Ne { Compare::Eq } else { op }, x, y);
+    for operand in [x, y] {
+        if !matches!(b.def(operand), (Op::Convert, &[from]) if b.ty(from).scalar.is_integer()) {
+            let is_nan = is_nan(b, operand);
+            let is_number = b.not(is_nan);
+            holds = b.and(holds, is_number);
+        }
+    }
+    if op == Compare::Ne { b.not(holds) } else { holds }
 }
 
 fn is_nan(b: &mut Builder, x: Value) -> Value {

@@ -92,15 +92,15 @@ fn metal(module: &Module, info: &ModuleInfo) -> Result<String, String> {
 /// arrays, which nothing here reads. This declares them in the shader.
 fn self_contained(text: &str) -> String {
     const LENGTHS: &str = "constant _mslBufferSizes";
-    let (mut out, mut shared) = (String::new(), None);
+    let (mut out, mut shared) = (String::new(), Vec::new());
     for line in text.split_inclusive('\n') {
         match line.strip_prefix(", ") {
             Some(parameter) if parameter.starts_with(LENGTHS) => {}
-            Some(parameter) if parameter.starts_with("threadgroup ") => shared = Some(parameter.trim_end()),
+            Some(parameter) if parameter.starts_with("threadgroup ") => shared.push(parameter.trim_end()),
             _ if line.starts_with("struct Parameters ") => out += &format!("{LENGTHS} _buffer_sizes = {{}};\n\n{line}"),
             _ => {
                 out += line;
-                let declared = shared.take_if(|_| line == ") {\n");
+                let declared = shared.drain(..if line == ") {\n" { shared.len() } else { 0 });
                 out.extend(declared.map(|parameter| format!("    {};\n", parameter.replace('&', ""))));
             }
         }

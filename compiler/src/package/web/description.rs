@@ -2,12 +2,12 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use kernelrt::ErrorKind;
-use kernelrt::spec::{Argument, Dimension, Fault, Language, Launch, Loop, Role, Shader, Size, SizeOp};
+use kernelrt::spec::{Argument, Dimension, Fault, Language, Loop, Role, Shader, Size, SizeOp};
 use serde_json::{Value, json};
 
 use super::export_name;
 use crate::Library;
-use crate::package::shaders::{Version, owner_of_constants};
+use crate::package::shaders::{Version, launch, owner_of_constants};
 use crate::source::Sources;
 
 pub(super) fn kernel(sources: &Sources, library: &Library, position: usize) -> Value {
@@ -78,15 +78,6 @@ fn fault(sources: &Sources, Fault { kind, message, file, line, column }: &Fault)
 }
 
 fn shader(shader: &Shader) -> Value {
-    let launch = |it: &Launch| {
-        json!({
-            "entryPoints": it.entry_points,
-            "minCore": it.min_core,
-            "maxPositions": it.max_positions,
-            "workgroups": it.workgroups,
-            "positions": it.positions,
-        })
-    };
     json!({
         "wgsl": String::from_utf8_lossy(&shader.code),
         "scratch": shader.scratch,

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <random>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -18,12 +19,14 @@ struct Buffer {
     vector<char> bytes;
     template <class T> operator T &() { return *reinterpret_cast<T *>(bytes.data()); }
 };
-using Entry = void (*)(uint32_t lane, metal::uint3 group, metal::uint3 groups, vector<Buffer> &buffers);
+using Entry = void (*)(uint32_t lane, metal::uint3 group, vector<Buffer> &buffers);
 using CpuLoop = int32_t(char **args, const intptr_t *dimensions, const intptr_t *steps, void *data);
 
 struct Launch {
-    vector<Entry> entry_points;
-    uint32_t workgroup_size, workgroups, positions;
+    string name;
+    Entry entry_point;
+    uint32_t workgroup_size;
+    string when, passes, workgroups;
 };
 struct Argument {
     string dtype;
@@ -37,6 +40,7 @@ struct Loop {
     vector<intptr_t> dimensions;
     vector<Argument> arguments;
     vector<Launch> launches;
+    vector<unsigned char> constants;
 };
 
 #include "loops.inc"
@@ -53,7 +57,7 @@ static struct {
     char stacks[256][1 << 16];
     Entry entry;
     vector<Buffer> *buffers;
-    uint32_t lane, group, groups, waiting;
+    uint32_t lane, group, waiting;
 } team;
 
 void metal::threadgroup_barrier(mem_flags) {
@@ -66,7 +70,7 @@ static void run_workgroup(uint32_t lanes, bool backwards) {
         getcontext(&team.lanes[lane]);
         team.lanes[lane].uc_stack = {team.stacks[lane], 0, sizeof team.stacks[lane]};
         team.lanes[lane].uc_link = &team.scheduler;
-        auto start = +[] { team.entry(team.lane, {team.group, 0, 0}, {team.groups, 1, 1}, *team.buffers); };
+        auto start = +[] { team.entry(team.lane, {team.group, 0, 0}, *team.buffers); };
         makecontext(&team.lanes[lane], start, 0);
     }
     do {
@@ -79,18 +83,46 @@ static void run_workgroup(uint32_t lanes, bool backwards) {
     } while (team.waiting);
 }
 
+static int64_t evaluate(const string &formula, int64_t positions, const Loop &loop) {
+    vector<int64_t> stack;
+    std::istringstream words(formula);
+    for (string word; words >> word;) {
+        if (word == "positions" || std::isdigit(word.back())) {
+            bool is_size = word[0] == 'd';
+            stack.push_back(word[0] == 'p' ? positions : is_size ? loop.dimensions[stoi(word.substr(1))] : stoll(word));
+            continue;
+        }
+        int64_t b = stack.back(), a = (stack.pop_back(), stack.back()), divisor = std::max<int64_t>(b, 1), log = 0;
+        for (int64_t power = 1; word == "log" && power < a; power *= b) log++;
+        stack.back() = word == "+"     ? a + b
+                       : word == "-"   ? a - b
+                       : word == "*"   ? a * b
+                       : word == "/"   ? a / divisor - (a % divisor < 0)
+                       : word == "min" ? std::min(a, b)
+                       : word == "max" ? std::max(a, b)
+                                       : log;
+    }
+    return stack[0];
+}
+
 // Gives the status. The work buffer starts too small for any scratch memory, which starts as rubbish.
-static uint32_t call(const Launch &launch, uint32_t positions, vector<Buffer> &buffers, bool backwards) {
+static uint32_t call(const Loop &loop, const Launch &launch, uint32_t positions, vector<uint32_t> block,
+                     vector<Buffer> &buffers, bool backwards) {
+    // A position is spread over a few workgroups, however small it is.
+    uint32_t groups = launch.name == "spread" ? 3 * positions : evaluate(launch.workgroups, positions, loop);
+    team.buffers = &buffers, team.entry = launch.entry_point;
     for (uint32_t bytes = 64;;) {
         buffers[1].bytes.assign(bytes + 64, '\x55');
         std::fill_n(buffers[1].bytes.begin(), 32, 0);
-        std::memcpy(&buffers[0].bytes[16], &bytes, 4);
-        team.buffers = &buffers;
-        team.groups = std::min(65535u, (positions + launch.positions - 1) / launch.positions * launch.workgroups);
-        for (Entry entry : launch.entry_points) {
-            team.entry = entry;
-            for (uint32_t turn = 0; turn < team.groups; turn++) {
-                team.group = backwards ? team.groups - 1 - turn : turn;
+        block[4] = bytes;
+        for (uint32_t pass = 0; pass < evaluate(launch.passes, positions, loop); pass++) {
+            // Each workgroup is a dispatch of its own when they go backwards.
+            for (uint32_t turn = 0; turn < groups; turn++) {
+                vector<uint32_t> words = block;
+                words.insert(words.end(), {0, pass, backwards ? groups - 1 - turn : 0, groups, 0, 0, 1, 0, 0});
+                buffers[0].bytes.resize((4 * words.size() + 15) / 16 * 16);
+                std::memcpy(buffers[0].bytes.data(), words.data(), 4 * words.size());
+                team.group = backwards ? 0 : turn;
                 run_workgroup(launch.workgroup_size, backwards);
             }
         }
@@ -128,6 +160,8 @@ static bool agree(const Argument &argument, const Buffer &got, const Buffer &wan
 // Each array starts one element into its buffer. With `backwards`, its last axis is reversed, and the outer has two.
 static void check(const Loop &loop, const Launch &launch, bool backwards) {
     uint32_t columns = loop.dimensions.empty() ? 1301 : backwards ? 1 : 3, rows = backwards ? 2 : 1;
+    // Only these launches rely on their rule, by which the local arrays fit the workgroup's memory.
+    if (launch.name.find("near") != string::npos && evaluate(launch.when, rows * columns, loop) <= 0) return;
     vector<uint32_t> block = {1, rows, 1, columns, 0};
     block.insert(block.end(), loop.dimensions.begin(), loop.dimensions.end());
     vector<intptr_t> dimensions = {rows * columns}, steps(loop.arguments.size());
@@ -149,12 +183,11 @@ static void check(const Loop &loop, const Launch &launch, bool backwards) {
         wanted.push_back(buffers.back());
         pointers.push_back(&wanted.back().bytes[first * argument.size]);
     }
-    buffers[0].bytes.resize((4 * block.size() + 15) / 16 * 16);
-    std::memcpy(buffers[0].bytes.data(), block.data(), 4 * block.size());
+    if (!loop.constants.empty()) buffers.push_back({{loop.constants.begin(), loop.constants.end()}});
 
     uint32_t status = loop.on_cpu(pointers.data(), dimensions.data(), steps.data(), nullptr);
     require((status != 0) == (loop.name.find("fails") != string::npos), "its name does not say whether it fails");
-    require(call(launch, rows * columns, buffers, backwards) == status, "the status differs");
+    require(call(loop, launch, rows * columns, block, buffers, backwards) == status, "the status differs");
     for (size_t n = 0; n < wanted.size() && !status; n++)
         require(agree(loop.arguments[n], buffers[2 + n], wanted[n]), "an argument differs");
 }

@@ -42,6 +42,16 @@ kernel matmul(a: ... * M * K * int32, b: K * N * int32) -> ... * M * N * int32:
     return a @ b
 
 
+kernel layer(x: ... * K * int16, w: K * N * int16) -> ... * N * int16:
+    """21 70"""
+    return (x @ w) ^ 5
+
+
+kernel running(x: ... * N * int8) -> (... * N * int64, ... * int64):
+    """2500"""
+    return cumsum(x), sum(x[x > 3][::2])
+
+
 kernel long_rows(m: ... * R * C * float32) -> (... * R * float32, ... * float32):
     """3 600"""
     return max(m, axis=1), sum(m)

@@ -6,13 +6,13 @@ mod statement;
 
 use kernelrt::spec::Shader;
 use naga::{
-    AddressSpace, ArraySize, AtomicFunction, BinaryOperator, Binding, BuiltIn, Expression, Function, Handle, Literal,
-    Module, Span, Statement, StorageAccess, StructMember, TypeInner, VectorSize,
+    AddressSpace, ArraySize, AtomicFunction, BinaryOperator, Binding, BuiltIn, Expression, Function, Handle, Module,
+    Span, Statement, StorageAccess, StructMember, TypeInner, VectorSize,
 };
 use rustc_hash::FxHashMap;
 
 use self::code::{Code, Expr};
-use super::memory::{Interface, Memory, Status};
+use super::memory::{BIN_WORDS, Dispatch, Interface, Memory, Status};
 use super::names::Names;
 use crate::ir::{self, Scalar};
 
@@ -58,15 +58,19 @@ impl<'a> Emitter<'a> {
             let array = emitter.array(memory, None);
             emitter.declare(memory, interface.name(n), space, Some(2 + n as u32), array);
         }
-        if !interface.buffered.is_empty() {
+        if !interface.tables.is_empty() {
             let (array, binding) = (emitter.array(Memory::Constants, None), 2 + interface.dtypes.len() as u32);
             emitter.declare(Memory::Constants, "constants", storage(false), Some(binding), array);
         }
-        if interface.shared_words > 0 {
-            let array = emitter.array(Memory::Shared, Some(interface.shared_words));
-            emitter.declare(Memory::Shared, "exchange", AddressSpace::WorkGroup, None, array);
+        let workgroups = [
+            (Memory::Shared, "exchange", interface.shared_words),
+            (Memory::Locals, "locals", interface.local_words),
+            (Memory::Bins, "bins", BIN_WORDS * u32::from(interface.has_bins)),
+        ];
+        for (memory, name, words) in workgroups.into_iter().filter(|&(.., words)| words > 0) {
+            let array = emitter.array(memory, Some(words));
+            emitter.declare(memory, name, AddressSpace::WorkGroup, None, array);
         }
-        interface.tables.iter().enumerate().for_each(|(n, bytes)| emitter.table(Memory::Table(n), bytes));
         emitter
     }
 
@@ -83,16 +87,12 @@ impl<'a> Emitter<'a> {
     }
 
     /// naga keeps its name, as long as that is no keyword and no entry point's argument has it.
-    pub fn entry_point(&mut self, name: &str, body: Handle<Function>, lanes: u32, pass: u32) {
+    pub fn entry_point(&mut self, name: &str, body: Handle<Function>, lanes: u32) {
         let (mut code, word) = (Code::named(name), self.ty(Scalar::U32.into()));
         let triple = self.named_type(None, TypeInner::Vector { size: VectorSize::Tri, scalar: naga::Scalar::U32 });
         let lane = code.argument("lane_index", word, Some(Binding::BuiltIn(BuiltIn::LocalInvocationIndex)));
-        let [group, groups] =
-            [("group_id", BuiltIn::WorkGroupId), ("group_count", BuiltIn::NumWorkGroups)].map(|(name, kind)| {
-                let triple = code.argument(name, triple, Some(Binding::BuiltIn(kind)));
-                code.member(triple, 0)
-            });
-        let arguments = [lane, code.word(lanes), group, groups, code.word(pass)];
+        let group = code.argument("group_id", triple, Some(Binding::BuiltIn(BuiltIn::WorkGroupId)));
+        let arguments = [lane, code.word(lanes), code.member(group, 0)];
         code.run(body, &arguments);
         code.push(Statement::Return { value: None });
         self.module.entry_points.push(naga::EntryPoint {
@@ -149,18 +149,7 @@ impl<'a> Emitter<'a> {
         self.globals.insert(memory, Expression::GlobalVariable(variable));
     }
 
-    fn table(&mut self, memory: Memory, bytes: &[u8]) {
-        let words = bytes.chunks(4).map(|chunk| chunk.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte)));
-        let ty = self.array(memory, Some(words.len() as u32));
-        let mut append = |expression| self.module.global_expressions.append(expression, Span::UNDEFINED);
-        let components = words.map(|word| append(Expression::Literal(Literal::U32(word)))).collect();
-        let init = append(Expression::Compose { ty, components });
-        let constant =
-            self.module.constants.append(naga::Constant { name: Some("table".into()), ty, init }, Span::UNDEFINED);
-        self.globals.insert(memory, Expression::Constant(constant));
-    }
-
-    /// A pointer to a memory's words, or for a table the words themselves.
+    /// A pointer to a memory's words.
     fn words(&self, code: &mut Code, memory: Memory) -> Expr {
         let global = if memory == Memory::Scratch { Memory::Status } else { memory };
         let global = code.expression(self.globals[&global].clone());
@@ -219,10 +208,8 @@ impl<'a> Emitter<'a> {
             value = code.expression(Expression::Bitcast { expr: value, ty: bits });
         }
         let parameters = self.words(&mut code, Memory::Parameters);
-        // Before Mesa 26, lavapipe compiles in the values of the parameters that branches test. None tests this one.
-        let (size, top) = (code.member(parameters, self.interface.offset(0) as u32), code.word(31));
-        let size = code.load(size);
-        let mut zero = code.binary(BinaryOperator::ShiftRight, size, top);
+        let zero = code.member(parameters, self.interface.dispatch(Dispatch::Zero) as u32);
+        let mut zero = code.load(zero);
         if to == Scalar::F64 {
             zero = code.expression(Expression::Splat { size: VectorSize::Bi, value: zero });
         }

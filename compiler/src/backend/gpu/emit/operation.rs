@@ -2,7 +2,8 @@
 //!
 //! Shader compilers may treat floats as real numbers, and a host cannot always forbid it. They then turn `1 + x > 1` into
 //! `x > 0`, and undo compensated sums. So every float that is computed is hidden behind [`Helper::Rounded`], and a
-//! compiler sees one operation at a time, or one product and the sum that it may fuse with.
+//! compiler sees one operation at a time, or one product and the sum that it may fuse with. Only a multiply-add
+//! of a tile is left as it is, since a sum may take its terms in any order.
 
 use naga::{BinaryOperator, Expression, Literal, MathFunction, UnaryOperator};
 use rustc_hash::FxHashSet;
@@ -61,7 +62,8 @@ impl Body<'_, '_> {
             Some(name) if expression.index() >= first_new => self.name(value, expression, name),
             _ => self.values[value.index()] = Some((expression, depth)),
         }
-        let is_computed = !matches!(self.function.def(value).0, Op::Bitcast | Op::Unary(Unary::Neg | Unary::Abs));
+        let is_computed =
+            !matches!(self.function.def(value).0, Op::Bitcast | Op::MulAdd | Op::Unary(Unary::Neg | Unary::Abs));
         if self.function.ty(value).scalar.is_float() && is_computed && !self.fused.contains(&value) {
             self.values[value.index()] = Some((self.rounded(value), 0));
         }
@@ -152,6 +154,11 @@ impl Body<'_, '_> {
                 });
                 let condition = self.get(test);
                 self.code.expression(Expression::Select { condition, accept, reject })
+            }
+            (Op::MulAdd, &[a, b, c]) => {
+                let [arg, factor, term] = [a, b, c].map(|operand| self.operand(operand));
+                let (fun, arg1, arg2) = (MathFunction::Fma, Some(factor), Some(term));
+                self.code.expression(Expression::Math { fun, arg, arg1, arg2, arg3: None })
             }
             (Op::Convert | Op::Bitcast, &[a]) => self.convert(a, ty, *op == Op::Bitcast),
             (Op::Build | Op::Splat, _) => {

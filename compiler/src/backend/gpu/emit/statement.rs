@@ -12,7 +12,7 @@ use super::{Emitter, Helper};
 use crate::ir::*;
 
 /// The arguments of every body, in the order of `Invocation`.
-const ARGUMENTS: [&str; 5] = ["lane", "lanes", "group", "groups", "stage"];
+const ARGUMENTS: [&str; 3] = ["lane", "lanes", "group_in_dispatch"];
 
 pub(super) struct Body<'e, 'a> {
     pub emitter: &'e mut Emitter<'a>,
@@ -183,13 +183,13 @@ impl Body<'_, '_> {
             }
             memory => {
                 let place = self.place(at.base, at.offset);
-                let loaded = if matches!(memory, Memory::Table(_)) { place } else { self.code.load(place) };
+                let loaded = self.code.load(place);
                 let name = match memory {
                     Memory::Argument(n) => &format!("{}_word", self.emitter.interface.name(n)),
                     Memory::Status => "claimed",
                     Memory::Shared => "partial",
-                    Memory::Table(_) | Memory::Constants => "entry",
-                    _ => "stored",
+                    Memory::Constants => "entry",
+                    _ => self.names.get(value).unwrap_or("stored"),
                 };
                 self.name(value, loaded, name);
             }
@@ -206,9 +206,22 @@ impl Body<'_, '_> {
                 self.values[result.index()] = Some((loaded, 0));
                 Statement::WorkGroupUniformLoad { pointer, result: loaded }
             }
-            Intrinsic::Toggle => {
+            Intrinsic::Atomic(op) => {
                 let (pointer, value) = (self.place(args[0], args[1]), self.low_word(args[2]));
-                Statement::Atomic { pointer, fun: AtomicFunction::ExclusiveOr, value, result: None }
+                let fun = match op {
+                    Binary::Add => AtomicFunction::Add,
+                    Binary::And => AtomicFunction::And,
+                    Binary::Or => AtomicFunction::InclusiveOr,
+                    Binary::Xor => AtomicFunction::ExclusiveOr,
+                    Binary::Min => AtomicFunction::Min,
+                    Binary::Max => AtomicFunction::Max,
+                    _ => unreachable!("no GPU has {op:?} as an atomic"),
+                };
+                let ty = self.emitter.ty(Scalar::U32.into());
+                let old = (self.uses[result.index()] > 0)
+                    .then(|| self.code.result(Expression::AtomicResult { ty, comparison: false }));
+                self.values[result.index()] = old.map(|old| (old, 0));
+                Statement::Atomic { pointer, fun, value, result: old }
             }
         };
         self.code.push(statement);

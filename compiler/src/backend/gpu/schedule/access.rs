@@ -8,14 +8,15 @@ use crate::ir::*;
 const FACTOR_DEPTH: u32 = 8;
 
 /// Where an element is.
+#[derive(Clone, Copy)]
 pub(super) struct Element {
     pub memory: Memory,
     /// Of its first word.
     pub index: Value,
     /// From one of its words to the next.
-    pitch: Value,
+    pub pitch: Value,
     /// Its lowest bit, if it shares a word.
-    shift: Option<Value>,
+    pub shift: Option<Value>,
 }
 
 impl<'a> Scheduler<'a, '_, '_> {
@@ -51,6 +52,10 @@ impl<'a> Scheduler<'a, '_, '_> {
             _ => true,
         });
         self.in_any(&arrays, at, scalar, &|this, element| {
+            if let Some(op) = at.accumulates {
+                this.accumulate(op, at.base, element, value);
+                return Values::new();
+            }
             if let Some(shift) = element.shift {
                 this.store_packed(element, shift, value);
                 return Values::new();
@@ -77,17 +82,22 @@ impl<'a> Scheduler<'a, '_, '_> {
         let is_this = if others.is_empty() { self.r.b.bool(true) } else { self.r.b.compare(Compare::Eq, base, tag) };
         self.either(is_this, false, |this, is_this| match is_this {
             true => {
-                let element = this.element(array, at, scalar);
+                if let &Op::Argument(n) = this.r.old.def(array).0 {
+                    this.note_access(n.into(), at);
+                }
+                let offset = this.r.get(at.offset);
+                let offset = this.r.b.with_constant(Binary::Add, offset, at.displacement);
+                let element = this.element(array, offset, scalar);
                 visit(this, element)
             }
             false => this.in_any(others, at, scalar, visit),
         })
     }
 
-    fn element(&mut self, array: Value, at: &Access, scalar: Scalar) -> Element {
-        let (unit, offset, one) = (scalar.size().min(4), self.r.get(at.offset), self.word(1));
+    /// The element of an old array at an offset in bytes.
+    pub(super) fn element(&mut self, array: Value, offset: Value, scalar: Scalar) -> Element {
+        let (unit, one) = (scalar.size().min(4), self.word(1));
         let b = &mut self.r.b;
-        let offset = b.with_constant(Binary::Add, offset, at.displacement);
         let units = match divide_exactly(b, offset, unit.into(), FACTOR_DEPTH) {
             Some(units) => b.convert(units, Scalar::U32),
             None => {
@@ -104,14 +114,13 @@ impl<'a> Scheduler<'a, '_, '_> {
                 (Memory::Argument(n), b.add(origin, units))
             }
             Op::Table(bytes) => {
-                let (memory, start) = self.interface.table(bytes);
-                (memory, b.with_constant(Binary::Add, units, start as u32 / unit))
+                (Memory::Constants, b.with_constant(Binary::Add, units, self.interface.table(bytes) as u32 / unit))
             }
             _ => {
                 let block = self.blocks[&array];
                 let distance = b.mul(units, block.pitch);
                 let index = b.add(block.origin, distance);
-                return Element { memory: Memory::Scratch, index, pitch: block.pitch, shift: None };
+                return Element { memory: self.locals, index, pitch: block.pitch, shift: None };
             }
         };
         let shift = (unit < 4).then(|| {
@@ -123,7 +132,7 @@ impl<'a> Scheduler<'a, '_, '_> {
 }
 
 impl Element {
-    fn word(&self, b: &mut Builder, n: u32) -> Access {
+    pub fn word(&self, b: &mut Builder, n: u32) -> Access {
         let distance = b.with_constant(Binary::Mul, self.pitch, n);
         let index = b.add(self.index, distance);
         self.memory.at(b, index)

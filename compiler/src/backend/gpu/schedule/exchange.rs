@@ -1,41 +1,22 @@
-//! How values get from one invocation to the others: through the workgroup's memory, and between the passes of a grid
-//! through scratch memory.
+//! How values get from one invocation to the others of its workgroup.
 
 use super::super::memory::{Memory, Status, from_words, to_words, word_count};
+use super::loops::Items;
 use super::{LANES, Place, Scheduler};
 use crate::ir::*;
+use crate::source::Span;
 
-/// What each workgroup of a grid may leave for later passes.
-pub(super) const PARTIAL_WORDS: u32 = 32;
-const MAX_PASSES: u32 = 12;
 /// Each step of a reduction combines this many partial results. A workgroup's size is a power of it.
 const RADIX: u32 = 4;
 /// The first word of the workgroup's memory says whether to stop. Values follow it.
-const FIRST_VALUE: u32 = 1;
-
-#[derive(Default)]
-pub(super) struct Passes {
-    made: u32,
-    partial_words: u32,
-    /// A check follows the last pass, and needs another.
-    pub has_late_check: bool,
-    pub shares_a_loop: bool,
-}
-
-impl Passes {
-    /// None if a grid would be no use, or has too much to keep.
-    pub fn count(&self) -> Option<u32> {
-        let count = self.made + u32::from(self.has_late_check);
-        (self.shares_a_loop && count <= MAX_PASSES && self.partial_words <= PARTIAL_WORDS).then_some(count)
-    }
-}
+pub(super) const FIRST_VALUE: u32 = 1;
 
 /// Words that are `pitch` apart.
 #[derive(Clone, Copy)]
-struct Column {
-    memory: Memory,
-    first: Value,
-    pitch: Value,
+pub(super) struct Column {
+    pub memory: Memory,
+    pub first: Value,
+    pub pitch: Value,
 }
 
 impl Column {
@@ -45,7 +26,7 @@ impl Column {
         self.memory.at(b, index)
     }
 
-    fn store(self, b: &mut Builder, values: &[Value]) {
+    pub fn store(self, b: &mut Builder, values: &[Value]) {
         let words: Values = values.iter().flat_map(|&value| to_words(b, value)).collect();
         for (word, n) in words.into_iter().zip(0..) {
             let at = self.at(b, n);
@@ -53,7 +34,7 @@ impl Column {
         }
     }
 
-    fn load(self, b: &mut Builder, scalars: &[Scalar]) -> Values {
+    pub fn load(self, b: &mut Builder, scalars: &[Scalar]) -> Values {
         self.read(b, scalars, |b, at| b.load(Scalar::U32, at))
     }
 
@@ -90,12 +71,12 @@ impl<'a> Scheduler<'a, '_, '_> {
     }
 
     /// The values that a lane has in the workgroup's memory, if each of `lanes` has some.
-    fn shared(&mut self, lane: Value, lanes: u32) -> Column {
+    pub(super) fn shared(&mut self, lane: Value, lanes: u32) -> Column {
         let first = self.r.b.with_constant(Binary::Add, lane, FIRST_VALUE);
         Column { memory: Memory::Shared, first, pitch: self.word(lanes) }
     }
 
-    fn publish(&mut self, values: &[Value], lane: Value, lanes: u32) {
+    pub(super) fn publish(&mut self, values: &[Value], lane: Value, lanes: u32) {
         let words: u32 = values.iter().map(|&value| word_count(self.r.b.ty(value).scalar)).sum();
         self.interface.shared_words = self.interface.shared_words.max(FIRST_VALUE + words * lanes);
         self.shared(lane, lanes).store(&mut self.r.b, values);
@@ -117,8 +98,37 @@ impl<'a> Scheduler<'a, '_, '_> {
         self.publish(parts, self.place.lane, LANES);
     }
 
+    pub(super) fn combined(&mut self, combine: &[Binary], totals: &[Value], parts: &[Value]) -> Values {
+        combine
+            .iter()
+            .zip(totals.iter().zip(parts))
+            .map(|(&op, (&total, &part))| self.r.b.binary(op, total, part))
+            .collect()
+    }
+
+    /// Combines some totals, in order, with the values that memory has for some items.
+    pub(super) fn fold(
+        &mut self,
+        (first, end, stride): Items,
+        combine: &[Binary],
+        totals: &[Value],
+        place: impl FnOnce(&mut Self, Value) -> Column,
+    ) -> Values {
+        let (scalars, inits) = (self.scalars(totals), [&[first], totals].concat());
+        let test = |this: &mut Self, carried: &[Value]| this.r.b.compare(Compare::Lt, carried[0], end);
+        let results = self.while_loop(self.r.b.place, &inits, test, |this, carried| {
+            let parts = place(this, carried[0]).load(&mut this.r.b, &scalars);
+            let mut next = this.combined(combine, &carried[1..], &parts);
+            next.insert(0, this.r.b.add(carried[0], stride));
+            this.name(carried[0], "item");
+            this.name_all(&carried[1..], "total");
+            next
+        });
+        results[1..].into()
+    }
+
     /// Combines what the lanes contributed to a loop's totals, in a tree.
-    pub(super) fn reduce(&mut self, it: &For, scalars: &[Scalar]) -> Values {
+    pub(super) fn reduce(&mut self, span: Span, combine: &[Binary], scalars: &[Scalar]) -> Values {
         if scalars.is_empty() {
             return Values::new();
         }
@@ -128,7 +138,7 @@ impl<'a> Scheduler<'a, '_, '_> {
             let one = this.word(1);
             this.r.b.compare(Compare::Lt, one, live[0])
         };
-        self.while_loop(it.kind.span, &[lanes], test, |this, live| {
+        self.while_loop(span, &[lanes], test, |this, live| {
             let width = this.r.b.with_constant(Binary::Shr, live[0], RADIX.ilog2());
             this.name_all(&[live[0], width], "width");
             let is_live = this.r.b.compare(Compare::Lt, lane, width);
@@ -138,9 +148,7 @@ impl<'a> Scheduler<'a, '_, '_> {
                     let distance = this.r.b.with_constant(Binary::Mul, width, n);
                     let other = this.r.b.add(lane, distance);
                     let parts = this.shared(other, LANES).load(&mut this.r.b, scalars);
-                    for ((total, part), &op) in totals.iter_mut().zip(parts).zip(it.kind.combine()) {
-                        *total = this.r.b.binary(op, *total, part);
-                    }
+                    totals = this.combined(combine, &totals, &parts);
                 }
                 this.contribute(&totals);
                 Values::new()
@@ -167,41 +175,8 @@ impl<'a> Scheduler<'a, '_, '_> {
         self.rarely(has_failed, Self::stop);
     }
 
-    fn stop(&mut self) {
+    pub(super) fn stop(&mut self) {
         let unused = self.r.b.constant(Scalar::I32, 0);
         self.r.b.exit(unused);
-    }
-
-    /// Makes the next pass of a grid, in which the workgroups where `runs` holds leave values for [`Self::partials`].
-    /// Only later passes go on from here.
-    pub(super) fn pass(&mut self, runs: Value, scalars: &[Scalar], mut build: impl FnMut(&mut Self) -> Values) -> u32 {
-        let (Passes { made, partial_words: slot, .. }, Place { pass, rank, .. }) = (&self.passes, self.place);
-        let (made, slot, b) = (*made, *slot, &mut self.r.b);
-        let (ends, is_this) = (b.compare_to(Compare::Le, pass, made), b.compare_to(Compare::Eq, pass, made));
-        let runs = b.and(is_this, runs);
-        self.rarely(ends, |this| {
-            this.when(runs, &[], |this| {
-                let values = build(this);
-                this.first_lane(|this| this.kept(slot, rank).store(&mut this.r.b, &values));
-                Values::new()
-            });
-            this.stop();
-        });
-        self.passes.made += 1;
-        self.passes.partial_words += scalars.iter().copied().map(word_count).sum::<u32>();
-        self.passes.has_late_check = false;
-        slot
-    }
-
-    /// What one of this position's workgroups left in an earlier pass.
-    pub(super) fn partials(&mut self, slot: u32, rank: Value, scalars: &[Scalar]) -> Values {
-        self.kept(slot, rank).load(&mut self.r.b, scalars)
-    }
-
-    fn kept(&mut self, slot: u32, rank: Value) -> Column {
-        let (place, b) = (self.place, &mut self.r.b);
-        let (leader, skipped) = (b.sub(place.group, place.rank), b.with_constant(Binary::Mul, place.groups, slot));
-        let group = b.add(leader, rank);
-        Column { memory: Memory::Scratch, first: b.add(skipped, group), pitch: place.groups }
     }
 }

@@ -1,22 +1,31 @@
 //! Turns a loop of the strided ABI into what one invocation does, in each of the ways that a GPU can share the work.
 
 mod access;
+mod atomic;
+mod bounds;
+mod cuts;
+mod estimate;
 mod exchange;
+mod grid;
 mod loops;
 mod nest;
 mod packed;
 mod positions;
+mod scan;
 mod scratch;
 mod team;
+mod tiles;
 
 use kernelrt::spec::Shader;
 use rustc_hash::FxHashMap;
 
-pub(crate) use self::nest::touches_array;
+pub(super) use self::grid::STATE_WORDS;
 pub(super) use self::nest::{SHORT_LOOP, Survey};
 use self::scratch::Block;
-use super::memory::{Interface, Invocation, Memory};
+pub(super) use self::tiles::{FEWEST, Product, SIDE};
+use super::memory::{Dispatch, Interface, Invocation, Memory};
 use super::names::Names;
+use super::running::Running;
 use crate::ir::*;
 use crate::optimise::pass;
 use crate::source::Span;
@@ -32,44 +41,65 @@ pub(super) enum Team {
     Workgroup,
     /// Several workgroups do so. They cannot wait for each other, so each free loop takes a pass of its own.
     Grid,
+    /// A workgroup takes a tile of a product whose rows are the outer positions.
+    Tiles,
 }
 
 pub(super) struct Scheduled {
     pub function: Function,
     pub names: Names,
-    pub passes: u32,
+    pub passes: grid::Passes,
+    /// The core dimensions that a host may bind in parts.
+    pub cuts: Vec<usize>,
     /// How many positions a team likes to have.
     pub batch: u32,
-    pub has_scratch: bool,
 }
 
-/// None if the function is beyond what such a team can do.
-pub(super) fn schedule(survey: &Survey<'_>, interface: &mut Interface<'_>, team: Team) -> Option<Scheduled> {
+/// None if the function is beyond what such a team can do. `locals` is where its local arrays are.
+pub(super) fn schedule(
+    survey: &Survey<'_>,
+    interface: &mut Interface<'_>,
+    team: Team,
+    locals: Memory,
+) -> Option<Scheduled> {
     let mut r = Rewriter::new(survey.function);
-    let [lane, lanes, group, groups, pass_number] =
-        [Invocation::Lane, Invocation::Lanes, Invocation::Group, Invocation::Groups, Invocation::Pass]
-            .map(|word| Memory::Invocation.load(&mut r.b, word as usize));
-    let parameters = (0..interface.offset(interface.dtypes.len())).map(|n| Memory::Parameters.load(&mut r.b, n));
+    let [lane, lanes, group] = [Invocation::Lane, Invocation::Lanes, Invocation::Group]
+        .map(|word| Memory::Invocation.load(&mut r.b, word as usize));
+    let parameters =
+        Vec::from_iter((0..=interface.dispatch(Dispatch::End)).map(|n| Memory::Parameters.load(&mut r.b, n)));
+    let [first, groups] = [Dispatch::FirstGroup, Dispatch::Groups].map(|word| parameters[interface.dispatch(word)]);
+    let group = r.b.add(first, group);
     let mut scheduler = Scheduler {
-        parameters: parameters.collect(),
+        parameters,
         r,
         names: Names::default(),
         survey,
         interface,
         team,
-        place: Place { lane, lanes, group, groups, pass: pass_number, rank: group, ranks: groups },
+        locals,
+        place: Place { lane, lanes, group, groups, rank: group, ranks: groups },
         origins: Values::new(),
         blocks: FxHashMap::default(),
         pinned: FxHashMap::default(),
-        passes: exchange::Passes::default(),
         batch: 1,
+        grid: None,
+        passes: grid::Passes::default(),
+        cuts: cuts::Cuts::default(),
+        gathering: None,
+        bins: None,
+        contracted: FxHashMap::default(),
+        is_in_tiled_sum: false,
     };
+    scheduler.name(group, "group");
     scheduler.region(&survey.function.body, &[]);
-    let Scheduler { r, names, passes, batch, .. } = scheduler;
-    let has_scratch = team == Team::Grid || !survey.scratch.is_empty();
-    let function = pass("schedule", r.b.finish());
-    let passes = if team == Team::Grid { passes.count()? } else { 1 };
-    Some(Scheduled { function, names, passes, batch, has_scratch })
+    let Scheduler { r, names, passes, cuts, batch, .. } = scheduler;
+    (team != Team::Grid || passes.are_possible()).then(|| Scheduled {
+        function: pass("schedule", r.b.finish()),
+        names,
+        passes,
+        cuts: cuts.possible(),
+        batch,
+    })
 }
 
 struct Scheduler<'a, 'i, 's> {
@@ -78,6 +108,7 @@ struct Scheduler<'a, 'i, 's> {
     survey: &'a Survey<'a>,
     interface: &'i mut Interface<'s>,
     team: Team,
+    locals: Memory,
     place: Place,
     parameters: Vec<Value>,
     /// For each argument, the index of its first element at this position.
@@ -86,8 +117,16 @@ struct Scheduler<'a, 'i, 's> {
     blocks: FxHashMap<Value, Block>,
     /// The loops of a nest that run for one index only, by their old index.
     pinned: FxHashMap<Value, Value>,
-    passes: exchange::Passes,
     batch: u32,
+    grid: Option<grid::Grid>,
+    passes: grid::Passes,
+    cuts: cuts::Cuts,
+    /// The scan whose terms alone are wanted here.
+    gathering: Option<&'a Running>,
+    bins: Option<atomic::Bins>,
+    /// The results of the loops that a tile has run already, by their old index.
+    contracted: FxHashMap<Value, Values>,
+    is_in_tiled_sum: bool,
 }
 
 /// All are `U32`.
@@ -97,7 +136,6 @@ struct Place {
     lanes: Value,
     group: Value,
     groups: Value,
-    pass: Value,
     /// In a grid, which of the position's workgroups this is, and how many it has.
     rank: Value,
     ranks: Value,
@@ -116,7 +154,7 @@ impl<'a> Rewrite<'a> for Scheduler<'a, '_, '_> {
 
     fn region(&mut self, region: &'a Region, params: &[Value]) -> Values {
         self.r.set_all(&region.params, params);
-        match self.team == Team::Invocation || self.origins.is_empty() {
+        match matches!(self.team, Team::Invocation | Team::Tiles) || self.origins.is_empty() {
             true => region.stmts.iter().for_each(|stmt| self.stmt(stmt)),
             false => self.together(&region.stmts),
         }
@@ -125,6 +163,7 @@ impl<'a> Rewrite<'a> for Scheduler<'a, '_, '_> {
 
     fn stmt(&mut self, stmt: &'a Stmt) {
         match stmt {
+            _ if self.gathering.is_some_and(|running| self.is_no_term(stmt, running)) => {}
             &(Stmt::Let(base) | Stmt::Scratch { result: base, .. }) if self.survey.is_array(base) => {
                 if let Stmt::Scratch { bytes, fault, .. } = stmt {
                     self.claim(base, *bytes, *fault);
@@ -136,6 +175,7 @@ impl<'a> Rewrite<'a> for Scheduler<'a, '_, '_> {
             Stmt::Store(value, at) => self.store(*value, at),
             Stmt::For(it) if it.kind.is_outer => self.positions(it),
             Stmt::For(it) if let Some(&index) = self.pinned.get(&it.index()) => drop(self.iteration(it, index, &[])),
+            Stmt::For(it) if let Some(totals) = self.contracted.get(&it.index()) => self.r.set_all(&it.results, totals),
             Stmt::For(it) if it.kind.is_sum() => self.long_sum(it),
             _ => self.copy(stmt),
         }
@@ -146,6 +186,10 @@ impl<'a> Rewrite<'a> for Scheduler<'a, '_, '_> {
         match *op {
             // Nothing promises that a GPU's `fma` fuses.
             Op::HasFma => b.bool(false),
+            Op::MulAdd if !self.is_in_tiled_sum => {
+                let product = b.mul(args[0], args[1]);
+                b.add(product, args[2])
+            }
             // The function is left with one position, and the arguments' origins move instead.
             Op::Dimension(0) => b.int(1),
             Op::Dimension(slot) => {
@@ -163,6 +207,14 @@ impl<'a> Rewrite<'a> for Scheduler<'a, '_, '_> {
 impl<'a> Scheduler<'a, '_, '_> {
     fn word(&mut self, value: u32) -> Value {
         self.r.b.constant(Scalar::U32, value.into())
+    }
+
+    fn dispatch(&self, word: Dispatch) -> Value {
+        self.parameters[self.interface.dispatch(word)]
+    }
+
+    fn scalars(&self, values: &[Value]) -> Vec<Scalar> {
+        values.iter().map(|&value| self.r.b.ty(value).scalar).collect()
     }
 
     fn name(&mut self, value: Value, name: &str) {

@@ -2,19 +2,31 @@
 
 use std::collections::BTreeMap;
 
+use kernelrt::spec::Formula;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::super::memory::word_count;
+use super::super::memory::{Memory, word_count};
+use super::super::running::Running;
+use super::bounds::Bounds;
+use crate::array::nest::touches;
 use crate::ir::*;
 use crate::optimise::{Divergence, Pattern};
+use crate::source::Span;
 
 /// A loop with fewer iterations than this is not worth a workgroup.
 pub(in super::super) const SHORT_LOOP: u32 = 32;
-/// The partial results of a workgroup must fit WebGPU's 16 KiB.
-const CARRIED_WORDS: u32 = 15;
+/// The partial results of a workgroup must fit WebGPU's 16 KiB, beside its bins.
+const CARRIED_WORDS: u32 = 11;
 
 pub(in super::super) struct Survey<'a> {
     pub function: &'a Function,
+    /// The loop over the outer positions, unless the kernel does nothing.
+    pub outer: Option<&'a For>,
+    /// The most words that a shared loop carries.
+    pub total_words: u32,
+    pub(super) bounds: Bounds<'a>,
+    /// By the loop's index.
+    pub(super) scans: FxHashMap<Value, Running>,
     /// The arguments, tables and scratch blocks that each address may stand for.
     arrays: FxHashMap<Value, Vec<Value>>,
     pub(super) scratch: Vec<Scratch>,
@@ -33,8 +45,9 @@ pub(super) struct Scratch {
 
 impl<'a> Survey<'a> {
     pub fn of(function: &'a Function) -> Self {
-        let (arrays, scratch, read) = Default::default();
-        let mut survey = Survey { function, arrays, scratch, uses: function.use_counts(), read };
+        let (arrays, scratch, read, scans, outer, total_words) = Default::default();
+        let (uses, bounds) = (function.use_counts(), Bounds::of(function));
+        let mut survey = Survey { function, outer, total_words, bounds, scans, arrays, scratch, uses, read };
         let mut flows: FxHashMap<Value, Values> = FxHashMap::default();
         let mut flow = |sources: &[Value], targets: &[Value]| {
             sources.iter().zip(targets).for_each(|(&source, &target)| flows.entry(source).or_default().push(target));
@@ -76,7 +89,48 @@ impl<'a> Survey<'a> {
                 block.unit = block.unit.min(function.ty(*value).size());
             }
         });
+        function.body.walk(&mut |stmt| {
+            let Stmt::For(it) = stmt else { return };
+            survey.outer = survey.outer.or(it.kind.is_outer.then_some(it));
+            if it.kind.construct == Construct::Scan {
+                survey.scans.extend(Running::of(function, it, &survey.uses).map(|running| (it.index(), running)));
+            }
+            if survey.is_shared(stmt) {
+                survey.total_words = survey.total_words.max(survey.carried_words(it));
+            }
+        });
         survey
+    }
+
+    /// The memories that stores accumulate into.
+    pub fn accumulated(&self) -> Vec<Memory> {
+        let stores = touches(&self.function.body.stmts).into_iter().filter(|touch| touch.at.accumulates.is_some());
+        stores.map(|store| self.arguments(store.at).next().map_or(Memory::Scratch, Memory::Argument)).collect()
+    }
+
+    pub fn scratch_is_unused(&self) -> bool {
+        self.scratch.is_empty()
+    }
+
+    /// The words of those local arrays of a position whose sizes a host can work out.
+    pub fn scratch_words(&self) -> Formula {
+        let words = |block: &Scratch| Some((self.bounds.exact(block.bytes)? / i64::from(block.unit)).at_least(0));
+        let words = self.scratch.iter().filter_map(words).map(super::estimate::Count::of);
+        words.fold(Default::default(), super::estimate::Count::plus).formula()
+    }
+
+    /// Whether there are others.
+    pub fn may_ask(&self) -> bool {
+        self.scratch.iter().any(|block| self.bounds.exact(block.bytes).is_none())
+    }
+
+    /// The iterations of a loop, if they follow from the core dimensions.
+    pub fn length(&self, it: &For) -> Option<Formula> {
+        Some(self.bounds.exact(it.end)? - self.bounds.exact(it.start)?)
+    }
+
+    fn carried_words(&self, it: &For) -> u32 {
+        it.inits.iter().map(|&init| word_count(self.function.ty(init).scalar)).sum()
     }
 
     pub(super) fn arrays(&self, base: Value) -> &[Value] {
@@ -123,10 +177,9 @@ impl<'a> Survey<'a> {
     /// Whether a team shares a statement's iterations.
     pub fn is_shared(&self, stmt: &Stmt) -> bool {
         let Stmt::For(it) = stmt else { return false };
-        let words = it.inits.iter().map(|&init| word_count(self.function.ty(init).scalar));
-        is_divisible(it)
+        (is_divisible(it) || self.scans.contains_key(&it.index()))
             && !it.kind.is_outer
-            && words.sum::<u32>() <= CARRIED_WORDS
+            && self.carried_words(it) <= CARRIED_WORDS
             && !it.body.contains(&|stmt| matches!(stmt, Stmt::Scratch { .. }))
             && (!self.is_short(stmt) || self.nest(it).len() > 1)
     }
@@ -141,7 +194,7 @@ impl<'a> Survey<'a> {
     }
 
     /// A free loop, and those inside it whose iterations can be counted through along with its own.
-    pub(super) fn nest<'f>(&self, outermost: &'f For) -> Vec<&'f For> {
+    pub fn nest<'f>(&self, outermost: &'f For) -> Vec<&'f For> {
         let mut nest = vec![outermost];
         if !outermost.inits.is_empty() {
             return nest;
@@ -203,20 +256,20 @@ impl<'a> Survey<'a> {
         true
     }
 
-    /// Whether one invocation would run a long loop through an array while the rest of its team waits.
-    pub fn has_recurrence(&self, region: &Region) -> bool {
-        let touches_array = |stmt: &Stmt| touches_array(self.function, stmt);
-        region.stmts.iter().filter(|stmt| !self.is_shared(stmt)).any(|stmt| {
-            let is_alone = stmt.is_loop() && !self.is_short(stmt) && !self.has_shared(stmt);
-            stmt.regions()
-                .any(|inner| if is_alone { inner.contains(&touches_array) } else { self.has_recurrence(inner) })
-        })
+    pub fn has_recurrence(&self, stmts: &[Stmt]) -> bool {
+        !self.recurrences(stmts).is_empty()
     }
-}
 
-/// Whether a statement is a load or a store, other than a look-up in a constant table.
-pub(crate) fn touches_array(function: &Function, stmt: &Stmt) -> bool {
-    matches!(stmt, Stmt::Load(_, at) | Stmt::Store(_, at) if !function.is_table(at.base))
+    /// The long loops through arrays that one invocation would run while the rest of its team waits.
+    pub fn recurrences(&self, stmts: &[Stmt]) -> Vec<Span> {
+        let touches_array =
+            |stmt: &Stmt| matches!(stmt, Stmt::Load(_, at) | Stmt::Store(_, at) if !self.function.is_table(at.base));
+        let of = |stmt: &Stmt| match stmt.is_loop() && !self.is_short(stmt) && !self.has_shared(stmt) {
+            true => Vec::from_iter(stmt.contains(&touches_array).then(|| self.function.place(stmt))),
+            false => stmt.regions().flat_map(|inner| self.recurrences(&inner.stmts)).collect(),
+        };
+        stmts.iter().filter(|stmt| !self.is_shared(stmt)).flat_map(of).collect()
+    }
 }
 
 fn is_divisible(it: &For) -> bool {

@@ -6,6 +6,7 @@
 use super::super::memory::{Memory, to_words};
 use super::Scheduler;
 use super::access::Element;
+use super::atomic::atomic;
 use crate::ir::*;
 
 /// The variables in which an invocation holds back a word.
@@ -85,6 +86,5 @@ fn store_field(b: &mut Builder, memory: Memory, index: Value, bits: Value, mask:
     let old = b.load(Scalar::U32, at);
     let changed = b.binary(Binary::Xor, old, bits);
     let changed = b.and(changed, mask);
-    let changed = b.convert(changed, Scalar::I64);
-    b.call(Scalar::U32, Callee::Shader(Intrinsic::Toggle), &[at.base, at.offset, changed]);
+    atomic(b, Binary::Xor, at, changed);
 }

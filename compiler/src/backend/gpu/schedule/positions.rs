@@ -2,7 +2,8 @@
 
 use kernelrt::spec::Shader;
 
-use super::{Place, Scheduler, Team, divide};
+use super::team::Axis;
+use super::{Place, Product, Scheduler, Team, divide};
 use crate::ir::*;
 
 /// A body that costs no more than this waits on memory, so an invocation loads for several positions at once.
@@ -12,14 +13,15 @@ const LAST_AXIS: usize = Shader::OUTER_RANK - 1;
 
 impl<'a> Scheduler<'a, '_, '_> {
     pub(super) fn positions(&mut self, it: &'a For) {
-        let (Place { lane, lanes, group, groups, .. }, b) = (self.place, &mut self.r.b);
-        let count = self.parameters[1..Shader::OUTER_RANK].iter().fold(self.parameters[0], |all, &n| b.mul(all, n));
+        let (Place { lane, lanes, group, groups, .. }, (count, has_one_axis)) = (self.place, self.outer_shape());
+        let b = &mut self.r.b;
         let (worker, workers) = match self.team {
             Team::Invocation => {
                 let first = b.mul(group, lanes);
                 (b.add(first, lane), b.mul(groups, lanes))
             }
             Team::Workgroup => (group, groups),
+            Team::Tiles => return self.positions_in_tiles(it, count),
             Team::Grid => {
                 self.place.ranks = b.binary(Binary::Quotient, groups, count);
                 let position;
@@ -27,7 +29,6 @@ impl<'a> Scheduler<'a, '_, '_> {
                 (position, count)
             }
         };
-        let has_one_axis = b.compare(Compare::Eq, count, self.parameters[LAST_AXIS]);
         let with_room = self.reserve_scratch(worker, workers, count, it.kind.span);
         for (value, name) in [
             (count, "positions"),
@@ -41,7 +42,7 @@ impl<'a> Scheduler<'a, '_, '_> {
             self.name(value, name);
         }
         let visit = |this: &mut Self, position: Value, _: &[Value]| {
-            this.origins = this.origins_at(position, has_one_axis);
+            this.go_to(position);
             let zero = this.r.b.int(0);
             this.iteration(it, zero, &[])
         };
@@ -67,6 +68,27 @@ impl<'a> Scheduler<'a, '_, '_> {
             });
         }
         self.origins.clear();
+    }
+
+    fn positions_in_tiles(&mut self, it: &'a For, count: Value) {
+        let nest = self.survey.nest(it);
+        let product = Product::of(self.r.old, &nest).expect("only a product has such a team");
+        let axes = [Axis { index: it.index(), start: self.r.b.int(0), length: count }, self.axes(&nest[1..]).0[0]];
+        self.tiles(&nest, &product, &axes, (self.place.group, self.place.groups));
+        self.origins.clear();
+    }
+
+    /// The number of positions, and whether they lie along one axis.
+    fn outer_shape(&mut self) -> (Value, Value) {
+        let b = &mut self.r.b;
+        let count = self.parameters[1..Shader::OUTER_RANK].iter().fold(self.parameters[0], |all, &n| b.mul(all, n));
+        (count, b.compare(Compare::Eq, count, self.parameters[LAST_AXIS]))
+    }
+
+    /// Makes a position the one that accesses are at.
+    pub(super) fn go_to(&mut self, position: Value) {
+        let (_, has_one_axis) = self.outer_shape();
+        self.origins = self.origins_at(position, has_one_axis);
     }
 
     fn is_light(&self, it: &For) -> bool {

@@ -2,8 +2,7 @@
 
 use kernelrt::spec::{FaultKind, Role, Shader};
 
-use super::super::memory::Interface;
-use super::exchange::PARTIAL_WORDS;
+use super::super::memory::{Interface, Memory};
 use super::{Scheduler, Team};
 use crate::ir::*;
 use crate::source::Span;
@@ -40,8 +39,17 @@ impl<'a> Scheduler<'a, '_, '_> {
             let bytes = survey.is_size(block.bytes).then(|| self.recompute(block.bytes, &mut Default::default()))?;
             Some(words(&mut self.r.b, bytes, block.unit))
         }));
+        if self.locals == Memory::Locals {
+            let (mut origin, pitch) = (self.word(0), self.word(1));
+            for (block, size) in survey.scratch.iter().zip(sizes.into_iter().flatten()) {
+                self.blocks.insert(block.base, Block { origin, pitch, share: None });
+                let size = self.r.b.convert(size, Scalar::U32);
+                origin = self.r.b.add(origin, size);
+            }
+            return workers;
+        }
+        let partials = if is_grid { self.open_grid(worker, positions) } else { self.word(0) };
         let b = &mut self.r.b;
-        let partials = b.with_constant(Binary::Mul, self.place.groups, if is_grid { PARTIAL_WORDS } else { 0 });
         let [worker, workers, positions, partials, bytes] =
             [worker, workers, positions, partials, self.parameters[Interface::WORK_BYTES]]
                 .map(|word| b.convert(word, Scalar::I64));

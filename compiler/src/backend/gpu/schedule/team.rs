@@ -4,11 +4,25 @@
 use kernelrt::spec::{FaultKind, Shader};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Place, Scheduler, Team, divide, size};
+use super::{Place, Product, Scheduler, Team, divide, size};
 use crate::ir::*;
 
 /// A row of at least this many elements for each invocation gets a workgroup to itself.
 const LONG_ROW: u32 = 2;
+
+/// One loop of a nest whose iterations are counted through as one.
+#[derive(Clone, Copy)]
+pub(super) struct Axis {
+    /// The old one.
+    pub index: Value,
+    pub start: Value,
+    /// A `U32`, which is at least 1.
+    pub length: Value,
+}
+
+pub(super) fn can_fail(stmt: &Stmt) -> bool {
+    matches!(stmt, Stmt::Check(_) | Stmt::Scratch { .. })
+}
 
 impl<'a> Scheduler<'a, '_, '_> {
     pub(super) fn together(&mut self, mut stmts: &'a [Stmt]) {
@@ -16,9 +30,10 @@ impl<'a> Scheduler<'a, '_, '_> {
             let between = stmts.iter().take_while(|stmt| !self.is_for_team(stmt));
             let mut length = 1;
             match stmt {
-                Stmt::For(it) if self.survey.is_shared(stmt) => self.shared_loop(it),
+                Stmt::For(it) if self.survey.is_shared(stmt) => self.shared_loop(stmt, it),
+                _ if self.team == Team::Grid && stmt.is_loop() && self.is_for_team(stmt) => self.repeat(stmt),
                 _ if self.is_for_team(stmt) || !self.is_for_one(stmt) => {
-                    self.passes.has_late_check |= matches!(stmt, Stmt::Check(_) | Stmt::Scratch { .. });
+                    self.passes.has_late_check |= can_fail(stmt) || !self.is_for_team(stmt) && stmt.contains(&can_fail);
                     self.stmt(stmt);
                 }
                 _ => {
@@ -30,12 +45,14 @@ impl<'a> Scheduler<'a, '_, '_> {
         }
     }
 
-    /// Whether a statement has a loop that this team can share. A grid cannot repeat one.
+    /// Whether a statement has a loop that this team can share. A grid repeats one only if the host can count the turns.
     fn is_for_team(&self, stmt: &Stmt) -> bool {
+        let has_any = || stmt.regions().flat_map(|inner| &inner.stmts).any(|stmt| self.is_for_team(stmt));
         match stmt {
             _ if self.team == Team::Workgroup => self.survey.has_shared(stmt),
-            Stmt::If(_) => stmt.regions().flat_map(|side| &side.stmts).any(|stmt| self.is_for_team(stmt)),
-            _ => self.survey.is_shared(stmt),
+            _ if self.survey.is_shared(stmt) => true,
+            Stmt::For(it) if it.kind.is_sum() => false,
+            _ => has_any() && (!stmt.is_loop() || self.survey.bounds.turns(stmt).is_some_and(|turns| !turns.is_loose)),
         }
     }
 
@@ -79,17 +96,7 @@ impl<'a> Scheduler<'a, '_, '_> {
         let needed: Values = rest.iter().flat_map(|stmt| stmt.results()).copied().filter(is_needed).collect();
         let scalars = Vec::from_iter(needed.iter().map(|&value| function.ty(value).scalar));
         let results = if self.team == Team::Grid {
-            let is_first = self.r.b.compare_to(Compare::Eq, self.place.rank, 0);
-            let slot = self.pass(is_first, &scalars, |this| {
-                this.with_team(Team::Workgroup, |this| this.together(stmts));
-                this.r.get_all(&needed)
-            });
-            self.first_lane(|this| {
-                let first = this.word(0);
-                let values = this.partials(slot, first, &scalars);
-                this.announce(&values);
-            });
-            self.broadcast(&scalars)
+            self.in_one_workgroup(stmts, &needed)
         } else {
             self.apart(stmts, |this| {
                 this.first_lane(|this| {
@@ -104,59 +111,79 @@ impl<'a> Scheduler<'a, '_, '_> {
         self.r.set_all(&needed, &results);
     }
 
-    fn shared_loop(&mut self, it: &'a For) {
+    fn shared_loop(&mut self, stmt: &'a Stmt, it: &'a For) {
         let (zero, one) = (self.word(0), self.word(1));
-        let totals = if self.team == Team::Workgroup {
-            self.share(it, zero, one)
-        } else {
-            let (Place { lane, rank, ranks, .. }, always) = (self.place, self.r.b.bool(true));
-            let identities = self.r.get_all(&it.inits);
-            let scalars = Vec::from_iter(identities.iter().map(|&value| self.r.b.ty(value).scalar));
-            let slot = self.pass(always, &scalars, |this| this.share(it, rank, ranks));
-            self.passes.shares_a_loop = true;
-            let has_part = self.r.b.compare(Compare::Lt, lane, ranks);
-            let parts = self.when(has_part, &identities, |this| this.partials(slot, lane, &scalars));
-            self.contribute(&parts);
-            self.reduce(it, &scalars)
+        let totals = match self.survey.scans.get(&it.index()) {
+            Some(running) => self.scan(stmt, it, running),
+            None if self.team == Team::Grid => self.spread(stmt, it),
+            None => self.share(it, zero, one),
         };
         self.name_all(&totals, "total");
         self.r.set_all(&it.results, &totals);
     }
 
-    /// Runs this workgroup's part of a nest of loops, if it is `rank` of `ranks`, and gives its part of the totals.
-    fn share(&mut self, it: &'a For, rank: Value, ranks: Value) -> Values {
-        let (nest, Place { lane, lanes, .. }) = (self.survey.nest(it), self.place);
+    /// The loops of a nest, and a `U32` of all their iterations.
+    pub(super) fn axes(&mut self, nest: &[&For]) -> (Vec<Axis>, Value) {
         let (mut count, mut axes) = (self.r.b.int(1), Vec::new());
-        for inner in &nest {
-            let (start, end, b) = (self.r.get(inner.start), self.r.get(inner.end), &mut self.r.b);
+        for inner in nest {
+            let ([start, end], b) = (self.range(inner), &mut self.r.b);
             // An inner loop may be empty. Its guard then skips the one item that it is given.
             let length = b.sub(end, start);
             let length = b.with_constant(Binary::Max, length, 1);
             let bounded = b.with_constant(Binary::Min, length, Shader::SIZE_LIMIT);
             let all = b.mul(count, bounded);
             count = b.with_constant(Binary::Min, all, Shader::SIZE_LIMIT);
-            axes.push((inner.index(), start, b.convert(length, Scalar::U32)));
+            axes.push(Axis { index: inner.index(), start, length: b.convert(length, Scalar::U32) });
         }
-        let ok = self.r.b.compare_to(Compare::Lt, count, Shader::SIZE_LIMIT);
-        self.require(ok, FaultKind::Overflow, it.kind.span, "on a GPU this loop must have fewer than 2**30 iterations");
+        let (ok, span) = (self.r.b.compare_to(Compare::Lt, count, Shader::SIZE_LIMIT), nest[0].kind.span);
+        self.require(ok, FaultKind::Overflow, span, "on a GPU this loop must have fewer than 2**30 iterations");
         let count = self.r.b.convert(count, Scalar::U32);
         self.name(count, "items");
-        let visit = |this: &mut Self, mut item: Value, totals: &[Value]| {
-            for (n, &(index, start, length)) in axes.iter().enumerate().rev() {
-                let mut offset = item;
-                if n > 0 {
-                    (item, offset) = divide(&mut this.r.b, item, length);
-                }
-                let offset = size(&mut this.r.b, offset);
-                let pinned = this.r.b.add(start, offset);
-                this.name(pinned, "index");
-                this.pinned.insert(index, pinned);
+        (axes, count)
+    }
+
+    /// Has each of some loops run only the iteration that an item stands for.
+    pub(super) fn pin(&mut self, axes: &[Axis], mut item: Value) {
+        for (n, &Axis { index, start, length }) in axes.iter().enumerate().rev() {
+            let mut offset = item;
+            if n > 0 {
+                (item, offset) = divide(&mut self.r.b, item, length);
             }
+            let offset = size(&mut self.r.b, offset);
+            let pinned = self.r.b.add(start, offset);
+            self.name(pinned, "index");
+            self.pinned.insert(index, pinned);
+        }
+    }
+
+    /// Runs this workgroup's part of a nest of loops, if it is `rank` of `ranks`, and gives its part of the totals.
+    pub(super) fn share(&mut self, it: &'a For, rank: Value, ranks: Value) -> Values {
+        let nest = self.survey.nest(it);
+        let (axes, count) = self.axes(&nest);
+        let Some(product) = Product::of(self.r.old, &nest) else {
+            return self.items(&nest, &axes, (rank, count, ranks));
+        };
+        let is_tiled = self.has_use_for_tiles(&axes, ranks);
+        self.name(is_tiled, "is_tiled");
+        self.either(is_tiled, false, |this, is_tiled| match is_tiled {
+            true => {
+                this.tiles(&nest, &product, &axes, (rank, ranks));
+                Values::new()
+            }
+            false => this.items(&nest, &axes, (rank, count, ranks)),
+        })
+    }
+
+    /// Gives each item of a nest to an invocation, or to a workgroup if it is a long row.
+    fn items(&mut self, nest: &[&'a For], axes: &[Axis], (rank, count, ranks): (Value, Value, Value)) -> Values {
+        let (it, Place { lane, lanes, .. }) = (nest[0], self.place);
+        let visit = |this: &mut Self, item: Value, totals: &[Value]| {
+            this.pin(axes, item);
             let totals = this.iteration(it, this.pinned[&it.index()], totals);
-            axes.iter().for_each(|axis| _ = this.pinned.remove(&axis.0));
+            axes.iter().for_each(|axis| _ = this.pinned.remove(&axis.index));
             totals
         };
-        let has_long_rows = match self.survey.row_length(&nest) {
+        let has_long_rows = match self.survey.row_length(nest) {
             None => self.r.b.bool(false),
             Some(length) => {
                 let (length, b) = (self.r.get(length), &mut self.r.b);
@@ -167,25 +194,35 @@ impl<'a> Scheduler<'a, '_, '_> {
         };
         self.either(has_long_rows, false, |this, has_long_rows| {
             if has_long_rows {
-                return this.with_team(Team::Workgroup, |this| this.deal(it, (rank, count, ranks), visit));
+                return this.deal(it, (rank, count, ranks), visit);
             }
             let (skipped, stride) = (this.r.b.mul(rank, lanes), this.r.b.mul(ranks, lanes));
             let first = this.r.b.add(skipped, lane);
-            this.apart(&it.body.stmts, |this| {
-                let parts = this.deal_runs(it, (first, count, stride), this.survey.run_length(it), visit);
-                this.contribute(&parts);
+            this.with_bins(it, |this| {
+                this.apart(&it.body.stmts, |this| {
+                    let parts = this.deal_runs(it, (first, count, stride), this.survey.run_length(it), visit);
+                    this.contribute(&parts);
+                })
             });
             let scalars = Vec::from_iter(it.inits.iter().map(|&init| this.r.old.ty(init).scalar));
-            this.reduce(it, &scalars)
+            this.reduce(it.kind.span, it.kind.combine(), &scalars)
         })
     }
 
     /// Lets each invocation go its own way through some statements. Then all see what any wrote, and stop if any failed.
-    fn apart(&mut self, stmts: &[Stmt], build: impl FnOnce(&mut Self)) {
-        let has = |test: fn(&Stmt) -> bool| {
-            stmts.iter().any(|stmt| test(stmt) || stmt.regions().any(|region| region.contains(&test)))
-        };
-        let can_fail = has(|stmt| matches!(stmt, Stmt::Check(_) | Stmt::Scratch { .. }));
+    pub(super) fn apart(&mut self, stmts: &[Stmt], build: impl FnOnce(&mut Self)) {
+        let has = |test: fn(&Stmt) -> bool| stmts.iter().any(|stmt| stmt.contains(&test));
+        self.shielded(has(can_fail), build);
+        if has(can_fail) || has(|stmt| matches!(stmt, Stmt::Store(..) | Stmt::Load(_, Access { frozen: false, .. }))) {
+            self.wait(Intrinsic::StorageBarrier);
+        }
+        if has(can_fail) {
+            self.stop_if_failed();
+        }
+    }
+
+    /// Code for each invocation by itself. One that fails a check there goes on after it, since the others wait for it.
+    pub(super) fn shielded(&mut self, can_fail: bool, build: impl FnOnce(&mut Self)) {
         self.with_team(Team::Invocation, |this| match can_fail {
             true => {
                 let one = this.r.b.int(1);
@@ -193,11 +230,5 @@ impl<'a> Scheduler<'a, '_, '_> {
             }
             false => build(this),
         });
-        if can_fail || has(|stmt| matches!(stmt, Stmt::Store(..) | Stmt::Load(_, Access { frozen: false, .. }))) {
-            self.wait(Intrinsic::StorageBarrier);
-        }
-        if can_fail {
-            self.stop_if_failed();
-        }
     }
 }

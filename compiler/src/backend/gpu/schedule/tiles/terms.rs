@@ -1,0 +1,216 @@
+//! The depth loops of a tile, which all the cells of an invocation go through in step.
+//!
+//! A list of values for the cells has those of the first cell, then those of the next.
+
+use super::super::super::memory::Memory;
+use super::super::exchange::{Column, FIRST_VALUE};
+use super::super::{LANES, Scheduler, size};
+use super::product::{Panel, Part, Stage};
+use super::{ACROSS, CELLS, Cell, PITCH, SIDE, Tile};
+use crate::array::nest::is_guard;
+use crate::ir::*;
+
+/// One contraction of a tile.
+#[derive(Clone, Copy)]
+struct Terms<'a, 'p> {
+    tile: Tile<'a, 'p>,
+    part: &'p Part<'a>,
+}
+
+impl<'a> Scheduler<'a, '_, '_> {
+    /// The totals of each cell. They are 0 where a guard skips the loop.
+    pub(super) fn contract<'p>(&mut self, tile: Tile<'a, 'p>, part: &'p Part<'a>) -> Values {
+        let (route, function) = (&part.it.route, self.r.old);
+        let zeros =
+            |b: &mut Builder, like: &[Value]| Values::from_iter(like.iter().map(|&it| b.constant(function.ty(it), 0)));
+        let guards = self.r.get_all(&Vec::from_iter(route.guards()));
+        let (runs, unused) =
+            (self.r.b.all_of(guards), zeros(&mut self.r.b, &route.depth.inits).repeat((CELLS * CELLS) as usize));
+        self.when(runs, &unused, |this| {
+            let cell = |n: u32| {
+                let (nth, unused) =
+                    ([n / CELLS, n % CELLS].map(|nth| this.word(nth)), zeros(&mut this.r.b, &part.given));
+                if part.given.is_empty() {
+                    return Cell::default();
+                }
+                let (at, is_inside) = this.cell_at(tile, nth);
+                let given = this.when(is_inside, &unused, |this| {
+                    this.enter(tile, at);
+                    route.replay(this);
+                    this.r.get_all(&part.given)
+                });
+                part.given.iter().copied().zip(given).collect()
+            };
+            let cells = Vec::from_iter((0..CELLS * CELLS).map(cell));
+            this.in_step(Terms { tile, part }, route.depth, &cells)
+        })
+    }
+
+    /// The results of a loop. A sum goes in runs, as it does on a CPU.
+    fn in_step(&mut self, terms: Terms<'a, '_>, it: &'a For, cells: &[Cell]) -> Values {
+        let (inits, (start, end)) = (self.of_cells(cells, &it.inits), (self.r.get(it.start), self.r.get(it.end)));
+        let order = if it.kind.order() == Some(Order::Product) { Order::Product } else { Order::Axis };
+        if !it.kind.is_sum() || self.r.old.trips(it).is_some_and(|trips| order.is_plain_for(trips)) {
+            return self.staged_turns(terms, it, cells, (start, end), &inits);
+        }
+        let (run, before) = (order.run(Scalar::F32), order.before_runs(&mut self.r.b, &inits));
+        let state =
+            self.for_nonempty((start, end, run), LoopKind::sequential(it.kind.span), &before, |this, first, state| {
+                let run = this.r.b.int(run);
+                let range = this.r.b.piece(first, run, end);
+                let run = this.staged_turns(terms, it, cells, range, &inits);
+                this.name_all(state, "total");
+                order.add_run(&mut this.r.b, state, &run)
+            });
+        order.after_runs(&mut self.r.b, &state)
+    }
+
+    /// Some turns of a loop, a few at a time if it has operands.
+    fn staged_turns(
+        &mut self,
+        terms: Terms<'a, '_>,
+        it: &'a For,
+        cells: &[Cell],
+        (start, end): (Value, Value),
+        inits: &[Value],
+    ) -> Values {
+        let stage = terms.part.stages.iter().find(|stage| std::ptr::eq(stage.it, it));
+        let turns = |this: &mut Self, first: Value, count: Value, carried: &[Value]| {
+            let zero = this.r.b.int(0);
+            this.for_nonempty((zero, count, 1), LoopKind::sequential(it.kind.span), carried, |this, turn, carried| {
+                let (mut cells, index) = (cells.to_vec(), this.r.b.add(first, turn));
+                this.name_all(carried, "subtotal");
+                this.r.set(it.index(), index);
+                assign(&mut cells, it.carried(), carried);
+                stage.inspect(|stage| this.fetch(terms.tile, stage, turn, &mut cells));
+                this.core(terms, &it.body, it.kind.is_sum(), cells)
+            })
+        };
+        let Some(stage) = stage else {
+            let count = self.r.b.sub(end, start);
+            return turns(self, start, count, inits);
+        };
+        let (range, full) = ((start, end, stage.turns.into()), self.r.b.int(stage.turns.into()));
+        self.for_nonempty(range, LoopKind::sequential(it.kind.span), inits, |this, first, carried| {
+            let left = this.r.b.sub(end, first);
+            let (count, is_full) = (this.r.b.min(left, full), this.r.b.compare(Compare::Le, full, left));
+            this.shielded(terms.part.can_fail, |this| {
+                (0..2).for_each(|side| this.stage(terms, stage, side, (first, count)))
+            });
+            this.wait(Intrinsic::Barrier);
+            // A driver unrolls the loop of constant length.
+            let next = match it.body.contains(&Stmt::is_loop) {
+                true => turns(this, first, count, carried),
+                false => this.either(is_full, false, |this, is_full| {
+                    turns(this, first, if is_full { full } else { count }, carried)
+                }),
+            };
+            this.wait(Intrinsic::Barrier);
+            next
+        })
+    }
+
+    /// Computes the operands of one side for `count` turns from `first`. Beyond the last row or column, it repeats that.
+    fn stage(
+        &mut self,
+        Terms { tile, part }: Terms<'a, '_>,
+        stage: &Stage<'a>,
+        side: usize,
+        (first, count): (Value, Value),
+    ) {
+        let (panel, lane) = (&stage.panels[side], self.place.lane);
+        if panel.operands.is_empty() {
+            return;
+        }
+        self.interface.shared_words = self.interface.shared_words.max(FIRST_VALUE + panel.words[1]);
+        let rounds = (self.r.b.int(0), self.r.b.int(stage.elements().div_ceil(LANES).into()));
+        self.each(rounds, LoopKind::sequential(stage.it.kind.span), |this, round| {
+            let (round, b) = (this.r.b.convert(round, Scalar::U32), &mut this.r.b);
+            let skipped = b.with_constant(Binary::Mul, round, LANES);
+            let (element, minor) = (b.add(skipped, lane), if panel.is_along_depth { stage.turns } else { SIDE });
+            let split = [
+                b.with_constant(Binary::Shr, element, minor.ilog2()),
+                b.with_constant(Binary::And, element, minor - 1),
+            ];
+            let [turn, place] = if panel.is_along_depth { [split[1], split[0]] } else { split };
+            let [long_turn, long_place] = [turn, place].map(|word| size(b, word));
+            let exists = [b.compare(Compare::Lt, long_turn, count), b.compare_to(Compare::Lt, long_place, SIDE)];
+            let (exists, index, mut at) = (b.all_of(exists), b.add(first, long_turn), tile.first);
+            let wanted = b.add(at[side], long_place);
+            at[side] = b.min(wanted, tile.last[side]);
+            this.only_if(exists, |this| {
+                this.enter(tile, at);
+                part.it.route.replay(this);
+                this.r.set(stage.it.index(), index);
+                stage.stmts.iter().for_each(|stmt| this.stmt(stmt));
+                let operands = this.r.get_all(&panel.operands);
+                this.in_panel(stage, panel, turn, place).store(&mut this.r.b, &operands);
+            });
+        });
+    }
+
+    /// Gives each cell its operands for a turn.
+    fn fetch(&mut self, tile: Tile<'a, '_>, stage: &Stage<'a>, turn: Value, cells: &mut [Cell]) {
+        let turn = self.r.b.convert(turn, Scalar::U32);
+        for (side, panel) in stage.panels.iter().enumerate() {
+            let scalars = Vec::from_iter(panel.operands.iter().map(|&operand| self.r.old.ty(operand).scalar));
+            for nth in 0..CELLS {
+                let place = self.r.b.with_constant(Binary::Add, tile.own[side], nth * ACROSS);
+                let operands = self.in_panel(stage, panel, turn, place).load(&mut self.r.b, &scalars);
+                for (cell, _) in cells.iter_mut().zip(0..).filter(|(_, n)| [n / CELLS, n % CELLS][side] == nth) {
+                    cell.extend(panel.operands.iter().copied().zip(operands.iter().copied()));
+                }
+            }
+        }
+    }
+
+    fn in_panel(&mut self, stage: &Stage<'a>, panel: &Panel, turn: Value, place: Value) -> Column {
+        let b = &mut self.r.b;
+        let (line, within) = (
+            b.with_constant(Binary::Mul, turn, PITCH),
+            b.with_constant(Binary::Add, place, FIRST_VALUE + panel.words[0]),
+        );
+        Column { memory: Memory::Shared, first: b.add(line, within), pitch: self.word(stage.turns * PITCH) }
+    }
+
+    /// What a region yields, from those of its statements that each cell has a copy of.
+    fn core(&mut self, terms: Terms<'a, '_>, region: &'a Region, is_sum: bool, mut cells: Vec<Cell>) -> Values {
+        let is_core = |stmt: &&Stmt| stmt.results().iter().any(|result| terms.part.it.core.contains(result));
+        for stmt in region.stmts.iter().filter(is_core) {
+            let results = match stmt {
+                Stmt::For(it) => self.in_step(terms, it, &cells),
+                Stmt::If(it) if is_guard(it) && !terms.tile.product.own.contains(&it.condition) => {
+                    let (condition, skipped) = (self.r.get(it.condition), self.of_cells(&cells, &it.otherwise.yields));
+                    self.when(condition, &skipped, |this| this.core(terms, &it.then, is_sum, cells.clone()))
+                }
+                _ => {
+                    let (inputs, mut results) = (self.r.old.inputs(stmt), Values::new());
+                    self.is_in_tiled_sum = is_sum;
+                    for cell in &cells {
+                        inputs
+                            .iter()
+                            .filter_map(|old| cell.get_key_value(old))
+                            .for_each(|(&old, &new)| self.r.set(old, new));
+                        self.stmt(stmt);
+                        results.extend(self.r.get_all(stmt.results()));
+                    }
+                    self.is_in_tiled_sum = false;
+                    results
+                }
+            };
+            assign(&mut cells, stmt.results(), &results);
+        }
+        self.of_cells(&cells, &region.yields)
+    }
+
+    fn of_cells(&mut self, cells: &[Cell], old: &[Value]) -> Values {
+        let pairs = cells.iter().flat_map(|cell| old.iter().map(move |old| (cell.get(old), *old)));
+        pairs.map(|(own, old)| own.copied().unwrap_or_else(|| self.r.get(old))).collect()
+    }
+}
+
+fn assign(cells: &mut [Cell], old: &[Value], new: &[Value]) {
+    for (cell, own) in cells.iter_mut().zip(new.chunks(old.len().max(1))) {
+        cell.extend(old.iter().copied().zip(own.iter().copied()));
+    }
+}

@@ -1,0 +1,226 @@
+//! What the shaders of some everyday kernels cost, which no driver in software can show.
+
+mod machine;
+
+use kernelrt::spec::Shader;
+use rustc_hash::FxHashMap;
+
+use self::machine::{Counts, Machine, RUBBISH};
+use super::memory::Memory;
+use super::{Survey, scheduled};
+use crate::check::Floats;
+use crate::program::Program;
+use crate::source::Sources;
+use crate::{shaders, signature};
+
+struct Run {
+    entry_point: String,
+    workgroups: u64,
+    counts: Counts,
+    /// The words of the last argument.
+    result: Vec<u32>,
+}
+
+/// Calls the one loop of a kernel on dense arrays, as `docs/shaders.md` says. Without inputs it only finds the launch.
+fn run(text: &str, positions: u32, sizes: &[usize], inputs: &[&[u32]]) -> Run {
+    let (mut sources, errors) = (Sources::default(), &mut Vec::new());
+    let program = Program::load(&mut sources, "k.k".as_ref(), &mut |_| Ok(text.into())).unwrap();
+    let export = signature::resolve(&program, errors).remove(0);
+    let (signature, instance) = (&export.signature, &export.instances[0]);
+    let function = shaders::prepared(&program, signature, instance, Floats::Single, errors).unwrap();
+    let (interface, bodies) = scheduled(&Survey::of(&function), signature, &instance.dtypes);
+    let mut launches = bodies.iter().flat_map(|body| body.launches.iter().map(move |launch| (body, launch)));
+    let (body, launch) = launches.find(|(_, it)| it.rules.when.evaluate(positions, sizes).unwrap() > 0).unwrap();
+    let rules = launch.rules.at(positions, sizes).unwrap();
+    let (entry_point, workgroups) = (launch.entry_points[0].clone(), rules.workgroups);
+    if inputs.is_empty() {
+        return Run { entry_point, workgroups, counts: Counts::default(), result: Vec::new() };
+    }
+
+    let constants = Vec::from_iter(interface.constants().as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)));
+    let scratch = vec![RUBBISH; (rules.work_bytes as usize - Shader::STATUS_BYTES as usize) / 4];
+    let mut memories = FxHashMap::from_iter([
+        (Memory::Status, vec![0; 8]),
+        (Memory::Scratch, scratch),
+        (Memory::Constants, constants),
+    ]);
+    let mut block = vec![1, 1, 1, positions, rules.work_bytes as u32];
+    block.extend(sizes.iter().map(|&size| size as u32));
+    for (n, argument) in signature.arguments.iter().enumerate() {
+        let elements = |axes: &[usize]| axes.iter().map(|&axis| sizes[axis] as u32).product::<u32>();
+        block.extend([0, 0, 0, 0, elements(&argument.core) * u32::from(argument.outer)]);
+        block.extend((1..=argument.core.len()).map(|later| elements(&argument.core[later..])));
+        let words = ((elements(&argument.core) * positions) as usize * instance.dtypes[n].size()).div_ceil(4);
+        memories.insert(Memory::Argument(n), inputs.get(n).map_or(vec![RUBBISH; words], |input| input.to_vec()));
+    }
+    let (function, lanes) = (&body.scheduled.function, launch.workgroup_size as usize);
+    let mut machine = Machine { interface: &interface, function, lanes, memories, counts: Counts::default() };
+    for pass in 0..rules.passes as u32 {
+        let own = [0, pass, 0, workgroups as u32, 0, 0, 1, 0, 0];
+        machine.memories.insert(Memory::Parameters, [&block[..], &own].concat());
+        machine.dispatch(workgroups as u32);
+    }
+    assert_eq!(machine.memories[&Memory::Status], [0; 8], "the call failed");
+    let result = machine.memories.remove(&Memory::Argument(signature.arguments.len() - 1)).unwrap();
+    Run { entry_point, workgroups, counts: machine.counts, result }
+}
+
+/// Below `limit`, in no order.
+fn numbers(count: usize, limit: u32) -> Vec<u32> {
+    (1..=count as u32).map(|n| (n.wrapping_mul(2_654_435_761) >> 7) % limit).collect()
+}
+
+fn as_floats(numbers: &[u32]) -> Vec<u32> {
+    numbers.iter().map(|&number| (number as f32).to_bits()).collect()
+}
+
+fn product(a: &[u32], b: &[u32], [rows, depth, columns]: [usize; 3]) -> Vec<u32> {
+    let total = |n: usize| (0..depth).map(|k| a[n / columns * depth + k] * b[k * columns + n % columns]).sum();
+    (0..rows * columns).map(total).collect()
+}
+
+const MATMUL: &str = "kernel f(a: M * K * float32, b: K * N * float32) -> M * N * float32:\n    return a @ b\n";
+
+#[test]
+fn a_product_loads_once_for_32_multiply_adds() {
+    let (sizes, a, b) = ([128, 16, 256], numbers(128 * 16, 9), numbers(16 * 256, 7));
+    let Run { counts, result, .. } = run(MATMUL, 1, &sizes, &[&as_floats(&a), &as_floats(&b)]);
+    assert_eq!(result, as_floats(&product(&a, &b, sizes)));
+    assert_eq!((counts.multiply_adds, counts.loads, counts.stores), (128 * 16 * 256, 128 * 16 * 256 / 32, 128 * 256));
+    assert_eq!((counts.dispatches, counts.invocations), (1, 8 * 256));
+}
+
+#[test]
+fn a_layer_has_its_positions_as_rows_and_its_activation_fused() {
+    let text = "kernel f(x: ... * K * float32, w: K * N * float32) -> ... * N * float32:\n    return maximum(x @ w - 200, 0)\n";
+    let (x, w) = (numbers(70 * 19, 9), numbers(19 * 65, 7));
+    let Run { entry_point, counts, result, .. } = run(text, 70, &[19, 65], &[&as_floats(&x), &as_floats(&w)]);
+    assert_eq!(
+        result,
+        as_floats(&Vec::from_iter(product(&x, &w, [70, 19, 65]).iter().map(|it| it.saturating_sub(200))))
+    );
+    assert_eq!((&*entry_point, counts.loads, counts.stores), ("tiles", 4 * 128 * 19, 70 * 65));
+}
+
+#[test]
+fn a_convolution_is_tiled_over_its_channels() {
+    let text = "
+kernel f(x: W * C * int32, w: K * C * D * int32) -> (W - K + 1) * D * int32:
+    y = zeros((W - K + 1, D), int32)
+    for i in range(W - K + 1):
+        for d in range(D):
+            for k in range(K):
+                for c in range(C):
+                    y[i, d] += x[i + k, c] * w[k, c, d]
+    return y
+";
+    let (x, w) = (numbers(130 * 2, 9), numbers(3 * 2 * 256, 7));
+    let Run { counts, result, .. } = run(text, 1, &[130, 2, 3, 256, 128], &[&x, &w]);
+    let patches = Vec::from_iter((0..128).flat_map(|i| &x[2 * i..][..6]).copied());
+    assert_eq!(result, product(&patches, &w, [128, 6, 256]));
+    // It also loads the zeros that it starts from.
+    assert_eq!(counts.loads, 128 * 6 * 256 / 32 + 128 * 256);
+}
+
+#[test]
+fn launches_follow_the_work() {
+    let workgroups = |size| run(MATMUL, 1, &[size; 3], &[]).workgroups;
+    assert!(workgroups(15) == 1 && workgroups(127) >= 64 && workgroups(511) >= 256);
+    let sum = "kernel f(x: ... * N * float32) -> ... * float32:\n    return sum(x)\n";
+    let calls = [(1000, 8, "each"), (1000, 100, "small_group"), (1000, 1 << 20, "group"), (1, 1 << 20, "spread")];
+    calls
+        .into_iter()
+        .for_each(|(positions, size, name)| assert_eq!(run(sum, positions, &[size], &[]).entry_point, name));
+}
+
+#[test]
+fn softmax_and_a_blur_need_no_scratch_memory() {
+    let softmax =
+        "kernel f(x: ... * N * float32) -> ... * N * float32:\n    e = exp(x - max(x))\n    return e / sum(e)\n";
+    let Run { counts, result, .. } = run(softmax, 2, &[1024], &[&[0; 2048]]);
+    assert_eq!(result, [(1.0f32 / 1024.0).to_bits(); 2048]);
+    assert_eq!((counts.scratch, counts.loads, counts.stores, counts.invocations), (0, 3 * 2048, 2048, 512));
+
+    let blur = "
+kernel f(image: H * W * uint32) -> (H - 2) * (W - 2) * uint32:
+    across = image[:, :-2] + 2 * image[:, 1:-1] + image[:, 2:]
+    return across[:-2] + 2 * across[1:-1] + across[2:]
+";
+    let Run { counts, result, .. } = run(blur, 1, &[34, 66, 32, 64], &[&[3; 34 * 66]]);
+    assert_eq!((result, counts.scratch, counts.stores), (vec![48; 32 * 64], 0, 32 * 64));
+}
+
+#[test]
+fn a_scan_takes_two_dispatches_and_stores_only_its_result() {
+    let (text, x) =
+        ("kernel f(x: N * uint32) -> N * uint32:\n    return cumsum(x, dtype=uint32)\n", numbers(30_001, 999));
+    let Run { counts, result, workgroups, .. } = run(text, 1, &[x.len()], &[&x]);
+    assert_eq!(result, Vec::from_iter(x.iter().scan(0, |sum, x| Some(*sum + x).inspect(|next| *sum = *next))));
+    assert!(workgroups > 1 && counts.dispatches == 2 && counts.invocations >= 1024, "{counts:?}");
+    assert!(counts.stores < x.len() + 100 && counts.loads < 3 * x.len() + 100, "{counts:?}");
+}
+
+#[test]
+fn running_sums_of_floats_never_fall() {
+    let text = "kernel f(x: N * float32) -> N * float32:\n    return cumsum(x)\n";
+    let terms = numbers(30_001, 1 << 20).into_iter().map(|n| if n % 4 == 0 { n as f32 / 3.0 } else { 0.0 });
+    let result = run(text, 1, &[30_001], &[&Vec::from_iter(terms.clone().map(f32::to_bits))]).result;
+    assert!(result.is_sorted());
+    let exact: f64 = terms.map(f64::from).sum();
+    assert!((f64::from(f32::from_bits(result[30_000])) / exact - 1.0).abs() < 4e-7);
+}
+
+#[test]
+fn a_mask_keeps_the_order() {
+    let text = "kernel f(x: N * uint32) -> N * uint32:\n    y, kept = zeros(N, uint32), x[x > 5]\n    y[: len(kept)] = kept\n    return y\n";
+    for x in [numbers(700, 9), numbers(20_000, 9)] {
+        let (Run { counts, result, .. }, mut kept) = (run(text, 1, &[x.len()], &[&x]), x.clone());
+        kept.retain(|&number| number > 5);
+        kept.resize(x.len(), 0);
+        assert!(result == kept && counts.invocations >= 64, "{counts:?}");
+    }
+}
+
+#[test]
+fn a_sort_takes_a_dispatch_for_each_level() {
+    let text = "kernel f(x: N * uint32) -> N * uint32:\n    return uint32(argsort(x))\n";
+    let sorts = |size: usize| {
+        let (x, mut order) = (numbers(size, 50), Vec::from_iter(0..size as u32));
+        let run = run(text, 1, &[size], &[&x]);
+        order.sort_by_key(|&at| x[at as usize]);
+        assert!(run.result == order);
+        run.counts
+    };
+    let short = sorts(300);
+    assert_eq!((short.scratch, short.dispatches), (0, 1));
+    let long = sorts(8001);
+    assert!(long.dispatches > 10 && long.dispatches < 20 && long.invocations >= 1000, "{long:?}");
+}
+
+#[test]
+fn a_histogram_gathers_in_each_workgroup() {
+    let text = "kernel f(x: N * uint32) -> 600 * int64:\n    n = zeros(600, int64)\n    for v in x:\n        n[v] += -(1 << 31)\n    return n\n";
+    let x = numbers(60_000, 520);
+    let Run { counts, result, workgroups, .. } = run(text, 1, &[x.len(), 600], &[&x]);
+    let count = |bin| x.iter().filter(|&&number| number == bin).count() as i64 * -(1 << 31);
+    assert!(result == Vec::from_iter((0..600).map(count).flat_map(|total| [total as u32, (total >> 32) as u32])));
+    assert!(workgroups > 1 && counts.atomics < x.len() / 3, "{counts:?}");
+}
+
+#[test]
+fn the_last_store_of_a_scatter_stays() {
+    let text = "kernel f(at: N * uint32) -> 50 * uint32:\n    y = zeros(50, uint32)\n    y[at] = uint32(arange(N))\n    return y\n";
+    let at = numbers(2000, 50);
+    let Run { counts, result, .. } = run(text, 1, &[at.len(), 50], &[&at]);
+    assert_eq!(result, Vec::from_iter((0..50).map(|item| at.iter().rposition(|&it| it == item).unwrap() as u32)));
+    assert_eq!(counts.invocations, 256);
+}
+
+#[test]
+fn comparisons_with_nan_do_not_depend_on_the_gpu() {
+    let tests = ["x < y", "x <= y", "x == y", "x != y", "not x >= y", "isnan(maximum(x, y))", "isnan(exp(x) + log(y))"];
+    let bits = Vec::from_iter(tests.iter().zip(0..).map(|(test, n)| format!("uint32({test}) << {n}"))).join(" | ");
+    let text = format!("kernel f(x: ... * float32, y: ... * float32) -> ... * uint32:\n    return {bits}\n");
+    let [x, y] = [[f32::NAN, 1.0, f32::NAN, 1.0], [1.0, f32::NAN, f32::NAN, 2.0]].map(|row| row.map(f32::to_bits));
+    assert_eq!(run(&text, 4, &[], &[&x, &y]).result, [0b1111000, 0b1111000, 0b1111000, 0b0011011]);
+}

@@ -1,0 +1,78 @@
+"""Arrays that stay on the GPU."""
+
+import os
+import pickle
+
+import numpy as np
+import pytest
+from conftest import command
+from kernelc import GpuArray, call, kernel, to_gpu, wait_for_gpu
+from numpy.testing import assert_allclose, assert_array_equal
+
+
+def same(actual, expected):
+    assert_array_equal(actual, expected, strict=True)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def gpu():
+    if not os.environ.get("CI") and "GPU: none" in command("devices").stdout:
+        pytest.skip("there is no GPU")
+
+
+@kernel
+def scaled(x, factor):
+    assert x >= 0, "negative"
+    return x * factor
+
+
+def test_results_stay_until_they_are_asked_for(k):
+    x = np.arange(12, dtype=np.float32).reshape(3, 4)
+    y = k.softmax(scaled(to_gpu(x), np.float32(0.5)))
+    assert isinstance(y, GpuArray) and (y.shape, y.dtype) == (x.shape, x.dtype)
+    assert_allclose(y.to_numpy(), k.softmax(x / 2), rtol=1e-5)
+    same(np.asarray(pickle.loads(pickle.dumps(y))), y.to_numpy())
+    with pytest.raises(TypeError):
+        np.add(y, 1)
+
+
+def test_views_are_numpys():
+    x = np.arange(60, dtype=np.int32).reshape(3, 4, 5)
+    views = [
+        lambda a: a[1, ::-2],
+        lambda a: a[..., None, -1],
+        lambda a: a[2, 3, 4, ...],
+        lambda a: a[:, 9:],
+        lambda a: a.T[1:],
+        lambda a: a[1:].reshape(-1, 10).transpose(1, 0),
+    ]
+    for view in views:
+        same(view(to_gpu(x)).to_numpy(), view(x))
+    y = to_gpu(x)
+    assert call(scaled, y[0, ::-1], np.int32(2), out=y[2]).shape == (4, 5)
+    same(y.to_numpy(), np.stack([x[0], x[1], 2 * x[0, ::-1]]))
+    for wrong, error in [
+        (lambda: y[3], IndexError),
+        (lambda: y[[0]], TypeError),
+        (lambda: y.T.reshape(-1), ValueError),
+    ]:
+        with pytest.raises(error):
+            wrong()
+
+
+def test_a_function_of_whole_arrays():
+    @kernel
+    def ranked(m, v):
+        y = m @ v
+        return np.sort(y), y[y > 0].sum()
+
+    m, v = np.int32([[1, 2], [-3, 1], [2, 2]]), np.int32([1, 1])
+    ordered, total = ranked(to_gpu(m), v)
+    assert (ordered.to_numpy().tolist(), int(total)) == ([-2, 3, 4], 7)
+
+
+def test_an_error_comes_with_the_next_wait():
+    y = scaled(scaled(to_gpu(np.int32([1, -1])), np.int32(2)), np.int32(2))
+    with pytest.raises(AssertionError, match=r"test_gpu.py:\d+:\d+: negative, in an earlier call of `scaled`"):
+        y.to_numpy()
+    wait_for_gpu()
