@@ -118,5 +118,5 @@ def transform(a, n, axis, is_inverse, norm, is_half=False, is_real=False):
     )
     results = empty(replaced(a.shape, k, size // 2 + 1 if is_half else size), T if is_real else result_type(T, 1j))
     lines = moveaxis(conj(as_float(a)) if is_inverse else as_float(a), k, -1)
-    transform_lines(lines, size, moveaxis(results, k, -1), finish)
+    (transform_in_passes if in_shader() else transform_lines)(lines, size, moveaxis(results, k, -1), finish)
     return results

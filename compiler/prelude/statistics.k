@@ -87,7 +87,8 @@ def of_ranks(pick, a, q, axis, keepdims, skips_nan):
     to the elements there and at the next. For several quantiles, one sort is quicker than a selection for each."""
     assert all((q >= 0) & (q <= 1)), "a quantile is from 0 to 1, and a percentile from 0 to 100"
     assert not is_complex(a), "complex numbers have no order; use their `.real` parts or their `abs`"
-    is_sorted = q.ndim > 0
+    # A GPU shares out a sort, but no selection.
+    is_sorted = q.ndim > 0 or in_shader()
     lines = sort(merged_last(a, axis)) if is_sorted else merged_last(a, axis)
     numbers = sum(lines == lines, -1) if is_inexact(a) else None
 

@@ -46,6 +46,7 @@ pub const FILES: &[(&str, &str)] = &[
     ("slopes.k", include_str!("../prelude/slopes.k")),
     ("sort.k", include_str!("../prelude/sort.k")),
     ("statistics.k", include_str!("../prelude/statistics.k")),
+    ("stockham.k", include_str!("../prelude/stockham.k")),
     ("svd.k", include_str!("../prelude/svd.k")),
     ("trig.k", include_str!("../prelude/trig.k")),
 ];

@@ -1,4 +1,4 @@
-# GPT-2. `x` has a row for each new token, and the first of those is at position `at`.
+# GPT-2. `x` has a row for each new token, and those are the last of the `P` tokens so far.
 
 HEAD = 64
 
@@ -12,16 +12,15 @@ def gelu(x):
     return x * expit(sqrt(8 / pi) * (x + 0.044715 * x**3))
 
 
-kernel embed(tokens: T * int64, at: int64, words: V * D * float32, places: P * D * float32) -> T * D * float32:
-    return words[tokens] + places[at : at + T]
+kernel embed(word: ... * float32, place: ... * float32) -> ... * float32:
+    return word + place
 
 
-# embed(int64[1, 0], int64(1), float32[[1, 2], [3, 4]], float32[[0, 0], [10, 10], [20, 20]]) -> float32[[13, 14], [21, 22]]
+# embed(float32[3, 4], float32[10, 10]) -> float32[13, 14]
 
 
 kernel attend(
     x: inout T * D * float32,
-    at: int64,
     cache: inout 2 * H * P * HEAD * float32,
     gain: D * float32,
     shift: D * float32,
@@ -31,13 +30,12 @@ kernel attend(
     b_out: D * float32,
 ):
     q, k, v = (normalised(x, gain, shift) @ w_in + b_in).reshape(T, 3, H, HEAD).transpose(1, 2, 0, 3)
-    end = at + T
-    cache[0, :, at:end], cache[1, :, at:end] = k, v
-    is_seen = arange(end) <= arange(at, end)[:, None]
+    cache[0, :, P - T :], cache[1, :, P - T :] = k, v
+    is_seen = arange(P) <= arange(T)[:, None] + (P - T)
     mixed = empty((T, D), float32)
     for h in range(H):
-        scores = where(is_seen, q[h] @ cache[0, h, :end].T / sqrt(HEAD), -inf)
-        mixed[:, h * HEAD : (h + 1) * HEAD] = softmax(scores, -1) @ cache[1, h, :end]
+        scores = where(is_seen, q[h] @ cache[0, h].T / sqrt(HEAD), -inf)
+        mixed[:, h * HEAD : (h + 1) * HEAD] = softmax(scores, -1) @ cache[1, h]
     x += mixed @ w_out + b_out
 
 

@@ -9,8 +9,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "gpt2.h"
-#include "kernelrt_io.h"
+#include "device.h"
 
 enum { LAYERS = 6, HEAD = 64 };
 
@@ -19,15 +18,9 @@ typedef struct {
     kernelrt_array gain, shift, w_in, b_in, w_out, b_out;
 } Half;
 
-static kernelrt_array words, places, final_gain, final_shift, caches[LAYERS];
+static kernelrt_array words, places, final_gain, final_shift, state, caches[LAYERS];
 static Half attentions[LAYERS], perceptrons[LAYERS];
 static size_t cache_shape[4];
-
-static void require(bool holds, const char *problem) {
-    if (holds) return;
-    fprintf(stderr, "gpt2: %s\n", problem);
-    exit(1);
-}
 
 static void check(kernelrt_status status) { require(status == KERNELRT_OK, kernelrt_error()); }
 
@@ -38,7 +31,7 @@ static kernelrt_array load(const char *file, int layer, const char *name, const 
     int length = snprintf(location, sizeof location, "%s:transformer.%s%s.%s", file, prefix, name, part);
     require(length < (int)sizeof location, "the path is too long");
     kernelrt_array array;
-    check(kernelrt_load(location, &array));
+    check(map_array(location, &array));
     return array;
 }
 
@@ -52,27 +45,45 @@ static void load_model(const char *file) {
     places = load(file, -1, "wpe", "weight");
     final_gain = load(file, -1, "ln_f", "weight");
     final_shift = load(file, -1, "ln_f", "bias");
-    require(places.rank == 2 && places.length > 0, "the embeddings of positions are no matrix");
+    require(places.rank == 2 && places.length > 0 && places.dtype == KERNELRT_FLOAT32, "wpe is no matrix of float32");
+    require(words.rank == 2 && words.shape[1] == places.shape[1] && words.dtype == places.dtype, "wte is unlike wpe");
+    check(make_array(2, places.shape, &state));
     cache_shape[0] = 2, cache_shape[1] = places.shape[1] / HEAD, cache_shape[2] = places.shape[0], cache_shape[3] = HEAD;
     for (int i = 0; i < LAYERS; i++) {
         attentions[i] = load_half(file, i, "ln_1", "attn.c_attn", "attn.c_proj");
         perceptrons[i] = load_half(file, i, "ln_2", "mlp.c_fc", "mlp.c_proj");
-        caches[i] = kernelrt_dense(KERNELRT_FLOAT32, calloc(2 * places.length, sizeof(float)), 4, cache_shape);
-        require(caches[i].data != NULL, "there is no memory for the keys and values");
+        check(make_array(4, cache_shape, &caches[i]));
     }
+}
+
+/* A view of one row of a matrix. */
+static kernelrt_array row(kernelrt_array matrix, size_t n) {
+    kernelrt_array view;
+    check(view_array(matrix, (ptrdiff_t)(n * matrix.shape[1] * sizeof(float)), 1, &matrix.shape[1], NULL, &view));
+    return view;
 }
 
 /* Takes in some tokens, of which the first has a position of `start`. */
 static int64_t next_token(const int64_t *tokens, size_t count, size_t start) {
-    kernelrt_array x, at = kernelrt_int((int64_t)start);
-    check(gpt2_embed(kernelrt_i64(tokens, count), at, words, places, kernelrt_new(&x)));
+    for (size_t i = 0; i < count; i++) {
+        kernelrt_array rows[] = {row(words, (size_t)tokens[i]), row(places, start + i), row(state, i)};
+        check(CALL(embed, rows[0], rows[1], rows[2]));
+        for (int n = 0; n < 3; n++) kernelrt_free(&rows[n]);
+    }
+    const size_t x_shape[] = {count, places.shape[1]}, seen_shape[] = {2, cache_shape[1], start + count, HEAD};
+    const ptrdiff_t key = HEAD * sizeof(float), head = key * (ptrdiff_t)cache_shape[2];
+    const ptrdiff_t strides[] = {head * (ptrdiff_t)cache_shape[1], head, key, sizeof(float)};
+    kernelrt_array x, seen;
+    check(view_array(state, 0, 2, x_shape, NULL, &x));
     for (int i = 0; i < LAYERS; i++) {
         Half *a = &attentions[i], *p = &perceptrons[i];
-        check(gpt2_attend(x, at, caches[i], a->gain, a->shift, a->w_in, a->b_in, a->w_out, a->b_out));
-        check(gpt2_feed_forward(x, p->gain, p->shift, p->w_in, p->b_in, p->w_out, p->b_out));
+        check(view_array(caches[i], 0, 4, seen_shape, strides, &seen));
+        check(CALL(attend, x, seen, a->gain, a->shift, a->w_in, a->b_in, a->w_out, a->b_out));
+        check(CALL(feed_forward, x, p->gain, p->shift, p->w_in, p->b_in, p->w_out, p->b_out));
+        kernelrt_free(&seen);
     }
     int64_t token;
-    check(gpt2_next_token(x, final_gain, final_shift, words, kernelrt_scalar(KERNELRT_INT64, &token)));
+    check(CALL(next_token, x, final_gain, final_shift, words, kernelrt_scalar(KERNELRT_INT64, &token)));
     kernelrt_free(&x);
     return token;
 }
@@ -90,6 +101,7 @@ static size_t parse_tokens(char *line, int64_t *tokens, size_t room) {
         int64_t token = strtoll(line, &end, 10);
         if (end == line) break;
         require(count < room, "the prompt and what follows do not fit the model's context");
+        require(token >= 0 && (size_t)token < words.shape[0], "the model has no such token");
         tokens[count++] = token;
     }
     require(count > 0 && strspn(line, " \r\n") == strlen(line), "a prompt is some numbers with spaces between");
@@ -99,6 +111,7 @@ static size_t parse_tokens(char *line, int64_t *tokens, size_t room) {
 int main(int argc, char **argv) {
     int wanted = argc == 3 ? atoi(argv[2]) : 0;
     require(wanted > 0, "give the path of model.safetensors, and how many tokens to add to each prompt");
+    check(open_device());
     load_model(argv[1]);
     size_t context = places.shape[0], capacity = 0;
     require((size_t)wanted < context, "so many tokens do not fit the model's context");

@@ -210,6 +210,10 @@ pub(crate) enum Intrinsic {
     Broadcast,
     /// Takes a base, an offset and a word, combines that with the word there, and gives the old one.
     Atomic(Binary),
+    /// Gives whether the shader may use subgroups. It is only ever the condition of a branch.
+    HasSubgroups,
+    /// Takes a word, and combines those of all the subgroup as numbers of this type.
+    Subgroup(Binary, Scalar),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -92,8 +92,17 @@ fn gpt2_gives_numpys_tokens() {
         let printed =
             shell.run(&format!("$PYTHON {example}/compare.py ./a.out tiny.safetensors --prompt 21 --rounds 3"));
         assert!(printed.starts_with("all 24 tokens are NumPy's"), "{printed}");
-        shell.says(1, "echo 3 50 | ./a.out tiny.safetensors 2", "index 50 is out of bounds");
+        shell.says(1, "echo 3 50 | ./a.out tiny.safetensors 2", "the model has no such token");
         shell.says(1, "echo 3 4 | ./a.out tiny.safetensors 39", "do not fit the model's context");
+        if cfg!(target_os = "linux") && shell.has("kernelc devices | grep -q '^GPU 0'") {
+            let (includes, gpu) = ("-Ibuild -I\"$REPOSITORY/runtime/gpu/include\"", archive("gpu_archive"));
+            shell.run(&format!("kernelc build {example}/gpt2.k --gpu spv"));
+            shell.run(&format!("cc -Wall -Werror -DON_GPU {example}/main.c {includes} build/libgpt2.a '{gpu}' -lm"));
+            let line =
+                format!("$PYTHON {example}/compare.py ./a.out tiny.safetensors --prompt 21 --count 3 --rounds 1");
+            let printed = shell.ends(0, &line).0;
+            assert!(printed.starts_with("all 3 tokens are NumPy's"), "{printed}");
+        }
     }
 }
 

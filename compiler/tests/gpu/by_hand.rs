@@ -1,6 +1,6 @@
 //! Times kernels against the WGSL of `tests/gpu/by_hand.wgsl`, and holds both to the same results.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use kernelrt::{DType, View};
 use kernelrt_gpu::{Array, Device, wgpu};
@@ -17,12 +17,12 @@ type Dispatch = (&'static str, usize, usize);
 #[ignore = "it is a benchmark, which tests/gpu/run starts"]
 fn against_shaders_by_hand() {
     let device = Device::open().unwrap();
-    let side = if device.description().kind == "software" { 512 } else { 4096 };
+    let side = if device.description().kind == "software" { 1024 } else { 4096 };
     let (n, blocks) = (side * side, side * side / 1024);
     let digit =
         |step| [("count_digits", blocks, step), ("scan_totals", 1, blocks / 16), ("scatter_keys", blocks, step)];
     let contests: [(&str, &[usize], usize, Vec<Dispatch>); 5] = [
-        ("product", &[side, side], side, vec![("product", n / 4096, 0)]),
+        ("product", &[side / 2, side / 2], side / 2, vec![("product", n / 4 / 4096, 0)]),
         ("softmax", &[blocks, 1024], n, vec![("softmax", blocks, 0)]),
         ("blur", &[side, side], side, vec![("blur", blocks, 0)]),
         (
@@ -38,7 +38,8 @@ fn against_shaders_by_hand() {
     println!("\n{:<10} {:>10} {:>10} {:>7}   the goal is 0.8", "ms", "kernelc", "by hand", "speed");
     for (name, shape, size, dispatches) in contests {
         let rig = Rig { loaded: load(KERNELS, name, &[device.language()]), device: device.clone(), name };
-        let x = if shape.len() == 1 { View::new(&words, shape) } else { View::new(&floats, shape) };
+        let floats = &floats[..shape.iter().product()];
+        let x = if shape.len() == 1 { View::new(&words, shape) } else { View::new(floats, shape) };
         let x = device.upload(x.unwrap()).unwrap();
         let mut ours = rig.launch(&[(&x).into()]).unwrap();
         let theirs = device.zeros(ours.dtype(), ours.shape()).unwrap();
@@ -58,16 +59,25 @@ fn against_shaders_by_hand() {
     }
 }
 
-/// The seconds of one run, in the best of some batches.
+/// The seconds of one run, in the best of some batches. For a GPU in software they are the CPU's, which other processes
+/// do not add to.
 fn best(device: &Device, mut start: impl FnMut()) -> f64 {
     const BATCH: u32 = 4;
     let batch = |_| {
-        let clock = Instant::now();
+        let (clock, used) = (Instant::now(), cpu_time());
         (0..BATCH).for_each(|_| start());
         device.wait().unwrap();
-        (clock.elapsed() / BATCH).as_secs_f64()
+        let time = if device.description().kind == "software" { cpu_time() - used } else { clock.elapsed() };
+        (time / BATCH).as_secs_f64()
     };
     (0..5).map(batch).fold(f64::INFINITY, f64::min)
+}
+
+fn cpu_time() -> Duration {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: it only writes to `time`.
+    assert_eq!(unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &mut time) }, 0);
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }
 
 /// What submits the dispatches.

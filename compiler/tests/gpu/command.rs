@@ -9,13 +9,19 @@ fn on_gpu(shell: &Shell, line: &str) -> String {
     shell.ends(0, line).0.trim_end().into()
 }
 
+/// Those of the kernels that a test calls, since the others would take time to build.
+fn only(names: &[&str]) -> String {
+    let is_wanted = |text: &&str| names.iter().any(|name| text.starts_with(&format!("kernel {name}(")));
+    Vec::from_iter(KERNELS.split("\n\n\n").filter(is_wanted)).join("\n") + "\n"
+}
+
 #[test]
 fn run_takes_sources_and_built_folders() {
     if !has_gpu() {
         return;
     }
     let shell = Shell::new();
-    shell.write("kernels.k", KERNELS);
+    shell.write("kernels.k", only(&["mix", "pick", "total"]));
     shell.run("kernelc build kernels.k && kernelc build kernels.k -o text --gpu wgsl");
     for library in ["kernels.k", "build", "text"] {
         assert_eq!(on_gpu(&shell, &format!("kernelc run {library} mix '[1, 2]' 10 --backend gpu")), "[-7, -4]");
@@ -61,7 +67,7 @@ fn the_c_api_and_the_manuals_example() {
     let cc = "cc -std=c99 -Wall -Wextra -Werror -pedantic -Ibuild -I\"$REPOSITORY/runtime/gpu/include\"";
     shell.run(&format!("kernelc build kernels.k && {cc} -c manual.c"));
 
-    shell.write("kernels.k", KERNELS);
+    shell.write("kernels.k", only(&["mix", "flip", "tally", "total"]));
     shell.run("kernelc build kernels.k && kernelc run kernels.k mix '[1, 2, 3]' 0 -o x.npy");
     let frameworks = "-framework Metal -framework Foundation -framework QuartzCore -framework CoreGraphics";
     let system = if cfg!(target_vendor = "apple") { frameworks } else { "-lm" };

@@ -2,6 +2,7 @@
 
 use std::fmt::Debug;
 
+use kernelrt::spec::Language;
 use kernelrt::{DType, ErrorKind, Extent, Result, View};
 use kernelrt_gpu::{Device, Restrictions};
 
@@ -74,6 +75,17 @@ fn a_missing_feature_or_shader() {
         ErrorKind::Backend,
         "there is no GPU `no such chip`; this machine has 0: ",
     );
+}
+
+#[test]
+fn a_gpu_without_subgroups_takes_the_wgsl() {
+    let Some(rig) = Rig::restricted("total", Restrictions { no_subgroups: true, ..Restrictions::default() }) else {
+        return;
+    };
+    if rig.device.language() == Language::Spirv {
+        fails(rig.call(&[(&numbers(99)).into()]), ErrorKind::Backend, "its spv needs subgroups");
+    }
+    Rig { loaded: load(KERNELS, "total", &[Language::Spirv, Language::Wgsl]), ..rig }.agrees(&[(&numbers(99)).into()]);
 }
 
 #[test]

@@ -23,6 +23,7 @@ pub(crate) struct Open {
     description: Description,
     /// Those that it runs, from the one that it prefers.
     pub languages: Vec<Language>,
+    pub has_subgroups: bool,
     /// What the host's memory is shared in, if it is.
     pub page_size: Option<usize>,
     /// Its driver pins the pages that it shares, for writing.
@@ -49,6 +50,7 @@ pub struct Restrictions {
     /// The same for every copy.
     pub stops_copies: bool,
     pub no_float64: bool,
+    pub no_subgroups: bool,
     pub no_sharing: bool,
     /// It shares only the pages that hardware would.
     pub pins_pages: bool,
@@ -113,7 +115,7 @@ impl Device {
     }
 
     fn of((adapter, mut description): (wgpu::Adapter, Description), restrictions: Restrictions) -> Result<Device> {
-        let useful = Features::PASSTHROUGH_SHADERS | Features::SHADER_F64;
+        let useful = Features::PASSTHROUGH_SHADERS | Features::SHADER_F64 | Features::SUBGROUP;
         let (required_features, required_limits) = (adapter.features() & useful, adapter.limits());
         let alignment = u64::from(required_limits.min_storage_buffer_offset_alignment).max(crate::transfer::UNIT);
         let wanted = wgpu::DeviceDescriptor { required_features, required_limits, ..Default::default() };
@@ -136,6 +138,7 @@ impl Device {
             device,
             queue,
             languages: spirv.into_iter().chain([Language::Wgsl]).collect(),
+            has_subgroups: required_features.contains(Features::SUBGROUP) && !restrictions.no_subgroups,
             page_size: share::page_size(&adapter).filter(|_| description.shares_memory),
             pins_pages: description.api == "Vulkan" && (description.kind != "software" || restrictions.pins_pages),
             description,

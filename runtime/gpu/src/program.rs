@@ -141,6 +141,11 @@ fn choose(device: &Device, mut shaders: Vec<Shader>, dtypes: &[DType], signature
     if !device.description().has_float64 && (has_float64 || shaders.iter().any(|shader| shader.float64)) {
         bail!(Backend, "the loop `{signature}` needs float64, which {name} lacks");
     }
+    let count = shaders.len();
+    shaders.retain(|shader| device.0.has_subgroups || !needs_subgroups(shader));
+    if shaders.len() < count && shaders.iter().all(|shader| !languages.contains(&shader.language)) {
+        bail!(Backend, "the loop `{signature}` has no wgsl shader, and its spv needs subgroups, which {name} lacks");
+    }
     match languages.iter().find_map(|&language| shaders.iter().position(|shader| shader.language == language)) {
         Some(index) => Ok(shaders.swap_remove(index)),
         None => {
@@ -149,6 +154,13 @@ fn choose(device: &Device, mut shaders: Vec<Shader>, dtypes: &[DType], signature
             Err(error!(Backend, "the loop `{signature}` has no {wanted} shader, which {name} needs; {advice}"))
         }
     }
+}
+
+/// SPIR-V has five words of header, and then two for each capability.
+fn needs_subgroups(shader: &Shader) -> bool {
+    let words = Vec::from_iter(shader.code.as_chunks().0.iter().skip(5).take(64).map(|&word| u32::from_le_bytes(word)));
+    let mut capabilities = words.chunks_exact(2).take_while(|pair| pair[0] == 2 << 16 | spirv::Op::Capability as u32);
+    shader.language == Language::Spirv && capabilities.any(|pair| pair[1] == spirv::Capability::GroupNonUniform as u32)
 }
 
 fn bindings(device: &wgpu::Device, signature: &Signature, has_constants: bool) -> wgpu::BindGroupLayout {

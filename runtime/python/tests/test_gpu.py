@@ -8,6 +8,7 @@ import pytest
 from conftest import command
 from kernelc import GpuArray, call, kernel, to_gpu, wait_for_gpu
 from numpy.testing import assert_allclose, assert_array_equal
+from test_library import CASES, IS_WHOLE, check_on
 
 
 def same(actual, expected):
@@ -76,3 +77,8 @@ def test_an_error_comes_with_the_next_wait():
     with pytest.raises(AssertionError, match=r"test_gpu.py:\d+:\d+: negative, in an earlier call of `scaled`"):
         y.to_numpy()
     wait_for_gpu()
+
+
+@pytest.mark.parametrize("name", [name for name, line in CASES.items() if IS_WHOLE or "np.fft.irfft(" in line])
+def test_the_library(name, tmp_path):
+    check_on("gpu", name, tmp_path)

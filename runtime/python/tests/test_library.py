@@ -175,23 +175,27 @@ def compiled(text, path):
         return kernelc.load(path)
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_interpreted(name, tmp_path):
+def check_on(backend, name, tmp_path):
     case = Case(CASES[name])
     (tmp_path / "case.k").write_text(IMPORTS + case.source(name))
 
-    def interpret(*arrays):
+    def run(*arrays):
         np.savez(tmp_path / "in.npz", *arrays)
         written = {f"{n}.npy": array for n, array in enumerate(arrays[len(case.dtypes) :])}
         files = [*(f"in.npz:arr_{n}" for n in range(len(arrays))), *(f"-o{file}" for file in written)]
-        command = [BINARY, "run", "--backend=interp", "case.k", name, *files]
+        command = [BINARY, "run", f"--backend={backend}", "case.k", name, *files]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
         if done.returncode != 0:
             raise (ValueError if done.returncode == 1 else RuntimeError)(done.stderr)
         for file, array in written.items():
             array[...] = np.load(tmp_path / file)
 
-    case.check(interpret, case.calls if IS_WHOLE else case.sample())
+    case.check(run, case.calls if IS_WHOLE else case.sample())
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_interpreted(name, tmp_path):
+    check_on("interp", name, tmp_path)
 
 
 def test_compiled(tmp_path):

@@ -40,7 +40,7 @@ kernel misplaced(n: int64) -> int64:
     return wrong
 
 
-# misplaced(int64(70)) -> int64(0)
+# misplaced(int64(70)) -> int64(0)  # CPU only: a GPU has no networks
 
 
 kernel by_digits(n: int64) -> 2 * int64:
@@ -50,7 +50,7 @@ kernel by_digits(n: int64) -> 2 * int64:
     return [sum(sort(keys) & 0xFFFF != arange(n)), sum(k[argsort(keys)] != arange(n))]
 
 
-# by_digits(int64(300)) -> int64[0, 0]
+# by_digits(int64(300)) -> int64[0, 0]  # CPU only: a GPU has no radix sort
 
 
 kernel of_a_constant_length(x: ... * 5 * int32) -> ... * 5 * int32:

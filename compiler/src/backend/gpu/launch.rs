@@ -4,14 +4,15 @@
 
 use kernelrt::spec::{Formula, Launch, Rules, Shader};
 
-use super::memory::{BIN_WORDS, Interface, Memory};
-use super::schedule::{FEWEST, LANES, Product, SHORT_LOOP, SIDE, STATE_WORDS, Scheduled, Survey, Team, schedule};
-use crate::ir::{For, Stmt};
+use super::memory::{Interface, Memory};
+use super::schedule::{
+    FEWEST, LANES, OWN_ELEMENTS, Product, SHORT_LOOP, SIDE, STATE_WORDS, Scheduled, Survey, Team, schedule,
+};
+use crate::ir::{Callee, For, Intrinsic, Stmt};
 
 /// The workgroup for loops that would leave a full one mostly idle.
 const FEW_LANES: u32 = 64;
-/// The words of WebGPU's 16 KiB for a workgroup, and the most of them that local arrays take.
-const WORKGROUP_WORDS: u32 = 4096;
+/// The most of a workgroup's memory that local arrays take.
 const LOCAL_WORDS: u32 = 3072;
 /// A GPU has room for about this many workgroups at once, and is mostly busy with a quarter as many.
 const RESIDENT_GROUPS: i64 = 1024;
@@ -34,6 +35,13 @@ pub(super) struct Body {
     pub launches: Vec<Launch>,
 }
 
+impl Body {
+    pub fn can_use_subgroups(&self) -> bool {
+        let is_test = |stmt: &Stmt| matches!(stmt, Stmt::Call { callee: Callee::Shader(Intrinsic::HasSubgroups), .. });
+        self.scheduled.function.body.contains(&is_test)
+    }
+}
+
 /// What one position takes.
 struct Needs {
     work: Formula,
@@ -48,6 +56,7 @@ pub(super) fn bodies(survey: &Survey<'_>, interface: &mut Interface<'_>) -> Vec<
     let mut bodies = Vec::from_iter(survey.outer.and_then(|outer| by_tiles(survey, interface, outer, &needs)));
     if stmts.iter().any(|stmt| survey.has_shared(stmt)) {
         bodies.extend(by_grid(survey, interface, &needs));
+        bodies.extend(by_row(survey, interface, stmts, &needs));
         bodies.extend(by_workgroup(survey, interface, stmts, &needs));
     }
     let scheduled = schedule(survey, interface, Team::Invocation, Memory::Scratch).expect("one can run anything");
@@ -63,7 +72,7 @@ pub(super) fn bodies(survey: &Survey<'_>, interface: &mut Interface<'_>) -> Vec<
 /// For a product whose rows are the outer positions.
 fn by_tiles(survey: &Survey<'_>, interface: &mut Interface<'_>, outer: &For, needs: &Needs) -> Option<Body> {
     let nest = Some(survey.nest(outer)).filter(|nest| nest.len() == 2 && survey.scratch_is_unused())?;
-    let columns = survey.length(Product::of(survey.function, &nest)?.columns)?;
+    let columns = survey.length(Product::of(survey, &nest)?.columns)?;
     let item = survey.steps_alone(&nest[1].body.stmts).formula();
     let rules = Rules {
         when: Formula::positions().at_most(columns.clone()) - i64::from(FEWEST - 1),
@@ -97,6 +106,20 @@ fn by_grid(survey: &Survey<'_>, interface: &mut Interface<'_>, needs: &Needs) ->
     Some(Body { name: "by_grid", scheduled, launches })
 }
 
+/// For a short row that several loops go through. It gets the smallest workgroup whose registers hold it.
+fn by_row(survey: &Survey<'_>, interface: &mut Interface<'_>, stmts: &[Stmt], needs: &Needs) -> Option<Body> {
+    let (length, steps) = (survey.length(survey.row()?)?, survey.steps_together(stmts).formula());
+    let rules =
+        Rules { workgroups: Formula::positions().at_most(MOST_GROUPS), ..needs.one_dispatch(steps, BUSY_GROUPS) };
+    let launches = [("short_row", FEW_LANES), ("row", 2 * FEW_LANES), ("long_row", LANES)].map(|(name, lanes)| {
+        let (longest, is_long) = (lanes * OWN_ELEMENTS, length.clone() - i64::from(SHORT_LOOP - 1));
+        let when = is_long.at_most(Formula::from(i64::from(longest) + 1) - length.clone());
+        launch(name, lanes, Rules { when, ..rules.clone() })
+    });
+    let scheduled = schedule(survey, interface, Team::Workgroup, Memory::Private)?;
+    Some(Body { name: "by_row", scheduled, launches: launches.into() })
+}
+
 /// With the local arrays in the workgroup's memory, for calls in which they fit, and then with them in the work buffer.
 fn by_workgroup(survey: &Survey<'_>, interface: &mut Interface<'_>, stmts: &[Stmt], needs: &Needs) -> Vec<Body> {
     let (width, steps) = (survey.width(stmts).formula(), survey.steps_together(stmts).formula());
@@ -123,7 +146,7 @@ fn by_workgroup(survey: &Survey<'_>, interface: &mut Interface<'_>, stmts: &[Stm
     };
     let Some(near) = near else { return vec![far] };
 
-    let free = WORKGROUP_WORDS - interface.shared_words - BIN_WORDS * u32::from(interface.has_bins);
+    let free = interface.free_words().max(1);
     interface.local_words =
         needs.words.constant().map_or(u32::MAX, |words| words.max(1) as u32).min(free).min(LOCAL_WORDS);
     let fit = Formula::from(i64::from(interface.local_words) + 1) - needs.words.clone();

@@ -20,6 +20,8 @@ pub(super) enum Memory {
     Shared,
     Locals,
     Bins,
+    /// The workgroup's too, for the operands of a tile. Its offsets count vectors of four words.
+    Panels,
     /// Variables of the invocation's own, which start at 0 and have constant offsets.
     Private,
     Argument(usize),
@@ -33,6 +35,10 @@ pub(super) enum Invocation {
     Lane,
     Lanes,
     Group,
+    /// These are only for code that has subgroups.
+    SubgroupLane,
+    Subgroup,
+    Subgroups,
 }
 
 /// The words at the end of the parameter block, which tell one dispatch of a launch from another.
@@ -63,9 +69,13 @@ pub(super) enum Status {
     Claimed = 6,
 }
 
+/// WebGPU's 16 KiB.
+pub(super) const WORKGROUP_WORDS: u32 = 4096;
 pub(super) const BIN_WORDS: u32 = 1024;
+/// The words of one of [`Memory::Panels`].
+pub(super) const QUAD: u16 = 4;
 
-const FIXED: [Memory; 9] = [
+const FIXED: [Memory; 10] = [
     Memory::Invocation,
     Memory::Parameters,
     Memory::Status,
@@ -73,6 +83,7 @@ const FIXED: [Memory; 9] = [
     Memory::Shared,
     Memory::Locals,
     Memory::Bins,
+    Memory::Panels,
     Memory::Private,
     Memory::Constants,
 ];
@@ -114,6 +125,7 @@ pub(super) struct Interface<'a> {
     pub accumulated: Vec<Memory>,
     pub shared_words: u32,
     pub local_words: u32,
+    pub panel_quads: u32,
     pub has_bins: bool,
 }
 
@@ -121,7 +133,14 @@ impl<'a> Interface<'a> {
     pub const WORK_BYTES: usize = Shader::OUTER_RANK;
 
     pub fn new(signature: &'a Signature, dtypes: &'a [DType], accumulated: Vec<Memory>) -> Self {
-        Interface { signature, dtypes, tables: vec![], accumulated, shared_words: 0, local_words: 0, has_bins: false }
+        let (tables, shared_words, local_words, panel_quads, has_bins) = Default::default();
+        Interface { signature, dtypes, tables, accumulated, shared_words, local_words, panel_quads, has_bins }
+    }
+
+    /// What is left of the workgroup's memory for local arrays.
+    pub fn free_words(&self) -> u32 {
+        let others = self.shared_words + self.panel_quads * u32::from(QUAD) + BIN_WORDS * u32::from(self.has_bins);
+        WORKGROUP_WORDS.saturating_sub(others)
     }
 
     /// Where the parameter block has such a word.
@@ -129,8 +148,9 @@ impl<'a> Interface<'a> {
         self.offset(self.dtypes.len()) + word as usize
     }
 
-    /// Each argument has three of [`Memory::Private`], to hold back a word.
-    pub fn first_free_variable(&self) -> usize {
+    /// The word of [`Memory::Private`] that counts passes. Each argument has three before it, to hold back a word, and
+    /// a lane's part of some totals follows it.
+    pub fn passes_variable(&self) -> usize {
         3 * self.dtypes.len()
     }
 

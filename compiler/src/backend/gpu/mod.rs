@@ -1,7 +1,7 @@
 //! Loops as compute shaders. `docs/shaders.md` has what hosts may rely on.
 //!
 //! A loop is scheduled once for each kind of team. Two passes then leave only the operations that every GPU does
-//! alike, and one naga module serves all languages.
+//! alike, and naga writes each language. Only SPIR-V uses subgroups.
 
 mod convert;
 mod emit;
@@ -17,7 +17,7 @@ mod schedule;
 mod tests;
 mod write;
 
-use std::sync::Arc;
+use std::cell::{LazyCell, OnceCell};
 
 use kernelrt::DType;
 use kernelrt::spec::{Language, Shader, Signature};
@@ -71,43 +71,37 @@ pub(crate) fn shaders(
         }
         _ => None,
     };
-    let mut module = None;
+    let (survey, mut modules) = (LazyCell::new(|| Survey::of(function)), FxHashMap::default());
+    let schedule = LazyCell::new(|| scheduled(&survey, signature, dtypes));
+    let constants = OnceCell::new();
     let shader = |&language: &Language| {
         obstacle(language).map_or(Ok(()), |reason| Err(Error::Unsupported(reason)))?;
-        let module = module.get_or_insert_with(|| compile(function, signature, dtypes, status));
-        let info = module.info.as_ref().map_err(|problem| Error::Internal(problem.clone()))?;
-        let code = write::write(&module.naga, info, language).map_err(Error::Internal)?;
-        let (launches, constants) = (module.launches.clone(), module.constants.clone());
-        Ok(Shader { language, code, float64, scratch: module.may_ask, launches, constants })
+        let (interface, bodies) = &*schedule;
+        let has_subgroups = language == Language::Spirv && bodies.iter().any(Body::can_use_subgroups);
+        let module = modules.entry(has_subgroups).or_insert_with(|| emit(interface, bodies, has_subgroups, status));
+        let (module, info) = module.as_ref().map_err(|problem| Error::Internal(problem.clone()))?;
+        let code = write::write(module, info, language).map_err(Error::Internal)?;
+        let launches = bodies.iter().flat_map(|body| body.launches.clone()).collect();
+        let constants = constants.get_or_init(|| interface.constants()).clone();
+        Ok(Shader { language, code, float64, scratch: survey.may_ask(), launches, constants })
     };
     languages.iter().map(shader).collect()
 }
 
-struct Module {
-    naga: naga::Module,
-    info: Result<naga::valid::ModuleInfo, String>,
-    may_ask: bool,
-    constants: Arc<[u8]>,
-    launches: Vec<kernelrt::spec::Launch>,
-}
-
-fn compile(function: &Function, signature: &Signature, dtypes: &[DType], status: Status<'_>) -> Module {
-    let survey = Survey::of(function);
-    let (interface, bodies) = scheduled(&survey, signature, dtypes);
-    let mut emitter = Emitter::new(&interface);
-    for Body { name, scheduled: Scheduled { function, names, .. }, launches } in &bodies {
+fn emit(
+    interface: &Interface<'_>,
+    bodies: &[Body],
+    has_subgroups: bool,
+    status: Status<'_>,
+) -> Result<(naga::Module, naga::valid::ModuleInfo), String> {
+    let mut emitter = Emitter::new(interface, has_subgroups);
+    for Body { name, scheduled: Scheduled { function, names, .. }, launches } in bodies {
         let emitted = emitter.body(name, function, names, &statuses(function, status));
         for launch in launches {
             emitter.entry_point(&launch.entry_points[0], emitted, launch.workgroup_size);
         }
     }
-    Module {
-        info: write::validate(&emitter.module),
-        naga: emitter.module,
-        may_ask: survey.may_ask(),
-        constants: interface.constants(),
-        launches: bodies.into_iter().flat_map(|body| body.launches).collect(),
-    }
+    write::validate(&emitter.module).map(|info| (emitter.module, info))
 }
 
 /// What one invocation of each team does, in the operations that every GPU has.

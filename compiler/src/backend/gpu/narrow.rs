@@ -31,7 +31,7 @@ impl<'a> Rewrite<'a> for Narrower<'a> {
 
     fn stmt(&mut self, stmt: &'a Stmt) {
         match stmt {
-            &Stmt::Let(value) => {
+            &Stmt::Let(value) if !self.r.old.ty(value).is_vector() => {
                 let new = self.decided(value).unwrap_or_else(|| self.resized(value));
                 self.r.set(value, new);
             }

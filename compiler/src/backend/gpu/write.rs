@@ -10,7 +10,7 @@ use naga::{AddressSpace, Barrier, Block, GlobalVariable, MemoryDecorations, Modu
 const METAL_BUFFERS: usize = 31;
 
 pub(super) fn validate(module: &Module) -> Result<ModuleInfo, String> {
-    let mut validator = Validator::new(ValidationFlags::all(), Capabilities::FLOAT64);
+    let mut validator = Validator::new(ValidationFlags::all(), Capabilities::FLOAT64 | Capabilities::SUBGROUP);
     validator.validate(module).map_err(|error| format!("{:?}", error.into_inner()))
 }
 

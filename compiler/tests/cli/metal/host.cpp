@@ -160,8 +160,9 @@ static bool agree(const Argument &argument, const Buffer &got, const Buffer &wan
 // Each array starts one element into its buffer. With `backwards`, its last axis is reversed, and the outer has two.
 static void check(const Loop &loop, const Launch &launch, bool backwards) {
     uint32_t columns = loop.dimensions.empty() ? 1301 : backwards ? 1 : 3, rows = backwards ? 2 : 1;
-    // Only these launches rely on their rule, by which the local arrays fit the workgroup's memory.
-    if (launch.name.find("near") != string::npos && evaluate(launch.when, rows * columns, loop) <= 0) return;
+    // Only these launches rely on their rule, by which the arrays fit the workgroup's memory or its registers.
+    bool must_fit = launch.name.find("near") != string::npos || launch.name.ends_with("row");
+    if (must_fit && evaluate(launch.when, rows * columns, loop) <= 0) return;
     vector<uint32_t> block = {1, rows, 1, columns, 0};
     block.insert(block.end(), loop.dimensions.begin(), loop.dimensions.end());
     vector<intptr_t> dimensions = {rows * columns}, steps(loop.arguments.size());

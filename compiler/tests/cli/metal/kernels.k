@@ -32,6 +32,11 @@ kernel softmax(x: ... * N * float32) -> ... * N * float32:
     return e / sum(e)
 
 
+kernel in_registers(x: ... * N * int32) -> ... * N * int32:
+    """300"""
+    return x - min(x)
+
+
 kernel extremes(x: ... * N * int16) -> (... * int64, ... * int16, ... * bool, ... * int64):
     """1300"""
     return argmax(x), min(x), any(x == 7), sum(x)

@@ -1,6 +1,7 @@
 //! Scheduled functions as a naga module: its bindings, its few helpers and its entry points.
 
 mod code;
+mod intrinsic;
 mod operation;
 mod statement;
 
@@ -12,13 +13,22 @@ use naga::{
 use rustc_hash::FxHashMap;
 
 use self::code::{Code, Expr};
-use super::memory::{BIN_WORDS, Dispatch, Interface, Memory, Status};
+use super::memory::{BIN_WORDS, Dispatch, Interface, Memory, QUAD, Status};
 use super::names::Names;
 use crate::ir::{self, Scalar};
+
+/// The arguments of every body, and then those that it has with subgroups, in the order of `Invocation`.
+const ARGUMENTS: [&str; 3] = ["lane", "lanes", "group_in_dispatch"];
+const SUBGROUP_ARGUMENTS: [(&str, BuiltIn); 3] = [
+    ("subgroup_lane", BuiltIn::SubgroupInvocationId),
+    ("subgroup", BuiltIn::SubgroupId),
+    ("subgroups", BuiltIn::NumSubgroups),
+];
 
 pub(super) struct Emitter<'a> {
     pub module: Module,
     interface: &'a Interface<'a>,
+    has_subgroups: bool,
     /// What stands for each memory in any function.
     globals: FxHashMap<Memory, Expression>,
     helpers: FxHashMap<Helper, Handle<Function>>,
@@ -35,9 +45,9 @@ enum Helper {
 }
 
 impl<'a> Emitter<'a> {
-    pub fn new(interface: &'a Interface<'a>) -> Self {
+    pub fn new(interface: &'a Interface<'a>, has_subgroups: bool) -> Self {
         let (globals, helpers) = Default::default();
-        let mut emitter = Emitter { module: Module::default(), interface, globals, helpers };
+        let mut emitter = Emitter { module: Module::default(), interface, has_subgroups, globals, helpers };
         let word = emitter.ty(Scalar::U32.into());
 
         let mut names = interface.parameter_names();
@@ -65,6 +75,7 @@ impl<'a> Emitter<'a> {
         let workgroups = [
             (Memory::Shared, "exchange", interface.shared_words),
             (Memory::Locals, "locals", interface.local_words),
+            (Memory::Panels, "panels", interface.panel_quads),
             (Memory::Bins, "bins", BIN_WORDS * u32::from(interface.has_bins)),
         ];
         for (memory, name, words) in workgroups.into_iter().filter(|&(.., words)| words > 0) {
@@ -92,7 +103,10 @@ impl<'a> Emitter<'a> {
         let triple = self.named_type(None, TypeInner::Vector { size: VectorSize::Tri, scalar: naga::Scalar::U32 });
         let lane = code.argument("lane_index", word, Some(Binding::BuiltIn(BuiltIn::LocalInvocationIndex)));
         let group = code.argument("group_id", triple, Some(Binding::BuiltIn(BuiltIn::WorkGroupId)));
-        let arguments = [lane, code.word(lanes), code.member(group, 0)];
+        let mut arguments = vec![lane, code.word(lanes), code.member(group, 0)];
+        for (name, built_in) in SUBGROUP_ARGUMENTS.into_iter().filter(|_| self.has_subgroups) {
+            arguments.push(code.argument(name, word, Some(Binding::BuiltIn(built_in))));
+        }
         code.run(body, &arguments);
         code.push(Statement::Return { value: None });
         self.module.entry_points.push(naga::EntryPoint {
@@ -114,19 +128,22 @@ impl<'a> Emitter<'a> {
 
     /// A small integer is held in a word, and a long one in two.
     fn ty(&mut self, ty: ir::Type) -> Handle<naga::Type> {
-        let inner = match is_pair(ty) {
-            true => TypeInner::Vector { size: VectorSize::Bi, scalar: naga::Scalar::U32 },
-            false => TypeInner::Scalar(holder(ty.scalar)),
+        let inner = match ty.lanes {
+            QUAD => TypeInner::Vector { size: VectorSize::Quad, scalar: naga::Scalar::U32 },
+            _ if is_pair(ty) => TypeInner::Vector { size: VectorSize::Bi, scalar: naga::Scalar::U32 },
+            _ => TypeInner::Scalar(holder(ty.scalar)),
         };
         self.named_type(None, inner)
     }
 
     fn array(&mut self, memory: Memory, length: Option<u32>) -> Handle<naga::Type> {
-        let word = holder(self.interface.word(memory));
-        let is_atomic = self.interface.is_atomic(memory);
-        let base = self.named_type(None, if is_atomic { TypeInner::Atomic(word) } else { TypeInner::Scalar(word) });
+        let element = self.interface.word(memory).by(if memory == Memory::Panels { QUAD } else { 1 });
+        let base = match self.interface.is_atomic(memory) {
+            true => self.named_type(None, TypeInner::Atomic(holder(element.scalar))),
+            false => self.ty(element),
+        };
         let size = length.and_then(std::num::NonZero::new).map_or(ArraySize::Dynamic, ArraySize::Constant);
-        self.named_type(None, TypeInner::Array { base, size, stride: 4 })
+        self.named_type(None, TypeInner::Array { base, size, stride: element.size() })
     }
 
     fn declare(

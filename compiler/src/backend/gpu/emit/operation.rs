@@ -5,9 +5,10 @@
 //! compiler sees one operation at a time, or one product and the sum that it may fuse with. Only a multiply-add
 //! of a tile is left as it is, since a sum may take its terms in any order.
 
-use naga::{BinaryOperator, Expression, Literal, MathFunction, UnaryOperator};
+use naga::{BinaryOperator, Expression, Literal, MathFunction, UnaryOperator, VectorSize};
 use rustc_hash::FxHashSet;
 
+use super::super::memory::QUAD;
 use super::super::names::result_of;
 use super::code::Expr;
 use super::statement::Body;
@@ -96,6 +97,10 @@ impl Body<'_, '_> {
     fn constant(&mut self, ty: Type, bits: u64) -> Expr {
         let scalar = ty.scalar;
         let literal = match scalar {
+            _ if ty.lanes == QUAD => {
+                let value = self.code.word(bits as u32);
+                return self.code.expression(Expression::Splat { size: VectorSize::Quad, value });
+            }
             _ if is_pair(ty) => {
                 let words = [bits, if ty.is_vector() { bits } else { bits >> 32 }];
                 let words = words.map(|word| self.code.word(word as u32));
@@ -162,8 +167,8 @@ impl Body<'_, '_> {
             }
             (Op::Convert | Op::Bitcast, &[a]) => self.convert(a, ty, *op == Op::Bitcast),
             (Op::Build | Op::Splat, _) => {
-                let words = [args[0], args[args.len() - 1]].map(|word| self.get(word));
-                self.pair(words)
+                let components = args.iter().cycle().take(ty.lanes.into()).map(|&word| self.get(word)).collect();
+                self.code.expression(Expression::Compose { ty: self.emitter.ty(ty), components })
             }
             (&Op::Extract(lane), &[pair]) => {
                 let pair = self.get(pair);

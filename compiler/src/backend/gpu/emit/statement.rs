@@ -1,18 +1,15 @@
 //! Regions and statements. What a region yields goes through variables.
 
 use kernelrt::spec::FaultKind;
-use naga::{AtomicFunction, Barrier, Block, Expression, Literal, Statement, UnaryOperator};
+use naga::{Block, Expression, Literal, Statement, UnaryOperator};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::super::memory::Memory;
 use super::super::names::Names;
 use super::code::{Code, Expr};
 use super::operation::fused_products;
-use super::{Emitter, Helper};
+use super::{ARGUMENTS, Emitter, Helper, SUBGROUP_ARGUMENTS};
 use crate::ir::*;
-
-/// The arguments of every body, in the order of `Invocation`.
-const ARGUMENTS: [&str; 3] = ["lane", "lanes", "group_in_dispatch"];
 
 pub(super) struct Body<'e, 'a> {
     pub emitter: &'e mut Emitter<'a>,
@@ -23,7 +20,9 @@ pub(super) struct Body<'e, 'a> {
     pub values: Vec<Option<(Expr, u32)>>,
     pub uses: Vec<u32>,
     pub fused: FxHashSet<Value>,
-    arguments: [Expr; ARGUMENTS.len()],
+    /// The results of [`Intrinsic::HasSubgroups`].
+    pub subgroup_tests: Vec<Value>,
+    arguments: Vec<Expr>,
     /// By offset.
     private: FxHashMap<Value, Expr>,
     statuses: &'e FxHashMap<FaultId, u32>,
@@ -47,10 +46,24 @@ pub(super) fn emit(
     statuses: &FxHashMap<FaultId, u32>,
 ) -> naga::Function {
     let (mut code, word) = (Code::named(name), emitter.ty(Scalar::U32.into()));
-    let arguments = ARGUMENTS.map(|name| code.argument(name, word, None));
+    let more = SUBGROUP_ARGUMENTS.iter().map(|argument| &argument.0).filter(|_| emitter.has_subgroups);
+    let arguments = ARGUMENTS.iter().chain(more).map(|name| code.argument(name, word, None)).collect();
     let (values, uses) = (vec![None; function.value_count()], function.use_counts());
-    let (fused, (private, failed)) = (fused_products(function, &uses), Default::default());
-    let mut body = Body { emitter, function, names, code, values, uses, fused, arguments, private, statuses, failed };
+    let (fused, (subgroup_tests, private, failed)) = (fused_products(function, &uses), Default::default());
+    let mut body = Body {
+        emitter,
+        function,
+        names,
+        code,
+        values,
+        uses,
+        fused,
+        subgroup_tests,
+        arguments,
+        private,
+        statuses,
+        failed,
+    };
     body.region(&function.body, &[]);
     body.code.push(Statement::Return { value: None });
     body.code.function
@@ -118,6 +131,13 @@ impl Body<'_, '_> {
                 self.code.store(pointer, value);
             }
             Stmt::Check(check) => self.unless(check.ok, |this| this.fail(check)),
+            Stmt::If(it) if self.subgroup_tests.contains(&it.condition) => {
+                let side = if self.emitter.has_subgroups { &it.then } else { &it.otherwise };
+                self.region(side, &[]);
+                for (&result, &value) in it.results.iter().zip(&side.yields) {
+                    self.values[result.index()] = Some((self.get(value), 0));
+                }
+            }
             Stmt::If(it) => {
                 let (condition, variables) = (self.get(it.condition), self.variables("chosen", &it.results));
                 let [accept, reject] =
@@ -155,7 +175,7 @@ impl Body<'_, '_> {
         }
     }
 
-    fn place(&mut self, base: Value, offset: Value) -> Expr {
+    pub fn place(&mut self, base: Value, offset: Value) -> Expr {
         let memory = Memory::of(self.function, base);
         if memory == Memory::Private {
             let variable = || self.code.variable("held", self.emitter.ty(Scalar::U32.into()));
@@ -188,43 +208,13 @@ impl Body<'_, '_> {
                     Memory::Argument(n) => &format!("{}_word", self.emitter.interface.name(n)),
                     Memory::Status => "claimed",
                     Memory::Shared => "partial",
+                    Memory::Panels => "operands",
                     Memory::Constants => "entry",
                     _ => self.names.get(value).unwrap_or("stored"),
                 };
                 self.name(value, loaded, name);
             }
         }
-    }
-
-    fn call(&mut self, result: Value, intrinsic: Intrinsic, args: &[Value]) {
-        let statement = match intrinsic {
-            Intrinsic::Barrier => Statement::ControlBarrier(Barrier::WORK_GROUP),
-            Intrinsic::StorageBarrier => Statement::ControlBarrier(Barrier::WORK_GROUP | Barrier::STORAGE),
-            Intrinsic::Broadcast => {
-                let (pointer, ty) = (self.place(args[0], args[1]), self.emitter.ty(Scalar::U32.into()));
-                let loaded = self.code.result(Expression::WorkGroupUniformLoadResult { ty });
-                self.values[result.index()] = Some((loaded, 0));
-                Statement::WorkGroupUniformLoad { pointer, result: loaded }
-            }
-            Intrinsic::Atomic(op) => {
-                let (pointer, value) = (self.place(args[0], args[1]), self.low_word(args[2]));
-                let fun = match op {
-                    Binary::Add => AtomicFunction::Add,
-                    Binary::And => AtomicFunction::And,
-                    Binary::Or => AtomicFunction::InclusiveOr,
-                    Binary::Xor => AtomicFunction::ExclusiveOr,
-                    Binary::Min => AtomicFunction::Min,
-                    Binary::Max => AtomicFunction::Max,
-                    _ => unreachable!("no GPU has {op:?} as an atomic"),
-                };
-                let ty = self.emitter.ty(Scalar::U32.into());
-                let old = (self.uses[result.index()] > 0)
-                    .then(|| self.code.result(Expression::AtomicResult { ty, comparison: false }));
-                self.values[result.index()] = old.map(|old| (old, 0));
-                Statement::Atomic { pointer, fun, value, result: old }
-            }
-        };
-        self.code.push(statement);
     }
 
     /// The detail of a lack of memory is the size of a work buffer that would do.

@@ -14,13 +14,13 @@ pub(super) fn elect(function: &Function) -> Option<Function> {
     let mut found = FxHashMap::default();
     function.body.walk(&mut |stmt| {
         let Stmt::For(it) = stmt else { return };
-        found.extend(target(function, it).map(|array| (it.index(), array)));
+        found.extend(target(function, it).map(|target| (it.index(), target)));
     });
     (!found.is_empty()).then(|| Elector { r: Rewriter::new(function), found, round: None }.run())
 }
 
-/// The array, if a loop has one store, whose first index alone depends on the data.
-fn target(function: &Function, it: &For) -> Option<Value> {
+/// The array, if a loop has one store, and how many of its indices depend on the data. Those must be the first.
+fn target(function: &Function, it: &For) -> Option<(Value, usize)> {
     let is_plain = |stmt: &Stmt| match stmt {
         Stmt::For(inner) => inner.kind.is_map(),
         _ => !matches!(stmt, Stmt::While(_) | Stmt::Local(_) | Stmt::Sort(..) | Stmt::Call { .. }),
@@ -29,8 +29,9 @@ fn target(function: &Function, it: &For) -> Option<Value> {
     (it.kind.construct == Construct::Sequential && it.inits.is_empty() && is_long).then_some(())?;
     let touches = touches(&it.body.stmts);
     let [store] = Vec::from_iter(touches.iter().filter(|touch| touch.is_store))[..] else { return None };
-    let (divergence, (&first, rest)) = (Divergence::of(function, it), function.indices(store.at).split_first()?);
-    // An iteration then writes all or none of what another with that index does.
+    let (divergence, indices) = (Divergence::of(function, it), function.indices(store.at));
+    let (chosen, rest) = indices.split_at(indices.iter().take_while(|&&index| divergence.is_irregular(index)).count());
+    // An iteration then writes all or none of what another with those indices does.
     let is_unconditional = |stmt: &Stmt| match stmt {
         Stmt::For(inner) => [inner.start, inner.end].iter().all(|&bound| !divergence.varies(bound)),
         Stmt::If(side) => rest.is_empty() || !divergence.varies(side.condition) || !stmt.contains(&Stmt::writes),
@@ -39,19 +40,19 @@ fn target(function: &Function, it: &For) -> Option<Value> {
     let mut inner = Vec::new();
     it.body.walk(&mut |stmt| inner.extend(if let Stmt::For(inner) = stmt { Some(inner) } else { None }));
     let suits = store.at.accumulates.is_none()
-        && divergence.is_irregular(first)
+        && !chosen.is_empty()
         && rest.iter().all(|&index| !divergence.varies(index))
-        && inner.iter().all(|inner| !inner.body.definitions().contains(&first))
+        && inner.iter().all(|inner| inner.body.definitions().iter().all(|own| !chosen.contains(own)))
         && !it.body.definitions().contains(&store.at.base)
         && !it.body.contains(&|stmt| !is_plain(stmt) || !is_unconditional(stmt))
         && !reads_what_it_writes(function, it);
-    suits.then_some(store.at.base)
+    suits.then_some((store.at.base, chosen.len()))
 }
 
 struct Elector<'a> {
     r: Rewriter<'a>,
     /// By the loop's index.
-    found: FxHashMap<Value, Value>,
+    found: FxHashMap<Value, (Value, usize)>,
     round: Option<Round>,
 }
 
@@ -59,6 +60,7 @@ struct Elector<'a> {
 struct Round {
     /// For each item of the array, its last iteration.
     winners: Value,
+    rank: usize,
     iteration: Value,
     is_election: bool,
 }
@@ -72,9 +74,9 @@ impl<'a> Rewrite<'a> for Elector<'a> {
 
     fn stmt(&mut self, stmt: &'a Stmt) {
         match (stmt, self.round) {
-            (Stmt::Store(_, at), Some(Round { winners, iteration, is_election })) => {
-                let (item, b) = (self.r.get(self.r.old.indices(at)[0]), &mut self.r.b);
-                let winner = b.element(winners, &[item]);
+            (Stmt::Store(_, at), Some(Round { winners, rank, iteration, is_election })) => {
+                let (item, b) = (self.r.get_all(&self.r.old.indices(at)[..rank]), &mut self.r.b);
+                let winner = b.element(winners, &item);
                 if is_election {
                     return b.store(iteration, Access { accumulates: Some(Binary::Max), ..winner });
                 }
@@ -82,18 +84,18 @@ impl<'a> Rewrite<'a> for Elector<'a> {
                 let has_won = b.compare(Compare::Eq, winner, iteration);
                 self.only_if(has_won, |this| this.copy(stmt));
             }
-            (Stmt::For(it), None) if let Some(&array) = self.found.get(&it.index()) => {
-                let (items, end) = (self.r.get(self.r.old.shape(array)[0]), self.r.get(it.end));
+            (Stmt::For(it), None) if let Some(&(array, rank)) = self.found.get(&it.index()) => {
+                let (items, end) = (self.r.get_all(&self.r.old.shape(array)[..rank]), self.r.get(it.end));
                 let b = &mut self.r.b;
-                let (winners, zero) = (b.working_array(Scalar::U32, &[items]), b.int(0));
-                b.each_element(&[items], &[], &|b, at| {
+                let (winners, zero) = (b.working_array(Scalar::U32, &items), b.int(0));
+                b.each_element(&items, &[], &|b, at| {
                     let first = b.constant(Scalar::U32, 0);
                     b.write(first, winners, at)
                 });
                 for (is_election, kind) in [(true, it.kind.clone()), (false, LoopKind::map(it.kind.span))] {
                     self.each((zero, end), kind, |this, index| {
                         let iteration = this.r.b.convert(index, Scalar::U32);
-                        this.round = Some(Round { winners, iteration, is_election });
+                        this.round = Some(Round { winners, rank, iteration, is_election });
                         this.iteration(it, index, &[]);
                     });
                 }

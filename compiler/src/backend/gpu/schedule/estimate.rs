@@ -91,7 +91,7 @@ impl Survey<'_> {
                 let nest = self.nest(it);
                 let item = &nest[nest.len() - 1].body.stmts;
                 let item =
-                    if self.row_length(&nest).is_some() { self.steps_together(item) } else { self.steps_alone(item) };
+                    if self.inner_row(&nest).is_some() { self.steps_together(item) } else { self.steps_alone(item) };
                 item.plus(Count::of(BARRIER))
             }
             _ if self.has_shared(stmt) => self.of_regions(stmt, Guess::Least, |inner| self.span(inner)),
@@ -106,7 +106,8 @@ impl Survey<'_> {
             Stmt::For(it) if self.is_shared(stmt) => {
                 let nest = self.nest(it);
                 let items = self.items(stmt, &nest, Guess::Outermost);
-                let row = self.row_length(&nest).and_then(|length| self.bounds.exact(length));
+                let row =
+                    self.inner_row(&nest).filter(|row| row.is_adjacent).and_then(|row| self.bounds.exact(row.end));
                 row.map_or(items.clone(), |row| items.times(&Count::of(row)))
             }
             _ => stmt.regions().map(|inner| self.width(&inner.stmts)).fold(Count::default(), Count::or),

@@ -1,13 +1,10 @@
 //! How values get from one invocation to the others of its workgroup.
 
 use super::super::memory::{Memory, Status, from_words, to_words, word_count};
+use super::Scheduler;
 use super::loops::Items;
-use super::{LANES, Place, Scheduler};
 use crate::ir::*;
-use crate::source::Span;
 
-/// Each step of a reduction combines this many partial results. A workgroup's size is a power of it.
-const RADIX: u32 = 4;
 /// The first word of the workgroup's memory says whether to stop. Values follow it.
 pub(super) const FIRST_VALUE: u32 = 1;
 
@@ -93,11 +90,6 @@ impl<'a> Scheduler<'a, '_, '_> {
         self.shared(zero, 1).read(&mut self.r.b, scalars, broadcast)
     }
 
-    /// Gives this lane's part of the totals to [`Self::reduce`].
-    pub(super) fn contribute(&mut self, parts: &[Value]) {
-        self.publish(parts, self.place.lane, LANES);
-    }
-
     pub(super) fn combined(&mut self, combine: &[Binary], totals: &[Value], parts: &[Value]) -> Values {
         combine
             .iter()
@@ -125,39 +117,6 @@ impl<'a> Scheduler<'a, '_, '_> {
             next
         });
         results[1..].into()
-    }
-
-    /// Combines what the lanes contributed to a loop's totals, in a tree.
-    pub(super) fn reduce(&mut self, span: Span, combine: &[Binary], scalars: &[Scalar]) -> Values {
-        if scalars.is_empty() {
-            return Values::new();
-        }
-        let Place { lane, lanes, .. } = self.place;
-        self.wait(Intrinsic::Barrier);
-        let test = |this: &mut Self, live: &[Value]| {
-            let one = this.word(1);
-            this.r.b.compare(Compare::Lt, one, live[0])
-        };
-        self.while_loop(span, &[lanes], test, |this, live| {
-            let width = this.r.b.with_constant(Binary::Shr, live[0], RADIX.ilog2());
-            this.name_all(&[live[0], width], "width");
-            let is_live = this.r.b.compare(Compare::Lt, lane, width);
-            this.when(is_live, &[], |this| {
-                let mut totals = this.shared(lane, LANES).load(&mut this.r.b, scalars);
-                for n in 1..RADIX {
-                    let distance = this.r.b.with_constant(Binary::Mul, width, n);
-                    let other = this.r.b.add(lane, distance);
-                    let parts = this.shared(other, LANES).load(&mut this.r.b, scalars);
-                    totals = this.combined(combine, &totals, &parts);
-                }
-                this.contribute(&totals);
-                Values::new()
-            });
-            this.wait(Intrinsic::Barrier);
-            [width][..].into()
-        });
-        let zero = self.word(0);
-        self.shared(zero, LANES).read(&mut self.r.b, scalars, broadcast)
     }
 
     /// Ends the whole workgroup if any invocation of the call is known to have failed.

@@ -127,7 +127,7 @@ impl<'a> Scheduler<'a, '_, '_> {
         let is_latest = self.pass_of_parts(stmt, &identities, |this| this.share(it, rank, ranks));
         let (slot, members) = (self.slot(&identities), self.grid().members);
         let totals = self.either(is_latest, false, |this, is_latest| match is_latest {
-            true => this.gather(it, it.kind.combine(), &identities, members),
+            true => this.gather(it.kind.combine(), &identities, members),
             false => this.recall(&slot),
         });
         self.keep(&slot, &totals);
@@ -135,11 +135,11 @@ impl<'a> Scheduler<'a, '_, '_> {
     }
 
     /// Combines what the first members left in the pass before.
-    pub(super) fn gather(&mut self, it: &For, combine: &[Binary], identities: &[Value], members: Value) -> Values {
+    pub(super) fn gather(&mut self, combine: &[Binary], identities: &[Value], members: Value) -> Values {
         let Place { lane, lanes, .. } = self.place;
         let parts = self.fold((lane, members, lanes), combine, identities, Self::left_by);
         self.contribute(&parts);
-        self.reduce(it.kind.span, combine, &self.scalars(identities))
+        self.reduce(combine, &self.scalars(identities))
     }
 
     /// The partial results of one member, in the pass before.
@@ -228,13 +228,13 @@ impl<'a> Scheduler<'a, '_, '_> {
     }
 
     fn passes_met(&mut self) -> Value {
-        let met = Memory::Private.load(&mut self.r.b, self.interface.first_free_variable());
+        let met = Memory::Private.load(&mut self.r.b, self.interface.passes_variable());
         self.name(met, "passes_met");
         met
     }
 
     fn set_passes_met(&mut self, count: Value) {
-        let variable = self.word(self.interface.first_free_variable() as u32);
+        let variable = self.word(self.interface.passes_variable() as u32);
         let at = Memory::Private.at(&mut self.r.b, variable);
         self.r.b.store(count, at);
     }

@@ -11,8 +11,11 @@ mod loops;
 mod nest;
 mod packed;
 mod positions;
+mod reduce;
+mod row;
 mod scan;
 mod scratch;
+mod strips;
 mod team;
 mod tiles;
 
@@ -21,6 +24,7 @@ use rustc_hash::FxHashMap;
 
 pub(super) use self::grid::STATE_WORDS;
 pub(super) use self::nest::{SHORT_LOOP, Survey};
+pub(super) use self::row::OWN_ELEMENTS;
 use self::scratch::Block;
 pub(super) use self::tiles::{FEWEST, Product, SIDE};
 use super::memory::{Dispatch, Interface, Invocation, Memory};
@@ -55,7 +59,8 @@ pub(super) struct Scheduled {
     pub batch: u32,
 }
 
-/// None if the function is beyond what such a team can do. `locals` is where its local arrays are.
+/// None if the function is beyond what such a team can do. `locals` is where its local arrays are, and
+/// [`Memory::Private`] keeps [its row](Survey::row) in registers.
 pub(super) fn schedule(
     survey: &Survey<'_>,
     interface: &mut Interface<'_>,
@@ -170,6 +175,10 @@ impl<'a> Rewrite<'a> for Scheduler<'a, '_, '_> {
                 }
                 let tag = self.tag(base);
                 self.r.set(base, tag);
+            }
+            &Stmt::Let(test) if self.locals == Memory::Private && self.survey.says_row_has_elements(test) => {
+                let yes = self.r.b.bool(true);
+                self.r.set(test, yes);
             }
             Stmt::Load(value, at) => self.load(*value, at),
             Stmt::Store(value, at) => self.store(*value, at),

@@ -43,6 +43,12 @@ pub(super) struct Scratch {
     pub unit: u32,
 }
 
+pub(super) struct InnerRow {
+    pub end: Value,
+    /// Memory is adjacent along it, and not along the nest.
+    pub is_adjacent: bool,
+}
+
 impl<'a> Survey<'a> {
     pub fn of(function: &'a Function) -> Self {
         let (arrays, scratch, read, scans, outer, total_words) = Default::default();
@@ -219,13 +225,13 @@ impl<'a> Survey<'a> {
         }
     }
 
-    fn invariants(&self, it: &For) -> impl Fn(Value) -> bool {
+    pub(super) fn invariants(&self, it: &For) -> impl Fn(Value) -> bool {
         let captures: FxHashSet<Value> = self.function.captures(&it.body).into_iter().collect();
         move |value| captures.contains(&value) || self.function.bits(value).is_some()
     }
 
-    /// The end of a loop inside a nest, if memory is adjacent along that loop and not along the nest.
-    pub(super) fn row_length(&self, nest: &[&For]) -> Option<Value> {
+    /// A loop inside a nest that a workgroup could share, if it had an item to itself.
+    pub(super) fn inner_row(&self, nest: &[&For]) -> Option<InnerRow> {
         let is_adjacent = |along: &For, region: &Region| {
             let divergence = Divergence::of(self.function, along);
             region.contains(&|stmt| {
@@ -239,8 +245,10 @@ impl<'a> Survey<'a> {
             Stmt::For(row) if self.is_shared(stmt) => rows.push(row),
             _ => {}
         });
-        let row = rows.iter().find(|row| invariants(row.end) && is_adjacent(row, &row.body))?;
-        rows.iter().all(|row| !is_adjacent(innermost, &row.body)).then_some(row.end)
+        let is_across = rows.iter().any(|row| is_adjacent(innermost, &row.body));
+        rows.retain(|row| invariants(row.end));
+        let adjacent = rows.iter().find(|row| !is_across && is_adjacent(row, &row.body));
+        Some(InnerRow { end: adjacent.or(rows.first())?.end, is_adjacent: adjacent.is_some() })
     }
 
     /// Whether a value follows from the core dimensions alone.

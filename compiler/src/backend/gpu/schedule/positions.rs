@@ -72,7 +72,7 @@ impl<'a> Scheduler<'a, '_, '_> {
 
     fn positions_in_tiles(&mut self, it: &'a For, count: Value) {
         let nest = self.survey.nest(it);
-        let product = Product::of(self.r.old, &nest).expect("only a product has such a team");
+        let product = Product::of(self.survey, &nest).expect("only a product has such a team");
         let axes = [Axis { index: it.index(), start: self.r.b.int(0), length: count }, self.axes(&nest[1..]).0[0]];
         self.tiles(&nest, &product, &axes, (self.place.group, self.place.groups));
         self.origins.clear();

@@ -15,7 +15,7 @@ const RUN: u32 = 8;
 /// The invocations whose totals are added one after another.
 const BAND: u32 = 16;
 /// The workgroup's memory has a total for each lane, and then one for each band.
-const PLACES: u32 = LANES + LANES / BAND;
+pub(super) const PLACES: u32 = LANES + LANES / BAND;
 
 #[derive(Clone, Copy)]
 struct Scan<'a> {
@@ -62,7 +62,7 @@ impl<'a> Scheduler<'a, '_, '_> {
     fn before_member(&mut self, scan: Scan<'a>, inits: &[Value], member: Value) -> Values {
         let (combine, identities) = (&scan.running.combine, self.identities(scan.it, scan.running));
         if self.is_exact(scan) {
-            let earlier = self.gather(scan.it, combine, &identities, member);
+            let earlier = self.gather(combine, &identities, member);
             return self.combined(combine, inits, &earlier);
         }
         self.first_lane(|this| {

@@ -4,11 +4,14 @@
 use kernelrt::spec::{FaultKind, Shader};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::super::memory::Memory;
 use super::{Place, Product, Scheduler, Team, divide, size};
 use crate::ir::*;
 
 /// A row of at least this many elements for each invocation gets a workgroup to itself.
 const LONG_ROW: u32 = 2;
+/// So does such a column, if there are only so many for each workgroup of a grid. Most lanes would otherwise be idle.
+const FEW_ITEMS: u32 = 8;
 
 /// One loop of a nest whose iterations are counted through as one.
 #[derive(Clone, Copy)]
@@ -115,6 +118,7 @@ impl<'a> Scheduler<'a, '_, '_> {
         let (zero, one) = (self.word(0), self.word(1));
         let totals = match self.survey.scans.get(&it.index()) {
             Some(running) => self.scan(stmt, it, running),
+            None if self.locals == Memory::Private => self.in_registers(it),
             None if self.team == Team::Grid => self.spread(stmt, it),
             None => self.share(it, zero, one),
         };
@@ -160,7 +164,11 @@ impl<'a> Scheduler<'a, '_, '_> {
     pub(super) fn share(&mut self, it: &'a For, rank: Value, ranks: Value) -> Values {
         let nest = self.survey.nest(it);
         let (axes, count) = self.axes(&nest);
-        let Some(product) = Product::of(self.r.old, &nest) else {
+        if let Some(guards) = self.grid.and_then(|_| self.survey.stencil(&nest)) {
+            self.strips(it, &axes, &guards, (rank, ranks));
+            return Values::new();
+        }
+        let Some(product) = Product::of(self.survey, &nest) else {
             return self.items(&nest, &axes, (rank, count, ranks));
         };
         let is_tiled = self.has_use_for_tiles(&axes, ranks);
@@ -183,13 +191,16 @@ impl<'a> Scheduler<'a, '_, '_> {
             axes.iter().for_each(|axis| _ = this.pinned.remove(&axis.index));
             totals
         };
-        let has_long_rows = match self.survey.row_length(nest) {
+        let has_long_rows = match self.survey.inner_row(nest).filter(|row| row.is_adjacent || self.grid.is_some()) {
             None => self.r.b.bool(false),
-            Some(length) => {
-                let (length, b) = (self.r.get(length), &mut self.r.b);
+            Some(row) => {
+                let (length, b) = (self.r.get(row.end), &mut self.r.b);
                 let long = b.with_constant(Binary::Mul, lanes, LONG_ROW);
                 let long = size(b, long);
-                b.compare(Compare::Le, long, length)
+                let most = b.with_constant(Binary::Mul, ranks, FEW_ITEMS);
+                let suits = if row.is_adjacent { b.bool(true) } else { b.compare(Compare::Le, count, most) };
+                let is_long = b.compare(Compare::Le, long, length);
+                b.and(is_long, suits)
             }
         };
         self.either(has_long_rows, false, |this, has_long_rows| {
@@ -205,7 +216,7 @@ impl<'a> Scheduler<'a, '_, '_> {
                 })
             });
             let scalars = Vec::from_iter(it.inits.iter().map(|&init| this.r.old.ty(init).scalar));
-            this.reduce(it.kind.span, it.kind.combine(), &scalars)
+            this.reduce(it.kind.combine(), &scalars)
         })
     }
 

@@ -1,15 +1,18 @@
 //! Interprets scheduled functions a workgroup at a time, and counts what a GPU's time would go to.
 //!
-//! It is as unkind as a GPU may be. A comparison with NaN gives the wrong answer, as it may under fast-math. It panics
-//! if only some lanes reach a barrier, or if two invocations use one word with no barrier or dispatch between them.
+//! It is as unkind as a GPU may be. A comparison with NaN gives the wrong answer, as it may under fast-math. The lanes
+//! of a subgroup are not adjacent. It panics if only some lanes reach a barrier, or if two invocations use one word with
+//! no barrier or dispatch between them.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::super::memory::{Interface, Memory, Status};
+use super::super::memory::{Interface, Memory, QUAD, Status};
 use crate::ir::*;
 
 /// What memory holds before it is written.
 pub const RUBBISH: u32 = 0xA5A5_A5A5;
+
+const SUBGROUP: usize = 32;
 
 #[derive(Debug, Default)]
 pub struct Counts {
@@ -19,6 +22,8 @@ pub struct Counts {
     pub atomics: usize,
     /// Words of the work buffer alone.
     pub scratch: usize,
+    /// Loads from the workgroup's memory, each of a word or a vector.
+    pub near_loads: usize,
     /// By each workgroup.
     pub barriers: usize,
     pub dispatches: usize,
@@ -31,6 +36,7 @@ pub struct Machine<'a> {
     pub interface: &'a Interface<'a>,
     pub function: &'a Function,
     pub lanes: usize,
+    pub has_subgroups: bool,
     pub memories: FxHashMap<Memory, Vec<u32>>,
     pub counts: Counts,
 }
@@ -56,6 +62,8 @@ struct Workgroup<'m, 'a> {
     group: u32,
     /// By value, and then by lane.
     values: Vec<u64>,
+    /// The same for vectors of four words.
+    quads: FxHashMap<(Value, usize), [u32; 4]>,
     private: FxHashMap<(u32, usize), u32>,
     /// Those that order the workgroup's memory, and those that also order buffers.
     barriers: [usize; 2],
@@ -73,17 +81,18 @@ impl Machine<'_> {
             });
         let values = Vec::from_iter(constants.flat_map(|bits| std::iter::repeat_n(bits, lanes)));
         for group in (0..groups).rev() {
-            let Interface { shared_words, local_words, .. } = *self.interface;
+            let Interface { shared_words, local_words, panel_quads, .. } = *self.interface;
             let own = [
                 (Memory::Shared, shared_words),
                 (Memory::Locals, local_words),
+                (Memory::Panels, panel_quads * u32::from(QUAD)),
                 (Memory::Bins, super::super::memory::BIN_WORDS),
             ];
             self.memories.extend(own.map(|(memory, words)| (memory, vec![RUBBISH; words as usize])));
             dispatch.uses.retain(|(memory, _), _| is_buffer(*memory));
-            let (values, private) = (values.clone(), FxHashMap::default());
+            let (values, (quads, private)) = (values.clone(), Default::default());
             let mut workgroup =
-                Workgroup { machine: self, dispatch: &mut dispatch, group, values, private, barriers: [0; 2] };
+                Workgroup { machine: self, dispatch: &mut dispatch, group, values, quads, private, barriers: [0; 2] };
             workgroup.region(&function.body, (0..lanes).collect());
         }
         self.counts.dispatches += 1;
@@ -122,7 +131,20 @@ impl Workgroup<'_, '_> {
         };
         match stmt {
             Stmt::Let(value) => lanes.iter().for_each(|&lane| self.operation(*value, lane)),
+            Stmt::Load(value, at) | Stmt::Store(value, at) if at.lanes == QUAD => {
+                let is_store = matches!(stmt, Stmt::Store(..));
+                for &lane in &lanes {
+                    let (first, new) =
+                        (4 * self.get(at.offset, lane) as u32, is_store.then(|| self.quads[&(*value, lane)]));
+                    let old =
+                        [0, 1, 2, 3].map(|n| self.word(Memory::Panels, first + n, lane, new.map(|it| it[n as usize])));
+                    self.quads.insert((*value, lane), new.unwrap_or(old));
+                }
+                self.machine.counts.near_loads += if is_store { 0 } else { lanes.len() };
+            }
             Stmt::Load(value, at) => {
+                let is_near = matches!(Memory::of(self.machine.function, at.base), Memory::Shared | Memory::Locals);
+                self.machine.counts.near_loads += if is_near { lanes.len() } else { 0 };
                 for &lane in &lanes {
                     let word = self.access(at.base, at.offset, lane, None);
                     self.set(*value, lane, word.into());
@@ -169,14 +191,21 @@ impl Workgroup<'_, '_> {
 
     fn operation(&mut self, value: Value, lane: usize) {
         let function = self.machine.function;
-        let ((op, args), mut bits) = (function.def(value), [0; 3]);
+        let ((op, args), mut bits) = (function.def(value), [0; 4]);
         args.iter().zip(&mut bits).for_each(|(&arg, bits)| *bits = self.get(arg, lane));
         let from = function.ty(args[args.len() - 1]).scalar;
         let result = match op {
             Op::Bitcast => bits[0],
+            Op::Build if args.len() == 4 => {
+                self.quads.insert((value, lane), bits.map(|word| word as u32));
+                return;
+            }
+            Op::Extract(n) if function.ty(args[0]).lanes == QUAD => {
+                self.quads[&(args[0], lane)][usize::from(*n)].into()
+            }
             Op::Build | Op::Splat => bits[args.len() - 1] << 32 | bits[0],
             Op::Extract(n) => bits[0] >> (32 * n) & u64::from(u32::MAX),
-            _ => evaluate_lane(op, from, function.ty(value).scalar, &bits),
+            _ => evaluate_lane(op, from, function.ty(value).scalar, &bits[..3]),
         };
         let is_wrong =
             matches!(op, Op::Compare(_)) && from.is_float() && bits[..2].iter().any(|&it| from.float(it).is_nan());
@@ -185,16 +214,32 @@ impl Workgroup<'_, '_> {
     }
 
     fn call(&mut self, result: Value, intrinsic: Intrinsic, args: &[Value], lanes: &[usize]) {
-        let Intrinsic::Atomic(op) = intrinsic else {
-            assert_eq!(lanes.len(), self.machine.lanes, "only some lanes reach a barrier");
-            self.barrier(intrinsic == Intrinsic::StorageBarrier);
-            if intrinsic == Intrinsic::Broadcast {
+        let is_alone = matches!(intrinsic, Intrinsic::Atomic(_));
+        assert!(is_alone || lanes.len() == self.machine.lanes, "only some lanes reach {intrinsic:?}");
+        match intrinsic {
+            Intrinsic::Atomic(op) => self.atomic(result, op, args, lanes),
+            Intrinsic::Barrier | Intrinsic::StorageBarrier => self.barrier(intrinsic == Intrinsic::StorageBarrier),
+            Intrinsic::Broadcast => {
+                self.barrier(false);
                 let word = self.access(args[0], args[1], 0, None);
                 lanes.iter().for_each(|&lane| self.set(result, lane, word.into()));
                 self.barrier(false);
             }
-            return;
-        };
+            Intrinsic::HasSubgroups => {
+                lanes.iter().for_each(|&lane| self.set(result, lane, self.machine.has_subgroups.into()))
+            }
+            Intrinsic::Subgroup(op, scalar) => {
+                let subgroups = lanes.len() / SUBGROUP;
+                for members in (0..subgroups).map(|first| (first..lanes.len()).step_by(subgroups)) {
+                    let words = members.clone().map(|lane| self.get(args[0], lane) & u64::from(u32::MAX));
+                    let total = words.reduce(|a, b| evaluate_lane(&Op::Binary(op), scalar, scalar, &[a, b])).unwrap();
+                    members.for_each(|lane| self.set(result, lane, total));
+                }
+            }
+        }
+    }
+
+    fn atomic(&mut self, result: Value, op: Binary, args: &[Value], lanes: &[usize]) {
         let memory = Memory::of(self.machine.function, args[0]);
         assert!(self.machine.interface.is_atomic(memory), "{memory:?} is not atomic");
         for &lane in lanes {
@@ -215,9 +260,16 @@ impl Workgroup<'_, '_> {
 
     /// Gives the word that was there.
     fn access(&mut self, base: Value, offset: Value, lane: usize, stored: Option<u32>) -> u32 {
-        let (memory, index) = (Memory::of(self.machine.function, base), self.get(offset, lane) as u32);
+        self.word(Memory::of(self.machine.function, base), self.get(offset, lane) as u32, lane, stored)
+    }
+
+    fn word(&mut self, memory: Memory, index: u32, lane: usize, stored: Option<u32>) -> u32 {
         let word = match memory {
-            Memory::Invocation => return [lane as u32, self.machine.lanes as u32, self.group][index as usize],
+            Memory::Invocation => {
+                let (lanes, subgroups) = (self.machine.lanes, self.machine.lanes / SUBGROUP);
+                let words = [lane, lanes, self.group as usize, lane / subgroups, lane % subgroups, subgroups];
+                return words[index as usize] as u32;
+            }
             Memory::Private => self.private.entry((index, lane)).or_default(),
             _ => &mut self.machine.memories.get_mut(&memory).expect("it is bound")[index as usize],
         };
@@ -230,7 +282,7 @@ impl Workgroup<'_, '_> {
         }
         let is_written = match memory {
             Memory::Argument(n) => self.machine.interface.is_written(n),
-            _ => matches!(memory, Memory::Scratch | Memory::Shared | Memory::Locals),
+            _ => matches!(memory, Memory::Scratch | Memory::Shared | Memory::Locals | Memory::Panels),
         };
         if is_written && !self.machine.interface.is_atomic(memory) {
             self.note(memory, index, lane, stored.is_some());

@@ -23,6 +23,10 @@ struct Run {
 
 /// Calls the one loop of a kernel on dense arrays, as `docs/shaders.md` says. Without inputs it only finds the launch.
 fn run(text: &str, positions: u32, sizes: &[usize], inputs: &[&[u32]]) -> Run {
+    run_with(true, text, positions, sizes, inputs)
+}
+
+fn run_with(has_subgroups: bool, text: &str, positions: u32, sizes: &[usize], inputs: &[&[u32]]) -> Run {
     let (mut sources, errors) = (Sources::default(), &mut Vec::new());
     let program = Program::load(&mut sources, "k.k".as_ref(), &mut |_| Ok(text.into())).unwrap();
     let export = signature::resolve(&program, errors).remove(0);
@@ -54,7 +58,8 @@ fn run(text: &str, positions: u32, sizes: &[usize], inputs: &[&[u32]]) -> Run {
         memories.insert(Memory::Argument(n), inputs.get(n).map_or(vec![RUBBISH; words], |input| input.to_vec()));
     }
     let (function, lanes) = (&body.scheduled.function, launch.workgroup_size as usize);
-    let mut machine = Machine { interface: &interface, function, lanes, memories, counts: Counts::default() };
+    let mut machine =
+        Machine { interface: &interface, function, lanes, has_subgroups, memories, counts: Counts::default() };
     for pass in 0..rules.passes as u32 {
         let own = [0, pass, 0, workgroups as u32, 0, 0, 1, 0, 0];
         machine.memories.insert(Memory::Parameters, [&block[..], &own].concat());
@@ -87,7 +92,7 @@ fn a_product_loads_once_for_32_multiply_adds() {
     let Run { counts, result, .. } = run(MATMUL, 1, &sizes, &[&as_floats(&a), &as_floats(&b)]);
     assert_eq!(result, as_floats(&product(&a, &b, sizes)));
     assert_eq!((counts.multiply_adds, counts.loads, counts.stores), (128 * 16 * 256, 128 * 16 * 256 / 32, 128 * 256));
-    assert_eq!((counts.dispatches, counts.invocations), (1, 8 * 256));
+    assert_eq!((counts.dispatches, counts.invocations, counts.near_loads), (1, 8 * 256, counts.multiply_adds / 8));
 }
 
 #[test]
@@ -134,20 +139,56 @@ fn launches_follow_the_work() {
 }
 
 #[test]
-fn softmax_and_a_blur_need_no_scratch_memory() {
+fn softmax_keeps_a_short_row_in_registers() {
     let softmax =
         "kernel f(x: ... * N * float32) -> ... * N * float32:\n    e = exp(x - max(x))\n    return e / sum(e)\n";
-    let Run { counts, result, .. } = run(softmax, 2, &[1024], &[&[0; 2048]]);
-    assert_eq!(result, [(1.0f32 / 1024.0).to_bits(); 2048]);
-    assert_eq!((counts.scratch, counts.loads, counts.stores, counts.invocations), (0, 3 * 2048, 2048, 512));
+    for (size, loads, lanes) in [(200, 256, 64), (1024, 1024, 256), (1025, 3 * 1025, 256)] {
+        let Run { counts, result, .. } = run(softmax, 2, &[size], &[&vec![0; 2 * size]]);
+        assert_eq!(result, vec![(1.0 / size as f32).to_bits(); 2 * size]);
+        assert_eq!(
+            (counts.scratch, counts.loads, counts.stores, counts.invocations),
+            (0, 2 * loads, 2 * size, 2 * lanes)
+        );
+    }
+}
 
+#[test]
+fn totals_are_the_same_with_subgroups_and_take_fewer_loads() {
+    let text = "
+kernel f(x: N * int32) -> 6 * int64:
+    y, z = float32(x), where(x == 7, float32(nan), float32(x))
+    return [sum(int64(x) << 33), min(int8(x)), any(x == 7), int64(max(-y * y - 1)), int64(sum(y)), isnan(min(z)) & isnan(max(z))]
+";
+    let x = Vec::from_iter(numbers(1500, 200).iter().map(|&n| n as i32 - 120));
+    let (sum, words) = (x.iter().map(|&n| i64::from(n)).sum::<i64>(), Vec::from_iter(x.iter().map(|&n| n as u32)));
+    let wanted = [sum << 33, -120, 1, -1, sum, 1].map(|total| [total as u32, (total >> 32) as u32]);
+    let [with, without] = [true, false].map(|has_subgroups| run_with(has_subgroups, text, 1, &[1500, 6], &[&words]));
+    assert!(with.result == wanted.as_flattened() && without.result == with.result, "{:?}", with.result);
+    assert!(with.counts.near_loads < without.counts.near_loads, "{:?} {:?}", with.counts, without.counts);
+}
+
+#[test]
+fn each_of_a_few_long_columns_gets_a_workgroup() {
+    let text = "kernel f(m: R * C * uint32) -> C * uint32:\n    return sum(m, axis=0, dtype=uint32)\n";
+    let m = numbers(12_000 * 3, 999);
+    let Run { counts, result, .. } = run(text, 1, &[12_000, 3], &[&m]);
+    assert_eq!(result, [0, 1, 2].map(|column| m[column..].iter().step_by(3).sum::<u32>()));
+    assert_eq!(counts.invocations, 3 * 256);
+}
+
+#[test]
+fn a_blur_shares_the_loads_of_four_rows() {
     let blur = "
 kernel f(image: H * W * uint32) -> (H - 2) * (W - 2) * uint32:
     across = image[:, :-2] + 2 * image[:, 1:-1] + image[:, 2:]
     return across[:-2] + 2 * across[1:-1] + across[2:]
 ";
-    let Run { counts, result, .. } = run(blur, 1, &[34, 66, 32, 64], &[&[3; 34 * 66]]);
-    assert_eq!((result, counts.scratch, counts.stores), (vec![48; 32 * 64], 0, 32 * 64));
+    let image = numbers(83 * 130, 999);
+    let Run { counts, result, .. } = run(blur, 1, &[83, 130, 81, 128], &[&image]);
+    let tap =
+        |n: usize, k: usize| [1, 2, 1][k / 3] * [1, 2, 1][k % 3] * image[(n / 128 + k / 3) * 130 + n % 128 + k % 3];
+    assert!(result == Vec::from_iter((0..81 * 128).map(|n| (0..9).map(|k| tap(n, k)).sum::<u32>())));
+    assert_eq!((counts.scratch, counts.loads, counts.stores), (0, (20 * 18 + 9) * 128, 81 * 128));
 }
 
 #[test]
@@ -214,6 +255,34 @@ fn the_last_store_of_a_scatter_stays() {
     let Run { counts, result, .. } = run(text, 1, &[at.len(), 50], &[&at]);
     assert_eq!(result, Vec::from_iter((0..50).map(|item| at.iter().rposition(|&it| it == item).unwrap() as u32)));
     assert_eq!(counts.invocations, 256);
+}
+
+#[test]
+fn a_scatter_by_two_indices_is_shared_too() {
+    let text = "
+kernel f(i: N * uint32, j: N * uint32) -> R * C * uint32:
+    y = zeros((R, C), uint32)
+    y[i, j] = uint32(arange(N))
+    return y
+";
+    let at = numbers(1100, 50);
+    let [i, j] = [Vec::from_iter(at.iter().map(|it| it / 10)), Vec::from_iter(at.iter().map(|it| it % 10))];
+    let Run { counts, result, .. } = run(text, 1, &[at.len(), 5, 10], &[&i, &j]);
+    assert_eq!(result, Vec::from_iter((0..50).map(|item| at.iter().rposition(|&it| it == item).unwrap() as u32)));
+    assert_eq!(counts.invocations, 256);
+}
+
+#[test]
+fn a_fourier_transform_shares_each_pass() {
+    let text = "kernel f(x: N * float32) -> N * float32:\n    return fft.fft(x).imag\n";
+    let x = numbers(2 * 4 * 5 * 7, 9);
+    let Run { counts, result, .. } = run(text, 1, &[x.len()], &[&as_floats(&x)]);
+    for (k, found) in result.into_iter().enumerate() {
+        let angle = |j: usize| -std::f64::consts::TAU * (j * k) as f64 / x.len() as f64;
+        let wanted: f64 = x.iter().enumerate().map(|(j, &x)| f64::from(x) * angle(j).sin()).sum();
+        assert!((f64::from(f32::from_bits(found)) - wanted).abs() < 2e-4, "{k}: {wanted}");
+    }
+    assert!(counts.invocations >= 64 && counts.scratch == 0, "{counts:?}");
 }
 
 #[test]

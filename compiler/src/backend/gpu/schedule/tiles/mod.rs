@@ -8,24 +8,27 @@
 //!   for each cell: the rest of the nest
 //! ```
 //!
-//! An invocation's cells are 16 apart, so neighbours read adjacent operands and write adjacent results.
+//! An invocation's cells are 16 apart, so neighbours read adjacent operands and write adjacent results. The operands of
+//! its four rows are staged as one vector, as are those of its columns, so two loads feed 16 multiply-adds.
 
+mod panels;
 mod product;
 mod terms;
 
 use rustc_hash::FxHashMap;
 
 pub(in super::super) use self::product::Product;
+use super::super::memory::QUAD;
 use super::team::Axis;
 use super::{LANES, Scheduler, Team, divide, size};
 use crate::ir::*;
 
 /// The invocations along each side of a tile, and the cells that each has along it.
 const ACROSS: u32 = LANES.isqrt();
-const CELLS: u32 = 4;
+const CELLS: u32 = QUAD as u32;
 pub(in super::super) const SIDE: u32 = ACROSS * CELLS;
-/// From one turn's operands to the next. It is odd, so that stores along the depth meet different banks.
-const PITCH: u32 = SIDE + 1;
+/// The vectors from one turn's operands to the next. It is odd, so that stores along the depth meet different banks.
+const PITCH: u32 = ACROSS + 1;
 /// With fewer rows or columns than this, most cells would be idle.
 pub(in super::super) const FEWEST: u32 = 16;
 /// A tile does the work of about this many workgroups that have none.

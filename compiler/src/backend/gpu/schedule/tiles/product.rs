@@ -2,13 +2,16 @@
 
 use rustc_hash::FxHashSet;
 
-use super::super::super::memory::word_count;
-use super::{PITCH, SIDE};
+use super::super::super::memory::{BIN_WORDS, WORKGROUP_WORDS, word_count};
+use super::super::Survey;
+use super::super::exchange::FIRST_VALUE;
+use super::super::scan::PLACES;
+use super::{CELLS, PITCH};
 use crate::array::contraction::{Contraction, Side, Site, contractions};
 use crate::ir::*;
 use crate::optimise::{Divergence, Pattern};
 
-/// The workgroup's memory for the operands of one contraction.
+/// The most of the workgroup's memory for the operands of one contraction.
 const STAGED_WORDS: u32 = 2560;
 /// The most turns whose operands are staged at once.
 const DEPTH: u32 = 16;
@@ -45,27 +48,36 @@ pub(super) struct Stage<'a> {
 /// The operands of the rows, or of the columns.
 pub(super) struct Panel {
     pub operands: Vec<Value>,
-    /// Its first word in the workgroup's memory, and the one after its last.
-    pub words: [u32; 2],
+    /// Its first vector in the workgroup's memory, and the one after its last.
+    pub quads: [u32; 2],
     /// Neighbours should load along the loop, since memory is adjacent that way.
     pub is_along_depth: bool,
 }
 
 impl<'a> Product<'a> {
     /// Of the two innermost loops of a nest.
-    pub fn of(function: &'a Function, nest: &[&'a For]) -> Option<Product<'a>> {
-        let &[.., rows, columns] = nest else { return None };
+    pub fn of(survey: &Survey<'a>, nest: &[&'a For]) -> Option<Product<'a>> {
+        let (function, &[.., rows, columns]) = (survey.function, nest) else { return None };
         let found =
             Vec::from_iter(contractions(function, rows).into_iter().filter(|it| std::ptr::eq(it.columns, columns)));
         let own = if found.is_empty() { return None } else { rows.body.definitions() };
-        let parts = Vec::from_iter(found.into_iter().filter_map(|it| Part::of(function, it, rows, &own)));
+        let bins = if survey.accumulated().is_empty() { 0 } else { BIN_WORDS };
+        let room = STAGED_WORDS.min(WORKGROUP_WORDS - bins - FIRST_VALUE - PLACES * survey.total_words.max(1));
+        let parts = Vec::from_iter(found.into_iter().filter_map(|it| Part::of(function, it, rows, &own, room / CELLS)));
         let totals = parts.iter().flat_map(|part| &part.it.route.depth.inits);
         (1..=TOTAL_WORDS).contains(&words(function, totals)).then_some(Product { rows, columns, parts, own })
     }
 }
 
 impl<'a> Part<'a> {
-    fn of(function: &'a Function, it: Contraction<'a>, rows: &'a For, own: &FxHashSet<Value>) -> Option<Part<'a>> {
+    /// `room` counts vectors.
+    fn of(
+        function: &'a Function,
+        it: Contraction<'a>,
+        rows: &'a For,
+        own: &FxHashSet<Value>,
+        room: u32,
+    ) -> Option<Part<'a>> {
         let (depth, is_check) = (it.route.depth, |stmt: &Stmt| matches!(stmt, Stmt::Check(_)));
         // What leads to the loop runs again for every operand, so it must be brief, or else unused.
         let (mut costly, mut has_check) = (FxHashSet::<Value>::default(), false);
@@ -84,7 +96,7 @@ impl<'a> Part<'a> {
         let mut used = 0;
         let stage = |&n: &usize| {
             // The first site inside a loop is its body, and the others are guards.
-            let (site, room) = (&it.sites[n], STAGED_WORDS / sites.len() as u32);
+            let (site, room) = (&it.sites[n], room / sites.len() as u32);
             let is_in_same_loop =
                 |other: &Site<'_>| other.loops.last().map(|it| it.index()) == site.loops.last().map(|it| it.index());
             (!it.sites[..n].iter().any(is_in_same_loop)).then_some(())?;
@@ -120,16 +132,11 @@ impl<'a> Stage<'a> {
             };
             Panel {
                 operands,
-                words: [first, *used],
+                quads: [first, *used],
                 is_along_depth: site.stmts.iter().any(|it| it.contains(&is_adjacent)),
             }
         });
         Some(Stage { it, stmts: site.stmts.clone(), turns, panels })
-    }
-
-    /// The elements of each operand.
-    pub fn elements(&self) -> u32 {
-        SIDE * self.turns
     }
 }
 

@@ -2,11 +2,9 @@
 //!
 //! A list of values for the cells has those of the first cell, then those of the next.
 
-use super::super::super::memory::Memory;
-use super::super::exchange::{Column, FIRST_VALUE};
-use super::super::{LANES, Scheduler, size};
-use super::product::{Panel, Part, Stage};
-use super::{ACROSS, CELLS, Cell, PITCH, SIDE, Tile};
+use super::super::Scheduler;
+use super::product::Part;
+use super::{CELLS, Cell, Tile};
 use crate::array::nest::is_guard;
 use crate::ir::*;
 
@@ -95,7 +93,7 @@ impl<'a> Scheduler<'a, '_, '_> {
             let left = this.r.b.sub(end, first);
             let (count, is_full) = (this.r.b.min(left, full), this.r.b.compare(Compare::Le, full, left));
             this.shielded(terms.part.can_fail, |this| {
-                (0..2).for_each(|side| this.stage(terms, stage, side, (first, count)))
+                (0..2).for_each(|side| this.stage(terms.tile, terms.part, stage, side, (first, count)))
             });
             this.wait(Intrinsic::Barrier);
             // A driver unrolls the loop of constant length.
@@ -108,69 +106,6 @@ impl<'a> Scheduler<'a, '_, '_> {
             this.wait(Intrinsic::Barrier);
             next
         })
-    }
-
-    /// Computes the operands of one side for `count` turns from `first`. Beyond the last row or column, it repeats that.
-    fn stage(
-        &mut self,
-        Terms { tile, part }: Terms<'a, '_>,
-        stage: &Stage<'a>,
-        side: usize,
-        (first, count): (Value, Value),
-    ) {
-        let (panel, lane) = (&stage.panels[side], self.place.lane);
-        if panel.operands.is_empty() {
-            return;
-        }
-        self.interface.shared_words = self.interface.shared_words.max(FIRST_VALUE + panel.words[1]);
-        let rounds = (self.r.b.int(0), self.r.b.int(stage.elements().div_ceil(LANES).into()));
-        self.each(rounds, LoopKind::sequential(stage.it.kind.span), |this, round| {
-            let (round, b) = (this.r.b.convert(round, Scalar::U32), &mut this.r.b);
-            let skipped = b.with_constant(Binary::Mul, round, LANES);
-            let (element, minor) = (b.add(skipped, lane), if panel.is_along_depth { stage.turns } else { SIDE });
-            let split = [
-                b.with_constant(Binary::Shr, element, minor.ilog2()),
-                b.with_constant(Binary::And, element, minor - 1),
-            ];
-            let [turn, place] = if panel.is_along_depth { [split[1], split[0]] } else { split };
-            let [long_turn, long_place] = [turn, place].map(|word| size(b, word));
-            let exists = [b.compare(Compare::Lt, long_turn, count), b.compare_to(Compare::Lt, long_place, SIDE)];
-            let (exists, index, mut at) = (b.all_of(exists), b.add(first, long_turn), tile.first);
-            let wanted = b.add(at[side], long_place);
-            at[side] = b.min(wanted, tile.last[side]);
-            this.only_if(exists, |this| {
-                this.enter(tile, at);
-                part.it.route.replay(this);
-                this.r.set(stage.it.index(), index);
-                stage.stmts.iter().for_each(|stmt| this.stmt(stmt));
-                let operands = this.r.get_all(&panel.operands);
-                this.in_panel(stage, panel, turn, place).store(&mut this.r.b, &operands);
-            });
-        });
-    }
-
-    /// Gives each cell its operands for a turn.
-    fn fetch(&mut self, tile: Tile<'a, '_>, stage: &Stage<'a>, turn: Value, cells: &mut [Cell]) {
-        let turn = self.r.b.convert(turn, Scalar::U32);
-        for (side, panel) in stage.panels.iter().enumerate() {
-            let scalars = Vec::from_iter(panel.operands.iter().map(|&operand| self.r.old.ty(operand).scalar));
-            for nth in 0..CELLS {
-                let place = self.r.b.with_constant(Binary::Add, tile.own[side], nth * ACROSS);
-                let operands = self.in_panel(stage, panel, turn, place).load(&mut self.r.b, &scalars);
-                for (cell, _) in cells.iter_mut().zip(0..).filter(|(_, n)| [n / CELLS, n % CELLS][side] == nth) {
-                    cell.extend(panel.operands.iter().copied().zip(operands.iter().copied()));
-                }
-            }
-        }
-    }
-
-    fn in_panel(&mut self, stage: &Stage<'a>, panel: &Panel, turn: Value, place: Value) -> Column {
-        let b = &mut self.r.b;
-        let (line, within) = (
-            b.with_constant(Binary::Mul, turn, PITCH),
-            b.with_constant(Binary::Add, place, FIRST_VALUE + panel.words[0]),
-        );
-        Column { memory: Memory::Shared, first: b.add(line, within), pitch: self.word(stage.turns * PITCH) }
     }
 
     /// What a region yields, from those of its statements that each cell has a copy of.
