@@ -33,6 +33,7 @@ impl<'a> Scheduler<'a, '_, '_> {
             let between = stmts.iter().take_while(|stmt| !self.is_for_team(stmt));
             let mut length = 1;
             match stmt {
+                Stmt::For(it) if self.pinned.contains_key(&it.index()) => self.stmt(stmt),
                 Stmt::For(it) if self.survey.is_shared(stmt) => self.shared_loop(stmt, it),
                 _ if self.team == Team::Grid && stmt.is_loop() && self.is_for_team(stmt) => self.repeat(stmt),
                 _ if self.is_for_team(stmt) || !self.is_for_one(stmt) => {
