@@ -135,7 +135,7 @@ fn what_the_language_lacks_is_told_what_to_write() {
         ("assert (x, 'no')", "no parentheses"),
         ("y = {1: 2}", "a list for a table"),
         ("y = g(**x)", "unpacking"),
-        ("a, *b = x", "take a slice"),
+        ("*a, *b = x", "only one name"),
         ("float y = 0", "not declared"),
         ("retrun x", "did you mean `return`"),
         ("y = x && x", "write `and`"),

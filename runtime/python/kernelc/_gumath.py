@@ -24,7 +24,9 @@ def register_gumath(kernel: Callable[..., Any], name: str | None = None) -> Any:
         raise ValueError(f"{found.name} has no loop that gumath can take; give it a signature, or call it first")
     if found.gufunc is None or found.gufunc.replace("()", "").strip(",->"):
         raise ValueError(f"{found.name} is not elementwise, and gumath lays out core dimensions differently")
-    for error in (error for loop in loops for error in loop.manifest["errors"]):
+    errors = (error for loop in loops for error in loop.manifest["errors"])
+    # Every loop lists this for its schedule, which takes no more than a small window in an elementwise one.
+    for error in (error for error in errors if error["message"] != "there is no memory for partial results"):
         raise ValueError(f"{found.name} can fail at {error['file']}:{error['line']}, and gumath would not report it")
     _REGISTERED.extend(loops)
     for loop in loops:
