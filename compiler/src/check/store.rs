@@ -55,7 +55,9 @@ impl Checker<'_> {
             if to.category() == Category::Integer {
                 let loss = if are_integers { "may wrap" } else { "loses its fraction" };
                 let warning = Diagnostic::warning(this.span, format!("this {from} {loss} as it is stored as {to}"));
-                this.warn(warning.help(format!("cast it with `{to}(...)` if that is meant")));
+                this.warn(
+                    warning.help(format!("cast it with `{to}(...)` if that is meant")).fix_by_cast(to.dtype.name()),
+                );
             }
             this.cast(term, to)
         })
