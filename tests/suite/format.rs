@@ -76,7 +76,7 @@ fn scramble(text: &str, rng: &mut Rng, breaks: u8) -> String {
                 let mark = rng.u16(..);
                 scrambled += &[format!(" #mark{mark}\n"), format!("\n# mark{mark}\n  "), "\n".into()][rng.usize(..3)];
             }
-            if c == '(' && previous.is_alphabetic() {
+            if c == '(' && previous.is_alphabetic() && !line.starts_with('@') {
                 scrambled += &padding;
             }
             depth += i32::from("([".contains(c)) - i32::from(")]".contains(c));

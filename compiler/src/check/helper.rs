@@ -16,7 +16,7 @@ use crate::limits::{RECURSIONS, TERMS};
 use crate::program::Item;
 use crate::signature;
 use crate::source::Span;
-use crate::syntax::ast::{Constant, Helper, Name, Stmt};
+use crate::syntax::ast::{Constant, Decorator, Helper, Name, Stmt};
 
 #[derive(Clone, Copy)]
 pub(super) enum Callee<'c, 'a> {
@@ -36,9 +36,9 @@ impl<'a> Callee<'_, 'a> {
     }
 }
 
-/// Where a helper is defined, the types of its arguments, whether it is tried on single elements, and the derivatives
-/// around it.
-pub(super) type Key = (Span, Term, bool, Nesting);
+/// Where a helper is defined, the types of its arguments, whether it is tried on single elements, the derivatives
+/// around it, and whether its indices wrap around.
+pub(super) type Key = (Span, Term, bool, Nesting, bool);
 
 /// A helper checked for one list of argument types.
 pub(super) struct Instance {
@@ -144,7 +144,9 @@ impl<'a> Checker<'a> {
 
     fn instance(&mut self, callee: Callee<'_, 'a>, types: Term) -> Checked<Rc<Instance>> {
         let name = callee.name();
-        let key = (name.span, types, self.is_bare, self.nesting);
+        let wraps_around =
+            if let Callee::Kernel(_, it) = callee { it.kernel.has(Decorator::Wraparound) } else { self.wraps_around };
+        let key = (name.span, types, self.is_bare, self.nesting, wraps_around);
         if let Some(instance) = self.instances.get(&key) {
             return Ok(instance.clone());
         }
@@ -162,7 +164,9 @@ impl<'a> Checker<'a> {
         }
         self.calls.push(key.clone());
         let caller = std::mem::take(&mut self.body);
+        let outside = std::mem::replace(&mut self.wraps_around, wraps_around);
         let checked = self.at(name.span, |this| this.callee_body(callee, &key.1));
+        self.wraps_around = outside;
         let Body { diagnostics, written, raises, .. } = std::mem::replace(&mut self.body, caller);
         self.calls.pop();
         let failed = diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error);

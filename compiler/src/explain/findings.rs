@@ -33,7 +33,7 @@ pub(super) fn analyse(
     let percent = |time: f64| (100.0 * time / total).round().min(100.0) as u32;
 
     let mut findings: Vec<Finding> = Vec::new();
-    for (span, fact, waste) in gathered(function, estimate.facts, &remarks) {
+    for (span, fact, waste) in gathered(sources, function, estimate.facts, &remarks) {
         let decisions = Vec::from_iter(remarks.iter().filter(|remark| remark.span == span).map(|it| &it.decision));
         let (is_header, span) = (span == function.span, sources.original(span));
         let (subject, is_statement) = if is_header { ("the body".into(), false) } else { subject(sources.text(span)) };
@@ -72,6 +72,7 @@ fn in_users_names(sources: &Sources, Remark { span, decision }: &mut Remark) -> 
 
 /// Each fact once, with all that it wastes, and the schedule's decisions.
 fn gathered(
+    sources: &Sources,
     function: &Function,
     facts: Vec<(Span, Fact, f64)>,
     remarks: &[Remark],
@@ -87,8 +88,14 @@ fn gathered(
         _ => {}
     });
     let sorts = Vec::from_iter(facts.iter().filter(|fact| matches!(fact.1, Fact::Sort { .. })).map(|fact| fact.0));
+    // Nor are the counters and checks of a built-in's own sequential loop.
+    let is_built_in = |(span, fact, _): &&(Span, Fact, f64)| {
+        matches!(fact, Fact::Scalar { .. }) && !subject(sources.text(sources.original(*span))).1
+    };
+    let built_ins = Vec::from_iter(facts.iter().filter(is_built_in).map(|fact| fact.0));
     let overlaps = |a: &Span, b: &Span| a.file == b.file && a.start < b.end && b.start < a.end;
     let is_shown = |(span, fact, _): &(Span, Fact, f64)| match fact {
+        Fact::Wide(_) | Fact::Check(_) if built_ins.contains(span) => false,
         Fact::Sort { .. } | Fact::Wide(_) | Fact::Power => true,
         Fact::Lanes { .. } => !sorts.contains(span),
         Fact::Strided { .. } | Fact::Columns { .. } if inside.iter().any(|part| overlaps(part, span)) => false,

@@ -75,7 +75,7 @@ pub struct Line {
 
 pub fn explain(sources: &Sources, library: &Library, assumptions: &Assumptions) -> Vec<Explanation> {
     let (cpu, mut all) = (assumptions.cpu.unwrap_or_else(Cpu::of_this_machine), Vec::<Explanation>::new());
-    for (k, kernel) in library.kernels.iter().enumerate() {
+    for (k, kernel) in library.exported().iter().enumerate() {
         let call = Call::new(&kernel.signature, &assumptions.sizes, assumptions.outer);
         for (n, (spec, function)) in kernel.loops.iter().zip(&library.functions[k]).enumerate() {
             let (findings, lines) = analyse(sources, function, &kernel.signature, spec, &call, cpu.target());

@@ -17,6 +17,13 @@ kernel picked(x: N * int32, at: M * int32) -> M * int32:
     return x[at]  # raises
 
 
+@wraparound
+@differentiable
+kernel one(x: N * float32, i: int64) -> float32:
+    return x[i]
+
+
+# one_vjp(float32[1, 2], -1, float32(3)) -> float32[0, 3]
 # area(int32[0, 2, 2, 0], int32[0, 0, 3, 3]) -> int64(12)
 # place(int32[1, 2], int32[0, 0, 0], 1) -> int32[0, 1, 2]
 # place(int32[1, 2, 3, 4], int32[0, 0, 0], -2) -> int32[3, 4, 2]
