@@ -101,9 +101,11 @@ def starting(folder: Path) -> list[list[str]]:
         ("The same, uncached, after another kernel", FIRST_CALL.replace("+", "-"), False),
     ]:
         ours = in_new_processes(folder, f"from kernelc import kernel as decorate{earlier}", FIRST_CALL, cached=cached)
-        setup = f"import numba; decorate = numba.vectorize(cache={cached}){earlier}"
-        numba = in_new_processes(folder, setup, FIRST_CALL)
-        rows.append([title, f"{ours * 1e3:.1f} ms", f"{numba / ours:.1f}× as quick as Numba's `@vectorize`"])
+        compared = ""
+        if not cached:
+            numba = in_new_processes(folder, f"import numba; decorate = numba.vectorize(){earlier}", FIRST_CALL)
+            compared = f"{numba / ours:.1f}× as quick as Numba's `@vectorize`"
+        rows.append([title, f"{ours * 1e3:.1f} ms", compared])
     return rows
 
 
