@@ -39,7 +39,9 @@ def add_gradients(kernel, args, chosen, cotangents, is_outer, gradients, steps):
     for block in range((count - 1) // length + 1):
         start = block * length
         part = (start, min(length, count - start))
-        found = gradients_of_block(kernel, args, chosen, cotangents, is_outer, part)
+        own = tuple(rows_of(a, *part) if outer else a for a, outer in zip(args, is_outer))
+        seeds = tuple(None if c is None else rows_of(c, *part) for c in cotangents)
+        found = gradients_of_block(kernel, own, chosen, seeds, is_outer, part[1])
         for k, gradient, total, step in zip(chosen, found, gradients, steps):
             if not is_outer[k]:
                 total += gradient
@@ -50,13 +52,24 @@ def add_gradients(kernel, args, chosen, cotangents, is_outer, gradients, steps):
                 rows += gradient
 
 
-def gradients_of_block(kernel, args, chosen, cotangents, is_outer, part):
-    args = tuple(rows_of(a, *part) if outer else a for a, outer in zip(args, is_outer))
-    cotangents = tuple(None if c is None else rows_of(c, *part) for c in cotangents)
+def store_gradients_of_block(kernel, args, chosen, cotangents, is_outer, totals, count, adds):
+    """For shaders, whose host makes the blocks. A total has a row for each position, or one for their sum. What it holds
+    is kept if its bit of `adds` is set."""
+    found = gradients_of_block(kernel, args, chosen, cotangents, is_outer, count)
+    for n, (k, gradient, total) in enumerate(zip(chosen, found, totals)):
+        kept = lambda old: where((adds >> n) & 1 == 1, old, 0)
+        if not is_outer[k]:
+            total[0] = kept(total[0]) + gradient
+        elif len(total) == count:
+            total[...] = kept(total) + gradient
+        else:
+            total[0] = kept(total[0]) + sum(gradient, 0)
 
+
+def gradients_of_block(kernel, args, chosen, cotangents, is_outer, count):
     def objective(*own):
         varied = with_replaced(args, chosen, own)
-        return sum(paired_at(kernel, varied, cotangents, is_outer, p) for p in range(part[1]))
+        return sum(paired_at(kernel, varied, cotangents, is_outer, p) for p in range(count))
 
     return value_and_gradients(objective, tuple(args[k] for k in chosen))[1]
 

@@ -44,18 +44,14 @@ fn add_with(
     for (kernel_index, kernel) in library.kernels.iter_mut().enumerate() {
         let instances = exports.get(&*kernel.name).copied().into_iter().flatten();
         for (loop_index, (instance, one_loop)) in instances.zip(&mut kernel.loops).enumerate() {
-            if kernel.signature.has_sums() {
-                let reason = "it sums its gradients over outer positions; give those a core dimension";
-                let omission =
-                    |&language| Omission { kernel: kernel_index, loop_index, language, reason: reason.into() };
-                library.omissions.extend(languages.iter().map(omission));
-                continue;
-            }
+            let mut signature = kernel.signature.of_shaders();
             let mut status_of = numbering(&mut one_loop.faults);
             let mut status = |fault: &ir::Fault| status_of(locate(sources, fault));
-            let Versions { usual, precise, doubt } = versions(sources, program, &kernel.signature, instance);
+            let Versions { usual, precise, doubt } = versions(sources, program, &signature, instance);
+            // Sums are stored after all scratch memory is claimed, so a launch that lacks some can be repeated.
+            signature.arguments.iter_mut().zip(&kernel.signature.arguments).for_each(|(new, old)| new.role = old.role);
             let mut write =
-                |function, languages| backend(function, &kernel.signature, &instance.dtypes, &mut status, languages);
+                |function, languages| backend(function, &signature, &instance.dtypes, &mut status, languages);
             let mut outcomes =
                 Vec::from_iter(write(&usual, languages).into_iter().zip(languages).map(|it| (it, false)));
             if let Some(precise) = precise.as_ref().filter(|_| languages.contains(&Language::Spirv)) {
@@ -124,7 +120,8 @@ pub(crate) fn prepared(
     doubts: &mut Vec<Diagnostic>,
 ) -> Option<Function> {
     let typed = check::check(program, signature, instance, floats, true, array::evaluate, doubts)?;
-    Some(gpu::prepare(array::simplify(array::build(signature, instance, &typed).ok()?)))
+    let block = instance.derived.as_ref().and_then(|derived| derived.block(signature));
+    Some(gpu::prepare(array::simplify(array::build(signature, instance, &typed).ok()?), block))
 }
 
 /// Gives a fault's place among a loop's, counting from 1. One that only a GPU has is added.

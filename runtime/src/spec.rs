@@ -43,6 +43,30 @@ impl Signature {
         self.arguments.last().is_some_and(|last| last.role == Role::Result && !last.name.is_empty())
     }
 
+    /// That of its shaders. With sums, those take a block of outer positions as a first core axis, as
+    /// `docs/shaders.md` describes: the last dimensions are its length, a mask, and the rows of each gradient.
+    pub fn of_shaders(&self) -> Signature {
+        let mut new = self.clone();
+        if !self.has_sums() {
+            return new;
+        }
+        let mut dimension = |text: String| {
+            new.dimensions.push(Dimension { text, size: None });
+            new.dimensions.len() - 1
+        };
+        let [block, _] = ["block", "adds"].map(|text| dimension(text.into()));
+        for argument in &mut new.arguments {
+            if argument.role == Role::Result {
+                argument.core.insert(0, dimension(format!("{}_rows", argument.name)));
+                argument.name += "_gradient";
+                (argument.role, argument.outer) = (Role::InOut, true);
+            } else if argument.outer {
+                argument.core.insert(0, block);
+            }
+        }
+        new
+    }
+
     /// The gumath signature of the loop with these dtypes, like `... * N * float32 -> ... * float32`.
     pub fn text(&self, dtypes: &[DType]) -> String {
         let (mut parameters, mut results) = (Vec::new(), Vec::new());

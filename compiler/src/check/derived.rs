@@ -11,7 +11,8 @@ use crate::signature::{Derived, Instance};
 
 impl Checker<'_> {
     /// Where the signature has sums, the lambda is for all outer positions at once. Arguments with an ellipsis then have
-    /// those as their first axis, every result is an array, and after them come their outer steps.
+    /// those as their first axis, every result is an array, and after them come their outer steps. [That of its
+    /// shaders](Signature::of_shaders) has the gradients as `inout`s.
     pub(super) fn derived_kernel(
         &mut self,
         signature: &Signature,
@@ -19,10 +20,11 @@ impl Checker<'_> {
         derived: &Derived,
     ) -> Checked<Lambda> {
         let (has_sums, name) = (signature.has_sums(), &instance.kernel.name);
-        let mut params = Vec::from_iter(signature.dimensions.iter().map(|_| self.index().local));
+        let sizes = Vec::from_iter(signature.dimensions.iter().map(|_| self.index()));
+        let mut params = Vec::from_iter(sizes.iter().map(|size| size.local));
         let (mut given, mut results) = (Vec::new(), Vec::new());
         for (n, (argument, &dtype)) in signature.arguments.iter().zip(&instance.dtypes).enumerate() {
-            let is_result = argument.role == Role::Result;
+            let is_result = argument.role != Role::Input;
             let has_axis = has_sums && (argument.outer || is_result && argument.core.is_empty());
             let operand = self.fresh(dtype, argument.core.len() + usize::from(has_axis));
             params.extend((!is_result || operand.rank > 0).then_some(operand.local));
@@ -42,13 +44,18 @@ impl Checker<'_> {
         let mut args =
             vec![Term::Kernel(name.span, name.text.as_str().into()), Term::Tuple(given), chosen, Term::Tuple(seeds)];
         let mut scalars = Vec::new();
-        if has_sums {
+        let is_outer = Term::Tuple(
+            signature.arguments[..derived.parameters].iter().map(|it| Term::int(it.outer.into())).collect(),
+        );
+        if let Some(block) = derived.block(signature) {
+            let [block, adds] = [block, block + 1].map(|dimension| sizes[dimension].clone().into());
+            args.extend([is_outer, Term::Tuple(results.into_iter().map(Term::from).collect()), block, adds]);
+            self.call_library("store_gradients_of_block", &args)?;
+        } else if has_sums {
             let steps = Vec::from_iter(results.iter().map(|_| self.fresh(DType::Int64, 0)));
             params.extend(steps.iter().map(|step| step.local));
-            let is_outer =
-                signature.arguments[..derived.parameters].iter().map(|it| Term::int(it.outer.into())).collect();
             let [results, steps] = [results, steps].map(|all| Term::Tuple(all.into_iter().map(Term::from).collect()));
-            args.extend([Term::Tuple(is_outer), results, steps]);
+            args.extend([is_outer, results, steps]);
             self.call_library("add_gradients", &args)?;
         } else {
             // A gradient that is real and has its own dtype is added up in the result itself.

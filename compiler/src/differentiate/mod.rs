@@ -5,6 +5,7 @@
 //! checker has already spelled out in plain operations.
 
 mod activity;
+mod batch;
 mod finish;
 mod forward;
 mod fresh;
@@ -17,6 +18,7 @@ mod rules;
 mod unread;
 
 use self::activity::{Activity, Direction};
+pub(crate) use self::batch::batch;
 use crate::array::{attempt, fuse, pass};
 use crate::diagnostic::Diagnostic;
 use crate::ir::*;

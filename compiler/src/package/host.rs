@@ -18,7 +18,7 @@ const MODULES: &[&str] = &modules![
     errors description dtypes casts operands select broadcast cores overlap call found nest library
     sources reader npy safetensors stored files stream
     heap wasm_device wasm_load
-    gpu formula gpu_launch gpu_device gpu_load
+    gpu formula gpu_sums gpu_launch gpu_device gpu_load
 ];
 
 /// The host without its doc comments. `loadWasm` and `loadWebGpu` are in its scope, and are not exported.

@@ -18,6 +18,14 @@ pub struct Derived {
     pub outputs: Vec<bool>,
 }
 
+impl Derived {
+    /// The dimension that counts the positions of a block, if this is the signature [of a shader](Signature::of_shaders)
+    /// that has one.
+    pub(crate) fn block(&self, signature: &Signature) -> Option<usize> {
+        (signature.arguments.last()?.role == Role::InOut).then(|| signature.dimensions.len() - self.inputs.len() - 2)
+    }
+}
+
 pub(super) fn add_derivatives(exports: &mut Vec<Export<'_>>, diagnostics: &mut Vec<Diagnostic>) {
     let mut all = Vec::new();
     for export in &*exports {

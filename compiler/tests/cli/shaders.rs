@@ -124,8 +124,7 @@ fn shaders(path: &Path) -> Vec<Shader> {
         let mut library = kernelc::compile(&sources, &program, None).0?;
         assert_eq!(kernelc::add_shaders(&sources, &program, &mut library, &[Language::Spirv, Language::Metal]), []);
         for omission in &library.omissions {
-            let is_documented = ["no float64", "sums its gradients"].iter().any(|it| omission.reason.contains(it));
-            assert!(is_documented, "{}: {omission}", path.display());
+            assert!(omission.reason.contains("no float64"), "{}: {omission}", path.display());
         }
         Some(library.kernels.into_iter().flat_map(|kernel| kernel.loops).flat_map(|it| it.shaders).collect())
     };

@@ -6,6 +6,7 @@ mod calls;
 mod chains;
 mod command;
 mod failures;
+mod gradients;
 mod memory;
 #[allow(dead_code)]
 #[path = "../cli/shell.rs"]

@@ -10,7 +10,7 @@ use crate::host::dense_strides;
 use crate::job::{Argument, Job, Memory};
 use crate::ledger::Uses;
 use crate::transfer::{Placed, UNIT};
-use crate::{Array, Device, ragged};
+use crate::{Array, Device, ragged, sums};
 
 impl Device {
     /// As [`Kernel::call_with`], with each argument on the host or on this device. Results that are not passed are
@@ -47,7 +47,10 @@ impl Device {
         mut uses: Uses,
     ) -> Result<()> {
         let program = self.program(kernel, plan.loop_index)?;
-        let (roles, mut residents) = (Vec::from_iter(program.signature.arguments.iter().map(|it| it.role)), Vec::new());
+        // A shader takes summed gradients as `inout`s, but the call does not read what they held.
+        let role = |own| if plan.has_sums() && own == Role::InOut { Role::Result } else { own };
+        let (roles, mut residents) =
+            (Vec::from_iter(program.signature.arguments.iter().map(|it| role(it.role))), Vec::new());
         let argument = |index: usize| {
             let (memory, strides) = match plan.operand(index) {
                 Operand::Allocate => {
@@ -88,8 +91,9 @@ impl Device {
                 arguments[index].memory = self.copy_of(array)?;
             }
         }
+        let job = Job { device: self, kernel, program: &program, sizes: &plan.sizes, arguments };
         // SAFETY: the plan has checked its operands against each other, and the caller keeps the results.
-        unsafe { Job { device: self, kernel, program: &program, sizes: &plan.sizes, arguments }.run(&plan.shape, uses) }
+        unsafe { if plan.has_sums() { sums::run(job, plan, uses) } else { job.run(&plan.shape, uses) } }
     }
 
     /// With the same strides.

@@ -14,7 +14,7 @@ use crate::transfer::{Placed, UNIT, span};
 use crate::{Array, Device};
 
 /// The most that a piece moves for one argument, if it can be cut further.
-const PIECE_BYTES: u64 = 128 << 20;
+pub(crate) const PIECE_BYTES: u64 = 128 << 20;
 /// Below this, copying an input costs less than pinning its pages.
 const FEWEST_SHARED_BYTES: usize = 1 << 20;
 /// Long axes are cut at multiples of this, which keeps each piece aligned for a shader's fast path.
@@ -148,7 +148,7 @@ impl<'a> Job<'a> {
     }
 
     /// What a binding takes for an argument's part of a piece.
-    fn bytes(&self, index: usize, piece: &Piece, window: &Window) -> u64 {
+    pub fn bytes(&self, index: usize, piece: &Piece, window: &Window) -> u64 {
         let ((offset, shape), argument) = (self.part(index, piece, window), &self.arguments[index]);
         match argument.memory {
             Memory::Host { .. } => {

@@ -34,7 +34,7 @@ struct Deferred {
 }
 
 /// The device's arrays that a call reads, and those that it writes.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Uses {
     pub read: Vec<Health>,
     pub written: Vec<Health>,

@@ -38,6 +38,7 @@ mod program;
 mod ragged;
 mod receipts;
 mod share;
+mod sums;
 mod transfer;
 mod turns;
 mod view;

@@ -54,6 +54,7 @@ impl Program {
         let preferred = precise.filter(|_| device.description().has_float64);
         let mut shader =
             choose(device, preferred.into_iter().chain(shaders).collect(), &dtypes, &signature.text(&dtypes))?;
+        let signature = signature.of_shaders();
         let Description { name, binding_bytes, defect, .. } = device.description();
         let (arguments, bytes) = (dtypes.len() as u32, shader.constants.len() as u64);
         let most = device.0.device.limits().max_storage_buffers_per_shader_stage - 1 - u32::from(bytes > 0);

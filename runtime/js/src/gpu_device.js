@@ -50,7 +50,7 @@ export class GpuDevice {
             const results = await gpu.inTurn(async () => {
                 const ready = [];
                 for (const at of bindings.keys()) ready.push(await this.#prepare(call, bindings, at, temporaries));
-                if (!call.shape.includes(0)) await this.#launcher.run(call, shader, ready);
+                await this.#launcher.run(call, shader, ready);
                 return Promise.all(bindings.map((binding, at) => this.#collect(call, binding, at, keep)));
             });
             bindings.forEach(({ buffer }, at) => results[at] instanceof BufferArray && temporaries.delete(buffer));

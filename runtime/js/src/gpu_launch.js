@@ -2,15 +2,18 @@
 
 /* global GPUShaderStage */
 
+import { hasSums } from "./description.js";
 import { product } from "./dtypes.js";
 import { KernelError, causedBy, faultError } from "./errors.js";
 import { formulaValue } from "./formula.js";
+import { runInBlocks } from "./gpu_sums.js";
 import { forEachPosition, planNest } from "./nest.js";
 
 /**
  * @import { Call } from "./call.js"
  * @import { Launch, Loop, Rule, Shader } from "./description.js"
  * @import { Gpu } from "./gpu.js"
+ * @import { Block } from "./gpu_sums.js"
  * @import { Axis } from "./nest.js"
  */
 
@@ -64,18 +67,22 @@ export class Launcher {
      * @param {Binding[]} bindings
      */
     async run(call, shader, bindings) {
-        const { axes, coreStrides } = planNest(call);
-        /** @type {Axis} */
-        const padding = { size: 1, strides: bindings.map(() => 0) };
-        const inner = Array.from({ length: SHADER_AXES }, () => axes.pop() ?? padding).reverse();
-        /** @type {number[][]} */
-        const starts = [];
-        forEachPosition(
-            axes,
-            bindings.map(({ first }) => first),
-            (firsts) => starts.push([...firsts]),
-        );
-        for (const firsts of starts) await this.#launch({ call, shader, bindings, coreStrides }, inner, firsts);
+        const origin = bindings.map(() => 0);
+        const run = async (/** @type {Block} */ { axes, sizes, coreStrides, offsets }) => {
+            if (axes.some(({ size }) => size === 0)) return;
+            const padded = [...new Array(SHADER_AXES).fill({ size: 1, strides: origin }), ...axes];
+            /** @type {number[][]} */
+            const starts = [];
+            forEachPosition(
+                axes.slice(0, -SHADER_AXES),
+                bindings.map(({ first }, at) => first + offsets[at]),
+                (firsts) => starts.push([...firsts]),
+            );
+            const job = { call: { ...call, sizes }, shader, bindings, coreStrides };
+            for (const firsts of starts) await this.#launch(job, padded.slice(-SHADER_AXES), firsts);
+        };
+        if (!hasSums(call.kernel)) return run({ ...planNest(call), sizes: call.sizes, offsets: origin });
+        return runInBlocks(call, (...at) => launchFor(call, shader, ...at).rule, this.#gpu.maxBytes, run);
     }
 
     /**
@@ -87,9 +94,7 @@ export class Launcher {
         const { call, shader, bindings, coreStrides } = job;
         const sizes = axes.map(({ size }) => size);
         const positions = product(sizes);
-        const launch = shader.launches.find(({ when }) => formulaValue(when, positions, call.sizes) > 0);
-        if (!launch) throw new KernelError("Table", `the shader of ${call.loop.signature} has no launch for this call`);
-        const rule = (/** @type {Rule} */ name) => formulaValue(launch[name], positions, call.sizes);
+        const { launch, rule } = launchFor(call, shader, positions, call.sizes);
         if (rule("too_long") > 0) {
             const problem = "one invocation would run for so long that the GPU might be lost";
             const advice = "`kernelc explain` shows any serial loop. Pass shorter cores, or use the CPU";
@@ -263,6 +268,19 @@ export class Launcher {
             throw causedBy("Backend", what, found ? `line ${found.lineNum}: ${found.message}` : cause);
         }
     }
+}
+
+/**
+ * The launch for these sizes, and the values of its rules.
+ * @param {Call} call
+ * @param {Shader} shader
+ * @param {number} positions
+ * @param {number[]} sizes
+ */
+function launchFor({ loop }, shader, positions, sizes) {
+    const launch = shader.launches.find(({ when }) => formulaValue(when, positions, sizes) > 0);
+    if (!launch) throw new KernelError("Table", `the shader of ${loop.signature} has no launch for this call`);
+    return { launch, rule: (/** @type {Rule} */ name) => formulaValue(launch[name], positions, sizes) };
 }
 
 /** @param {Loop} loop */

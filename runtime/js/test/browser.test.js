@@ -147,6 +147,50 @@ test("a call on the GPU takes its inputs' shapes when it is made", async () => {
     assert.deepEqual(sums, [6, 15]);
 });
 
+test("derivatives are the same on WebAssembly and on WebGPU", async () => {
+    const shapes = [
+        [[], [3], []],
+        [[70], [41, 70], [41, 70]],
+        [[5, 1], [300], [5, 300]],
+        [[3, 1, 1], [2, 3, 6, 7], [7]],
+        [[2, 1, 2, 1, 2, 1], [3, 1, 2, 1, 2], [2]],
+        [[9], [9], [9]],
+        [[3, 1], [0], [3, 0]],
+    ];
+    const found = await inPage(async ({ k, g, keep }, cases) => {
+        const filled = (shape, element = (n) => 1 + (n % 3)) => {
+            const length = shape.reduce((a, b) => a * b, 1);
+            return { data: Float32Array.from({ length }, (_, n) => element(n)), shape };
+        };
+        const plain = ({ data, shape }) => ({ data: [...data], shape });
+        const [wasm, gpu] = [[], []];
+        for (const [a, x, cotangent] of cases.map((all) => all.map((shape) => filled(shape)))) {
+            wasm.push([...k.scaled_vjp(a, x, cotangent), k.scaled_jvp(a, x, a, 1)].map(plain));
+            const out = [a, x].map(({ shape }) =>
+                keep(
+                    g,
+                    filled(shape, () => NaN),
+                ),
+            );
+            await g.scaled_vjp(a, x, cotangent, { out });
+            gpu.push([await out[0].read(), await out[1].read(), await g.scaled_jvp(a, x, a, 1)].map(plain));
+        }
+        const [roots] = await g.root_vjp(
+            Float32Array.of(4, 25),
+            filled([100, 2], () => 1),
+            1,
+        );
+        return { wasm, gpu, roots: [...roots.data] };
+    }, shapes);
+    const gradients = [
+        { data: [14], shape: [] },
+        { data: [2, 4, 6], shape: [3] },
+    ];
+    assert.deepEqual(found.wasm[0], [...gradients, { data: [3, 8, 15], shape: [3] }]);
+    assert.deepEqual(found.gpu, found.wasm);
+    assert.deepEqual(found.roots.map(Math.round), [25, 10]);
+});
+
 test("arrays stay on the GPU, and calls run in order without being awaited", async () => {
     const values = await inPage(async ({ keep, zeros, g }) => {
         const source = Float32Array.of(1, 2, 3);

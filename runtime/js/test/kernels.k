@@ -61,3 +61,10 @@ kernel above(x: ... * N * int32, limit: inout ... * int32) -> (... * M * int32, 
 @differentiable
 kernel scaled(a: ... * float32, x: ... * float32) -> ... * float32:
     return a * x * x
+
+
+@differentiable
+kernel root(a: ... * float32, x: ... * float32) -> ... * float32:
+    while abs(x * x - a) > 1e-6 * a:
+        x = 0.5 * (x + a / x)
+    return x

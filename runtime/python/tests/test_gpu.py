@@ -6,7 +6,7 @@ import pickle
 import numpy as np
 import pytest
 from conftest import command
-from kernelc import GpuArray, call, kernel, to_gpu, wait_for_gpu
+from kernelc import GpuArray, call, kernel, load, to_gpu, wait_for_gpu
 from numpy.testing import assert_allclose, assert_array_equal
 from test_library import CASES, IS_WHOLE, check_on
 
@@ -35,6 +35,17 @@ def test_results_stay_until_they_are_asked_for(k):
     same(np.asarray(pickle.loads(pickle.dumps(y))), y.to_numpy())
     with pytest.raises(TypeError):
         np.add(y, 1)
+
+
+def test_the_gradient_of_shared_weights_stays_too(tmp_path):
+    path = tmp_path / "gain.k"
+    path.write_text(
+        "@differentiable\nkernel f(x: ... * N * float32, w: N * float32) -> ... * float32:\n    return x @ w\n"
+    )
+    x, w = np.arange(24, dtype=np.float32).reshape(2, 3, 4), np.float32([1, 2, 3, 4])
+    by_x, by_w = load(path).f_vjp(to_gpu(x), w, x[..., 0])
+    same(by_x.to_numpy(), x[..., :1] * w)
+    same(by_w.to_numpy(), (x[..., :1] * x).sum((0, 1)))
 
 
 def test_views_are_numpys():

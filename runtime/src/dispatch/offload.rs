@@ -46,7 +46,7 @@ pub fn plan<T>(
         let (mut room, mut shape, mut dimensions) = (Room::new(), Numbers::new(), Numbers::new());
         let (mut call, mut scalars) = (Call::bind(kernel, args, options, &mut room)?, Room::new());
         if kernel.has_sums() {
-            bail!(Backend, "it has no shader, because it sums its gradients over outer positions");
+            call.check_gradients()?;
         }
         if call.is_ragged() {
             return Ok(None);
@@ -73,10 +73,19 @@ impl Plan<'_> {
         }
     }
 
+    /// As [`spec::Signature::has_sums`].
+    pub fn has_sums(&self) -> bool {
+        self.call.kernel.has_sums()
+    }
+
     /// The shape of a result.
     pub fn result_shape(&self, index: usize) -> impl Iterator<Item = usize> {
-        let core = self.call.kernel.core(index).iter().map(|&dimension| self.sizes[dimension as usize]);
-        self.shape.iter().copied().chain(core)
+        let core = self.call.kernel.core(index);
+        let outer = match self.has_sums().then(|| self.call.parameter_of(index).shape()) {
+            Some(whole) => &whole[..whole.len() - core.len()],
+            None => &self.shape,
+        };
+        outer.iter().copied().chain(core.iter().map(|&dimension| self.sizes[dimension as usize]))
     }
 
     /// The stride in bytes of an operand that was passed: along each outer dimension, which is 0 where it is
