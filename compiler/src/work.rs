@@ -67,10 +67,6 @@ struct Counter<'a> {
 builds!(Counter<'_>);
 
 impl<'a> Rewrite<'a> for Counter<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         match stmt {
             Stmt::Store(..) | Stmt::Sort(..) if !self.stores => {}

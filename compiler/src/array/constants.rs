@@ -155,10 +155,6 @@ struct Folder<'a> {
 builds!(Folder<'_>);
 
 impl<'a> Rewrite<'a> for Folder<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         match stmt {
             Stmt::Load(value, at)

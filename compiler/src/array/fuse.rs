@@ -285,10 +285,6 @@ struct Fuser<'a> {
 builds!(Fuser<'_>);
 
 impl<'a> Rewrite<'a> for Fuser<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn region(&mut self, region: &'a Region, params: &[Value]) -> Values {
         let outer = self.computed.len();
         self.r.set_all(&region.params, params);

@@ -148,10 +148,6 @@ struct Freer<'a> {
 builds!(Freer<'_>);
 
 impl<'a> Rewrite<'a> for Freer<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         let Stmt::For(it) = stmt else { return self.copy(stmt) };
         match self.found.get(&it.index()) {

@@ -176,10 +176,6 @@ struct Joiner<'a> {
 builds!(Joiner<'_>);
 
 impl<'a> Rewrite<'a> for Joiner<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         match stmt {
             _ if let Some(&group) = self.groups.get(&std::ptr::from_ref(stmt)) => {

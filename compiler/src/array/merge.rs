@@ -101,10 +101,6 @@ struct Merger<'a> {
 builds!(Merger<'_>);
 
 impl<'a> Rewrite<'a> for Merger<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         if let Some(group) = self.groups.get(&std::ptr::from_ref(stmt)) {
             group.early.iter().for_each(|stmt| self.copy(stmt));

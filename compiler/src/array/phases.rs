@@ -90,10 +90,6 @@ struct Splitter<'a> {
 builds!(Splitter<'_>);
 
 impl<'a> Rewrite<'a> for Splitter<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         match stmt {
             Stmt::For(it) if let Some(periodic) = self.periodic.get(&it.index()) => self.phases(it, periodic),

@@ -53,10 +53,6 @@ struct Promoter<'a> {
 builds!(Promoter<'_>);
 
 impl<'a> Rewrite<'a> for Promoter<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         let changed = if stmt.regions().next().is_some() { self.changed_by(stmt) } else { Vec::new() };
         let before = self.state(&changed);

@@ -76,10 +76,6 @@ struct Cutter<'a> {
 builds!(Cutter<'_>);
 
 impl<'a> Rewrite<'a> for Cutter<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         match stmt {
             Stmt::Load(value, _) if let Some(&stored) = self.found.loads.get(value) => {

@@ -72,10 +72,6 @@ struct Unroller<'a> {
 builds!(Unroller<'_>);
 
 impl<'a> Rewrite<'a> for Unroller<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     /// An array that a loop carried, or that a branch on its index gave, may turn out to be one whole local.
     fn operation(&mut self, ty: Type, op: &Op, args: &[Value]) -> Value {
         let b = &mut self.r.b;

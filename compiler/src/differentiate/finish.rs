@@ -22,10 +22,6 @@ struct Finisher<'a> {
 builds!(Finisher<'_>);
 
 impl<'a> Rewrite<'a> for Finisher<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         let function = self.r.old;
         let is_plain = |value: &Value| self.plain.as_ref().is_some_and(|plain| plain.contains(value));

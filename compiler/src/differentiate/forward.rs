@@ -22,10 +22,6 @@ struct Forward<'a> {
 builds!(Forward<'_>);
 
 impl<'a> Rewrite<'a> for Forward<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         match stmt {
             Stmt::If(it) if it.results.iter().any(|&result| self.has(result)) => return self.branch(it),

@@ -118,10 +118,6 @@ impl<'a> Skipper<'a> {
 }
 
 impl<'a> Rewrite<'a> for Skipper<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         let key = std::ptr::from_ref(stmt);
         for (first, guards) in self.firsts.get(&key).cloned().into_iter().flatten() {

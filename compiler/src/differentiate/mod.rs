@@ -98,10 +98,6 @@ struct Unmarker<'a> {
 builds!(Unmarker<'_>);
 
 impl<'a> Rewrite<'a> for Unmarker<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn operation(&mut self, ty: Type, op: &Op, args: &[Value]) -> Value {
         unmarked(&mut self.r.b, self.level, ty, op, args)
     }

@@ -70,9 +70,12 @@ struct Carried<'a> {
     yields: &'a [Value],
 }
 
-pub(crate) trait Rewrite<'a>: Build {
+/// What holds a rewriter. [`builds!`] implements it.
+pub(crate) trait Pass<'a>: Build {
     fn rewriter(&mut self) -> &mut Rewriter<'a>;
+}
 
+pub(crate) trait Rewrite<'a>: Pass<'a> {
     /// What a statement becomes.
     fn stmt(&mut self, stmt: &'a Stmt) {
         self.copy(stmt);
@@ -216,19 +219,28 @@ pub(crate) trait Rewrite<'a>: Build {
     }
 }
 
-/// Gives a pass whose rewriter is its field `r` the builder's control flow.
+/// Makes a [`Pass`] of a type whose field `r` is a rewriter of its first lifetime.
 macro_rules! builds {
-    ($pass:ty) => {
-        impl $crate::ir::Build for $pass {
+    ($pass:ident<'_ $(, $other:lifetime)*>) => {
+        impl $crate::ir::Build for $pass<'_ $(, $other)*> {
             fn b(&mut self) -> &mut $crate::ir::Builder {
                 &mut self.r.b
             }
         }
+
+        impl<'a> $crate::ir::Pass<'a> for $pass<'a $(, $other)*> {
+            fn rewriter(&mut self) -> &mut $crate::ir::Rewriter<'a> {
+                &mut self.r
+            }
+        }
     };
 }
+
 pub(crate) use builds;
 
-impl<'a> Rewrite<'a> for Rewriter<'a> {
+impl<'a> Rewrite<'a> for Rewriter<'a> {}
+
+impl<'a> Pass<'a> for Rewriter<'a> {
     fn rewriter(&mut self) -> &mut Rewriter<'a> {
         self
     }

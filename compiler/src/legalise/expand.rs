@@ -20,17 +20,9 @@ pub(super) struct Expander<'a> {
     pub target: Target,
 }
 
-impl Build for Expander<'_> {
-    fn b(&mut self) -> &mut Builder {
-        &mut self.r.b
-    }
-}
+builds!(Expander<'_>);
 
 impl<'a> Rewrite<'a> for Expander<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         let (Stmt::Load(value, at @ Access { mask: Some(_), .. })
         | Stmt::Store(value, at @ Access { mask: Some(_), .. })) = stmt

@@ -48,11 +48,7 @@ enum Scratch {
     Growing(Value),
 }
 
-impl Build for Framer<'_, '_> {
-    fn b(&mut self) -> &mut Builder {
-        &mut self.r.b
-    }
-}
+builds!(Framer<'_, '_>);
 
 fn parameter(b: &mut Builder, n: u8) -> Value {
     b.op(Scalar::I64, Op::Parameter(n), &[])
@@ -95,10 +91,6 @@ fn ask(
 }
 
 impl<'a> Rewrite<'a> for Framer<'a, '_> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn operation(&mut self, ty: Type, op: &Op, args: &[Value]) -> Value {
         let b = &mut self.r.b;
         let (array, n) = match *op {

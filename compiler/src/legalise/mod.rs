@@ -47,17 +47,9 @@ struct Specialise<'a> {
     target: Target,
 }
 
-impl Build for Specialise<'_> {
-    fn b(&mut self) -> &mut Builder {
-        &mut self.r.b
-    }
-}
+builds!(Specialise<'_>);
 
 impl<'a> Rewrite<'a> for Specialise<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn operation(&mut self, ty: Type, op: &Op, args: &[Value]) -> Value {
         let b = &mut self.r.b;
         match (op, args) {

@@ -31,10 +31,6 @@ struct Lowerer<'a> {
 builds!(Lowerer<'_>);
 
 impl<'a> Rewrite<'a> for Lowerer<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         match stmt {
             Stmt::Let(value) if matches!(self.r.old.def(*value).0, Op::View | Op::Index) => {}

@@ -39,11 +39,13 @@ impl Build for Inliner<'_, '_> {
     }
 }
 
-impl<'a> Rewrite<'a> for Inliner<'a, '_> {
+impl<'a> Pass<'a> for Inliner<'a, '_> {
     fn rewriter(&mut self) -> &mut Rewriter<'a> {
         &mut self.lowerer.r
     }
+}
 
+impl<'a> Rewrite<'a> for Inliner<'a, '_> {
     /// Everything has the place of the call.
     fn statements(&mut self, stmts: &'a [Stmt]) {
         deeper(|| stmts.iter().for_each(|stmt| self.stmt(stmt)));

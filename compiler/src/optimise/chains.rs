@@ -79,17 +79,9 @@ struct Cutter<'a> {
     lengths: Lengths,
 }
 
-impl Build for Cutter<'_> {
-    fn b(&mut self) -> &mut Builder {
-        &mut self.r.b
-    }
-}
+builds!(Cutter<'_>);
 
 impl<'a> Rewrite<'a> for Cutter<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         match stmt {
             Stmt::If(it) if self.lengths.0[&std::ptr::from_ref(it)] > LINKS => self.cut(it),

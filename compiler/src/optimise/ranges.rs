@@ -41,17 +41,9 @@ pub(super) struct Counted {
     pub end: Value,
 }
 
-impl Build for Ranges<'_> {
-    fn b(&mut self) -> &mut Builder {
-        &mut self.r.b
-    }
-}
+builds!(Ranges<'_>);
 
 impl<'a> Rewrite<'a> for Ranges<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         let (mark, counted) = (self.facts.mark(), self.counted);
         match stmt {

@@ -40,17 +40,9 @@ struct Widths<'a> {
     narrowable: FxHashMap<(Value, Scalar), bool>,
 }
 
-impl Build for Widths<'_> {
-    fn b(&mut self) -> &mut Builder {
-        &mut self.r.b
-    }
-}
+builds!(Widths<'_>);
 
 impl<'a> Rewrite<'a> for Widths<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         let Stmt::If(it) = stmt else { return self.copy(stmt) };
         if !it.results.iter().any(|result| self.joins.contains_key(result)) {

@@ -185,10 +185,6 @@ struct Splitter<'a> {
 builds!(Splitter<'_>);
 
 impl<'a> Rewrite<'a> for Splitter<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         let Stmt::For(it) = stmt else { return self.copy(stmt) };
         let Some(terms) = self.found.get(&it.index()) else { return self.copy(stmt) };

@@ -62,10 +62,6 @@ struct Spreader<'a> {
 builds!(Spreader<'_>);
 
 impl<'a> Rewrite<'a> for Spreader<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         match (stmt, self.copies) {
             (Stmt::Store(term, at), Some((copies, which))) => {

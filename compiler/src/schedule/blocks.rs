@@ -80,10 +80,6 @@ struct Blocker<'a> {
 builds!(Blocker<'_>);
 
 impl<'a> Rewrite<'a> for Blocker<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         let Stmt::For(it) = stmt else { return self.copy(stmt) };
         match (self.columns, self.nests.get(&it.index())) {

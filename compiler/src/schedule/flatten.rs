@@ -80,10 +80,6 @@ struct Flattener<'a> {
 builds!(Flattener<'_>);
 
 impl<'a> Rewrite<'a> for Flattener<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         match (stmt, self.flat) {
             (Stmt::Load(value, at) | Stmt::Store(value, at), Some((nest, position)))

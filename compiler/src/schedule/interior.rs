@@ -187,10 +187,6 @@ struct Splitter<'a> {
 builds!(Splitter<'_>);
 
 impl<'a> Rewrite<'a> for Splitter<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         match stmt {
             Stmt::Let(value) if let Some(&outcome) = self.decided.iter().find_map(|it| it.outcomes.get(value)) => {

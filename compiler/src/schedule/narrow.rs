@@ -56,10 +56,6 @@ struct Narrower<'a> {
 builds!(Narrower<'_>);
 
 impl<'a> Rewrite<'a> for Narrower<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         let Stmt::For(it) = stmt else { return self.copy(stmt) };
         let Some((terms, scalar, piece)) = self.sums.get(&it.index()).cloned() else { return self.copy(stmt) };

@@ -37,10 +37,6 @@ struct Reduction<'a, 'w> {
 builds!(Speller<'_>);
 
 impl<'a> Rewrite<'a> for Speller<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         let Stmt::For(it @ For { kind: LoopKind { construct: Construct::Reduce { order, .. }, .. }, .. }) = stmt else {
             return self.copy(stmt);

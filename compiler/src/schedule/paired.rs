@@ -56,10 +56,6 @@ struct Pairer<'a> {
 builds!(Pairer<'_>);
 
 impl<'a> Rewrite<'a> for Pairer<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         match (stmt, self.current) {
             (Stmt::For(it), Some(nest)) if std::ptr::eq(it, nest.depth) => self.in_pairs(nest),

@@ -45,10 +45,6 @@ enum Choice {
 builds!(Planner<'_>);
 
 impl<'a> Rewrite<'a> for Planner<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         match stmt {
             Stmt::For(it) if it.kind.is_free() => return self.free_loop(it),

@@ -80,10 +80,6 @@ struct Block<'a> {
 builds!(Sweeper<'_>);
 
 impl<'a> Rewrite<'a> for Sweeper<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         match stmt {
             Stmt::For(it) if let Some((block, arrays)) = self.totals.get(&it.index()).cloned() => {

@@ -44,10 +44,6 @@ struct Turner<'a> {
 builds!(Turner<'_>);
 
 impl<'a> Rewrite<'a> for Turner<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         let Stmt::For(rows) = stmt else { return self.copy(stmt) };
         let Some(&(before, row)) = self.windows.get(&rows.index()) else { return self.copy(stmt) };

@@ -19,17 +19,9 @@ struct Jammer<'a> {
     copies: Vec<FxHashMap<Value, Value>>,
 }
 
-impl Build for Jammer<'_> {
-    fn b(&mut self) -> &mut Builder {
-        &mut self.r.b
-    }
-}
+builds!(Jammer<'_>);
 
 impl<'a> Rewrite<'a> for Jammer<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         let Stmt::For(it) = stmt else { return self.copy(stmt) };
         let Some(count) = it.kind.plan.in_step.filter(|_| self.copies.is_empty()) else { return self.copy(stmt) };

@@ -85,17 +85,9 @@ enum Strides {
     Any,
 }
 
-impl Build for Vectoriser<'_> {
-    fn b(&mut self) -> &mut Builder {
-        &mut self.r.b
-    }
-}
+builds!(Vectoriser<'_>);
 
 impl<'a> Rewrite<'a> for Vectoriser<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         let Stmt::For(it) = stmt else { return self.copy(stmt) };
         if !it.kind.is_free() {

@@ -54,10 +54,6 @@ struct Marker<'a> {
 builds!(Marker<'_>);
 
 impl<'a> Rewrite<'a> for Marker<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         match stmt {
             Stmt::Store(value, at) if let Some(&(op, term)) = self.updates.get(value) => {

@@ -76,11 +76,13 @@ impl<T> Build for Rebuilder<'_, T> {
     }
 }
 
-impl<'a, T> Rewrite<'a> for Rebuilder<'a, T> {
+impl<'a, T> Pass<'a> for Rebuilder<'a, T> {
     fn rewriter(&mut self) -> &mut Rewriter<'a> {
         &mut self.r
     }
+}
 
+impl<'a, T> Rewrite<'a> for Rebuilder<'a, T> {
     fn stmt(&mut self, stmt: &'a Stmt) {
         match stmt {
             Stmt::For(it) if let Some(found) = self.found.get(&it.index()).cloned() => {

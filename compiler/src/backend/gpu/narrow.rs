@@ -18,17 +18,9 @@ struct Narrower<'a> {
     interval: Box<dyn Fn(Value) -> (i128, i128)>,
 }
 
-impl Build for Narrower<'_> {
-    fn b(&mut self) -> &mut Builder {
-        &mut self.r.b
-    }
-}
+builds!(Narrower<'_>);
 
 impl<'a> Rewrite<'a> for Narrower<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         match stmt {
             &Stmt::Let(value) if !self.r.old.ty(value).is_vector() => {

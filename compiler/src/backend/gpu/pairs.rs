@@ -21,17 +21,9 @@ struct Pair {
     high: Value,
 }
 
-impl Build for Pairs<'_> {
-    fn b(&mut self) -> &mut Builder {
-        &mut self.r.b
-    }
-}
+builds!(Pairs<'_>);
 
 impl<'a> Rewrite<'a> for Pairs<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         self.copy(stmt);
         self.names.follow(&mut self.r, stmt);

@@ -43,10 +43,6 @@ struct Gatherer<'a> {
 builds!(Gatherer<'_>);
 
 impl<'a> Rewrite<'a> for Gatherer<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         match *stmt {
             _ if self.moved.contains(&std::ptr::from_ref(stmt)) => {}

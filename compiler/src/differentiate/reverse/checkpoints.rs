@@ -92,10 +92,6 @@ struct Cutter<'a> {
 builds!(Cutter<'_>);
 
 impl<'a> Rewrite<'a> for Cutter<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         match *stmt {
             Stmt::For(ref it) if let Some(long) = self.loops.get(&std::ptr::from_ref(stmt)) => {

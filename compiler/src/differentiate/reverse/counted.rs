@@ -18,10 +18,6 @@ struct Counter<'a> {
 builds!(Counter<'_>);
 
 impl<'a> Rewrite<'a> for Counter<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         let Survey { function, level, ref tapes, .. } = *self.survey;
         let is_uncounted = |stmt: &Stmt| tapes.uncounted.contains(&std::ptr::from_ref(stmt));

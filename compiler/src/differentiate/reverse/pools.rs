@@ -72,10 +72,6 @@ struct Pooler<'a> {
 builds!(Pooler<'_>);
 
 impl<'a> Rewrite<'a> for Pooler<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         let function = self.r.old;
         if let Some(region) = as_region(function, self.level, stmt) {

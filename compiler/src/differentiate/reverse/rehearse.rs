@@ -57,10 +57,6 @@ struct Rehearsal<'a, 'r> {
 builds!(Rehearsal<'_, '_>);
 
 impl<'a> Rewrite<'a> for Rehearsal<'a, '_> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        self.r
-    }
-
     fn operation(&mut self, ty: Type, op: &Op, args: &[Value]) -> Value {
         unmarked(&mut self.r.b, self.level, ty, op, args)
     }

@@ -49,10 +49,6 @@ struct Sweeper<'a> {
 builds!(Sweeper<'_>);
 
 impl<'a> Rewrite<'a> for Sweeper<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn operation(&mut self, ty: Type, op: &Op, args: &[Value]) -> Value {
         unmarked(&mut self.r.b, self.survey.level, ty, op, args)
     }

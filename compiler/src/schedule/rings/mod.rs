@@ -61,10 +61,6 @@ struct Strip {
 builds!(Folder<'_>);
 
 impl<'a> Rewrite<'a> for Folder<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         match stmt {
             _ if self.moved.contains(&std::ptr::from_ref(stmt)) => {}

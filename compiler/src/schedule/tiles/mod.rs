@@ -79,10 +79,6 @@ struct Block<'a> {
 builds!(Tiler<'_>);
 
 impl<'a> Rewrite<'a> for Tiler<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         let Stmt::For(it) = stmt else { return self.copy(stmt) };
         if let Some(Totals { arrays, origins }) = self.totals.get(&it.index()).cloned() {

@@ -82,10 +82,6 @@ struct Fuser<'a> {
 builds!(Fuser<'_>);
 
 impl<'a> Rewrite<'a> for Fuser<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         match stmt {
             Stmt::Local(row) if self.consumers.contains_key(row) => {}

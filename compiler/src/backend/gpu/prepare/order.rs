@@ -114,10 +114,6 @@ struct Relaxer<'a> {
 builds!(Relaxer<'_>);
 
 impl<'a> Rewrite<'a> for Relaxer<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         match stmt {
             Stmt::Store(term, at @ Access { accumulates: Some(op), .. }) if !self.is_atomic => {

@@ -68,10 +68,6 @@ struct Round {
 builds!(Elector<'_>);
 
 impl<'a> Rewrite<'a> for Elector<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn stmt(&mut self, stmt: &'a Stmt) {
         match (stmt, self.round) {
             (Stmt::Store(_, at), Some(Round { winners, rank, iteration, is_election })) => {

@@ -146,17 +146,9 @@ struct Place {
     ranks: Value,
 }
 
-impl Build for Scheduler<'_, '_, '_> {
-    fn b(&mut self) -> &mut Builder {
-        &mut self.r.b
-    }
-}
+builds!(Scheduler<'_, '_, '_>);
 
 impl<'a> Rewrite<'a> for Scheduler<'a, '_, '_> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn region(&mut self, region: &'a Region, params: &[Value]) -> Values {
         self.r.set_all(&region.params, params);
         match matches!(self.team, Team::Invocation | Team::Tiles) || self.origins.is_empty() {
