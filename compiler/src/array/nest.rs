@@ -29,6 +29,21 @@ pub(crate) fn may_overlap(function: &Function, a: Value, b: Value) -> bool {
     function.owner(a).zip(function.owner(b)).is_none_or(|(a, b)| a == b)
 }
 
+/// Whether two accesses are surely to one element.
+pub(crate) fn is_same(a: &Access, b: &Access) -> bool {
+    (a.base, a.offset) == (b.base, b.offset)
+}
+
+/// Whether they may be.
+pub(crate) fn may_meet(function: &Function, a: &Access, b: &Access) -> bool {
+    let differ = |(&a, &b): (&Value, &Value)| {
+        let gap = Linear::wrapping(function, a).minus(&Linear::wrapping(function, b));
+        gap.as_constant().is_some_and(|gap| gap as i64 != 0)
+    };
+    may_overlap(function, a.base, b.base)
+        && !(a.base == b.base && function.indices(a).iter().zip(function.indices(b)).any(differ))
+}
+
 /// The memory that some statements may write.
 #[derive(Default)]
 pub(crate) struct Written {

@@ -3,7 +3,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::nest::may_overlap;
+use super::nest::{is_same, may_meet};
 use crate::ir::*;
 
 /// How many elements are remembered, so that a long body does not cost its square.
@@ -33,7 +33,6 @@ struct Recent<'a> {
 impl Shortcuts {
     fn survey(&mut self, function: &Function, region: &Region) {
         let mut recent = Vec::<Recent<'_>>::new();
-        let is_same = |a: &Access, b: &Access| (a.base, a.offset) == (b.base, b.offset);
         for stmt in &region.stmts {
             recent.drain(..recent.len().saturating_sub(MEMORY));
             match stmt {
@@ -57,15 +56,6 @@ impl Shortcuts {
             }
         }
     }
-}
-
-fn may_meet(function: &Function, a: &Access, b: &Access) -> bool {
-    let differ = |(&a, &b): (&Value, &Value)| {
-        let gap = Linear::wrapping(function, a).minus(&Linear::wrapping(function, b));
-        gap.as_constant().is_some_and(|gap| gap as i64 != 0)
-    };
-    may_overlap(function, a.base, b.base)
-        && !(a.base == b.base && function.indices(a).iter().zip(function.indices(b)).any(differ))
 }
 
 struct Cutter<'a> {

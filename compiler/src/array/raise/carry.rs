@@ -1,7 +1,7 @@
 //! Has a loop carry the elements that it keeps updating, as `c[i, j]` in a loop over `k`, and store them once at its end.
 
 use super::rebuild;
-use crate::array::nest::touches;
+use crate::array::nest::{is_same, may_meet, may_overlap, touches};
 use crate::ir::*;
 
 /// Elements are compared in pairs, and no more would fit in registers.
@@ -12,10 +12,6 @@ struct Updated<'a> {
     loads: Vec<(Value, &'a Access)>,
     /// The statements up to the last of those.
     opening: &'a [Stmt],
-}
-
-fn is_same(a: &Access, b: &Access) -> bool {
-    (a.base, a.offset) == (b.base, b.offset)
 }
 
 pub(super) fn carry(function: &Function) -> Option<Function> {
@@ -54,25 +50,21 @@ pub(super) fn carry(function: &Function) -> Option<Function> {
 
 fn updated<'a>(function: &Function, it: &'a For) -> Option<Updated<'a>> {
     let store = it.body.stmts.iter().find_map(|stmt| if let Stmt::Store(_, at) = stmt { Some(at) } else { None })?;
-    let owner = function.owner(store.base).filter(|_| it.kind.construct == Construct::Sequential)?;
-    let may_overlap = |at: &Access| !at.frozen && function.owner(at.base).is_none_or(|other| other == owner);
+    function.owner(store.base).filter(|_| it.kind.construct == Construct::Sequential)?;
+    let is_near = |at: &Access| !at.frozen && may_overlap(function, at.base, store.base);
     let (mut direct, own) = (Vec::new(), it.body.definitions());
     for (position, stmt) in it.body.stmts.iter().enumerate() {
         match stmt {
-            Stmt::Load(_, at) | Stmt::Store(_, at) if may_overlap(at) => direct.push((position, at)),
-            _ if touches(std::slice::from_ref(stmt)).iter().any(|touch| may_overlap(touch.at)) => return None,
+            Stmt::Load(_, at) | Stmt::Store(_, at) if is_near(at) => direct.push((position, at)),
+            _ if touches(std::slice::from_ref(stmt)).iter().any(|touch| is_near(touch.at)) => return None,
             _ => {}
         }
     }
-    let are_apart = |a: &Access, b: &Access| {
-        let gap = |(&a, &b)| Linear::wrapping(function, a).minus(&Linear::wrapping(function, b)).as_constant();
-        function.indices(a).iter().zip(function.indices(b)).any(|pair| gap(pair).is_some_and(|gap| gap != 0))
-    };
     let is_plain = |&(_, at): &(usize, &Access)| {
         at.base == store.base
             && !own.contains(&at.base)
             && !own.contains(&at.offset)
-            && direct.iter().all(|&(_, other)| other.base != at.base || is_same(at, other) || are_apart(at, other))
+            && direct.iter().all(|&(_, other)| is_same(at, other) || !may_meet(function, at, other))
     };
     if direct.len() > MOST_ACCESSES || !direct.iter().all(is_plain) {
         return None;

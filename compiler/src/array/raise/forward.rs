@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::rebuild;
-use crate::array::nest::touches;
+use crate::array::nest::{may_overlap, touches};
 use crate::ir::*;
 use crate::policy::{Chooser, Optimisation};
 use crate::remark::Decision;
@@ -43,10 +43,10 @@ fn forwarded<'a>(function: &Function, it: &'a For) -> Option<Forwarded<'a>> {
         .stmts
         .iter()
         .find_map(|stmt| if let Stmt::Store(value, at) = stmt { Some((*value, at)) } else { None })?;
-    let owner = function.owner(store.base).filter(|_| !it.kind.is_free() && !it.body.contains(&Stmt::is_loop))?;
-    let may_overlap = |at: &Access| function.owner(at.base).is_none_or(|other| other == owner);
+    function.owner(store.base).filter(|_| !it.kind.is_free() && !it.body.contains(&Stmt::is_loop))?;
     let own = it.body.definitions();
-    let is_alone = touches(&it.body.stmts).iter().filter(|touch| touch.is_store && may_overlap(touch.at)).count() == 1;
+    let stores = touches(&it.body.stmts).into_iter().filter(|touch| touch.is_store);
+    let is_alone = stores.filter(|other| may_overlap(function, other.at.base, store.base)).count() == 1;
     let comes_next = |at: &Access| {
         let is_behind = |(&loaded, &stored): (&Value, &Value)| {
             let [loaded, stored] = [loaded, stored].map(|index| Linear::wrapping(function, index));
