@@ -3,7 +3,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::nest::{inside, is_guard, touches};
+use super::nest::{inside, is_guard, may_overlap, touches};
 use crate::ir::*;
 use crate::policy::{Chooser, Optimisation};
 use crate::remark::Decision;
@@ -66,14 +66,22 @@ fn find_groups<'a>(function: &Function, stmts: &'a [Stmt], groups: &mut FxHashMa
         };
         let (mut group, mut totals) = (Group { members: vec![stmt], early: Vec::new() }, first.inits.len());
         let (mut later, mut operations) = (FxHashSet::from_iter(stmt.results().iter().copied()), Vec::new());
+        // A stage may be made before the first reduction and filled after it. Its loads are frozen only from then on.
+        let mut filled = FxHashSet::default();
         // A later loop may be safe only because of a check.
         for (n, other) in
             stmts.iter().enumerate().skip(n + 1).take(REACH).take_while(|(_, it)| !matches!(it, Stmt::Check(_)))
         {
-            let is_ready = || !taken.contains(&n) && !function.inputs(other).iter().any(|input| later.contains(input));
+            let own = touches(std::slice::from_ref(other));
+            let is_filled = |at: &Access| filled.iter().any(|&array| may_overlap(function, array, at.base));
+            let is_ready = || {
+                !taken.contains(&n)
+                    && !function.inputs(other).iter().any(|input| later.contains(input))
+                    && !own.iter().any(|touch| is_filled(touch.at))
+            };
             match reduction(other) {
-                Some((own, it))
-                    if own == guards && is_alike(it) && totals + it.inits.len() <= MOST_TOTALS && is_ready() =>
+                Some((conditions, it))
+                    if conditions == guards && is_alike(it) && totals + it.inits.len() <= MOST_TOTALS && is_ready() =>
                 {
                     totals += it.inits.len();
                     group.members.push(other);
@@ -87,6 +95,8 @@ fn find_groups<'a>(function: &Function, stmts: &'a [Stmt], groups: &mut FxHashMa
                 _ => {}
             }
             later.extend(other.results());
+            let stored = own.iter().filter(|touch| touch.is_store).map(|touch| touch.at.base);
+            filled.extend(stored.filter(|&array| function.local(array).is_some()));
         }
         groups.extend((group.members.len() > 1).then_some((std::ptr::from_ref(stmt), group)));
     }
