@@ -44,13 +44,14 @@ pub fn format(sources: &mut Sources, path: &Path, bytes: io::Result<Vec<u8>>) ->
 }
 
 fn write(mut lines: Vec<Line>) -> String {
+    let written = Vec::from_iter(lines.iter().map(|line| line.blanks));
     settle_blank_lines(&mut lines);
     let mut text = String::new();
-    for line in lines {
-        text += &"\n".repeat(line.blanks);
-        match line.content {
-            Content::Comment(comment) => text += &format!("{}{comment}\n", INDENT.repeat(line.depth)),
-            Content::Code(leaves) => split::write(&mut text, leaves, line.depth),
+    for (line, blanks) in lines.into_iter().zip(written) {
+        text += &"\n".repeat(if line.is_off { blanks } else { line.blanks });
+        match (line.verbatim, line.content) {
+            (Some(own), _) | (None, Content::Comment(own)) => text += &format!("{}{own}\n", INDENT.repeat(line.depth)),
+            (None, Content::Code(leaves)) => split::write(&mut text, leaves, line.depth),
         }
     }
     text

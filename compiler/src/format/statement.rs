@@ -10,6 +10,10 @@ pub struct Line {
     /// The blank lines above it.
     pub blanks: usize,
     pub content: Content,
+    /// Its source, if a comment asks that it stay as it is.
+    pub verbatim: Option<String>,
+    /// So do the blank lines above it.
+    pub is_off: bool,
 }
 
 pub enum Content {
@@ -38,7 +42,7 @@ impl Line {
 
 /// The text has no syntax error, and its lines end with LF.
 pub fn lines(text: &str, tokens: &[Token]) -> Vec<Line> {
-    let mut reader = Reader { text, at: 0, margins: vec![0], depth: 0, lines: Vec::new() };
+    let mut reader = Reader { text, at: 0, margins: vec![0], depth: 0, off: None, lines: Vec::new() };
     for line in tokens.split_inclusive(|token| token.kind == Kind::Newline) {
         let (marks, line) =
             line.split_at(line.iter().take_while(|it| matches!(it.kind, Kind::Indent | Kind::Dedent)).count());
@@ -56,6 +60,8 @@ struct Reader<'a> {
     /// How far the source indents each block that is still open to comments.
     margins: Vec<usize>,
     depth: usize,
+    /// The depth of a `# fmt: off`, until a `# fmt: on` or the end of its block.
+    off: Option<usize>,
     lines: Vec<Line>,
 }
 
@@ -74,7 +80,7 @@ impl<'a> Reader<'a> {
         let mut blanks = 0;
         for row in gap.iter().skip(usize::from(!is_first)) {
             match comment(row) {
-                Some(comment) => self.own_line(comment, margin(row), std::mem::take(&mut blanks)),
+                Some(comment) => self.own_line(comment, row, std::mem::take(&mut blanks)),
                 None => blanks += 1,
             }
         }
@@ -93,14 +99,33 @@ impl<'a> Reader<'a> {
             }
         }
         // The last row of the gap is this line's own.
-        self.statements(leaves, blanks.saturating_sub(1));
+        let (depth, blanks, is_off) = (self.depth, blanks.saturating_sub(1), self.is_off(self.depth));
+        let mut comments = leaves.iter().flat_map(|leaf| leaf.above.iter().chain(&leaf.after));
+        if !is_off && !comments.any(|comment| matches!(directive(comment), Some("skip" | "off"))) {
+            return self.statements(leaves, blanks);
+        }
+        let verbatim = Some(self.text[tokens[0].span.start as usize..self.at].trim_end().into());
+        self.lines.push(Line { depth, blanks, content: Content::Code(leaves), verbatim, is_off });
+    }
+
+    /// Whether formatting is off for the next line, which lies at this depth.
+    fn is_off(&mut self, depth: usize) -> bool {
+        self.off = self.off.filter(|&off| off <= depth);
+        self.off.is_some()
     }
 
     /// A comment below a block belongs to that block if it is indented as far.
-    fn own_line(&mut self, comment: String, margin: usize, blanks: usize) {
-        while self.margins.len() > self.depth + 1 && self.margins.pop_if(|block| *block > margin).is_some() {}
+    fn own_line(&mut self, comment: String, row: &str, blanks: usize) {
+        while self.margins.len() > self.depth + 1 && self.margins.pop_if(|block| *block > margin(row)).is_some() {}
         let depth = self.depth.max(self.margins.len() - 1);
-        self.lines.push(Line { depth, blanks, content: Content::Comment(comment) });
+        let is_off = self.is_off(depth);
+        match directive(&comment) {
+            Some("off") if !is_off => self.off = Some(depth),
+            Some("on") => self.off = None,
+            _ => {}
+        }
+        let verbatim = row.find('#').filter(|_| is_off).map(|start| row[start..].trim_end().into());
+        self.lines.push(Line { depth, blanks, content: Content::Comment(comment), verbatim, is_off });
     }
 
     /// Gives each statement of a logical line a line of its own.
@@ -130,7 +155,7 @@ impl<'a> Reader<'a> {
         {
             only.text = literal::docstring(&only.text, depth);
         }
-        self.lines.push(Line { depth, blanks, content: Content::Code(leaves) });
+        self.lines.push(Line { depth, blanks, content: Content::Code(leaves), verbatim: None, is_off: false });
     }
 }
 
@@ -143,4 +168,9 @@ fn comment(row: &str) -> Option<String> {
     let text = row.split_once('#')?.1.trim_end();
     let space = if text.starts_with(|c: char| !c.is_whitespace() && !"!:#'".contains(c)) { " " } else { "" };
     Some(format!("#{space}{text}"))
+}
+
+/// The word after `fmt:` in a comment, or in one of several on a line.
+fn directive(comment: &str) -> Option<&str> {
+    comment.split('#').find_map(|part| Some(part.trim().strip_prefix("fmt:")?.trim_start()))
 }

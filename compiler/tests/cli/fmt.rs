@@ -36,3 +36,16 @@ fn a_link_and_the_permissions_stay() {
     shell.run("chmod 640 a.k && ln -s a.k link.k && kernelc fmt link.k && test -L link.k");
     assert_eq!(shell.run("ls -l a.k | cut -c 1-10; cat a.k"), format!("-rw-r-----\n{TIDY}"));
 }
+
+#[test]
+fn comments_switch_it_off() {
+    let shell = Shell::new();
+    let table = "# fmt: off\nA = [1,  0,\n     0, -1]\n\n\n\n#as it is\nB=1\n# fmt: on\n";
+    let helper = |indent: &str, last: &str| {
+        let body = ["y=x  # why # fmt: skip", "# fmt: off", "if x:  y=2", "return  y"];
+        format!("def f(x):\n{}{last}\n", body.map(|line| format!("{indent}{line}\n")).concat())
+    };
+    shell.write("a.k", format!("{table}D=3\n{}", helper("  ", "E=4")));
+    let tidy = format!("{table}D = 3\n\n\n{}", helper("    ", "\n\nE = 4"));
+    assert_eq!(shell.run("kernelc fmt a.k && kernelc fmt --check a.k && cat a.k"), tidy.trim_end());
+}
