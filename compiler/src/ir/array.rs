@@ -95,6 +95,18 @@ impl Function {
         self.owner(array).is_some_and(|owner| matches!(self.def(owner).0, Op::Table(_)))
     }
 
+    pub(crate) fn working_fault(&self) -> Fault {
+        Fault { kind: FaultKind::Memory, message: "there is no memory for partial results".into(), span: self.span }
+    }
+
+    /// Every target must have the same faults, so this one is added before any schedule, to a body that has loops.
+    pub(crate) fn allow_working_memory(&mut self) {
+        let has_loops = self.body.contains(&|stmt| matches!(stmt, Stmt::For(it) if !it.kind.is_outer));
+        if has_loops && !self.faults.contains(&self.working_fault()) {
+            self.faults.push(self.working_fault());
+        }
+    }
+
     /// The local arrays that are reached only by their indices.
     pub(crate) fn unaddressed_locals(&self) -> FxHashSet<Value> {
         let (mut locals, mut uses) = (Vec::new(), self.use_counts());
@@ -150,10 +162,10 @@ impl Builder {
         self.local(Arc::new(Local { element: element.stored(), label: None, fault }), shape)
     }
 
-    /// The fault of all memory that a schedule asks for. Every target must have the same faults, so the array stage
-    /// adds it beforehand.
+    /// The fault of all memory that a schedule asks for.
     pub fn working_memory(&mut self) -> FaultId {
-        self.add_fault(FaultKind::Memory, self.span, "there is no memory for partial results")
+        let Fault { kind, message, span } = self.working_fault();
+        self.add_fault(kind, span, message)
     }
 
     /// The bytes from each element to the next, along each axis of an array in C order.

@@ -1,11 +1,12 @@
 //! The manifest: the dispatch table as JSON, for tools and for those who call loops directly.
 
-use kernelrt::spec::{Argument, Dimension, Fault, Kernel, Loop, Role, Signature, Size};
+use kernelrt::spec::{Argument, Dimension, Fault, Loop, Role, Signature, Size};
 use serde_json::{Value, json};
 use target_lexicon::Triple;
 
 use super::names::{Names, Scope};
 use super::{Error, Stamp, shaders};
+use crate::ir::Function;
 
 /// Later formats may add keys without raising it. Format 1 differs only in the launches of shaders.
 const FORMAT: u64 = 2;
@@ -79,12 +80,13 @@ pub(super) fn write(library: &crate::Library, names: &Names, target: &Triple, st
         "table": names.table_symbol(),
         "stamp": stamp.to_string(),
         "variants": Vec::from_iter(library.variants_for(target).iter().map(|variant| variant.name())),
-        "kernels": Vec::from_iter(library.exported().iter().zip(&library.defaults).map(|(one, defaults)| kernel(one, defaults, names))),
+        "kernels": Vec::from_iter((0..library.exported().len()).map(|index| kernel(library, index, names))),
     });
     format!("{manifest:#}\n")
 }
 
-fn kernel(kernel: &Kernel, defaults: &[Option<Value>], names: &Names) -> Value {
+fn kernel(library: &crate::Library, index: usize, names: &Names) -> Value {
+    let (kernel, defaults) = (&library.kernels[index], &library.defaults[index]);
     let arguments = &kernel.signature.arguments;
     let parameters = arguments.iter().take_while(|argument| argument.role != Role::Result).count();
     let parameter = |(it, default): (&Argument, &Option<Value>)| {
@@ -97,7 +99,7 @@ fn kernel(kernel: &Kernel, defaults: &[Option<Value>], names: &Names) -> Value {
         let kind = format!("{kind:?}").to_lowercase();
         json!({"kind": kind, "message": message, "file": file, "line": line, "column": column})
     };
-    let one_loop = |one_loop: &Loop| {
+    let one_loop = |(one_loop, function): (&Loop, &Function)| {
         let dtypes = Vec::from_iter(one_loop.dtypes.iter().map(|dtype| dtype.name()));
         let mut entry = json!({
             "signature": kernel.signature.text(&one_loop.dtypes),
@@ -107,6 +109,9 @@ fn kernel(kernel: &Kernel, defaults: &[Option<Value>], names: &Names) -> Value {
             "symbol": names.loop_symbol(kernel, one_loop),
             "errors": Vec::from_iter(one_loop.faults.iter().map(fault)),
         });
+        if let Some(position) = function.faults.iter().position(|it| *it == function.working_fault()) {
+            entry["errors"][position]["schedule"] = true.into();
+        }
         if let Some(gpu) = shaders::describe(kernel, one_loop, names) {
             entry["gpu"] = gpu;
         }
@@ -116,7 +121,7 @@ fn kernel(kernel: &Kernel, defaults: &[Option<Value>], names: &Names) -> Value {
         "name": kernel.name,
         "doc": kernel.doc,
         "parameters": Vec::from_iter(arguments.iter().zip(defaults).map(parameter)),
-        "loops": Vec::from_iter(kernel.loops.iter().map(one_loop)),
+        "loops": Vec::from_iter(kernel.loops.iter().zip(&library.functions[index]).map(one_loop)),
     })
 }
 

@@ -25,8 +25,8 @@ def register_gumath(kernel: Callable[..., Any], name: str | None = None) -> Any:
     if found.gufunc is None or found.gufunc.replace("()", "").strip(",->"):
         raise ValueError(f"{found.name} is not elementwise, and gumath lays out core dimensions differently")
     errors = (error for loop in loops for error in loop.manifest["errors"])
-    # Every loop lists this for its schedule, which takes no more than a small window in an elementwise one.
-    for error in (error for error in errors if error["message"] != "there is no memory for partial results"):
+    # The schedule of an elementwise loop asks for no more memory than a small window.
+    for error in (error for error in errors if not error.get("schedule")):
         raise ValueError(f"{found.name} can fail at {error['file']}:{error['line']}, and gumath would not report it")
     _REGISTERED.extend(loops)
     for loop in loops:

@@ -21,6 +21,20 @@ def test_loops_run_on_xnd_values(built):
     assert [result.value for result in results] == [[3, -4], [1, 1]]
 
 
+def test_the_memory_of_a_schedule_is_no_reason_to_refuse():
+    need("gumath")
+    xnd = need("xnd").xnd
+
+    @kernelc.kernel("... * int64 -> ... * float64")
+    def harmonic(n):
+        total = 0.0
+        for i in range(n & 255):
+            total += 1 / (i + 1)
+        return total
+
+    assert kernelc.register_gumath(harmonic)(xnd([1, 2])).value == [1, 1.5]
+
+
 @pytest.mark.parametrize(
     ("name", "message"),
     [("softmax", "not elementwise"), ("positive", "would not report"), ("widen", "no loop that gumath can take")],

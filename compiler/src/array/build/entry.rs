@@ -5,7 +5,7 @@ use kernelrt::spec::{FaultKind, Role, Signature, Size, SizeOp};
 
 use super::usage::Usage;
 use super::view::{Root, Storage};
-use super::{Frame, Lowerer, Val};
+use super::{Dimension, Frame, Lowerer, Val};
 use crate::check::tree;
 use crate::diagnostic::Diagnostic;
 use crate::differentiate::differentiate;
@@ -21,7 +21,7 @@ pub(crate) fn build(
     kernel: &tree::Kernel,
 ) -> Result<Function, Vec<Diagnostic>> {
     let span = instance.kernel.name.span;
-    let mut lowerer = super::small::settle(|crossings| {
+    let lowerer = super::small::settle(|crossings| {
         let mut lowerer = Lowerer {
             crossings,
             ..Lowerer::new(kernel, Usage::of(kernel), instance.kernel.has(Decorator::Contract), span)
@@ -29,7 +29,6 @@ pub(crate) fn build(
         lowerer.entry(signature, &instance.dtypes);
         lowerer
     });
-    lowerer.b.working_memory();
     if lowerer.is_exhausted() {
         let message = format!("with its helpers inlined, this kernel is past the limit of {OPERATIONS} operations");
         return Err(vec![Diagnostic::error(span, message)]);
@@ -38,6 +37,7 @@ pub(crate) fn build(
         return Err(lowerer.errors);
     }
     let mut function = cut_chains(differentiate(remove_dead_code(lowerer.b.finish()))?);
+    function.allow_working_memory();
     function.reassociates = instance.kernel.has(Decorator::Reassociate);
     if function.body.nesting() > INLINED_NESTING {
         let message = format!("with its helpers inlined, this kernel nests past the limit of {INLINED_NESTING}");
@@ -58,9 +58,11 @@ struct Argument {
 impl<'a> Lowerer<'a> {
     fn entry(&mut self, signature: &Signature, dtypes: &[DType]) {
         let count = self.b.op(Scalar::I64, Op::Dimension(0), &[]);
-        for (dimension, slot) in signature.dimensions.iter().zip(1..) {
-            let size = self.b.op(Scalar::I64, Op::Dimension(slot), &[]);
-            self.dimensions.push((size, dimension.text.clone()));
+        for (n, dimension) in signature.dimensions.iter().enumerate() {
+            let size = self.b.op(Scalar::I64, Op::Dimension(n as u16 + 1), &[]);
+            let owner = signature.arguments.iter().find(|it| it.role != Role::Result && it.core.contains(&n));
+            let parameter = owner.map(|it| it.name.clone());
+            self.dimensions.push(Dimension { size, name: dimension.text.clone(), parameter });
             if !matches!(dimension.size, Some(Size::Constant(_))) {
                 let ok = self.b.compare_to(Compare::Within, size, SIZE_LIMIT);
                 self.check(ok, FaultKind::Size, &format!("{} cannot be {{0}}", dimension.text), &[size]);
@@ -109,7 +111,7 @@ impl<'a> Lowerer<'a> {
     fn sizes(&mut self, signature: &Signature, parameters: &[Val<'a>]) -> Values {
         let mut sizes = Values::new();
         for (n, dimension) in signature.dimensions.iter().enumerate() {
-            let given = self.dimensions[n].0;
+            let given = self.dimensions[n].size;
             if let Some([parameter]) = dimension.size.as_ref().and_then(added_parameters).as_deref()
                 && let Some(value) = self.compute(&Size::Parameter(*parameter), parameters)
             {
@@ -132,7 +134,7 @@ impl<'a> Lowerer<'a> {
     fn compute(&mut self, size: &Size, parameters: &[Val<'a>]) -> Option<Value> {
         Some(match size {
             Size::Constant(size) => self.b.int(*size),
-            Size::Dimension(n) => self.dimensions[*n].0,
+            Size::Dimension(n) => self.dimensions[*n].size,
             Size::Parameter(n) => self.b.convert(parameters.get(*n)?.clone().parts()[0], Scalar::I64),
             Size::Binary(op, a, b) => {
                 let op = match op {

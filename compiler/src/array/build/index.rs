@@ -2,9 +2,9 @@
 
 use kernelrt::spec::FaultKind;
 
-use super::Lowerer;
 use super::array::Array;
 use super::view::Axis;
+use super::{Dimension, Lowerer};
 use crate::check::tree::{Bound, Index, Local};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Binary, Compare, Linear, Op, Scalar, Unary, Value, Values};
@@ -120,7 +120,7 @@ impl<'a> Lowerer<'a> {
         }
         let (is_one, is_same) = (self.b.compare_to(Compare::Eq, size, 1), self.b.compare(Compare::Eq, size, wanted));
         let ok = self.b.or(is_one, is_same);
-        self.check(ok, FaultKind::Size, "the sizes {0} and {1} differ", &[wanted, size]);
+        self.check_sizes(ok, [wanted, size]);
         wanted
     }
 
@@ -148,7 +148,24 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn check_same_size(&mut self, a: Value, b: Value) {
         let ok = self.b.compare(Compare::Eq, a, b);
-        self.check(ok, FaultKind::Size, "the sizes {0} and {1} differ", &[a, b]);
+        self.check_sizes(ok, [a, b]);
+    }
+
+    /// Its message says what each size is in the terms of the signature, where that is known.
+    fn check_sizes(&mut self, ok: Value, sizes: [Value; 2]) {
+        let clause = |(size, place): (Value, &str)| {
+            let form = self.size_when_large(size);
+            let first = self.dimension(form.terms.first()?.0)?;
+            let owner = first.parameter.as_ref().filter(|_| form.terms.len() == 1).map(|name| format!(" of `{name}`"));
+            Some(format!("{place} is `{}`{}", self.describe(&form)?, owner.unwrap_or_default()))
+        };
+        let clauses = Vec::from_iter(sizes.into_iter().zip(["{0}", "{1}"]).filter_map(clause)).join(", and ");
+        let message = ["the sizes {0} and {1} differ", if clauses.is_empty() { "" } else { ": " }, &clauses].concat();
+        self.check(ok, FaultKind::Size, &message, &sizes);
+    }
+
+    fn dimension(&self, size: Value) -> Option<&Dimension> {
+        self.dimensions.iter().find(|dimension| dimension.size == size)
     }
 
     /// Requires two sizes to be equal, and gives the simpler.
@@ -187,7 +204,7 @@ impl<'a> Lowerer<'a> {
             text += &term;
         };
         for &(atom, coefficient) in &size.terms {
-            let name = &self.dimensions.iter().find(|dimension| dimension.0 == atom)?.1;
+            let name = &self.dimension(atom)?.name;
             add(
                 coefficient,
                 if coefficient.abs() == 1 { name.clone() } else { format!("{} * {name}", coefficient.abs()) },

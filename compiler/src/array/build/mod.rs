@@ -49,8 +49,7 @@ struct Lowerer<'a> {
     span: Span,
     /// The kernel's array results.
     results: Vec<Local>,
-    /// The core dimensions, with their names.
-    dimensions: Vec<(Value, String)>,
+    dimensions: Vec<Dimension>,
     /// The depth at which a statement runs for every outer position.
     unconditional_depth: usize,
     /// The memory of the arrays that the loops around here carry.
@@ -64,6 +63,14 @@ struct Lowerer<'a> {
     /// Statements lowered so far.
     operations: usize,
     errors: Vec<Diagnostic>,
+}
+
+/// A core dimension.
+struct Dimension {
+    size: Value,
+    name: String,
+    /// The first parameter that has it.
+    parameter: Option<String>,
 }
 
 /// One run of a lambda.
