@@ -138,17 +138,20 @@ impl<'a> Lowerer<'a> {
     /// `place[...] = value`. If the value `may_overlap`, it is read completely first unless that makes no difference.
     pub(super) fn assign(&mut self, place: &Array<'a>, value: Val<'a>, may_overlap: bool) {
         let Val::Array(mut array) = value else { return self.store(place, &value) };
+        // Views say nothing of sizes, so `x[:1]` has the view of `x` and is still stored in other elements.
+        let mut is_aligned = array.shape.len() == place.shape.len();
         for (&wanted, &given) in place.shape.iter().rev().zip(array.shape.iter().rev()) {
             if self.stretches(given) {
-                self.require_stretch(given, wanted)
+                is_aligned &= given == wanted;
+                self.require_stretch(given, wanted);
             } else {
-                self.same_size(given, wanted)
-            };
+                self.same_size(given, wanted);
+            }
         }
-        if array.view() == place.view() && array.shape.len() == place.shape.len() {
+        if is_aligned && array.view() == place.view() {
             return;
         }
-        if may_overlap && place.view().is_some_and(|view| reads_elsewhere(&array, view, true)) {
+        if may_overlap && place.view().is_some_and(|view| reads_elsewhere(&array, view, is_aligned)) {
             array = self.temporary(&array);
         }
         let stretched = self.stretch(&array, &place.shape);
