@@ -93,7 +93,12 @@ def test_a_free_threaded_python_is_refused_at_import():
     assert "needs a Python with the GIL" in python(code)
 
 
-@pytest.mark.skipif((sys.platform, platform.machine()) != ("linux", "x86_64"), reason="its code is for x86-64 Linux")
+x86_64_linux = pytest.mark.skipif(
+    (sys.platform, platform.machine()) != ("linux", "x86_64"), reason="its code is for x86-64 Linux"
+)
+
+
+@x86_64_linux
 def test_the_pickles_of_the_first_release():
     """Never remake the file."""
     shift, total, repeat, library = pickle.loads((HERE / "first_release.pickle").read_bytes())
@@ -104,6 +109,19 @@ def test_the_pickles_of_the_first_release():
     assert shift(np.int8([2])).tolist() == [3]
     with pytest.raises(AssertionError, match="negative"):
         shift(-np.ones(1))
+
+
+@x86_64_linux
+def test_the_pickles_of_the_second_release():
+    """Never remake the file."""
+    spread, total, largest, bare, fill = pickle.loads((HERE / "second_release.pickle").read_bytes())
+    # Those of whole arrays have code for int8 alone, if any.
+    for x in (np.ones(2, np.int8), np.ones(2)):
+        assert spread((x, 5)).tolist() == [[6, 6]] and total((x, 5)) == 6
+    assert largest.reduce(np.int8([])) == -9 and largest(np.int8([-3, 3])).tolist() == [0, 3]
+    assert type(bare) is np.ufunc and bare(np.int8(1), np.int8(2)) == 2
+    fill(x := np.zeros(2, np.int8))
+    assert x.tolist() == [3, 3]
 
 
 def test_a_child_never_waits_for_its_parents_gpu(built):
