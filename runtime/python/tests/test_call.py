@@ -1,16 +1,15 @@
 """`kernelc.call`, and the kernels that are not ufuncs."""
 
 import gc
-import os
 from collections import deque
 
 import numpy as np
 import pytest
-from conftest import command, need, python
+from conftest import need, python
 from hypothesis import given
 from hypothesis import strategies as st
 from kernelc import call, kernel
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 
 
 def same(actual, expected):
@@ -140,22 +139,6 @@ def test_dlpack(k):
     cache = np.zeros((1, 2), np.float32)
     k.append(Tensor(cache), [1, 2], 0)
     assert cache.tolist() == [[1, 2]]
-
-
-def test_the_gpu(k):
-    if not os.environ.get("CI") and "GPU: none" in command("devices").stdout:
-        pytest.skip("there is no GPU")
-
-    @kernel
-    def twice(x, factor):
-        assert x >= 0, "negative"
-        return x * factor
-
-    x = np.arange(300, dtype=np.int32)
-    same(call(twice, x[::-1], x, device="gpu"), x[::-1] * x)
-    assert_allclose(call(k.softmax, np.float32(x / 99), device="gpu"), k.softmax(np.float32(x / 99)), rtol=1e-5)
-    with pytest.raises(AssertionError, match=r"test_call.py:\d+:\d+: negative"):
-        call(twice, -x, x, device="gpu")
 
 
 def test_without_a_gpu_there_is_no_fallback(built):

@@ -27,6 +27,14 @@ def scaled(x, factor):
     return x * factor
 
 
+def test_a_call_on_the_hosts_arrays(k):
+    x = np.arange(300, dtype=np.int32)
+    same(call(scaled, x[::-1], x, device="gpu"), x[::-1] * x)
+    assert_allclose(call(k.softmax, np.float32(x / 99), device="gpu"), k.softmax(np.float32(x / 99)), rtol=1e-5)
+    with pytest.raises(AssertionError, match=r"test_gpu.py:\d+:\d+: negative"):
+        call(scaled, -x, x, device="gpu")
+
+
 def test_results_stay_until_they_are_asked_for(k):
     x = np.arange(12, dtype=np.float32).reshape(3, 4)
     y = k.softmax(scaled(to_gpu(x), np.float32(0.5)))
