@@ -21,11 +21,12 @@ def np_ascontiguousarray(a, dtype):
     return as_view(atleast_1d(array(a, dtype)), a)
 
 
-def float_range(start, stop, step):
+def float_range(start, stop, step, T):
     """As NumPy does, this steps by the distance between the first two, which are rounded."""
     assert step != 0, "a step cannot be zero"
     start, step = float64(start), float64(step)
-    return start + arange(max(int(ceil((stop - start) / step)), 0)) * ((start + step) - start)
+    counts, first = arange(max(int(ceil((stop - start) / step)), 0)), T(start)
+    return first + result_type(first, float32 if is_inexact(T) else T)(counts) * (T(start + step) - first)
 
 
 def np_linspace(start, stop, num, endpoint, retstep, dtype):

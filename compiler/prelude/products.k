@@ -6,7 +6,7 @@ def np_outer(a, b):
 
 
 def np_inner(a, b):
-    return a * b if a.ndim == 0 or b.ndim == 0 else tensordot(a, b, (-1, -1))
+    return dot(a, b) if a.ndim == 0 or b.ndim == 0 else tensordot(a, b, (-1, -1))
 
 
 def np_vdot(a, b):

@@ -118,6 +118,7 @@ def np_apply_along_axis(func1d, axis, arr, args):
 
 
 def np_ufunc_outer(f, a, b):
+    a, b = asarray(a), asarray(b)
     return f(a if b.ndim == 0 else expand_dims(a, tuple(range(a.ndim, a.ndim + b.ndim))), b)
 
 

@@ -76,8 +76,9 @@ def np_expand_dims(a, axis):
 
 
 def np_squeeze(a, axis):
-    assert axis is not None, "`squeeze` needs an `axis`, since a rank cannot depend on sizes"
-    axes = normal_axes(axis, a.ndim)
+    axes = unit_axes(a) if axis is None else normal_axes(axis, a.ndim)
+    for k in other_axes(axes, a.ndim) if axis is None else ():
+        assert a.shape[k] != 1, "only this call shows that an axis has size 1, so `squeeze` needs its `axis`"
     for k in axes:
         assert a.shape[k] == 1, "only an axis of size 1 can be squeezed"
     return permuted(a, axes + other_axes(axes, a.ndim))[(0,) * len(axes)]

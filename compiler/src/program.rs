@@ -138,10 +138,6 @@ impl Program {
         self.scopes.get(&file).into_iter().flat_map(Scope::keys).map(String::as_str)
     }
 
-    pub fn prelude(&self, name: &str) -> Option<Item<'_>> {
-        prelude::item(name)
-    }
-
     fn scope(&self, file: FileId) -> &Scope {
         &self.scopes[&file]
     }

@@ -21,6 +21,8 @@ pub struct Table {
 pub struct SuppliedTable {
     pub table: Table,
     pub is_list: bool,
+    /// Its innermost lists are tuples.
+    pub has_tuples: bool,
     /// Its elements are Python's numbers, which take the type of what they meet.
     pub is_weak: bool,
 }

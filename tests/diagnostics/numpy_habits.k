@@ -6,6 +6,3 @@ kernel length(x: N * float32) -> float32:
 
 kernel reversed_order(x: N * float32) -> N * float32:
     return sort(x, reverse=True)
-
-kernel only(x: 1 * N * float32) -> N * float32:
-    return x.squeeze()

@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 
 use super::flow::Binding;
+use super::range::Range;
 use super::term::{Operand, Origin, Term};
 use super::tree::{Expr, Local};
 use super::{Checked, Checker, scan};
@@ -164,6 +165,21 @@ impl<'a> Checker<'a> {
         let live = outer.filter(|(_, binding)| binding.stale().is_none()).filter_map(|(_, binding)| binding.term());
         let live: BTreeSet<Origin> = live.flat_map(Term::origins).collect();
         self.at(iterable.span, |this| this.refuse_stale(views(iterable), &live))
+    }
+
+    /// Refuses the writes after the first `earlier` that some arrays of a `for` would miss: they are copies where Python
+    /// has views, or their ranges count on what the elements were.
+    pub(super) fn refuse_missed_writes(&self, arrays: &[&Term], earlier: usize) -> Checked<()> {
+        let is_mark = |origin: &Origin| matches!(origin, Origin::Part | Origin::Row);
+        let misses = |array: &Operand| {
+            (array.origins.iter().any(is_mark) || array.range != Range::of(array.number.dtype))
+                && self.body.written[earlier..].iter().flatten().any(|it| !is_mark(it) && array.origins.contains(it))
+        };
+        if arrays.iter().flat_map(|term| term.operands()).any(misses) {
+            let help = "go through the indices, as in `range(len(x))`, and index the array";
+            return self.refuse("this loop writes to the array that it goes through, under another name", help);
+        }
+        Ok(())
     }
 
     /// Refuses any of the names that views one of these arrays, if it has not seen a write to that.

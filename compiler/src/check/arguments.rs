@@ -17,6 +17,17 @@ pub(super) enum Argument<'a> {
     Several(Vec<Argument<'a>>),
 }
 
+impl Argument<'_> {
+    /// Where it is written, if it is.
+    fn start(&self) -> Option<u32> {
+        match self {
+            Argument::Written(expr) => Some(expr.span.start),
+            Argument::Value(_) => None,
+            Argument::Several(items) => items.iter().find_map(Argument::start),
+        }
+    }
+}
+
 /// An argument for each parameter.
 pub(super) struct Call<'a> {
     pub builtin: &'static Builtin,
@@ -81,16 +92,19 @@ impl<'a> Checker<'a> {
         Ok(arguments)
     }
 
-    /// Checks all of them, so that each reports its own errors.
+    /// Checks all of them, so that each reports its own errors. Keywords run in the order that they are written.
     pub(super) fn argument_values(&mut self, arguments: &[(Parameter, Argument<'a>)]) -> Checked<Vec<Term>> {
-        let value = |(parameter, argument): &(Parameter, Argument<'a>)| {
+        let mut order = Vec::from_iter(0..arguments.len());
+        order.sort_by_key(|&n| arguments[n].1.start());
+        let mut terms = vec![None; arguments.len()];
+        for n in order {
+            let (parameter, argument) = &arguments[n];
             let term = self.argument_value(argument, parameter.kind == Kind::Tuple).and_then(|term| {
                 let Some(choices) = parameter.choices_without(&term) else { return Ok(term) };
                 Err(self.error(format!("`{}` must be a constant, and one of {choices}", parameter.name)).into())
             });
-            self.recover(term)
-        };
-        let terms: Vec<Option<Term>> = arguments.iter().map(value).collect();
+            terms[n] = self.recover(term);
+        }
         terms.into_iter().collect::<Option<_>>().ok_or(Failure::Reported)
     }
 

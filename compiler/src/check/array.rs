@@ -14,6 +14,21 @@ use super::{Checked, Checker};
 use crate::ir::{Binary, Op};
 use crate::syntax::ast::CompareOp;
 
+/// [`Operand::ones`], from whether each axis is one.
+pub(super) fn as_bits(axes: impl Iterator<Item = bool>) -> u64 {
+    axes.zip(0..u64::BITS).map(|(is_one, axis)| u64::from(is_one) << axis).sum()
+}
+
+pub(super) fn ones_among(shape: &[Operand]) -> u64 {
+    as_bits(shape.iter().map(|size| size.range.only() == Some(1)))
+}
+
+impl Operand {
+    pub(super) fn is_one(&self, axis: usize) -> bool {
+        self.ones.unbounded_shr(axis as u32) & 1 == 1
+    }
+}
+
 impl<'a> Checker<'a> {
     pub(super) fn array(&self, function: &str, term: &Term) -> Checked<Operand> {
         self.refuse_number_for_array(&format!("`{function}`"), term)?;
@@ -29,7 +44,8 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn size(&mut self, array: &Operand, axis: usize) -> Operand {
-        Operand { range: Range::SIZE, ..self.emit(Number::INT, 0, Expr::Size(array.local, axis)) }
+        let range = if array.is_one(axis) { Range::new(1, 1) } else { Range::SIZE };
+        Operand { range, ..self.emit(Number::INT, 0, Expr::Size(array.local, axis)) }
     }
 
     /// The size of a new array. It may never be put in memory, which would refuse one that is too large.
@@ -48,10 +64,16 @@ impl<'a> Checker<'a> {
     /// An element or a view, given an index for every axis.
     pub(super) fn view(&mut self, array: &Operand, indices: Vec<Index>) -> Operand {
         let rank = indices.iter().filter(|index| index.keeps_axis()).count();
+        let mut own = (0..array.rank).map(|axis| array.is_one(axis));
+        let ones = as_bits(indices.iter().filter_map(|index| match index {
+            Index::NewAxis => Some(true),
+            Index::Slice { start: None, stop: None, .. } => own.next(),
+            _ => own.next().filter(|_| index.keeps_axis()).map(|_| false),
+        }));
         let view = self.emit(array.number, rank, Expr::Subscript(array.local, indices));
         let origins = if rank > 0 { array.origins.clone() } else { BTreeSet::new() };
         let list = array.list.and_then(|list| list.below(array.rank.saturating_sub(rank)));
-        Operand { local: view.local, rank, origins, list, ..*array }
+        Operand { local: view.local, rank, origins, ones, list, ..*array }
     }
 
     /// The element or view at leading indices that are known to be in bounds.
@@ -78,11 +100,11 @@ impl<'a> Checker<'a> {
         if shape.is_empty() {
             return item(self, &[]);
         }
-        let (item, result) = self.lambda(shape.len(), item)?;
+        let ((item, result), ones) = (self.lambda(shape.len(), item)?, ones_among(shape));
         let (rank, shape) = (shape.len() + result.rank, shape.iter().map(|size| size.local).collect());
         self.require_rank(rank)?;
         let array = self.emit(result.number, rank, Expr::Generate { shape, item, pointwise });
-        Ok(Operand { wrap: result.wrap, range: result.range, ..array }.into())
+        Ok(Operand { wrap: result.wrap, range: result.range, ones, ..array }.into())
     }
 
     /// Stretches the arrays among some terms to one shape, and gives that shape.
@@ -90,9 +112,13 @@ impl<'a> Checker<'a> {
         let arrays: Vec<Operand> = terms.iter().filter_map(Term::array).cloned().collect();
         if arrays.len() > 1 {
             let rank = arrays.iter().map(|array| array.rank).max().unwrap_or(0);
-            let mut results = Vec::new();
+            let is_one = |axis: usize| {
+                arrays.iter().all(|it| (axis + it.rank).checked_sub(rank).is_none_or(|own| it.is_one(own)))
+            };
+            let (mut results, ones) = (Vec::new(), as_bits((0..rank).map(is_one)));
             for (term, array) in terms.iter_mut().filter(|term| term.rank() > 0).zip(&arrays) {
-                let stretched = Operand { wrap: array.wrap, range: array.range, ..self.fresh(array.number, rank) };
+                let stretched =
+                    Operand { wrap: array.wrap, range: array.range, ones, ..self.fresh(array.number, rank) };
                 results.push(stretched.local);
                 *term = stretched.into();
             }

@@ -3,10 +3,10 @@
 use kernelrt::DType;
 
 use super::constant::Const;
+use super::fold::Iterable;
 use super::iterate::Sequence;
 use super::list::List;
 use super::number::Number;
-use super::python::Iterable;
 use super::range::Range;
 use super::term::{Operand, Term};
 use super::tree::{Expr as Typed, Index, StmtKind};

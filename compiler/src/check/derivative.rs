@@ -13,6 +13,7 @@ use super::tree::{Expr, Nesting, RULE, StmtKind};
 use super::{Checked, Checker};
 use crate::ir::{Level, Mark};
 use crate::limits::DERIVATIVES;
+use crate::prelude;
 use crate::program::Item;
 use crate::syntax::ast::Helper;
 
@@ -225,7 +226,7 @@ impl<'a> Checker<'a> {
             }));
         }
         let stem = name.trim_start_matches("np_").trim_end_matches("_float").trim_end_matches("_complex");
-        let rule = self.program.prelude(&format!("{RULE}{stem}")).filter(|it| matches!(it, Item::Helper(_)))?;
+        let rule = prelude::item(&format!("{RULE}{stem}")).filter(|it| matches!(it, Item::Helper(_)))?;
         Some(self.by_rule(&Term::Tuple(args.to_vec()), |this, primals, tangents| {
             let [primals, tangents] = [&primals, &tangents].map(|it| it.parts().unwrap_or_default());
             let result = this.call_with(function, primals, &[])?;
@@ -266,14 +267,5 @@ impl<'a> Checker<'a> {
         let extreme = self.operand(extreme)?;
         let mean = self.convert(&mean, Number::from(extreme.number.dtype))?;
         Ok(self.mark(Mark::Follows(self.nesting.levels), &[&extreme, &mean]).into())
-    }
-}
-
-impl Term {
-    fn function_inside(&self) -> Option<&Term> {
-        match self {
-            Term::Function(..) => Some(self),
-            _ => self.parts()?.iter().find_map(Term::function_inside),
-        }
     }
 }

@@ -105,7 +105,7 @@ impl<'a> Checker<'a> {
     pub(super) fn name(&mut self, name: &'a str) -> Checked<Term> {
         match self.body.names.get(name).cloned() {
             Some(Binding::Bound { term, stale: None }) => Ok(self.items_of(term)),
-            Some(Binding::Bound { term: Term::Function(..), stale: Some(change) }) => Err(self
+            Some(Binding::Bound { term, stale: Some(change) }) if term.function_inside().is_some() => Err(self
                 .error(format!("`{name}` is used after a variable that it reads has changed"))
                 .label(change, "changed here")
                 .help("pass the variable as an argument")

@@ -1,6 +1,5 @@
 //! Functions as values, and how a call's arguments meet a helper's parameters.
 
-use super::flow::{Binding, Names};
 use super::helper::{Callee, arguments};
 use super::term::Term;
 use super::{Checked, Checker, infer, scan};
@@ -11,7 +10,7 @@ use crate::syntax::ast::{Expr, Helper, Name, Passing};
 #[derive(Clone)]
 pub(super) struct Definition<'a> {
     pub helper: &'a Helper,
-    /// The variables of the body around it that it reads. The term has their values.
+    /// The variables of the body around it that it reads. The term has their values, and then its defaults.
     pub captures: Vec<&'a str>,
 }
 
@@ -22,10 +21,13 @@ impl<'a> Checker<'a> {
         Term::Function(helper.name.span, vec![])
     }
 
-    /// A lambda or an inner `def`, with the values that its variables have now.
+    /// A lambda or an inner `def`, with the values that its variables and its defaults have now.
     pub(super) fn closure(&mut self, helper: &'a Helper) -> Checked<Term> {
         let captures = Vec::from_iter(scan::free(helper).into_iter().filter(|it| self.body.names.contains_key(it)));
-        let values = captures.iter().map(|name| self.name(name)).collect::<Checked<_>>()?;
+        let mut values = captures.iter().map(|name| self.name(name)).collect::<Checked<Vec<_>>>()?;
+        for default in helper.parameters.iter().flat_map(|parameter| &parameter.default) {
+            values.push(self.object(default).map(|value| self.keep(&value, None))?);
+        }
         self.body.captured.extend(&captures);
         self.functions.insert(helper.name.span, Definition { helper, captures });
         Ok(Term::Function(helper.name.span, values))
@@ -33,14 +35,16 @@ impl<'a> Checker<'a> {
 
     /// In Python a function would see the new value of a variable, so those that hold the old one can no longer be used.
     pub(super) fn outdate_closures(&mut self, rebound: &str) {
-        fn reads(checker: &Checker<'_>, term: &Term, name: &str) -> bool {
-            matches!(term, Term::Function(place, _) if checker.functions[place].captures.contains(&name))
-                || term.parts().is_some_and(|parts| parts.iter().any(|part| reads(checker, part, name)))
-        }
         if self.body.captured.contains(rebound) {
-            let holders = self.body.names.iter().filter(|(_, it)| it.term().is_some_and(|it| reads(self, it, rebound)));
+            let holders = self.body.names.iter().filter(|(_, it)| it.term().is_some_and(|it| self.reads(it, rebound)));
             Vec::from_iter(holders.map(|(name, _)| *name)).into_iter().for_each(|name| self.outdate(name));
         }
+    }
+
+    /// Whether a term holds a function that reads a variable.
+    pub(super) fn reads(&self, term: &Term, name: &str) -> bool {
+        matches!(term, Term::Function(place, _) if self.functions[place].captures.contains(&name))
+            || term.parts().is_some_and(|parts| parts.iter().any(|part| self.reads(part, name)))
     }
 
     /// Calls a [`Term::Function`] or a [`Term::Kernel`].
@@ -75,16 +79,15 @@ impl<'a> Checker<'a> {
         }
         let parameters =
             Vec::from_iter(helper.parameters.iter().map(|it| (&it.name, it.passing, it.default.is_some())));
-        let mut terms = Vec::new();
-        for (parameter, given) in
-            helper.parameters.iter().zip(self.assign_arguments(&helper.name, &parameters, args, keywords)?)
-        {
-            terms.push(match (given, &parameter.default) {
+        let given = self.assign_arguments(&helper.name, &parameters, args, keywords)?;
+        let (captured, defaults) = captured.split_at(captures.len());
+        let (mut terms, mut defaults) = (Vec::new(), defaults.iter());
+        for (parameter, given) in helper.parameters.iter().zip(given) {
+            // Python makes a default once for all calls, so it must not be written.
+            terms.push(match (given, parameter.default.as_ref().and_then(|_| defaults.next())) {
                 (Some(term), _) => term,
-                (None, default) => {
-                    let names = captures.iter().copied().zip(captured.iter().cloned().map(Binding::new)).collect();
-                    self.default(default.as_ref().expect("no argument is missing"), names)?
-                }
+                (None, Some(default)) => default.read_only(),
+                (None, None) => self.at_top_level(parameter.default.as_ref().expect("none is missing"))?.read_only(),
             });
         }
         terms.extend(captured.iter().cloned());
@@ -119,12 +122,12 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Python makes a default once for all calls, so it must not be written.
-    fn default(&mut self, value: &'a Expr, names: Names<'a>) -> Checked<Term> {
-        let callers = std::mem::replace(&mut self.body.names, names);
+    /// The value of an expression that sees none of this body's names.
+    fn at_top_level(&mut self, value: &'a Expr) -> Checked<Term> {
+        let callers = std::mem::take(&mut self.body.names);
         let term = self.object(value);
         self.body.names = callers;
-        Ok(term?.read_only())
+        term
     }
 
     /// The argument for each parameter, as Python matches them. A parameter is its name, how it is passed, and whether

@@ -13,6 +13,7 @@ use super::tree::{Lambda, Local, Nesting, StmtKind};
 use super::{Body, Checked, Checker, Failure, scan};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::limits::{RECURSIONS, TERMS};
+use crate::prelude;
 use crate::program::Item;
 use crate::signature;
 use crate::source::Span;
@@ -53,7 +54,7 @@ pub(super) struct Instance {
 impl<'a> Checker<'a> {
     /// Calls the prelude's helper of this name.
     pub(super) fn call_prelude(&mut self, name: &str, args: &[Term]) -> Checked<Term> {
-        let item = self.program.prelude(name).ok_or_else(|| self.error(format!("the prelude has no `{name}`")))?;
+        let item = prelude::item(name).ok_or_else(|| self.error(format!("the prelude has no `{name}`")))?;
         self.call_item(item, args)
     }
 
@@ -196,11 +197,7 @@ impl<'a> Checker<'a> {
             Callee::Helper(helper) => {
                 helper.parameters.iter().zip(params).for_each(|(it, term)| self.observe(it.name.span, term));
                 let own = helper.parameters.iter().map(|parameter| parameter.name.text.as_str());
-                let mut names =
-                    Vec::from_iter(own.chain(self.functions[&helper.name.span].captures.clone()).zip(params));
-                // What only a default reads may have the name of a parameter.
-                names.rotate_left(helper.parameters.len());
-                for (name, term) in names {
+                for (name, term) in own.chain(self.functions[&helper.name.span].captures.clone()).zip(params) {
                     let kept = self.keep(term, Some(name));
                     self.body.names.insert(name, Binding::new(kept));
                 }

@@ -1,7 +1,5 @@
 //! What `for` can go through. Each is a length and an item for every index below it.
 
-use std::collections::BTreeSet;
-
 use super::arguments::Argument;
 use super::builtin::keyword_arguments;
 use super::functions::How;
@@ -45,7 +43,7 @@ impl Sequence {
         self.length.range().greatest <= SHORT
     }
 
-    fn arrays(&self) -> Vec<&Term> {
+    pub fn arrays(&self) -> Vec<&Term> {
         fn of(items: &Items) -> Vec<&Term> {
             match items {
                 Items::Range { .. } | Items::Positions(_) => vec![],
@@ -60,11 +58,6 @@ impl Sequence {
     /// What its arrays may be views of.
     pub fn origins(&self) -> Vec<Origin> {
         self.arrays().into_iter().flat_map(Term::origins).collect()
-    }
-
-    /// Whether it counts on what the elements of one of these arrays were when it began.
-    pub fn has_bounds_on(&self, arrays: &BTreeSet<Origin>) -> bool {
-        self.arrays().into_iter().any(|array| array.views(arrays) && *array != array.without_array_ranges())
     }
 }
 

@@ -1,9 +1,10 @@
 //! A kernel's parameters and results.
 
 use kernelrt::DType;
-use kernelrt::spec::{Role, Signature};
+use kernelrt::spec::{Role, Signature, Size};
 
 use super::alias::Storage;
+use super::array::as_bits;
 use super::flow::Binding;
 use super::number::{Floats, Number};
 use super::term::{Operand, Origin, Term};
@@ -61,6 +62,8 @@ pub(super) fn check_with<'a>(
     for (n, (argument, &dtype)) in signature.arguments.iter().zip(&instance.dtypes).enumerate() {
         let is_cell = argument.role == Role::InOut && argument.core.is_empty();
         let mut operand = checker.fresh(dtype, argument.core.len() + usize::from(is_cell));
+        operand.ones =
+            as_bits(argument.core.iter().map(|&it| signature.dimensions[it].size == Some(Size::Constant(1))));
         if argument.role == Role::Result {
             params.extend((operand.rank > 0).then(|| operand.clone()));
             outputs.results.push(operand);
@@ -163,8 +166,8 @@ impl<'a> Checker<'a> {
                 _ => value.map_or(self.span, |value| value.span),
             };
             let is_own = terms.len() == 1 || value.is_some_and(|all| all.span != span);
-            let stored = self.at(span, |this| this.kernel_result(term, result));
-            scalars.extend(stored.map_err(|failure| if is_own { failure.of_value(span) } else { failure })?);
+            let store = |this: &mut Self| this.at(span, |this| this.kernel_result(term, result));
+            scalars.extend(if is_own { self.of_value(span, store) } else { store(self) }?);
         }
         Ok(match scalars.len() {
             0 => Term::None,

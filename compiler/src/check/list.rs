@@ -7,7 +7,7 @@ use kernelrt::DType;
 use super::flow::Binding;
 use super::form::{self, Form};
 use super::mixed::Mixed;
-use super::number::{Category, Number};
+use super::number::Number;
 use super::range::Range;
 use super::term::{Operand, Origin, Term};
 use super::tree::{Expr, StmtKind};
@@ -20,7 +20,7 @@ pub(super) struct List {
     /// How many of the array's leading axes are lists. The rest are arrays in Python too.
     pub levels: usize,
     pub items: Items,
-    /// Its rows are tuples in Python, each of which would be one index.
+    /// Its innermost lists are tuples in Python, each of which would be one index.
     pub has_tuples: bool,
 }
 
@@ -221,10 +221,8 @@ impl Checker<'_> {
 
     /// Python would repeat or concatenate where an array multiplies or adds.
     pub(super) fn refuse_list_arithmetic(&self, op: BinaryOp, terms: &[Term]) -> Checked<()> {
-        let is_count =
-            |term: &Term| term.forms().iter().any(|it| it.rank == 0 && it.number.category() <= Category::Integer);
         match op {
-            BinaryOp::Multiply if terms.iter().any(Term::is_list) && terms.iter().any(is_count) => {
+            BinaryOp::Multiply if terms.iter().any(Term::is_list) && terms.iter().any(Term::may_be_count) => {
                 self.refuse("a list cannot grow by `*=`", "write `items * n` for a new list, or scale by a float")
             }
             BinaryOp::Add if terms.iter().all(Term::is_list) => self.refuse(

@@ -3,6 +3,7 @@
 use kernelrt::DType;
 use kernelrt::spec::FaultKind;
 
+use super::array::ones_among;
 use super::constant::Const;
 use super::number::{Category, Number};
 use super::term::{Operand, Term};
@@ -102,11 +103,12 @@ impl Checker<'_> {
     }
 
     fn fill_with(&mut self, shape: &Term, value: &Term, dtype: DType, is_unread: bool) -> Checked<Term> {
-        let shape = Vec::from_iter(self.new_shape(shape)?.iter().map(|size| size.local));
-        let value = self.convert(value, dtype.into())?;
-        let rank = shape.len();
-        Ok(if rank == 0 { value } else { self.emit(dtype, rank, Expr::Fill { shape, value: value.local, is_unread }) }
-            .into())
+        let (sizes, value) = (self.new_shape(shape)?, self.convert(value, dtype.into())?);
+        if sizes.is_empty() {
+            return Ok(value.into());
+        }
+        let fill = Expr::Fill { shape: sizes.iter().map(|size| size.local).collect(), value: value.local, is_unread };
+        Ok(Operand { ones: ones_among(&sizes), ..self.emit(dtype, sizes.len(), fill) }.into())
     }
 
     /// The sizes of an array that is about to be made.
@@ -138,7 +140,7 @@ impl Checker<'_> {
         };
         let values = if bounds.iter().flat_map(Term::forms).any(|form| form.number.category() == Category::Float) {
             self.warn_of_float64(&bounds, dtype.unwrap_or(DType::Float64).into());
-            self.call_library("float_range", &bounds)?
+            self.call_library("float_range", &[&bounds[..], &[Term::DType(dtype.unwrap_or(DType::Float64))]].concat())?
         } else {
             let range =
                 self.range(if args[1] == Term::None && args[2] == Term::int(1) { &args[..1] } else { &bounds })?;

@@ -10,6 +10,7 @@ use super::reduce::for_type;
 use super::term::{Operand, Term, Wrap};
 use super::{Checked, Checker};
 use crate::ir::{Binary, Op, Scalar, Unary};
+use crate::prelude;
 use crate::syntax::ast::{BinaryOp, CompareOp, UnaryOp};
 
 /// How a function is computed. Where nothing else is said, and for complex numbers, it is by [`Checker::overload`].
@@ -247,7 +248,7 @@ impl Checker<'_> {
             DType::Bool => &["bool"],
             _ => &["int", "real"],
         };
-        let Some(item) = suffixes.iter().find_map(|suffix| self.program.prelude(&format!("{name}_{suffix}"))) else {
+        let Some(item) = suffixes.iter().find_map(|suffix| prelude::item(&format!("{name}_{suffix}"))) else {
             return Err(self.error(format!("`{name}` is not defined for {number}")).into());
         };
         let typed = |arg| Ok(Operand { number: number.dtype.into(), ..self.convert(arg, number)? }.into());

@@ -246,6 +246,14 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// A number as an element of an array, which has one type.
+    pub(super) fn as_element(&mut self, term: &Term) -> Checked<Term> {
+        match term.mixed().filter(|mixed| !mixed.has_arrays()).and_then(|_| form::holder(&term.forms())) {
+            Some(number) => Ok(self.convert(term, number)?.into()),
+            None => Ok(term.clone()),
+        }
+    }
+
     /// For what takes an array or stretches a number, which a value that may be either cannot be left to.
     pub(super) fn as_one_array(&mut self, term: &Term) -> Checked<Term> {
         let term = self.without_numbers(term.clone())?;

@@ -15,6 +15,7 @@ mod derived;
 mod einsum;
 mod expression;
 mod flow;
+mod fold;
 mod form;
 mod function;
 mod functions;
@@ -29,6 +30,7 @@ mod library;
 mod lint;
 mod list;
 mod logic;
+mod loops;
 mod make;
 mod mask;
 mod maths;
@@ -41,7 +43,9 @@ mod observe;
 mod operator;
 mod output;
 mod pick;
+mod place;
 mod print;
+mod product;
 mod python;
 mod range;
 mod reduce;
@@ -171,16 +175,6 @@ enum Failure {
     Reported,
 }
 
-impl Failure {
-    /// Says which expression gave the value, in case that needs a cast.
-    fn of_value(mut self, value: Span) -> Failure {
-        if let Failure::New(diagnostic) = &mut self {
-            diagnostic.place_cast(value);
-        }
-        self
-    }
-}
-
 impl From<Diagnostic> for Failure {
     fn from(diagnostic: Diagnostic) -> Failure {
         Failure::New(Box::new(diagnostic))
@@ -245,7 +239,7 @@ impl<'a> Checker<'a> {
         let (local, number) = (Local(self.locals.len() as u32), self.floats.hold(number.into()));
         self.locals.push(LocalInfo { dtype: number.dtype, rank, name: None, written: false });
         let origins = if rank > 0 { [Origin::Made(local)].into() } else { BTreeSet::new() };
-        Operand { local, number, rank, origins, wrap: Wrap::No, range: Range::of(number.dtype), list: None }
+        Operand { local, number, rank, origins, wrap: Wrap::No, range: Range::of(number.dtype), ones: 0, list: None }
     }
 
     /// The index of a loop.

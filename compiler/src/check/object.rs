@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::constant::Const;
+use super::list::List;
 use super::number::{Category, Number};
 use super::reduce::{Reduction, Terms};
 use super::term::Term;
@@ -21,6 +22,19 @@ impl Term {
         }
     }
 
+    /// Whether on some path it is an integer, by which Python repeats a list.
+    pub(super) fn may_be_count(&self) -> bool {
+        self.forms().iter().any(|it| it.rank == 0 && it.number.category() <= Category::Integer)
+    }
+
+    /// A function that it is or holds.
+    pub(super) fn function_inside(&self) -> Option<&Term> {
+        match self {
+            Term::Function(..) => Some(self),
+            _ => self.parts()?.iter().find_map(Term::function_inside),
+        }
+    }
+
     /// A named tuple as a plain one.
     pub(super) fn without_fields(self) -> Term {
         if let Term::Record(_, items) = self { Term::Tuple(items) } else { self }
@@ -29,12 +43,8 @@ impl Term {
 
 impl<'a> Checker<'a> {
     pub(super) fn tuple(&self, items: Vec<Term>) -> Checked<Term> {
-        match Term::Tuple(items) {
-            tuple if tuple.size() > TERMS => {
-                Err(self.error(format!("this tuple is past the limit of {TERMS} items")).into())
-            }
-            tuple => Ok(tuple),
-        }
+        let tuple = Term::Tuple(items);
+        self.require_tuple_length(tuple.size()).map(|()| tuple)
     }
 
     pub(super) fn record(&mut self, fields: &'a [Name]) -> Checked<Term> {
@@ -50,8 +60,6 @@ impl<'a> Checker<'a> {
 
     /// An operator as a program spells it, which joins or repeats a sequence.
     pub(super) fn operate(&mut self, op: BinaryOp, a: &Term, b: &Term) -> Checked<Term> {
-        let is_count =
-            |term: &Term| term.forms().iter().any(|it| it.rank == 0 && it.number.category() <= Category::Integer);
         match (op, a, b) {
             (BinaryOp::Add, Term::Text(a), Term::Text(b)) if a.len() + b.len() <= TERMS => {
                 Ok(Term::Text(format!("{a}{b}").into()))
@@ -62,7 +70,7 @@ impl<'a> Checker<'a> {
                 self.join_lists(first, second)
             }
             (BinaryOp::Multiply, list, count) | (BinaryOp::Multiply, count, list)
-                if list.is_list() && is_count(count) =>
+                if list.is_list() && count.may_be_count() =>
             {
                 self.repeat_list(list, count)
             }
@@ -187,10 +195,10 @@ impl<'a> Checker<'a> {
             ExprKind::Attribute(_, name) if name.text == "ndarray" => Some("ndarray"),
             _ => self.free_name(class),
         };
-        let test = |number: Number, rank: usize, is_list: bool| match name? {
-            "tuple" | "str" => Some(false),
-            "list" => Some(is_list),
-            "ndarray" => Some(rank > 0 && !is_list),
+        let test = |number: Number, rank: usize, list: Option<List>| match name? {
+            "str" => Some(false),
+            kind @ ("tuple" | "list") => Some(list.is_some_and(|it| (rank == 1 && it.has_tuples) == (kind == "tuple"))),
+            "ndarray" => Some(rank > 0 && list.is_none()),
             "bool" => Some(rank == 0 && number == Number::BOOL),
             "int" => Some(rank == 0 && number.python && number.category() <= Category::Integer),
             // NumPy's float64 and complex128 are subclasses of Python's.
@@ -203,12 +211,11 @@ impl<'a> Checker<'a> {
         if name == Some("ndarray") {
             self.refuse_number_for_array("`ndarray`", value)?;
         }
-        if test(Number::BOOL, 0, false).is_none() {
+        if test(Number::BOOL, 0, None).is_none() {
             let help = "it knows `tuple`, `list`, `str`, `ndarray`, `bool`, `int`, `float` and `complex`";
             return self.at(class.span, |this| this.refuse("`isinstance` cannot test for this", help));
         }
-        let mut answers =
-            Vec::from_iter(value.forms().iter().flat_map(|it| test(it.number, it.rank, it.list.is_some())));
+        let mut answers = Vec::from_iter(value.forms().iter().flat_map(|it| test(it.number, it.rank, it.list)));
         answers.dedup();
         match answers[..] {
             [] => Ok(matches!((value, name), (Term::Tuple(_), Some("tuple")) | (Term::Text(_), Some("str")))),

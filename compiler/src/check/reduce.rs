@@ -1,4 +1,4 @@
-//! Reductions and matrix products.
+//! Reductions.
 
 use kernelrt::spec::FaultKind;
 use kernelrt::{DType, Kind};
@@ -7,7 +7,7 @@ use super::constant::Const;
 use super::number::{Category, Number};
 use super::range::Range;
 use super::term::{Operand, Term};
-use super::tree::{self, Index, StmtKind};
+use super::tree::{self, Index};
 use super::{Checked, Checker};
 use crate::ir::{Binary, Order, Scalar};
 use crate::syntax::ast::{BinaryOp, Clause, CompareOp, Expr};
@@ -109,7 +109,7 @@ impl<'a> Checker<'a> {
         self.builtin(function, &[initial, Operand { range, ..result }.into()])
     }
 
-    fn reduce_as_they_are(
+    pub(super) fn reduce_as_they_are(
         &mut self,
         reduction: Reduction,
         terms: Terms<'_, 'a>,
@@ -271,47 +271,6 @@ impl<'a> Checker<'a> {
             )
         }
         .into())
-    }
-
-    pub(super) fn dot(&mut self, a: &Term, b: &Term) -> Checked<Term> {
-        let both = [self.as_listed(a)?, self.as_listed(b)?];
-        self.each_case(&both, &mut |this, both| {
-            both.iter().try_for_each(|term| this.refuse_number_for_array("`dot`", term))?;
-            match (both[0].rank(), both[1].rank()) {
-                (0, _) | (_, 0) => this.builtin("multiply", both),
-                (_, 3..) => {
-                    let axes = Term::Tuple(vec![Term::int(-1), Term::int(-2)]);
-                    this.builtin("tensordot", &[both[0].clone(), both[1].clone(), axes])
-                }
-                _ => this.matrix_product(&both[0], &both[1]),
-            }
-        })
-    }
-
-    pub(super) fn matrix_product(&mut self, a: &Term, b: &Term) -> Checked<Term> {
-        let (a, b) = (self.as_array(a)?, self.as_array(b)?);
-        let (mut a, mut b) = (self.array("@", &a)?, self.array("@", &b)?);
-        let inner = [self.size(&a, a.rank - 1), self.size(&b, b.rank.saturating_sub(2))];
-        self.push(StmtKind::SameSize(inner[0].local, inner[1].local));
-        let with_new_axis = |this: &mut Self, array: &Operand, position: usize| {
-            let mut indices = vec![Index::ALL; array.rank];
-            indices.insert(position, Index::NewAxis);
-            this.view(array, indices)
-        };
-        // The products are laid out as `..., row, inner, column`, without the axis that a vector lacks.
-        let has_columns = b.rank > 1;
-        if has_columns && a.rank > 1 {
-            b = with_new_axis(self, &b, b.rank - 2);
-        }
-        if has_columns {
-            a = with_new_axis(self, &a, a.rank);
-        }
-        let products = self.binary(BinaryOp::Multiply, &a.into(), &b.into())?;
-        let products = self.operand(&products)?;
-        let axes = [products.rank - 1 - usize::from(has_columns)];
-        let order = Reduction::Products.order(&axes, products.rank);
-        let fold = Fold { op: Binary::Add, order, fused: true, prepare: &|_, product| Ok(product.clone()) };
-        self.along(&products, &axes, |this, line| this.fold(Terms::Array(line), fold))
     }
 }
 

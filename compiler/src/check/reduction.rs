@@ -22,6 +22,13 @@ struct Options {
 impl<'a> Checker<'a> {
     pub(super) fn reduction(&mut self, reduction: Reduction, call: &Call<'a>) -> Checked<Term> {
         let (name, (_, source), rest) = (call.builtin.title(), &call.arguments[0], &call.arguments[1..]);
+        let (kind, span) =
+            if let Argument::Written(Expr { kind, span }) = *source { (Some(kind), *span) } else { (None, self.span) };
+        // It is computed before the other arguments, unless they decide how.
+        let source = &match kind {
+            Some(ExprKind::Generator(..) | ExprKind::Comprehension(..)) => source.clone(),
+            _ => Argument::Value(self.argument_value(source, false)?),
+        };
         let values = self.argument_values(rest)?;
         let option = |name| rest.iter().position(|it| it.0.name == name).map_or(Term::None, |n| values[n].clone());
         let keeps_axes = match option("keepdims") {
@@ -49,8 +56,7 @@ impl<'a> Checker<'a> {
             return others.iter().try_fold(first, |all, term| self.extreme(op, &all, term));
         }
         let needs_array = !is_plain || matches!(reduction, Reduction::ArgMin | Reduction::ArgMax);
-        let (kind, span) =
-            if let Argument::Written(Expr { kind, span }) = *source { (Some(kind), *span) } else { (None, self.span) };
+
         let term = match kind {
             Some(ExprKind::Generator(item, clauses)) if needs_array => self.comprehension(item, clauses)?,
             Some(whole @ (ExprKind::Generator(item, clauses) | ExprKind::Comprehension(item, clauses)))

@@ -39,12 +39,11 @@ pub(super) fn names(body: &[Stmt]) -> Vec<&str> {
     names
 }
 
-/// The names that a function takes from around it.
+/// The names that a function's body takes from around it.
 pub(super) fn free(helper: &Helper) -> BTreeSet<&str> {
     let mut own = assigned(&helper.body, true);
     own.extend(helper.parameters.iter().map(|parameter| parameter.name.text.as_str()));
-    let defaults = helper.parameters.iter().flat_map(|parameter| &parameter.default).flat_map(mentions);
-    names(&helper.body).into_iter().filter(|name| !own.contains(name)).chain(defaults).collect()
+    names(&helper.body).into_iter().filter(|name| !own.contains(name)).collect()
 }
 
 /// Every mention in an expression of a name that it does not bind.
@@ -54,7 +53,10 @@ pub(super) fn mentions(expr: &Expr) -> Vec<&str> {
         match &expr.kind {
             ExprKind::Name(name) => names.push(name.as_str()),
             ExprKind::Unary(_, a) | ExprKind::Attribute(a, _) | ExprKind::Starred(a) => pending.push(a),
-            ExprKind::Function(helper) => names.extend(free(helper)),
+            ExprKind::Function(helper) => {
+                names.extend(free(helper));
+                pending.extend(helper.parameters.iter().flat_map(|parameter| &parameter.default));
+            }
             ExprKind::Binary(_, a, b) | ExprKind::Logical(_, a, b) => pending.extend([&**a, b]),
             ExprKind::Compare(first, rest) => pending.extend(rest.iter().map(|(_, next)| next).chain([&**first])),
             ExprKind::Conditional { condition, then, otherwise } => pending.extend([&**condition, then, otherwise]),

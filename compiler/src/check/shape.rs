@@ -1,5 +1,6 @@
 //! Shapes and axes, and the few operations on them with which the prelude works for any rank.
 
+use super::array::{as_bits, ones_among};
 use super::number::Number;
 use super::term::{Operand, Origin, Term};
 use super::tree::Expr as Typed;
@@ -62,6 +63,11 @@ impl<'a> Checker<'a> {
         Ok(Term::Tuple(axes.into_iter().map(|axis| Term::int(axis as i64)).collect()))
     }
 
+    pub(super) fn unit_axes(&self, x: &Term) -> Term {
+        let axes = (0..x.rank()).filter(|&axis| x.array().is_some_and(|array| array.is_one(axis)));
+        Term::Tuple(axes.map(|axis| Term::int(axis as i64)).collect())
+    }
+
     /// `x.T`
     pub(super) fn transposed(&mut self, x: &Term) -> Checked<Term> {
         self.refuse_number_for_array("`.T`", x)?;
@@ -79,8 +85,9 @@ impl<'a> Checker<'a> {
 
     fn permute(&mut self, x: &Term, order: Vec<usize>) -> Term {
         let Some(array) = x.array().filter(|_| !order.is_sorted()) else { return x.clone() };
+        let ones = as_bits(order.iter().map(|&axis| array.is_one(axis)));
         let permuted = self.emit(array.number, array.rank, Typed::Transpose(array.local, order));
-        Operand { local: permuted.local, ..array.clone() }.into()
+        Operand { local: permuted.local, ones, ..array.clone() }.into()
     }
 
     pub(super) fn reshaped(&mut self, x: &Term, shape: &Term) -> Checked<Term> {
@@ -88,9 +95,9 @@ impl<'a> Checker<'a> {
             return self.builtin("full", &[shape.clone(), x.clone()]);
         }
         let (array, shape) = (self.array("reshape", x)?, self.new_shape(shape)?);
-        let (rank, shape) = (shape.len(), shape.iter().map(|size| size.local).collect());
+        let (rank, ones, shape) = (shape.len(), ones_among(&shape), shape.iter().map(|size| size.local).collect());
         let reshaped = self.emit(array.number, rank, Typed::Reshape(array.local, shape));
-        Ok(self.as_view(&Operand { range: array.range, ..reshaped }.into(), x))
+        Ok(self.as_view(&Operand { range: array.range, ones, ..reshaped }.into(), x))
     }
 
     /// What NumPy may give as a view, and we do not. It cannot be written, or be read after what it views is.

@@ -1,16 +1,16 @@
-//! Statements and control flow.
+//! Statements and branches.
 
 use std::collections::BTreeSet;
 
 use kernelrt::spec::FaultKind;
 
 use super::constant::Const;
-use super::flow::{Binding, End, Meeting, Names, RESULT, changes};
+use super::flow::{Binding, End, Names, RESULT};
 use super::join::Joining;
 use super::number::Number;
 use super::term::Term;
-use super::tree::{Block, Exit, Header, Loop, StmtKind as Typed};
-use super::{Checked, Checker, Failure, LoopPaths, scan};
+use super::tree::{Block, Exit, StmtKind as Typed};
+use super::{Checked, Checker, scan};
 use crate::diagnostic::Diagnostic;
 use crate::syntax::ast::{Expr, Name, Stmt, StmtKind};
 
@@ -176,153 +176,11 @@ impl<'a> Checker<'a> {
     }
 
     /// Checks a block from some names, and gives the names at its end, or why it never gets there.
-    fn path(&mut self, names: Names<'a>, check: impl FnOnce(&mut Self)) -> (Block, Result<Names<'a>, End>) {
+    pub(super) fn path(&mut self, names: Names<'a>, check: impl FnOnce(&mut Self)) -> (Block, Result<Names<'a>, End>) {
         self.body.names = names;
         self.body.depth += 1;
         let (block, ()) = self.nested(check);
         self.body.depth -= 1;
         (block, self.body.end.take().map_or_else(|| Ok(self.body.names.clone()), Err))
-    }
-
-    fn for_statement(
-        &mut self,
-        target: &'a Expr,
-        iterable: &'a Expr,
-        body: &'a [Stmt],
-        otherwise: &'a [Stmt],
-    ) -> Checked<()> {
-        if let Some(items) = self.unlike_items(iterable, body)? {
-            let each = items.iter().try_for_each(|item| {
-                if self.body.end.is_none() {
-                    self.assign(target, item, Some(iterable))?;
-                    self.statements(body);
-                }
-                Ok(())
-            });
-            return each.map(|()| self.statements(otherwise));
-        }
-        let (sequence, writes) = (self.sequence(iterable)?, self.body.written.len());
-        let (length, index) = (self.convert(&sequence.limit, Number::INT)?.local, self.index());
-        self.share_with_loop(iterable, body);
-        self.body.iterated.push(sequence.origins());
-        let mut changing = self.rebound(body);
-        changing.extend(scan::bound(target));
-        let header = |this: &mut Self| {
-            let (start, item) = this.nested(|this| {
-                let item = this.item(&sequence, &index)?;
-                this.assign(target, &item, None)
-            });
-            item.map(|()| (Header::Count { index: index.local, length }, start, true))
-        };
-        let checked = self.repeat(changing, sequence.is_short(), header, |this| this.statements(body), otherwise);
-        self.body.iterated.pop();
-        checked?;
-        if self.body.written[writes..].iter().any(|written| sequence.has_bounds_on(written)) {
-            let help = "go through `range(len(x))`, and index the array";
-            return self.refuse("this loop writes to the array that it goes through, under another name", help);
-        }
-        self.refuse_writes_under(iterable, target, body)?;
-        if !sequence.is_fixed {
-            self.warn_of_running_sums(body, None);
-        }
-        Ok(())
-    }
-
-    fn while_statement(&mut self, condition: &'a Expr, body: &'a [Stmt], otherwise: &'a [Stmt]) -> Checked<()> {
-        let header = |this: &mut Self| {
-            let (test, result) = this.nested(|this| {
-                let condition = this.test(condition)?;
-                let can_end = !matches!(&condition, Term::Const(constant) if constant.is_true());
-                Ok::<_, Failure>((this.operand(&condition)?.local, can_end))
-            });
-            result.map(|(condition, can_end)| (Header::While { test, condition }, Block::new(), can_end))
-        };
-        self.repeat(self.rebound(body), false, header, |this| this.statements(body), otherwise)?;
-        self.warn_of_running_sums(body, Some(condition));
-        Ok(())
-    }
-
-    /// The names that a loop's body gives new values. An array that it updates keeps its place.
-    fn rebound(&self, body: &'a [Stmt]) -> BTreeSet<&'a str> {
-        let is_array = |name: &&str| self.body.names.get(name).and_then(Binding::term).is_some_and(|it| it.rank() > 0);
-        let mut names = scan::assigned(body, false);
-        names.extend(scan::grown(body).into_iter().filter(|name| self.grows(name)));
-        names.extend(scan::assigned(body, true).into_iter().filter(|name| !is_array(name)));
-        names
-    }
-
-    /// Checks a loop until the types at its head settle. `header` also gives the statements that start each iteration,
-    /// and whether the loop can end without a `break`.
-    pub(super) fn repeat(
-        &mut self,
-        mut changing: BTreeSet<&'a str>,
-        is_short: bool,
-        mut header: impl FnMut(&mut Self) -> Checked<(Header, Block, bool)>,
-        body: impl Fn(&mut Self),
-        otherwise: &'a [Stmt],
-    ) -> Checked<()> {
-        if scan::jumps(otherwise) {
-            let help = "set a flag there, and test it after the loop";
-            return self.refuse("the `else` of a loop cannot `break` or `continue`", help);
-        }
-        let before = self.body.names.clone();
-        let earlier = self.body.loop_heads.remove(&self.span).unwrap_or_default();
-        let mut guess = before.clone();
-        let is_number = |binding: &&Binding| binding.term().is_some_and(|term| term.origins().is_empty());
-        guess.extend(changing.iter().filter_map(|&name| Some((name, earlier.get(name).filter(is_number)?.clone()))));
-        let mut head = self.meet(&[&guess, &before], &changing, Joining::Head);
-        let (diagnostics, returns) = (self.body.diagnostics.len(), self.body.returns.len());
-        loop {
-            self.body.names = head.names.clone();
-            let (header, mut block, can_end) = header(self)?;
-            self.body.loops.push(LoopPaths::default());
-            let (rest, end) = self.path(self.body.names.clone(), &body);
-            let paths = self.body.loops.pop().unwrap_or_default();
-            block.extend(rest);
-            let again = paths.continues.iter().map(|path| &path.names).chain(&end);
-            let next = self.meet(&Vec::from_iter([&head.names].into_iter().chain(again)), &changing, Joining::Head);
-            let has_failed = changes(&head.names, &next.names).any(|name| next.names[name] == Binding::Failed);
-            if has_failed || next.is_like(&head) {
-                if !has_failed {
-                    block.extend(end.iter().flat_map(|end| self.moves(end, &head)));
-                    self.fill(&paths.continues, &head);
-                }
-                let entry = self.moves(&before, &head);
-                let it = Loop { carried: head.locals(), entry, header, body: block, joined: vec![], exhausted: vec![] };
-                self.body.loop_heads.insert(self.span, head.names.clone());
-                if !is_short {
-                    self.doubt_sums(&it, &head.names);
-                }
-                head.take_wraps(&next);
-                self.finish_loop(it, if has_failed { next } else { head }, &paths, can_end.then_some(otherwise));
-                return Ok(());
-            }
-            changing.extend(&next.joined);
-            head = next;
-            self.body.diagnostics.truncate(diagnostics);
-            self.body.returns.truncate(returns);
-        }
-    }
-
-    /// A loop that can end without a `break` has the statements that it then runs.
-    fn finish_loop(&mut self, mut it: Loop, head: Meeting<'a>, paths: &LoopPaths<'a>, otherwise: Option<&'a [Stmt]>) {
-        if paths.breaks.is_empty() {
-            self.body.end = otherwise.is_none().then_some(End::Halts);
-            self.body.names = head.names;
-            self.push(Typed::Loop(Box::new(it)));
-            return self.statements(otherwise.unwrap_or_default());
-        }
-        let (block, exhausted) = self.path(head.names.clone(), |this| this.statements(otherwise.unwrap_or_default()));
-        let exhausted = exhausted.ok().filter(|_| otherwise.is_some());
-        let exits: Vec<&Names<'a>> = paths.breaks.iter().map(|path| &path.names).chain(&exhausted).collect();
-        // A name that every `break` agrees on may still be defined inside the loop, so it too must be moved out.
-        let is_inner = |name: &&str| exits[0].get(name).map(Binding::term) != head.names.get(name).map(Binding::term);
-        let after = self.meet(&exits, &changes(exits[0], &head.names).filter(is_inner).collect(), Joining::Always);
-        self.fill(&paths.breaks, &after);
-        it.exhausted = block;
-        it.exhausted.extend(exhausted.iter().flat_map(|names| self.moves(names, &after)));
-        it.joined = after.locals();
-        self.body.names = after.names;
-        self.push(Typed::Loop(Box::new(it)));
     }
 }

@@ -1,13 +1,14 @@
 //! What a value becomes when it is stored in an array of another dtype, or returned as one.
 
-use kernelrt::DType;
+use kernelrt::{DType, Kind};
 
 use super::form::Form;
 use super::list::{Items, List};
 use super::number::{Category, Number};
 use super::term::{Operand, Term, Wrap};
-use super::{Checked, Checker};
+use super::{Checked, Checker, Failure};
 use crate::diagnostic::Diagnostic;
+use crate::source::Span;
 
 /// How a value comes to be stored.
 #[derive(Clone, Copy, PartialEq)]
@@ -26,11 +27,19 @@ fn misfit(term: &Term, to: Number) -> Option<Number> {
     term.forms().iter().find(|it| !it.number.converts_to(to.dtype) && !fits(it)).map(|it| it.number)
 }
 
-fn is_unsigned(number: Number) -> bool {
-    matches!(number.dtype, DType::UInt8 | DType::UInt16 | DType::UInt32 | DType::UInt64)
-}
-
 impl Checker<'_> {
+    /// Says which expression gave the value that `store` converts, in case an error or a warning offers a cast.
+    pub(super) fn of_value<T>(&mut self, value: Span, store: impl FnOnce(&mut Self) -> Checked<T>) -> Checked<T> {
+        let (earlier, statement) = (self.body.diagnostics.len(), self.span);
+        let mut stored = store(self);
+        let own = self.body.diagnostics[earlier..].iter_mut().filter(|it| statement.contains(it.span));
+        own.for_each(|warning| warning.place_cast(value));
+        if let Err(Failure::New(error)) = &mut stored {
+            error.place_cast(value);
+        }
+        stored
+    }
+
     /// Makes the cast that NumPy makes of what is written to an array, if there is one. A list has no dtype to cast to.
     pub(super) fn cast_for(&mut self, array: &Operand, term: &Term, writing: Writing) -> Checked<Term> {
         let to = array.number;
@@ -41,12 +50,13 @@ impl Checker<'_> {
             let term = &case[0];
             let Some(from) = misfit(term, to) else { return Ok(this.convert(term, to)?.into()) };
             let are_integers = [from, to].iter().all(|it| it.category() == Category::Integer);
-            let is_same_kind = are_integers && (is_unsigned(from) || !is_unsigned(to));
+            let is_signed = to.dtype.kind() == Kind::Signed;
+            let is_same_kind = are_integers && (is_signed || from.dtype.kind() == Kind::Unsigned);
             if from.category() == Category::Complex || writing == Writing::InPlace && !is_same_kind {
                 return Ok(term.clone());
             }
             // NumPy takes one number for a signed array as Python's `int` of it, which must fit.
-            let must_fit = term.rank() == 0 && to.category() == Category::Integer && !is_unsigned(to);
+            let must_fit = term.rank() == 0 && is_signed;
             if must_fit && are_integers {
                 return this.cast(term, Number::INT).and_then(|whole| this.cast(&whole, to));
             } else if must_fit && !from.python {

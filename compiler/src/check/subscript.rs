@@ -13,6 +13,8 @@ use crate::syntax::ast::{Expr, ExprKind};
 enum Selector {
     Plain(Index),
     Mask(Operand),
+    /// A `...` that stands for no axis. It still parts the arrays on its two sides.
+    Gap,
     /// An array of indices.
     Gather {
         indices: Operand,
@@ -73,6 +75,9 @@ impl<'a> Checker<'a> {
         }
         self.require_rank(array.rank + new_axes)?;
         let at = ellipsis.unwrap_or(selectors.len());
+        if given == array.rank && (1..selectors.len()).contains(&at) {
+            selectors.insert(at, Selector::Gap);
+        }
         selectors.splice(at..at, (given..array.rank).map(|_| Selector::Plain(Index::ALL)));
         Ok(selectors)
     }
@@ -95,8 +100,10 @@ impl<'a> Checker<'a> {
                 Term::Tuple(items) if is_alone => items,
                 Term::Tuple(items) => vec![self.list(&items)?],
                 Term::Value(Operand { rank: 1, list: Some(list), .. }) if is_alone && list.has_tuples => {
-                    return self
-                        .refuse("a tuple from a list cannot be an index", "unpack it first, as in `i, j = pair`");
+                    return self.refuse(
+                        "a tuple from a list or a constant cannot be an index",
+                        "unpack it first, as in `i, j = pair`",
+                    );
                 }
                 term => vec![term],
             },
@@ -159,8 +166,9 @@ impl<'a> Checker<'a> {
             return Ok((vec![Index::ALL; array.rank], Some(Picks::Mask(mask.clone()))));
         }
         let keeps_axis = |it: &Selector| matches!(it, Selector::Plain(index) if index.keeps_axis());
-        let first = selectors.iter().position(|it| !keeps_axis(it)).unwrap_or(0);
-        let are_adjacent = selectors[first..].iter().skip_while(|it| !keeps_axis(it)).all(keeps_axis);
+        let parts = |it: &Selector| keeps_axis(it) || matches!(it, Selector::Gap);
+        let are_adjacent = selectors.iter().skip_while(|it| parts(it)).skip_while(|it| !parts(it)).all(parts);
+        let first = selectors.iter().take_while(|it| parts(it)).filter(|it| keeps_axis(it)).count();
         let (mut plain, mut arrays) = (Vec::<Index>::new(), Vec::new());
         for selector in selectors {
             let (picked, from_end) = match selector {
@@ -168,6 +176,7 @@ impl<'a> Checker<'a> {
                     plain.push(index);
                     continue;
                 }
+                Selector::Gap => continue,
                 Selector::Gather { indices, from_end } => (vec![indices], from_end),
                 Selector::Mask(mask) => {
                     let first = plain.iter().filter(|index| !matches!(index, Index::NewAxis)).count();

@@ -48,7 +48,8 @@ impl<'a> Checker<'a> {
         Ok(Operand { list: Some(List { levels: table.rank, ..list }), ..table }.into())
     }
 
-    fn supplied_table(&mut self, &SuppliedTable { ref table, is_list, is_weak }: &SuppliedTable) -> Checked<Term> {
+    fn supplied_table(&mut self, supplied: &SuppliedTable) -> Checked<Term> {
+        let &SuppliedTable { ref table, is_list, has_tuples, is_weak } = supplied;
         let number = self.floats.hold(Number { dtype: table.dtype, weak: is_weak, python: is_weak });
         let mut table = table.clone();
         if number.dtype != table.dtype {
@@ -58,7 +59,7 @@ impl<'a> Checker<'a> {
         }
         // Whoever made a NumPy array chose its width, as a cast does.
         let wrap = if is_weak { Wrap::No } else { Wrap::Chosen };
-        let list = List { levels: if is_weak { table.shape.len() } else { 1 }, items: Items::Alike, has_tuples: false };
+        let list = List { levels: if is_weak { table.shape.len() } else { 1 }, items: Items::Alike, has_tuples };
         Ok(Operand { list: is_list.then_some(list), wrap, ..self.table(number, table)? }.into())
     }
 

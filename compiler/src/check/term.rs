@@ -56,6 +56,8 @@ pub(super) struct Operand {
     pub wrap: Wrap,
     /// Of the number, or of every element.
     pub range: Range,
+    /// The axes that are known to have size 1, as bits.
+    pub ones: u64,
     /// Present if in Python it would be a list.
     pub list: Option<List>,
 }

@@ -2,7 +2,7 @@
 
 use super::constant::Const;
 use super::term::Term;
-use super::{Checked, Checker};
+use super::{Checked, Checker, scan};
 use crate::limits::TERMS;
 use crate::syntax::ast::{BinaryOp, Clause, Expr, ExprKind};
 
@@ -80,6 +80,11 @@ impl<'a> Checker<'a> {
             return self.require_tuple_length(items.len());
         };
         'items: for term in self.known_items(&clause.iterable)? {
+            let is_read = |name: &&str| items.iter().any(|item| self.reads(item, name));
+            if let Some(name) = scan::bound(&clause.target).into_iter().find(is_read) {
+                let help = format!("give each its own, as in `lambda {name}={name}: ...`");
+                return self.refuse(format!("all of these functions would see the last value of `{name}`"), help);
+            }
             self.assign(&clause.target, &term, None)?;
             for condition in &clause.conditions {
                 match self.test(condition)? {
@@ -97,7 +102,7 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    fn require_tuple_length(&self, length: usize) -> Checked<()> {
+    pub(super) fn require_tuple_length(&self, length: usize) -> Checked<()> {
         match length > TERMS {
             true => Err(self.error(format!("this tuple is past the limit of {TERMS} items")).into()),
             false => Ok(()),

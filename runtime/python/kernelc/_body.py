@@ -2,7 +2,7 @@
 
 import ast
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -20,14 +20,12 @@ class Body(ast.NodeVisitor):
 
     def __init__(self, spell: Spell, source: Source, signature_names: set[str]) -> None:
         self.spell, self.source, self.signature_names = spell, source, signature_names
-        self.locals = {parameter.arg for parameter in source.parameters}
-        for node in source.own_nodes():
-            match node:
-                case ast.Name(name, ast.Store() | ast.Del()) | ast.arg(name) | ast.FunctionDef(name):
-                    self.locals.add(name)
+        # The variables of all its scopes so far, and those that the current node sees.
+        self.locals = {parameter.arg for parameter in source.parameters} | _bound(source.node.body)
+        self.scope = set(self.locals)
         self.builtins: set[str] = set()
         self.local_uses: list[tuple[str, Place]] = []
-        # Where a tuple is a shape or some axes.
+        # Where a tuple is a shape, some axes or an index.
         self.shapes: set[ast.AST] = set()
         self.edits: list[tuple[Draft, Place]] = []
 
@@ -54,7 +52,7 @@ class Body(ast.NodeVisitor):
         return {*self.builtins, *self.signature_names, *map(self.local, self.locals)}
 
     def visit_Name(self, node: ast.Name) -> None:
-        if node.id in self.locals:
+        if node.id in self.scope:
             self.local_uses.append((node.id, self.source.place(node)))
         elif node.id in self.signature_names:
             self.refuse_hidden(node)
@@ -94,8 +92,38 @@ class Body(ast.NodeVisitor):
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> None:
         self.drop(node.returns)
-        for part in (node.args, *node.body):
-            self.visit(part)
+        self.visit(node.args)
+        self.visit_scope(_parameters(node.args) | _bound(node.body), node.body)
+
+    def visit_Lambda(self, node: ast.Lambda) -> None:
+        self.visit(node.args)
+        self.visit_scope(_parameters(node.args), [node.body])
+
+    def visit_ListComp(self, node: ast.ListComp | ast.GeneratorExp) -> None:
+        outermost = node.generators[0].iter
+        self.visit(outermost)
+        parts = [part for clause in node.generators for part in ast.iter_child_nodes(clause) if part is not outermost]
+        self.visit_scope(_bound(parts), [*parts, node.elt])
+
+    visit_GeneratorExp = visit_ListComp
+
+    def visit_scope(self, names: set[str], nodes: Iterable[ast.AST]) -> None:
+        outer, self.scope, self.locals = self.scope, self.scope | names, self.locals | names
+        for node in nodes:
+            self.visit(node)
+        self.scope = outer
+
+    def visit_Subscript(self, node: ast.Subscript) -> None:
+        self.shapes.add(node.slice)
+        self.generic_visit(node)
+
+    def visit_BinOp(self, node: ast.BinOp | ast.Compare) -> None:
+        operands = list(ast.iter_child_nodes(node))
+        if any(isinstance(it, ast.Tuple) or isinstance(it, ast.Attribute) and it.attr == "shape" for it in operands):
+            self.shapes.update(operands)
+        self.generic_visit(node)
+
+    visit_Compare = visit_BinOp
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> None:
         self.drop(node.annotation)
@@ -170,7 +198,25 @@ class Body(ast.NodeVisitor):
         return True
 
     def resolve(self, node: ast.expr) -> object:
-        return resolve(self.source, node, self.locals | self.signature_names)
+        return resolve(self.source, node, self.scope | self.signature_names)
+
+
+def _bound(nodes: Iterable[ast.AST]) -> set[str]:
+    """The names that some nodes bind in their own scope."""
+    pending, names = list(nodes), set()
+    for node in pending:
+        match node:
+            case ast.Name(name, ast.Store() | ast.Del()) | ast.FunctionDef(name):
+                names.add(name)
+            case ast.comprehension():
+                pass
+            case _:
+                pending += ast.iter_child_nodes(node)
+    return names
+
+
+def _parameters(arguments: ast.arguments) -> set[str]:
+    return {part.arg for part in ast.iter_child_nodes(arguments) if isinstance(part, ast.arg)}
 
 
 UNKNOWN = object()

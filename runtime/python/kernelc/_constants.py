@@ -1,6 +1,7 @@
 """Python's numbers, arrays, lists and tuples as constants of the kernel language."""
 
 from collections.abc import Iterator
+from collections.abc import Set as AbstractSet
 from itertools import chain
 from typing import Any
 
@@ -65,19 +66,23 @@ def _number(value: object) -> str:
     raise _NotConstant
 
 
-def _table(array: NDArray[Any], place: Place, *, is_list: bool = False, is_weak: bool = False) -> Table:
+def _table(
+    array: NDArray[Any], place: Place, sequences: AbstractSet[type] = frozenset(), is_weak: bool = False
+) -> Table:
+    """`sequences` are the types of its innermost lists or tuples, if it is made of such."""
     _require_size(array.nbytes, place)
     data = array.astype(array.dtype.newbyteorder("<") if array.dtype.byteorder == ">" else array.dtype, copy=False)
-    return Table.of(data.tobytes(), dtype=array.dtype.name, shape=array.shape, list=is_list, weak=is_weak)
+    kinds = {"list": bool(sequences), "tuples": any(issubclass(kind, tuple) for kind in sequences), "weak": is_weak}
+    return Table.of(data.tobytes(), dtype=array.dtype.name, shape=array.shape, **kinds)
 
 
 def _table_of_list(value: Any, place: Place) -> Table | None:
     """None unless its rows are equally long, and hold only Python's numbers or only one dtype."""
-    leaves, types = [value], {type(value)}
+    leaves, types, innermost = [value], {type(value)}, set[type]()
     while types and all(issubclass(kind, list | tuple) for kind in types) and len(set(map(len, leaves))) == 1:
         _require_size(len(leaves) * len(leaves[0]), place)
         leaves = list(chain.from_iterable(leaves))
-        types = set(map(type, leaves))
+        innermost, types = types, set(map(type, leaves))
     if types and types <= _KINDS.keys():
         dtype = [dtype for kind, dtype in _KINDS.items() if kind in types][-1]
         if dtype is not np.int64 and any(type(leaf) is int and abs(leaf) > 1 << 53 for leaf in leaves):
@@ -85,13 +90,13 @@ def _table_of_list(value: Any, place: Place) -> Table | None:
         # Integers that int64 cannot hold are uint64 if all of them fit that.
         is_weak = dtype is not np.int64 or max(leaves) < 1 << 63
         try:
-            return _table(np.array(value, dtype if is_weak else np.uint64), place, is_list=True, is_weak=is_weak)
+            return _table(np.array(value, dtype if is_weak else np.uint64), place, innermost, is_weak)
         except OverflowError:
             return None
     is_numpy = all(kind is np.ndarray or issubclass(kind, np.generic) for kind in types)
     if is_numpy and len({(leaf.dtype, leaf.shape) for leaf in leaves}) == 1 and _dtypes.name_of(leaves[0].dtype):
         _require_size(len(leaves) * leaves[0].nbytes, place)
-        return _table(np.array(value), place, is_list=True)
+        return _table(np.array(value), place, innermost)
     return None
 
 

@@ -60,9 +60,6 @@ class Source:
         before = self.file.text[self._line_starts[node.lineno] : self.place(node).start]
         return before.decode() if before.isspace() else " "
 
-    def own_nodes(self) -> Iterator[ast.AST]:
-        return (node for statement in self.node.body for node in ast.walk(statement))
-
     def returned(self) -> Iterator[ast.expr | None]:
         """What its `return` statements give, but not those of the functions inside it."""
         pending: list[ast.AST] = list(self.node.body)

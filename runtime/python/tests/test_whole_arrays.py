@@ -211,3 +211,40 @@ def test_fortran_order_gives_the_same():
             assert_array_equal(got, wanted, strict=True)
     assert kernel(doubled)(columns) is columns
     assert_array_equal(columns, doubled(rows))
+
+
+def test_a_name_has_pythons_scope():
+    e, gamma, k = 5.0, 2.0, 3
+
+    def shadowed(x):
+        twice = lambda gamma: gamma * 2
+        return sum(e for e in x) + e, twice(x[0]) + gamma, np.array([x[k] for k in range(k)])
+
+    agree(shadowed, (VECTOR,))
+
+
+def test_a_constant_tuple_is_one_index():
+    corner, pairs = (1, 2), [(0, 1), (2, 0)]
+
+    def indexed(x):
+        x[corner] += 100
+        return x[corner], x.shape == SHAPE, np.ones(SHAPE + (2,)), isinstance(pairs[0], tuple)
+
+    def renamed(x):
+        at = corner
+        return x[at]
+
+    def from_a_list(x):
+        return x[pairs[1]]
+
+    agree(indexed, (MATRIX,))
+    for function in (renamed, from_a_list):
+        with pytest.raises(kernelc.CompileError, match="unpack it first"):
+            kernel(function)(MATRIX)
+
+
+def test_squeeze_takes_the_axes_of_one():
+    def squeezed(x, w):
+        return (x @ w).squeeze(), np.squeeze(x.T * 2)
+
+    agree(squeezed, (MATRIX, MATRIX.T[:, :1]), (MATRIX[:1], MATRIX.T), (np.asfortranarray(MATRIX), MATRIX.T))

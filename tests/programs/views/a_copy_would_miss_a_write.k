@@ -16,3 +16,24 @@ kernel repeated_rows(x: int64) -> int64:
     table = [[0] * 2] * 2
     table[0][0] = x  # error: a row that has another name or place
     return table[1][0]
+
+
+kernel flat(x: inout M * N * int32) -> int32:
+    total = 0
+    for v in x.flat:  # error: writes to the array that it goes through
+        total, x[-1, -1] = total + v, 0
+    return total
+
+
+kernel in_a_list(x: inout N * int32) -> int32:
+    total = 0
+    for row in [x, x]:  # error: writes to the array that it goes through
+        total, x[0] = total + row[0], 0
+    return total
+
+
+kernel in_a_tuple(x: inout M * N * int32) -> int32:
+    total = 0
+    for part in (x[0], x.ravel()):  # error: writes to the array that it goes through
+        total, x[0, 0] = total + part[0], 0
+    return total

@@ -115,6 +115,11 @@ pub fn diagnose(sources: &Sources, diagnostics: &[Diagnostic]) {
     }
 }
 
+pub fn refuse(sources: &Sources, errors: &[Diagnostic]) -> Failure {
+    diagnose(sources, errors);
+    Failure::Reported
+}
+
 /// A line break would start another instruction.
 fn to_cargo(key: &str, value: &str) {
     to_stdout(&format!("cargo::{key}{}", printable(value).replace('\n', "\\n")));

@@ -31,6 +31,6 @@ impl Dump {
         let kernel = self.kernel.as_deref();
         let Source { sources, program, .. } = Source::read(&self.file, kernel)?;
         let text = kernelc::dump(&sources, &program, kernel, self.stage, &self.target.unwrap_or_else(Triple::host));
-        console::print(&text.map_err(|errors| source::refuse(&sources, &errors))?)
+        console::print(&text.map_err(|errors| console::refuse(&sources, &errors))?)
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use kernelc::Sources;
 
 use crate::console::{self, Failure, Result};
-use crate::{files, python, source};
+use crate::{files, source, translation};
 
 /// Rewrite files in the one style. A file with a syntax error is left as it is.
 #[derive(clap::Args)]
@@ -33,14 +33,14 @@ impl Fmt {
     }
 
     fn file(&self, path: &Path) -> Result<()> {
-        if python::is_module(path) {
+        if translation::is_module(path) {
             return Err(console::error(format!("{} is Python; format it with Black or Ruff", path.display())));
         }
         let is_piped = path == "-";
         let bytes = if is_piped { read_stdin() } else { source::read_bounded(path) };
         let (original, mut sources) = (bytes.as_ref().ok().cloned(), Sources::default());
         let path = if is_piped { Path::new("<stdin>") } else { path };
-        let text = kernelc::format(&mut sources, path, bytes).map_err(|errors| source::refuse(&sources, &errors))?;
+        let text = kernelc::format(&mut sources, path, bytes).map_err(|errors| console::refuse(&sources, &errors))?;
         match original.filter(|original| original != text.as_bytes()) {
             Some(original) if self.check => {
                 let same = original.iter().zip(text.bytes()).take_while(|&(&old, new)| old == new);

@@ -19,6 +19,7 @@ mod lsp;
 mod python;
 mod run;
 mod source;
+mod translation;
 
 use std::process::ExitCode;
 

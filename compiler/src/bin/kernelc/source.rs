@@ -11,8 +11,8 @@ use kernelrt::spec::Language;
 use target_lexicon::Triple;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::console::{self, Failure, Result};
-use crate::python;
+use crate::console::{self, Failure, Result, refuse};
+use crate::translation::{self, Translation};
 
 pub struct Source {
     pub sources: Sources,
@@ -21,10 +21,17 @@ pub struct Source {
     pub paths: Vec<PathBuf>,
 }
 
+impl From<Translation> for Source {
+    fn from(Translation { sources, program, paths, .. }: Translation) -> Source {
+        Source { sources, program, paths }
+    }
+}
+
 impl Source {
     /// Parses a file and its imports. If a kernel is named, the file has it.
     pub fn read(path: &Path, kernel: Option<&str>) -> Result<Source> {
-        let source = if python::is_module(path) { python::read_module(path)? } else { Source::parse(path)? };
+        let source =
+            if translation::is_module(path) { Translation::of_module(path)?.into() } else { Source::parse(path)? };
         if let Some(wanted) = kernel {
             let names = Vec::from_iter(source.program.kernels().iter().flat_map(|kernel| kernel.exported_names()));
             if !names.iter().any(|name| name == wanted) {
@@ -58,11 +65,6 @@ impl Source {
         let errors = kernelc::add_shaders(&self.sources, &self.program, library, languages);
         if errors.is_empty() { Ok(()) } else { Err(refuse(&self.sources, &errors)) }
     }
-}
-
-pub fn refuse(sources: &Sources, errors: &[Diagnostic]) -> Failure {
-    console::diagnose(sources, errors);
-    Failure::Reported
 }
 
 pub fn no_such_kernel(place: &Path, wanted: &str, mut names: Vec<&str>) -> Failure {

@@ -70,7 +70,9 @@ pub(super) const SHAPES: &[Builtin] = &[
     row("swapaxes([a], axis1, axis2)", Library, "A view with two axes swapped.").method(),
     row("moveaxis([a], (source), (destination))", Library, "A view with some axes moved."),
     row("expand_dims(a, (axis)=0)", Library, "A view with new axes of size 1."),
-    row("squeeze([a], (axis)=None)", Library, "A view without some axes of size 1. They must be named.").method(),
+    row("squeeze([a], (axis)=None)", Library, 
+        "A view without some axes of size 1, by default those that a signature, `None`, `keepdims` or a constant size \
+        made 1. Any other of size 1 then ends the call.").method(),
     row("atleast_1d(a)", Library, "With an axis of size 1, if it has none."),
     row("atleast_2d(a)", Library, "With leading axes of size 1, if it has fewer than 2."),
     row("atleast_3d(a)", Library, "With axes of size 1 around it, if it has fewer than 3."),

@@ -98,6 +98,7 @@ pub(super) const INTRINSICS: &[Builtin] = &[
         "Marks what may be a view in NumPy and a copy here, so that nothing can tell which it is."),
     row("normal_axes(axes, rank)", How::Checker(|c, x| c.normal_axes(&x[0], &x[1])),
         "One axis, several, or for `None` all, as a tuple of different constants that count from the start."),
+    row("unit_axes(a)", How::Checker(|c, x| Ok(c.unit_axes(&x[0]))), "The axes that are known to have size 1."),
     row("name_of(ufunc)", How::Checker(|c, x| c.name_of(&x[0])), "The name of its row."),
     row("sorted_rows(a)", How::Checker(|c, x| c.sort_rows(&x[0])), "Sorted along the last axis."),
     row("in_shader()", How::Checker(|c, _| Ok(Const::Bool(c.in_shader).into())), "Whether it is for a GPU."),

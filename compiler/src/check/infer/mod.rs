@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use kernelrt::DType;
 
 pub(crate) use self::whole::infer_signature;
+use super::array::as_bits;
 use super::flow::Binding;
 use super::number::Number;
 use super::term::{Origin, Term};
@@ -14,7 +15,7 @@ use super::tree::{Lambda, LocalInfo};
 use super::{Checked, Checker, Evaluate, form};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::program::Program;
-use crate::syntax::ast::{Datashape, Ellipsis, Kernel, Name};
+use crate::syntax::ast::{Datashape, Ellipsis, ExprKind, Kernel, Name};
 
 /// The note of each error which shows that a body is not for one element at a time.
 const FOR_ARRAYS: &str = "the function takes whole arrays";
@@ -126,6 +127,7 @@ impl<'a> Checker<'a> {
         for (n, (parameter, &number)) in kernel.parameters.iter().zip(parameters).enumerate() {
             let mut operand = self.fresh(number, parameter.shape.core.len());
             operand.origins = operand.origins.iter().map(|_| Origin::InOut(n)).collect();
+            operand.ones = as_bits(parameter.shape.core.iter().map(|axis| !matches!(axis.kind, ExprKind::Name(_))));
             locals.push(operand.local);
             self.declare(&parameter.name.text, Binding::new(operand));
         }

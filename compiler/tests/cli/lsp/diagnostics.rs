@@ -61,6 +61,7 @@ fn the_help_is_a_quick_fix() {
         ("if N = 1: pass", "if N == 1: pass"),
         ("while N  # why\n        pass", "while N:  # why\n        pass"),
         ("if N: pass\n    else if N: pass", "if N: pass\n    elif N: pass"),
+        ("out[0] = x[0] * 2", "out[0] = int8(x[0] * 2)"),
         ("return x[0] * 2", "return int8(x[0] * 2)"),
         ("return x[0]", "return int8(x[0])"),
         ("out += x", "out += x"),

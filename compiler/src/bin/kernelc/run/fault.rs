@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use kernelc::{Diagnostic, Sources, Span};
 
 use super::progress;
-use crate::console::Failure;
+use crate::console::{self, Failure};
 use crate::source;
 
 /// Reports a fault with its line, if the source is at hand and no newer than what was compiled.
@@ -26,7 +26,7 @@ pub fn underline(error: &kernelrt::Error, compiled_at: SystemTime) -> Option<Fai
     let mut sources = Sources::default();
     let span = Span { file: sources.add(file.into(), text.into()), start, end: start + length };
     progress::erase();
-    Some(source::refuse(&sources, &[Diagnostic::error(span, error.message())]))
+    Some(console::refuse(&sources, &[Diagnostic::error(span, error.message())]))
 }
 
 /// A table knows only where a fault starts. This takes the name there and any brackets after it, or one character.
