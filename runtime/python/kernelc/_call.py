@@ -85,13 +85,14 @@ class Function:
         self._kernel, self.__name__, self.__doc__ = kernel, kernel.name, kernel.doc
 
     def _call(self, /, *args: Any, **options: Any) -> Any:
-        if not options:
-            result = call(self, *self._kernel.bind(args, {}))
-            self._direct += self._kernel.shortcut(args)
-            return result
+        given, is_positional = args, not options
         args = self._kernel.bind(args, options)
         if not options and not self._kernel.has_inout and (adapter := _frameworks.adapter(args)):
             return adapter.apply(self, args)
+        if is_positional:
+            result = call(self, *args)
+            self._direct += self._kernel.shortcut(given)
+            return result
         if (axis := options.pop("axis", None)) is None:
             return call(self, *args, **options)
         axes, count = self._kernel.axes(axis), len(args)

@@ -100,6 +100,16 @@ def test_jax_traces_batches_and_differentiates_a_kernel():
         np.testing.assert_allclose(own, wanted, rtol=1e-5)
 
 
+def test_jax_takes_a_kernel_that_is_no_ufunc():
+    jax = need("jax")
+
+    @kernelc.kernel("N * float32, int64 -> n * float32")
+    def head(x, n):
+        return x[:n] * x[:n]
+
+    assert jax.grad(lambda x: head(x, 2).sum())(jax.numpy.arange(3.0)).tolist() == [0, 2, 0]
+
+
 def test_jax_takes_the_derivatives_of_a_library(library):
     jax = need("jax")
     args = tuple(map(jax.numpy.asarray, (normal(5, 3), normal(3, 2), normal(1))))
