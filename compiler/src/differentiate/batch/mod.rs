@@ -45,10 +45,6 @@ struct Batcher<'a> {
 builds!(Batcher<'_>);
 
 impl<'a> Rewrite<'a> for Batcher<'a> {
-    fn rewriter(&mut self) -> &mut Rewriter<'a> {
-        &mut self.r
-    }
-
     fn region(&mut self, region: &'a Region, params: &[Value]) -> Values {
         self.r.set_all(&region.params, params);
         self.statements(&region.stmts);
