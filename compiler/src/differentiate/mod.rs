@@ -13,6 +13,7 @@ mod gather;
 mod graph;
 mod layout;
 mod linearity;
+mod offsets;
 mod reverse;
 mod rules;
 mod unread;
