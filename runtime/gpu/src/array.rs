@@ -2,13 +2,15 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
 use kernelrt::{Arg, DType, Result, View, offload};
 
 use crate::Device;
 use crate::host::{Strided, dense_strides};
 use crate::ledger::Health;
-use crate::transfer::Placed;
+use crate::pool::Loan;
+use crate::transfer::{Placed, dense_bytes};
 
 /// A strided array in a GPU's memory. `&array` is an input of a call on its device, and `&mut array` is a result or an
 /// `inout`.
@@ -18,6 +20,8 @@ pub struct Array {
     /// The bytes of the buffer that it and its views may reach.
     pub(crate) memory: Range<u64>,
     pub(crate) health: Health,
+    /// If its buffer is the pool's.
+    pub(crate) loan: Option<Arc<Loan>>,
     dtype: DType,
     shape: Vec<usize>,
     access: Access,
@@ -36,6 +40,15 @@ impl Device {
         // SAFETY: this only checks the shape.
         unsafe { View::from_raw_parts(std::ptr::null(), dtype, shape, None) }?;
         Ok(self.array(self.place_zeros(dtype, shape)?, dtype, shape, Access::Writable))
+    }
+
+    /// An array for a result, all of which the kernel writes.
+    pub(crate) fn empty(&self, dtype: DType, shape: &[usize]) -> Result<Array> {
+        // SAFETY: this only checks the shape.
+        unsafe { View::from_raw_parts(std::ptr::null(), dtype, shape, None) }?;
+        let loan = self.borrow(dense_bytes(dtype, shape))?;
+        let placed = Placed { buffer: loan.buffer.clone(), offset: 0, strides: dense_strides(dtype, shape) };
+        Ok(Array { loan: Some(loan.into()), ..self.array(placed, dtype, shape, Access::Writable) })
     }
 
     /// A copy in C order.
@@ -63,7 +76,7 @@ impl Device {
 
     pub(crate) fn array(&self, placed: Placed, dtype: DType, shape: &[usize], access: Access) -> Array {
         let (memory, health) = (placed.bytes(dtype, shape), Health::default());
-        Array { device: self.clone(), placed, memory, health, dtype, shape: shape.into(), access }
+        Array { device: self.clone(), placed, memory, health, loan: None, dtype, shape: shape.into(), access }
     }
 }
 
@@ -103,7 +116,7 @@ impl Array {
     /// A view of its memory.
     pub(crate) fn with_layout(&self, placed: Placed, shape: &[usize]) -> Array {
         let (device, memory, health) = (self.device.clone(), self.memory.clone(), self.health.clone());
-        Array { device, placed, memory, health, shape: shape.into(), ..*self }
+        Array { device, placed, memory, health, loan: self.loan.clone(), shape: shape.into(), ..*self }
     }
 
     /// For benchmarks: starts a plain copy of an array of the same size.

@@ -30,7 +30,7 @@ impl Device {
     /// As [`call`](Device::call), but results that are not passed are allocated on the device.
     pub fn launch(&self, kernel: Kernel, args: &[Arg], options: &Options) -> Result<Vec<Array>> {
         let dense = offload::plan(kernel, args, options, |plan| {
-            let results = allocate(plan, |dtype, shape| self.zeros(dtype, shape))?;
+            let results = allocate(plan, |dtype, shape| self.empty(dtype, shape))?;
             let uses = Uses { read: Vec::new(), written: results.iter().map(|result| result.health.clone()).collect() };
             self.run(kernel, plan, results.iter().map(Memory::of), uses).map(|()| results)
         })?;

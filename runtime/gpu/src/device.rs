@@ -9,6 +9,7 @@ use wgpu::{ErrorFilter, Features};
 
 use crate::launch::Workspace;
 use crate::ledger::Ledger;
+use crate::pool::Pool;
 use crate::program::Programs;
 use crate::receipts::Receipts;
 use crate::{Description, adapter, share};
@@ -33,6 +34,7 @@ pub(crate) struct Open {
     pub programs: Programs,
     /// Those that no call is using.
     pub workspaces: Mutex<Vec<Workspace>>,
+    pub pool: Mutex<Pool>,
     pub ledger: Mutex<Ledger>,
     /// Present if wgpu would not report work that was stopped.
     pub receipts: OnceLock<Receipts>,
@@ -145,6 +147,7 @@ impl Device {
             alignment,
             programs: Programs::default(),
             workspaces: Mutex::default(),
+            pool: Mutex::default(),
             ledger: Mutex::default(),
             receipts: OnceLock::new(),
             lost,

@@ -10,7 +10,7 @@ use crate::host::Strided;
 use crate::launch::{Bound, Launcher, Parts};
 use crate::ledger::Uses;
 use crate::program::Program;
-use crate::transfer::{Placed, UNIT, span};
+use crate::transfer::{Placed, UNIT, dense_bytes, span};
 use crate::{Array, Device};
 
 /// The most that a piece moves for one argument, if it can be cut further.
@@ -151,10 +151,7 @@ impl<'a> Job<'a> {
     pub fn bytes(&self, index: usize, piece: &Piece, window: &Window) -> u64 {
         let ((offset, shape), argument) = (self.part(index, piece, window), &self.arguments[index]);
         match argument.memory {
-            Memory::Host { .. } => {
-                let element = self.program.dtypes[index].size() as u64;
-                shape.iter().fold(element, |bytes, &size| bytes.saturating_mul(size as u64))
-            }
+            Memory::Host { .. } => dense_bytes(self.program.dtypes[index], &shape),
             Memory::Device { offset: origin, .. } => {
                 let bound = self.reach(index, origin.wrapping_add_signed(offset as i64), &shape, &argument.strides);
                 bound.end - bound.start

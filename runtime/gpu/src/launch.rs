@@ -189,7 +189,9 @@ impl<'a> Launcher<'a> {
                 blocks.resize(blocks.len().next_multiple_of(pitch as usize), 0);
                 blocks.extend(block(pass, part, first));
             }
+            let mut ledger = device.ledger();
             let prepare = |encoder: &mut wgpu::CommandEncoder| {
+                ledger.copy_statuses(encoder);
                 device.0.queue.write_buffer(&workspace.parameters, 0, &blocks);
                 if !std::mem::replace(&mut is_pending, true) {
                     encoder.clear_buffer(&workspace.work, 0, Some(Shader::STATUS_BYTES.into()));

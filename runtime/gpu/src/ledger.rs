@@ -1,6 +1,6 @@
 //! The failures of calls that nobody waited for.
 //!
-//! Such a call copies its status to a page of the ledger, and the next wait or download reads all the pages. A failure
+//! The status of such a call is copied to a page of the ledger, and the next wait or download reads all the pages. A failure
 //! then passes to the arrays that the call wrote, and on through the calls that read those. So no thread gets a result
 //! that came of one without being told.
 
@@ -22,6 +22,9 @@ pub(crate) struct Ledger {
     /// One for each call.
     pages: Option<wgpu::Buffer>,
     calls: Vec<Deferred>,
+    /// The work buffers whose status is still to be copied, each with its page. That goes with the next submission, since
+    /// one of its own would double the cost of a small call.
+    uncopied: Vec<(wgpu::Buffer, usize)>,
     /// The failures that no thread has been told of.
     untold: Vec<Arc<Fault>>,
 }
@@ -64,19 +67,34 @@ fn news(arrays: &[Health], thread: ThreadId) -> Option<Arc<Fault>> {
     arrays.iter().find_map(|health| lock(health).clone().filter(|fault| !fault.is_known_to(thread)))
 }
 
+impl Ledger {
+    /// It comes before anything else that uses those work buffers.
+    pub fn copy_statuses(&mut self, encoder: &mut wgpu::CommandEncoder) {
+        let Some(pages) = &self.pages else { return };
+        for (work, page) in self.uncopied.drain(..) {
+            encoder.copy_buffer_to_buffer(&work, 0, pages, (page * PAGE_BYTES) as u64, PAGE_BYTES as u64);
+        }
+    }
+}
+
 impl Device {
+    /// Hold it until what it recorded is submitted.
+    pub(crate) fn ledger(&self) -> MutexGuard<'_, Ledger> {
+        lock(&self.0.ledger)
+    }
+
     /// Notes a call that has been submitted, with the buffer that starts with its status if it may have failed.
     pub(crate) fn defer(&self, status: Option<(&Arc<Program>, &wgpu::Buffer)>, uses: Uses) -> Result<()> {
-        let mut ledger = lock(&self.0.ledger);
+        let mut ledger = self.ledger();
         if ledger.calls.len() == CALLS {
             self.settle(&mut ledger)?;
         }
         if let Some((_, work)) = status {
-            let pages = ledger.pages.take().map_or_else(|| self.allocate((CALLS * PAGE_BYTES) as u64), Ok)?;
-            let (page, pages) = ((ledger.calls.len() * PAGE_BYTES) as u64, ledger.pages.insert(pages));
-            self.submit("note a status", |encoder| {
-                encoder.copy_buffer_to_buffer(work, 0, pages, page, PAGE_BYTES as u64)
-            })?;
+            if ledger.pages.is_none() {
+                ledger.pages = Some(self.allocate((CALLS * PAGE_BYTES) as u64)?);
+            }
+            let page = ledger.calls.len();
+            ledger.uncopied.push((work.clone(), page));
         }
         if status.is_some() || !uses.written.is_empty() {
             let program = status.map(|(program, _)| program.clone());
@@ -88,7 +106,7 @@ impl Device {
     /// Tells this thread of a failure behind some arrays, or else of one of its own calls. With `of_anyone`, those of
     /// other threads count too.
     pub(crate) fn report(&self, arrays: &[Health], of_anyone: bool) -> Result<()> {
-        let (mut ledger, thread) = (lock(&self.0.ledger), thread::current().id());
+        let (mut ledger, thread) = (self.ledger(), thread::current().id());
         self.settle(&mut ledger)?;
         let untold = || ledger.untold.iter().find(|fault| of_anyone || fault.caller == thread).cloned();
         let Some(fault) = news(arrays, thread).or_else(untold) else { return Ok(()) };
@@ -98,6 +116,9 @@ impl Device {
     }
 
     fn settle(&self, ledger: &mut Ledger) -> Result<()> {
+        if !ledger.uncopied.is_empty() {
+            self.submit("note a status", |encoder| ledger.copy_statuses(encoder))?;
+        }
         let written = ledger.calls.iter().rposition(|call| call.program.is_some()).map_or(0, |last| last + 1);
         let mut pages = vec![[0; PAGE_BYTES]; written];
         if let Some(buffer) = ledger.pages.as_ref().filter(|_| written > 0) {

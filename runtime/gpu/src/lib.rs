@@ -34,6 +34,7 @@ mod host;
 mod job;
 mod launch;
 mod ledger;
+mod pool;
 mod program;
 mod ragged;
 mod receipts;

@@ -3,11 +3,11 @@
 use std::ops::Range;
 use std::sync::mpsc;
 
-use kernelrt::{DType, Result};
+use kernelrt::{DType, ErrorKind, Result};
 use wgpu::BufferUsages as Usage;
 
-use crate::Device;
 use crate::host::{Strided, dense_strides};
+use crate::{Description, Device};
 
 /// Buffers are sized, bound and copied in these. It holds any element, and a vector of four words.
 pub(crate) const UNIT: u64 = 16;
@@ -32,6 +32,10 @@ pub(crate) fn span(dtype: DType, shape: &[usize], strides: &[isize]) -> Range<i1
     if shape.contains(&0) { 0..0 } else { before..after + dtype.size() as i128 }
 }
 
+pub(crate) fn dense_bytes(dtype: DType, shape: &[usize]) -> u64 {
+    shape.iter().fold(dtype.size() as u64, |bytes, &size| bytes.saturating_mul(size as u64))
+}
+
 impl Placed {
     /// The bytes of the buffer that these elements lie in.
     pub fn bytes(&self, dtype: DType, shape: &[usize]) -> Range<u64> {
@@ -43,26 +47,31 @@ impl Placed {
 impl Device {
     /// A buffer of zeros.
     pub(crate) fn allocate(&self, bytes: u64) -> Result<wgpu::Buffer> {
-        let most = self.description().array_bytes;
-        let Some(size) = bytes.max(1).checked_next_multiple_of(UNIT).filter(|&size| size <= most) else {
-            bail!(
-                Memory,
-                "cannot allocate {bytes} bytes on {}, whose buffers have at most {most}",
-                self.description().name
-            );
-        };
-        self.create(size, Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST)
+        self.create(self.size_for(bytes)?, Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST)
+    }
+
+    /// The size of a buffer that holds so many bytes.
+    pub(crate) fn size_for(&self, bytes: u64) -> Result<u64> {
+        let Description { name, array_bytes: most, .. } = self.description();
+        let size = bytes.max(1).checked_next_multiple_of(UNIT).filter(|size| size <= most);
+        size.ok_or_else(|| error!(Memory, "cannot allocate {bytes} bytes on {name}, whose buffers have at most {most}"))
     }
 
     pub(crate) fn create(&self, size: u64, usage: Usage) -> Result<wgpu::Buffer> {
         let descriptor = wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
-        self.checked(format_args!("allocate {size} bytes"), || self.0.device.create_buffer(&descriptor))
+        match self.checked(format_args!("allocate {size} bytes"), || self.0.device.create_buffer(&descriptor)) {
+            Err(error) if error.kind() == ErrorKind::Memory && self.empty_pool()? => self.create(size, usage),
+            outcome => outcome,
+        }
     }
 
     /// Room for an array in C order.
     pub(crate) fn place_zeros(&self, dtype: DType, shape: &[usize]) -> Result<Placed> {
-        let bytes = shape.iter().fold(dtype.size() as u64, |bytes, &size| bytes.saturating_mul(size as u64));
-        Ok(Placed { buffer: self.allocate(bytes)?, offset: 0, strides: dense_strides(dtype, shape) })
+        Ok(Placed {
+            buffer: self.allocate(dense_bytes(dtype, shape))?,
+            offset: 0,
+            strides: dense_strides(dtype, shape),
+        })
     }
 
     /// A copy in C order, cast to `dtype`.

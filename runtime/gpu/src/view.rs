@@ -1,6 +1,7 @@
 //! Arrays in memory that is already on a GPU: views of other arrays, and the buffers of other code.
 
 use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
 
 use kernelrt::{DType, Result, View};
 
@@ -62,6 +63,7 @@ impl Array {
 
     /// Its buffer, and the byte there at which its first element is.
     pub fn buffer(&self) -> (&wgpu::Buffer, u64) {
+        self.loan.iter().for_each(|loan| loan.is_exposed.store(true, Relaxed));
         (&self.placed.buffer, self.placed.offset)
     }
 }
