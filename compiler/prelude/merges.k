@@ -34,7 +34,7 @@ def sorted_in_pieces(line, gives_order):
 
 def of_pieces(pieces, i):
     """Past the end it gives any element, so it needs no check."""
-    return pieces[min(int64(uint32(i) >> PIECE_BITS), len(pieces) - 1), i & (PIECE - 1)]
+    return pieces[min(int64(uint32(int64(i)) >> PIECE_BITS), len(pieces) - 1), i & (PIECE - 1)]
 
 
 def merge_level(keys, order, merged, merged_order, width):

@@ -39,20 +39,26 @@ def running_sums(x, has_blocks):
     """A block is summed by itself, so only one of its additions waits for the block before."""
     n, T = len(x), sum(x).dtype
     sums = unwritten(n, T)
-    total = T(0)
+    # Adding a float to -0.0 changes no bit of it.
+    total = -T(0) if is_inexact(x) else T(0)
     if has_blocks and n >= 4096:
-        total = -total
-        for block in range(n // 8):
-            base, within = total, -T(0)
-            for i in tuple(8 * block + k for k in range(8)):
-                within += x[i]
-                total = sums[i] = base + within
+        # Lanes take a block each, of so few that their sums are still in the cache when they get their bases.
+        for first in range(0, n // 8, 256):
+            last = min(first + 256, n // 8)
+            for block in range(first, last):
+                within = -T(0)
+                for i in tuple(8 * block + k for k in range(8)):
+                    within += x[i]
+                    sums[i] = within
+            for block in range(first, last):
+                base, total = total, total + sums[8 * block + 7]
+                for k in range(8):
+                    sums[8 * block + k] += base
         for i in range(n // 8 * 8, n):
             total = sums[i] = total + x[i]
     else:
         for i, v in enumerate(x):
-            total = total + T(v) if i > 0 else T(v)
-            sums[i] = total
+            total = sums[i] = total + T(v)
     return sums
 
 

@@ -146,8 +146,9 @@ def np_unique_all(a):
 def np_bincount(x, weights, minlength):
     assert x.ndim == 1 and not is_inexact(x), "`bincount` takes a vector of integers"
     assert as_index(minlength) >= 0, "`minlength` cannot be negative"
-    assert all(int64(x) >= 0), "`bincount` cannot count a negative integer"
-    size = max(int(amax(int64(x), initial=-1)) + 1, int(minlength))
+    least, greatest = amin(int64(x), initial=0), amax(int64(x), initial=-1)
+    assert least >= 0, "`bincount` cannot count a negative integer"
+    size = max(int(greatest) + 1, int(minlength))
     counts = zeros(size, int64 if weights is None else float64)
     assert weights is None or weights.shape == x.shape, "there must be one weight for each element"
     for i, v in enumerate(x):

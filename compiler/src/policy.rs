@@ -24,6 +24,7 @@ pub enum Optimisation {
     Registers,
     Merged,
     Joined,
+    InPlace,
     Forwarded,
     Ring,
     Interior,

@@ -57,6 +57,7 @@ pub enum Decision {
     Paired,
     /// A loop carries what it stored to the next iteration, which would load it.
     Forwarded,
+    InPlace,
     Unrolled,
     /// A map takes so many iterations at a time, which is the period of its indices.
     Phases(u16),
@@ -121,6 +122,7 @@ impl fmt::Display for Decision {
             Decision::Blocks => f.write_str("blocks for the cache, since it transposes"),
             Decision::Turned => f.write_str("turned inside out, so that lanes go along the rows"),
             Decision::Narrow => f.write_str("narrow partial totals"),
+            Decision::InPlace => f.write_str("updates in place the array that it carries"),
             Decision::Forwarded => f.write_str("carries its last store to the next iteration"),
             Decision::Unrolled => f.write_str("unrolled"),
             Decision::Phases(period) => write!(f, "phases: {period} iterations at a time, the period of its indices"),

@@ -62,6 +62,7 @@ fn optimisation(decision: &Decision) -> Option<Optimisation> {
         Decision::Blocks | Decision::Turned => Optimisation::Blocks,
         Decision::Narrow => Optimisation::Narrow,
         Decision::Forwarded => Optimisation::Forwarded,
+        Decision::InPlace => Optimisation::InPlace,
         Decision::Unrolled => Optimisation::Unrolled,
         Decision::Stored { storage: Storage::Inlined, .. } => Optimisation::Inlined,
         Decision::Stored { storage: Storage::Registers, .. } => Optimisation::Registers,

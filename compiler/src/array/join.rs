@@ -14,8 +14,28 @@ use crate::remark::Decision;
 pub(super) const LARGEST: u32 = 1000;
 pub(super) const MOST_MEMBERS: usize = 16;
 
+/// How many further maps are looked to, for the other readers of a stage.
+const READERS: usize = 3;
+
+/// How far down two nests must be able to go in step.
+#[derive(Clone, Copy, PartialEq)]
+enum Depth {
+    Elements,
+    /// Each keeps its own loops through a row.
+    Rows,
+}
+
 pub(super) fn join(function: &Function) -> Option<Function> {
-    let mut survey = Survey { function, counts: FxHashMap::default(), locals: function.unaddressed_locals() };
+    join_to(function, Depth::Elements)
+}
+
+/// For a target that has no cache for a stage, and no rings.
+pub(crate) fn join_rows(function: &Function) -> Option<Function> {
+    join_to(function, Depth::Rows)
+}
+
+fn join_to(function: &Function, depth: Depth) -> Option<Function> {
+    let mut survey = Survey { function, depth, counts: FxHashMap::default(), locals: function.unaddressed_locals() };
     touches(&function.body.stmts).iter().for_each(|touch| *survey.counts.entry(touch.at.base).or_default() += 1);
     let mut groups = Vec::new();
     function.body.walk(&mut |stmt| stmt.regions().for_each(|region| groups.extend(survey.groups(region))));
@@ -24,7 +44,7 @@ pub(super) fn join(function: &Function) -> Option<Function> {
         groups.iter().flat_map(|group| group.members.iter().map(move |it| (std::ptr::from_ref(it.stmt), group)));
     let shrunk = groups.iter().flat_map(|group| group.shrunk.iter().copied()).collect();
     let (r, written) = (Rewriter::new(function), Vec::new());
-    Some(Joiner { r, groups: members.collect(), shrunk, written }.run())
+    Some(Joiner { r, depth, groups: members.collect(), shrunk, written }.run())
 }
 
 /// A statement that is one long map, under any guards.
@@ -60,7 +80,7 @@ impl<'a> Nest<'a> {
     }
 
     /// Whether a later nest can run each of its iterations right after the same one of this, down to the short loops.
-    fn leads(&self, function: &Function, later: &Nest<'_>) -> bool {
+    fn leads(&self, function: &Function, later: &Nest<'_>, depth: Depth) -> bool {
         let is_aligned = |a: &Touch<'_>, b: &Touch<'_>| {
             let in_step = |(&a, &b)| {
                 distance(function, a, self.map).is_some_and(|it| distance(function, b, later.map) == Some(it))
@@ -75,12 +95,19 @@ impl<'a> Nest<'a> {
         (&self.guards, self.map.start, self.map.end) == (&later.guards, later.map.start, later.map.end)
             && self.touches.iter().all(is_safe)
             && match (&self.long_inside(function)[..], &later.long_inside(function)[..]) {
-                ([], []) => true,
+                ([], []) => depth == Depth::Elements,
+                _ if depth == Depth::Rows && self.is_of_rows(function) && later.is_of_rows(function) => true,
                 ([a], [b]) => {
-                    Nest::of(function, a).zip(Nest::of(function, b)).is_some_and(|(a, b)| a.leads(function, &b))
+                    Nest::of(function, a).zip(Nest::of(function, b)).is_some_and(|(a, b)| a.leads(function, &b, depth))
                 }
                 _ => false,
             }
+    }
+
+    /// Whether its body has long loops, and none of them is inside another.
+    fn is_of_rows(&self, function: &Function) -> bool {
+        let has_long = |region: &Region| region.contains(&|stmt| is_long(function, stmt));
+        has_long(&self.map.body) && !self.map.body.contains(&|stmt| stmt.is_loop() && stmt.regions().any(has_long))
     }
 
     fn long_inside(&self, function: &Function) -> Vec<&'a Stmt> {
@@ -108,6 +135,7 @@ struct Group<'a> {
 
 struct Survey<'a> {
     function: &'a Function,
+    depth: Depth,
     /// The accesses to each array.
     counts: FxHashMap<Value, usize>,
     locals: FxHashSet<Value>,
@@ -119,12 +147,12 @@ impl<'a> Survey<'a> {
         if region.stmts.iter().filter(|stmt| inside(stmt).is_some()).count() < 2 {
             return Vec::new();
         }
-        for stmt in &region.stmts {
+        for (n, stmt) in region.stmts.iter().enumerate() {
             let run = runs.last_mut().expect("it starts with one");
             let is_written =
                 |at: &Access| run.iter().flat_map(Nest::writes).any(|it| may_overlap(function, it, at.base));
             match (Nest::of(function, stmt), stmt) {
-                (Some(nest), _) if self.continues(run, &nest) => run.push(nest),
+                (Some(nest), _) if self.continues(run, &nest, region.stmts.split_at(n + 1)) => run.push(nest),
                 (Some(nest), _) => runs.push(vec![nest]),
                 (None, Stmt::Load(_, at)) if is_written(at) => runs.push(Vec::new()),
                 (None, _) if is_plain(stmt) => {}
@@ -139,18 +167,24 @@ impl<'a> Survey<'a> {
         runs.into_iter().filter(|run| run.len() > 1).map(group).collect()
     }
 
-    fn continues(&self, run: &[Nest<'a>], next: &Nest<'a>) -> bool {
+    fn continues(&self, run: &[Nest<'a>], next: &Nest<'a>, (earlier, later): (&[Stmt], &'a [Stmt])) -> bool {
         let (function, all) = (self.function, Vec::from_iter(run.iter().chain([next])));
         let written = || run.iter().flat_map(Nest::writes);
         let is_used = |array: Value| next.touches.iter().any(|touch| may_overlap(function, touch.at.base, array));
         // A stage of several axes may become a ring, but only while its nest writes nothing else.
         let spoils_a_ring = |array: Value| {
-            self.locals.contains(&array) && !next.writes().any(|it| it == array) && !self.is_kept_by_row(array, &all)
+            let is_kept = || {
+                let later = later.iter().filter(|stmt| !is_plain(stmt)).map_while(|stmt| Nest::of(function, stmt));
+                let later = Vec::from_iter(later.take(READERS).take_while(|it| next.leads(function, it, self.depth)));
+                self.is_kept_by_row(array, &Vec::from_iter(all.iter().copied().chain(&later)))
+            };
+            let is_stage = self.locals.contains(&array) && earlier.iter().any(|stmt| stmt.results() == [array]);
+            is_stage && !next.writes().any(|it| it == array) && !is_kept()
         };
         all.len() <= MOST_MEMBERS
             && written().any(is_used)
             && all.iter().map(|nest| function.static_cost(&nest.map.body)).sum::<u32>() <= LARGEST
-            && run.iter().all(|earlier| earlier.leads(function, next))
+            && run.iter().all(|earlier| earlier.leads(function, next, self.depth))
             && (next.long_inside(function).is_empty() || !written().any(spoils_a_ring))
     }
 
@@ -166,6 +200,7 @@ impl<'a> Survey<'a> {
 
 struct Joiner<'a> {
     r: Rewriter<'a>,
+    depth: Depth,
     /// By each member's statement.
     groups: FxHashMap<*const Stmt, &'a Group<'a>>,
     shrunk: FxHashSet<Value>,
@@ -220,15 +255,34 @@ impl<'a> Joiner<'a> {
         let (last, function) = (group.members[group.members.len() - 1].map, self.r.old);
         group.members[1..].iter().for_each(|member| self.r.b.remark(member.map.kind.span, Decision::Joined));
         let range = (self.r.get(last.start), self.r.get(last.end));
+        // Where each loop through a row has a guard of its own, what one finds is out of reach of the next.
+        let of_row = match last.body.stmts.last() {
+            Some(Stmt::If(it)) if self.depth == Depth::Rows && is_guard(it) => Some(it.condition),
+            _ => None,
+        };
+        let of_row = of_row.filter(|condition| function.captures(&last.body).contains(condition));
         self.each(range, last.kind.clone(), |this, index| {
-            for &array in &group.shrunk {
-                let (Op::Local(local), [_, row @ ..]) = function.def(array) else { unreachable!("it has rows") };
-                let row = this.r.get_all(row);
-                this.r.b.place = function.place(&Stmt::Local(array));
-                let row = this.r.b.local(local.clone(), &row);
-                this.r.set(array, row);
-            }
-            group.members.iter().for_each(|member| drop(this.iteration(member.map, index, &[])));
+            let Some(old) = of_row else { return this.iterations(group, index) };
+            let condition = this.r.get(old);
+            this.either(condition, false, |this, holds| {
+                let known = this.r.b.bool(holds);
+                this.r.set(old, known);
+                this.iterations(group, index);
+                Values::new()
+            });
+            this.r.set(old, condition);
         });
+    }
+
+    fn iterations(&mut self, group: &'a Group<'a>, index: Value) {
+        let function = self.r.old;
+        for &array in &group.shrunk {
+            let (Op::Local(local), [_, row @ ..]) = function.def(array) else { unreachable!("it has rows") };
+            let row = self.r.get_all(row);
+            self.r.b.place = function.place(&Stmt::Local(array));
+            let row = self.r.b.local(local.clone(), &row);
+            self.r.set(array, row);
+        }
+        group.members.iter().for_each(|member| drop(self.iteration(member.map, index, &[])));
     }
 }

@@ -5,8 +5,10 @@
 mod build;
 mod constants;
 pub(crate) mod contraction;
+mod countdown;
 mod fuse;
 mod gathering;
+mod in_place;
 mod independence;
 mod join;
 mod merge;
@@ -21,6 +23,8 @@ mod verify;
 pub(crate) use build::{build, evaluate};
 pub(crate) use fuse::{fuse, fuse_with};
 pub(crate) use independence::keeps_apart;
+pub(crate) use join::join_rows;
+pub(crate) use registers::promote;
 pub(crate) use unroll::unroll_channels;
 
 use crate::ir::Function;
@@ -30,6 +34,10 @@ use crate::optimise::{self, Tests};
 pub(crate) fn simplify(function: Function) -> Function {
     let mut function = pass("simplify", optimise::simplify(&pass("build", function)));
     attempt("fuse", &mut function, fuse::fuse);
+    if attempt("in_place", &mut function, in_place::update) {
+        function = pass("simplify", optimise::simplify(&function));
+        attempt("fuse", &mut function, fuse::fuse);
+    }
     // It runs code, so it comes while every check is still there.
     if attempt("constants", &mut function, constants::fold) {
         attempt("fuse", &mut function, fuse::fuse);
@@ -40,7 +48,11 @@ pub(crate) fn simplify(function: Function) -> Function {
         while attempt("join", &mut function, join::join) {}
         if attempt("unroll", &mut function, unroll::unroll) {
             attempt("fuse", &mut function, fuse::fuse);
-            while attempt("join", &mut function, join::join) {}
+            // A row that the joined maps keep may be small enough for registers.
+            if attempt("join", &mut function, join::join) {
+                while attempt("join", &mut function, join::join) {}
+                attempt("unroll", &mut function, unroll::unroll);
+            }
         }
         attempt("phases", &mut function, phases::split);
     }
@@ -50,6 +62,9 @@ pub(crate) fn simplify(function: Function) -> Function {
     attempt("registers", &mut function, registers::promote);
     attempt("stores", &mut function, stores::shortcut);
     function = pass("ranges", optimise::use_ranges(&function, Tests::Once));
+    if attempt("countdown", &mut function, countdown::unroll) {
+        function = pass("ranges", optimise::use_ranges(&function, Tests::Keep));
+    }
     function = pass("widths", optimise::narrow(&function, 8));
     raise::raise(pass("simplify", optimise::simplify(&function)))
 }

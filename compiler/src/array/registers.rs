@@ -17,7 +17,7 @@ pub(super) fn is_small(function: &Function, array: Value) -> bool {
     function.element_count(array).is_some_and(|count| count <= MOST_ELEMENTS)
 }
 
-pub(super) fn promote(function: &Function) -> Option<Function> {
+pub(crate) fn promote(function: &Function) -> Option<Function> {
     let mut arrays = function.unaddressed_locals();
     arrays.retain(|&array| is_small(function, array));
     for touch in touches(&function.body.stmts) {

@@ -72,17 +72,8 @@ struct Unroller<'a> {
 builds!(Unroller<'_>);
 
 impl<'a> Rewrite<'a> for Unroller<'a> {
-    /// An array that a loop carried, or that a branch on its index gave, may turn out to be one whole local.
     fn operation(&mut self, ty: Type, op: &Op, args: &[Value]) -> Value {
-        let b = &mut self.r.b;
-        if let (Op::View, &[array, ref rest @ ..]) = (op, args)
-            && let Some(shape) = Function::local(b, array).map(|(_, shape)| Values::from_slice(shape))
-            && let (_, offset, strides) = b.layout(array)
-            && rest == [&[offset], &shape[..], &strides].concat()
-        {
-            return array;
-        }
-        b.op(ty, op.clone(), args)
+        with_whole_locals(&mut self.r.b, ty, op, args)
     }
 
     fn stmt(&mut self, stmt: &'a Stmt) {
@@ -98,6 +89,18 @@ impl<'a> Rewrite<'a> for Unroller<'a> {
         self.copies = outer;
         self.r.set_all(&it.results, &results);
     }
+}
+
+/// An operation. An array that a loop carried, or that a branch on its index gave, may turn out to be one whole local.
+pub(super) fn with_whole_locals(b: &mut Builder, ty: Type, op: &Op, args: &[Value]) -> Value {
+    if let (Op::View, &[array, ref rest @ ..]) = (op, args)
+        && let Some(shape) = Function::local(b, array).map(|(_, shape)| Values::from_slice(shape))
+        && let (_, offset, strides) = b.layout(array)
+        && rest == [&[offset], &shape[..], &strides].concat()
+    {
+        return array;
+    }
+    b.op(ty, op.clone(), args)
 }
 
 impl Unroller<'_> {
@@ -134,10 +137,15 @@ fn is_passes(function: &Function, it: &For) -> bool {
     });
     let fits = passes < join::MOST_MEMBERS as i128
         && passes * i128::from(function.static_cost(&it.body)) <= join::LARGEST.into();
-    if !is_plain || !fits || it.kind.is_map() {
+    if !is_plain || !fits {
         return false;
     }
     let (touches, own) = (touches(&it.body.stmts), it.body.definitions());
+    // The passes of a map have nothing to share, unless each writes one channel of the same pixels.
+    let is_channel = |at: &Access| function.indices(at).len() > 1 && function.indices(at).last() == Some(&it.index());
+    if it.kind.is_map() && !touches.iter().any(|touch| touch.is_store && is_channel(touch.at)) {
+        return false;
+    }
     let mut stores = touches.iter().filter(|touch| touch.is_store && !own.contains(&touch.at.base));
     let is_in_place = |store: &Access| {
         touches.iter().filter(|touch| touch.at.base == store.base).all(|touch| touch.at.offset == store.offset)

@@ -31,7 +31,7 @@ pub(crate) fn check(
     let (_, lambda) = check_with(&mut checker, signature, instance, floats);
     let failed = checker.body.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error);
     diagnostics.append(&mut checker.body.diagnostics);
-    lambda.filter(|_| !failed).map(|lambda| tree::Kernel { locals: checker.locals, lambda, in_shader })
+    lambda.filter(|_| !failed).map(|lambda| tree::Kernel { locals: checker.locals, lambda })
 }
 
 /// It gives the kernel's parameters, and its body unless that cannot return.

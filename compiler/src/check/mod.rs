@@ -291,13 +291,7 @@ impl<'a> Checker<'a> {
         let Ok(Term::Value(result)) = compute(&mut apart) else { return None };
         let Number { dtype: DType::Float64, weak: true, python } = result.number else { return None };
         let lambda = apart.finish(String::new(), vec![], &result.into(), vec![]);
-        Some(
-            Const::Float {
-                bits: (self.evaluate)(&tree::Kernel { locals: apart.locals, lambda, in_shader: false })?,
-                python,
-            }
-            .into(),
-        )
+        Some(Const::Float { bits: (self.evaluate)(&tree::Kernel { locals: apart.locals, lambda })?, python }.into())
     }
 
     /// A lambda of some indices. Names that `item` binds stay inside it.

@@ -17,7 +17,6 @@ pub(crate) struct Kernel {
     /// Takes each core dimension, each parameter and each array result, and gives the scalar results. A scalar `inout`
     /// is an array of one element.
     pub lambda: Lambda,
-    pub in_shader: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::graph::{Graph, Memories, Node, meetings};
-use super::{linearity, offsets, rules};
+use super::{linearity, rules};
 use crate::diagnostic::Diagnostic;
 use crate::ir::*;
 
@@ -61,9 +61,6 @@ impl<'a> Activity<'a> {
     pub fn checked(function: &'a Function, level: Level, direction: Direction) -> Result<Self, Vec<Diagnostic>> {
         let (activity, mut errors) = (Activity::of(function, level, direction), linearity::errors(function, level));
         function.body.walk(&mut |stmt| errors.extend(activity.refusal(stmt, level)));
-        if errors.is_empty() {
-            errors = offsets::errors(function, level);
-        }
         if errors.is_empty() { Ok(activity) } else { Err(errors) }
     }
 

@@ -13,7 +13,6 @@ mod gather;
 mod graph;
 mod layout;
 mod linearity;
-mod offsets;
 mod reverse;
 mod rules;
 mod unread;
@@ -25,7 +24,7 @@ use crate::diagnostic::Diagnostic;
 use crate::ir::*;
 use crate::optimise::{Tests, remove_dead_code, simplify, use_ranges};
 
-pub(crate) fn differentiate(mut function: Function, in_shader: bool) -> Result<Function, Vec<Diagnostic>> {
+pub(crate) fn differentiate(mut function: Function) -> Result<Function, Vec<Diagnostic>> {
     let Some(innermost) = marks(&function).into_iter().filter_map(level_of).max() else { return Ok(function) };
     for level in (0..=innermost).rev() {
         // What is not stored needs no second array for its derivative.
@@ -43,7 +42,7 @@ pub(crate) fn differentiate(mut function: Function, in_shader: bool) -> Result<F
     }
     function = tidy(&function);
     attempt("fresh", &mut function, fresh::skip_fills);
-    attempt("gather", &mut function, |function| gather::gather(function, in_shader));
+    attempt("gather", &mut function, gather::gather);
     function = tidy(&function);
     attempt("fresh", &mut function, fresh::skip_fills);
     Ok(unread::remove(pass("finish", finish::finish(&function))))

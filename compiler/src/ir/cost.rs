@@ -35,6 +35,15 @@ impl Function {
     /// The slots of a statement, without those of its regions.
     pub(crate) fn cost(&self, stmt: &Stmt) -> u32 {
         match stmt {
+            // Before AVX-512, no lanes convert between floats and 64-bit integers.
+            &Stmt::Let(value)
+                if let (Op::Convert, &[from]) = self.def(value)
+                    && let [from, to] = [from, value].map(|it| self.ty(it).scalar)
+                    && from.is_float() != to.is_float()
+                    && [from, to].iter().any(|it| it.is_integer() && it.size() == 8) =>
+            {
+                5
+            }
             Stmt::Let(value) => self.def(*value).0.slots(),
             _ => 1,
         }

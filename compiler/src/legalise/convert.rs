@@ -65,6 +65,10 @@ impl Expander<'_> {
                 b.add(high, low)
             }
             (I64 | U64, F64) => wide_to_double(b, x),
+            (F32 | F64, I64) if self.target.has_own_emitter() => {
+                let x = b.convert(x, F64);
+                double_to_wide(b, x)
+            }
             (F32 | F64, I32 | U32) => {
                 let x = b.convert(x, F64);
                 let (zero, is_number) = (b.float_like(x, 0.0), b.compare(Compare::Eq, x, x));
@@ -165,8 +169,34 @@ pub(crate) fn encode_half(b: &mut Builder, x: Value) -> Value {
 /// A float as a signed integer, from x86's conversion, which is right but for NaN and large numbers.
 fn saturate(b: &mut Builder, x: Value, to: Scalar) -> Value {
     let (raw, top) = (b.op(b.ty(x).with(to), Op::Truncate, &[x]), b.float_like(x, to.sign_bit() as f64));
+    beyond_the_top(b, x, top, raw)
+}
+
+/// Each half of the whole part is found as a float, and read from the low bits of a sum.
+fn double_to_wide(b: &mut Builder, x: Value) -> Value {
+    let [least, top, down, up, holder] =
+        [i64::MIN as f64, -(i64::MIN as f64), 2f64.powi(-32), 2f64.powi(32), INTEGER_HOLDER]
+            .map(|it| b.float_like(x, it));
+    let is_low = b.compare(Compare::Lt, x, least);
+    let raised = b.select(is_low, least, x);
+    let whole = b.unary(Unary::Trunc, raised);
+    let high = b.mul(whole, down);
+    let high = b.add(high, holder);
+    let taken = b.sub(high, holder);
+    let taken = b.mul(taken, up);
+    let low = b.sub(whole, taken);
+    let low = b.add(low, holder);
+    let [high, low] = [high, low].map(|half| b.bitcast(half, Scalar::I64));
+    let (high, low) =
+        (b.with_constant(Binary::Shl, high, 32), b.with_constant(Binary::Sub, low, INTEGER_HOLDER.to_bits()));
+    let both = b.add(high, low);
+    beyond_the_top(b, x, top, both)
+}
+
+/// Mends what an integer is for a float that is too large, or NaN.
+fn beyond_the_top(b: &mut Builder, x: Value, top: Value, raw: Value) -> Value {
     let (is_large, is_number) = (b.compare(Compare::Le, top, x), b.compare(Compare::Eq, x, x));
-    let (greatest, zero) = (b.integer_like(raw, to.range().1), b.integer_like(raw, 0));
+    let (greatest, zero) = (b.integer_like(raw, b.ty(raw).scalar.range().1), b.integer_like(raw, 0));
     let bounded = b.select(is_large, greatest, raw);
     b.select(is_number, bounded, zero)
 }

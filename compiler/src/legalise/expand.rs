@@ -110,6 +110,9 @@ impl Expander<'_> {
                 let quotient = self.r.b.binary(Binary::Div, x, y);
                 self.convert(quotient, ty.scalar)
             }
+            (Op::Binary(Binary::Mul), &[x, y]) if size == 1 && target.has_own_emitter() && ty.lanes >= 16 => {
+                multiply_bytes(b, x, y)
+            }
             (&Op::Binary(op @ (Binary::MulHigh | Binary::Mul)), &[x, y])
                 if size == 1 || (op == Binary::MulHigh && !(size == 2 && target.has_own_emitter())) =>
             {
@@ -299,4 +302,15 @@ fn popcount(b: &mut Builder, x: Value) -> Value {
     });
     let total = b.with_constant(Binary::And, total, 0xFF);
     b.bitcast(total, scalar)
+}
+
+/// Multiplies the even bytes and the odd ones where they lie, as halves of 16-bit lanes.
+fn multiply_bytes(b: &mut Builder, x: Value, y: Value) -> Value {
+    let ty = b.ty(x);
+    let [x, y] = [x, y].map(|bytes| b.op(Scalar::U16.by(ty.lanes / 2), Op::Bitcast, &[bytes]));
+    let (even, high, lowered) =
+        (b.mul(x, y), b.with_constant(Binary::And, x, 0xFF00), b.with_constant(Binary::Shr, y, 8));
+    let (even, odd) = (b.with_constant(Binary::And, even, 0xFF), b.mul(high, lowered));
+    let both = b.or(even, odd);
+    b.op(ty, Op::Bitcast, &[both])
 }

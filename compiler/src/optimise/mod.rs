@@ -2,6 +2,7 @@
 //! function is copied through the builder, so each pass here does those too.
 
 mod chains;
+mod checks;
 mod dead;
 mod divergence;
 mod estimate;

@@ -1,5 +1,4 @@
-//! Uses what is known about integers to decide comparisons, and so to remove checks. A check that stays, on an index
-//! that moves steadily with its loop, is made once for each end of the loop instead.
+//! Uses what is known about integers to decide comparisons, and so to remove checks.
 
 use rustc_hash::FxHashSet;
 
@@ -164,7 +163,7 @@ impl<'a> Ranges<'a> {
         Some(self.r.b.binary(op, a, b))
     }
 
-    fn assume(&mut self, condition: Value, holds: bool) {
+    pub fn assume(&mut self, condition: Value, holds: bool) {
         self.facts.catch_up(&self.r.b);
         self.facts.assume(&self.r.b, condition, holds);
     }
@@ -178,7 +177,7 @@ impl<'a> Ranges<'a> {
         self.facts.prove(&self.r.b, &self.facts.form(&self.r.b, value))
     }
 
-    fn simplify(&mut self, op: &Op, a: Value, b: Value) -> Option<Value> {
+    pub fn simplify(&mut self, op: &Op, a: Value, b: Value) -> Option<Value> {
         let decide =
             |is_true: bool, is_false: &dyn Fn() -> bool| if is_true { Some(true) } else { is_false().then_some(false) };
         let outcome = match *op {
@@ -222,64 +221,5 @@ impl<'a> Ranges<'a> {
                 }
             }
         }
-    }
-
-    fn check(&mut self, check: &Check) {
-        let (ok, details) = (self.r.get(check.ok), self.r.get_all(&check.details));
-        self.facts.catch_up(&self.r.b);
-        if self.check_ends(ok, check.fault, &details).is_none() {
-            let ok = if details.is_empty() { self.check_fits_at_ends(ok, check.fault, 0) } else { ok };
-            self.r.b.check(ok, check.fault, &details);
-        }
-        self.assume(ok, true);
-        // Every later use of a value from this region comes after the check.
-        if self.r.b.bits(ok).is_none() && self.r.b.depth_of(ok) == self.r.b.depth() {
-            let yes = self.r.b.bool(true);
-            self.r.set(check.ok, yes);
-        }
-        if let (Op::Compare(Compare::Within), &[position, size]) = self.r.b.def(ok)
-            && let form = Linear::wrapping(&self.r.b, position)
-            && let [(value, 1)] = form.terms[..]
-            && self.r.b.depth_of(value) == self.r.b.depth()
-            && form.constant.abs() < 1 << 60
-            && self.facts.interval(size).1 < 1 << 60
-        {
-            self.facts.narrow(value, -form.constant, self.facts.interval(size).1 - 1 - form.constant);
-        }
-    }
-
-    /// Checks an index at the first and last iteration of the loop, if that covers all of them.
-    fn check_ends(&mut self, ok: Value, fault: FaultId, details: &[Value]) -> Option<()> {
-        let (Counted { index, start, end }, b) = (self.counted?, &mut self.r.b);
-        let (Op::Compare(Compare::Within), &[position, size]) = b.def(ok) else { return None };
-        // An axis that may be broadcast has the index times 0 or 1.
-        if let (Op::Binary(Binary::Mul), &[x, y]) = b.def(position)
-            && let Some((_, flag)) = [(x, y), (y, x)].into_iter().find(|pair| pair.0 == index)
-            && matches!(self.facts.interval(flag), (0.., ..=1))
-            && [flag, size].iter().all(|&value| b.depth_of(value) < b.depth())
-            && b.depth_of(index) == b.depth()
-            && details == [position, size]
-        {
-            for at in [start, b.with_constant(Binary::Sub, end, 1)] {
-                let position = b.mul(at, flag);
-                let ok = b.compare(Compare::Within, position, size);
-                b.check(ok, fault, &[position, size]);
-            }
-            return Some(());
-        }
-        let forms: Vec<Linear> = [position].iter().chain(details).map(|&value| Linear::wrapping(b, value)).collect();
-        let is_steady = |value: Value| value == index || b.depth_of(value) < b.depth();
-        let reach = forms[0].coefficient(index).abs() * (self.facts.interval(end).1 - self.facts.interval(start).0);
-        let applies = b.depth_of(index) == b.depth()
-            && b.depth_of(size) < b.depth()
-            && forms.iter().flat_map(|form| &form.terms).all(|term| is_steady(term.0))
-            && (1..=1 << 63).contains(&reach);
-        applies.then(|| {
-            for at in [Linear::wrapping(b, start), Linear::wrapping(b, end).offset(-1)] {
-                let values: Values = forms.iter().map(|form| form.substitute(index, &at).build(b)).collect();
-                let ok = b.compare(Compare::Within, values[0], size);
-                b.check(ok, fault, &values[1..]);
-            }
-        })
     }
 }

@@ -117,7 +117,12 @@ impl Widths<'_> {
             Op::Binary(Binary::Min | Binary::Max) => operands(0, true),
             Op::Unary(Unary::Abs) | Op::Binary(Binary::Div | Binary::Mod) => operands(0, true) && is_held,
             Op::Binary(op @ (Binary::Shl | Binary::Shr)) => {
-                operands(0, op == Binary::Shr) && self.r.b.bits(args[1]).is_some_and(|count| count < to.bits().into())
+                // Lanes below 32 bits cannot each shift by a count of their own.
+                let can_vary = to.size() >= 4 || self.r.b.bits(args[1]).is_some();
+                let (fewest, most) = self.facts.interval(args[1]);
+                can_vary
+                    && (0 <= fewest && most < to.bits().into())
+                    && args.iter().all(|&arg| self.can_narrow(arg, to, op == Binary::Shr, depth + 1))
             }
             Op::Convert => {
                 let from = self.r.b.ty(args[0]).scalar;

@@ -2,6 +2,7 @@
 //! elements that are.
 
 use super::Strides;
+use super::transpose::{CHUNK, store_columns};
 use super::widen::{Form, Widener};
 use crate::ir::*;
 use crate::optimise::most_fields;
@@ -12,7 +13,9 @@ pub(super) struct Pending {
     /// For the first lane.
     at: Access,
     offset: Linear,
+    /// Those of the record, and those that go together: all, or a chunk of a wide one.
     fields: u16,
+    together: u16,
 }
 
 /// Where the lanes of an access lie.
@@ -83,11 +86,12 @@ impl Widener<'_, '_> {
         let size = i64::from(ty.scalar.size());
         let layout = self.layout(ty.scalar, old);
         if let (Layout::Strided(at, stride), None) = (&layout, mask)
-            && let Some(fields) = (2..=most_fields(ty.scalar.size()).into())
-                .find(|fields| self.r.b.integer(*stride) == Some(fields * i128::from(size)))
+            && let Some(bytes) = self.r.b.integer(*stride).filter(|bytes| bytes % i128::from(size) == 0)
+            && let Ok(fields @ 2..) = u16::try_from(bytes / i128::from(size))
+            && let Some(together) = self.fields_together(ty, fields)
         {
             let offset = Linear::wrapping(&self.r.b, at.offset).offset(at.displacement.into());
-            return self.hold(Pending { value, at: *at, offset, fields: fields as u16 });
+            return self.hold(Pending { value, at: *at, offset, fields, together });
         }
         self.flush();
         let (at, stride) = match layout {
@@ -109,6 +113,12 @@ impl Widener<'_, '_> {
             }
             Values::new()
         });
+    }
+
+    fn fields_together(&self, ty: Type, fields: u16) -> Option<u16> {
+        let (size, chunk) = (ty.scalar.size(), (CHUNK / ty.scalar.size()) as u16);
+        let has_chunks = size >= 4 && chunk <= ty.lanes && self.widened.shape.transposes;
+        if u32::from(fields) <= most_fields(size) { Some(fields) } else { has_chunks.then_some(chunk) }
     }
 
     /// How many elements before and after this one are sure to be read with it.
@@ -232,19 +242,24 @@ impl Widener<'_, '_> {
             (held.at.base, held.fields, self.r.b.ty(held.value)) == (store.at.base, store.fields, ty)
                 && gap != 0
                 && gap % size == 0
-                && gap.abs() < size * i128::from(store.fields)
+                && gap.abs() < size * i128::from(store.together)
         };
         if !self.pending.iter().all(is_other_field) {
             self.flush();
         }
-        let fields = store.fields;
+        let Pending { fields, together, .. } = store;
         self.pending.push(store);
-        if self.pending.len() < fields.into() {
+        if self.pending.len() < together.into() {
             return;
         }
         let mut record = std::mem::take(&mut self.pending);
         record.sort_by_key(|field| field.offset.constant);
         let (values, at): (Values, _) = (record.iter().map(|field| field.value).collect(), record[0].at);
+        if together < fields {
+            let stride = self.r.b.int(i64::from(fields) * size as i64);
+            let rows = strided(&mut self.r.b, Access { lanes: together, ..at }, stride, ty.lanes);
+            return store_columns(&mut self.r.b, values, rows);
+        }
         for part in 0..fields {
             let elements = (0..ty.lanes).map(|lane| part * ty.lanes + lane);
             let mixed = self.r.b.shuffle(&values, elements.map(|n| n % fields * ty.lanes + n / fields));

@@ -10,6 +10,8 @@ use crate::target::{CACHE_LINE, CACHE_WAYS, LANE_SLOTS, MEMORY_SLOTS};
 
 /// The vector registers that interleaved copies of a body leave for constants.
 const SPARE_REGISTERS: u32 = 3;
+/// A turn of a loop with so many slots is long beside a spill.
+const LONG_TURN: u32 = 40;
 /// A mask must fit a general register.
 pub(super) const MOST_LANES: u16 = 64;
 /// The part of a register within which any shuffle is one instruction.
@@ -64,19 +66,27 @@ impl Shape {
         let (function, target, chooser) = (vectoriser.r.old, vectoriser.target, &vectoriser.chooser);
         let traffic = Traffic::of(function, it, divergence);
         let (shared_steps, dense_steps): (Steps, Steps) = traffic.steps.iter().partition(|step| step.1 == 0);
-        let mut pressure =
-            Pressure { function, divergence, values: FxHashMap::default(), clock: 0, cost: 0, has_loop: false };
+        let mut pressure = Pressure {
+            function,
+            divergence,
+            values: FxHashMap::default(),
+            clock: 0,
+            cost: 0,
+            has_loop: false,
+            longest_turn: 0,
+        };
         pressure.region(&it.body);
         let (widest, mut size) = (pressure.widest().max(traffic.widest), 0);
         it.body.walk(&mut |stmt| size += function.cost(stmt) + SIZE_OF_A_REGION * stmt.regions().count() as u32);
         let (is_huge, narrow) = (size > HUGE, (target.register_bytes() / widest) as u16);
 
         // As many copies of the body as an operation takes cycles keep the units busy. Spills cost less than waiting
-        // does, unless each turn of a loop waits on them.
+        // does, unless each short turn of a loop waits on them.
         let copies = match (target.registers() - SPARE_REGISTERS) * widest / pressure.peak().max(1) {
             _ if is_huge => 1,
             2.. => FLOAT_LATENCY,
             1 if target.has_own_emitter() && !pressure.has_loop => FLOAT_LATENCY,
+            _ if target.has_own_emitter() && pressure.longest_turn >= LONG_TURN => FLOAT_LATENCY,
             _ => FLOAT_LATENCY / 2,
         };
         let has_rows = it.body.contains(&|stmt| matches!(stmt, Stmt::For(inner) if function.trips(inner).is_none()));
@@ -234,6 +244,8 @@ struct Pressure<'a> {
     clock: u32,
     cost: u32,
     has_loop: bool,
+    /// The most slots of one turn of a recurrence of floats.
+    longest_turn: u32,
 }
 
 struct Life {
@@ -249,6 +261,13 @@ impl Pressure<'_> {
         for stmt in &region.stmts {
             self.clock += 1;
             self.has_loop |= stmt.is_loop();
+            if let Stmt::For(it) = stmt
+                && !it.kind.is_free()
+                && it.inits.iter().any(|&init| self.function.ty(init).scalar.is_float())
+                && it.body.stmts.iter().all(|stmt| matches!(stmt, Stmt::Let(_)))
+            {
+                self.longest_turn = self.longest_turn.max(self.function.static_cost(&it.body));
+            }
             self.cost += self.function.cost(stmt);
             self.extend(&stmt.operands(self.function));
             // A branch that lanes disagree on may be a slow path, which had better spill than slow the rest.

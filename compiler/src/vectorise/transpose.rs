@@ -1,16 +1,17 @@
 //! A recurrence with a row in each lane goes along its rows several elements at a time. It loads a short vector from
 //! each row and transposes them, which takes far fewer instructions than loading each element into its lane. So does a
-//! gather of whole records.
+//! gather of whole records, and so do records that are too wide to be moved as whole vectors.
 
 use rustc_hash::FxHashMap;
 
 use super::memory::{Layout, strided};
 use super::widen::Widener;
 use crate::ir::*;
+use crate::optimise::{Pattern, most_fields};
 use crate::remark::Decision;
 
 /// The bytes that are moved for each row at once.
-const CHUNK: u32 = 16;
+pub(super) const CHUNK: u32 = 16;
 /// The most slots of the iterations for one word, which are unrolled several times.
 const LARGEST: u32 = 100;
 
@@ -159,11 +160,18 @@ impl<'a> Widener<'_, 'a> {
         let (size, divergence) = (scalar.size(), &self.widened.divergence);
         let length = (CHUNK / size) as u16;
         let suits = size >= 4 && length <= self.lanes && old.frozen && self.mask.is_none();
-        let is_gather = divergence.is_irregular(old.offset) && !divergence.is_private(old.base);
+        let is_gather = !divergence.is_private(old.base)
+            && (divergence.is_irregular(old.offset) || divergence.pattern(old, scalar.into()) == Pattern::Strided);
         let read = (suits && is_gather && self.widened.shape.transposes).then(|| self.read_with(old, scalar))?;
         let field = (1..).take_while(|n: &i128| read.contains(&-n)).count() as i128 % i128::from(length);
         (0..length).all(|n| read.contains(&(i128::from(n) - field))).then_some(())?;
-        let Layout::Scattered(places) = self.layout(scalar, old) else { return None };
+        let places = match self.layout(scalar, old) {
+            Layout::Scattered(places) => places,
+            Layout::Strided(at, stride) => {
+                self.r.b.integer(stride).filter(|&bytes| bytes > i128::from(most_fields(size) * size))?;
+                strided(&mut self.r.b, at, stride, self.lanes)
+            }
+        };
         let b = &mut self.r.b;
         let chunk = |at: Access| {
             let start = Linear::wrapping(b, at.offset).offset(i128::from(at.displacement) - field * i128::from(size));
@@ -175,17 +183,22 @@ impl<'a> Widener<'_, 'a> {
 
     pub(super) fn store_transposed(&mut self, value: Value, old: &Access) -> Option<()> {
         let (rows, row, column) = self.rows(self.r.b.ty(value).scalar, old)?;
-        let (Transposed { length, columns, .. }, b) = (self.transposed.as_mut()?, &mut self.r.b);
-        columns[row][column] = Some(value);
-        if let Some(columns) = columns[row].iter().copied().collect() {
-            let (joined, length) = (transpose_blocks(b, columns), *length);
-            for (at, row) in rows.into_iter().zip(0u16..) {
-                let first = row - row % length;
-                let chunk = b.shuffle(&[joined[usize::from(row % length)]], first..first + length);
-                b.store(chunk, at);
-            }
+        let columns = &mut self.transposed.as_mut()?.columns[row];
+        columns[column] = Some(value);
+        if let Some(columns) = columns.iter().copied().collect() {
+            store_columns(&mut self.r.b, columns, rows);
         }
         Some(())
+    }
+}
+
+/// Stores a chunk for each lane, from a vector for each position in the chunks.
+pub(super) fn store_columns(b: &mut Builder, columns: Values, rows: Vec<Access>) {
+    let (length, joined) = (columns.len() as u16, transpose_blocks(b, columns));
+    for (at, row) in rows.into_iter().zip(0u16..) {
+        let first = row - row % length;
+        let chunk = b.shuffle(&[joined[usize::from(row % length)]], first..first + length);
+        b.store(chunk, at);
     }
 }
 

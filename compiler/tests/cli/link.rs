@@ -75,8 +75,7 @@ int main(void) {
 #[test]
 fn awkward_names_work_in_rust() {
     let shell = Shell::new();
-    let scaled = "@differentiable\nkernel scaled(a: ... * float32, type: ... * float32) -> ... * float32:";
-    shell.write("2d-ops.k", format!("{AWKWARD}\n{scaled}\n    return a * type\n"));
+    shell.write("2d-ops.k", AWKWARD);
     let program = r#"
 #![deny(warnings)]
 #[path = "build/2d-ops.rs"]
@@ -86,12 +85,6 @@ pub fn main() {
     ops::library(&mut x).unwrap();
     ops::switch_into_(1, 2, 3, &x.clone(), &mut x).unwrap();
     let [_, second] = ops::größe(1, 2, 3, 4, 5, 6).unwrap();
-    let (v, mut by_a, mut by_v) = ([1f32, 2.0], [9f32], [9f32; 2]);
-    ops::scaled_vjp_into(&[3f32], &v, &v, &mut by_a, &mut by_v).unwrap();
-    assert_eq!((by_a, by_v), ([5.0], [3.0, 6.0]));
-    let [by_a, _] = ops::scaled_vjp(3.0, &v, 1.0).unwrap();
-    assert_eq!((by_a.shape(), by_a.as_slice::<f32>().unwrap()), (&[][..], &[3.0][..]));
-    assert_eq!(ops::scaled_jvp(3.0, &v, 1.0, &v).unwrap().as_slice::<f32>().unwrap(), [4.0, 8.0]);
     let scalar = |array: kernelrt::Array| array.as_slice::<i32>().unwrap()[0];
     print!("{x:?} {} {} {}", scalar(second), scalar(ops::type_().unwrap()), ops::library_().unwrap().name());
 }

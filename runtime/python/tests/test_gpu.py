@@ -101,3 +101,25 @@ def test_an_error_comes_with_the_next_wait():
 @pytest.mark.parametrize("name", [name for name, line in CASES.items() if IS_WHOLE or "np.fft.irfft(" in line])
 def test_the_library(name, tmp_path):
     check_on("gpu", name, tmp_path)
+
+
+def test_weights_are_summed_alike_on_every_run():
+    @kernel
+    def binned(at, w):
+        bins = np.zeros(2000, w.dtype)
+        np.add.at(bins, at, w)
+        return bins
+
+    rng = np.random.default_rng(1)
+    at, w = rng.integers(0, 2000, 200_000), rng.lognormal(0, 4, 200_000).astype(np.float32)
+    first, second = (binned(to_gpu(at), w).to_numpy() for _ in range(2))
+    assert_allclose(first, np.bincount(at, w), rtol=3e-7)
+    same(first, second)
+
+
+def test_a_result_outlives_those_whose_memory_it_takes():
+    x = to_gpu(np.arange(1000, dtype=np.int32))
+    view = scaled(x, np.int32(2))[::2]
+    last = [scaled(scaled(x, np.int32(n)), np.int32(3)) for n in range(4)][-1]
+    same(view.to_numpy(), np.arange(0, 2000, 4, dtype=np.int32))
+    same(last.to_numpy(), np.arange(0, 9000, 9, dtype=np.int32))

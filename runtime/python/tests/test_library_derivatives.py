@@ -129,16 +129,3 @@ def test_least_squares_has_a_gradient_where_singular_values_are_equal(tmp_path):
     command = [BINARY, "run", "--backend=interp", "fit.k", "f", "[[1, 0], [0, 1], [0, 0]]", "[2, 3, 5]", "-oout.npy"]
     subprocess.run(command, cwd=tmp_path, check=True)
     np.testing.assert_allclose(np.load(tmp_path / "out.npy"), [[-2, -3], [-2, -3], [5, 5]], rtol=1e-14)
-
-
-def test_a_transform_of_several_axes_has_a_gradient(tmp_path):
-    (tmp_path / "power.k").write_text(
-        "kernel f(x: M * N * float64, w: M * N * float64) -> M * N * float64:\n"
-        "    return grad(lambda x: sum(w * abs(fft.fft2(x)) ** 2))(x)\n"
-    )
-    x, w = np.random.default_rng(SEED).standard_normal((2, 4, 6))
-    np.savez(tmp_path / "in.npz", x=x, w=w)
-    command = [BINARY, "run", "--backend=interp", "power.k", "f", "in.npz:x", "in.npz:w", "-oout.npy"]
-    subprocess.run(command, cwd=tmp_path, check=True)
-    wanted = 2 * x.size * np.fft.ifft2(w * np.fft.fft2(x)).real
-    np.testing.assert_allclose(np.load(tmp_path / "out.npy"), wanted, atol=1e-12)

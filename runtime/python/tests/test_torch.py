@@ -36,38 +36,15 @@ def test_the_operator_is_well_formed():
         torch.library.opcheck(_torch.operator, _torch.operands(_operation.Operation.of(kernel), args))
 
 
-def test_only_the_gradients_that_are_needed_are_compiled():
-    @kernelc.kernel
-    def by_bits(a, x):
-        return (a.view(np.int64) & -2).view(np.float64) * x
-
-    a, x = torch.full((3,), 2.0, dtype=torch.float64), normal(3)
-    by_bits(a, x).sum().backward()
-    torch.testing.assert_close(x.grad, a)
-    with pytest.raises(kernelc.CompileError, match="has no derivative"):
-        by_bits(a.requires_grad_(), x).sum().backward()
-
-
-def test_a_library_has_first_derivatives(tmp_path):
-    path = tmp_path / "gain.k"
-    path.write_text(
-        "@differentiable(w)\nkernel f(x: ... * N * float64, w: N * float64) -> ... * float64:\n    return sin(x @ w)\n"
-    )
-    f, x = kernelc.load(path).f, normal(4, 3)
-    assert torch.autograd.gradcheck(lambda w: f(x.detach(), w), normal(3))
-    with pytest.raises(TypeError, match="without a gradient by `x`"):
-        f(x, normal(3)).sum().backward()
-
-
-@pytest.mark.parametrize(("backend", "fullgraph"), [("aot_eager", False), ("aot_eager", True), ("inductor", True)])
-def test_compiled_code_calls_a_kernel(backend, fullgraph):
+@pytest.mark.parametrize("fullgraph", [False, True])
+def test_compiled_code_calls_a_kernel(fullgraph):
     @kernelc.kernel
     def shifted(x):
         return x * x + 1
 
     if fullgraph:
         torch.compiler.allow_in_graph(shifted)
-    function = torch.compile(lambda x: shifted(x.sin()).sum(), backend=backend, fullgraph=fullgraph)
+    function = torch.compile(lambda x: shifted(x.sin()).sum(), backend="aot_eager", fullgraph=fullgraph)
     for x in (normal(3), normal(5)):
         function(x).backward()
         torch.testing.assert_close(x.grad, (2 * x).sin())

@@ -54,32 +54,5 @@ kernel one_sided(x: float32) -> float32:
     return grad(custom_jvp(sin, lambda p, t: (sin(p[0]), where(t[0] > 0, t[0], 0))))(x)  # error: must be linear
 
 
-def shifted_rule(primals, tangents):
-    moved = tangents[0] + 1  # error: must be linear
-    return sin(primals[0]), cos(primals[0]) * moved
-
-
-kernel with_a_constant(x: float32) -> float32:
-    return grad(custom_jvp(sin, shifted_rule))(x)
-
-
-kernel without_a_tangent(x: N * float32) -> N * float32:
-    return jvp(custom_jvp(sin, lambda p, t: (sin(p[0]), cos(p[0]))), (x,), (x,))[1]  # error: must be linear
-
-
-kernel on_one_side(x: float32) -> float32:
-    return grad(custom_jvp(sin, lambda p, t: (sin(p[0]), t[0] if p[0] > 0 else p[0])))(x)  # error: must be linear
-
-
-def stored_rule(primals, tangents):
-    moved = cumsum(tangents[0])
-    moved[0] += primals[0][0]  # error: must be linear
-    return sum(primals[0]), sum(moved)
-
-
-kernel after_a_store(x: N * float32) -> N * float32:
-    return grad(custom_jvp(sum, stored_rule))(x)
-
-
 kernel wrong_tangent(x: N * float32) -> N * float32:
     return jvp(sin, (x,), (1.0,))[1]  # error: a tangent has the shape of its value

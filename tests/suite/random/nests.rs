@@ -172,7 +172,8 @@ impl Nest {
         for _ in 0..self.rng.usize(1..3) {
             let term = self.pick(&["roll($, k, 0)", "roll($, -k, 1)", "roll($, 9 * k, 1)", "$ * T(k)", "$[::-1]"]);
             let term = term.replace('$', &self.pick(&["c", "c", "t"]));
-            let step = ["t += $", "t = maximum(t, $)", "t[k:] -= ($)[k:]", "t[:] = $", "t = $ if k % 2 else t - c"];
+            let step =
+                ["t += $", "t = maximum(t, $)", "t[k:] -= ($)[k:]", "t[:] = $", "t = copy($) if k % 2 else t - c"];
             body += &format!("    {}\n", self.pick(&step).replace('$', &term));
         }
         ("M * N * T", body + "return t")

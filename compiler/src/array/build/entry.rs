@@ -36,7 +36,7 @@ pub(crate) fn build(
     if !lowerer.errors.is_empty() {
         return Err(lowerer.errors);
     }
-    let mut function = cut_chains(differentiate(remove_dead_code(lowerer.b.finish()), kernel.in_shader)?);
+    let mut function = cut_chains(differentiate(remove_dead_code(lowerer.b.finish()))?);
     function.allow_working_memory();
     function.reassociates = instance.kernel.has(Decorator::Reassociate);
     if function.body.nesting() > INLINED_NESTING {

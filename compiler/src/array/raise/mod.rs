@@ -6,14 +6,16 @@ mod carry;
 mod distribute;
 mod forward;
 mod interchange;
+mod peel;
 mod unswitch;
 
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::{attempt, independence};
+use super::{attempt, independence, pass, stores};
 use crate::ir::*;
+use crate::optimise::{Tests, simplify, use_ranges};
 
 /// A round moves a loop past one other, so this is the depth of the nests that are raised whole.
 const ROUNDS: usize = 8;
@@ -24,6 +26,11 @@ pub(super) fn raise(mut function: Function) -> Function {
         return function;
     }
     attempt("unswitch", &mut function, unswitch::unswitch);
+    if attempt("peel", &mut function, peel::peel) {
+        function = pass("ranges", simplify(&use_ranges(&function, Tests::Keep)));
+        attempt("unswitch", &mut function, unswitch::unswitch_stores);
+        attempt("stores", &mut function, stores::shortcut);
+    }
     for _ in 0..ROUNDS {
         let changes = [
             attempt("independence", &mut function, |function| independence::free_loops(function, false)),

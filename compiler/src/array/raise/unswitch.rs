@@ -15,6 +15,22 @@ pub(super) fn unswitch(function: &Function) -> Option<Function> {
     })
 }
 
+/// The same for the one branch of a recurrence that is left, if it stores and does not change, as `if i > 0` in a row.
+pub(super) fn unswitch_stores(function: &Function) -> Option<Function> {
+    let find = |it: &For| match &it.body.stmts[sole_nested(&it.body)?] {
+        stmt @ Stmt::If(branch)
+            if !it.kind.is_free() && stmt.contains(&Stmt::writes) && !stmt.contains(&Stmt::is_loop) =>
+        {
+            (!it.body.definitions().contains(&branch.condition)).then(|| vec![branch.condition])
+        }
+        _ => None,
+    };
+    rebuild(function, find, |this, it, guards| {
+        let results = switch(this, it, guards);
+        this.r.set_all(&it.results, &results);
+    })
+}
+
 /// The conditions that do not change in a nest, if it has a sequential loop that stores.
 fn guards(it: &For) -> Option<Vec<Value>> {
     let is_by_hand = |it: &For| it.kind.construct == Construct::Sequential && it.body.contains(&Stmt::writes);

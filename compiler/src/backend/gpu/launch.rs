@@ -6,9 +6,9 @@ use kernelrt::spec::{Formula, Launch, Rules, Shader};
 
 use super::memory::{Interface, Memory};
 use super::schedule::{
-    FEWEST, LANES, OWN_ELEMENTS, Product, SHORT_LOOP, SIDE, STATE_WORDS, Scheduled, Survey, Team, schedule,
+    FEWEST, LANES, OWN_ELEMENTS, Product, Rows, SHORT_LOOP, STATE_WORDS, Scheduled, Survey, Team, schedule,
 };
-use crate::ir::{Callee, For, Intrinsic, Stmt};
+use crate::ir::{Callee, For, Intrinsic, Region, Stmt};
 
 /// The workgroup for loops that would leave a full one mostly idle.
 const FEW_LANES: u32 = 64;
@@ -17,9 +17,12 @@ const LOCAL_WORDS: u32 = 3072;
 /// A GPU has room for about this many workgroups at once, and is mostly busy with a quarter as many.
 const RESIDENT_GROUPS: i64 = 1024;
 const BUSY_GROUPS: i64 = RESIDENT_GROUPS / 4;
+const MOST_RANKS: i64 = 16 * RESIDENT_GROUPS;
 /// The work that pays for a dispatch, and that which pays for one more workgroup in it.
 const PASS_WORK: i64 = 1 << 17;
 const GROUP_WORK: i64 = 1 << 15;
+/// So do this many terms that one invocation would wait for in turn.
+const PASS_DEPTH: i64 = 256;
 /// The work of one dispatch. An integrated GPU takes some tens of milliseconds, and a watchdog waits for seconds.
 const DISPATCH_WORK: i64 = 1 << 35;
 /// One invocation takes about a second for this much.
@@ -55,8 +58,9 @@ pub(super) fn bodies(survey: &Survey<'_>, interface: &mut Interface<'_>) -> Vec<
     let needs = Needs { work: survey.work(stmts).formula().at_least(1), words: survey.scratch_words() };
     let mut bodies = Vec::from_iter(survey.outer.and_then(|outer| by_tiles(survey, interface, outer, &needs)));
     if stmts.iter().any(|stmt| survey.has_shared(stmt)) {
+        bodies.extend(survey.rows().and_then(|rows| by_rows(survey, interface, &rows, &needs)));
         bodies.extend(by_grid(survey, interface, &needs));
-        bodies.extend(by_row(survey, interface, stmts, &needs));
+        bodies.extend(survey.outer.and_then(|outer| by_row(survey, interface, &outer.body, &needs)));
         bodies.extend(by_workgroup(survey, interface, stmts, &needs));
     }
     let scheduled = schedule(survey, interface, Team::Invocation, Memory::Scratch).expect("one can run anything");
@@ -72,11 +76,12 @@ pub(super) fn bodies(survey: &Survey<'_>, interface: &mut Interface<'_>) -> Vec<
 /// For a product whose rows are the outer positions.
 fn by_tiles(survey: &Survey<'_>, interface: &mut Interface<'_>, outer: &For, needs: &Needs) -> Option<Body> {
     let nest = Some(survey.nest(outer)).filter(|nest| nest.len() == 2 && survey.scratch_is_unused())?;
-    let columns = survey.length(Product::of(survey, &nest)?.columns)?;
+    let product = Product::of(survey, &nest, true)?;
+    let (columns, [height, width]) = (survey.length(product.columns)?, product.sides());
     let item = survey.steps_alone(&nest[1].body.stmts).formula();
     let rules = Rules {
         when: Formula::positions().at_most(columns.clone()) - i64::from(FEWEST - 1),
-        workgroups: (Formula::positions().pieces(SIDE) * columns.pieces(SIDE)).at_most(MOST_GROUPS),
+        workgroups: (Formula::positions().pieces(height) * columns.pieces(width)).at_most(MOST_GROUPS),
         ..needs.one_dispatch(item, RESIDENT_GROUPS)
     };
     let scheduled = schedule(survey, interface, Team::Tiles, Memory::Scratch)?;
@@ -89,12 +94,17 @@ fn by_grid(survey: &Survey<'_>, interface: &mut Interface<'_>, needs: &Needs) ->
     // Each workgroup gathers the partial results of all, so only long passes get more than can run at once.
     let resident =
         (Formula::from(RESIDENT_GROUPS) / positions()).at_least(heaviest.clone() / (DISPATCH_WORK / BUSY_GROUPS));
-    let ranks = (heaviest.clone() / GROUP_WORK).at_most(resident).at_most(16 * RESIDENT_GROUPS).at_least(1);
-    let state = (ranks.clone() * i64::from(survey.total_words) + i64::from(STATE_WORDS)) * 2;
+    // A position that is one product has no use for more than its tiles.
+    let tiling = survey.outer.and_then(|outer| survey.tiling(&survey.nest(outer)[1..]));
+    let most = tiling.map_or(MOST_RANKS.into(), |it| (it.count + it.is_in_doubt * MOST_RANKS).at_most(MOST_RANKS));
+    let ranks = (heaviest.clone() / GROUP_WORK).at_most(resident).at_most(most).at_least(1);
+    let of_rank = 2 * survey.total_words + LANES * survey.part_words();
+    let state = ranks.clone() * i64::from(of_rank) + 2 * i64::from(STATE_WORDS);
     // Many positions keep a GPU busy by themselves, unless one would take a workgroup too long.
     let are_few = (Formula::from(BUSY_GROUPS / 2 + 1) - positions()).at_least(needs.work.clone() / (4 * LONGEST));
+    let pays_for = (needs.work.clone() / PASS_WORK).at_least(scheduled.passes.depth.formula() / PASS_DEPTH);
     let rules = Rules {
-        when: (needs.work.clone() / PASS_WORK / passes.clone()).at_most(are_few),
+        when: (pays_for / passes.clone()).at_most(are_few),
         max_positions: (BUSY_GROUPS / 2).into(),
         too_long: scheduled.passes.steps.formula() / LONGEST,
         work_bytes: with_status((state + needs.words.clone()) * positions()),
@@ -106,18 +116,51 @@ fn by_grid(survey: &Survey<'_>, interface: &mut Interface<'_>, needs: &Needs) ->
     Some(Body { name: "by_grid", scheduled, launches })
 }
 
-/// For a short row that several loops go through. It gets the smallest workgroup whose registers hold it.
-fn by_row(survey: &Survey<'_>, interface: &mut Interface<'_>, stmts: &[Stmt], needs: &Needs) -> Option<Body> {
-    let (length, steps) = (survey.length(survey.row()?)?, survey.steps_together(stmts).formula());
+/// For a short row that several loops go through.
+fn by_row<'a>(survey: &Survey<'a>, interface: &mut Interface<'_>, body: &'a Region, needs: &Needs) -> Option<Body> {
+    let (length, steps) = (survey.length(survey.row(body)?)?, survey.steps_together(&body.stmts).formula());
     let rules =
         Rules { workgroups: Formula::positions().at_most(MOST_GROUPS), ..needs.one_dispatch(steps, BUSY_GROUPS) };
-    let launches = [("short_row", FEW_LANES), ("row", 2 * FEW_LANES), ("long_row", LANES)].map(|(name, lanes)| {
-        let (longest, is_long) = (lanes * OWN_ELEMENTS, length.clone() - i64::from(SHORT_LOOP - 1));
-        let when = is_long.at_most(Formula::from(i64::from(longest) + 1) - length.clone());
-        launch(name, lanes, Rules { when, ..rules.clone() })
-    });
     let scheduled = schedule(survey, interface, Team::Workgroup, Memory::Private)?;
-    Some(Body { name: "by_row", scheduled, launches: launches.into() })
+    Some(Body { name: "by_row", scheduled, launches: in_registers(&length, &length, &rules) })
+}
+
+/// For a position of many short rows, each of which gets a workgroup. A grid has too many lanes for them.
+fn by_rows<'a>(survey: &Survey<'a>, interface: &mut Interface<'_>, rows: &Rows<'a>, needs: &Needs) -> Option<Body> {
+    let one = needs.one_dispatch(survey.steps_together(&rows.body().stmts).formula(), 1);
+    let rules = Rules {
+        max_positions: one
+            .max_positions
+            .clone()
+            .at_most(Formula::from(i64::from(Shader::SIZE_LIMIT)) / rows.count.clone()),
+        workgroups: (Formula::positions() * rows.count.clone()).at_most(MOST_GROUPS),
+        ..one
+    };
+    // Unless one dispatch can take a position, it is as if the rows were too short.
+    let least =
+        |length: &Formula| length.clone().at_most((Formula::from(DISPATCH_WORK) / needs.work.clone()) * length.clone());
+    let (launches, locals) = match survey.row(rows.body()).and_then(|row| survey.length(row)) {
+        Some(length) => (in_registers(&least(&length), &length, &rules), Memory::Private),
+        None => {
+            let when = between(&least(&rows.length), &rows.length, 8 * LANES);
+            (vec![launch("rows", FEW_LANES, Rules { when, ..rules })], Memory::Scratch)
+        }
+    };
+    Some(Body { name: "by_rows", scheduled: schedule(survey, interface, Team::Rows, locals)?, launches })
+}
+
+/// A row gets the smallest workgroup whose registers hold it.
+fn in_registers(least: &Formula, length: &Formula, rules: &Rules<Formula>) -> Vec<Launch> {
+    let sizes = [("tiny_row", LANES / 8), ("short_row", LANES / 4), ("row", LANES / 2), ("long_row", LANES)];
+    let for_lanes = |(name, lanes)| {
+        launch(name, lanes, Rules { when: between(least, length, lanes * OWN_ELEMENTS), ..rules.clone() })
+    };
+    sizes.map(for_lanes).into()
+}
+
+/// Positive if one length is worth a workgroup, and another is no more than `longest`.
+fn between(least: &Formula, length: &Formula, longest: u32) -> Formula {
+    (least.clone() - i64::from(SHORT_LOOP - 1)).at_most(Formula::from(i64::from(longest) + 1) - length.clone())
 }
 
 /// With the local arrays in the workgroup's memory, for calls in which they fit, and then with them in the work buffer.

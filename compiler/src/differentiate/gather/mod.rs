@@ -15,12 +15,11 @@ use self::plan::Plan;
 use super::layout::{Layout, kept_array, turns};
 use crate::ir::*;
 
-pub(super) fn gather(function: &Function, in_shader: bool) -> Option<Function> {
+pub(super) fn gather(function: &Function) -> Option<Function> {
     let layout = Layout::of(function);
     let (plans, moved) = plan::plan(function, &layout);
     let (r, stages, expanded) = (Rewriter::new(function), FxHashMap::default(), FxHashMap::default());
-    (!plans.is_empty())
-        .then(|| Gatherer { r, layout: &layout, plans: &plans, moved, stages, expanded, in_shader }.run())
+    (!plans.is_empty()).then(|| Gatherer { r, layout: &layout, plans: &plans, moved, stages, expanded }.run())
 }
 
 /// An array with an axis for each of some loops.
@@ -39,7 +38,6 @@ struct Gatherer<'a> {
     stages: FxHashMap<Value, Vec<Kept<'a>>>,
     /// The old local arrays that outlive their iterations. Their own axes come last.
     expanded: FxHashMap<Value, Kept<'a>>,
-    in_shader: bool,
 }
 
 builds!(Gatherer<'_>);

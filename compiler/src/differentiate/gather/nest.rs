@@ -4,8 +4,8 @@ use smallvec::smallvec;
 
 use super::Gatherer;
 use super::plan::{Group, forms};
-use super::slice::{Loops, Site, Slice, Source};
-use crate::differentiate::layout::{is_long, kept_array, turns};
+use super::slice::{Site, Slice, Source};
+use crate::differentiate::layout::turns;
 use crate::ir::*;
 
 type Range = (Value, Value);
@@ -18,8 +18,6 @@ struct Nest<'a> {
     is_shifted: bool,
     /// Whether loads of stages are frozen.
     is_frozen: bool,
-    /// Where the summed loops run as one, an array with a row of their indices for each of its turns.
-    terms: Option<Value>,
 }
 
 impl<'a> Gatherer<'a> {
@@ -36,44 +34,9 @@ impl<'a> Gatherer<'a> {
             let condition = self.r.get(condition);
             conditions.push(if holds { condition } else { self.r.b.not(condition) });
         }
-        let mut nest = Nest { group, loops, ranges, is_shifted, is_frozen, terms: None };
-        self.under(&conditions, &mut |this| {
-            nest.terms = this.sums_in_one_loop(&nest).then(|| this.list_terms(&nest));
-            this.ordered(&nest, &group.roles.ordered)
-        });
+        let nest = Nest { group, loops, ranges, is_shifted, is_frozen };
+        self.under(&conditions, &mut |this| this.ordered(&nest, &group.roles.ordered));
         self.r.b.place = place;
-    }
-
-    /// Whether a product with several long sums, as the gradient of a filter is, goes through them as one. A CPU's tiles cut
-    /// only the outermost sum into pieces that fit a cache. Operands that are read along a sum would need gathers.
-    fn sums_in_one_loop(&self, nest: &Nest<'a>) -> bool {
-        let (function, Group { members, roles }) = (self.r.old, nest.group);
-        let summed: Loops = roles.summed.iter().fold(0, |all, n| all | 1 << n);
-        let reads = Vec::from_iter(members.iter().flat_map(|(site, slice)| slice.reads(function, site)));
-        // The list of terms is then no longer than an operand.
-        let has_every_term =
-            |axes: &Vec<Loops>| roles.summed.iter().all(|n| axes.iter().any(|along| along & summed == 1 << n));
-        !self.in_shader
-            && roles.owners.len() >= 2
-            && roles.summed.iter().filter(|&&n| is_long(function, nest.loops[n])).count() >= 2
-            && reads.iter().any(has_every_term)
-            && reads.iter().filter_map(|axes| axes.last()).all(|along| along & summed == 0)
-    }
-
-    /// The indices of the summed loops. Dividing for them each time would take as long as the product does.
-    fn list_terms(&mut self, nest: &Nest<'a>) -> Value {
-        let (ranges, b) = (Vec::from_iter(nest.group.roles.summed.iter().map(|&n| nest.ranges[n])), &mut self.r.b);
-        let lengths = Values::from_iter(ranges.iter().map(|&(start, end)| b.sub(end, start)));
-        let shape = [lengths.iter().fold(b.int(1), |count, &length| b.mul(count, length)), b.int(ranges.len() as i64)];
-        let (terms, strides, first) = (kept_array(b, Scalar::I64, &shape), b.dense_strides(1, &lengths), b.int(0));
-        b.each_element(&lengths, &[], &|b, turns| {
-            let row = b.offset(first, turns, &strides);
-            for (column, (&turn, range)) in (0..).zip(turns.iter().zip(&ranges)) {
-                let (index, column) = (b.add(range.0, turn), b.int(column));
-                b.write(index, terms, &[row, column]);
-            }
-        });
-        terms
     }
 
     /// The conditions from outside that every site is under.
@@ -182,15 +145,9 @@ impl<'a> Gatherer<'a> {
             _ => Order::Line,
         };
         let kind = LoopKind::new(Construct::Reduce { combine: vec![Binary::Add], order }, self.r.b.place);
-        let (start, end) = nest.terms.map_or(nest.ranges[n], |terms| (self.r.b.int(0), self.r.b.shape(terms)[0]));
-        self.for_nonempty((start, end, 1), kind, &[zero], |this, index, total| {
+        self.for_nonempty((nest.ranges[n].0, nest.ranges[n].1, 1), kind, &[zero], |this, index, total| {
             this.r.set(nest.loops[n].index(), index);
-            for (terms, (column, &own)) in nest.terms.iter().cycle().zip((0..).zip(summed)) {
-                let column = this.r.b.int(column);
-                let listed = this.r.b.read(Scalar::I64, *terms, &[index, column]);
-                this.r.set(nest.loops[own].index(), listed);
-            }
-            let term = this.total(nest, if nest.terms.is_some() { &[] } else { rest }, owned);
+            let term = this.total(nest, rest, owned);
             smallvec![this.r.b.add(total[0], term)]
         })[0]
     }

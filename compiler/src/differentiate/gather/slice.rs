@@ -152,21 +152,6 @@ impl Slice<'_> {
         self.loops.get(&value).copied().unwrap_or(0)
     }
 
-    /// For each array that it reads, the loops that go along each axis whose index is no constant.
-    pub fn reads(&self, function: &Function, site: &Site<'_>) -> Vec<Vec<Loops>> {
-        let axes = |step: usize, &(stmt, source): &(&Stmt, Source)| match (source, stmt) {
-            (Source::Staged, _) => Some((0..site.loops_around(step).len()).map(|n| 1 << n).collect()),
-            (_, Stmt::Load(_, at)) => {
-                let kept = if let Source::Expanded(_, loops) = source { loops } else { 0 };
-                let own = function.indices(at).iter().filter(|&&index| function.bits(index).is_none());
-                Some((0..kept).map(|n| 1 << n).chain(own.map(|&index| self.loops_of(index))).collect())
-            }
-            _ => None,
-        };
-        let parts = self.parts.iter().enumerate().flat_map(|(step, parts)| parts.iter().map(move |part| (step, part)));
-        parts.filter_map(|(step, part)| axes(step, part)).collect()
-    }
-
     pub fn results(&self, wanted: Source) -> impl Iterator<Item = Value> {
         self.parts.iter().flatten().filter(move |part| part.1 == wanted).flat_map(|part| part.0.results()).copied()
     }

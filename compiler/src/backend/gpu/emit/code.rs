@@ -72,6 +72,15 @@ impl Code {
         self.expression(Expression::Binary { op, left, right })
     }
 
+    /// As a balanced tree, since parsers limit how deep an expression nests.
+    pub fn all_of(&mut self, conditions: &[Expr]) -> Option<Expr> {
+        let (left @ [_, ..], right) = conditions.split_at(conditions.len() / 2) else {
+            return conditions.first().copied();
+        };
+        let (left, right) = (self.all_of(left)?, self.all_of(right)?);
+        Some(self.binary(BinaryOperator::And, left, right))
+    }
+
     pub fn member(&mut self, base: Expr, index: u32) -> Expr {
         self.expression(Expression::AccessIndex { base, index })
     }

@@ -71,7 +71,18 @@ pub(super) fn emit(
 
 impl Body<'_, '_> {
     fn region(&mut self, region: &Region, variables: &[Variable]) {
-        region.stmts.iter().for_each(|stmt| self.stmt(stmt));
+        // A run of checks has one exit. Drivers nest what follows each, and lavapipe ignores branches beyond 80 deep.
+        let mut unsettled = Vec::new();
+        for stmt in &region.stmts {
+            if !matches!(stmt, Stmt::Let(_) | Stmt::Check(_)) {
+                self.leave_unless(std::mem::take(&mut unsettled));
+            }
+            if let Stmt::Check(check) = stmt {
+                unsettled.push(check.ok);
+            }
+            self.stmt(stmt);
+        }
+        self.leave_unless(unsettled);
         self.assign(variables, &region.yields);
     }
 
@@ -229,13 +240,20 @@ impl Body<'_, '_> {
         });
         let fault = self.code.word(self.statuses[&check.fault]);
         self.code.run(self.emitter.helper(Helper::Fail), &[fault, wanted, first, second]);
-        match self.failed {
-            None => self.code.push(Statement::Return { value: None }),
+    }
+
+    fn leave_unless(&mut self, conditions: Vec<Value>) {
+        let conditions = Vec::from_iter(conditions.into_iter().map(|ok| self.get(ok)));
+        let Some(expr) = self.code.all_of(&conditions) else { return };
+        let (has_failed, failed) =
+            (self.code.expression(Expression::Unary { op: UnaryOperator::LogicalNot, expr }), self.failed);
+        self.code.when(has_failed, |code| match failed {
+            None => code.push(Statement::Return { value: None }),
             Some(failed) => {
-                let yes = self.code.expression(Expression::Literal(Literal::Bool(true)));
-                self.code.store(failed, yes);
-                self.code.push(Statement::Break);
+                let yes = code.expression(Expression::Literal(Literal::Bool(true)));
+                code.store(failed, yes);
+                code.push(Statement::Break);
             }
-        }
+        });
     }
 }

@@ -51,17 +51,19 @@ pub(super) fn reads_what_it_writes(function: &Function, it: &For) -> bool {
     touches(&it.body.stmts).iter().any(|touch| !touch.is_store && written.reaches(function, touch.at))
 }
 
+pub(super) fn has_atomic(op: Binary, scalar: Scalar) -> bool {
+    match op {
+        Binary::Add | Binary::And | Binary::Or | Binary::Xor => scalar.is_integer() && scalar.size() >= 4,
+        _ => scalar == Scalar::U32 && matches!(op, Binary::Min | Binary::Max),
+    }
+}
+
 /// Whether all that a loop does to memory is to update each of some arrays by one operation that a GPU has an atomic for.
 fn only_accumulates(function: &Function, it: &For) -> bool {
     let mut updates = FxHashMap::default();
     let is_atomic = touches(&it.body.stmts).iter().filter(|touch| touch.is_store).all(|store| {
         let (Some(op), Some(owner)) = (store.at.accumulates, function.owner(store.at.base)) else { return false };
-        let scalar = function.ty(store.value).scalar;
-        let has_atomic = match op {
-            Binary::Add | Binary::And | Binary::Or | Binary::Xor => scalar.is_integer() && scalar.size() >= 4,
-            _ => scalar == Scalar::U32 && matches!(op, Binary::Min | Binary::Max),
-        };
-        has_atomic && *updates.entry(owner).or_insert(op) == op
+        has_atomic(op, function.ty(store.value).scalar) && *updates.entry(owner).or_insert(op) == op
     });
     is_atomic
         && !updates.is_empty()

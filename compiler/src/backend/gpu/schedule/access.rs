@@ -19,6 +19,15 @@ pub(super) struct Element {
     pub shift: Option<Value>,
 }
 
+/// A value on its way to an element of an old array.
+#[derive(Clone, Copy)]
+pub(super) struct Store {
+    value: Value,
+    element: Element,
+    array: Value,
+    accumulates: Option<Binary>,
+}
+
 impl<'a> Scheduler<'a, '_, '_> {
     /// What stands for an array's address. Names that may be several arrays hold one of these.
     pub(super) fn tag(&mut self, array: Value) -> Value {
@@ -52,21 +61,24 @@ impl<'a> Scheduler<'a, '_, '_> {
             _ => true,
         });
         self.in_any(&arrays, at, scalar, &|this, element| {
-            if let Some(op) = at.accumulates {
-                this.accumulate(op, at.base, element, value);
-                return Values::new();
-            }
-            if let Some(shift) = element.shift {
-                this.store_packed(element, shift, value);
-                return Values::new();
-            }
-            let (word, b) = (this.interface.word(element.memory), &mut this.r.b);
-            for (bits, n) in to_words(b, value).into_iter().zip(0..) {
-                let (stored, place) = (b.bitcast(bits, word), element.word(b, n));
-                b.store(stored, place);
-            }
+            this.put(Store { value, element, array: at.base, accumulates: at.accumulates });
             Values::new()
         });
+    }
+
+    pub(super) fn put(&mut self, store @ Store { value, element, array, accumulates }: Store) {
+        match (&mut self.postponed, accumulates, element.shift) {
+            (Some(postponed), ..) => postponed.push(store),
+            (_, Some(op), _) => self.accumulate(op, array, element, value),
+            (_, _, Some(shift)) => self.store_packed(element, shift, value),
+            _ => {
+                let (word, b) = (self.interface.word(element.memory), &mut self.r.b);
+                for (bits, n) in to_words(b, value).into_iter().zip(0..) {
+                    let (stored, place) = (b.bitcast(bits, word), element.word(b, n));
+                    b.store(stored, place);
+                }
+            }
+        }
     }
 
     /// Visits an element of whichever of some arrays an access stands for.

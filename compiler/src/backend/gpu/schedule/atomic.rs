@@ -38,6 +38,7 @@ impl<'a> Scheduler<'a, '_, '_> {
         self.bins = Some(Bins { array, first: origin.index });
         build(self);
         self.bins = None;
+        self.wait(Intrinsic::Barrier);
         self.each_bin(it, &origin, scalar, |this, bin, element| {
             let (b, mut words) = (&mut this.r.b, Values::new());
             let mut is_used = b.bool(false);

@@ -64,6 +64,20 @@ impl<'a> Scheduler<'a, '_, '_> {
         })
     }
 
+    /// Whether the arguments are bound in one part.
+    pub(super) fn is_whole(&mut self) -> Value {
+        let cut = self.dispatch(Dispatch::Cut);
+        self.r.b.compare_to(Compare::Eq, cut, 0)
+    }
+
+    /// Code that only runs if they are, and so keeps no dimension from being cut.
+    pub(super) fn only_whole<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> T {
+        let crossed = self.cuts.crossed.len();
+        let result = build(self);
+        self.cuts.crossed.truncate(crossed);
+        result
+    }
+
     fn is_cut(&mut self, dimension: usize) -> Value {
         let cut = self.dispatch(Dispatch::Cut);
         self.r.b.compare_to(Compare::Eq, cut, dimension as i64 + 1)

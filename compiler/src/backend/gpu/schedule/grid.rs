@@ -11,7 +11,7 @@ use kernelrt::spec::Formula;
 use super::super::memory::{Dispatch, Memory, word_count};
 use super::estimate::Count;
 use super::exchange::Column;
-use super::{Place, Scheduler, Team, size};
+use super::{LANES, Place, Scheduler, Team, size};
 use crate::ir::*;
 
 pub(in super::super) const STATE_WORDS: u32 = 128;
@@ -24,6 +24,8 @@ pub(in super::super) struct Passes {
     /// The slots of the largest, and those of the busiest invocation in any.
     pub work: Count,
     pub steps: Count,
+    /// The length of the longest reduction that it [splits](super::split), and that a workgroup would not share.
+    pub depth: Count,
     /// The most turns of each loop around here.
     around: Vec<Count>,
     state_words: u32,
@@ -48,6 +50,8 @@ impl Passes {
 pub(super) struct Grid {
     states: [Value; 2],
     partials: [Value; 2],
+    /// For a total of each invocation.
+    pub parts: Value,
     /// Which of the position's workgroups this is, among those of all parts, and how many those are.
     pub member: Value,
     pub members: Value,
@@ -63,19 +67,22 @@ impl<'a> Scheduler<'a, '_, '_> {
     /// Lays out the start of the scratch memory, and gives the words that all positions take of it.
     pub(super) fn open_grid(&mut self, position: Value, positions: Value) -> Value {
         let [pass, part, parts] = [Dispatch::Pass, Dispatch::Part, Dispatch::Parts].map(|word| self.dispatch(word));
-        let (Place { rank, ranks, .. }, b) = (self.place, &mut self.r.b);
+        let (Place { rank, ranks, .. }, is_whole, none, b) = (self.place, self.is_whole(), self.word(0), &mut self.r.b);
         let (earlier, members) = (b.mul(part, ranks), b.mul(parts, ranks));
         let partials = b.with_constant(Binary::Mul, members, self.survey.total_words);
         let copy = b.with_constant(Binary::Add, partials, STATE_WORDS);
         let (both, written) = (b.add(copy, copy), b.with_constant(Binary::And, pass, 1));
-        let origin = b.mul(position, both);
+        let parts = b.with_constant(Binary::Mul, ranks, LANES * self.survey.part_words());
+        let parts = b.select(is_whole, parts, none);
+        let own = b.add(both, parts);
+        let origin = b.mul(position, own);
         let states = [b.with_constant(Binary::Xor, written, 1), written].map(|which| {
             let distance = b.mul(which, copy);
             b.add(origin, distance)
         });
         let partials = states.map(|state| b.with_constant(Binary::Add, state, STATE_WORDS));
-        self.grid = Some(Grid { states, partials, member: b.add(earlier, rank), members });
-        let words = b.mul(positions, both);
+        self.grid = Some(Grid { states, partials, parts: b.add(origin, both), member: b.add(earlier, rank), members });
+        let words = b.mul(positions, own);
         self.name(states[0], "old_state");
         self.name(states[1], "new_state");
         words
@@ -105,6 +112,20 @@ impl<'a> Scheduler<'a, '_, '_> {
         self.r.b.compare(Compare::Eq, met, pass)
     }
 
+    /// One that is only made under a condition. A host works out `is_possible`, which is 1 wherever that holds.
+    pub(super) fn optional_pass(
+        &mut self,
+        condition: Value,
+        is_possible: Formula,
+        stmt: &Stmt,
+        mut build: impl FnMut(&mut Self),
+    ) {
+        let stmts = std::slice::from_ref(stmt);
+        self.passes.around.push(Count::of(is_possible));
+        self.only_if(condition, |this| _ = this.pass(stmts, this.survey.span(stmts), &mut build));
+        self.passes.around.pop();
+    }
+
     /// A pass in which each workgroup does its part of a loop, and leaves its part of the totals.
     pub(super) fn pass_of_parts(
         &mut self,
@@ -124,20 +145,29 @@ impl<'a> Scheduler<'a, '_, '_> {
     /// A map or a reduction.
     pub(super) fn spread(&mut self, stmt: &'a Stmt, it: &'a For) -> Values {
         let (Place { rank, ranks, .. }, identities) = (self.place, self.r.get_all(&it.inits));
+        let nest = self.survey.nest(it);
+        self.split = self.survey.reduction(&nest).map(|reduction| self.split(stmt, &nest, &reduction));
         let is_latest = self.pass_of_parts(stmt, &identities, |this| this.share(it, rank, ranks));
+        self.split = None;
         let (slot, members) = (self.slot(&identities), self.grid().members);
         let totals = self.either(is_latest, false, |this, is_latest| match is_latest {
-            true => this.gather(it.kind.combine(), &identities, members),
+            true => this.gather(it.kind.combine(), &identities, members, Self::left_by),
             false => this.recall(&slot),
         });
         self.keep(&slot, &totals);
         totals
     }
 
-    /// Combines what the first members left in the pass before.
-    pub(super) fn gather(&mut self, combine: &[Binary], identities: &[Value], members: Value) -> Values {
+    /// Combines what memory has for some items.
+    pub(super) fn gather(
+        &mut self,
+        combine: &[Binary],
+        identities: &[Value],
+        count: Value,
+        place: impl FnOnce(&mut Self, Value) -> Column,
+    ) -> Values {
         let Place { lane, lanes, .. } = self.place;
-        let parts = self.fold((lane, members, lanes), combine, identities, Self::left_by);
+        let parts = self.fold((lane, count, lanes), combine, identities, place);
         self.contribute(&parts);
         self.reduce(combine, &self.scalars(identities))
     }

@@ -45,8 +45,7 @@ impl<'a> Scheduler<'a, '_, '_> {
         })
     }
 
-    /// [`Self::deal`] for one invocation, which takes the items in runs of some length, and counts runs in `first` and
-    /// `stride`.
+    /// [`Self::deal`] for one invocation, which takes the items in runs of some length.
     pub(super) fn deal_runs(
         &mut self,
         it: &'a For,
@@ -54,7 +53,6 @@ impl<'a> Scheduler<'a, '_, '_> {
         length: u32,
         mut body: impl FnMut(&mut Self, Value, &[Value]) -> Values,
     ) -> Values {
-        let [first, stride] = [first, stride].map(|runs| self.r.b.with_constant(Binary::Mul, runs, length));
         self.deal(it, (first, end, stride), |this, first, totals| {
             let totals = if length == 1 {
                 body(this, first, totals)

@@ -2,6 +2,7 @@
 
 mod access;
 mod atomic;
+mod batch;
 mod bounds;
 mod cuts;
 mod estimate;
@@ -15,6 +16,7 @@ mod reduce;
 mod row;
 mod scan;
 mod scratch;
+mod split;
 mod strips;
 mod team;
 mod tiles;
@@ -24,9 +26,9 @@ use rustc_hash::FxHashMap;
 
 pub(super) use self::grid::STATE_WORDS;
 pub(super) use self::nest::{SHORT_LOOP, Survey};
-pub(super) use self::row::OWN_ELEMENTS;
+pub(super) use self::row::{OWN_ELEMENTS, Rows};
 use self::scratch::Block;
-pub(super) use self::tiles::{FEWEST, Product, SIDE};
+pub(super) use self::tiles::{FEWEST, Product};
 use super::memory::{Dispatch, Interface, Invocation, Memory};
 use super::names::Names;
 use super::running::Running;
@@ -47,6 +49,8 @@ pub(super) enum Team {
     Grid,
     /// A workgroup takes a tile of a product whose rows are the outer positions.
     Tiles,
+    /// A workgroup takes one of a position's [`Rows`].
+    Rows,
 }
 
 pub(super) struct Scheduled {
@@ -91,6 +95,13 @@ pub(super) fn schedule(
         passes: grid::Passes::default(),
         cuts: cuts::Cuts::default(),
         gathering: None,
+        postponed: None,
+        split: None,
+        row: match (locals, team) {
+            (Memory::Private, Team::Rows) => survey.rows().and_then(|rows| survey.row(rows.body())),
+            (Memory::Private, _) => survey.outer.and_then(|outer| survey.row(&outer.body)),
+            _ => None,
+        },
         bins: None,
         contracted: FxHashMap::default(),
         is_in_tiled_sum: false,
@@ -128,6 +139,12 @@ struct Scheduler<'a, 'i, 's> {
     cuts: cuts::Cuts,
     /// The scan whose terms alone are wanted here.
     gathering: Option<&'a Running>,
+    /// The stores of one member of a batch, which wait for the loads of the others.
+    postponed: Option<Vec<access::Store>>,
+    /// Of the nest that a grid is at.
+    split: Option<split::Split>,
+    /// The first loop through the row that is kept in registers.
+    row: Option<&'a For>,
     bins: Option<atomic::Bins>,
     /// The results of the loops that a tile has run already, by their old index.
     contracted: FxHashMap<Value, Values>,
@@ -168,7 +185,7 @@ impl<'a> Rewrite<'a> for Scheduler<'a, '_, '_> {
                 let tag = self.tag(base);
                 self.r.set(base, tag);
             }
-            &Stmt::Let(test) if self.locals == Memory::Private && self.survey.says_row_has_elements(test) => {
+            &Stmt::Let(test) if self.row.is_some_and(|row| self.survey.is_guard_of(row, test)) => {
                 let yes = self.r.b.bool(true);
                 self.r.set(test, yes);
             }
@@ -177,6 +194,13 @@ impl<'a> Rewrite<'a> for Scheduler<'a, '_, '_> {
             Stmt::For(it) if it.kind.is_outer => self.positions(it),
             Stmt::For(it) if let Some(&index) = self.pinned.get(&it.index()) => drop(self.iteration(it, index, &[])),
             Stmt::For(it) if let Some(totals) = self.contracted.get(&it.index()) => self.r.set_all(&it.results, totals),
+            Stmt::For(it) if let Some(split) = self.split.take_if(|split| split.index == it.index()) => {
+                self.combine_parts(it, split, |this| {
+                    this.stmt(stmt);
+                    this.r.get_all(&it.results)
+                });
+                self.split = Some(split);
+            }
             Stmt::For(it) if it.kind.is_sum() => self.long_sum(it),
             _ => self.copy(stmt),
         }

@@ -33,6 +33,8 @@ pub(in super::super) struct Survey<'a> {
     pub(super) uses: Vec<u32>,
     /// The arguments that anything loads from.
     read: FxHashSet<usize>,
+    /// Those that several statements store to, or one in a loop whose order matters.
+    rewritten: FxHashSet<usize>,
 }
 
 pub(super) struct Scratch {
@@ -51,9 +53,9 @@ pub(super) struct InnerRow {
 
 impl<'a> Survey<'a> {
     pub fn of(function: &'a Function) -> Self {
-        let (arrays, scratch, read, scans, outer, total_words) = Default::default();
+        let (arrays, scratch, read, rewritten, scans, outer, total_words) = Default::default();
         let (uses, bounds) = (function.use_counts(), Bounds::of(function));
-        let mut survey = Survey { function, outer, total_words, bounds, scans, arrays, scratch, uses, read };
+        let mut survey = Survey { function, outer, total_words, bounds, scans, arrays, scratch, uses, read, rewritten };
         let mut flows: FxHashMap<Value, Values> = FxHashMap::default();
         let mut flow = |sources: &[Value], targets: &[Value]| {
             sources.iter().zip(targets).for_each(|(&source, &target)| flows.entry(source).or_default().push(target));
@@ -93,6 +95,15 @@ impl<'a> Survey<'a> {
             let arrays = survey.arrays.get(&at.base).map_or(&[][..], Vec::as_slice);
             for block in survey.scratch.iter_mut().filter(|block| arrays.contains(&block.base)) {
                 block.unit = block.unit.min(function.ty(*value).size());
+            }
+        });
+        let mut written = FxHashSet::default();
+        function.body.walk(&mut |stmt| {
+            let is_ordered = stmt.is_loop() && !matches!(stmt, Stmt::For(it) if it.kind.is_free());
+            if is_ordered || matches!(stmt, Stmt::Store(..)) {
+                let stores = touches(std::slice::from_ref(stmt)).into_iter().filter(|touch| touch.is_store);
+                let arguments = Vec::from_iter(stores.flat_map(|store| survey.arguments(store.at)));
+                survey.rewritten.extend(arguments.into_iter().filter(|&n| is_ordered || !written.insert(n)));
             }
         });
         function.body.walk(&mut |stmt| {
@@ -135,7 +146,12 @@ impl<'a> Survey<'a> {
         Some(self.bounds.exact(it.end)? - self.bounds.exact(it.start)?)
     }
 
-    fn carried_words(&self, it: &For) -> u32 {
+    /// Those of each loop of a nest, where an empty one counts as 1.
+    pub(super) fn lengths(&self, nest: &[&For]) -> Option<Vec<Formula>> {
+        nest.iter().map(|it| Some(self.length(it)?.at_least(1))).collect()
+    }
+
+    pub(super) fn carried_words(&self, it: &For) -> u32 {
         it.inits.iter().map(|&init| word_count(self.function.ty(init).scalar)).sum()
     }
 
@@ -157,6 +173,15 @@ impl<'a> Survey<'a> {
 
     pub(super) fn is_read(&self, argument: usize) -> bool {
         self.read.contains(&argument)
+    }
+
+    /// Whether it may matter to another invocation when an access is made.
+    pub(super) fn is_revisited(&self, at: &Access) -> bool {
+        let is_final = |&array: &Value| match *self.function.def(array).0 {
+            Op::Argument(n) => !self.is_read(n.into()) && !self.rewritten.contains(&n.into()),
+            _ => false,
+        };
+        !at.frozen && !self.arrays(at.base).iter().all(is_final)
     }
 
     /// The arguments that some statements store small elements to and nothing reads, with the size of those.

@@ -2,13 +2,11 @@
 
 use kernelrt::spec::Shader;
 
+use super::super::memory::Dispatch;
 use super::team::Axis;
 use super::{Place, Product, Scheduler, Team, divide};
 use crate::ir::*;
 
-/// A body that costs no more than this waits on memory, so an invocation loads for several positions at once.
-const LIGHT_BODY: u32 = 40;
-const LOADS_IN_FLIGHT: u32 = 4;
 const LAST_AXIS: usize = Shader::OUTER_RANK - 1;
 
 impl<'a> Scheduler<'a, '_, '_> {
@@ -22,6 +20,7 @@ impl<'a> Scheduler<'a, '_, '_> {
             }
             Team::Workgroup => (group, groups),
             Team::Tiles => return self.positions_in_tiles(it, count),
+            Team::Rows => return self.positions_by_rows(it, count),
             Team::Grid => {
                 self.place.ranks = b.binary(Binary::Quotient, groups, count);
                 let position;
@@ -42,29 +41,25 @@ impl<'a> Scheduler<'a, '_, '_> {
             self.name(value, name);
         }
         let visit = |this: &mut Self, position: Value, _: &[Value]| {
-            this.go_to(position);
-            let zero = this.r.b.int(0);
-            this.iteration(it, zero, &[])
+            let origins = this.origins_at(position);
+            this.visit_position(it, &origins)
         };
         if self.team == Team::Grid {
-            self.stop_if_failed();
+            let is_later = self.r.b.compare_to(Compare::Ne, self.dispatch(Dispatch::Pass), 0);
+            self.only_if(is_later, Self::stop_if_failed);
             visit(self, worker, &[]);
         } else {
             let b = &mut self.r.b;
             let has_room = if with_room == workers { b.bool(true) } else { b.compare(Compare::Lt, worker, with_room) };
+            let items = (worker, count, with_room);
+            let has_fixed_cores = self.interface.signature.dimensions.iter().all(|dimension| dimension.size.is_some());
             self.when(has_room, &[], |this| match this.team {
-                Team::Invocation => {
-                    let (mut first, mut run) = (worker, 1);
-                    if this.is_light(it) {
-                        first = this.stream(it, (first, count, with_room), has_one_axis);
-                        this.batch = LOADS_IN_FLIGHT;
-                    } else if this.interface.signature.dimensions.iter().all(|dimension| dimension.size.is_some()) {
-                        run = this.survey.run_length(it);
-                        this.batch = run;
-                    }
-                    this.deal_runs(it, (first, count, with_room), run, visit)
+                Team::Invocation if has_fixed_cores || !it.body.contains(&Stmt::is_loop) => {
+                    this.batch = this.survey.runs_in_batch(&[it]) * this.survey.run_length(it);
+                    this.deal_alone(&[it], items, Self::origins_at, |this, origins, _| this.visit_position(it, origins))
                 }
-                _ => this.deal(it, (worker, count, with_room), visit),
+                Team::Invocation => this.deal_runs(it, items, 1, visit),
+                _ => this.deal(it, items, visit),
             });
         }
         self.origins.clear();
@@ -72,10 +67,31 @@ impl<'a> Scheduler<'a, '_, '_> {
 
     fn positions_in_tiles(&mut self, it: &'a For, count: Value) {
         let nest = self.survey.nest(it);
-        let product = Product::of(self.survey, &nest).expect("only a product has such a team");
+        let product = Product::of(self.survey, &nest, true).expect("only a product has such a team");
         let axes = [Axis { index: it.index(), start: self.r.b.int(0), length: count }, self.axes(&nest[1..]).0[0]];
         self.tiles(&nest, &product, &axes, (self.place.group, self.place.groups));
         self.origins.clear();
+    }
+
+    fn positions_by_rows(&mut self, it: &'a For, count: Value) {
+        let rows = self.survey.rows().expect("only rows have such a team");
+        let (Place { group, groups, .. }, (axes, each)) = (self.place, self.axes(&rows.nest));
+        let items = (group, self.r.b.mul(count, each), groups);
+        self.with_team(Team::Workgroup, |this| {
+            this.deal(it, items, |this, item, _| {
+                let (position, row) = divide(&mut this.r.b, item, each);
+                let origins = this.origins_at(position);
+                this.pin(&axes, row);
+                this.visit_position(it, &origins)
+            })
+        });
+        self.origins.clear();
+    }
+
+    fn visit_position(&mut self, it: &'a For, origins: &[Value]) -> Values {
+        self.origins = origins.into();
+        let zero = self.r.b.int(0);
+        self.iteration(it, zero, &[])
     }
 
     /// The number of positions, and whether they lie along one axis.
@@ -87,46 +103,11 @@ impl<'a> Scheduler<'a, '_, '_> {
 
     /// Makes a position the one that accesses are at.
     pub(super) fn go_to(&mut self, position: Value) {
+        self.origins = self.origins_at(position);
+    }
+
+    fn origins_at(&mut self, position: Value) -> Values {
         let (_, has_one_axis) = self.outer_shape();
-        self.origins = self.origins_at(position, has_one_axis);
-    }
-
-    fn is_light(&self, it: &For) -> bool {
-        let is_obstacle = |stmt: &Stmt| stmt.is_loop() || matches!(stmt, Stmt::Scratch { .. });
-        self.r.old.static_cost(&it.body) <= LIGHT_BODY
-            && !it.body.contains(&is_obstacle)
-            && self.survey.run_length(it) == 1
-    }
-
-    /// The fast path for one outer axis. It gives the first position that it left.
-    fn stream(&mut self, it: &'a For, (first, count, stride): (Value, Value, Value), has_one_axis: Value) -> Value {
-        let nth = |b: &mut Builder, position, n: u32| {
-            let distance = b.with_constant(Binary::Mul, stride, n);
-            b.add(position, distance)
-        };
-        let test = |this: &mut Self, position: &[Value]| {
-            let last = nth(&mut this.r.b, position[0], LOADS_IN_FLIGHT - 1);
-            let is_inside = this.r.b.compare(Compare::Lt, last, count);
-            this.r.b.and(has_one_axis, is_inside)
-        };
-        let only_reads = |stmt: &&Stmt| matches!(stmt, Stmt::Let(_) | Stmt::Load(_, Access { frozen: true, .. }));
-        let reads = it.body.stmts.iter().take_while(only_reads).count();
-        self.while_loop(it.kind.span, &[first], test, |this, position| {
-            // The second time, the builder finds those loads already made.
-            for stmts in [&it.body.stmts[..reads], &it.body.stmts] {
-                for n in 0..LOADS_IN_FLIGHT {
-                    let (position, yes) = (nth(&mut this.r.b, position[0], n), this.r.b.bool(true));
-                    this.origins = this.origins_at(position, yes);
-                    let zero = this.r.b.int(0);
-                    this.r.set(it.index(), zero);
-                    stmts.iter().for_each(|stmt| this.stmt(stmt));
-                }
-            }
-            [nth(&mut this.r.b, position[0], LOADS_IN_FLIGHT)][..].into()
-        })[0]
-    }
-
-    fn origins_at(&mut self, position: Value, has_one_axis: Value) -> Values {
         let (interface, parameters) = (&*self.interface, &self.parameters);
         let origins = self.r.b.either(has_one_axis, false, |b, has_one_axis| {
             let (mut indices, mut rest) = (Vec::new(), position);

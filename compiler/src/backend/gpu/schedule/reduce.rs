@@ -78,7 +78,7 @@ impl Scheduler<'_, '_, '_> {
 }
 
 fn suits_subgroups(op: Binary, scalar: Scalar) -> bool {
-    scalar.size() <= 4 && (scalar != Scalar::F32 || op != Binary::Mul) || scalar.is_integer() && op == Binary::Add
+    if op == Binary::Add { scalar != Scalar::F64 } else { scalar.size() <= 4 && !scalar.is_float() }
 }
 
 fn across_subgroup(b: &mut Builder, op: Binary, part: Value) -> Value {
@@ -90,17 +90,7 @@ fn across_subgroup(b: &mut Builder, op: Binary, part: Value) -> Value {
         b.bitcast(total, scalar)
     };
     match scalar {
-        Scalar::F32 if op == Binary::Add => of_words(b, part),
-        // A GPU's own extremes drop NaN, so these are of integers in the floats' order, with NaN at the end that wins.
-        Scalar::F32 => {
-            let (is_nan, bits) = (b.compare(Compare::Ne, part, part), b.bitcast(part, Scalar::I32));
-            let (rank, winner) = (flip_negative(b, bits), if op == Binary::Max { i32::MAX } else { i32::MIN });
-            let winner = b.integer_like(rank, winner.into());
-            let rank = b.select(is_nan, winner, rank);
-            let extreme = of_words(b, rank);
-            let bits = flip_negative(b, extreme);
-            b.bitcast(bits, scalar)
-        }
+        Scalar::F32 => of_words(b, part),
         _ if scalar.size() == 8 => (0..64).step_by(LIMB_BITS as usize).fold(b.constant(scalar, 0), |total, shift| {
             let limb = b.with_constant(Binary::Shr, part, shift);
             let limb = b.with_constant(Binary::And, limb, (1 << LIMB_BITS) - 1);
@@ -116,11 +106,4 @@ fn across_subgroup(b: &mut Builder, op: Binary, part: Value) -> Value {
             b.convert(total, scalar)
         }
     }
-}
-
-/// Flips all the bits but the sign of a negative `I32`.
-fn flip_negative(b: &mut Builder, bits: Value) -> Value {
-    let sign = b.with_constant(Binary::Shr, bits, 31);
-    let mask = b.with_constant(Binary::And, sign, i32::MAX);
-    b.binary(Binary::Xor, bits, mask)
 }

@@ -62,7 +62,7 @@ impl<'a> Scheduler<'a, '_, '_> {
     fn before_member(&mut self, scan: Scan<'a>, inits: &[Value], member: Value) -> Values {
         let (combine, identities) = (&scan.running.combine, self.identities(scan.it, scan.running));
         if self.is_exact(scan) {
-            let earlier = self.gather(combine, &identities, member);
+            let earlier = self.gather(combine, &identities, member, Self::left_by);
             return self.combined(combine, inits, &earlier);
         }
         self.first_lane(|this| {

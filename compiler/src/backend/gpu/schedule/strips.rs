@@ -3,7 +3,6 @@
 
 use super::team::{Axis, can_fail};
 use super::{Place, Scheduler, Survey, size};
-use crate::array::nest::is_guard;
 use crate::ir::*;
 use crate::optimise::Divergence;
 
@@ -26,13 +25,8 @@ impl Survey<'_> {
             _ => None,
         };
         let inputs = Vec::from_iter(columns.body.stmts.iter().filter_map(input));
-        let (is_invariant, mut guards) = (self.invariants(nest[0]), Vec::new());
-        nest[0].body.walk(&mut |stmt| match stmt {
-            Stmt::If(it) if is_guard(it) && stmt.contains(&Stmt::is_loop) => guards.push(it.condition),
-            _ => {}
-        });
         let has_neighbours = inputs.iter().enumerate().any(|(n, input)| inputs[..n].contains(input));
-        (has_neighbours && guards.iter().all(|&guard| is_invariant(guard))).then_some(guards)
+        self.guards(nest).filter(|_| has_neighbours)
     }
 }
 
@@ -40,26 +34,23 @@ impl<'a> Scheduler<'a, '_, '_> {
     /// Runs this workgroup's strips of a nest, if it is `rank` of `ranks`.
     pub(super) fn strips(&mut self, it: &'a For, axes: &[Axis], guards: &[Value], (rank, ranks): (Value, Value)) {
         let (Place { lane, lanes, .. }, n, mut strips) = (self.place, axes.len() - 2, axes.to_vec());
-        let (rows, height, conditions, b) = (axes[n], self.word(ROWS), self.r.get_all(guards), &mut self.r.b);
+        let (rows, height, b) = (axes[n], self.word(ROWS), &mut self.r.b);
         strips[n] = Axis { start: b.int(0), length: b.pieces(rows.length, height), ..rows };
         let count = strips[1..].iter().fold(strips[0].length, |all, axis| b.mul(all, axis.length));
         let (skipped, stride) = (b.mul(rank, lanes), b.mul(ranks, lanes));
-        let (first, runs, yes) = (b.add(skipped, lane), b.all_of(conditions.iter().copied()), b.bool(true));
-        // A guard around each row would hide from it what the others have loaded.
-        guards.iter().for_each(|&guard| self.r.set(guard, yes));
+        let first = b.add(skipped, lane);
         self.with_bins(it, |this| {
             this.apart(&it.body.stmts, |this| {
-                this.only_if(runs, |this| {
+                this.assuming(guards, &[], |this| {
                     this.deal(it, (first, count, stride), |this, item, _| {
                         this.pin(&strips, item);
                         this.strip(it, rows);
-                        axes.iter().for_each(|axis| _ = this.pinned.remove(&axis.index));
+                        this.unpin(axes);
                         Values::new()
-                    });
-                })
+                    })
+                });
             })
         });
-        self.r.set_all(guards, &conditions);
     }
 
     /// The rows' loop is pinned at the number of the strip.

@@ -4,14 +4,16 @@
 use kernelrt::spec::{FaultKind, Shader};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::super::memory::Memory;
 use super::{Place, Product, Scheduler, Team, divide, size};
+use crate::array::nest::touches;
 use crate::ir::*;
 
 /// A row of at least this many elements for each invocation gets a workgroup to itself.
 const LONG_ROW: u32 = 2;
 /// So does such a column, if there are only so many for each workgroup of a grid. Most lanes would otherwise be idle.
 const FEW_ITEMS: u32 = 8;
+/// So does an item that was split into so many parts.
+const MANY_PARTS: u32 = 128;
 
 /// One loop of a nest whose iterations are counted through as one.
 #[derive(Clone, Copy)]
@@ -30,17 +32,24 @@ pub(super) fn can_fail(stmt: &Stmt) -> bool {
 impl<'a> Scheduler<'a, '_, '_> {
     pub(super) fn together(&mut self, mut stmts: &'a [Stmt]) {
         while let Some(stmt) = stmts.first() {
-            let between = stmts.iter().take_while(|stmt| !self.is_for_team(stmt));
             let mut length = 1;
             match stmt {
                 Stmt::For(it) if self.pinned.contains_key(&it.index()) => self.stmt(stmt),
-                Stmt::For(it) if self.survey.is_shared(stmt) => self.shared_loop(stmt, it),
+                Stmt::For(it) if let Some(split) = self.split.take_if(|split| split.index == it.index()) => {
+                    self.combine_parts(it, split, |this| this.shared_loop(stmt, it));
+                    self.split = Some(split);
+                }
+                Stmt::For(it) if self.survey.is_shared(stmt) => {
+                    let totals = self.shared_loop(stmt, it);
+                    self.r.set_all(&it.results, &totals);
+                }
                 _ if self.team == Team::Grid && stmt.is_loop() && self.is_for_team(stmt) => self.repeat(stmt),
                 _ if self.is_for_team(stmt) || !self.is_for_one(stmt) => {
                     self.passes.has_late_check |= can_fail(stmt) || !self.is_for_team(stmt) && stmt.contains(&can_fail);
                     self.stmt(stmt);
                 }
                 _ => {
+                    let between = stmts.iter().take_while(|stmt| !self.is_for_team(stmt));
                     length += between.enumerate().filter(|(_, stmt)| self.is_for_one(stmt)).last().map_or(0, |at| at.0);
                     self.alone(&stmts[..length]);
                 }
@@ -115,20 +124,27 @@ impl<'a> Scheduler<'a, '_, '_> {
         self.r.set_all(&needed, &results);
     }
 
-    fn shared_loop(&mut self, stmt: &'a Stmt, it: &'a For) {
+    fn shared_loop(&mut self, stmt: &'a Stmt, it: &'a For) -> Values {
         let (zero, one) = (self.word(0), self.word(1));
         let totals = match self.survey.scans.get(&it.index()) {
             Some(running) => self.scan(stmt, it, running),
-            None if self.locals == Memory::Private => self.in_registers(it),
+            None if self.row.is_some() => self.in_registers(it),
             None if self.team == Team::Grid => self.spread(stmt, it),
             None => self.share(it, zero, one),
         };
         self.name_all(&totals, "total");
-        self.r.set_all(&it.results, &totals);
+        totals
     }
 
     /// The loops of a nest, and a `U32` of all their iterations.
     pub(super) fn axes(&mut self, nest: &[&For]) -> (Vec<Axis>, Value) {
+        let (axes, count) = self.axes_up_to_limit(nest);
+        let (ok, span) = (self.r.b.compare_to(Compare::Lt, count, Shader::SIZE_LIMIT), nest[0].kind.span);
+        self.require(ok, FaultKind::Overflow, span, "on a GPU this loop must have fewer than 2**30 iterations");
+        (axes, count)
+    }
+
+    pub(super) fn axes_up_to_limit(&mut self, nest: &[&For]) -> (Vec<Axis>, Value) {
         let (mut count, mut axes) = (self.r.b.int(1), Vec::new());
         for inner in nest {
             let ([start, end], b) = (self.range(inner), &mut self.r.b);
@@ -140,8 +156,6 @@ impl<'a> Scheduler<'a, '_, '_> {
             count = b.with_constant(Binary::Min, all, Shader::SIZE_LIMIT);
             axes.push(Axis { index: inner.index(), start, length: b.convert(length, Scalar::U32) });
         }
-        let (ok, span) = (self.r.b.compare_to(Compare::Lt, count, Shader::SIZE_LIMIT), nest[0].kind.span);
-        self.require(ok, FaultKind::Overflow, span, "on a GPU this loop must have fewer than 2**30 iterations");
         let count = self.r.b.convert(count, Scalar::U32);
         self.name(count, "items");
         (axes, count)
@@ -161,6 +175,10 @@ impl<'a> Scheduler<'a, '_, '_> {
         }
     }
 
+    pub(super) fn unpin(&mut self, axes: &[Axis]) {
+        axes.iter().for_each(|axis| _ = self.pinned.remove(&axis.index));
+    }
+
     /// Runs this workgroup's part of a nest of loops, if it is `rank` of `ranks`, and gives its part of the totals.
     pub(super) fn share(&mut self, it: &'a For, rank: Value, ranks: Value) -> Values {
         let nest = self.survey.nest(it);
@@ -169,10 +187,10 @@ impl<'a> Scheduler<'a, '_, '_> {
             self.strips(it, &axes, &guards, (rank, ranks));
             return Values::new();
         }
-        let Some(product) = Product::of(self.survey, &nest) else {
+        let Some(product) = Product::of(self.survey, &nest, self.grid.is_some()) else {
             return self.items(&nest, &axes, (rank, count, ranks));
         };
-        let is_tiled = self.has_use_for_tiles(&axes, ranks);
+        let is_tiled = self.has_use_for_tiles(&product, &axes, ranks);
         self.name(is_tiled, "is_tiled");
         self.either(is_tiled, false, |this, is_tiled| match is_tiled {
             true => {
@@ -188,8 +206,9 @@ impl<'a> Scheduler<'a, '_, '_> {
         let (it, Place { lane, lanes, .. }) = (nest[0], self.place);
         let visit = |this: &mut Self, item: Value, totals: &[Value]| {
             this.pin(axes, item);
+            this.go_to_parts(item);
             let totals = this.iteration(it, this.pinned[&it.index()], totals);
-            axes.iter().for_each(|axis| _ = this.pinned.remove(&axis.index));
+            this.unpin(axes);
             totals
         };
         let has_long_rows = match self.survey.inner_row(nest).filter(|row| row.is_adjacent || self.grid.is_some()) {
@@ -201,7 +220,11 @@ impl<'a> Scheduler<'a, '_, '_> {
                 let most = b.with_constant(Binary::Mul, ranks, FEW_ITEMS);
                 let suits = if row.is_adjacent { b.bool(true) } else { b.compare(Compare::Le, count, most) };
                 let is_long = b.compare(Compare::Le, long, length);
-                b.and(is_long, suits)
+                let is_long = b.and(is_long, suits);
+                self.split.map_or(is_long, |split| {
+                    let has_many = b.at_least(split.parts, MANY_PARTS);
+                    b.select(split.is_made, has_many, is_long)
+                })
             }
         };
         self.either(has_long_rows, false, |this, has_long_rows| {
@@ -212,7 +235,8 @@ impl<'a> Scheduler<'a, '_, '_> {
             let first = this.r.b.add(skipped, lane);
             this.with_bins(it, |this| {
                 this.apart(&it.body.stmts, |this| {
-                    let parts = this.deal_runs(it, (first, count, stride), this.survey.run_length(it), visit);
+                    let (itself, items) = (|_: &mut Self, item| [item][..].into(), (first, count, stride));
+                    let parts = this.deal_alone(nest, items, itself, |this, at, totals| visit(this, at[0], totals));
                     this.contribute(&parts);
                 })
             });
@@ -225,7 +249,7 @@ impl<'a> Scheduler<'a, '_, '_> {
     pub(super) fn apart(&mut self, stmts: &[Stmt], build: impl FnOnce(&mut Self)) {
         let has = |test: fn(&Stmt) -> bool| stmts.iter().any(|stmt| stmt.contains(&test));
         self.shielded(has(can_fail), build);
-        if has(can_fail) || has(|stmt| matches!(stmt, Stmt::Store(..) | Stmt::Load(_, Access { frozen: false, .. }))) {
+        if has(can_fail) || touches(stmts).iter().any(|touch| self.survey.is_revisited(touch.at)) {
             self.wait(Intrinsic::StorageBarrier);
         }
         if has(can_fail) {

@@ -87,12 +87,12 @@ fn product(a: &[u32], b: &[u32], [rows, depth, columns]: [usize; 3]) -> Vec<u32>
 const MATMUL: &str = "kernel f(a: M * K * float32, b: K * N * float32) -> M * N * float32:\n    return a @ b\n";
 
 #[test]
-fn a_product_loads_once_for_32_multiply_adds() {
-    let (sizes, a, b) = ([128, 16, 256], numbers(128 * 16, 9), numbers(16 * 256, 7));
+fn a_product_loads_three_times_for_128_multiply_adds() {
+    let (sizes, a, b) = ([256, 32, 256], numbers(256 * 32, 9), numbers(32 * 256, 7));
     let Run { counts, result, .. } = run(MATMUL, 1, &sizes, &[&as_floats(&a), &as_floats(&b)]);
     assert_eq!(result, as_floats(&product(&a, &b, sizes)));
-    assert_eq!((counts.multiply_adds, counts.loads, counts.stores), (128 * 16 * 256, 128 * 16 * 256 / 32, 128 * 256));
-    assert_eq!((counts.dispatches, counts.invocations, counts.near_loads), (1, 8 * 256, counts.multiply_adds / 8));
+    assert_eq!((counts.multiply_adds, counts.stores, counts.invocations), (256 * 32 * 256, 256 * 256, 8 * 256));
+    assert_eq!((counts.loads, counts.near_loads), (3 * counts.multiply_adds / 128, 3 * counts.multiply_adds / 32));
 }
 
 #[test]
@@ -104,7 +104,7 @@ fn a_layer_has_its_positions_as_rows_and_its_activation_fused() {
         result,
         as_floats(&Vec::from_iter(product(&x, &w, [70, 19, 65]).iter().map(|it| it.saturating_sub(200))))
     );
-    assert_eq!((&*entry_point, counts.loads, counts.stores), ("tiles", 4 * 128 * 19, 70 * 65));
+    assert_eq!((&*entry_point, counts.loads, counts.stores), ("tiles", 2 * (128 + 64) * 32, 70 * 65));
 }
 
 #[test]
@@ -119,18 +119,18 @@ kernel f(x: W * C * int32, w: K * C * D * int32) -> (W - K + 1) * D * int32:
                     y[i, d] += x[i + k, c] * w[k, c, d]
     return y
 ";
-    let (x, w) = (numbers(130 * 2, 9), numbers(3 * 2 * 256, 7));
-    let Run { counts, result, .. } = run(text, 1, &[130, 2, 3, 256, 128], &[&x, &w]);
-    let patches = Vec::from_iter((0..128).flat_map(|i| &x[2 * i..][..6]).copied());
-    assert_eq!(result, product(&patches, &w, [128, 6, 256]));
-    // It also loads the zeros that it starts from.
-    assert_eq!(counts.loads, 128 * 6 * 256 / 32 + 128 * 256);
+    let (x, w) = (numbers(258 * 2, 9), numbers(3 * 2 * 256, 7));
+    let Run { counts, result, .. } = run(text, 1, &[258, 2, 3, 256, 256], &[&x, &w]);
+    let patches = Vec::from_iter((0..256).flat_map(|i| &x[2 * i..][..6]).copied());
+    assert_eq!(result, product(&patches, &w, [256, 6, 256]));
+    // Each of 8 tiles fills a stage for each tap. It also loads the zeros that it starts from.
+    assert_eq!(counts.loads, 8 * 3 * (128 + 64) * 16 + 256 * 256);
 }
 
 #[test]
 fn launches_follow_the_work() {
     let workgroups = |size| run(MATMUL, 1, &[size; 3], &[]).workgroups;
-    assert!(workgroups(15) == 1 && workgroups(127) >= 64 && workgroups(511) >= 256);
+    assert!(workgroups(15) == 1 && workgroups(127) >= 64 && workgroups(511) == 4 * 8);
     let sum = "kernel f(x: ... * N * float32) -> ... * float32:\n    return sum(x)\n";
     let calls = [(1000, 8, "each"), (1000, 100, "small_group"), (1000, 1 << 20, "group"), (1, 1 << 20, "spread")];
     calls
@@ -142,7 +142,7 @@ fn launches_follow_the_work() {
 fn softmax_keeps_a_short_row_in_registers() {
     let softmax =
         "kernel f(x: ... * N * float32) -> ... * N * float32:\n    e = exp(x - max(x))\n    return e / sum(e)\n";
-    for (size, loads, lanes) in [(200, 256, 64), (1024, 1024, 256), (1025, 3 * 1025, 256)] {
+    for (size, loads, lanes) in [(200, 256, 32), (1024, 1024, 128), (3072, 3 * 3072, 256)] {
         let Run { counts, result, .. } = run(softmax, 2, &[size], &[&vec![0; 2 * size]]);
         assert_eq!(result, vec![(1.0 / size as f32).to_bits(); 2 * size]);
         assert_eq!(
@@ -168,12 +168,31 @@ kernel f(x: N * int32) -> 6 * int64:
 }
 
 #[test]
-fn each_of_a_few_long_columns_gets_a_workgroup() {
-    let text = "kernel f(m: R * C * uint32) -> C * uint32:\n    return sum(m, axis=0, dtype=uint32)\n";
-    let m = numbers(12_000 * 3, 999);
-    let Run { counts, result, .. } = run(text, 1, &[12_000, 3], &[&m]);
-    assert_eq!(result, [0, 1, 2].map(|column| m[column..].iter().step_by(3).sum::<u32>()));
-    assert_eq!(counts.invocations, 3 * 256);
+fn a_few_long_columns_or_rows_are_split_among_all_invocations() {
+    let text = |axis, kept| {
+        format!("kernel f(m: R * C * uint32) -> {kept} * uint32:\n    return sum(m, {axis}, dtype=uint32)\n")
+    };
+    let m = numbers(120_000, 999);
+    for columns in [3, 200] {
+        let Run { counts, result, workgroups, .. } = run(&text(0, "C"), 1, &[m.len() / columns, columns], &[&m]);
+        assert_eq!(result, Vec::from_iter((0..columns).map(|column| m[column..].iter().step_by(columns).sum::<u32>())));
+        assert!(workgroups > 4 && counts.invocations + columns > 256 * workgroups as usize, "{counts:?}");
+    }
+    let Run { counts, result, .. } = run(&text(1, "R"), 1, &[2, 60_000], &[&m]);
+    assert_eq!(result, Vec::from_iter(m.chunks(60_000).map(|row| row.iter().sum::<u32>())));
+    assert!(counts.invocations > 1024, "{counts:?}");
+}
+
+#[test]
+fn rows_of_a_matrix_are_kept_in_registers_too() {
+    let text = "
+kernel f(x: R * C * float32) -> R * C * float32:
+    e = exp(x - x.max(axis=1, keepdims=True))
+    return e / e.sum(axis=1, keepdims=True)
+";
+    let Run { counts, result, workgroups, .. } = run(text, 1, &[5, 512], &[&vec![0; 5 * 512]]);
+    assert_eq!(result, vec![(1f32 / 512.0).to_bits(); 5 * 512]);
+    assert_eq!((workgroups, counts.scratch, counts.loads, counts.stores), (5, 0, 5 * 512, 5 * 512));
 }
 
 #[test]

@@ -15,20 +15,18 @@ mod panels;
 mod product;
 mod terms;
 
+use std::ops::Mul;
+
+use kernelrt::spec::Formula;
 use rustc_hash::FxHashMap;
 
 pub(in super::super) use self::product::Product;
-use super::super::memory::QUAD;
 use super::team::Axis;
-use super::{LANES, Scheduler, Team, divide, size};
+use super::{LANES, Scheduler, Survey, Team, divide, size};
 use crate::ir::*;
 
-/// The invocations along each side of a tile, and the cells that each has along it.
+/// The invocations along each side of a tile.
 const ACROSS: u32 = LANES.isqrt();
-const CELLS: u32 = QUAD as u32;
-pub(in super::super) const SIDE: u32 = ACROSS * CELLS;
-/// The vectors from one turn's operands to the next. It is odd, so that stores along the depth meet different banks.
-const PITCH: u32 = ACROSS + 1;
 /// With fewer rows or columns than this, most cells would be idle.
 pub(in super::super) const FEWEST: u32 = 16;
 /// A tile does the work of about this many workgroups that have none.
@@ -49,10 +47,29 @@ struct Tile<'a, 'p> {
 /// The old values that differ between the cells, for one of them.
 type Cell = FxHashMap<Value, Value>;
 
+impl<'a> Survey<'a> {
+    /// How a nest is tiled in a grid, if it is a product whose sizes a host knows.
+    pub fn tiling(&self, nest: &[&'a For]) -> Option<Tiling> {
+        let ([height, width], lengths) = (Product::of(self, nest, true)?.sides(), self.lengths(nest)?);
+        let (outer, [rows, columns]) = lengths.split_last_chunk()?;
+        let own = rows.clone().pieces(height) * columns.clone().pieces(width);
+        let (count, shortest) = (outer.iter().cloned().fold(own, Formula::mul), rows.clone().at_most(columns.clone()));
+        let lack = (Formula::from(i64::from(ENOUGH_TILES)) - count.clone())
+            .at_least(Formula::from(i64::from(FEWEST)) - shortest);
+        Some(Tiling { count, is_in_doubt: lack.at_least(0).at_most(1) })
+    }
+}
+
+pub(in super::super) struct Tiling {
+    pub count: Formula,
+    /// 0 if it is sure to have [use for tiles](Scheduler::has_use_for_tiles), and else 1.
+    pub is_in_doubt: Formula,
+}
+
 impl<'a> Scheduler<'a, '_, '_> {
     /// Whether tiles suit the sizes of a nest, and are enough to keep `ranks` workgroups busy.
-    pub(super) fn has_use_for_tiles(&mut self, axes: &[Axis], ranks: Value) -> Value {
-        let (count, _) = self.tile_count(axes);
+    pub(super) fn has_use_for_tiles(&mut self, product: &Product<'_>, axes: &[Axis], ranks: Value) -> Value {
+        let (count, _) = self.tile_count(product, axes);
         let b = &mut self.r.b;
         let few = b.with_constant(Binary::Min, count, ENOUGH_TILES);
         let worth = b.with_constant(Binary::Mul, few, GAIN);
@@ -64,10 +81,12 @@ impl<'a> Scheduler<'a, '_, '_> {
     }
 
     /// The tiles of all of a nest, and those along its rows and its columns.
-    fn tile_count(&mut self, axes: &[Axis]) -> (Value, [Value; 2]) {
+    fn tile_count(&mut self, product: &Product<'_>, axes: &[Axis]) -> (Value, [Value; 2]) {
         let ((outer, own), b) = (axes.split_last_chunk::<2>().expect("a product has two loops"), &mut self.r.b);
-        let side = b.constant(Scalar::U32, SIDE.into());
-        let [down, across] = own.map(|axis| b.pieces(axis.length, side));
+        let [down, across] = [0, 1].map(|n| {
+            let side = b.constant(Scalar::U32, product.sides()[n].into());
+            b.pieces(own[n].length, side)
+        });
         (outer.iter().fold(b.mul(down, across), |all, axis| b.mul(all, axis.length)), [down, across])
     }
 
@@ -79,7 +98,7 @@ impl<'a> Scheduler<'a, '_, '_> {
         axes: &[Axis],
         (rank, ranks): (Value, Value),
     ) {
-        let ((count, [down, across]), (outer, own)) = (self.tile_count(axes), axes.split_at(axes.len() - 2));
+        let ((count, [down, across]), (outer, own)) = (self.tile_count(product, axes), axes.split_at(axes.len() - 2));
         self.name(count, "tiles");
         let (lane, b) = (self.place.lane, &mut self.r.b);
         let cell = [b.with_constant(Binary::Shr, lane, ACROSS.ilog2()), b.with_constant(Binary::And, lane, ACROSS - 1)];
@@ -93,7 +112,7 @@ impl<'a> Scheduler<'a, '_, '_> {
             let (item, column) = divide(b, item, across);
             let (item, row) = if outer.is_empty() { (item, item) } else { divide(b, item, down) };
             let first = [(0, row), (1, column)].map(|(n, nth)| {
-                let skipped = b.with_constant(Binary::Mul, nth, SIDE);
+                let skipped = b.with_constant(Binary::Mul, nth, product.sides()[n]);
                 let skipped = size(b, skipped);
                 b.add(own[n].start, skipped)
             });
@@ -101,7 +120,7 @@ impl<'a> Scheduler<'a, '_, '_> {
             this.name(first[1], "first_column");
             this.pin(outer, item);
             this.descend(nest[0], Tile { product, first, last, own: cell });
-            axes.iter().for_each(|axis| _ = this.pinned.remove(&axis.index));
+            this.unpin(axes);
             Values::new()
         });
     }
@@ -129,33 +148,41 @@ impl<'a> Scheduler<'a, '_, '_> {
     }
 
     fn tile(&mut self, tile: Tile<'a, '_>) {
-        let Product { rows, columns, parts, .. } = tile.product;
+        let &Product { rows, columns, ref parts, cells: [down, across], .. } = tile.product;
         let totals = Vec::from_iter(parts.iter().map(|part| self.contract(tile, part)));
         let of_cell = |n: usize| {
             let own = parts.iter().map(|part| part.it.route.depth.inits.len()).zip(&totals);
             own.flat_map(move |(count, totals)| &totals[n * count..][..count]).copied()
         };
-        // The totals move up by a cell in each turn, so that there is one copy of what uses them.
-        let (totals, count) = (Values::from_iter((0..(CELLS * CELLS) as usize).flat_map(of_cell)), of_cell(0).count());
-        let range = (self.r.b.int(0), self.r.b.int((CELLS * CELLS).into()), 1);
+        let totals = Values::from_iter((0..(down * across) as usize).flat_map(of_cell));
         self.apart(&rows.body.stmts, |this| {
-            this.for_nonempty(range, LoopKind::sequential(columns.kind.span), &totals, |this, n, totals| {
-                let (n, b) = (this.r.b.convert(n, Scalar::U32), &mut this.r.b);
-                let nth = [b.with_constant(Binary::Shr, n, CELLS.ilog2()), b.with_constant(Binary::And, n, CELLS - 1)];
-                let (at, is_inside) = this.cell_at(tile, nth);
-                this.only_if(is_inside, |this| {
-                    let mut own = totals.iter().copied();
-                    for depth in parts.iter().map(|part| part.it.route.depth) {
-                        this.contracted.insert(depth.index(), own.by_ref().take(depth.inits.len()).collect());
-                    }
-                    this.enter(tile, at);
-                    this.pinned.insert(columns.index(), at[1]);
-                    this.statements(&rows.body.stmts);
-                    this.contracted.clear();
-                });
-                totals[count..].iter().chain(&totals[..count]).copied().collect()
+            this.in_turn(columns, down, &totals, |this, row, totals| {
+                this.in_turn(columns, across, totals, |this, column, totals| {
+                    let (at, is_inside) = this.cell_at(tile, [row, column]);
+                    this.only_if(is_inside, |this| {
+                        let mut own = totals.iter().copied();
+                        for depth in parts.iter().map(|part| part.it.route.depth) {
+                            this.contracted.insert(depth.index(), own.by_ref().take(depth.inits.len()).collect());
+                        }
+                        this.enter(tile, at);
+                        this.pinned.insert(columns.index(), at[1]);
+                        this.statements(&rows.body.stmts);
+                        this.contracted.clear();
+                    });
+                })
             });
             this.flush(&rows.body.stmts);
+        });
+    }
+
+    /// Visits each of so many equal pieces of some values. They move up in each turn, so there is one copy of the visit.
+    fn in_turn(&mut self, it: &For, count: u32, values: &[Value], visit: impl FnOnce(&mut Self, Value, &[Value])) {
+        let range = (self.r.b.int(0), self.r.b.int(count.into()), 1);
+        self.for_nonempty(range, LoopKind::sequential(it.kind.span), values, |this, nth, values| {
+            let ((own, rest), nth) =
+                (values.split_at(values.len() / count as usize), this.r.b.convert(nth, Scalar::U32));
+            visit(this, nth, own);
+            rest.iter().chain(own).copied().collect()
         });
     }
 

@@ -2,42 +2,39 @@
 //! to part of one may write all of it.
 
 use super::super::super::memory::{Memory, QUAD, from_words, to_words, word_count};
-use super::super::{Scheduler, size};
+use super::super::{LANES, Scheduler, size};
 use super::product::{Panel, Part, Stage};
-use super::{ACROSS, CELLS, Cell, PITCH, Tile};
+use super::{ACROSS, Cell, Tile};
 use crate::ir::*;
 
+/// One of the vectors that an invocation makes, for each word of a panel. Both are `U32`.
+#[derive(Clone, Copy)]
+struct Share {
+    turn: Value,
+    /// Among the vectors of that turn.
+    place: Value,
+    exists: Value,
+}
+
 impl<'a> Scheduler<'a, '_, '_> {
-    /// Computes the operands of one side for `count` turns from `first`. Beyond the last row or column, it repeats that.
-    pub(super) fn stage(
+    /// Computes this invocation's operands for the turns from `first`. Beyond the last turn, row or column, it repeats that.
+    pub(super) fn operands(
         &mut self,
         tile: Tile<'a, '_>,
         part: &Part<'a>,
         stage: &Stage<'a>,
-        side: usize,
-        (first, count): (Value, Value),
-    ) {
-        let (panel, lane, b) = (&stage.panels[side], self.place.lane, &mut self.r.b);
-        if panel.operands.is_empty() {
-            return;
-        }
-        self.interface.panel_quads = self.interface.panel_quads.max(panel.quads[1]);
-        let minor = if panel.is_along_depth { stage.turns } else { ACROSS };
-        let split = [b.with_constant(Binary::Shr, lane, minor.ilog2()), b.with_constant(Binary::And, lane, minor - 1)];
-        let [turn, own] = if panel.is_along_depth { [split[1], split[0]] } else { split };
-        let long_turn = size(b, turn);
-        let exists = [b.compare(Compare::Lt, long_turn, count), b.compare_to(Compare::Lt, own, ACROSS)];
-        let (exists, index) = (b.all_of(exists), b.add(first, long_turn));
-        let words: u32 = panel.operands.iter().map(|&operand| word_count(self.r.old.ty(operand).scalar)).sum();
-        let (range, unset) = ((b.int(0), b.int(CELLS.into()), 1), vec![self.word(0); (words * CELLS) as usize]);
-        self.only_if(exists, |this| {
-            // Each turn moves the words up by a cell, so that there is one copy of what computes them.
-            let all =
-                this.for_nonempty(range, LoopKind::sequential(stage.it.kind.span), &unset, |this, nth, earlier| {
+        (first, end): (Value, Value),
+    ) -> Values {
+        let (last, mut all) = (self.r.b.with_constant(Binary::Sub, end, 1), Values::new());
+        for (side, panel) in stage.panels.iter().enumerate().filter(|(_, panel)| !panel.operands.is_empty()) {
+            for Share { turn, place, exists } in self.shares(stage, panel) {
+                let turn = size(&mut self.r.b, turn);
+                let wanted = self.r.b.add(first, turn);
+                let index = self.r.b.min(wanted, last);
+                let of_cell = |this: &mut Self, nth: Value| {
                     let (b, mut at) = (&mut this.r.b, tile.first);
-                    let nth = b.convert(nth, Scalar::U32);
-                    let skipped = b.with_constant(Binary::Mul, nth, ACROSS);
-                    let within = b.add(own, skipped);
+                    let skipped = b.with_constant(Binary::Mul, nth, panel.width);
+                    let within = b.add(place, skipped);
                     let within = size(b, within);
                     let wanted = b.add(at[side], within);
                     at[side] = b.min(wanted, tile.last[side]);
@@ -46,31 +43,89 @@ impl<'a> Scheduler<'a, '_, '_> {
                     this.r.set(stage.it.index(), index);
                     stage.stmts.iter().for_each(|stmt| this.stmt(stmt));
                     let operands = this.r.get_all(&panel.operands);
-                    let new = operands.into_iter().flat_map(|operand| to_words(&mut this.r.b, operand));
-                    earlier[words as usize..].iter().copied().chain(new).collect()
-                });
-            for word in 0..words {
-                let of_cells = Vec::from_iter(all[word as usize..].iter().step_by(words as usize).copied());
-                let (quad, at) = (this.r.b.build(&of_cells), place(&mut this.r.b, stage, panel, word, [turn, own]));
-                this.r.b.store(quad, at);
+                    Values::from_iter(operands.into_iter().flat_map(|operand| to_words(&mut this.r.b, operand)))
+                };
+                let unset = vec![self.word(0); self.words_of(panel) * usize::from(QUAD)];
+                all.extend(self.when(exists, &unset, |this| this.of_quad(stage, &unset, of_cell)));
             }
-        });
+        }
+        all
+    }
+
+    /// The words of each cell of a vector, one cell after another.
+    fn of_quad(&mut self, stage: &Stage<'a>, unset: &[Value], of_cell: impl Fn(&mut Self, Value) -> Values) -> Values {
+        if stage.is_brief {
+            return Values::from_iter((0..QUAD).flat_map(|nth| {
+                let nth = self.word(nth.into());
+                of_cell(self, nth)
+            }));
+        }
+        // Each turn moves the words up by a cell, so that there is one copy of what computes them.
+        let range = (self.r.b.int(0), self.r.b.int(QUAD.into()), 1);
+        self.for_nonempty(range, LoopKind::sequential(stage.it.kind.span), unset, |this, nth, earlier| {
+            let nth = this.r.b.convert(nth, Scalar::U32);
+            let new = of_cell(this, nth);
+            earlier[new.len()..].iter().copied().chain(new).collect()
+        })
+    }
+
+    /// Puts those operands where the other invocations find them.
+    pub(super) fn stage(&mut self, stage: &Stage<'a>, mut operands: &[Value]) {
+        for panel in stage.panels.iter().filter(|panel| !panel.operands.is_empty()) {
+            self.interface.panel_quads = self.interface.panel_quads.max(panel.quads[1]);
+            for Share { turn, place, exists } in self.shares(stage, panel) {
+                let (own, words);
+                words = self.words_of(panel);
+                (own, operands) = operands.split_at(words * usize::from(QUAD));
+                self.r.b.only_if(exists, |b| {
+                    for word in 0..words {
+                        let of_cells = Vec::from_iter(own[word..].iter().step_by(words).copied());
+                        let (quad, at) = (b.build(&of_cells), at(b, stage, panel, word as u32, [turn, place]));
+                        b.store(quad, at);
+                    }
+                });
+            }
+        }
+    }
+
+    fn shares(&mut self, stage: &Stage<'a>, panel: &Panel) -> Vec<Share> {
+        let (lane, b, all) = (self.place.lane, &mut self.r.b, stage.turns * panel.width);
+        let minor = if panel.is_along_depth { stage.turns } else { panel.width };
+        let share = |skipped: u32| {
+            let major = b.with_constant(Binary::Shr, lane, minor.ilog2());
+            let split =
+                [b.with_constant(Binary::Add, major, skipped / minor), b.with_constant(Binary::And, lane, minor - 1)];
+            let [turn, place] = if panel.is_along_depth { [split[1], split[0]] } else { split };
+            Share { turn, place, exists: if all < LANES { b.compare_to(Compare::Lt, lane, all) } else { b.bool(true) } }
+        };
+        (0..all).step_by(LANES as usize).map(share).collect()
+    }
+
+    fn words_of(&self, panel: &Panel) -> usize {
+        panel.operands.iter().map(|&operand| word_count(self.r.old.ty(operand).scalar) as usize).sum()
     }
 
     /// Gives each cell its operands for a turn.
     pub(super) fn fetch(&mut self, tile: Tile<'a, '_>, stage: &Stage<'a>, turn: Value, cells: &mut [Cell]) {
-        let (function, b) = (self.r.old, &mut self.r.b);
+        let (function, across, b) = (self.r.old, tile.product.cells[1], &mut self.r.b);
         let turn = b.convert(turn, Scalar::U32);
         for (side, panel) in stage.panels.iter().enumerate() {
-            let mut words = 0..;
+            let (mut words, vectors) = (0.., panel.width / ACROSS);
             for &operand in &panel.operands {
                 let scalar = function.ty(operand).scalar;
-                let quads = Values::from_iter(words.by_ref().take(word_count(scalar) as usize).map(|word| {
-                    let at = place(b, stage, panel, word, [turn, tile.own[side]]);
-                    b.load(Scalar::U32.by(QUAD), at)
+                let words = Vec::from_iter(words.by_ref().take(word_count(scalar) as usize));
+                let quads = Vec::from_iter((0..vectors).map(|nth| {
+                    let place = b.with_constant(Binary::Add, tile.own[side], nth * ACROSS);
+                    Values::from_iter(words.iter().map(|&word| {
+                        let at = at(b, stage, panel, word, [turn, place]);
+                        b.load(Scalar::U32.by(QUAD), at)
+                    }))
                 }));
                 for (cell, n) in cells.iter_mut().zip(0..) {
-                    let own = Values::from_iter(quads.iter().map(|&quad| b.extract(quad, [n / QUAD, n % QUAD][side])));
+                    let nth = [n / across, n % across][side];
+                    let own =
+                        quads[(nth % vectors) as usize].iter().map(|&quad| b.extract(quad, (nth / vectors) as u16));
+                    let own = Values::from_iter(own);
                     cell.insert(operand, from_words(b, &own, scalar));
                 }
             }
@@ -78,10 +133,10 @@ impl<'a> Scheduler<'a, '_, '_> {
     }
 }
 
-/// Where one word of the operands is, for the cells of the invocations that are `own` along a side.
-fn place(b: &mut Builder, stage: &Stage<'_>, panel: &Panel, word: u32, [turn, own]: [Value; 2]) -> Access {
-    let line = b.with_constant(Binary::Mul, turn, PITCH);
-    let within = b.with_constant(Binary::Add, own, panel.quads[0] + word * stage.turns * PITCH);
+/// Where one word of the operands is, for the cells that share a vector.
+fn at(b: &mut Builder, stage: &Stage<'_>, panel: &Panel, word: u32, [turn, place]: [Value; 2]) -> Access {
+    let line = b.with_constant(Binary::Mul, turn, panel.width + 1);
+    let within = b.with_constant(Binary::Add, place, panel.quads[0] + word * stage.turns * (panel.width + 1));
     let index = b.add(line, within);
     Access { lanes: QUAD, ..Memory::Panels.at(b, index) }
 }

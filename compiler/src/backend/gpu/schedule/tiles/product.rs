@@ -2,28 +2,35 @@
 
 use rustc_hash::FxHashSet;
 
-use super::super::super::memory::{BIN_WORDS, WORKGROUP_WORDS, word_count};
+use super::super::super::memory::{BIN_WORDS, QUAD, WORKGROUP_WORDS, word_count};
 use super::super::Survey;
 use super::super::exchange::FIRST_VALUE;
 use super::super::scan::PLACES;
-use super::{CELLS, PITCH};
+use super::ACROSS;
 use crate::array::contraction::{Contraction, Side, Site, contractions};
 use crate::ir::*;
 use crate::optimise::{Divergence, Pattern};
 
 /// The most of the workgroup's memory for the operands of one contraction.
-const STAGED_WORDS: u32 = 2560;
+const STAGED_WORDS: u32 = 3200;
 /// The most turns whose operands are staged at once.
 const DEPTH: u32 = 16;
 /// Every cell has these in registers, and a copy of this many operations.
 const TOTAL_WORDS: u32 = 4;
 const CORE_VALUES: usize = 48;
+/// With one word of totals and no more than this many operations, there is room for more cells.
+const BRIEF_CORE: usize = 6;
+const MORE_CELLS: [u32; 2] = [8, 4];
+/// The most slots of operands that have a copy for each cell, and are loaded a stage ahead.
+const BRIEF_OPERANDS: u32 = 16;
 
 /// A map over rows around one over columns, and the contractions of that pair.
 pub(in super::super::super) struct Product<'a> {
     pub rows: &'a For,
     pub columns: &'a For,
     pub(super) parts: Vec<Part<'a>>,
+    /// The rows and the columns that each invocation has. Both are whole vectors.
+    pub(super) cells: [u32; 2],
     /// What the rows' body defines.
     pub(super) own: FxHashSet<Value>,
 }
@@ -43,6 +50,7 @@ pub(super) struct Stage<'a> {
     pub stmts: Vec<&'a Stmt>,
     pub turns: u32,
     pub panels: [Panel; 2],
+    pub is_brief: bool,
 }
 
 /// The operands of the rows, or of the columns.
@@ -50,33 +58,50 @@ pub(super) struct Panel {
     pub operands: Vec<Value>,
     /// Its first vector in the workgroup's memory, and the one after its last.
     pub quads: [u32; 2],
+    /// The vectors of one word of one turn. One more lies between turns, so stores along the depth meet different banks.
+    pub width: u32,
     /// Neighbours should load along the loop, since memory is adjacent that way.
     pub is_along_depth: bool,
 }
 
 impl<'a> Product<'a> {
-    /// Of the two innermost loops of a nest.
-    pub fn of(survey: &Survey<'a>, nest: &[&'a For]) -> Option<Product<'a>> {
+    /// Of the two innermost loops of a nest. Its tiles may be large if several workgroups share them.
+    pub fn of(survey: &Survey<'a>, nest: &[&'a For], is_spread: bool) -> Option<Product<'a>> {
         let (function, &[.., rows, columns]) = (survey.function, nest) else { return None };
         let found =
             Vec::from_iter(contractions(function, rows).into_iter().filter(|it| std::ptr::eq(it.columns, columns)));
         let own = if found.is_empty() { return None } else { rows.body.definitions() };
         let bins = if survey.accumulated().is_empty() { 0 } else { BIN_WORDS };
         let room = STAGED_WORDS.min(WORKGROUP_WORDS - bins - FIRST_VALUE - PLACES * survey.total_words.max(1));
-        let parts = Vec::from_iter(found.into_iter().filter_map(|it| Part::of(function, it, rows, &own, room / CELLS)));
+        let is_brief =
+            matches!(&found[..], [it] if words(function, &it.route.depth.inits) == 1 && it.core.len() <= BRIEF_CORE);
+        let cells = if is_spread && is_brief { MORE_CELLS } else { [QUAD.into(); 2] };
+        let part = |it| Part::of(function, it, rows, &own, Room { quads: room / u32::from(QUAD), cells });
+        let parts = Vec::from_iter(found.into_iter().filter_map(part));
         let totals = parts.iter().flat_map(|part| &part.it.route.depth.inits);
-        (1..=TOTAL_WORDS).contains(&words(function, totals)).then_some(Product { rows, columns, parts, own })
+        (1..=TOTAL_WORDS).contains(&words(function, totals)).then_some(Product { rows, columns, parts, cells, own })
+    }
+
+    /// The rows and the columns of a tile.
+    pub fn sides(&self) -> [u32; 2] {
+        self.cells.map(|cells| cells * ACROSS)
     }
 }
 
+/// The vectors that some operands may take, and the cells that they are for.
+#[derive(Clone, Copy)]
+struct Room {
+    quads: u32,
+    cells: [u32; 2],
+}
+
 impl<'a> Part<'a> {
-    /// `room` counts vectors.
     fn of(
         function: &'a Function,
         it: Contraction<'a>,
         rows: &'a For,
         own: &FxHashSet<Value>,
-        room: u32,
+        room: Room,
     ) -> Option<Part<'a>> {
         let (depth, is_check) = (it.route.depth, |stmt: &Stmt| matches!(stmt, Stmt::Check(_)));
         // What leads to the loop runs again for every operand, so it must be brief, or else unused.
@@ -96,7 +121,7 @@ impl<'a> Part<'a> {
         let mut used = 0;
         let stage = |&n: &usize| {
             // The first site inside a loop is its body, and the others are guards.
-            let (site, room) = (&it.sites[n], room / sites.len() as u32);
+            let (site, room) = (&it.sites[n], Room { quads: room.quads / sites.len() as u32, ..room });
             let is_in_same_loop =
                 |other: &Site<'_>| other.loops.last().map(|it| it.index()) == site.loops.last().map(|it| it.index());
             (!it.sites[..n].iter().any(is_in_same_loop)).then_some(())?;
@@ -119,13 +144,15 @@ impl<'a> Part<'a> {
 }
 
 impl<'a> Stage<'a> {
-    fn of(function: &Function, site: &Site<'a>, sides: [&For; 2], room: u32, used: &mut u32) -> Option<Stage<'a>> {
-        let (it, all) = (*site.loops.last()?, words(function, site.operands.iter().map(|operand| &operand.0)));
-        let (turns, along) = (1 << (room / (all * PITCH)).min(DEPTH).checked_ilog2()?, Divergence::of(function, it));
+    fn of(function: &Function, site: &Site<'a>, sides: [&For; 2], room: Room, used: &mut u32) -> Option<Stage<'a>> {
+        let (it, widths) = (*site.loops.last()?, room.cells.map(|cells| cells / u32::from(QUAD) * ACROSS));
+        let of_turn = |&(operand, side): &(Value, Side)| words(function, [&operand]) * (widths[side as usize] + 1);
+        let turns = 1 << (room.quads / site.operands.iter().map(of_turn).sum::<u32>()).min(DEPTH).checked_ilog2()?;
+        let along = Divergence::of(function, it);
         let panels = [Side::Row, Side::Column].map(|side| {
             let operands = Vec::from_iter(site.operands.iter().filter(|it| it.1 == side).map(|it| it.0));
-            let (first, across) = (*used, Divergence::of(function, sides[side as usize]));
-            *used += words(function, &operands) * turns * PITCH;
+            let (first, across, width) = (*used, Divergence::of(function, sides[side as usize]), widths[side as usize]);
+            *used += words(function, &operands) * turns * (width + 1);
             let is_adjacent = |stmt: &Stmt| {
                 matches!(stmt, Stmt::Load(value, at)
                     if across.varies(at.offset) && along.pattern(at, function.ty(*value)) == Pattern::Adjacent)
@@ -133,10 +160,14 @@ impl<'a> Stage<'a> {
             Panel {
                 operands,
                 quads: [first, *used],
+                width,
                 is_along_depth: site.stmts.iter().any(|it| it.contains(&is_adjacent)),
             }
         });
-        Some(Stage { it, stmts: site.stmts.clone(), turns, panels })
+        let slots =
+            |stmt: &&Stmt| if stmt.regions().next().is_some() { BRIEF_OPERANDS + 1 } else { function.cost(stmt) };
+        let is_brief = site.stmts.iter().map(slots).sum::<u32>() <= BRIEF_OPERANDS;
+        Some(Stage { it, stmts: site.stmts.clone(), turns, panels, is_brief })
     }
 }
 

@@ -4,7 +4,7 @@
 
 use super::super::Scheduler;
 use super::product::Part;
-use super::{CELLS, Cell, Tile};
+use super::{Cell, Tile};
 use crate::array::nest::is_guard;
 use crate::ir::*;
 
@@ -18,16 +18,16 @@ struct Terms<'a, 'p> {
 impl<'a> Scheduler<'a, '_, '_> {
     /// The totals of each cell. They are 0 where a guard skips the loop.
     pub(super) fn contract<'p>(&mut self, tile: Tile<'a, 'p>, part: &'p Part<'a>) -> Values {
-        let (route, function) = (&part.it.route, self.r.old);
+        let (route, function, [down, across]) = (&part.it.route, self.r.old, tile.product.cells);
         let zeros =
             |b: &mut Builder, like: &[Value]| Values::from_iter(like.iter().map(|&it| b.constant(function.ty(it), 0)));
         let guards = self.r.get_all(&Vec::from_iter(route.guards()));
         let (runs, unused) =
-            (self.r.b.all_of(guards), zeros(&mut self.r.b, &route.depth.inits).repeat((CELLS * CELLS) as usize));
+            (self.r.b.all_of(guards), zeros(&mut self.r.b, &route.depth.inits).repeat((down * across) as usize));
         self.when(runs, &unused, |this| {
             let cell = |n: u32| {
                 let (nth, unused) =
-                    ([n / CELLS, n % CELLS].map(|nth| this.word(nth)), zeros(&mut this.r.b, &part.given));
+                    ([n / across, n % across].map(|nth| this.word(nth)), zeros(&mut this.r.b, &part.given));
                 if part.given.is_empty() {
                     return Cell::default();
                 }
@@ -39,7 +39,7 @@ impl<'a> Scheduler<'a, '_, '_> {
                 });
                 part.given.iter().copied().zip(given).collect()
             };
-            let cells = Vec::from_iter((0..CELLS * CELLS).map(cell));
+            let cells = Vec::from_iter((0..down * across).map(cell));
             this.in_step(Terms { tile, part }, route.depth, &cells)
         })
     }
@@ -89,23 +89,36 @@ impl<'a> Scheduler<'a, '_, '_> {
             return turns(self, start, count, inits);
         };
         let (range, full) = ((start, end, stage.turns.into()), self.r.b.int(stage.turns.into()));
-        self.for_nonempty(range, LoopKind::sequential(it.kind.span), inits, |this, first, carried| {
-            let left = this.r.b.sub(end, first);
-            let (count, is_full) = (this.r.b.min(left, full), this.r.b.compare(Compare::Le, full, left));
+        let operands = |this: &mut Self, first| this.operands(terms.tile, terms.part, stage, (first, end));
+        // Loading the next operands before these terms hides the wait for memory.
+        let looks_ahead = stage.is_brief && !terms.part.can_fail && !it.body.contains(&Stmt::is_loop);
+        let early = if looks_ahead { operands(self, start) } else { Values::new() };
+        let state = [inits, &early].concat();
+        let state = self.for_nonempty(range, LoopKind::sequential(it.kind.span), &state, |this, first, state| {
+            let ((carried, early), b) = (state.split_at(inits.len()), &mut this.r.b);
+            let (left, following) = (b.sub(end, first), b.add(first, full));
+            // It is positive, which range analysis needs to be told.
+            let left = b.with_constant(Binary::Max, left, 1);
+            let (count, is_full) = (b.min(left, full), b.compare(Compare::Le, full, left));
+            let has_more = if looks_ahead { b.compare(Compare::Lt, full, left) } else { b.bool(false) };
             this.shielded(terms.part.can_fail, |this| {
-                (0..2).for_each(|side| this.stage(terms.tile, terms.part, stage, side, (first, count)))
+                let own = if looks_ahead { early.into() } else { operands(this, first) };
+                this.stage(stage, &own);
             });
             this.wait(Intrinsic::Barrier);
+            let early = this.when(has_more, early, |this| operands(this, following));
             // A driver unrolls the loop of constant length.
-            let next = match it.body.contains(&Stmt::is_loop) {
+            let mut next = match it.body.contains(&Stmt::is_loop) {
                 true => turns(this, first, count, carried),
                 false => this.either(is_full, false, |this, is_full| {
                     turns(this, first, if is_full { full } else { count }, carried)
                 }),
             };
             this.wait(Intrinsic::Barrier);
+            next.extend(early);
             next
-        })
+        });
+        state[..inits.len()].into()
     }
 
     /// What a region yields, from those of its statements that each cell has a copy of.
