@@ -75,7 +75,7 @@ impl<'a> Stage<'a> {
         let (mut regions, mut stmt) = (Vec::new(), nest);
         let region = loop {
             regions.push(match stmt {
-                Stmt::If(it) if is_guard(it) => (&it.then, None),
+                Stmt::If(it) if is_guard(it) && it.results.is_empty() => (&it.then, None),
                 Stmt::For(it) if it.kind.is_map() => (&it.body, Some(it)),
                 _ => return None,
             });

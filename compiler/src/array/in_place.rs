@@ -61,16 +61,16 @@ impl<'a> Carrier<'a> {
 fn is_elementwise(function: &Function, it: &For, n: usize, uses: &[u32]) -> bool {
     let (last, next, home) = (it.carried()[n], it.body.yields[n], it.inits[n]);
     let (mut layouts, mut seen) = (FxHashSet::default(), 1);
-    it.body.walk(&mut |stmt| match stmt {
-        &Stmt::Let(value) => match function.def(value) {
+    it.body.walk(&mut |stmt| {
+        let &Stmt::Let(value) = stmt else { return };
+        match function.def(value) {
             (Op::View, [array, layout @ ..]) if [last, next].contains(array) => {
                 layouts.insert(layout);
                 seen += 1;
             }
             (Op::Compare(Compare::Eq), both) if both.contains(&last) => seen += 1,
             _ => {}
-        },
-        _ => {}
+        }
     });
     let is_of = |touch: &Touch<'_>, array| function.as_view(touch.at.base).is_some_and(|view| view.address == array);
     let has = |stmts: &[Stmt], array| touches(stmts).iter().any(|touch| is_of(touch, array));

@@ -234,6 +234,8 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn transpose(&mut self, array: &Array<'a>, order: &[usize]) -> Array<'a> {
+        // Going down its columns would compute a row for each element.
+        let array = &if array.by_rows && !order.is_sorted() { self.temporary(array) } else { array.clone() };
         let mut inverse = Vec::from_iter(0..order.len());
         inverse.sort_by_key(|&axis| order[axis]);
         let axes = inverse.into_iter().map(|axis| self.whole_axis(axis)).collect();
