@@ -69,6 +69,9 @@ class Compiled(NamedTuple):
 
     def run(self, leaves: list[Any], threads: int, on_gpu: bool) -> Any:
         stays = _gpu.GpuArray in map(type, leaves)
+        if (on_gpu or stays) and any(result.get("is_found") for _, result in _results(self.returned, "")):
+            problem = f"the size of a result of {self.name} depends on the data, which a GPU must be told beforehand"
+            raise TypeError(f"{problem}; return an array of a fixed size, or give it a signature and pass `sizes=`")
         image = (self.code.complete() if on_gpu or stays else self.code).image
         operands = (*map(_gpu.operand, leaves), *[None] * len(self.code.kernels[self.name]["loops"][0]["outputs"]))
         made = _native.call(image, self.name, operands, (), threads, on_gpu, False, _dtypes.named)
@@ -123,6 +126,7 @@ class Inferred:
         self._parameters, self._returned = inferred["parameters"], inferred["returned"]
         self._results = list(_results(self._returned, "__result__"))
         for _, result in self._results:
+            result["is_found"] = not all(result["shape"])
             result["shape"] = [size or next(dimensions) for size in result["shape"]]
 
     @property

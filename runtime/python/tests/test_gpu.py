@@ -123,3 +123,8 @@ def test_a_result_outlives_those_whose_memory_it_takes():
     last = [scaled(scaled(x, np.int32(n)), np.int32(3)) for n in range(4)][-1]
     same(view.to_numpy(), np.arange(0, 2000, 4, dtype=np.int32))
     same(last.to_numpy(), np.arange(0, 9000, 9, dtype=np.int32))
+
+
+def test_a_size_that_depends_on_the_data_is_refused():
+    with pytest.raises(TypeError, match="depends on the data.*give it a signature"):
+        kernel(lambda x: x[x > 0])(to_gpu(np.int32([1, -1])))
