@@ -85,9 +85,9 @@ fn buffers_that_cross_a_barrier_are_coherent_in_spirv() {
     if !shell.has("spirv-dis --version") {
         return;
     }
-    shell.run("kernelc build $REPOSITORY/tests/gpu/bandwidth.k --gpu spv");
+    shell.run("kernelc build $REPOSITORY/tests/gpu/by_hand.k --gpu spv");
     let coherent = |kernel: &str| shell.run(&format!("spirv-dis build/gpu/*__{kernel}__*")).matches("Coherent").count();
-    assert_eq!((coherent("softmax"), coherent("add")), (2, 0));
+    assert_eq!((coherent("ordered"), coherent("softmax")), (2, 0));
 }
 
 #[test]
