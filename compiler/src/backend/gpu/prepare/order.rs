@@ -81,6 +81,9 @@ fn appends<'a>(function: &Function, it: &'a For) -> Option<Vec<(&'a Stmt, usize)
         }
         _ => value == count && least == 0,
     };
+    let defined = it.body.definitions();
+    // Only then does the next store at the same count reach the same element.
+    let stays_in_column = |at: &Access| function.indices(at)[1..].iter().all(|index| !defined.contains(index));
     let mut total_of = |stmt: &Stmt| {
         let stores = Vec::from_iter(touches(std::slice::from_ref(stmt)).into_iter().filter(|touch| touch.is_store));
         let first = |at: &Access| function.indices(at).first().copied();
@@ -93,7 +96,7 @@ fn appends<'a>(function: &Function, it: &'a For) -> Option<Vec<(&'a Stmt, usize)
         let n = total_of(stmt)?;
         let (count, next) = (it.carried()[n], it.body.yields[n]);
         match stmt {
-            Stmt::Store(..) if adds(next, count, 0) => overwritten.push((stmt, n)),
+            Stmt::Store(_, at) if adds(next, count, 0) && stays_in_column(at) => overwritten.push((stmt, n)),
             Stmt::If(side) if !side.otherwise.contains(&Stmt::writes) => {
                 let own = side.results.iter().position(|&result| result == next)?;
                 (adds(side.then.yields[own], count, 1) && adds(side.otherwise.yields[own], count, 0)).then_some(())?

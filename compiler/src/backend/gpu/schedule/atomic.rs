@@ -4,8 +4,8 @@
 
 use super::super::memory::{BIN_WORDS, Memory, to_words, word_count};
 use super::access::Element;
-use super::{Place, Scheduler};
-use crate::array::nest::touches;
+use super::{Place, Scheduler, Survey};
+use crate::array::nest::{Touch, touches};
 use crate::ir::*;
 
 #[derive(Clone, Copy)]
@@ -15,11 +15,22 @@ pub(super) struct Bins {
     first: Value,
 }
 
+impl Survey<'_> {
+    /// The first update of an array that a loop touches in no other way. Any other access would miss what the bins hold.
+    fn binned<'f>(&self, it: &'f For) -> Option<(Touch<'f>, Binary)> {
+        let all = touches(&it.body.stmts);
+        let is_alone = |&(update, op): &(Touch<'_>, Binary)| {
+            let mut same = all.iter().filter(|other| self.arrays(other.at.base).contains(&update.at.base));
+            same.all(|other| other.at.accumulates == Some(op))
+        };
+        all.iter().filter_map(|&touch| Some((touch, touch.at.accumulates?))).find(is_alone)
+    }
+}
+
 impl<'a> Scheduler<'a, '_, '_> {
-    /// Gives bins to the first array that a loop accumulates into.
+    /// Gives bins to one of the arrays that a loop accumulates into.
     pub(super) fn with_bins(&mut self, it: &'a For, build: impl FnOnce(&mut Self)) {
-        let updates = touches(&it.body.stmts).into_iter().find_map(|it| Some((it, it.at.accumulates?)));
-        let Some((touch, op)) = updates else { return build(self) };
+        let Some((touch, op)) = self.survey.binned(it) else { return build(self) };
         let (array, scalar, zero) = (touch.at.base, self.r.old.ty(touch.value).scalar, self.r.b.int(0));
         let origin = self.element(array, zero, scalar);
         if origin.memory == Memory::Locals {
