@@ -129,6 +129,13 @@ impl Region {
         self.stmts.iter().for_each(|stmt| stmt.walk(visit));
     }
 
+    /// The `for` loops at any depth, each before those inside it.
+    pub fn for_loops(&self) -> Vec<&For> {
+        let mut loops = Vec::new();
+        self.walk(&mut |stmt| loops.extend(if let Stmt::For(it) = stmt { Some(it) } else { None }));
+        loops
+    }
+
     /// How many regions enclose its deepest statement.
     pub fn nesting(&self) -> usize {
         self.stmts.iter().flat_map(Stmt::regions).map(|inner| 1 + inner.nesting()).max().unwrap_or(0)

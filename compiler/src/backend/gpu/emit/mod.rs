@@ -1,6 +1,7 @@
 //! Scheduled functions as a naga module: its bindings, its few helpers and its entry points.
 
 mod code;
+mod fused;
 mod intrinsic;
 mod operation;
 mod statement;

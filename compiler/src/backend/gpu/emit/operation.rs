@@ -6,43 +6,17 @@
 //! of a tile is left as it is, since a sum may take its terms in any order.
 
 use naga::{BinaryOperator, Expression, Literal, MathFunction, UnaryOperator, VectorSize};
-use rustc_hash::FxHashSet;
 
 use super::super::memory::QUAD;
 use super::super::names::result_of;
 use super::code::Expr;
+use super::fused::magnitude;
 use super::statement::Body;
 use super::{Helper, holder, is_pair};
 use crate::ir::*;
 
 /// An expression that nests deeper than this gets a name.
 const NESTING: u32 = 4;
-
-/// The products that may fuse with a sum, which is their only use. Each sum has at most one, and its other operand is
-/// no factor of that, or the two could be factored.
-pub(super) fn fused_products(function: &Function, uses: &[u32]) -> FxHashSet<Value> {
-    let mut fused = FxHashSet::default();
-    function.body.walk(&mut |stmt| {
-        let &Stmt::Let(sum) = stmt else { return };
-        let (Op::Binary(Binary::Add | Binary::Sub), &[a, b]) = function.def(sum) else { return };
-        let fuses = |&(product, other): &(Value, Value)| {
-            let (op, factors) = function.def(product);
-            *op == Op::Binary(Binary::Mul)
-                && uses[product.index()] == 1
-                && factors.iter().all(|&factor| magnitude(function, factor) != magnitude(function, other))
-        };
-        fused.extend([(a, b), (b, a)].into_iter().find(fuses).map(|(product, _)| product));
-    });
-    fused
-}
-
-/// The value that this is, but for its sign.
-fn magnitude(function: &Function, mut value: Value) -> Value {
-    while let (Op::Unary(Unary::Neg | Unary::Abs), &[inner]) = function.def(value) {
-        value = inner;
-    }
-    value
-}
 
 impl Body<'_, '_> {
     /// Pairs of words are put together where they are used, since most only pass their low word to an access.

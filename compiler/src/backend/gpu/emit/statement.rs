@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::super::memory::Memory;
 use super::super::names::Names;
 use super::code::{Code, Expr};
-use super::operation::fused_products;
+use super::fused::fused_products;
 use super::{ARGUMENTS, Emitter, Helper, SUBGROUP_ARGUMENTS};
 use crate::ir::*;
 
@@ -165,7 +165,7 @@ impl Body<'_, '_> {
                     this.unless(it.test.yields[0], |this| this.code.push(Statement::Break));
                     this.region(&it.body, &variables);
                 });
-                let can_fail = || stmt.regions().any(|inner| inner.contains(&|stmt| matches!(stmt, Stmt::Check(_))));
+                let can_fail = || stmt.contains(&|stmt| matches!(stmt, Stmt::Check(_)));
                 if let Some(failed) = self.failed.filter(|_| can_fail()) {
                     let failed = self.code.load(failed);
                     self.code.when(failed, |code| code.push(Statement::Break));

@@ -12,12 +12,8 @@ const MOST_STORES: usize = 2;
 const DEPTH: u32 = 6;
 
 pub(super) fn fuse_into_stores(function: &Function) -> Option<Function> {
-    let mut outer = None;
-    function.body.walk(&mut |stmt| match stmt {
-        Stmt::For(it) if it.kind.is_outer => outer = Some(it),
-        _ => {}
-    });
-    let (outer, locals, all) = (outer?, function.unaddressed_locals(), touches(&function.body.stmts));
+    let outer = function.body.for_loops().into_iter().rfind(|it| it.kind.is_outer)?;
+    let (locals, all) = (function.unaddressed_locals(), touches(&function.body.stmts));
     let consumer = |(n, stmt)| {
         let consumer = Consumer::of(function, stmt, outer, &all).filter(|it| locals.contains(&it.row))?;
         let is_final = touches(&outer.body.stmts[n + 1..]).iter().all(|touch| touch.at.base != consumer.row);

@@ -8,11 +8,10 @@ use crate::ir::*;
 
 pub(super) fn by_ranks(function: &Function) -> Option<Function> {
     let mut found = FxHashMap::default();
-    function.body.walk(&mut |stmt| {
-        let Stmt::For(it) = stmt else { return };
+    for it in function.body.for_loops() {
         let terms = Vec::from_iter((0..it.kind.combine().len()).map(|n| term_of(function, it, n)));
         found.extend(terms.iter().any(Option::is_some).then(|| (it.index(), terms)));
-    });
+    }
     (!found.is_empty()).then(|| Ranker { r: Rewriter::new(function), found: &found }.run())
 }
 
@@ -20,11 +19,8 @@ pub(super) fn by_ranks(function: &Function) -> Option<Function> {
 fn term_of(function: &Function, it: &For, n: usize) -> Option<Value> {
     let (total, own) = (it.carried()[n], it.kind.combine()[n]);
     let (&Op::Binary(op @ (Binary::Min | Binary::Max)), &[a, b]) = function.def(it.body.yields[n]) else { return None };
-    (op == own && function.ty(total) == Scalar::F32.into() && (a == total) != (b == total)).then_some(if a == total {
-        b
-    } else {
-        a
-    })
+    let term = if a == total { b } else { a };
+    (op == own && function.ty(total) == Scalar::F32.into() && (a == total) != (b == total)).then_some(term)
 }
 
 struct Ranker<'a> {

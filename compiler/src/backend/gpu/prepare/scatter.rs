@@ -11,11 +11,8 @@ use crate::ir::*;
 use crate::optimise::Divergence;
 
 pub(super) fn elect(function: &Function) -> Option<Function> {
-    let mut found = FxHashMap::default();
-    function.body.walk(&mut |stmt| {
-        let Stmt::For(it) = stmt else { return };
-        found.extend(target(function, it).map(|target| (it.index(), target)));
-    });
+    let loops = function.body.for_loops().into_iter();
+    let found = FxHashMap::from_iter(loops.filter_map(|it| Some((it.index(), target(function, it)?))));
     (!found.is_empty()).then(|| Elector { r: Rewriter::new(function), found, round: None }.run())
 }
 
@@ -37,12 +34,10 @@ fn target(function: &Function, it: &For) -> Option<(Value, usize)> {
         Stmt::If(side) => rest.is_empty() || !divergence.varies(side.condition) || !stmt.contains(&Stmt::writes),
         _ => true,
     };
-    let mut inner = Vec::new();
-    it.body.walk(&mut |stmt| inner.extend(if let Stmt::For(inner) = stmt { Some(inner) } else { None }));
     let suits = store.at.accumulates.is_none()
         && !chosen.is_empty()
         && rest.iter().all(|&index| !divergence.varies(index))
-        && inner.iter().all(|inner| inner.body.definitions().iter().all(|own| !chosen.contains(own)))
+        && it.body.for_loops().iter().all(|inner| inner.body.definitions().iter().all(|own| !chosen.contains(own)))
         && !it.body.definitions().contains(&store.at.base)
         && !it.body.contains(&|stmt| !is_plain(stmt) || !is_unconditional(stmt))
         && !reads_what_it_writes(function, it);

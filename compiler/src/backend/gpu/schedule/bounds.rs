@@ -29,10 +29,7 @@ pub(super) struct Bound {
 
 impl<'a> Bounds<'a> {
     pub fn of(function: &'a Function) -> Self {
-        let mut loops = FxHashMap::default();
-        function
-            .body
-            .walk(&mut |stmt| loops.extend(if let Stmt::For(it) = stmt { Some((it.index(), it)) } else { None }));
+        let loops = function.body.for_loops().into_iter().map(|it| (it.index(), it)).collect();
         Bounds { function, loops, known: RefCell::default(), fuel: Cell::new(0) }
     }
 

@@ -8,7 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::super::memory::{Memory, word_count};
 use super::super::running::Running;
 use super::bounds::Bounds;
-use crate::array::nest::touches;
+use super::estimate::Count;
+use crate::array::nest::{is_guard, touches};
 use crate::ir::*;
 use crate::optimise::{Divergence, Pattern};
 use crate::source::Span;
@@ -132,8 +133,7 @@ impl<'a> Survey<'a> {
     /// The words of those local arrays of a position whose sizes a host can work out.
     pub fn scratch_words(&self) -> Formula {
         let words = |block: &Scratch| Some((self.bounds.exact(block.bytes)? / i64::from(block.unit)).at_least(0));
-        let words = self.scratch.iter().filter_map(words).map(super::estimate::Count::of);
-        words.fold(Default::default(), super::estimate::Count::plus).formula()
+        self.scratch.iter().filter_map(words).map(Count::of).fold(Count::default(), Count::plus).formula()
     }
 
     /// Whether there are others.
@@ -192,10 +192,7 @@ impl<'a> Survey<'a> {
             let size = self.function.ty(*value).size();
             found.extend(self.arguments(at).filter(|&n| size < 4 && !self.is_read(n)).map(|n| (n, size)));
         };
-        for stmt in stmts {
-            visit(stmt);
-            stmt.regions().for_each(|region| region.walk(&mut visit));
-        }
+        stmts.iter().for_each(|stmt| stmt.walk(&mut visit));
         found
     }
 
@@ -221,7 +218,7 @@ impl<'a> Survey<'a> {
 
     /// Whether a team shares a statement, or one inside it.
     pub fn has_shared(&self, stmt: &Stmt) -> bool {
-        self.is_shared(stmt) || stmt.regions().any(|region| region.contains(&|stmt| self.is_shared(stmt)))
+        stmt.contains(&|stmt| self.is_shared(stmt))
     }
 
     /// A free loop, and those inside it whose iterations can be counted through along with its own.
@@ -238,7 +235,7 @@ impl<'a> Survey<'a> {
             };
             let mut others = region.stmts.iter().filter(|stmt| !repeats_freely(stmt));
             region = match (others.next(), others.next()) {
-                (Some(Stmt::If(it)), None) if it.results.is_empty() && it.otherwise.stmts.is_empty() => &it.then,
+                (Some(Stmt::If(it)), None) if is_guard(it) && it.results.is_empty() => &it.then,
                 (Some(Stmt::For(it)), None)
                     if is_divisible(it) && it.inits.is_empty() && invariants(it.start) && invariants(it.end) =>
                 {

@@ -29,6 +29,13 @@ pub(super) fn can_fail(stmt: &Stmt) -> bool {
     matches!(stmt, Stmt::Check(_) | Stmt::Scratch { .. })
 }
 
+/// Whether it would be wrong or wasteful for every invocation to run a statement.
+fn is_for_one(stmt: &Stmt) -> bool {
+    stmt.contains(&|stmt| {
+        stmt.is_loop() || matches!(stmt, Stmt::Store(..) | Stmt::Load(_, Access { frozen: false, .. }))
+    })
+}
+
 impl<'a> Scheduler<'a, '_, '_> {
     pub(super) fn together(&mut self, mut stmts: &'a [Stmt]) {
         while let Some(stmt) = stmts.first() {
@@ -44,13 +51,13 @@ impl<'a> Scheduler<'a, '_, '_> {
                     self.r.set_all(&it.results, &totals);
                 }
                 _ if self.team == Team::Grid && stmt.is_loop() && self.is_for_team(stmt) => self.repeat(stmt),
-                _ if self.is_for_team(stmt) || !self.is_for_one(stmt) => {
+                _ if self.is_for_team(stmt) || !is_for_one(stmt) => {
                     self.passes.has_late_check |= can_fail(stmt) || !self.is_for_team(stmt) && stmt.contains(&can_fail);
                     self.stmt(stmt);
                 }
                 _ => {
                     let between = stmts.iter().take_while(|stmt| !self.is_for_team(stmt));
-                    length += between.enumerate().filter(|(_, stmt)| self.is_for_one(stmt)).last().map_or(0, |at| at.0);
+                    length += between.enumerate().filter(|(_, stmt)| is_for_one(stmt)).last().map_or(0, |at| at.0);
                     self.alone(&stmts[..length]);
                 }
             }
@@ -67,14 +74,6 @@ impl<'a> Scheduler<'a, '_, '_> {
             Stmt::For(it) if it.kind.is_sum() => false,
             _ => has_any() && (!stmt.is_loop() || self.survey.bounds.turns(stmt).is_some_and(|turns| !turns.is_loose)),
         }
-    }
-
-    /// Whether it would be wrong or wasteful for every invocation to run a statement.
-    fn is_for_one(&self, stmt: &Stmt) -> bool {
-        let test = |stmt: &Stmt| {
-            stmt.is_loop() || matches!(stmt, Stmt::Store(..) | Stmt::Load(_, Access { frozen: false, .. }))
-        };
-        test(stmt) || stmt.regions().any(|region| region.contains(&test))
     }
 
     pub(super) fn with_team<T>(&mut self, team: Team, build: impl FnOnce(&mut Self) -> T) -> T {
@@ -101,10 +100,7 @@ impl<'a> Scheduler<'a, '_, '_> {
             let yields = stmt.regions().flat_map(|region| region.yields.iter().copied());
             stmt.operands(function).into_iter().chain(yields).for_each(|value| *uses.entry(value).or_default() += 1);
         };
-        for stmt in &rest {
-            count(stmt);
-            stmt.regions().for_each(|region| region.walk(&mut count));
-        }
+        rest.iter().for_each(|stmt| stmt.walk(&mut count));
         let is_needed = |value: &Value| self.survey.uses[value.index()] > uses.get(value).copied().unwrap_or(0);
         let needed: Values = rest.iter().flat_map(|stmt| stmt.results()).copied().filter(is_needed).collect();
         let scalars = Vec::from_iter(needed.iter().map(|&value| function.ty(value).scalar));

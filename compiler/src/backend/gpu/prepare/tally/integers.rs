@@ -1,7 +1,7 @@
 //! The integers in which the terms of one element are gathered, in any order.
 
-use super::super::super::memory::from_words;
 use super::super::rank::{fraction_bits, of_rank, rank, rank_type};
+use crate::backend::gpu::memory::from_words;
 use crate::ir::*;
 
 /// A sum is in fixed point, with so many bits in each of its 64-bit limbs. That leaves room for 2^35 terms.

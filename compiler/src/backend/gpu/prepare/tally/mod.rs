@@ -15,14 +15,9 @@ use crate::ir::*;
 use crate::optimise::Divergence;
 
 pub(super) fn tally(function: &Function) -> Option<Function> {
-    let mut found = FxHashMap::default();
-    function.body.walk(&mut |stmt| match stmt {
-        Stmt::For(outer) if outer.kind.is_outer => {
-            let loops = loops_under_guards(&outer.body).into_iter().filter_map(|path| path.last()?.as_loop());
-            found.extend(loops.filter_map(|it| Some((it.index(), Target::of(function, it)?))));
-        }
-        _ => {}
-    });
+    let outer = function.body.for_loops().into_iter().filter(|it| it.kind.is_outer);
+    let loops = outer.flat_map(|it| loops_under_guards(&it.body)).filter_map(|path| path.last()?.as_loop());
+    let found = FxHashMap::from_iter(loops.filter_map(|it| Some((it.index(), Target::of(function, it)?))));
     (!found.is_empty()).then(|| Tallier { r: Rewriter::new(function), found, round: None }.run())
 }
 
@@ -33,8 +28,7 @@ impl Target {
         (!it.kind.is_free() && it.inits.is_empty() && !it.body.contains(&is_opaque)).then_some(())?;
         let (stores, own) =
             (Vec::from_iter(touches(&it.body.stmts).into_iter().filter(|it| it.is_store)), it.body.definitions());
-        let mut loops = vec![it];
-        it.body.walk(&mut |stmt| loops.extend(if let Stmt::For(inner) = stmt { Some(inner) } else { None }));
+        let loops = [vec![it], it.body.for_loops()].concat();
         let is_scattered = |store: &Touch<'_>| {
             let by = |it: &&For| {
                 let divergence = Divergence::of(function, it);

@@ -1,10 +1,10 @@
 //! Takes the operands of a tile through the workgroup's memory. An invocation stores whole vectors, since in WGSL a store
 //! to part of one may write all of it.
 
-use super::super::super::memory::{Memory, QUAD, from_words, to_words, word_count};
 use super::super::{LANES, Scheduler, size};
 use super::product::{Panel, Part, Stage};
 use super::{ACROSS, Cell, Tile};
+use crate::backend::gpu::memory::{Memory, QUAD, from_words, to_words, word_count};
 use crate::ir::*;
 
 /// One of the vectors that an invocation makes, for each word of a panel. Both are `U32`.

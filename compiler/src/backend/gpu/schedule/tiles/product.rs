@@ -2,12 +2,12 @@
 
 use rustc_hash::FxHashSet;
 
-use super::super::super::memory::{BIN_WORDS, QUAD, WORKGROUP_WORDS, word_count};
 use super::super::Survey;
 use super::super::exchange::FIRST_VALUE;
 use super::super::scan::PLACES;
 use super::ACROSS;
 use crate::array::contraction::{Contraction, Side, Site, contractions};
+use crate::backend::gpu::memory::{BIN_WORDS, QUAD, WORKGROUP_WORDS, word_count};
 use crate::ir::*;
 use crate::optimise::{Divergence, Pattern};
 
