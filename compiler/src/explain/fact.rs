@@ -53,6 +53,8 @@ pub(super) enum Fact {
     Prefix,
     /// A reduction picks the elements that equal something of the loop around it.
     ByValue,
+    /// A loop copies all of an array in each iteration.
+    Copy,
     Decided(Decision),
 }
 
@@ -236,6 +238,11 @@ impl Fact {
                 "repeated",
                 format!("{subject} starts over in each iteration of the loop around it"),
                 Some("keep a running result, or write `cumsum`"),
+            ),
+            Fact::Copy => (
+                "repeated",
+                format!("{subject} copies a whole array in each iteration of the loop around it"),
+                Some("update one array in place, and keep aside only the old elements that are needed"),
             ),
             Fact::Decided(ref decision) => match decision {
                 // The estimate says these of the loops that its call runs.

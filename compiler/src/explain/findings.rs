@@ -45,6 +45,9 @@ pub(super) fn analyse(
         }
     }
     findings.sort_by_key(|finding| (std::cmp::Reverse(finding.waste), finding.span));
+    // Several causes may waste the same time.
+    let claimed = findings.iter().map(|finding| finding.waste).sum::<u32>().max(100);
+    findings.iter_mut().for_each(|finding| finding.waste = finding.waste * 100 / claimed);
 
     let mut times = BTreeMap::new();
     let places = estimate.times.iter().map(|(&span, &time)| (sources.original(span), time));

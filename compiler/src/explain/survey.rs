@@ -1,5 +1,7 @@
 //! What shows best before the schedule, while a maths function or a sort is one operation and a sum is one loop.
 
+use std::collections::BTreeSet;
+
 use kernelrt::DType;
 use rustc_hash::FxHashSet;
 
@@ -7,6 +9,7 @@ use super::estimate::Estimate;
 use super::fact::Fact;
 use crate::array::nest::touches;
 use crate::ir::*;
+use crate::optimise::Divergence;
 use crate::source::Span;
 
 /// A share of the time that only work outside the loops is below.
@@ -25,27 +28,37 @@ pub(super) fn maths(function: &Function) -> FxHashSet<Span> {
 /// Adds to the facts of an estimate.
 pub(super) fn survey(function: &Function, dtypes: &[DType], estimate: &mut Estimate) {
     let time = |span: &Span| estimate.times.get(span).copied().unwrap_or(0.0);
+    let time_in = |it: &For| {
+        let mut spans = BTreeSet::from([it.kind.span]);
+        it.body.walk(&mut |stmt| _ = spans.insert(function.place(stmt)));
+        spans.iter().map(time).sum::<f64>()
+    };
     let mut facts = Vec::new();
     function.body.walk(&mut |stmt| {
         let span = function.place(stmt);
         match stmt {
-            Stmt::Let(value) if matches!(function.def(*value).0, Op::Apply(routine) if routine.name.contains("pow")) => {
+            Stmt::Let(value)
+                if let Op::Apply(routine) = function.def(*value).0
+                    && routine.name.contains("pow") =>
+            {
                 facts.push((span, Fact::Power, time(&span) * 0.75))
             }
             Stmt::Sort(array, _) => {
                 let is_sampled = is_sampled(function, *array);
                 facts.push((span, Fact::Sort { is_sampled }, if is_sampled { time(&span) } else { 0.0 }))
             }
-            Stmt::For(outer) if !outer.kind.is_outer => outer.body.walk(&mut |inner| match inner {
-                Stmt::For(it) if let Some(fact) = repetition(function, it, outer) => {
-                    let mut spans = vec![it.kind.span];
-                    it.body.walk(&mut |stmt| spans.push(function.place(stmt)));
-                    spans.sort();
-                    spans.dedup();
-                    facts.push((it.kind.span, fact, spans.iter().map(time).sum()));
+            Stmt::For(it) if it.kind.is_outer => {}
+            Stmt::For(For { body, .. }) | Stmt::While(While { body, .. }) => {
+                let inside = body.for_loops();
+                for &it in &inside {
+                    let fact = match stmt {
+                        _ if is_copy(function, it, &inside) => Some(Fact::Copy),
+                        Stmt::For(outer) => repetition(function, it, outer),
+                        _ => None,
+                    };
+                    facts.extend(fact.map(|fact| (it.kind.span, fact, time_in(it))));
                 }
-                _ => {}
-            }),
+            }
             _ => {}
         }
     });
@@ -63,15 +76,19 @@ pub(super) fn survey(function: &Function, dtypes: &[DType], estimate: &mut Estim
     }
 }
 
-fn depends(function: &Function, value: Value, on: Value, depth: u32) -> bool {
-    value == on || (depth > 0 && function.def(value).1.iter().any(|&arg| depends(function, arg, on, depth - 1)))
+/// As far as a few operations back.
+fn depends(function: &Function, value: Value, on: Value) -> bool {
+    fn within(function: &Function, value: Value, on: Value, depth: u32) -> bool {
+        value == on || (depth > 0 && function.def(value).1.iter().any(|&arg| within(function, arg, on, depth - 1)))
+    }
+    within(function, value, on, 8)
 }
 
 /// How a reduction goes through the same elements in each iteration of `outer`, if one pass could serve them all.
 fn repetition(function: &Function, it: &For, outer: &For) -> Option<Fact> {
-    let moves = |&value: &Value| depends(function, value, outer.index(), 8);
+    let moves = |&value: &Value| depends(function, value, outer.index());
     let loads = touches(&it.body.stmts);
-    let is_loaded = |&value: &Value| loads.iter().any(|load| depends(function, value, load.value, 8));
+    let is_loaded = |&value: &Value| loads.iter().any(|load| depends(function, value, load.value));
     let selects = |stmt: &Stmt| match stmt {
         Stmt::Let(test) if let (Op::Compare(Compare::Eq), sides) = function.def(*test) => {
             sides.iter().any(moves) && sides.iter().any(|side| is_loaded(side) && !moves(side))
@@ -86,14 +103,33 @@ fn repetition(function: &Function, it: &For, outer: &For) -> Option<Fact> {
     (is_same && it.body.contains(&selects)).then_some(Fact::ByValue)
 }
 
+/// Whether a map only copies, and all its indices on both sides are those of some `loops`, give or take a constant.
+fn is_copy(function: &Function, it: &For, loops: &[&For]) -> bool {
+    let is_whole = |&index: &Value| match Linear::wrapping(function, index).terms[..] {
+        [(own, 1)] => loops.iter().any(|it| it.kind.is_map() && it.index() == own),
+        _ => false,
+    };
+    let only_moves = |stmt: &Stmt| match stmt {
+        Stmt::Let(value) => function.ty(*value).scalar == Scalar::I64,
+        Stmt::Load(_, at) => function.indices(at).iter().all(is_whole),
+        Stmt::Store(value, at) => {
+            let is_loaded = it.body.contains(&|stmt| matches!(stmt, Stmt::Load(loaded, _) if loaded == value));
+            is_loaded && at.accumulates.is_none() && function.indices(at).iter().all(is_whole)
+        }
+        _ => false,
+    };
+    // A built-in that has loops of its own may need its copies.
+    let is_built_in = |stmt: &Stmt| {
+        stmt.is_loop() && function.place(stmt) == it.kind.span && !matches!(stmt, Stmt::For(it) if it.kind.is_map())
+    };
+    it.kind.is_map() && it.body.stmts.iter().all(only_moves) && !function.body.contains(&is_built_in)
+}
+
 /// Whether an array is read, but at no index that moves with a loop.
 fn is_sampled(function: &Function, array: Value) -> bool {
-    let mut indices = Vec::new();
-    function.body.walk(&mut |stmt| indices.extend(if let Stmt::For(it) = stmt { Some(it.index()) } else { None }));
-    let all = touches(&function.body.stmts);
+    let (loops, all) = (function.body.for_loops(), touches(&function.body.stmts));
     let mut loads = all.iter().filter(|it| !it.is_store && function.owner(it.at.base) == Some(array)).peekable();
-    loads.peek().is_some()
-        && loads.all(|load| !indices.iter().any(|&index| depends(function, load.at.offset, index, 8)))
+    loads.peek().is_some() && loads.all(|load| !loops.iter().any(|it| depends(function, load.at.offset, it.index())))
 }
 
 /// The places in innermost loops, in order, that compute on data in a 64-bit type although every array is narrower.
@@ -102,19 +138,18 @@ fn widened(function: &Function, dtypes: &[DType], scalar: Scalar) -> Vec<Span> {
     if dtypes.iter().any(|&dtype| Scalar::of(dtype) == scalar || (scalar.is_integer() && dtype == DType::UInt64)) {
         return spans;
     }
-    let mut visit = |stmt: &Stmt| match *stmt {
-        Stmt::Let(value) if is_data[value.index()] && function.ty(value).scalar == scalar => {
-            let op = function.def(value).0;
-            // An integer is also converted to serve as an index.
-            if (op.is_lanewise() || matches!(op, Op::Apply(_))) && (scalar.is_float() || *op != Op::Convert) {
-                spans.extend(Some(function.place(stmt)).filter(|span| !spans.contains(span)));
+    for it in function.body.for_loops().into_iter().filter(|it| it.body.for_loops().is_empty()) {
+        let divergence = Divergence::of(function, it);
+        it.body.walk(&mut |stmt| match *stmt {
+            Stmt::Let(value) if is_data[value.index()] && function.ty(value).scalar == scalar => {
+                let op = function.def(value).0;
+                let is_index = scalar.is_integer() && (*op == Op::Convert || !divergence.is_irregular(value));
+                if (op.is_lanewise() || matches!(op, Op::Apply(_))) && !is_index {
+                    spans.extend(Some(function.place(stmt)).filter(|span| !spans.contains(span)));
+                }
             }
-        }
-        _ => {}
-    };
-    function.body.walk(&mut |stmt| match stmt {
-        Stmt::For(it) if !it.body.contains(&|stmt| matches!(stmt, Stmt::For(_))) => it.body.walk(&mut visit),
-        _ => {}
-    });
+            _ => {}
+        });
+    }
     spans
 }

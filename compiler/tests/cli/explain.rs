@@ -74,6 +74,12 @@ fn the_cause_comes_first_and_its_cure_leaves_no_advice() {
             "y, s = empty(N, float32), float32(0)\nfor i in range(N):\n s += x[i]\n y[i] = s\nreturn y",
         ),
         (
+            "(x: N * float32) -> N * float32",
+            "y = copy(x)\nfor i in range(1, N):\n old = copy(y)\n y[i] = 1\n y[i // 2] += old[i]\nreturn y",
+            ("repeated", 4, "in place"),
+            "return x + 1",
+        ),
+        (
             "(x: inout ... * N * float32)",
             "for i in range(N):\n if x[i] < 0:\n  x[i] = 0",
             ("masked", 4, "every path"),
@@ -88,6 +94,23 @@ fn the_cause_comes_first_and_its_cure_leaves_no_advice() {
         );
         assert_eq!(advice(header, fast), [], "{fast}");
     }
+}
+
+#[test]
+fn a_window_that_is_made_anew_is_a_copy_and_a_row_is_not() {
+    let window = "w, y = zeros(N, float32), zeros(N, float32)\nfor i in range(N):\n \
+w = concatenate((w[1:], x[i : i + 1]))\n y[i] = w[0] + w[N // 2]\nreturn y";
+    let found = advice("(x: N * float32) -> N * float32", window);
+    assert!(matches!(&found[..], [(kind, 4, _)] if kind == "repeated"), "{found:?}");
+    let rows = "y = copy(x)\nfor i in range(M):\n y[i] = y[at[i]]\nreturn y";
+    assert_eq!(advice("(x: M * N * float32, at: M * int64) -> M * N * float32", rows), []);
+}
+
+#[test]
+fn causes_that_overlap_waste_no_more_than_all_the_time() {
+    let report = explained(ROWS, "return [float32(sum(float64(x[: i + 1]) ** 1.5)) for i in range(N)]", "");
+    let wastes = Vec::from_iter(report["findings"].as_array().unwrap().iter().filter_map(|it| it["waste"].as_u64()));
+    assert!(wastes[1] > 0 && wastes.iter().sum::<u64>() <= 100, "{wastes:?}");
 }
 
 #[test]
