@@ -7,7 +7,7 @@ use std::sync::Arc;
 use kernelrt::{Arg, DType, Result, View, offload};
 
 use crate::Device;
-use crate::host::{Strided, dense_strides};
+use crate::host::{Strided, check_layout, dense_strides};
 use crate::ledger::Health;
 use crate::pool::Loan;
 use crate::transfer::{Placed, dense_bytes};
@@ -37,15 +37,13 @@ pub(crate) enum Access {
 
 impl Device {
     pub fn zeros(&self, dtype: DType, shape: &[usize]) -> Result<Array> {
-        // SAFETY: this only checks the shape.
-        unsafe { View::from_raw_parts(std::ptr::null(), dtype, shape, None) }?;
+        check_layout(dtype, shape, None)?;
         Ok(self.array(self.place_zeros(dtype, shape)?, dtype, shape, Access::Writable))
     }
 
     /// An array for a result, all of which the kernel writes.
     pub(crate) fn empty(&self, dtype: DType, shape: &[usize]) -> Result<Array> {
-        // SAFETY: this only checks the shape.
-        unsafe { View::from_raw_parts(std::ptr::null(), dtype, shape, None) }?;
+        check_layout(dtype, shape, None)?;
         let loan = self.borrow(dense_bytes(dtype, shape))?;
         let placed = Placed { buffer: loan.buffer.clone(), offset: 0, strides: dense_strides(dtype, shape) };
         Ok(Array { loan: Some(loan.into()), ..self.array(placed, dtype, shape, Access::Writable) })

@@ -12,6 +12,12 @@ pub(crate) struct Strided {
     pub strides: Vec<isize>,
 }
 
+/// Refuses the layouts that the runtime would refuse on the host.
+pub(crate) fn check_layout(dtype: DType, shape: &[usize], strides: Option<&[isize]>) -> Result<()> {
+    // SAFETY: the view is dropped before anything reads through it.
+    unsafe { View::from_raw_parts(std::ptr::null(), dtype, shape, strides) }.map(drop)
+}
+
 /// The strides of C order, in bytes.
 pub(crate) fn dense_strides(dtype: DType, shape: &[usize]) -> Vec<isize> {
     let mut strides = vec![dtype.size() as isize; shape.len()];

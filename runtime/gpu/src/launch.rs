@@ -2,15 +2,15 @@
 
 use std::num::NonZeroU64;
 use std::ops::Range;
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 use kernelrt::Result;
 use kernelrt::spec::{Launch, Rules, Shader};
 use wgpu::BufferUsages as Usage;
 
-use crate::Device;
 use crate::ledger::Uses;
 use crate::program::{Failure, Program};
+use crate::{Device, lock};
 
 /// For the parameter blocks of one submission. It is more than that of any signature.
 const PARAMETER_BYTES: u64 = 32 << 10;
@@ -70,7 +70,7 @@ struct Axis {
 
 impl<'a> Launcher<'a> {
     pub fn new(device: &'a Device, program: &'a Arc<Program>, sizes: &'a [usize]) -> Result<Self> {
-        let spare = device.0.workspaces.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let spare = lock(&device.0.workspaces).pop();
         let workspace = match spare {
             Some(workspace) => workspace,
             None => Workspace {
@@ -111,7 +111,7 @@ impl<'a> Launcher<'a> {
         let status = (self.is_pending && self.program.can_fail).then_some((self.program, &self.workspace.work));
         self.device.defer(status, uses)?;
         if self.workspace.work.size() <= KEPT_SCRATCH_BYTES {
-            self.device.0.workspaces.lock().unwrap_or_else(PoisonError::into_inner).push(self.workspace);
+            lock(&self.device.0.workspaces).push(self.workspace);
         }
         Ok(())
     }

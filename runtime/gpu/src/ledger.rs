@@ -4,14 +4,14 @@
 //! then passes to the arrays that the call wrote, and on through the calls that read those. So no thread gets a result
 //! that came of one without being told.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::{self, ThreadId};
 
 use kernelrt::spec::Shader;
 use kernelrt::{Error, Result};
 
-use crate::Device;
 use crate::program::Program;
+use crate::{Device, lock};
 
 /// The call after this many waits for them.
 const CALLS: usize = 4096;
@@ -56,10 +56,6 @@ impl Fault {
     fn is_known_to(&self, thread: ThreadId) -> bool {
         lock(&self.told).contains(&thread)
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The first failure behind some arrays that a thread does not know of.

@@ -51,6 +51,11 @@ pub use device::Device;
 pub use device::Restrictions;
 pub use wgpu;
 
+/// A panic under a lock does not stop other threads from using the device.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}
+
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/gpu.md")]
 struct Manual;

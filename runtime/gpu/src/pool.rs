@@ -3,11 +3,10 @@
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{MutexGuard, PoisonError};
 
 use kernelrt::Result;
 
-use crate::Device;
+use crate::{Device, lock};
 
 /// The pool has no more buffers than this, and no more bytes than this or one binding.
 const MOST_BUFFERS: usize = 256;
@@ -27,7 +26,7 @@ pub(crate) struct Loan {
 impl Device {
     /// A buffer that may hold anything.
     pub(crate) fn borrow(&self, bytes: u64) -> Result<Loan> {
-        let (size, mut pool) = (self.size_for(bytes)?, self.pool());
+        let (size, mut pool) = (self.size_for(bytes)?, lock(&self.0.pool));
         let kept = pool.iter().rposition(|buffer| buffer.size() == size).and_then(|at| pool.remove(at));
         drop(pool);
         let buffer = kept.map_or_else(|| self.allocate(bytes), Ok)?;
@@ -36,19 +35,15 @@ impl Device {
 
     /// Gives the driver back what the pool has, and says whether that was anything.
     pub(crate) fn empty_pool(&self) -> Result<bool> {
-        let had_any = !std::mem::take(&mut *self.pool()).is_empty();
+        let had_any = !std::mem::take(&mut *lock(&self.0.pool)).is_empty();
         // wgpu frees a buffer once the calls that used it have run.
         self.drain().map(|()| had_any)
-    }
-
-    fn pool(&self) -> MutexGuard<'_, Pool> {
-        self.0.pool.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Drop for Loan {
     fn drop(&mut self) {
-        let (most, mut pool) = (self.device.description().binding_bytes.min(MOST_BYTES), self.device.pool());
+        let (most, mut pool) = (self.device.description().binding_bytes.min(MOST_BYTES), lock(&self.device.0.pool));
         if !self.is_exposed.load(Relaxed) && self.buffer.size() <= most {
             pool.push_back(self.buffer.clone());
         }

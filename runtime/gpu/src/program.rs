@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use kernelrt::spec::{self, Language, Launch, Role, Rules, Shader, Signature};
 use kernelrt::{DType, Error, Kernel, Result, offload};
 
-use crate::{Description, Device, turns};
+use crate::{Description, Device, lock, turns};
 
 pub(crate) type Programs = Mutex<HashMap<((u64, usize), usize), Arc<Program>>>;
 
@@ -38,7 +38,7 @@ pub(crate) struct Failure {
 impl Device {
     pub(crate) fn program(&self, kernel: Kernel, loop_index: usize) -> Result<Arc<Program>> {
         let key = (offload::identity(kernel), loop_index);
-        let programs = || self.0.programs.lock().unwrap_or_else(PoisonError::into_inner);
+        let programs = || lock(&self.0.programs);
         if let Some(program) = programs().get(&key) {
             return Ok(program.clone());
         }
@@ -113,7 +113,7 @@ impl Program {
     }
 
     pub fn pipeline(&self, device: &Device, entry_point: &str) -> Result<wgpu::ComputePipeline> {
-        let mut pipelines = self.pipelines.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut pipelines = lock(&self.pipelines);
         if let Some(pipeline) = pipelines.get(entry_point) {
             return Ok(pipeline.clone());
         }

@@ -3,33 +3,32 @@
 
 use std::collections::BTreeMap;
 use std::slice;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use kernelrt::spec::Role;
 use kernelrt::{Arg, Array, Error, Kernel, Options, Result, offload};
 
-use crate::Device;
 use crate::host::{Strided, dense_strides};
 use crate::job::{Argument, Job, Memory};
 use crate::program::Program;
+use crate::{Device, lock};
 
 /// Batches run once they hold this much together.
 const WAITING_BYTES: usize = 64 << 20;
 
 pub(crate) fn call(device: &Device, kernel: Kernel, args: &[Arg], options: &Options) -> Result<Vec<Array>> {
     let batches = Mutex::new(Batches { device, kernel, by_sizes: BTreeMap::new(), bytes: 0, failure: None });
-    let lock = || batches.lock().unwrap_or_else(PoisonError::into_inner);
     let collect = |loop_index, pointers, dimensions, steps, _| {
-        let mut batches = lock();
+        let mut batches = lock(&batches);
         // SAFETY: the runtime passes what the loop requires. Its outputs are the caller's or the results below.
         batches.failure = unsafe { batches.add(loop_index, pointers, dimensions, steps) }.err();
         i32::from(batches.failure.is_some())
     };
     let results = kernel.call_with(args, &options.threads(1).interpreter(&collect));
     let in_kernel = |error| offload::in_kernel(kernel, error);
-    let results = lock().failure.take().map_or(results, |error| Err(in_kernel(error)))?;
+    let results = lock(&batches).failure.take().map_or(results, |error| Err(in_kernel(error)))?;
     // SAFETY: as above.
-    unsafe { lock().run() }.map(|()| results).map_err(in_kernel)
+    unsafe { lock(&batches).run() }.map(|()| results).map_err(in_kernel)
 }
 
 struct Batches<'a> {
@@ -53,7 +52,8 @@ struct Batch {
 }
 
 impl Batches<'_> {
-    /// Takes the arguments of a loop.
+    /// # Safety
+    /// These are the arguments of a loop, as its ABI has them, and its outputs stay writable until they are run.
     unsafe fn add(
         &mut self,
         loop_index: usize,

@@ -5,12 +5,12 @@
 //! flag, and the third with a dispatch that counts the submission if both are set. The host compares that count with its
 //! own before it trusts any result.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use kernelrt::Result;
 
 use crate::transfer::UNIT;
-use crate::{Device, Restrictions};
+use crate::{Device, Restrictions, lock};
 
 const COUNT: &str = "
     struct Receipts { finished: u32, uploaded: u32, copied: u32 }
@@ -61,10 +61,6 @@ impl Receipts {
             Receipts { pipeline, group, words, set, submissions: Mutex::default(), restrictions }
         })
     }
-
-    fn submissions(&self) -> MutexGuard<'_, Submissions> {
-        self.submissions.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 impl Device {
@@ -97,7 +93,7 @@ impl Device {
         dispatch: Option<impl FnOnce(&mut wgpu::ComputePass)>,
     ) -> Result<()> {
         let receipts = self.0.receipts.get();
-        let submissions = receipts.map(Receipts::submissions);
+        let submissions = receipts.map(|it| lock(&it.submissions));
         self.submit_uncounted(action, |encoder| {
             let is_launch = dispatch.is_some();
             copy(encoder);
@@ -136,7 +132,7 @@ impl Device {
     /// Returns once all work so far has run. It loses the device if some was stopped, as Vulkan would.
     pub(crate) fn confirm(&self) -> Result<()> {
         let Some(receipts) = self.0.receipts.get() else { return self.drain() };
-        let mut submissions = receipts.submissions();
+        let mut submissions = lock(&receipts.submissions);
         if submissions.confirmed == submissions.made {
             return self.drain();
         }

@@ -3,10 +3,10 @@
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
-use kernelrt::{DType, Result, View};
+use kernelrt::{DType, Result};
 
 use crate::array::Access;
-use crate::host::dense_strides;
+use crate::host::{check_layout, dense_strides};
 use crate::transfer::{Placed, UNIT, span};
 use crate::{Array, Device};
 
@@ -44,8 +44,7 @@ impl Array {
 
     pub(crate) fn strided_in_bytes(&self, start: isize, shape: &[usize], strides: Vec<isize>) -> Result<Array> {
         let (dtype, size) = (self.dtype(), self.dtype().size() as isize);
-        // SAFETY: this only checks the layout.
-        unsafe { View::from_raw_parts(std::ptr::null(), dtype, shape, Some(&strides)) }?;
+        check_layout(dtype, shape, Some(&strides))?;
         if strides.iter().chain([&start]).any(|bytes| bytes % size != 0) {
             bail!(Argument, "the start and the strides of a view on a GPU must be whole elements of {dtype}");
         }
@@ -77,8 +76,7 @@ impl Device {
     /// An array in C order, from a byte of a buffer that [this device](Device::wgpu) made. The buffer needs the usages
     /// `STORAGE` and `COPY_SRC`, and a size that is a multiple of 16.
     pub fn wrap(&self, buffer: wgpu::Buffer, offset: u64, dtype: DType, shape: &[usize]) -> Result<Array> {
-        // SAFETY: this only checks the shape.
-        unsafe { View::from_raw_parts(std::ptr::null(), dtype, shape, None) }?;
+        check_layout(dtype, shape, None)?;
         let (strides, size) = (dense_strides(dtype, shape), buffer.size());
         let end = i128::from(offset) + span(dtype, shape, &strides).end;
         if !buffer.usage().contains(wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC) {

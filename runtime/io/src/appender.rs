@@ -2,8 +2,9 @@
 
 use kernelrt::View;
 
+use crate::axes::List;
 use crate::format::arrow::writer::ArrowWriter;
-use crate::layers::{Layers, List};
+use crate::layers::Layers;
 use crate::{AtomicFile, Error, Location, Result, Writer};
 
 /// Writes an array whose type is known only from its first rows. Each append to an Arrow file is a record batch.

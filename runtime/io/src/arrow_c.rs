@@ -9,9 +9,10 @@ use std::sync::Arc;
 use kernelrt::spec::MAX_RANK;
 use kernelrt::{DType, View};
 
-use crate::bytes::{Bytes, Owner};
+use crate::axes::List;
+use crate::bytes::{Bytes, Owner, unpack_bits};
 use crate::error::Checked;
-use crate::layers::{ColumnType, Layer, Layers, List, no_arrow_type, unpack_bits};
+use crate::layers::{ColumnType, Layer, Layers, no_arrow_type};
 use crate::tensor::Tensor;
 use crate::{Array, Error, Result};
 

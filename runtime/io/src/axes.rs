@@ -8,6 +8,14 @@ use kernelrt::{Axis, Bitmap, Extent};
 use crate::bytes::{Bytes, Owner, reserve};
 use crate::error::Checked;
 
+/// The kind of an axis after the first.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum List {
+    Fixed(usize),
+    Offsets32,
+    Offsets64,
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Axes {
     /// Valid while `owners` live, and never lent for longer.

@@ -1,7 +1,10 @@
-//! Shared, read-only bytes.
+//! Shared, read-only bytes, and copies that may fail for want of memory.
 
+use std::borrow::Cow;
 use std::ops::Deref;
 use std::sync::Arc;
+
+use kernelrt::View;
 
 use crate::error::Checked;
 
@@ -60,4 +63,38 @@ pub(crate) fn reserve<T>(length: usize) -> Checked<Vec<T>> {
     let bytes = length as u128 * size_of::<T>() as u128;
     items.try_reserve_exact(length).map_err(|_| format!("there is no memory for {bytes} bytes"))?;
     Ok(items)
+}
+
+/// The elements in C order, or the values of an array with axes. They are borrowed if they lie so already.
+pub(crate) fn contiguous<'a>(view: &View<'a>) -> Checked<Cow<'a, [u8]>> {
+    let mut size = view.dtype().size();
+    let mut in_order = true;
+    for (dimension, &extent) in view.shape().iter().enumerate().rev() {
+        in_order &= extent == 1 || view.stride(dimension) == size as isize;
+        size = size.saturating_mul(extent);
+    }
+    Ok(match size {
+        0 => Cow::Borrowed(&[]),
+        // SAFETY: a view's elements are readable for its lifetime, and these have no gaps between them.
+        _ if in_order => Cow::Borrowed(unsafe { std::slice::from_raw_parts(view.as_ptr(), size) }),
+        _ => {
+            let mut copy = reserve(size)?;
+            copy.extend_from_slice(view.to_array().map_err(|cause| cause.to_string())?.as_bytes());
+            Cow::Owned(copy)
+        }
+    })
+}
+
+/// A bit for each item, the least significant first.
+pub(crate) fn pack_bits(bits: impl Iterator<Item = bool>, length: usize) -> Checked<Vec<u8>> {
+    let mut bytes = reserve(length.div_ceil(8))?;
+    bytes.resize(length.div_ceil(8), 0);
+    bits.enumerate().for_each(|(index, bit)| bytes[index / 8] |= u8::from(bit) << (index % 8));
+    Ok(bytes)
+}
+
+pub(crate) fn unpack_bits(bytes: &[u8]) -> Checked<Bytes> {
+    let mut bools = reserve(bytes.len().saturating_mul(8))?;
+    bytes.iter().for_each(|byte| bools.extend((0..8).map(|bit| byte >> bit & 1)));
+    Ok(Bytes::new(bools))
 }

@@ -7,8 +7,8 @@ use kernelrt::spec::MAX_RANK;
 use kernelrt::{Axis, DType, Extent, View};
 
 use crate::Array;
-use crate::axes::Axes;
-use crate::bytes::{Bytes, reserve};
+use crate::axes::{Axes, List};
+use crate::bytes::{Bytes, contiguous, pack_bits, reserve};
 use crate::error::Checked;
 use crate::tensor::Tensor;
 
@@ -24,13 +24,6 @@ pub(crate) struct ColumnType {
     pub dtype: DType,
     /// What the last list stands for.
     pub tensor: Option<Tensor>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum List {
-    Fixed(usize),
-    Offsets32,
-    Offsets64,
 }
 
 pub(crate) struct Layer<B> {
@@ -160,42 +153,8 @@ impl<'a> Layers<Cow<'a, [u8]>> {
     }
 }
 
-/// The elements in C order, or the values of an array with axes. They are borrowed if they lie so already.
-pub(crate) fn contiguous<'a>(view: &View<'a>) -> Checked<Cow<'a, [u8]>> {
-    let mut size = view.dtype().size();
-    let mut in_order = true;
-    for (dimension, &extent) in view.shape().iter().enumerate().rev() {
-        in_order &= extent == 1 || view.stride(dimension) == size as isize;
-        size = size.saturating_mul(extent);
-    }
-    Ok(match size {
-        0 => Cow::Borrowed(&[]),
-        // SAFETY: a view's elements are readable for its lifetime, and these have no gaps between them.
-        _ if in_order => Cow::Borrowed(unsafe { std::slice::from_raw_parts(view.as_ptr(), size) }),
-        _ => {
-            let mut copy = reserve(size)?;
-            copy.extend_from_slice(view.to_array().map_err(|cause| cause.to_string())?.as_bytes());
-            Cow::Owned(copy)
-        }
-    })
-}
-
 pub(crate) fn no_arrow_type(dtype: DType) -> String {
     format!("Arrow has no {dtype}")
-}
-
-/// A bit for each item, the least significant first.
-pub(crate) fn pack_bits(bits: impl Iterator<Item = bool>, length: usize) -> Checked<Vec<u8>> {
-    let mut bytes = reserve(length.div_ceil(8))?;
-    bytes.resize(length.div_ceil(8), 0);
-    bits.enumerate().for_each(|(index, bit)| bytes[index / 8] |= u8::from(bit) << (index % 8));
-    Ok(bytes)
-}
-
-pub(crate) fn unpack_bits(bytes: &[u8]) -> Checked<Bytes> {
-    let mut bools = reserve(bytes.len().saturating_mul(8))?;
-    bytes.iter().for_each(|byte| bools.extend((0..8).map(|bit| byte >> bit & 1)));
-    Ok(Bytes::new(bools))
 }
 
 fn column_type(parts: &[View], axes: &[Vec<Axis>]) -> Checked<ColumnType> {

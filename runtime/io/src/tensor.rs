@@ -6,10 +6,9 @@ use kernelrt::spec::MAX_RANK;
 use serde_json::{Map, Value};
 
 use crate::Array;
-use crate::axes::Axes;
-use crate::bytes::Bytes;
+use crate::axes::{Axes, List};
+use crate::bytes::{Bytes, contiguous, pack_bits, unpack_bits};
 use crate::error::Checked;
-use crate::layers::{List, contiguous, pack_bits, unpack_bits};
 use crate::layout::Layout;
 
 const NAME: &str = "arrow.fixed_shape_tensor";

@@ -5,8 +5,8 @@ use std::ops::Range;
 use kernelrt::{DType, View, ViewMut};
 use memmap2::MmapMut;
 
+use crate::bytes::contiguous;
 use crate::format::{jumpboot, npy, safetensors};
-use crate::layers::contiguous;
 use crate::layout::Layout;
 use crate::{AtomicFile, Error, Location, Result};
 

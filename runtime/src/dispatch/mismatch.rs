@@ -2,8 +2,7 @@
 
 use core::fmt;
 
-use super::Call;
-use super::sizes::{UNKNOWN, fixed_size};
+use super::{Call, UNKNOWN, fixed_size};
 use crate::Error;
 use crate::error::{counted, joined};
 use crate::table::layout::SizeRecord;

@@ -26,7 +26,7 @@ use crate::memory::{Room, push};
 use crate::number::Number;
 use crate::spec::Role;
 use crate::view::check_rank;
-use crate::{Arg, Array, DType, DefaultFloatMode, Error, Kernel, Options, Result, ResultShape, View};
+use crate::{Arg, Array, DType, DefaultFloatMode, Error, Extent, Kernel, Options, Result, ResultShape, View};
 
 #[inline(never)]
 pub(crate) fn call(kernel: Kernel, args: &[Arg], options: &Options) -> Result<Vec<Array>> {
@@ -61,6 +61,21 @@ pub(crate) fn result_shapes(kernel: Kernel, args: &[Arg], options: &Options) -> 
 
 /// Room for a list with an item for each argument.
 type PerArgument<T> = Room<T, 12>;
+
+/// A size that is not known, or not the same everywhere.
+const UNKNOWN: isize = -1;
+
+/// The size of a dimension, unless it is ragged.
+#[inline]
+fn fixed_size(operand: &View, dimension: usize) -> Option<usize> {
+    match operand.axes.get(dimension) {
+        None => Some(operand.shape()[dimension]),
+        Some(axis) => match axis.extent {
+            Extent::Fixed(size) => Some(size),
+            _ => None,
+        },
+    }
+}
 
 /// A call whose loop is chosen.
 struct Call<'c, 'a> {

@@ -1,27 +1,12 @@
 //! The rules for sizes: ranks, broadcasting, and core dimensions that are named, constant or computed.
 
-use super::Call;
 use super::mismatch::SizeOf;
+use super::{Call, UNKNOWN, fixed_size};
+use crate::Result;
 use crate::memory::Room;
 use crate::number::Number;
 use crate::spec::SizeOp;
 use crate::table::layout::SizeRecord;
-use crate::{Extent, Result, View};
-
-/// A size that is not known, or not the same everywhere.
-pub(super) const UNKNOWN: isize = -1;
-
-/// The size of a dimension, unless it is ragged.
-#[inline]
-pub(super) fn fixed_size(operand: &View, dimension: usize) -> Option<usize> {
-    match operand.axes.get(dimension) {
-        None => Some(operand.shape()[dimension]),
-        Some(axis) => match axis.extent {
-            Extent::Fixed(size) => Some(size),
-            _ => None,
-        },
-    }
-}
 
 impl Call<'_, '_> {
     /// How many of an operand's dimensions its ellipsis takes.

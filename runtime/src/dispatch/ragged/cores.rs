@@ -4,8 +4,7 @@ use core::ops::Range;
 
 use super::bits;
 use super::walk::Cursor;
-use crate::dispatch::Call;
-use crate::dispatch::sizes::UNKNOWN;
+use crate::dispatch::{Call, UNKNOWN};
 use crate::{Axis, Extent, Result};
 
 impl<'a> Call<'_, 'a> {

@@ -3,8 +3,7 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use crate::dispatch::sizes::{UNKNOWN, fixed_size};
-use crate::dispatch::{Call, PerArgument};
+use crate::dispatch::{Call, PerArgument, UNKNOWN, fixed_size};
 use crate::memory::collect;
 use crate::{Bitmap, Extent, Result};
 

@@ -14,8 +14,9 @@ use polars_arrow_format::ipc::planus;
 use polars_arrow_format::ipc::{self, CompressionType, FieldRef, Precision, TypeRef};
 
 use super::{Entry, choose};
-use crate::bytes::Bytes;
-use crate::layers::{ColumnType, Layer, Layers, List, unpack_bits};
+use crate::axes::List;
+use crate::bytes::{Bytes, unpack_bits};
+use crate::layers::{ColumnType, Layer, Layers};
 use crate::tensor::Tensor;
 use crate::{Array, Result, Source};
 use failure::{Failure, Parsed, size, too_deep};

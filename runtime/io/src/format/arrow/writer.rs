@@ -8,8 +8,9 @@ use polars_arrow_format::ipc::{self, MessageHeader, MetadataVersion, Precision, 
 
 use super::kept::{Kept, Metadata};
 use super::{CONTINUATION, MAGIC};
+use crate::axes::List;
 use crate::error::Checked;
-use crate::layers::{ColumnType, Layers, List, no_arrow_type};
+use crate::layers::{ColumnType, Layers, no_arrow_type};
 use crate::{AtomicFile, Location, Result};
 
 /// Of every message and buffer. Arrow requires 8 and recommends this.
