@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use kernelrt::DType;
 
 use super::names::Meaning;
-use super::{Analysis, Role, outline};
+use super::{Analysis, Item, Role, outline};
 use crate::check::{self, Builtin, Sighting};
-use crate::source::Span;
+use crate::source::{FileId, Span};
 use crate::syntax::Token;
 use crate::syntax::ast::{Constant, Kernel};
 use crate::{array, signature, syntax};
@@ -61,14 +61,13 @@ impl Analysis {
         let kernels = self.program.kernels().iter();
         let (code, is_all) = match *meaning {
             Meaning::Defined(name, Role::Kernel | Role::Helper) => {
-                let items = outline::items(&syntax::tokens(name.file, &self.sources.file(name.file).text), &[]);
                 let is_own = |(own, role): (Span, Role)| {
                     own == name
                         || role == Role::Kernel
                             && *meaning == Meaning::Defined(name, role)
                             && self.sources.text(own) == self.sources.text(name)
                 };
-                for item in items.into_iter().filter(|item| item.name.is_some_and(is_own)) {
+                for item in self.items_of(name.file).into_iter().filter(|item| item.name.is_some_and(is_own)) {
                     hover.code.push(self.sources.text(item.header).into());
                     hover.docstring = [&*hover.docstring, &item.doc].join("\n\n").trim().into();
                 }
@@ -100,6 +99,10 @@ impl Analysis {
         };
         hover.code.extend(code);
         is_all
+    }
+
+    fn items_of(&self, file: FileId) -> Vec<Item> {
+        outline::items(&syntax::tokens(file, &self.sources.file(file).text), &[])
     }
 
     /// As the header has it.
@@ -143,11 +146,8 @@ impl Analysis {
 
     /// The kernel or the constant that has a place in it, or else those that may call the helper that has.
     fn reaching(&self, place: Span) -> (Vec<&Kernel>, Vec<&Constant>) {
-        let mut items = Vec::new();
-        for (file, _) in self.program.modules() {
-            let all = outline::items(&syntax::tokens(file, &self.sources.file(file).text), &[]);
-            items.extend(all.into_iter().filter_map(|item| Some((item.span, item.name?))));
-        }
+        let items = self.program.modules().flat_map(|(file, _)| self.items_of(file));
+        let items = Vec::from_iter(items.filter_map(|item| Some((item.span, item.name?))));
         let (mut pending, mut reached) = (vec![place], BTreeSet::new());
         while let Some(place) = pending.pop() {
             let Some(&(_, (name, role))) = items.iter().find(|(span, _)| span.contains(place)) else { continue };

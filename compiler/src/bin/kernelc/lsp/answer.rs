@@ -60,12 +60,12 @@ struct Cursor<'w> {
 impl<'w> Cursor<'w> {
     fn new(workspace: &'w Workspace, place: TextDocumentPositionParams) -> Answer<Self> {
         let analysis = workspace.analyse(&workspace::path(&place.text_document.uri))?;
-        let offset = workspace.lines(&analysis.sources, analysis.span(0, 0)).offset(place.position);
+        let offset = workspace.lines(&analysis).offset(place.position);
         Ok(Cursor { workspace, analysis, offset })
     }
 
     fn lines(&self) -> Lines<'_> {
-        self.workspace.lines(&self.analysis.sources, self.analysis.span(0, 0))
+        self.workspace.lines(&self.analysis)
     }
 
     fn hover(&self) -> Option<lsp::Hover> {
@@ -144,13 +144,13 @@ impl<'w> Cursor<'w> {
     }
 
     fn places(&self, Uses { analysis, spans }: &Uses) -> (lsp::Uri, Vec<Range>) {
-        let lines = self.workspace.lines(&analysis.sources, analysis.span(0, 0));
+        let lines = self.workspace.lines(analysis);
         (self.workspace.uri(analysis.path()), spans.iter().map(|&span| lines.range(span)).collect())
     }
 }
 
 fn symbols(workspace: &Workspace, analysis: &Analysis) -> Vec<lsp::SymbolInformation> {
-    let (uri, lines) = (workspace.uri(analysis.path()), workspace.lines(&analysis.sources, analysis.span(0, 0)));
+    let (uri, lines) = (workspace.uri(analysis.path()), workspace.lines(analysis));
     let named = analysis.items.iter().filter_map(|item| Some((item.span, item.name?)));
     let symbol = |(span, (name, role))| {
         let kind = if role == Role::Constant { lsp::SymbolKind::Constant } else { lsp::SymbolKind::Function };

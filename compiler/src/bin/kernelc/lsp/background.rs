@@ -95,7 +95,7 @@ impl Worker<'_> {
 
     fn review(&mut self, workspace: &Workspace, path: &Path) -> Answer<Vec<(lsp::Diagnostic, Option<Fix>)>> {
         let analysis = workspace.analyse(path)?;
-        let lines = workspace.lines(&analysis.sources, analysis.span(0, 0));
+        let lines = workspace.lines(&analysis);
         let found = self.reviewers.entry(path.into()).or_default().diagnostics(&analysis);
         Ok(found.iter().map(|diagnostic| convert(workspace, &analysis, &lines, diagnostic)).collect())
     }
@@ -103,7 +103,7 @@ impl Worker<'_> {
     /// One at the end of each line that has remarks.
     fn hints(&mut self, workspace: &Workspace, path: &Path, range: lsp::Range) -> Answer<Vec<lsp::InlayHint>> {
         let analysis = workspace.analyse(path)?;
-        let lines = workspace.lines(&analysis.sources, analysis.span(0, 0));
+        let lines = workspace.lines(&analysis);
         let span = analysis.span(lines.offset(range.start), lines.offset(range.end));
         let hints = self.reviewers.entry(path.into()).or_default().hints(&analysis, span);
         let line = |hint: &Hint| lines.range(hint.span).start.line;

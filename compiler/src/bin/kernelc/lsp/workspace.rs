@@ -70,10 +70,13 @@ impl Workspace {
         Analysis::new(path, &|path| self.read(path))
     }
 
-    /// The lines of a file of an analysis, as the editor has them.
-    pub fn lines<'a>(&'a self, sources: &'a Sources, span: Span) -> Lines<'a> {
-        let file = sources.file(span.file);
-        Lines::new(self.documents.get(Path::new(&file.name)).map_or(&file.text, |document| &document.text))
+    pub fn lines<'a>(&'a self, analysis: &'a Analysis) -> Lines<'a> {
+        self.lines_of(analysis.path(), analysis.text())
+    }
+
+    /// As the editor has them, if it has the file open.
+    fn lines_of<'a>(&'a self, path: &Path, text: &'a str) -> Lines<'a> {
+        Lines::new(self.documents.get(path).map_or(text, |document| &document.text))
     }
 
     pub fn uri(&self, path: &Path) -> Uri {
@@ -82,9 +85,9 @@ impl Workspace {
 
     /// None in the prelude, which is no file that an editor could open.
     pub fn location(&self, sources: &Sources, span: Span) -> Option<Location> {
-        let path = Path::new(&sources.file(span.file).name);
-        sources.find(&sources.file(span.file).name)?;
-        Some(Location::new(self.uri(path), self.lines(sources, span).range(span)))
+        let file = sources.file(span.file);
+        let path = sources.find(&file.name).map(|_| Path::new(&file.name))?;
+        Some(Location::new(self.uri(path), self.lines_of(path, &file.text).range(span)))
     }
 
     /// The `.k` files that are open, beside one that is, or below a root. Hidden folders and build output are left out.
