@@ -24,6 +24,7 @@ def floated(x):
 
 def round_to_decimals(x, decimals):
     """NumPy's way, which scales in the float's own precision."""
+    assert x.dtype != bool_, "bools cannot be rounded to decimals"
     scale = float(10 ** abs(decimals)) if is_constant(decimals) else round(10.0 ** abs(decimals))
     if is_inexact(x):
         return rint(x * scale) / scale if decimals >= 0 else rint(x / scale) * scale
@@ -35,6 +36,8 @@ def np_square(x):
 
 
 def np_reciprocal(x):
+    if x.dtype == bool_:
+        return int8(x)
     return divide(1, x) if is_inexact(x) else x.dtype(x == 1) - x.dtype(x == -1)
 
 
@@ -108,6 +111,10 @@ def np_isposinf(x):
 
 def np_isneginf(x):
     return equal(x, -inf)
+
+
+def np_ndarray_conj(a):
+    return conj(a) if is_complex(a) else a
 
 
 def np_isreal(x):

@@ -244,6 +244,9 @@ def rotate(a, p, q, c, s):
 def np_linalg_matrix_power(a, n):
     assert is_inexact(a) or as_index(n) >= 0, "a negative power needs a matrix of floats"
     require_square(a)
+    # NumPy's first power is the array itself.
+    if is_constant(n) and n == 1:
+        return a
     base = linalg.inv(a) if is_inexact(a) and as_index(n) < 0 else copy(a)
     result, left = copy(broadcast_to(eye(a.shape[-1], dtype=base.dtype), a.shape)), abs(int64(n))
     while left > 0:
@@ -252,7 +255,7 @@ def np_linalg_matrix_power(a, n):
         left >>= 1
         if left > 0:
             base = base @ base
-    return result
+    return result if is_constant(n) else as_view(result, a)
 
 
 def np_linalg_diagonal(x, offset):

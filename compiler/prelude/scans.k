@@ -86,11 +86,11 @@ def with_initial(a, axis, initial, is_wanted):
 def np_diff(a, n, axis, prepend, append):
     k = one_axis(axis, a.ndim)
     assert is_constant(n) and n >= 0, "the order of a difference must be a constant that is not negative"
+    if n == 0:
+        return a
     if prepend is not None or append is not None:
         parts = tuple(part for part in (prepend, a, append) if part is not None)
         a = concatenate(tuple(full(replaced(a.shape, k, 1), part) if part.ndim == 0 else part for part in parts), k)
-    if n == 0:
-        return a
     later, earlier = cut(a, k, 1, None), cut(a, k, None, max(a.shape[k] - 1, 0))
     return diff(later != earlier if a.dtype == bool_ else later - earlier, n - 1, k)
 

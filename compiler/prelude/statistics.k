@@ -8,7 +8,7 @@ def reduced_where(reduce, a, mask, axis, dtype, keepdims, initial):
     if name in ("any", "all"):
         return reduce(where(mask, bool_(a), name == "all"), axis, keepdims=keepdims)
     if name == "mean":
-        total = sum(where(mask, as_float(a), 0), axis, keepdims=keepdims)
+        total = as_float(sum(where(mask, as_float(a) if dtype is None else a, 0), axis, dtype, keepdims=keepdims))
         return cast(total / total.real.dtype(sum(mask, axis, keepdims=keepdims)), dtype)
     if name in ("sum", "prod"):
         return reduce(where(mask, a, int(name == "prod")), axis, dtype, keepdims=keepdims, initial=initial)
@@ -17,9 +17,18 @@ def reduced_where(reduce, a, mask, axis, dtype, keepdims, initial):
 
 
 def np_var(a, axis, dtype, ddof, keepdims, correction):
-    a = cast(a, dtype)
+    a = cast_for_statistics(a, dtype)
     squares = sum(abs_squared(a - mean(a, axis, keepdims=True)), axis, keepdims=keepdims)
-    return squares / max(count_along(a, axis) - float(ddof if correction is None else correction), 0.0)
+    return cast(squares / max(count_along(a, axis) - float(ddof if correction is None else correction), 0.0), dtype)
+
+
+def cast_for_statistics(a, dtype):
+    """In any other dtype, NumPy would cut some steps short and not others."""
+    if dtype is not None:
+        assert is_complex(dtype) or is_inexact(dtype) and not is_complex(a), (
+            "`dtype` must be inexact, and hold the elements"
+        )
+    return cast(a, dtype)
 
 
 def np_std(a, axis, dtype, ddof, keepdims, correction):
@@ -119,7 +128,8 @@ def middle(pair, count):
 
 def at_fraction(pair, count, q, method):
     position = float(q) * max(count - 1, 0)
-    if method in ("lower", "higher", "nearest"):
+    # NumPy does not interpolate for an integer, so the element keeps its dtype.
+    if method in ("lower", "higher", "nearest") or method == "linear" and not is_inexact(q):
         found = pair(int((floor if method == "lower" else ceil if method == "higher" else rint)(position)))[0]
         assert count > 0 or is_inexact(found), "there is no quantile of nothing"
         return unless_nan(found, count == 0)
@@ -133,13 +143,17 @@ def at_fraction(pair, count, q, method):
 
 def np_cov(m, y, rowvar, bias, ddof):
     assert m.ndim <= 2, "`cov` takes a vector or a matrix"
-    variables = lambda x: atleast_2d(x) if rowvar or x.ndim == 1 else x.T
-    rows = variables(m) if y is None else concatenate((variables(m), variables(y)))
+    rows = atleast_2d(m) if rowvar or m.ndim == 1 else m.T
+    is_one = y is None and 0 in unit_axes(rows)
+    if y is not None:
+        y = atleast_2d(y)
+        rows = concatenate((rows, y if rowvar or 0 in unit_axes(y) else y.T))
+    assert is_one or len(rows) != 1, "only this call shows that there is one variable, so give it as a vector"
     rows = cast(rows, result_type(rows, float64))
     rows = rows - mean(rows, 1, keepdims=True)
     freedom = rows.shape[1] - (int(not bias) if ddof is None else as_index(ddof))
     products = rows @ conj(rows.T) / max(float(freedom), 0.0)
-    return products[0, 0] if m.ndim == 1 and y is None else products
+    return products[0, 0] if is_one else products
 
 
 def np_corrcoef(x, y, rowvar):
@@ -179,15 +193,15 @@ def np_nanprod(a, axis, dtype, keepdims):
 
 
 def np_nanmean(a, axis, dtype, keepdims):
-    total = nansum(as_float(cast(a, dtype)), axis, keepdims=keepdims)
-    return total / total.real.dtype(sum(a == a, axis, keepdims=keepdims))
+    total = nansum(as_float(cast_for_statistics(a, dtype)), axis, keepdims=keepdims)
+    return cast(total / total.real.dtype(sum(a == a, axis, keepdims=keepdims)), dtype)
 
 
 def np_nanvar(a, axis, dtype, ddof, keepdims):
-    a = as_float(cast(a, dtype))
+    a = as_float(cast_for_statistics(a, dtype))
     squares = sum(where(a == a, abs_squared(a - nanmean(a, axis, keepdims=True)), 0), axis, keepdims=keepdims)
     freedom = squares.dtype(sum(a == a, axis, keepdims=keepdims) - ddof)
-    return where(freedom > 0, squares / freedom, nan)
+    return cast(where(freedom > 0, squares / freedom, nan), dtype)
 
 
 def np_nanstd(a, axis, dtype, ddof, keepdims):

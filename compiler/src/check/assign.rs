@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::flow::Binding;
+use super::list::MAKE_ARRAY;
 use super::pick::Picks;
 use super::scan::root;
 use super::store::Writing;
@@ -168,10 +169,13 @@ impl<'a> Checker<'a> {
             None => self.as_item(&place.array, old)?,
         };
         let value = self.value(source)?;
-        // A list extends itself by any sequence.
-        let list = old.array().and_then(|old| old.list);
-        let extension = value.map(&mut |operand| Operand { list, ..operand.clone() });
-        self.refuse_list_arithmetic(op, &[old.clone(), extension])?;
+        if old.is_list() {
+            // A list extends itself by any sequence, and NumPy would put an array in its place.
+            let list = old.array().and_then(|old| old.list);
+            let extension = value.map(&mut |operand| Operand { list, ..operand.clone() });
+            self.refuse_list_arithmetic(op, &[old, extension])?;
+            return self.refuse(format!("`{}=` does not update a list in place", op.symbol()), MAKE_ARRAY);
+        }
         let new = self.binary(op, &old, &value)?;
         let new =
             self.cast_for(&place.array, &new, if old.rank() == 0 { Writing::Assigned } else { Writing::InPlace })?;

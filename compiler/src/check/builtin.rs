@@ -6,6 +6,7 @@ use super::arguments::{Argument, Call};
 use super::constant::Const;
 pub(super) use super::functions::hint;
 use super::functions::{Builtin, How, Kind, Member};
+use super::list::MAKE_ARRAY;
 use super::term::Term;
 use super::{Checked, Checker};
 use crate::diagnostic::Diagnostic;
@@ -34,11 +35,14 @@ impl<'a> Checker<'a> {
             && self.is_value(owner)
         {
             let owner = self.value(owner).and_then(|owner| self.without_numbers(owner))?;
-            if owner.forms().is_empty() || owner.is_list() {
-                let kind = if owner.is_list() { "a list".into() } else { owner.to_string() };
-                return Err(self.error(format!("{kind} has no method `{}`", name.text)).into());
-            }
-            return self.call_builtin(method, Some(owner), args, keywords);
+            let missing = format!("{owner} has no method `{}`", name.text);
+            return match name.text.as_str() {
+                _ if owner.forms().is_empty() => Err(self.error(missing).into()),
+                _ if !owner.is_list() => self.call_builtin(method, Some(owner), args, keywords),
+                "copy" if owner.rank() == 1 && args.is_empty() && keywords.is_empty() => self.copy_of(&owner),
+                "copy" | "sort" => self.refuse(missing, MAKE_ARRAY),
+                _ => self.refuse_as_python(missing, MAKE_ARRAY),
+            };
         }
         if let ExprKind::Attribute(owner, name) = &callee.kind
             && let Some(method) = Builtin::ufunc_method(&name.text)

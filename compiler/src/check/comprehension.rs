@@ -78,7 +78,7 @@ impl<'a> Checker<'a> {
             _ if like.rank == 1 => None,
             _ => {
                 let message = "a list with several `for`s holds numbers, or tuples of them";
-                return self.refuse(message, "`append` each row in a loop");
+                return self.refuse(message, "call `.append(row)` in a loop");
             }
         };
         let next = |this: &mut Self, count: &Term, _: &Term| this.binary(BinaryOp::Add, count, &Term::int(1));

@@ -36,7 +36,7 @@ impl Checker<'_> {
                 let length = self.size(list, 0);
                 self.condition(&length.into())
             }
-            _ if term.forms().iter().any(|form| form.rank > 0) => self.refuse(
+            _ if term.forms().iter().any(|form| form.rank > 0) => self.refuse_as_python(
                 "an array is neither true nor false",
                 "use `any` or `all`; or `where`, `&`, `|` and `~`, which work on each element",
             ),

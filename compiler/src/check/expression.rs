@@ -63,6 +63,12 @@ impl<'a> Checker<'a> {
             }
             ExprKind::Unary(op, operand) => {
                 let operand = if *op == UnaryOp::Not { self.test(operand)? } else { self.value(operand)? };
+                let symbol = match op {
+                    UnaryOp::Minus => "-",
+                    UnaryOp::Invert => "~",
+                    _ => "+",
+                };
+                self.refuse_list_operator(symbol, std::slice::from_ref(&operand))?;
                 self.unary(*op, &operand)
             }
             ExprKind::Binary(op, left, right) => {
@@ -183,12 +189,14 @@ impl<'a> Checker<'a> {
         match &term {
             Term::Limits(dtype) => self.limit(*dtype, name),
             Term::DType(_) if name == "type" => Ok(term),
+            _ if term.is_list() && ["append", "pop"].contains(&name) => self.refuse(
+                format!("`{name}` changes the list, so it must be called on a name, in a statement of its own"),
+                "write `items.append(x)`, `x = items.pop()` or `x = items.pop(0)`, in the function that made the list",
+            ),
             _ => {
                 let error = self.error(format!("{term} has no attribute `{name}`"));
                 Err(match (builtin::lookup(name, false), builtin::hint(name)) {
-                    _ if term.is_list() => error.help(
-                        "a list that this function made has `append(x)`, `pop()` and `pop(0)`, as statements or assigned",
-                    ),
+                    _ if term.is_list() => error.help("a list has `.append(x)`, `.pop()`, `.pop(0)` and `.copy()`"),
                     (Some(Term::Builtin(_)), _) => error.help(format!(
                         "call the function, with any `axis=`: `{name}(x)`, which in Python is `np.{name}(x)`"
                     )),

@@ -99,10 +99,10 @@ impl<'a> Checker<'a> {
         if !self.body.growth.allows_empty {
             return self.refuse(
                 "an empty list has no dtype",
-                "assign it to a name and `append` to that, or write `empty(0, dtype)`",
+                "assign it to a name and call its `.append(x)`, or write `empty(0, dtype)`",
             );
         }
-        let list = self.no_items(Number::INT, 1, List { levels: 1, items: Items::Alike, has_tuples: false })?;
+        let list = self.no_items(Number::INT, 1, List::new(1, Items::Alike))?;
         self.body.growth.empty.extend(&list.origins);
         Ok(list.into())
     }
@@ -182,7 +182,7 @@ impl<'a> Checker<'a> {
             }
             _ => this.refuse(
                 format!("`{method}` cannot take these arguments"),
-                "a list has `append(x)`, `pop()` and `pop(0)`",
+                "a list has `.append(x)`, `.pop()` and `.pop(0)`; to leave out another item, join two slices",
             ),
         })
     }

@@ -38,8 +38,8 @@ impl<'a> Callee<'_, 'a> {
 }
 
 /// Where a helper is defined, the types of its arguments, whether it is tried on single elements, the derivatives
-/// around it, and whether its indices wrap around.
-pub(super) type Key = (Span, Term, bool, Nesting, bool);
+/// around it, whether its indices wrap around, and whether it may compute in float64.
+pub(super) type Key = (Span, Term, bool, Nesting, bool, bool);
 
 /// A helper checked for one list of argument types.
 pub(super) struct Instance {
@@ -147,7 +147,8 @@ impl<'a> Checker<'a> {
         let name = callee.name();
         let wraps_around =
             if let Callee::Kernel(_, it) = callee { it.kernel.has(Decorator::Wraparound) } else { self.wraps_around };
-        let key = (name.span, types, self.is_bare, self.nesting, wraps_around);
+        let allows_float64 = self.allows_float64 || matches!(callee, Callee::Constant(_));
+        let key = (name.span, types, self.is_bare, self.nesting, wraps_around, allows_float64);
         if let Some(instance) = self.instances.get(&key) {
             return Ok(instance.clone());
         }
@@ -165,9 +166,10 @@ impl<'a> Checker<'a> {
         }
         self.calls.push(key.clone());
         let caller = std::mem::take(&mut self.body);
-        let outside = std::mem::replace(&mut self.wraps_around, wraps_around);
+        let outside = (self.wraps_around, self.allows_float64);
+        (self.wraps_around, self.allows_float64) = (wraps_around, allows_float64);
         let checked = self.at(name.span, |this| this.callee_body(callee, &key.1));
-        self.wraps_around = outside;
+        (self.wraps_around, self.allows_float64) = outside;
         let Body { diagnostics, written, raises, .. } = std::mem::replace(&mut self.body, caller);
         self.calls.pop();
         let failed = diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error);

@@ -186,6 +186,10 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn range(&mut self, arguments: &[Term]) -> Checked<Sequence> {
+        if let Some(array) = arguments.iter().find(|term| term.rank() > 0) {
+            let message = format!("a bound of a range must be an integer, but this is {array}");
+            return self.refuse_as_python(message, "for its indices, write `range(len(x))`");
+        }
         let mut bounds =
             arguments.iter().map(|term| self.integer("a bound of a range", term)).collect::<Checked<Vec<_>>>()?;
         if bounds.len() == 1 {

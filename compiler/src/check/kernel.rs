@@ -43,8 +43,7 @@ pub(super) fn check_with<'a>(
 ) -> (Vec<Operand>, Option<tree::Lambda>) {
     let kernel = instance.kernel;
     checker.floats = floats;
-    checker.signature_has_float64 =
-        instance.dtypes.iter().any(|&dtype| Number::from(dtype).part().dtype == DType::Float64);
+    checker.allows_float64 = instance.dtypes.iter().any(|&dtype| Number::from(dtype).part().dtype == DType::Float64);
     if let Some(derived) = &instance.derived {
         let lambda = checker.derived_kernel(signature, instance, derived);
         return (Vec::new(), checker.recover(lambda));

@@ -24,7 +24,7 @@ impl<'a> Checker<'a> {
     pub(super) fn warn_of_float64(&mut self, operands: &[Term], result: Number) {
         let is_double = |number: Number| !number.weak && number.part().dtype == DType::Float64;
         let numbers: Vec<Number> = operands.iter().filter_map(Term::number).collect();
-        if self.signature_has_float64 || !is_double(result) || numbers.iter().copied().any(is_double) {
+        if self.allows_float64 || !is_double(result) || numbers.iter().copied().any(is_double) {
             return;
         }
         let from = numbers.iter().map(Number::to_string).collect::<Vec<_>>().join(" and ");
@@ -35,7 +35,7 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn warn_of_default_dtype(&mut self, function: &str) {
-        if !self.signature_has_float64 {
+        if !self.allows_float64 {
             let warning = Diagnostic::warning(
                 self.span,
                 format!("`{function}` gives float64 by default, which the signature does not ask for"),

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use kernelrt::DType;
 
+use super::constant::Const;
 use super::flow::Binding;
 use super::form::{self, Form};
 use super::mixed::Mixed;
@@ -15,6 +16,8 @@ use super::{Checked, Checker};
 use crate::ir::{Binary, Op};
 use crate::syntax::ast::BinaryOp;
 
+pub(super) const MAKE_ARRAY: &str = "make the list an array, as in `array(items)`";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct List {
     /// How many of the array's leading axes are lists. The rest are arrays in Python too.
@@ -22,17 +25,27 @@ pub(super) struct List {
     pub items: Items,
     /// Its innermost lists are tuples in Python, each of which would be one index.
     pub has_tuples: bool,
+    /// A caller in Python passed it, so its floats make an array of float64, whatever they meet.
+    pub is_argument: bool,
 }
 
 impl List {
+    pub fn new(levels: usize, items: Items) -> List {
+        List { levels, items, has_tuples: false, is_argument: false }
+    }
+
     /// What is left after some indices.
     pub fn below(self, indices: usize) -> Option<List> {
         (self.levels > indices).then(|| List { levels: self.levels - indices, ..self })
     }
 
     pub fn union(self, other: List) -> List {
-        let has_tuples = self.has_tuples || other.has_tuples;
-        List { levels: self.levels.max(other.levels), items: self.items.union(other.items), has_tuples }
+        List {
+            levels: self.levels.max(other.levels),
+            items: self.items.union(other.items),
+            has_tuples: self.has_tuples || other.has_tuples,
+            is_argument: self.is_argument || other.is_argument,
+        }
     }
 }
 
@@ -115,6 +128,16 @@ impl Checker<'_> {
         Ok(array.into())
     }
 
+    /// `as_list(a, levels, is_python, has_tuples)`: the list that `@kernel` has passed as an array.
+    pub(super) fn as_list(&self, args: &[Term]) -> Checked<Term> {
+        let array = self.array("as_list", &args[0])?;
+        let levels = args[1].constant_integer().unwrap_or(1).clamp(1, array.rank as i64) as usize;
+        let [is_python, has_tuples] = [2, 3].map(|n| args[n] == Const::Bool(true).into());
+        let number = if is_python { Number::python(array.number.dtype) } else { array.number };
+        let list = List { has_tuples, is_argument: true, ..List::new(levels, Items::Alike) };
+        Ok(Operand { number, list: Some(list), ..array }.into())
+    }
+
     /// The type and range of the array that holds some items, and what they are in Python.
     pub(super) fn list_type(&self, items: &[Term]) -> Checked<(Number, Range, List)> {
         for item in items.iter().filter(|item| item.mixed().is_none_or(|mixed| mixed.has_arrays())) {
@@ -125,7 +148,7 @@ impl Checker<'_> {
         let range = forms.iter().map(|form| form.range).reduce(Range::union).expect("there are items");
         let rows = items.iter().filter_map(|item| item.array()?.list);
         let nested = rows.map(|row| List { levels: row.levels + 1, ..row });
-        let list = nested.fold(List { levels: 1, items: Items::of(&forms), has_tuples: false }, List::union);
+        let list = nested.fold(List::new(1, Items::of(&forms)), List::union);
         // Arrays of several dtypes are no less unlike once they are taken out.
         let list = if list.items == Items::Alike { list } else { List { levels: items[0].rank() + 1, ..list } };
         Ok((number, range.within(Range::of(number.dtype)), list))
@@ -142,7 +165,8 @@ impl Checker<'_> {
     /// In Python a list takes the length of what is stored over a slice or a row of it, where an array stretches that.
     pub(super) fn keep_length(&mut self, place: &Operand, value: &Term) -> Checked<()> {
         let Some(value) = value.array().filter(|value| value.rank == place.rank) else {
-            return self.refuse(format!("this would put {value} in the place of a row of a list"), "store a whole row");
+            let message = format!("this would put {value} in the place of a row or a slice of a list");
+            return self.refuse(message, "store as many items as were there, or make the list an array with `array`");
         };
         for (wanted, given) in self.shape(place).into_iter().zip(self.shape(value)) {
             self.push(StmtKind::SameSize(wanted.local, given.local));
@@ -182,6 +206,7 @@ impl Checker<'_> {
                 );
             }
             dtype if is_mixed && dtype.casts_safely_to(DType::Int64) => DType::Int64.into(),
+            dtype if array.list.is_some_and(|list| list.is_argument) => dtype.into(),
             _ => array.number.of_numpy(),
         };
         Ok(Operand { list: None, ..self.convert(term, number)? }.into())
@@ -209,7 +234,7 @@ impl Checker<'_> {
     pub(super) fn join_lists(&mut self, first: &Operand, second: &Operand) -> Checked<Term> {
         let forms = leaves(&[first.clone().into(), second.clone().into()]);
         let number = form::holder(&forms).expect("there are items");
-        let own = List { levels: 1, items: Items::of(&forms), has_tuples: false };
+        let own = List::new(1, Items::of(&forms));
         let list = [first, second].into_iter().filter_map(|it| it.list).fold(own, List::union);
         let mut as_array = |it: &Operand| {
             Ok(Operand { list: None, number: number.dtype.into(), ..self.convert(&it.clone().into(), number)? }.into())
@@ -219,17 +244,36 @@ impl Checker<'_> {
         Ok(Operand { number, list: Some(list), ..self.operand(&joined)? }.into())
     }
 
-    /// Python would repeat or concatenate where an array multiplies or adds.
+    /// Python would repeat, concatenate or raise where an array multiplies or adds.
     pub(super) fn refuse_list_arithmetic(&self, op: BinaryOp, terms: &[Term]) -> Checked<()> {
         match op {
-            BinaryOp::Multiply if terms.iter().any(Term::is_list) && terms.iter().any(Term::may_be_count) => {
-                self.refuse("a list cannot grow by `*=`", "write `items * n` for a new list, or scale by a float")
+            _ if !terms.iter().any(Term::is_list) => Ok(()),
+            BinaryOp::Multiply if terms.iter().any(Term::may_be_count) => {
+                self.refuse("a list cannot grow by `*=`", "write `items * n` for a new list")
+            }
+            // NumPy's numbers leave this to the list.
+            BinaryOp::Multiply if !terms.iter().any(Term::may_be_ndarray) => {
+                self.refuse_as_python("a list can be multiplied only by an integer, which repeats it", MAKE_ARRAY)
             }
             BinaryOp::Add if terms.iter().all(Term::is_list) => self.refuse(
                 "lists can be concatenated only by `+`, and only if they hold numbers",
-                "`append` each item; or to add them element by element, cast one, as in `float32([...])`",
+                "call `.append(x)` for each item; or to add them element by element, cast one, as in `float32([...])`",
             ),
-            _ => Ok(()),
+            _ => self.refuse_list_operator(op.symbol(), terms),
+        }
+    }
+
+    /// Only NumPy's numbers and arrays take a list for an array.
+    pub(super) fn refuse_list_operator(&self, symbol: &str, terms: &[Term]) -> Checked<()> {
+        let is_pythons = |term: &Term| {
+            term.is_list() || term.truth().is_none() && term.forms().iter().all(|it| it.rank == 0 && it.number.python)
+        };
+        if self.in_prelude() || !terms.iter().any(Term::is_list) || !terms.iter().all(is_pythons) {
+            return Ok(());
+        }
+        match symbol {
+            "==" | "!=" => self.refuse("a list is never equal to a number", MAKE_ARRAY),
+            _ => self.refuse_as_python(format!("`{symbol}` does not work on each item of a list"), MAKE_ARRAY),
         }
     }
 }

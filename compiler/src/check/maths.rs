@@ -75,7 +75,8 @@ impl Checker<'_> {
             }
             match operator {
                 Operator::Unary(op) => this.unary(op, &first),
-                Operator::Binary(op) | Operator::Python(op) => this.binary(op, &first, &args[1]),
+                Operator::Binary(op) => this.binary(op, &first, &args[1]),
+                Operator::Python(op) => this.operate(op, &first, &args[1]),
                 Operator::Compare(op) => this.compare(op, &first, &args[1]),
             }
         })
@@ -117,6 +118,9 @@ impl Checker<'_> {
             (Rint, Category::Complex) => return self.overload("round", number, args),
             (Abs, Category::Complex) => return self.overload("abs", number, args),
             (_, Category::Complex) => return self.overload(name, number, args),
+            // NumPy has no loop for bools, and takes the first that holds them. Its own products leave them as they are.
+            (Conj, Category::Bool) if !self.in_prelude() => return self.cast(&args[0], DType::Int8.into()),
+            (Rounding(Unary::Round), Category::Bool) => return self.cast(&args[0], DType::Float16.into()),
             (Abs | PythonAbs, Category::Bool) | (Conj, _) | (Rounding(_), Category::Bool | Category::Integer) => {
                 return Ok(self.convert(&args[0], number)?.into());
             }

@@ -102,7 +102,8 @@ struct Checker<'a> {
     storage: FxHashMap<Local, alias::Storage>,
     /// Counts [`Origin::Arrived`].
     arrivals: u32,
-    signature_has_float64: bool,
+    /// The signature has float64, or a constant is being worked out, so there is no warning about it.
+    allows_float64: bool,
     /// The function is tried on single elements, and may have been written for whole arrays.
     is_bare: bool,
     floats: Floats,
@@ -194,7 +195,7 @@ impl<'a> Checker<'a> {
             functions: FxHashMap::default(),
             storage: FxHashMap::default(),
             arrivals: 0,
-            signature_has_float64: true,
+            allows_float64: true,
             floats: Floats::Double,
             in_shader: false,
             nesting: tree::Nesting::default(),
@@ -214,6 +215,11 @@ impl<'a> Checker<'a> {
 
     fn refuse<T>(&self, message: impl Into<String>, help: impl Into<String>) -> Checked<T> {
         Err(self.error(message).help(help).into())
+    }
+
+    /// The same for what Python has no meaning for either. `@kernel` knows the note, and then takes lists for arrays.
+    fn refuse_as_python<T>(&self, message: impl Into<String>, help: impl Into<String>) -> Checked<T> {
+        Err(self.error(message).note("Python raises an error here too").help(help).into())
     }
 
     /// Puts a failure on the list, so that checking can go on.

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use kernelrt::DType;
+
 use super::constant::Const;
 use super::list::List;
 use super::number::{Category, Number};
@@ -25,6 +27,10 @@ impl Term {
     /// Whether on some path it is an integer, by which Python repeats a list.
     pub(super) fn may_be_count(&self) -> bool {
         self.forms().iter().any(|it| it.rank == 0 && it.number.category() <= Category::Integer)
+    }
+
+    pub(super) fn may_be_ndarray(&self) -> bool {
+        self.forms().iter().any(|it| it.rank > 0 && it.list.is_none())
     }
 
     /// A function that it is or holds.
@@ -74,6 +80,20 @@ impl<'a> Checker<'a> {
             {
                 self.repeat_list(list, count)
             }
+            // An array takes `** 2` for `square`, which makes int8 of bools.
+            (BinaryOp::Power, ..)
+                if a.number() == Some(DType::Bool.into())
+                    && !a.is_list()
+                    && b.number() == Some(Number::INT)
+                    && b.range().contains(2) =>
+            {
+                self.refuse_number_for_array("this dtype of a power", a)?;
+                match b {
+                    _ if a.rank() == 0 => self.binary(op, a, b),
+                    Term::Const(_) => self.builtin("square", std::slice::from_ref(a)),
+                    _ => self.refuse("the dtype of a power of bools depends on the exponent", "cast them to integers"),
+                }
+            }
             _ => {
                 self.refuse_list_arithmetic(op, &[a.clone(), b.clone()])?;
                 self.binary(op, a, b)
@@ -90,11 +110,32 @@ impl<'a> Checker<'a> {
                 let help = "to compare them element by element, cast one, as in `int64([...])`";
                 return self.refuse("lists cannot be compared", help);
             }
-            Relation::Compare(op) => return self.compare(op, a, b),
+            Relation::Compare(op) if let (Term::Tuple(a), Term::Tuple(b)) = (a, b) => return self.order(op, a, b),
+            Relation::Compare(op) => {
+                self.refuse_list_operator(op.symbol(), &[a.clone(), b.clone()])?;
+                return self.compare(op, a, b);
+            }
             Relation::Is { negated } => (Const::Bool(self.is_same(a, b)?).into(), negated),
             Relation::In { negated } => (self.contains(b, a)?, negated),
         };
         if negated { self.unary(UnaryOp::Not, &holds) } else { Ok(holds) }
+    }
+
+    /// Tuples compare as the first items that differ do, or else as their lengths.
+    fn order(&mut self, op: CompareOp, a: &[Term], b: &[Term]) -> Checked<Term> {
+        let ([x, a @ ..], [y, b @ ..]) = (a, b) else {
+            return self.compare(op, &Term::int(a.len() as i64), &Term::int(b.len() as i64));
+        };
+        let is_tie = self.equal(x, y)?;
+        self.choose(&is_tie, |this, is_tie| match is_tie {
+            true => crate::stack::deeper(|| this.order(op, a, b)),
+            false => this.relate(Relation::Compare(op), &x.clone().without_fields(), &y.clone().without_fields()),
+        })
+    }
+
+    /// `bool(x)`, which casts each element of an array.
+    pub(super) fn truth_of(&mut self, x: &Term) -> Checked<Term> {
+        if x.is_list() || x.truth().is_some() { self.condition(x) } else { self.cast(x, Number::BOOL) }
     }
 
     /// `a == b` as one bool.
@@ -105,7 +146,7 @@ impl<'a> Checker<'a> {
             }
             (Term::Tuple(_), Term::Tuple(_)) => false,
             (Term::Text(name), Term::DType(dtype)) | (Term::DType(dtype), Term::Text(name)) => {
-                let named = kernelrt::DType::from_name(name);
+                let named = DType::from_name(name);
                 *dtype == named.ok_or_else(|| self.error(format!("there is no dtype named {name:?}")))?
             }
             (Term::Text(a), Term::Text(b)) => a == b,

@@ -59,6 +59,13 @@ impl<'a> Checker<'a> {
             return self.refuse(format!("`{name}` is {term}, which has no elements to assign"), help);
         };
         let named = self.body.names.get(name).and_then(Binding::term).map(Term::origins).unwrap_or_default();
+        if let ExprKind::Attribute(_, part) = &whole.kind
+            && ["real", "imag"].contains(&&*part.text)
+            && self.is_computed(&array)
+        {
+            let message = format!("`.{}` of a complex array is a copy here, so it cannot be written", part.text);
+            return self.refuse(message, "store whole elements, as in `z[i] = complex(re, z[i].imag)`");
+        }
         if !named.is_empty() && named.is_disjoint(&array.origins)
             || self.is_computed(&array) && !array.origins.contains(&Origin::Part)
         {
@@ -91,7 +98,7 @@ impl<'a> Checker<'a> {
             return Err(self.error(format!("{value} cannot be stored in {room}")).into());
         }
         let (list, mut origins) = (self.items_after(array, value), array.origins.clone());
-        if *rebinds && rank > 0 && (value.rank() > 0 || !indices[0].keeps_axis()) {
+        if *rebinds && rank > 0 {
             let part = self.view(array, indices.clone());
             self.keep_length(&part, value)?;
             self.hold_row(&mut origins, if array.rank > 1 { value.origins() } else { BTreeSet::new() });

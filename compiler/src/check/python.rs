@@ -13,7 +13,7 @@ use super::reduce::{Reduction, Terms};
 use super::term::{Operand, Term};
 use super::{Checked, Checker};
 use crate::ir::Binary;
-use crate::syntax::ast::{BinaryOp, CompareOp, Expr, ExprKind, Name};
+use crate::syntax::ast::{BinaryOp, CompareOp, Expr, ExprKind, Name, Relation};
 
 pub(super) const MODULES: [&str; 2] = ["__builtins__", "__math__"];
 
@@ -24,6 +24,9 @@ const MATH: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign co
 
 pub(super) fn lookup(module: &str, name: &str) -> Option<Term> {
     use Reduction::*;
+    if (module, name) == ("__builtins__", "as_list") {
+        return Some(Term::Builtin("as_list"));
+    }
     if let Some(own) = Builtin::find(&format!("math.{name}")).filter(|_| module == "__math__") {
         return Some(Term::Builtin(own.name()));
     }
@@ -178,11 +181,11 @@ impl<'a> Checker<'a> {
 
     /// Python's `min` or `max` of two.
     fn better(&mut self, op: Binary, a: &Term, b: &Term) -> Checked<Term> {
-        if a.is_list() || b.is_list() {
+        if a.is_list() && b.is_list() {
             return self.refuse("lists cannot be compared", "`minimum` and `maximum` work on each element");
         }
         if a.rank() > 0 || b.rank() > 0 {
-            return self.refuse(
+            return self.refuse_as_python(
                 "Python's `min` and `max` cannot compare arrays",
                 "write `np.minimum(a, b)` or `np.maximum(a, b)` for each element, and `np.min` or `np.max` for all",
             );
@@ -199,7 +202,8 @@ impl<'a> Checker<'a> {
     pub(super) fn first_unless_beaten(&mut self, op: Binary, a: &Term, b: &Term) -> Checked<Term> {
         self.warn_of_wrap(a, "it is clamped");
         self.warn_of_wrap(b, "it is clamped");
-        let is_beaten = self.compare(if op == Binary::Min { CompareOp::Less } else { CompareOp::Greater }, b, a)?;
+        let beats = if op == Binary::Min { CompareOp::Less } else { CompareOp::Greater };
+        let is_beaten = self.relate(Relation::Compare(beats), b, a)?;
         self.choose(&is_beaten, |_, is_beaten| Ok(if is_beaten { b } else { a }.clone()))
     }
 }

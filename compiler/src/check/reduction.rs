@@ -1,5 +1,7 @@
 //! A call of a reduction: what it goes through, and its options.
 
+use kernelrt::DType;
+
 use super::arguments::{Argument, Call};
 use super::constant::Const;
 use super::number::Number;
@@ -9,7 +11,7 @@ use super::tree::Index;
 use super::{Checked, Checker};
 use crate::ir::Binary;
 use crate::ir::Order;
-use crate::syntax::ast::{Expr, ExprKind};
+use crate::syntax::ast::{BinaryOp, Expr, ExprKind};
 
 /// Each is `None` unless it is given.
 struct Options {
@@ -89,6 +91,12 @@ impl<'a> Checker<'a> {
         let cast = |this: &mut Self, term: Term| dtype.map_or(Ok(term.clone()), |dtype| this.cast(&term, dtype.into()));
         let reduce = |this: &mut Self, line: &Operand, order| {
             let line = cast(this, line.clone().into()).and_then(|line| this.operand(&line))?;
+            // NumPy adds in that dtype too, where integers wrap.
+            if reduction == Reduction::Mean && dtype.is_some_and(DType::is_integer) {
+                let total = this.reduce(Reduction::Sum, Terms::Array(&line)).and_then(|total| cast(this, total))?;
+                let (total, count) = (this.cast(&total, DType::Float64.into())?, this.count(&line)?);
+                return this.binary(BinaryOp::Divide, &total, &count).and_then(|mean| cast(this, mean));
+            }
             this.reduce_from(reduction, Terms::Array(&line), order, &options.initial)
                 .and_then(|result| cast(this, result))
         };

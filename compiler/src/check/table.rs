@@ -59,7 +59,7 @@ impl<'a> Checker<'a> {
         }
         // Whoever made a NumPy array chose its width, as a cast does.
         let wrap = if is_weak { Wrap::No } else { Wrap::Chosen };
-        let list = List { levels: if is_weak { table.shape.len() } else { 1 }, items: Items::Alike, has_tuples };
+        let list = List { has_tuples, ..List::new(if is_weak { table.shape.len() } else { 1 }, Items::Alike) };
         Ok(Operand { list: is_list.then_some(list), wrap, ..self.table(number, table)? }.into())
     }
 

@@ -301,6 +301,10 @@ impl fmt::Display for Term {
         match self {
             Term::Const(constant) => write!(f, "{}", constant.number()),
             Term::Value(Operand { number, rank: 0, .. }) => write!(f, "{number}"),
+            Term::Value(Operand { number, rank: 1, list: Some(_), .. }) => write!(f, "a list of {number}"),
+            Term::Value(Operand { number, rank, list: Some(_), .. }) => {
+                write!(f, "a {rank}-dimensional list of {number}")
+            }
             Term::Value(Operand { number, rank, .. }) => write!(f, "a {rank}-dimensional array of {number}"),
             Term::Big(big) => write!(f, "{}", big.low.number),
             Term::Mixed(mixed) => {

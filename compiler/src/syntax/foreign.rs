@@ -21,7 +21,11 @@ pub fn explain(input: Tokens) -> Option<Diagnostic> {
             "kernels have no classes but named tuples",
             "write `class Point(NamedTuple):` at the top level, and helpers with `def`",
         ),
-        (_, "global" | "nonlocal", _) => {
+        (_, "nonlocal", _) => (
+            "an inner function cannot assign a variable of the function around it",
+            "return the new value, and assign it there; or keep it in an array, which can be written",
+        ),
+        (_, "global", _) => {
             ("kernels have no global variables", "constants need no declaration; keep state in an `inout` parameter")
         }
         (_, "del", _) => ("kernels have no `del`", "remove it: storage is freed when the call ends"),

@@ -126,6 +126,7 @@ fn what_the_language_lacks_is_told_what_to_write() {
         ("with a as b:\n  y = 1", "no `with`"),
         ("raise E('no', 2)", "raise ValueError("),
         ("global y", "`inout`"),
+        ("nonlocal y", "return the new value"),
         ("del x", "no `del`"),
         ("yield x", "return an array"),
         ("print 'x', x", "`print(x)`"),

@@ -54,7 +54,7 @@ kernel a_row_is_popped(x: N * int64) -> int64:
 kernel in_an_expression(x: int64) -> int64:
     a = []
     a.append(x)
-    return a.pop() if x else 0  # error: as statements or assigned
+    return a.pop() if x else 0  # error: in a statement of its own
 
 
 kernel a_tuple_as_an_index(m: N * N * int64) -> int64:

@@ -5,7 +5,7 @@ kernel repeated(x: int32) -> 2 * int32:
 
 kernel replaced(x: float32) -> float32:
     m = [[x, x], [x, x]]
-    m[0] = x  # error: store a whole row
+    m[0] = x  # error: a row or a slice of a list
     return m[1][0]
 
 

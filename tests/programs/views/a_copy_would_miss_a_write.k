@@ -37,3 +37,12 @@ kernel in_a_tuple(x: inout M * N * int32) -> int32:
     for part in (x[0], x.ravel()):  # error: writes to the array that it goes through
         total, x[0, 0] = total + part[0], 0
     return total
+
+
+kernel a_part(z: inout N * complex64):
+    z.real[0] = 1  # error: `.real` of a complex array is a copy
+
+
+kernel maybe_the_first_power(m: inout N * N * float32, n: int64):
+    power = linalg.matrix_power(m, n)
+    power[0] = 0  # error: read-only

@@ -129,7 +129,9 @@ pub(super) const MATHS: &[Builtin] = &[
     row("iscomplex(x)", Elementwise, "`x.imag != 0`"),
     row("real(x)", Checker(|c, x| c.parts(&x[0], false)), "The real part.").attribute(),
     row("imag(x)", Checker(|c, x| c.parts(&x[0], true)), "The imaginary part.").attribute(),
-    row("conj(x)", Maths(Conj), "The complex conjugate.").or(&["conjugate"]).method(),
+    row("conj(x)", Maths(Conj), "The complex conjugate.").or(&["conjugate"]),
+    row("ndarray.conj(a)", Library, "`conj`, but a real array is given back itself. It is also `a.conjugate()`.")
+        .or(&["ndarray.conjugate"]).method().pointwise(),
     row("angle(z)", Maths(Inexact), "The angle of a complex number, in radians."),
     row("popcount(x)", Maths(Popcount), "How many bits of the absolute value are set.").or(&["bitwise_count"]),
 ];

@@ -15,7 +15,7 @@ use crate::syntax::ast::BinaryOp;
 
 #[rustfmt::skip]
 pub(super) const PYTHON: &[Builtin] = &[
-    row("bool(x)", How::Checker(|c, x| c.cast(&x[0], Number::BOOL)), "Python's bool. As a dtype it is `bool_`."),
+    row("bool(x)", How::Checker(|c, x| c.truth_of(&x[0])), "Python's bool. As a dtype it is `bool_`."),
     row("int(x)", How::Checker(|c, x| c.cast(&x[0], Number::INT)),
         "Python's integer, which does not wrap. As a dtype it is `int64`."),
     row("float(x)", How::Checker(|c, x| c.cast(&x[0], Number::FLOAT)), "Python's float. As a dtype it is `float64`."),
@@ -96,6 +96,8 @@ pub(super) const INTRINSICS: &[Builtin] = &[
         "The elements in C order in another shape, which the caller has found to hold as many."),
     row("as_view(a, of)", How::Checker(|c, x| Ok(c.as_view(&x[0], &x[1]))),
         "Marks what may be a view in NumPy and a copy here, so that nothing can tell which it is."),
+    row("as_list(a, levels, is_python, has_tuples)", How::Checker(|c, x| c.as_list(x)),
+        "The list that the array holds. `@kernel` calls it as `__builtins__.as_list`."),
     row("normal_axes(axes, rank)", How::Checker(|c, x| c.normal_axes(&x[0], &x[1])),
         "One axis, several, or for `None` all, as a tuple of different constants that count from the start."),
     row("unit_axes(a)", How::Checker(|c, x| Ok(c.unit_axes(&x[0]))), "The axes that are known to have size 1."),
