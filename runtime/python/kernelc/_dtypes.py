@@ -21,6 +21,11 @@ NUMBERS = {
 }
 
 
+def kind_of(number: object) -> str:
+    """The key in `NUMBERS` for one of Python's numbers."""
+    return "truth" if isinstance(number, bool) else type(number).__name__
+
+
 @cache
 def named(name: str) -> DType:
     if name == "bfloat16":

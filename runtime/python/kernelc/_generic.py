@@ -18,6 +18,9 @@ from ._source import Source
 from ._text import Piece
 from ._translate import Translated, Translator, suite
 
+# The compiler's note on an error that is not only its own.
+_PYTHON_RAISES = "note: Python raises an error here too"
+
 
 class TakesArrays(TypeError):
     """A kernel was used as a ufunc, and is none."""
@@ -46,26 +49,42 @@ class Generic(Kernel):
         # if its arrays cannot be turned.
         self._whole: dict[tuple[Any, ...], _whole.Compiled | list[int] | None] = {}
         self._fixed: dict[Any, Generic] = {}
+        # What `_is_whole` has found for each list of types.
+        self._verdicts: dict[tuple[Any, ...], bool] = {}
 
     def __getstate__(self) -> dict[str, Any]:
-        compiled = {"_loops": dict(self._loops), "_whole": dict(self._whole), "_fixed": {}}
+        compiled = {
+            "_loops": dict(self._loops),
+            "_whole": dict(self._whole),
+            "_fixed": {},
+            "_verdicts": dict(self._verdicts),
+        }
         return {**vars(self), "_text": self._translated(), **compiled}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        first_release = {"_whole": {}, "_fixed": {}, "_decorators": "@contract\n" * state.pop("_contract", False)}
+        first_release = {
+            "_whole": {},
+            "_fixed": {},
+            "_verdicts": {},
+            "_decorators": "@contract\n" * state.pop("_contract", False),
+        }
         vars(self).update(first_release | state, _text=Translated(*state["_text"]))
 
     @property
     def is_ufunc(self) -> bool:
-        return bool(self._loops)
+        return bool(self._loops) and not self._translated().updates
 
     def route(self, args: Sequence[Any], options: dict[str, Any], run: Callable[[Kernel, Sequence[Any]], Any]) -> Any:
         if fixed := [n for n, value in enumerate(args[: len(self.parameters)]) if _values.is_option(value)]:
             kernel, args = self.with_constants(fixed, args)
             return kernel.route(args, options, run)
+        if not _ufunc_options(options) and self._is_whole(args):
+            return self.call_whole(args, options)
+        # Python has no meaning for the body on these lists, or the call is one that only a ufunc takes.
+        args = _whole.without_lists(args)
         if not self.takes_arrays:
             try:
-                return run(self, args)
+                return run(*self._for_ufunc(args))
             except TakesArrays:
                 pass
             except (CompileError, ValueError) as error:
@@ -80,9 +99,53 @@ class Generic(Kernel):
         args = self.bind(given, {})
         fixed = [n for n, value in enumerate(args) if _values.is_option(value)]
         kernel, rest = self.with_constants(fixed, args) if fixed else (self, list(args))
-        if not kernel.takes_arrays or isinstance(compiled := kernel.compiled(rest, []), list):
+        if not kernel._is_whole(rest) or isinstance(compiled := kernel.compiled(rest, []), list):
             return ()
         return compiled.shortcut(given, tuple(rest[len(given) :]))
+
+    def _is_whole(self, args: Sequence[Any]) -> bool:
+        """Whether Python's result needs these arguments whole, even if the body has a meaning for single elements."""
+        classes = set(map(type, args))
+        if self.takes_arrays and list not in classes:
+            return True
+        if classes.isdisjoint((list, tuple)) and not (np.ndarray in classes and self._translated().updates):
+            return False
+        if len(args) != len(self.parameters) or not _native.are_plain(tuple(args)):
+            return self.takes_arrays
+        types = tuple([_whole.flatten(self.name, value, []) for value in args])
+        if types not in self._verdicts:
+            try:
+                compiled = self.compiled(args, [])
+            except CompileError as error:
+                if list in classes and _PYTHON_RAISES not in str(error):
+                    raise
+                self._verdicts[types] = False
+            else:
+                # `+` joins lists and tuples.
+                self._verdicts[types] = not classes.isdisjoint((list, tuple)) or self._updates_arrays(compiled, types)
+        return self._verdicts[types]
+
+    def _updates_arrays(self, compiled: _whole.Compiled | list[int], types: Sequence[Any]) -> bool:
+        """On an array, `+=` may write to an argument, and keeps the dtype."""
+        if isinstance(compiled, list) or compiled.writes:
+            return True
+        with suppress(TakesArrays, CompileError):
+            return [*self._loop(tuple(it.kind for it in types)).dtypes[len(types) :]] != compiled.dtypes
+        return True
+
+    def _for_ufunc(self, args: Sequence[Any]) -> tuple["Generic", Sequence[Any]]:
+        """A ufunc takes Python's bools and a lone number for NumPy's, so a kernel of their own turns them back.
+
+        That one never updates an array, since other libraries call it again on the arrays inside theirs.
+        """
+        lost = (bool, *_dtypes.PYTHON_NUMBERS) if len(self.parameters) == 1 else (bool,)
+        kinds = {n: _dtypes.kind_of(it) for n, it in enumerate(args[: len(self.parameters)]) if type(it) in lost}
+        if not kinds and not self._translated().updates:
+            return self, args
+        kernel = self._variant(
+            tuple(kinds.items()), self.parameters, lambda text: text.with_numbers(kinds)._replace(updates=False)
+        )
+        return kernel, [np.array(it, type(it)) if n in kinds else it for n, it in enumerate(args)]
 
     def _is_for_arrays(self, args: Sequence[Any], error: Exception) -> bool:
         """Whether a call that has failed on elements takes a tuple apart, writes to an array, or needs a constant."""
@@ -98,14 +161,18 @@ class Generic(Kernel):
         values = {n: args[n] for n in positions}
         # `1`, `True` and `1.0` are equal, and mean different things.
         key = tuple((n, repr(value), value) for n, value in values.items())
+        parameters = tuple(name for n, name in enumerate(self.parameters) if n not in values)
+        kernel = self._variant(key, parameters, lambda text: text.with_constants(values))
+        return kernel, [value for n, value in enumerate(args) if n not in values]
+
+    def _variant(self, key: Any, parameters: tuple[str, ...], change: Callable[[Translated], Translated]) -> "Generic":
         if key not in self._fixed:
             kernel = copy.copy(self)
-            kernel.parameters = tuple(name for n, name in enumerate(self.parameters) if n not in values)
             with _fork.lock:
-                kernel._text = self._translated().with_constants(values)
+                kernel.parameters, kernel._text = parameters, change(self._translated())
             kernel._forget()
             self._fixed.setdefault(key, kernel)
-        return self._fixed[key], [value for n, value in enumerate(args) if n not in values]
+        return self._fixed[key]
 
     def signature(self, args: Sequence[Any]) -> str:
         """Python's numbers are taken for NumPy's, as they are under a signature."""
@@ -115,9 +182,7 @@ class Generic(Kernel):
         return _whole.Inferred(self._translated(), types, self._decorators).signature()
 
     def call_whole(self, args: Sequence[Any], options: dict[str, Any]) -> Any:
-        if extra := [
-            name for name, value in options.items() if name not in ("threads", "device") and value is not None
-        ]:
+        if extra := _ufunc_options(options):
             raise TypeError(f"{self.name} takes whole arrays, so it is no ufunc, and has no keyword `{extra[0]}`")
         leaves: list[Any] = []
         compiled = self.compiled(args, leaves, may_turn=True)
@@ -194,7 +259,7 @@ class Generic(Kernel):
             if name := _dtypes.name_of(value.dtype):
                 return name
             raise TypeError(f"{self.name}: kernels cannot take the dtype {value.dtype}")
-        return type(value).__name__ if isinstance(value, int | float | complex) else _native.column_dtype(value)
+        return _dtypes.kind_of(value) if isinstance(value, int | float | complex) else _native.column_dtype(value)
 
     def _translated(self) -> Translated:
         text = self._text
@@ -203,7 +268,9 @@ class Generic(Kernel):
             with _fork.lock:
                 function = translator.function(text)
             items, body = translator.finish(function.body)
-            text = self._text = Translated(function._replace(body=[]), items, body, translator.private_kernels)
+            text = self._text = Translated(
+                function._replace(body=[]), items, body, translator.private_kernels, translator.updates
+            )
         return text
 
     def _loop(self, types: tuple[str, ...]) -> Loop:
@@ -213,19 +280,20 @@ class Generic(Kernel):
         return self._loops[types]
 
     def _compile(self, types: tuple[str, ...]) -> Loop:
-        text = self._translated()
-        function, shapes, prologue = text.function, [], []
-        for (name, place), kind in zip(function.parameters, types, strict=True):
-            dtype, conversion = _dtypes.NUMBERS.get(kind, (kind, ""))
-            shapes.append(Piece(f"... * {dtype}", place))
-            prologue += [Piece(f"{name} = {conversion.format(name)}", place)] if conversion else []
-        kernel = [*_headers.header(function, shapes, self._decorators), *suite(function, prologue), *text.body]
+        text = self._translated().with_numbers({n: kind for n, kind in enumerate(types) if kind in _dtypes.NUMBERS})
+        function, dtypes = text.function, (_dtypes.NUMBERS.get(kind, (kind,))[0] for kind in types)
+        shapes = [Piece(f"... * {dtype}", it.origin) for it, dtype in zip(function.parameters, dtypes, strict=True)]
+        kernel = [*_headers.header(function, shapes, self._decorators), *suite(function), *text.body]
         if not (code := compile_elementwise(text.translation(kernel, infer="results"))):
             raise TakesArrays(f"{self.name} takes whole arrays, so it is no ufunc")
         [loop] = code.loops(self.name)
         if len(loop.dtypes) != len(types) + self.results:
             raise function.name.origin.error(f"`{self.name}` must name each result where it returns: `return a, b`")
         return loop
+
+
+def _ufunc_options(options: dict[str, Any]) -> list[str]:
+    return [name for name, value in options.items() if name not in ("threads", "device") and value is not None]
 
 
 def _count_results(source: Source, callers: list[object]) -> int:

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from . import _constants, _values
+from . import _constants, _dtypes, _values
 from ._body import Body
 from ._source import Source
 from ._text import Draft, Piece, Place, Symbol, translation
@@ -33,6 +33,8 @@ class Translated(NamedTuple):
     items: list[Piece]
     body: list[Piece]
     private_kernels: int = 0
+    # It has a statement like `x += 1`, which on an array is an update in place.
+    updates: bool = False
 
     def words(self) -> set[str]:
         pieces = (*self.items, *self.function.parameters, *self.body)
@@ -44,9 +46,18 @@ class Translated(NamedTuple):
         assignments = translator.assignments(self.function, ((parameters[n], value) for n, value in values.items()))
         items, prologue = translator.finish(assignments)
         function = self.function._replace(parameters=[it for n, it in enumerate(parameters) if n not in values])
-        return Translated(
-            function, self.items + items, prologue + self.body, self.private_kernels + translator.private_kernels
-        )
+        kernels, updates = self.private_kernels + translator.private_kernels, self.updates or translator.updates
+        return Translated(function, self.items + items, prologue + self.body, kernels, updates)
+
+    def with_numbers(self, kinds: Mapping[int, str]) -> "Translated":
+        """The same where some parameters become Python's numbers, which are keys of `_dtypes.NUMBERS`."""
+        prologue = []
+        for n, kind in kinds.items():
+            name, place = self.function.parameters[n]
+            prologue.append(
+                Piece(f"{name} = {_dtypes.NUMBERS[kind][1].format(name)}\n{self.function.indentation}", place)
+            )
+        return self._replace(body=prologue + self.body)
 
     def translation(self, kernel: Iterable[Piece], infer: str = "") -> bytes:
         # The items of a stored pickle may lack them.
@@ -60,6 +71,7 @@ class Translator:
     def __init__(self, taken: Iterable[str] = ()) -> None:
         # Those among the items, which are there only to be called.
         self.private_kernels = 0
+        self.updates = False
         self._items: Draft = []
         self._symbols: list[Symbol] = []
         # The values are kept, so that no other takes an identity.
@@ -78,6 +90,7 @@ class Translator:
             statements = statements[1:]
         draft = body.translate(statements)
         self._taken |= body.names()
+        self.updates |= _updates(source)
         names = [Piece(body.local(parameter.arg), source.place(parameter)) for parameter in parameters]
         name = Piece(node.name, source.name_place())
         return Function(name, names, source.indentation(statements[0]), docstring, draft)
@@ -187,6 +200,18 @@ class Translator:
 
 # The special methods of any named tuple. Others would change what its operators mean.
 _OWN = {"__new__", "__repr__", "__getnewargs__", "__replace__", "__annotate_func__", "__class_getitem__"}
+
+
+def _updates(source: Source) -> bool:
+    """Whether it has an augmented assignment, but for those to counters and totals that start as a literal."""
+    updated, counters = set(), set()
+    for node in ast.walk(source.node):
+        match node:
+            case ast.AugAssign(ast.Name(name)):
+                updated.add(name)
+            case ast.Assign([ast.Name(name)], ast.Constant()):
+                counters.add(name)
+    return bool(updated - (counters - {parameter.arg for parameter in source.parameters}))
 
 
 def separated(parameters: Iterable[Piece]) -> Iterator[Piece]:

@@ -7,7 +7,7 @@ translation, in which it has no results and each axis has a name of its own.
 from collections import namedtuple
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import count
+from itertools import chain, count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +26,8 @@ class Array(NamedTuple):
     ones: tuple[bool, ...] = ()
     # The kernel takes its transpose, whose rows are what lies together in memory, and turns that back.
     is_turned: bool = False
+    # For a list: how deep its lists go, whether its numbers are Python's, and whether the innermost are tuples.
+    listing: tuple[int, bool, bool] | None = None
 
 
 class Group(NamedTuple):
@@ -39,7 +41,7 @@ def flatten(kernel: str, value: Any, leaves: list[Any], may_turn: bool = False) 
     """The type of an argument. Its numbers and arrays go to `leaves`."""
     if type(value) in (bool, int, float, complex):
         leaves.append(value)
-        return Array(type(value).__name__ if type(value) is not bool else "truth")
+        return Array(_dtypes.kind_of(value))
     if isinstance(value, tuple):
         return Group(tuple(flatten(kernel, item, leaves, may_turn) for item in value), getattr(value, "_fields", None))
     if isinstance(value, _gpu.GpuArray):
@@ -52,12 +54,30 @@ def flatten(kernel: str, value: Any, leaves: list[Any], may_turn: bool = False) 
     if not (name := _dtypes.name_of(array.dtype)):
         raise TypeError(f"{kernel}: kernels cannot take the dtype {array.dtype}")
     if not (isinstance(value, np.ndarray) and array.dtype.isnative):
-        array = array.astype(array.dtype.newbyteorder("="))
-        # A write to it would be lost.
-        array.flags.writeable = False
+        array = _copied(array)
     is_turned = may_turn and _native.is_by_columns(array)
     leaves.append(array.T if is_turned else array)
-    return Array(name, tuple([size == 1 for size in array.shape]), is_turned)
+    listing = _listing(value) if isinstance(value, list) else None
+    return Array(name, tuple([size == 1 for size in array.shape]), is_turned, listing)
+
+
+def _listing(items: list[Any]) -> tuple[int, bool, bool]:
+    levels, has_tuples = 1, False
+    while (types := set(map(type, items))) and types <= {list, tuple}:
+        levels, has_tuples, items = levels + 1, tuple in types, list(chain.from_iterable(items))
+    return levels, types <= {bool, int, float, complex}, has_tuples
+
+
+def without_lists(args: Sequence[Any]) -> list[Any]:
+    return [_copied(it) if type(it) is list and _native.are_plain((it,)) else it for it in args]
+
+
+def _copied(value: Any) -> Any:
+    """A list or the like as an array. A write to it would be lost."""
+    array = np.asarray(value)
+    array = array.astype(array.dtype.newbyteorder("="))
+    array.flags.writeable = False
+    return array
 
 
 class Compiled(NamedTuple):
@@ -66,6 +86,10 @@ class Compiled(NamedTuple):
     writes: bool
     # As the compiler describes it. A result that keeps its `argument` is that very array.
     returned: Any
+
+    @property
+    def dtypes(self) -> list[str]:
+        return [result["dtype"] for _, result in _results(self.returned, "")]
 
     def run(self, leaves: list[Any], threads: int, on_gpu: bool) -> Any:
         stays = _gpu.GpuArray in map(type, leaves)
@@ -163,7 +187,8 @@ class Inferred:
         """What the helper is given for a parameter."""
         if isinstance(kind, Array):
             self._leaves.append((name, kind))
-            return _dtypes.NUMBERS.get(kind.kind, ("", "{0}"))[1].format(name) + ".T" * kind.is_turned
+            value = _dtypes.NUMBERS.get(kind.kind, ("", "{0}"))[1].format(name) + ".T" * kind.is_turned
+            return f"__builtins__.as_list({value}, *{kind.listing})" if kind.listing else value
         items = "".join(f"{self._argument(self._fresh(f'{name}_{n}'), item)}, " for n, item in enumerate(kind.items))
         constructor = self._fresh(f"{name}_type") if kind.fields else ""
         self._classes += f"{constructor} = namedtuple('', {list(kind.fields)})\n" if kind.fields else ""

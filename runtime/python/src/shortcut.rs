@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering::Relaxed};
 use pyo3_ffi::{self as ffi, PyObject, PyTypeObject};
 
 use crate::python::{Object, Outcome, guard, status};
-use crate::ufunc::{UFunc, VectorCall};
+use crate::ufunc::{UFunc, VectorCall, has_literal};
 use crate::{gil, numpy, small};
 
 // The limited API has these from Python 3.12 on, and 3.11 exports the same.
@@ -98,9 +98,13 @@ unsafe extern "C-unwind" fn call(
         }
         // Python sees to defaults, to parameters by name, to options, and to the axes of core dimensions.
         let is_direct = has_ufunc && values.iter().all(is_plain) && {
-            let UFunc { inputs, has_cores, .. } = *direct.as_ptr().cast();
+            let UFunc { inputs, has_cores, type_count, .. } = *direct.as_ptr().cast();
+            // NumPy would make arrays of these, and a kernel that lists no types takes them as Python's.
+            let has_pythons = |inputs: &[Object]| {
+                type_count == 0 && (has_literal(inputs) || inputs.iter().any(|it| ffi::PyBool_Check(it.as_ptr()) != 0))
+            };
             (keywords.is_null() || has_cores == 0)
-                && positional.get(..inputs as usize).is_some_and(|it| !it.iter().any(is_option))
+                && positional.get(..inputs as usize).is_some_and(|it| !it.iter().any(is_option) && !has_pythons(it))
         };
         let callee = if is_direct { direct } else { this.attribute(c"_call")? };
         Object::own(gil::waiting(|| PyObject_Vectorcall(callee.as_ptr(), args, flags, keywords)))

@@ -22,7 +22,7 @@ pub struct UFunc {
     arguments: c_int,
     pub identity: c_int,
     legacy_loops: [*mut c_void; 2],
-    type_count: c_int,
+    pub type_count: c_int,
     reserved: c_int,
     pub name: *const c_char,
     types: *const u8,
@@ -203,7 +203,7 @@ unsafe extern "C-unwind" fn call(
 }
 
 /// Whether there is a list, or a lone number. NumPy gives those its default dtypes.
-fn has_literal(inputs: &[Object]) -> bool {
+pub fn has_literal(inputs: &[Object]) -> bool {
     let is_any = |input: &Object, checks: &[unsafe fn(*mut PyObject) -> c_int]| {
         // SAFETY: the object is live.
         checks.iter().any(|check| unsafe { check(input.as_ptr()) } != 0)

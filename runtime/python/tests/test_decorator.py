@@ -75,6 +75,22 @@ def test_a_python_number_stays_one():
         assert (above(np.float32(0.1), 0.1), above(np.float32(0.1), np.float64(0.1))) == (False, True)
 
 
+def test_so_does_a_lone_number_or_a_bool():
+    square, halves = kernel(lambda n: n * n), kernel(lambda n: 1 // n)
+    steps = kernel(lambda x: (x > 0) + (x > 1))
+    twice = kernel(lambda x, flag: x * (flag + flag + 0.5))
+    for _ in range(2):
+        same(square(np.int64([2**40])), np.int64([0]))
+        assert (square(3), steps(2.0), steps(np.float64(2))) == (9, 2, True)
+        for call in (square, lambda n: square(n, out=np.empty((), int)), lambda n: kernelc.call(square, n)):
+            with pytest.raises(OverflowError):
+                call(2**40)
+        with pytest.raises(ValueError, match="zero"):
+            halves(0)
+        same(twice(np.float32([2]), np.True_), np.float64([3]))
+        same(twice(np.float32([2]), True), np.float32([5]))
+
+
 def test_a_result_holds_a_python_integer_that_float32_would_round():
     @kernel
     def later(delay, time):

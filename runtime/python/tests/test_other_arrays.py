@@ -219,7 +219,7 @@ X = np.arange(1.0, 25).reshape(2, 4, 3) ** 2
         lambda k, x: inverse(x[0, 0, 0]),
         lambda k, x: blend(x.astype("f4"), 0.5),
         lambda k, x: blend(x[:, :1], X[0], dtype=np.float32),
-        lambda k, x: blend(x, [1, 2, 3]),
+        lambda k, x: blend([1, 2, 3], x),
         lambda k, x: k.split(x.astype("i4"), 7),
         lambda k, x: k.pick(x, 2),
         lambda k, x: k.pick(x[0, 0], np.int64([2, 1])),

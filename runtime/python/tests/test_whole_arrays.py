@@ -123,9 +123,10 @@ def test_it_writes_to_its_arguments():
     agree(lambda x: (scale(x), x + 1)[1], (VECTOR,))
     compiled, x = agree(step, (VECTOR, VECTOR)), VECTOR.copy()
     assert compiled(x, VECTOR) is x
-    for refused in ((x, x), ([1.0, 2.0], [1.0, 2.0])):
-        with pytest.raises(ValueError, match="overlap|read-only"):
-            compiled(*refused)
+    with pytest.raises(ValueError, match="overlap"):
+        compiled(x, x)
+    with pytest.raises(ValueError, match="read-only"):
+        kernel(scale)([1.0, 2.0], 0.5)
 
 
 def test_options_and_axes_are_constants():
@@ -248,3 +249,89 @@ def test_squeeze_takes_the_axes_of_one():
         return (x @ w).squeeze(), np.squeeze(x.T * 2)
 
     agree(squeezed, (MATRIX, MATRIX.T[:, :1]), (MATRIX[:1], MATRIX.T), (np.asfortranarray(MATRIX), MATRIX.T))
+
+
+def test_an_update_in_place_is_one_even_if_the_body_suits_elements():
+    def descend(w, slope, rate):
+        w -= rate * slope
+        return w
+
+    def narrow(x, y):
+        total = x * 2
+        total += y
+        return total
+
+    def halve(n):
+        while n % 2 == 0:
+            n //= 2
+        return n
+
+    numbers, arrays = (3.0, 1.0, 0.5), (VECTOR, VECTOR[::-1], 0.5)
+    compiled = agree(descend, numbers, arrays, arrays, (3.0, VECTOR, 0.5), numbers)
+    agree(narrow, (VECTOR, VECTOR), (VECTOR, np.float64(VECTOR)))
+    # As a ufunc, it writes only to `out`.
+    x = VECTOR.copy()
+    same((compiled(x, x, 1, out=np.empty_like(x)), compiled(np.ma.array(x), x, 1).data, x), (x * 0, x * 0, VECTOR))
+    same((kernel(halve)(n := np.array([12, 5])), n), (np.array([3, 5]), np.array([12, 5])))
+
+
+def test_a_list_is_a_list():
+    def horner(coefficients, x):
+        y = x * 0
+        for c in coefficients.copy():
+            y = y * x + c
+        return y, x * coefficients, len(coefficients * 2)
+
+    for _ in range(2):
+        agree(lambda xs: xs * 2, (VECTOR,), ([1, 2],), ([1.5],), ((1, 2),), (VECTOR,))
+    agree(lambda xs, ys: xs + ys, (VECTOR, VECTOR), ([1, 2], [3]), ([1, 2], np.array([3, 4])), ((1,), (2, 3)))
+    agree(lambda rows: rows[0] + rows[1], ([[1, 2], [3, 4]],), ([VECTOR, VECTOR],))
+    agree(lambda flags: flags[0] + flags[1], ([True, True],), ([np.True_, np.True_],))
+    agree(lambda p, q: (p < q, p >= q, bool(p)), ((1.0, 2.0), (1.0, 3.0)), ((1,), (1, 0)))
+    agree(lambda p, q: max(p, q), ((1.0, 2.0), (0.5, 3.0)))
+    agree(lambda xs: bool(xs), ([0, 0],), ([],))
+    agree(horner, ([1.0, 2.0], VECTOR[:2]))
+    with pytest.raises(OverflowError):
+        kernel(lambda xs: xs[0] * xs[0])([2**40])
+    for refused in (lambda xs, ys: xs == ys, lambda xs, ys: max(xs, ys), lambda xs, ys: xs == 1):
+        with pytest.raises(kernelc.CompileError, match="list"):
+            kernel(refused)([1, 2], [1, 3])
+
+
+def test_a_list_stands_for_an_array_where_python_would_raise():
+    for function in (lambda x: x * 2.5, lambda x: x - x.max(), lambda x: -x, lambda x: x * x):
+        compiled = kernel(function)
+        for _ in range(2):
+            same(compiled([1.0, 2.0]), function(np.array([1.0, 2.0])))
+    same(kernel(lambda x: x if x > 0 else 3 * x)([-1, 2]), np.array([-3, 2]))
+    same(kernel(lambda n: sum(k for k in range(n)))([3, 4]), np.array([3, 6]))
+
+
+def test_what_numpy_gives_back_is_the_same_array():
+    def conjugate(x):
+        y = x.conj()
+        y[0] = 7
+        return x.conjugate() + np.conj(x)
+
+    def power(m, n):
+        result = np.linalg.matrix_power(m, n)
+        result[0] = 7
+        return result + m
+
+    agree(conjugate, (VECTOR,), (VECTOR * 1j,))
+    agree(power, (MATRIX[:, :3], 1), (MATRIX[:, :3], 2))
+
+
+def test_dtypes_and_shapes_that_depend_on_a_value():
+    def statistics(x):
+        return np.quantile(x, 1), np.quantile(x, [0, 1]), np.mean(x, 0, np.uint8), x.mean(dtype=np.int8, where=x > 5)
+
+    bools = VECTOR > 0
+    agree(lambda b: b**2, (bools,), (np.True_,))
+    agree(lambda b: (np.round(b), np.conj(b), b.conj(), b**3, np.power(b, 2)), (bools,))
+    agree(statistics, (np.uint8(MATRIX * 20),))
+    agree(lambda m: (np.cov(m), np.cov(m.T, rowvar=False), np.cov(m[0], m, rowvar=False)), (np.array([[0, 2, 4]]),))
+    with pytest.raises(kernelc.CompileError, match="must be inexact"):
+        kernel(lambda x: x.var(dtype=int))(MATRIX)
+    with pytest.raises(ValueError, match="one variable"):
+        kernel(lambda m: np.cov(m[m[:, 0] == 0]))(MATRIX)
