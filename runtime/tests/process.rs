@@ -135,6 +135,8 @@ fn a_workspace_keeps_scratch_memory_for_later_calls() {
         [blocks(3, Options::new()), blocks(0, Options::new()), blocks(3, keeping), blocks(0, keeping)],
         [3, 0, 3, 3]
     );
+    let small = Workspace::of_at_most(10_000);
+    assert_eq!([3, 0].map(|allowance| blocks(allowance, Options::new().workspace(&small))), [3, 2]);
 }
 
 #[test]

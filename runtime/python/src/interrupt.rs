@@ -7,7 +7,7 @@ use std::cell::{Cell, OnceCell};
 use std::ffi::{c_int, c_void};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
-use kernelrt::{Error, Options, Result};
+use kernelrt::{Error, Options, Result, Workspace};
 use pyo3_ffi as ffi;
 
 use crate::gil::{self, Detached};
@@ -37,6 +37,9 @@ pub fn find_main_thread() -> Outcome<()> {
     }
 }
 
+/// The scratch memory that a thread keeps between calls. Fresh pages would each cost a fault.
+const KEPT_BYTES: usize = 64 << 20;
+
 /// Makes a call that uses no object, with or without the GIL. Unless it `is_large`, it keeps the GIL until it pauses.
 /// An error of the kind `Interrupted` leaves the handler's exception set.
 pub fn interruptibly<T>(is_large: bool, options: Options, call: impl FnOnce(&Options) -> Result<T>) -> Result<T> {
@@ -44,7 +47,8 @@ pub fn interruptibly<T>(is_large: bool, options: Options, call: impl FnOnce(&Opt
     if is_large {
         watch.detached.get_or_init(Detached::new);
     }
-    let outcome = call(&options.interrupt(&|| watch.should_stop()));
+    thread_local!(static WORKSPACE: Workspace = Workspace::of_at_most(KEPT_BYTES));
+    let outcome = WORKSPACE.with(|workspace| call(&options.workspace(workspace).interrupt(&|| watch.should_stop())));
     if watch.raised.load(Relaxed) { Err(Error::interrupted()) } else { outcome }
 }
 

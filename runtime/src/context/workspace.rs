@@ -8,17 +8,25 @@ use crate::sys::Mutex;
 /// Scratch memory that calls leave for later ones, so that they need not allocate it again. It grows to what they
 /// need, and any number of them may share it, on any threads. Give it to [`Options`](crate::Options::workspace).
 #[derive(Default)]
-pub struct Workspace(Mutex<Blocks>);
+pub struct Workspace {
+    blocks: Mutex<Blocks>,
+    most_bytes: Option<usize>,
+}
 
 impl Workspace {
     pub fn new() -> Workspace {
         Workspace::default()
     }
 
+    /// One that keeps no more than this between calls. It frees its largest blocks first.
+    pub fn of_at_most(bytes: usize) -> Workspace {
+        Workspace { blocks: Mutex::default(), most_bytes: Some(bytes) }
+    }
+
     /// As [`Blocks::take`] and then [`Blocks::replace`], for a thread that has some blocks already.
     pub(super) fn lend(&self, own: &mut Blocks, bytes: usize) -> *mut u8 {
         own.take(bytes).unwrap_or_else(|| {
-            let mut all = self.0.lock();
+            let mut all = self.blocks.lock();
             own.move_to(&mut all);
             all.take(bytes).unwrap_or_else(|| all.replace(bytes))
         })
@@ -26,7 +34,9 @@ impl Workspace {
 
     pub(super) fn keep(&self, blocks: &mut Blocks) {
         if !blocks.0.is_null() {
-            blocks.move_to(&mut self.0.lock());
+            let mut all = self.blocks.lock();
+            blocks.move_to(&mut all);
+            self.most_bytes.inspect(|&bytes| all.shorten(bytes));
         }
     }
 }
@@ -91,6 +101,17 @@ impl Blocks {
             link = &mut block.next;
         }
         link
+    }
+
+    /// Frees what follows the blocks that fit in so many bytes.
+    fn shorten(&mut self, mut bytes: usize) {
+        let mut link = &mut self.0;
+        // SAFETY: a link is null or leads to a block of this list.
+        while let Some(block) = unsafe { link.as_mut() }.filter(|block| block.buffer.len() <= bytes) {
+            bytes -= block.buffer.len();
+            link = &mut block.next;
+        }
+        drop(Blocks(core::mem::take(link)));
     }
 
     fn move_to(&mut self, other: &mut Blocks) {
