@@ -147,6 +147,11 @@ def np_repeat(a, repeats, axis):
         return repeat(ravel(a), repeats, 0)
     k = one_axis(axis, a.ndim)
     if repeats.ndim == 0:
+        # Whole rows, or a few copies of each element, are read where they lie.
+        if k == 0 and a.ndim > 1 or is_constant(repeats) and 0 < repeats <= 4:
+            shape = replaced(a.shape, k, size_of((a.shape[k], repeats)))
+            assert repeats >= 0, "an element cannot be repeated a negative number of times"
+            return tabulate(a[replaced(at, k, at[k] // as_index(repeats))] for at in shape)
         copies = tabulate(a[removed(at, k + 1)] for at in inserted(a.shape, k + 1, repeats))
         return reshaped(copies, replaced(a.shape, k, size_of((a.shape[k], repeats))))
     counts = broadcast_to(repeats, a.shape[k])
@@ -185,15 +190,18 @@ def np_pad(a, pad_width, mode, constant_values):
         for (before, after), size in axes:
             assert size > 0 or before + after == 0, "an empty axis can only be padded with a constant"
         return tabulate(a[tuple(padded_from(i - w[0], size, mode) for i, (w, size) in zip(at, axes))] for at in shape)
-    padded = unwritten(shape, a.dtype)
-    inner = padded
-    for k, (low, high) in enumerate(pair_for_each_axis(constant_values, a.ndim)):
-        start, stop = widths[k][0], widths[k][0] + a.shape[k]
-        cut(padded, k, None, start).fill(low)
-        cut(padded, k, stop, None).fill(high)
-        inner = cut(inner, k, start, stop)
-    inner[...] = a
-    return padded
+    values = pair_for_each_axis(constant_values, a.ndim)
+    return tabulate(inside_or(a, tuple(i - w[0] for i, w in zip(at, widths)), values) for at in shape)
+
+
+def inside_or(a, at, values):
+    """An element, or the value for the last axis that its index is outside of."""
+    if not values:
+        return a[at]
+    k = len(values) - 1
+    if 0 <= at[k] < a.shape[k]:
+        return inside_or(a, at, values[:k])
+    return a.dtype(values[k][0]) if at[k] < 0 else a.dtype(values[k][1])
 
 
 def pair_for_each_axis(values, rank):

@@ -103,14 +103,16 @@ def np_gradient(f, spacings, axis):
 
 
 def slope_along(f, axis, spacing):
-    size, slope = f.shape[axis], empty_like(f)
-    assert size >= 2, "a gradient needs at least 2 elements along each axis"
+    last = f.shape[axis] - 1
+    assert last >= 1, "a gradient needs at least 2 elements along each axis"
     assert spacing.ndim == 0, "`gradient` takes even spacings only; divide `diff` of the values by `diff` of the places"
-    first, inner, last = cut(slope, axis, 0, 1), cut(slope, axis, 1, size - 1), cut(slope, axis, size - 1, size)
-    first[...] = diff(cut(f, axis, 0, 2), 1, axis) / spacing
-    inner[...] = (cut(f, axis, 2, size) - cut(f, axis, 0, size - 2)) / (2.0 * spacing)
-    last[...] = diff(cut(f, axis, size - 2, size), 1, axis) / spacing
-    return slope
+
+    def slope(at):
+        i = at[axis]
+        rise = f[replaced(at, axis, min(i + 1, last))] - f[replaced(at, axis, max(i - 1, 0))]
+        return f.dtype(rise / (spacing * (2.0 if 0 < i < last else 1.0)))
+
+    return tabulate(slope(at) for at in f.shape)
 
 
 def np_trapezoid(y, x, dx, axis):
