@@ -26,6 +26,8 @@ pub enum Decision {
     InStep(u16),
     /// A recurrence with a row in each lane loads short vectors along the rows, and transposes them.
     Transposes,
+    /// A short table is read from registers.
+    Lookup,
     /// A large output bypasses the cache.
     Streams,
     /// A contraction packs its operands, and keeps a tile of totals in registers.
@@ -39,6 +41,10 @@ pub enum Decision {
     Bins,
     /// The terms of a recurrence are computed ahead of it, on lanes.
     Ahead,
+    /// What each run of an inner loop would compute again is computed once, before its nest.
+    Tabulated,
+    /// A local array becomes one for each index of a short axis.
+    Planes,
     /// A reduction shares the loop of an earlier one.
     Merged,
     /// A map shares the loop of an earlier one, whose elements it uses.
@@ -109,6 +115,9 @@ impl fmt::Display for Decision {
             Decision::Threads => f.write_str("threads, when large"),
             Decision::InStep(count) => write!(f, "in step: {count} iterations share their loads"),
             Decision::Transposes => f.write_str("transposes pieces of its rows"),
+            Decision::Lookup => f.write_str("looks up its table in registers"),
+            Decision::Tabulated => f.write_str("tabulates what does not change with the loops around it"),
+            Decision::Planes => f.write_str("planes, each an array of its own"),
             Decision::Streams => f.write_str("streams past the cache, when large"),
             Decision::Tiles { rows, columns } => write!(f, "tiles of {rows} by {columns}, from packed operands"),
             Decision::Sweep => f.write_str("sweeps along the rows"),

@@ -2,7 +2,7 @@
 //!
 //! The constants hold, within a factor of two, for the x86 and Arm cores of the last ten years.
 
-use crate::ir::Type;
+use crate::ir::{Scalar, Type};
 
 pub(crate) const CACHE_LINE: u32 = 64;
 /// How many lines that lie a power of two apart the nearest cache holds at once.
@@ -14,6 +14,9 @@ pub(crate) const NEAR_CACHE: u32 = 32 << 10;
 pub(crate) const OWN_CACHE: u32 = 512 << 10;
 /// What one thread can count on of the last cache.
 pub(crate) const FAR_CACHE: u32 = 8 << 20;
+
+/// The part of a register within which any shuffle is one instruction.
+pub(crate) const SHUFFLE_BYTES: u32 = 16;
 
 /// The simple operations that a core starts in each cycle.
 pub(crate) const SLOTS_PER_CYCLE: u32 = 3;
@@ -81,6 +84,16 @@ impl Target {
     /// Whether it has [`crate::ir::Op::DotPairs`].
     pub fn multiplies_pairs(self) -> bool {
         self.has_own_emitter()
+    }
+
+    /// Whether it has [`crate::ir::Op::Pick`].
+    pub fn picks_lanes(self) -> bool {
+        self.has_own_emitter()
+    }
+
+    /// Whether a vector of such indices is taken apart sooner by a store and loads, which also widen them.
+    pub fn takes_indices_through_memory(self, index: Scalar) -> bool {
+        self.has_own_emitter() && index.size() <= 4
     }
 
     /// Whether it can prefetch, and store past the cache.

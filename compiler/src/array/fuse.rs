@@ -8,7 +8,7 @@ use crate::ir::*;
 use crate::policy::{Chooser, Optimisation};
 use crate::remark::Storage;
 use crate::stack::deeper;
-use crate::target::{FAR_CACHE_SLOTS, ROWS_IN_STEP};
+use crate::target::{FAR_CACHE_SLOTS, ROWS_IN_STEP, USUAL_LANES};
 
 /// The slots to read a stored element: its load, and as much again for its place in the cache.
 const READ: f64 = 2.0;
@@ -148,8 +148,16 @@ impl<'a> Stage<'a> {
         }
         // Indices and checks mostly leave the loops, so only what the stored value is made of counts.
         let mut needed: FxHashSet<Value> = self.values.iter().copied().collect();
+        // What comes from memory in the innermost loop. Lanes take an element at such an index one by one.
+        let mut loaded = FxHashSet::default();
+        for stmt in &self.regions.last()?.0.stmts {
+            if matches!(stmt, Stmt::Load(..)) || stmt.operands(function).iter().any(|it| loaded.contains(it)) {
+                loaded.extend(stmt.results().iter().copied());
+            }
+        }
         let slots = |stmt: &Stmt| match stmt {
             Stmt::Load(_, at) if let Some((_, cost)) = inlined.get(&at.base) => *cost as u32,
+            Stmt::Load(_, at) if loaded.contains(&at.offset) => USUAL_LANES,
             _ => function.cost(stmt),
         };
         let mut cost = 0.0;

@@ -14,6 +14,7 @@ mod join;
 mod merge;
 pub(crate) mod nest;
 mod phases;
+mod planes;
 mod raise;
 mod registers;
 mod stores;
@@ -33,7 +34,10 @@ use crate::optimise::{self, Tests};
 /// Fuses, folds and classifies. No result changes, but for the totals of a kernel that `reassociates`.
 pub(crate) fn simplify(function: Function) -> Function {
     let mut function = pass("simplify", optimise::simplify(&pass("build", function)));
-    attempt("fuse", &mut function, fuse::fuse);
+    // The readers of a stage may turn out to read the same element, once they are inlined themselves.
+    if attempt("fuse", &mut function, fuse::fuse) {
+        attempt("fuse", &mut function, fuse::fuse);
+    }
     if attempt("in_place", &mut function, in_place::update) {
         function = pass("simplify", optimise::simplify(&function));
         attempt("fuse", &mut function, fuse::fuse);
@@ -47,6 +51,7 @@ pub(crate) fn simplify(function: Function) -> Function {
         attempt("independence", &mut function, |function| independence::free_loops(function, false));
         while attempt("join", &mut function, join::join) {}
         if attempt("unroll", &mut function, unroll::unroll) {
+            attempt("planes", &mut function, planes::split);
             attempt("fuse", &mut function, fuse::fuse);
             // A row that the joined maps keep may be small enough for registers.
             if attempt("join", &mut function, join::join) {
@@ -57,6 +62,8 @@ pub(crate) fn simplify(function: Function) -> Function {
         attempt("phases", &mut function, phases::split);
     }
     if attempt("merge", &mut function, merge::merge) {
+        // The loops inside those that were merged are now neighbours.
+        while attempt("merge", &mut function, merge::merge) {}
         attempt("fuse", &mut function, fuse::fuse);
     }
     attempt("registers", &mut function, registers::promote);

@@ -137,7 +137,8 @@ fn is_passes(function: &Function, it: &For) -> bool {
     });
     let fits = passes < join::MOST_MEMBERS as i128
         && passes * i128::from(function.static_cost(&it.body)) <= join::LARGEST.into();
-    if !is_plain || !fits {
+    let fills_a_vector = it.kind.is_map() && passes == USUAL_LANES.into() && !it.body.contains(&Stmt::is_loop);
+    if !is_plain || !fits || fills_a_vector {
         return false;
     }
     let (touches, own) = (touches(&it.body.stmts), it.body.definitions());

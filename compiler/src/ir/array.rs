@@ -91,6 +91,23 @@ impl Function {
         }
     }
 
+    /// Whether a view is an argument at one outer position, with each axis as the signature has it.
+    pub(crate) fn is_whole_argument(&self, array: Value) -> bool {
+        let Some(View { address, offset, shape, strides }) = self.as_view(array) else { return false };
+        let (&Op::Argument(n), (Op::Binary(Binary::Mul), factors)) = (self.def(address).0, self.def(offset)) else {
+            return false;
+        };
+        let is_outer = |&step: &Value| matches!(*self.def(step).0, Op::Step { slot, .. } if slot == u16::from(n));
+        let is_whole = |(&step, &size): (&Value, &Value)| match (self.def(step).0, self.def(size).0) {
+            (&Op::Step { length: Some(Length::Short(length)), .. }, &Op::Const(size)) => size == u64::from(length),
+            (&Op::Step { length: Some(Length::Dimension(own)), .. }, &Op::Dimension(size)) => own == size,
+            _ => false,
+        };
+        factors.iter().any(is_outer)
+            && strides.iter().zip(shape).all(is_whole)
+            && strides.iter().enumerate().all(|(axis, step)| !strides[..axis].contains(step))
+    }
+
     pub(crate) fn is_table(&self, array: Value) -> bool {
         self.owner(array).is_some_and(|owner| matches!(self.def(owner).0, Op::Table(_)))
     }

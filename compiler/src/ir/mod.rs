@@ -31,7 +31,7 @@ pub(crate) use interpret::{evaluate_into, interpret};
 pub(crate) use linear::Linear;
 pub(crate) use loops::{Construct, Lanes, LoopKind, Order, Plan, Threads, Turns, Version, WhileKind};
 pub(crate) use mark::{Level, Levels, Mark};
-pub(crate) use op::{ANY_LANE, Binary, Compare, Op, Scalar, Type, Unary};
+pub(crate) use op::{ANY_LANE, Binary, Compare, Length, Op, Scalar, Type, Unary};
 pub(crate) use rewrite::{Pass, Rewrite, Rewriter, builds};
 pub(crate) use sum::{LONG_ROUNDS, SHORT_LINE, compensate};
 pub(crate) use verify::verify;

@@ -48,6 +48,8 @@ pub(crate) enum Op {
     Step {
         slot: u16,
         dense: Option<i64>,
+        /// That of its axis, unless it is the outer step.
+        length: Option<Length>,
     },
     /// The address of constant bytes.
     Table(Bytes),
@@ -97,6 +99,9 @@ pub(crate) enum Op {
     Extract(u16),
     /// Picks lanes from the operands laid end to end, or [`ANY_LANE`].
     Shuffle(Arc<[u16]>),
+    /// For each index of the second operand, that lane of the first, which is one register. An index of 32 bits is taken
+    /// modulo the lanes. One of 8 bits is below 16, and each block of 16 bytes must be the same.
+    Pick,
     /// Whether a mask has a true lane.
     Any,
     /// A mask as the low bits of a `U64`.
@@ -117,6 +122,13 @@ pub(crate) enum Op {
     },
     /// [`Unary::ToHalf`] on two registers.
     NarrowHalf,
+}
+
+/// The length of an argument's axis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Length {
+    Short(u16),
+    Dimension(u16),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -145,6 +145,7 @@ fn is_well_typed(op: &Op, args: &[Type], result: Type) -> bool {
                 && result == a.scalar.by(lanes.len() as u16)
                 && lanes.iter().all(|&lane| lane == ANY_LANE || lane < a.lanes * args.len() as u16)
         }
+        (Op::Pick, &[table, indices]) => table.scalar == scalar && indices.size() == result.size(),
         (Op::DotHalves, [_, _]) => same && matches!(scalar, Scalar::I32 | Scalar::U32),
         (Op::DotPairs, &[a, b]) => a == b && a == Scalar::I16.by(2 * result.lanes) && scalar == Scalar::I32,
         (Op::Any, &[a]) => is_mask_for(a, a) && result == Scalar::Bool.into(),

@@ -9,6 +9,7 @@ mod frame;
 mod masks;
 mod poll;
 mod shuffle;
+mod specialise;
 mod split;
 
 pub(crate) use convert::{decode_half, encode_half};
@@ -16,7 +17,7 @@ pub(crate) use divide::{floor_divide, modulo};
 pub(crate) use expand::round_by_adding;
 pub(crate) use fma::double_fma;
 
-use crate::ir::*;
+use crate::ir::Function;
 use crate::optimise::{pass, simplify};
 use crate::schedule::schedule;
 use crate::target::Target;
@@ -25,7 +26,7 @@ use crate::vectorise::vectorise;
 /// A function of the array stage, scheduled and with its loops vectorised, on vectors of any length.
 pub(crate) fn vector_code(function: &Function, target: Target) -> Function {
     let function = schedule(function, target);
-    let function = pass("specialise", Specialise { r: Rewriter::new(&function), target }.run());
+    let function = pass("specialise", specialise::specialise(&function, target));
     pass("vectorise", vectorise(&function, target))
 }
 
@@ -39,29 +40,4 @@ pub(crate) fn legalise(function: &Function, target: Target) -> Function {
 /// Legal code as plain C functions.
 pub(crate) fn link(function: &Function, target: Target) -> Vec<Function> {
     frame::link(function, target).into_iter().map(|function| pass("frame", function)).collect()
-}
-
-/// Settles what depends on FMA, and takes integer division apart while it is still scalar.
-struct Specialise<'a> {
-    r: Rewriter<'a>,
-    target: Target,
-}
-
-builds!(Specialise<'_>);
-
-impl<'a> Rewrite<'a> for Specialise<'a> {
-    fn operation(&mut self, ty: Type, op: &Op, args: &[Value]) -> Value {
-        let b = &mut self.r.b;
-        match (op, args) {
-            (Op::HasFma, _) => b.bool(self.target.has_fma()),
-            (Op::MulAdd, _) if self.target.has_fma() => b.op(ty, Op::Fma, args),
-            (Op::MulAdd, &[x, y, z]) => {
-                let product = b.mul(x, y);
-                b.add(product, z)
-            }
-            (Op::Binary(Binary::Div), &[x, y]) if ty.scalar.is_integer() => divide::floor_divide(b, x, y),
-            (Op::Binary(Binary::Mod), &[x, y]) => divide::wrap_around(b, x, y),
-            _ => b.op(ty, op.clone(), args),
-        }
-    }
 }

@@ -240,6 +240,10 @@ impl<'a> Splitter<'a> {
                     .map(|lanes| shuffle(&mut self.b, self.target, &sources, lanes))
                     .collect()
             }
+            (Op::Pick, &[table, indices]) => {
+                let (table, indices) = (self.get(table, held)[0], self.get(indices, source.scalar));
+                indices.into_iter().map(|part| self.b.op(register, Op::Pick, &[table, part])).collect()
+            }
             (Op::Convert, &[x]) if source.scalar.is_float() == held.is_float() => self.resize(x, held),
             // A half's bits take half a register.
             (Op::Unary(Unary::FromHalf), &[x]) => {

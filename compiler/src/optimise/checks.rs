@@ -35,6 +35,19 @@ impl Ranges<'_> {
         {
             self.r.set(size, wanted);
         }
+        // A narrow index that wrapped upwards is negative, so this one is the neighbour of another.
+        if let (Op::Compare(Compare::Within), &[old, _]) = self.r.old.def(check.ok)
+            && let position = self.r.get(old)
+            && let (Op::Convert, &[narrow]) = self.r.b.def(position)
+            && let (Op::Binary(Binary::Add), &[other, distance]) = self.r.b.def(narrow)
+            && let Some(distance @ 1..) = self.r.b.integer(distance)
+            && self.r.b.ty(narrow).scalar.is_signed()
+            && self.r.b.depth_of(position) == self.r.b.depth()
+        {
+            let other = self.r.b.convert(other, Scalar::I64);
+            let neighbour = self.r.b.with_constant(Binary::Add, other, distance);
+            self.r.set(old, neighbour);
+        }
         if let (Op::Compare(Compare::Within), &[position, size]) = self.r.b.def(ok)
             && let form = Linear::wrapping(&self.r.b, position)
             && let [(value, 1)] = form.terms[..]

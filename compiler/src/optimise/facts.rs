@@ -168,7 +168,12 @@ impl Facts {
             (Compare::Le, true) => vec![up],
             (Compare::Lt, false) => vec![down],
             (Compare::Le, false) => vec![down.offset(-1)],
-            (Compare::Eq, true) | (Compare::Ne, false) => vec![up, down],
+            (Compare::Eq, true) | (Compare::Ne, false) => {
+                // A fact is found only by its latest value, so a computed size gets its own for not being negative.
+                let gains = |&(it, other): &(Value, Value)| self.interval(it).0 < 0 && self.interval(other).0 >= 0;
+                let natural = [(a, b), (b, a)].into_iter().filter(gains).map(|(it, _)| self.form(function, it));
+                natural.chain([up, down]).collect()
+            }
             (Compare::Eq, false) | (Compare::Ne, true) => {
                 [up, down].into_iter().filter(|gap| self.prove(function, gap)).map(|gap| gap.offset(-1)).collect()
             }

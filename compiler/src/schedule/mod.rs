@@ -17,6 +17,7 @@ mod plan;
 mod prefetch;
 mod rings;
 mod sweep;
+mod tabulate;
 mod tiles;
 mod windows;
 
@@ -45,6 +46,7 @@ pub(crate) fn schedule(function: &Function, target: Target) -> Function {
     attempt("sweep", &mut function, sweep::sweep);
     attempt("rings", &mut function, rings::fold);
     attempt("blocks", &mut function, |function| blocks::block(function, target));
+    attempt("tabulate", &mut function, tabulate::tabulate);
     attempt("bins", &mut function, bins::spread);
     attempt("interior", &mut function, interior::split);
     attempt("flatten", &mut function, flatten::flatten);

@@ -1,6 +1,6 @@
 //! Gives each loop its [`Plan`]: whether it has the lanes or the threads, and how many of its iterations go in step.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::model::{LENGTHS, Model, has_loop_of, takes_lanes};
 use crate::array::nest::touches;
@@ -15,6 +15,10 @@ use crate::target::{ROWS_IN_STEP, THREAD_SLOTS, Target};
 const GAIN_FOR_A_VERSION: f64 = 2.0;
 /// A larger body gains little from shared loads, and would be copied too often.
 const LARGEST_IN_STEP: u32 = 200;
+/// A stencil that reads more rows than this, as one in three dimensions may, goes a row at a time.
+const MOST_ROWS: usize = 12;
+/// The most terms of a total whose lanes take long to fold, beside those terms.
+const BRIEF: i128 = 64;
 
 pub(super) fn plan(function: &Function, target: Target) -> Function {
     let (r, model, chooser) = (Rewriter::new(function), Model::new(function, target), Chooser::of(function));
@@ -143,7 +147,8 @@ impl<'a> Planner<'a> {
     /// The rows of a product then share each vector of the other operand, and those of a stencil the rows between them.
     fn in_step(&mut self, it: &'a For) -> Option<u16> {
         let function = self.r.old;
-        if !it.kind.is_map()
+        // The terms of a line that has loops are computed first, by a map.
+        if !(it.kind.is_map() || it.kind.order() == Some(Order::Line))
             || it.kind.is_outer
             || it.kind.is_of_pieces
             || self.in_lanes
@@ -165,18 +170,31 @@ impl<'a> Planner<'a> {
         };
         is_legal &= !vectors.is_empty() && !others.iter().any(is_nearer);
         is_legal &= loops.iter().all(|inner| !divergence.varies(inner.start) && !divergence.varies(inner.end));
-        let is_shared = |stmt: &Stmt| matches!(stmt, Stmt::Load(value, at) if at.frozen && !divergence.varies(*value));
-        let shares = loops.iter().any(|inner| !inner.inits.is_empty() && inner.body.contains(&is_shared));
+        let is_shared = |stmt: &Stmt| matches!(stmt, Stmt::Load(value, _) if !divergence.varies(*value));
+        let shares = loops.iter().any(|inner| {
+            !inner.inits.is_empty() && inner.body.contains(&is_shared) && !inner.body.contains(&Stmt::writes)
+        });
         let is_stencil = loops.iter().any(|inner| {
             let loads = touches(&inner.body.stmts).into_iter().map(|touch| touch.at);
-            let bases = Vec::from_iter(loads.filter(|at| at.frozen && divergence.varies(at.offset)).map(|at| at.base));
-            bases.iter().any(|base| bases.iter().filter(|other| *other == base).count() >= 3)
+            let loads = Vec::from_iter(loads.filter(|at| at.frozen && divergence.varies(at.offset)));
+            // Each row is a stream through the cache, with a register for its address.
+            let own = inner.body.definitions();
+            let row = |at: &&Access| {
+                let terms = Linear::wrapping(function, at.offset).terms.into_iter();
+                (at.base, Vec::from_iter(terms.filter(|term| !own.contains(&term.0))))
+            };
+            loads.iter().any(|at| loads.iter().filter(|other| other.base == at.base).count() >= 3)
+                && FxHashSet::from_iter(loads.iter().map(row)).len() <= MOST_ROWS
         });
         // The partial sums of a line take many registers, and all the rows together get half of those.
         let has_stripes = vectors.iter().any(|inner| inner.kind.is_sum());
         let each = if has_stripes { Scalar::U8.stripes()[0] as u32 / self.target.register_bytes() } else { 1 };
         let rows = ROWS_IN_STEP.min((self.target.registers() / 2 / each) as u16);
-        let pays = (shares || is_stencil) && rows > 1 && !self.target.is_fallback();
+        // Folding the lanes of a brief total takes as long as its terms do, unless several are folded together.
+        let is_brief = |inner: &&For| !inner.inits.is_empty() && function.trips(inner).is_some_and(|it| it <= BRIEF);
+        let pays = ((shares || is_stencil) && it.kind.is_map() || vectors.iter().all(is_brief))
+            && rows > 1
+            && !self.target.is_fallback();
         (is_legal && self.chooser.wants(Optimisation::InStep, pays)).then(|| self.chooser.amount(rows, &[2, 3]))
     }
 }

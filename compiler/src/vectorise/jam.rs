@@ -122,6 +122,8 @@ impl<'a> Jammer<'a> {
         let function = self.r.old;
         let used = function.captures(&Region { stmts: stmts.to_vec(), ..Region::default() });
         let (all, mut results) = (self.all(&used), Values::new());
+        // The builder merges only frozen loads, but here no others can change either.
+        let (is_still, mut loads) = (!stmts.iter().any(|stmt| stmt.contains(&Stmt::writes)), FxHashMap::default());
         for n in 0..self.copies.len() {
             self.r.set_all(&used, &all[n * used.len()..]);
             for stmt in stmts {
@@ -129,7 +131,10 @@ impl<'a> Jammer<'a> {
                 if let Stmt::Load(value, at) = stmt {
                     let at = self.r.access(at);
                     let offset = multiplied_out(&mut self.r.b, at.offset);
-                    let loaded = self.r.b.load(function.ty(*value), Access { offset, ..at });
+                    let (ty, at) = (function.ty(*value), Access { offset, ..at });
+                    let known = loads.get(&(ty, at)).copied().filter(|_| is_still);
+                    let loaded = known.unwrap_or_else(|| self.r.b.load(ty, at));
+                    loads.insert((ty, at), loaded);
                     self.r.set(*value, loaded);
                 } else {
                     self.copy(stmt);

@@ -22,6 +22,7 @@ pub(super) struct Pending {
 pub(super) enum Layout {
     /// The first lane's place, and the bytes from each lane to the next.
     Strided(Access, Value),
+    /// Every one of these may be read.
     Scattered(Vec<Access>),
 }
 
@@ -29,14 +30,21 @@ impl Widener<'_, '_> {
     pub(super) fn load(&mut self, scalar: Scalar, old: &Access) -> Value {
         if let Some(column) = self.load_transposed(scalar, old).or_else(|| self.load_field(scalar, old)) {
             return column;
+        } else if let Some(entries) = self.look_up(scalar, old) {
+            return entries;
         }
         let (ty, size, mask) = (scalar.by(self.lanes), i64::from(scalar.size()), self.mask);
         let (at, stride) = match self.layout(scalar, old) {
             Layout::Strided(at, stride) => (at, stride),
-            Layout::Scattered(places) => return gather(&mut self.r.b, scalar, &places, mask),
+            Layout::Scattered(places) => return gather(&mut self.r.b, scalar, &places, None),
         };
         if self.r.b.bits(stride) == Some(0) {
             return self.r.b.load(scalar, at);
+        }
+        let is_apart = |bytes: i128| bytes != size.into();
+        if mask.is_some() && self.r.b.integer(stride).map_or(self.widened.shape.is_gathering, is_apart) {
+            let places = self.places(scalar, old);
+            return gather(&mut self.r.b, scalar, &places, None);
         }
         // Between rows, only transposed data is worth a case.
         let (cases, rest) = match self.stage.strides {
@@ -44,7 +52,7 @@ impl Widener<'_, '_> {
             _ if self.widened.shape.is_gathering => (&[size][..], stride),
             _ => (&[size, 0][..], stride),
         };
-        let register_bytes = self.widened.shape.register_bytes;
+        let register_bytes = self.widened.shape.target.register_bytes();
         let record = self.record_around(old, scalar);
         self.for_stride(stride, cases, rest, |b, stride| {
             let elements =
@@ -131,11 +139,20 @@ impl Widener<'_, '_> {
     pub(super) fn read_with(&self, old: &Access, scalar: Scalar) -> Vec<i128> {
         let (function, size) = (self.r.old, i128::from(scalar.size()));
         let position = |at: &Access| {
-            let form = Linear::wrapping(function, at.offset).offset(at.displacement.into());
-            self.stage
-                .steps
-                .iter()
-                .fold(form, |form, &(step, value)| form.substitute(step, &Linear::default().offset(value.into())))
+            let mut form = Linear::wrapping(function, at.offset).offset(at.displacement.into());
+            for (atom, _) in form.terms.clone() {
+                for &(step, bytes) in self.stage.steps {
+                    let index = match function.def(atom) {
+                        _ if atom == step => Linear::default().offset(1),
+                        (Op::Binary(Binary::Mul), &[index, by] | &[by, index]) if by == step => {
+                            Linear::wrapping(function, index)
+                        }
+                        _ => continue,
+                    };
+                    form = form.substitute(atom, &Linear::default().plus(bytes.into(), &index));
+                }
+            }
+            form
         };
         let here = position(old);
         let distance = |stmt: &Stmt| match stmt {
@@ -168,70 +185,22 @@ impl Widener<'_, '_> {
         })
     }
 
-    /// The lanes' copies of a local array are interleaved, so that the same element of each is one vector.
+    /// The factor of an offset, and the bytes between lanes at the same one. The lanes' copies of a local array are
+    /// interleaved, so that the same element of each is one vector.
+    pub(super) fn spacing(&self, scalar: Scalar, old: &Access) -> (u16, u32) {
+        if self.widened.divergence.is_private(old.base) { (self.lanes, scalar.size()) } else { (1, 0) }
+    }
+
     pub(super) fn layout(&mut self, scalar: Scalar, old: &Access) -> Layout {
-        let is_private = self.widened.divergence.is_private(old.base);
-        let (scale, gap) = if is_private { (self.lanes, scalar.size()) } else { (1, 0) };
-        let (base, displacement) = (self.uniform(old.base), old.displacement * i32::from(scale));
-        let place = |b: &mut Builder, offset, lane: u16| {
-            let offset = b.with_constant(Binary::Mul, offset, scale);
-            Access { base, offset, displacement: displacement + (gap * u32::from(lane)) as i32, ..*old }
-        };
+        let (scale, gap) = self.spacing(scalar, old);
         let (first, stride) = match self.form(old.offset) {
             Form::Uniform(offset) => (offset, self.r.b.int(0)),
             Form::Affine { first, stride } => (first, stride),
-            Form::Varying(_) => {
-                let lanes = 0..self.lanes;
-                let lane = |lane| {
-                    let offset = self.in_lane(old.offset, lane, 6);
-                    place(&mut self.r.b, offset, lane)
-                };
-                return Layout::Scattered(lanes.map(lane).collect());
-            }
+            Form::Varying(_) => return Layout::Scattered(self.places(scalar, old)),
         };
-        let b = &mut self.r.b;
-        let stride = b.with_constant(Binary::Mul, stride, scale);
-        Layout::Strided(place(b, first, 0), b.with_constant(Binary::Add, stride, gap))
-    }
-
-    /// One lane of an offset. Its last steps are done again on scalars, where 64-bit arithmetic is cheap.
-    fn in_lane(&mut self, old: Value, lane: u16, depth: u32) -> Value {
-        let function = self.r.old;
-        let (op, args) = function.def(old);
-        let is_arithmetic = matches!(op, Op::Binary(Binary::Add | Binary::Sub | Binary::Mul) | Op::Convert)
-            && function.ty(old).scalar == Scalar::I64
-            && function.ty(args[0]).scalar.is_integer();
-        match self.form(old) {
-            Form::Varying(_) if is_arithmetic && depth > 0 => {
-                let args: Values = args.iter().map(|&arg| self.in_lane(arg, lane, depth - 1)).collect();
-                self.r.b.op(Scalar::I64, op.clone(), &args)
-            }
-            Form::Varying(vector) => self.r.b.extract(vector, lane),
-            _ => {
-                let lane = self.r.b.int(lane.into());
-                self.at_lane(old, lane)
-            }
-        }
-    }
-
-    /// The lane of an integer that a run-time number names.
-    pub(super) fn at_lane(&mut self, old: Value, lane: Value) -> Value {
-        let (form, b) = (self.form(old), &mut self.r.b);
-        match form {
-            Form::Uniform(value) => value,
-            Form::Affine { first, stride } => {
-                let lane = b.convert(lane, b.ty(stride).scalar);
-                let distance = b.mul(stride, lane);
-                b.add(first, distance)
-            }
-            Form::Varying(vector) => {
-                let ty = b.ty(vector);
-                let (slot, zero) = (b.stack(ty.size()), b.int(0));
-                b.store(vector, Access { lanes: ty.lanes, ..Access::new(slot, zero) });
-                let offset = b.with_constant(Binary::Mul, lane, ty.scalar.size());
-                b.load(ty.scalar, Access::new(slot, offset))
-            }
-        }
+        let (base, displacement, b) = (self.uniform(old.base), old.displacement * i32::from(scale), &mut self.r.b);
+        let [offset, stride] = [first, stride].map(|bytes| b.with_constant(Binary::Mul, bytes, scale));
+        Layout::Strided(Access { base, offset, displacement, ..*old }, b.with_constant(Binary::Add, stride, gap))
     }
 
     fn hold(&mut self, store: Pending) {

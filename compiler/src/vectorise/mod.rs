@@ -6,7 +6,10 @@
 //! for data in C order, whose steps are then constants; for inputs that are broadcast or reversed; and for any steps.
 
 mod divergent;
+mod fold;
+mod gather;
 mod jam;
+mod lookup;
 mod memory;
 mod pairs;
 mod shape;
@@ -255,9 +258,8 @@ impl<'a> Vectoriser<'a> {
                 next
             });
             let mut next: Values = [stop][..].into();
-            for (n, &op) in combine.iter().enumerate() {
-                let total = fold_lanes(&mut this.r.b, op, partials.iter().copied().skip(n).step_by(count).collect());
-                next.push(if is_striped { total } else { this.r.b.binary(op, state[1 + n], total) });
+            for (n, total) in fold::totals(&mut this.r.b, this.target, combine, &partials).into_iter().enumerate() {
+                next.push(if is_striped { total } else { this.r.b.binary(combine[n], state[1 + n], total) });
             }
             next
         })
@@ -272,29 +274,4 @@ fn lanes_below(b: &mut Builder, first: Value, end: Value, ty: Type) -> Value {
         (b.convert(left, ty.scalar), (0..ty.lanes).map(|lane| b.constant(ty.scalar, lane.into())).collect());
     let (left, positions) = (b.splat(left, ty.lanes), b.build(&positions));
     b.compare(Compare::Lt, positions, left)
-}
-
-/// Combines the lanes of some vectors, laid end to end, by folding the upper half onto the lower until one is left.
-fn fold_lanes(b: &mut Builder, op: Binary, mut vectors: Vec<Value>) -> Value {
-    while vectors.len() > 1 {
-        let upper = vectors.split_off(vectors.len() / 2);
-        vectors = vectors.iter().zip(upper).map(|(&low, high)| b.binary(op, low, high)).collect();
-    }
-    let mut vector = vectors[0];
-    match (b.ty(vector).scalar, op) {
-        (Scalar::Bool, Binary::And) => return b.all(vector),
-        (Scalar::Bool, Binary::Or) => return b.any(vector),
-        (Scalar::Bool, _) => {
-            let bytes = b.convert(vector, Scalar::U8);
-            let parity = fold_lanes(b, op, vec![bytes]);
-            return b.convert(parity, Scalar::Bool);
-        }
-        _ => {}
-    }
-    while let half @ 1.. = b.ty(vector).lanes / 2 {
-        let [low, high] = [0, half]
-            .map(|first| if half == 1 { b.extract(vector, first) } else { b.shuffle(&[vector], first..first + half) });
-        vector = b.binary(op, low, high);
-    }
-    vector
 }

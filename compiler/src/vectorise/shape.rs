@@ -6,7 +6,7 @@ use super::Vectoriser;
 use crate::ir::*;
 use crate::optimise::{Divergence, Pattern};
 use crate::policy::Optimisation;
-use crate::target::{CACHE_LINE, CACHE_WAYS, LANE_SLOTS, MEMORY_SLOTS};
+use crate::target::{CACHE_LINE, CACHE_WAYS, LANE_SLOTS, MEMORY_SLOTS, SHUFFLE_BYTES, Target};
 
 /// The vector registers that interleaved copies of a body leave for constants.
 const SPARE_REGISTERS: u32 = 3;
@@ -14,8 +14,6 @@ const SPARE_REGISTERS: u32 = 3;
 const LONG_TURN: u32 = 40;
 /// A mask must fit a general register.
 pub(super) const MOST_LANES: u16 = 64;
-/// The part of a register within which any shuffle is one instruction.
-const SHUFFLE_BYTES: u32 = 16;
 /// Above this size, interleaving and versions take too long to compile, and gain nothing.
 const HUGE: u32 = 5000;
 /// Its masks, its blocks and its moves take as long to compile as this many operations.
@@ -24,7 +22,7 @@ const SIZE_OF_A_REGION: u32 = 8;
 type Steps = Vec<(Value, i64)>;
 
 pub(super) struct Shape {
-    pub register_bytes: u32,
+    pub target: Target,
     /// The address and dense step of the only output, if a large call is bound by memory.
     pub streamed: Option<(Value, i64)>,
     /// One vector version serves all steps.
@@ -33,6 +31,8 @@ pub(super) struct Shape {
     pub is_gathering: bool,
     /// Loops inside that go along rows may do so by short vectors.
     pub transposes: bool,
+    /// Short tables may be read from registers.
+    pub looks_up: bool,
     /// A signed integer as wide as the widest data.
     pub widest: Scalar,
     /// What is best for the last iterations.
@@ -84,6 +84,10 @@ impl Shape {
         // does, unless each short turn of a loop waits on them.
         let copies = match (target.registers() - SPARE_REGISTERS) * widest / pressure.peak().max(1) {
             _ if is_huge => 1,
+            0 if traffic.is_gathering && !pressure.has_loop => 1,
+            FLOAT_LATENCY.. => FLOAT_LATENCY,
+            // Operations on integers take one cycle, so there is little to wait for.
+            _ if !pressure.has_floats() && !traffic.is_gathering => FLOAT_LATENCY / 2,
             2.. => FLOAT_LATENCY,
             1 if target.has_own_emitter() && !pressure.has_loop => FLOAT_LATENCY,
             _ if target.has_own_emitter() && pressure.longest_turn >= LONG_TURN => FLOAT_LATENCY,
@@ -127,7 +131,8 @@ impl Shape {
             .filter(|_| chooser.wants(Optimisation::Streams, true));
         Shape {
             streamed,
-            register_bytes: target.register_bytes(),
+            target,
+            looks_up: target.picks_lanes() && chooser.wants(Optimisation::Lookups, true),
             is_huge,
             transposes: chooser.wants(Optimisation::Transposes, true),
             is_gathering: traffic.is_gathering,
@@ -303,6 +308,10 @@ impl Pressure<'_> {
         for value in values {
             self.values.entry(*value).and_modify(|life| life.end = self.clock);
         }
+    }
+
+    fn has_floats(&self) -> bool {
+        self.values.keys().any(|&value| self.function.ty(value).scalar.is_float())
     }
 
     fn widest(&self) -> u32 {

@@ -19,7 +19,7 @@ impl<'a> Vectoriser<'a> {
         let (base, b) = (self.r.get(base), &mut self.r.b);
         b.remark(widened.it.kind.span, Decision::Streams);
         // The step is `unit` times an odd number, and multiplying by that can be undone modulo a power of two.
-        let alignment = i64::from(widened.shape.register_bytes);
+        let alignment = i64::from(widened.shape.target.register_bytes());
         let unit = (1 << step.trailing_zeros()).min(alignment);
         let inverse = (0..alignment).find(|n| n * (step / unit) % alignment == 1).unwrap_or(0);
         let least = self.chooser.amount(i64::from(FAR_CACHE) / step, &[alignment]);

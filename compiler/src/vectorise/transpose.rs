@@ -5,7 +5,8 @@
 use rustc_hash::FxHashMap;
 
 use super::memory::{Layout, strided};
-use super::widen::Widener;
+use super::widen::{Form, Widener};
+use crate::array::nest::distance;
 use crate::ir::*;
 use crate::optimise::{Pattern, most_fields};
 use crate::remark::Decision;
@@ -119,7 +120,7 @@ impl<'a> Widener<'_, 'a> {
             return None;
         };
         let step = match function.def(atom) {
-            (Op::Binary(Binary::Mul), &[a, b] | &[b, a]) if a == it.index() => {
+            (Op::Binary(Binary::Mul), &[a, b] | &[b, a]) if distance(function, a, it).is_some() => {
                 self.stage.steps.iter().find(|step| step.0 == b)?.1
             }
             _ => return None,
@@ -157,27 +158,32 @@ impl<'a> Widener<'_, 'a> {
 
     /// A gathered element, if it is one of a chunk of neighbours that are all read. Their loads and shuffles are shared.
     pub(super) fn load_field(&mut self, scalar: Scalar, old: &Access) -> Option<Value> {
-        let (size, divergence) = (scalar.size(), &self.widened.divergence);
-        let length = (CHUNK / size) as u16;
-        let suits = size >= 4 && length <= self.lanes && old.frozen && self.mask.is_none();
-        let is_gather = !divergence.is_private(old.base)
-            && (divergence.is_irregular(old.offset) || divergence.pattern(old, scalar.into()) == Pattern::Strided);
-        let read = (suits && is_gather && self.widened.shape.transposes).then(|| self.read_with(old, scalar))?;
-        let field = (1..).take_while(|n: &i128| read.contains(&-n)).count() as i128 % i128::from(length);
-        (0..length).all(|n| read.contains(&(i128::from(n) - field))).then_some(())?;
+        let (size, widened) = (scalar.size(), self.widened);
+        let divergence = &widened.divergence;
+        let is_private = divergence.is_private(old.base);
+        let is_gather = matches!(self.form(old.offset), Form::Varying(_))
+            || self.mask.is_none() && divergence.pattern(old, scalar.into()) == Pattern::Strided;
+        let suits = size >= 4 && old.frozen && !is_private && self.widened.shape.transposes;
+        let read = (suits && is_gather).then(|| self.read_with(old, scalar))?;
+        let before = (1..).take_while(|n: &i128| read.contains(&-n)).count() as i128;
+        let field_of = |length: u16| (length, before % i128::from(length));
+        let is_read = |&(length, field): &(u16, i128)| {
+            length <= self.lanes && (0..length).all(|n| read.contains(&(i128::from(n) - field)))
+        };
+        let (length, field) = [(CHUNK / size) as u16, 2].map(field_of).into_iter().find(is_read)?;
+        let back = field as i32 * size as i32;
         let places = match self.layout(scalar, old) {
             Layout::Scattered(places) => places,
             Layout::Strided(at, stride) => {
-                self.r.b.integer(stride).filter(|&bytes| bytes > i128::from(most_fields(size) * size))?;
-                strided(&mut self.r.b, at, stride, self.lanes)
+                let b = &mut self.r.b;
+                b.integer(stride).filter(|&bytes| bytes > i128::from(most_fields(size) * size))?;
+                // Each field must come to the same operands, so that its loads are those of the others.
+                let start = Linear::wrapping(b, at.offset).offset((at.displacement - back).into()).build(b);
+                strided(b, Access { offset: start, displacement: back, ..at }, stride, self.lanes)
             }
         };
-        let b = &mut self.r.b;
-        let chunk = |at: Access| {
-            let start = Linear::wrapping(b, at.offset).offset(i128::from(at.displacement) - field * i128::from(size));
-            Access { offset: start.build(b), displacement: 0, lanes: length, ..at }
-        };
-        let chunks = Vec::from_iter(places.into_iter().map(chunk));
+        let chunk = |at: Access| Access { displacement: at.displacement - back, lanes: length, ..at };
+        let (chunks, b) = (Vec::from_iter(places.into_iter().map(chunk)), &mut self.r.b);
         Some(load_columns(b, scalar.by(length), &chunks)[field as usize])
     }
 

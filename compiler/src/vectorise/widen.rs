@@ -4,6 +4,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::gather::first_lane;
 use super::memory::Pending;
 use super::transpose::Transposed;
 use super::{Stage, Widened, stripes};
@@ -37,6 +38,8 @@ pub(super) struct Widener<'w, 'a> {
     pub mask: Option<Value>,
     pub pending: Vec<Pending>,
     pub transposed: Option<Transposed>,
+    /// For some vectors of indices and their masks, each lane as a scalar. The open regions define them.
+    pub taken_apart: Vec<((Value, Option<Value>), Values)>,
 }
 
 impl Build for Widener<'_, '_> {
@@ -64,6 +67,7 @@ impl<'w, 'a> Widener<'w, 'a> {
             mask: None,
             pending: Vec::new(),
             transposed: None,
+            taken_apart: Vec::new(),
         }
     }
 
@@ -147,7 +151,7 @@ impl<'w, 'a> Widener<'w, 'a> {
     }
 
     pub fn statements(&mut self, region: &'a Region) {
-        let outer = std::mem::take(&mut self.pending);
+        let (outer, taken_apart) = (std::mem::take(&mut self.pending), self.taken_apart.len());
         let may_fail = |stmt: &Stmt| matches!(stmt, Stmt::Check(_));
         let runs = region
             .stmts
@@ -166,6 +170,7 @@ impl<'w, 'a> Widener<'w, 'a> {
         }
         self.flush();
         self.pending = outer;
+        self.taken_apart.truncate(taken_apart);
     }
 
     fn stmt(&mut self, stmt: &'a Stmt) {
@@ -290,12 +295,7 @@ impl<'w, 'a> Widener<'w, 'a> {
             _ => self.r.b.any(failed),
         };
         self.rarely(any, |this| {
-            let b = &mut this.r.b;
-            let bits = b.op(Scalar::U64, Op::Bits, &[failed]);
-            let (below, others) = (b.with_constant(Binary::Sub, bits, 1), b.not(bits));
-            let before = b.and(below, others);
-            let lane = b.unary(Unary::Popcount, before);
-            let lane = b.convert(lane, Scalar::I64);
+            let lane = first_lane(&mut this.r.b, failed);
             let details: Values = check.details.iter().map(|&detail| this.at_lane(detail, lane)).collect();
             let no = this.r.b.bool(false);
             this.r.b.check(no, check.fault, &details);

@@ -1,6 +1,6 @@
 //! Random nests of the kinds that have schedules of their own: contractions, sums down columns, pipelines of stencils,
-//! updates in place, arrays built in steps or passes, periodic indices, scatters, small arrays, borders and recurrences.
-//! Each is spelled in one of the ways that people write it.
+//! updates in place, arrays built in steps or passes, periodic indices, scatters, small arrays, borders, recurrences,
+//! stacked planes, short tables and lists of neighbours. Each is spelled in one of the ways that people write it.
 
 use fastrand::Rng;
 
@@ -25,7 +25,10 @@ pub fn program(seed: u64) -> String {
         Nest::steps,
         Nest::phases,
         Nest::passes,
-    ][seed as usize % 11](&mut nest);
+        Nest::planes,
+        Nest::lookups,
+        Nest::neighbours,
+    ][seed as usize % 14](&mut nest);
     let body: String = body.lines().map(|line| format!("    {line}\n")).collect();
     let parameters = "a: ... * M * K * T, b: K * N * T, c: ... * M * N * T";
     let mut text = format!("kernel f({parameters}) -> ... * {result}:\n{body}\n").replace(" T", &format!(" {dtype}"));
@@ -177,6 +180,45 @@ impl Nest {
             body += &format!("    {}\n", self.pick(&step).replace('$', &term));
         }
         ("M * N * T", body + "return t")
+    }
+
+    fn planes(&mut self) -> (&'static str, String) {
+        let planes = Vec::from_iter((0..self.rng.usize(2..5)).map(|_| self.term("c", "c[::-1]")));
+        let (axis, count) = (self.rng.usize(..2), planes.len());
+        let change = self.pick(&["", "", "s[1] += s[0]\n", "s[0, :, 1:] = 1\n", "s[K % 2] = 0\n"]);
+        let used = self.pick(&["s * s[::-1] + s", "s - roll(s, 1, 2)", "pad(s, 1)[1:-1, :-2, 2:] + s"]);
+        let stack = format!("moveaxis(stack(({}), {axis}), {axis}, 0)", planes.join(", "));
+        ("M * N * T", format!("s = {stack}\n{change}t = empty(({count}, M, N), T)\nt[:] = {used}\nreturn t[0] - t[-1]"))
+    }
+
+    fn lookups(&mut self) -> (&'static str, String) {
+        let (length, scale) = (self.rng.choice([3, 8, 13, 16, 33, 200, 256]).expect("not empty"), self.rng.u32(..4));
+        let table = format!("T(arange({length}) ** {scale} % 1001 - {})", self.rng.u8(..2));
+        let index = self.pick(&["uint8(int32($)) % @", "(int32($) & 1) + 1", "clip(int32($), 0, @ - 1)"]);
+        let index = index.replace('$', "c[i, j]").replace('@', &length.to_string());
+        let entry = self.pick(&["t[$]", "t[$] if c[i, j] > 1 else c[i, j]", "t[$] - t[@ - 1 - $]"]);
+        let entry = entry.replace('$', &format!("({index})")).replace('@', &length.to_string());
+        ("M * N * T", format!("t = {table}\nreturn [[{entry} for j in range(N)] for i in range(M)]"))
+    }
+
+    fn neighbours(&mut self) -> (&'static str, String) {
+        let near = self.pick(&["c[i, p]", "c[i, p + 1] - c[i, p]", "c[p % M, 0] + c[p % M, 1]"]);
+        let costly = " T(float16(sqrt(abs(float32(b[k, 0]))) / 3 / (1 + sqrt(float32(k)))))";
+        let (term, test) =
+            (self.term(&format!("({near})"), "weight"), self.pick(&["p < N - 1", "p < N - 1 and k % 3"]));
+        let (place, turns) =
+            (self.pick(&["i, j", "i, j", "i, 0", "i, min(j, 1)"]), self.pick(&["K", "K", "min(K, j)"]));
+        let body = format!(
+            "t = copy(c)
+for i in range(M):
+    for j in range(N):
+        for k in range({turns}):
+            p, weight = (int32(c[i, j]) + int32(k)) & 15, {costly}
+            if {test}:
+                t[{place}] += {term}
+return t"
+        );
+        ("M * N * T", body)
     }
 
     fn scatter(&mut self) -> (&'static str, String) {

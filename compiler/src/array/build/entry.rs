@@ -9,7 +9,7 @@ use super::{Dimension, Frame, Lowerer, Val};
 use crate::check::tree;
 use crate::diagnostic::Diagnostic;
 use crate::differentiate::differentiate;
-use crate::ir::{Binary, Build, Compare, Construct, Function, LoopKind, Op, Scalar, Unary, Value, Values};
+use crate::ir::{Binary, Build, Compare, Construct, Function, Length, LoopKind, Op, Scalar, Unary, Value, Values};
 use crate::limits::{INLINED_NESTING, OPERATIONS, SIZE_LIMIT};
 use crate::optimise::{cut_chains, remove_dead_code};
 use crate::signature::Instance;
@@ -91,16 +91,19 @@ impl<'a> Lowerer<'a> {
         for ((argument, &dtype), n) in signature.arguments.iter().zip(dtypes).zip(0..) {
             let (mut dense, mut strides) = (Some(dtype.size() as i64), Values::new());
             for (axis, &dimension) in argument.core.iter().enumerate().rev() {
-                strides.insert(0, self.b.op(Scalar::I64, Op::Step { slot: slots + axis as u16, dense }, &[]));
-                dense = match signature.dimensions[dimension].size {
-                    Some(Size::Constant(size)) => {
-                        dense.and_then(|dense| dense.checked_mul(size)).filter(|&dense| dense > 0)
-                    }
+                let size = match signature.dimensions[dimension].size {
+                    Some(Size::Constant(size)) => Some(size),
                     _ => None,
                 };
+                let length = size
+                    .and_then(|it| it.try_into().ok())
+                    .map_or(Length::Dimension(dimension as u16 + 1), Length::Short);
+                let step = Op::Step { slot: slots + axis as u16, dense, length: Some(length) };
+                strides.insert(0, self.b.op(Scalar::I64, step, &[]));
+                dense = dense.zip(size).and_then(|(dense, size)| dense.checked_mul(size)).filter(|&dense| dense > 0);
             }
             slots += argument.core.len() as u16;
-            let step = Op::Step { slot: n.into(), dense: if argument.outer { dense } else { Some(0) } };
+            let step = Op::Step { slot: n.into(), dense: if argument.outer { dense } else { Some(0) }, length: None };
             let (base, step) = (self.b.op(Scalar::I64, Op::Argument(n), &[]), self.b.op(Scalar::I64, step, &[]));
             arguments.push(Argument { dtype, base, step, strides, is_written: argument.role != Role::Input });
         }

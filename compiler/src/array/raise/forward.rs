@@ -8,6 +8,9 @@ use crate::ir::*;
 use crate::policy::{Chooser, Optimisation};
 use crate::remark::Decision;
 
+/// Each store is compared with the whole body, so only the first few are tried.
+const MOST_STORES: usize = 8;
+
 /// A load of what the iteration before stored.
 struct Forwarded<'a> {
     loaded: Value,
@@ -24,7 +27,7 @@ pub(super) fn forward(function: &Function) -> Option<Function> {
         this.r.b.remark(it.kind.span, Decision::Forwarded);
         let (range, mut inits) = ((this.r.get(it.start), this.r.get(it.end), 1), this.r.get_all(&it.inits));
         this.r.set_all(&it.body.params, &[&[range.0], &inits[..]].concat());
-        this.statements(opening);
+        opening.split(Stmt::writes).for_each(|stmts| this.statements(stmts));
         inits.push(this.r.get(loaded));
         let results = this.for_nonempty(range, it.kind.copy(it.kind.version), &inits, |this, index, carried| {
             this.r.set_all(&it.body.params, &[&[index], carried].concat());
@@ -38,12 +41,17 @@ pub(super) fn forward(function: &Function) -> Option<Function> {
 }
 
 fn forwarded<'a>(function: &Function, it: &'a For) -> Option<Forwarded<'a>> {
-    let (stored, store) = it
+    (!it.kind.is_free() && !it.body.contains(&Stmt::is_loop)).then_some(())?;
+    let stores = it
         .body
         .stmts
         .iter()
-        .find_map(|stmt| if let Stmt::Store(value, at) = stmt { Some((*value, at)) } else { None })?;
-    function.owner(store.base).filter(|_| !it.kind.is_free() && !it.body.contains(&Stmt::is_loop))?;
+        .filter_map(|stmt| if let Stmt::Store(value, at) = stmt { Some((*value, at)) } else { None });
+    stores.take(MOST_STORES).find_map(|(stored, store)| load_after(function, it, stored, store))
+}
+
+fn load_after<'a>(function: &Function, it: &'a For, stored: Value, store: &Access) -> Option<Forwarded<'a>> {
+    function.owner(store.base)?;
     let own = it.body.definitions();
     let stores = touches(&it.body.stmts).into_iter().filter(|touch| touch.is_store);
     let is_alone = stores.filter(|other| may_overlap(function, other.at.base, store.base)).count() == 1;
@@ -57,7 +65,16 @@ fn forwarded<'a>(function: &Function, it: &'a For) -> Option<Forwarded<'a>> {
             && at.offset != store.offset
             && function.indices(at).iter().zip(function.indices(store)).all(is_behind)
     };
-    let plain = it.body.stmts.iter().take_while(|stmt| matches!(stmt, Stmt::Let(_) | Stmt::Load(..) | Stmt::Check(_)));
+    // What leads to the load runs once more before the loop, without its stores.
+    let mut written = Vec::new();
+    let plain = it.body.stmts.iter().take_while(|stmt| match stmt {
+        Stmt::Store(_, at) => {
+            written.push(at.base);
+            true
+        }
+        Stmt::Load(_, at) => !written.iter().any(|&array| may_overlap(function, array, at.base)),
+        _ => matches!(stmt, Stmt::Let(_) | Stmt::Check(_)),
+    });
     let (position, loaded) = plain.enumerate().find_map(|(n, stmt)| match stmt {
         Stmt::Load(value, at) if comes_next(at) => Some((n, *value)),
         _ => None,

@@ -145,6 +145,13 @@ impl Selector<'_> {
             let preface = Vec::from_iter(preface.map(|inst| Inst { site: self.site, ..inst }));
             self.program.blocks[before..].iter_mut().for_each(|block| block.first += preface.len());
             self.program.insts.splice(start..start, preface);
+            // Its results leave by copies too, or a spill after the loop would be made in each turn.
+            for result in stmt.results().iter().filter(|_| goes_on) {
+                let own = self.get(*result);
+                let copy = self.temporary(own.id.class(), own.size);
+                self.push(Kind::Copy, &[Arg::Def(copy), own.into()]);
+                self.values[result.index()] = Some(copy);
+            }
         }
         self.remaining = outer;
         goes_on

@@ -21,6 +21,11 @@ impl Selector<'_> {
             Op::Build => self.build(ty, args),
             Op::Extract(lane) => self.extract(args[0], lane.into()),
             Op::Bits => self.bits(args[0]),
+            Op::Pick => {
+                let (mnemonic, [first, second]) = if from.size() == 1 { (Vpshufb, [0, 1]) } else { (Vpermps, [1, 0]) };
+                let operands = [self.get(args[first]).into(), self.operand(args[second])];
+                self.vector(size, mnemonic, &operands)
+            }
             Op::DotPairs => {
                 let factors = [self.get(args[0]).into(), self.operand(args[1])];
                 self.vector(size, Vpmaddwd, &factors)

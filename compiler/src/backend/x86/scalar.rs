@@ -135,7 +135,11 @@ impl Selector<'_> {
 
     /// A conversion or a bitcast.
     fn reinterpret(&mut self, op: &Op, x: Value, to: Scalar) -> Reg {
-        let (from, x) = (self.function.ty(x).scalar, self.get(x));
+        let from = self.function.ty(x).scalar;
+        if let Some(memory) = self.only_load(x).filter(|_| from == Scalar::I32 && to == Scalar::I64) {
+            return self.general(8, Movsxd, &[Arg::Memory(memory)]);
+        }
+        let x = self.get(x);
         let is_double = from == Scalar::F64 || to == Scalar::F64;
         match (op, from.is_float(), to.is_float()) {
             (Op::Bitcast, true, _) => self.general(to.size(), table::transfer(to.size()), &[x.into()]),

@@ -244,6 +244,10 @@ impl<'a> Machine<'a> {
                 Op::Build => joined(self, lane),
                 Op::Extract(n) => joined(self, (*n).into()),
                 Op::Shuffle(lanes) => joined(self, lanes[lane].into()),
+                Op::Pick => {
+                    let table = self.get(args[0]);
+                    table[self.get(args[1])[lane] as usize % table.len()]
+                }
                 Op::Any => self.get(args[0]).iter().any(|&bits| bits != 0).into(),
                 Op::Bits => self.get(args[0]).iter().rev().fold(0, |all, &bits| all << 1 | u64::from(bits != 0)),
                 Op::Widen { high } | Op::WidenHalf { high } => {
