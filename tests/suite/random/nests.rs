@@ -192,7 +192,7 @@ impl Nest {
     }
 
     fn lookups(&mut self) -> (&'static str, String) {
-        let (length, scale) = (self.rng.choice([3, 8, 13, 16, 33, 200, 256]).expect("not empty"), self.rng.u32(..4));
+        let (length, scale) = (self.rng.choice([3, 8, 13, 16, 33, 200, 255]).expect("not empty"), self.rng.u32(..4));
         let table = format!("T(arange({length}) ** {scale} % 1001 - {})", self.rng.u8(..2));
         let index = self.pick(&["uint8(int32($)) % @", "(int32($) & 1) + 1", "clip(int32($), 0, @ - 1)"]);
         let index = index.replace('$', "c[i, j]").replace('@', &length.to_string());
