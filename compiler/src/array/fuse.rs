@@ -28,12 +28,13 @@ pub(crate) fn fuse_with(function: &Function, uncached: Option<f64>) -> Option<Fu
     survey.region(&function.body);
     let (known, chooser, mut inlined) = (Known::of(function), Chooser::of(function), Inlined::default());
     for mut stage in survey.stages {
-        let Some(cost) = stage.cost(function, &inlined) else { continue };
+        let reads = survey.reads.get(&stage.array).map_or(&[][..], Vec::as_slice);
+        let is_in_windows = reads.iter().any(|read| read.repeats > f64::from(ROWS_IN_STEP));
+        let Some(cost) = stage.cost(function, &inlined, is_in_windows) else { continue };
         stage.changing = stage.changing_loads(&inlined);
         if !stage.can_wait(function, survey.loads.get(&stage.array).copied().unwrap_or(0)) {
             continue;
         }
-        let reads = survey.reads.get(&stage.array).map_or(&[][..], Vec::as_slice);
         let repeats = |read: &Read| if read.is_packed && cost <= LIGHT { 1.0 } else { read.repeats };
         let (count, shared) = (reads.iter().map(repeats).sum::<f64>(), shared_by_rows(reads));
         let making = match () {
@@ -128,8 +129,9 @@ impl<'a> Stage<'a> {
             })
     }
 
-    /// The slots for one element, if it can be computed alone.
-    fn cost(&self, function: &Function, inlined: &Inlined<'_>) -> Option<f64> {
+    /// The slots for one element, if it can be computed alone. A clamp costs nothing in the interior of a stencil, but
+    /// loops over windows may have no interior.
+    fn cost(&self, function: &Function, inlined: &Inlined<'_>, is_in_windows: bool) -> Option<f64> {
         let is_obstacle = |stmt: &Stmt| match stmt {
             Stmt::Store(_, Access { base: array, .. }) | Stmt::Local(array) => {
                 *array != self.array && !inlined.contains_key(array)
@@ -148,16 +150,23 @@ impl<'a> Stage<'a> {
         }
         // Indices and checks mostly leave the loops, so only what the stored value is made of counts.
         let mut needed: FxHashSet<Value> = self.values.iter().copied().collect();
-        // What comes from memory in the innermost loop. Lanes take an element at such an index one by one.
-        let mut loaded = FxHashSet::default();
+        // What does not move by equal steps in the innermost loop. Lanes take an element at such an index one by one.
+        let mut uneven = FxHashSet::default();
         for stmt in &self.regions.last()?.0.stmts {
-            if matches!(stmt, Stmt::Load(..)) || stmt.operands(function).iter().any(|it| loaded.contains(it)) {
-                loaded.extend(stmt.results().iter().copied());
+            let is_source = match stmt {
+                Stmt::Let(value) => {
+                    is_in_windows
+                        && matches!(function.def(*value).0, Op::Binary(Binary::Min | Binary::Max | Binary::Mod))
+                }
+                _ => matches!(stmt, Stmt::Load(..)),
+            };
+            if is_source || stmt.operands(function).iter().any(|it| uneven.contains(it)) {
+                uneven.extend(stmt.results().iter().copied());
             }
         }
         let slots = |stmt: &Stmt| match stmt {
             Stmt::Load(_, at) if let Some((_, cost)) = inlined.get(&at.base) => *cost as u32,
-            Stmt::Load(_, at) if loaded.contains(&at.offset) => USUAL_LANES,
+            Stmt::Load(_, at) if uneven.contains(&at.offset) => USUAL_LANES,
             _ => function.cost(stmt),
         };
         let mut cost = 0.0;

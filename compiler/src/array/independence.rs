@@ -79,12 +79,18 @@ pub(crate) fn keeps_apart(function: &Function, it: &For) -> bool {
     let has_own_part = |&array: &Value| {
         let near = || shared.iter().filter(|touch| may_overlap(function, touch.at.base, array));
         let stores = Vec::from_iter(near().filter(|touch| touch.is_store).take(MOST_STORES + 1));
-        let is_apart = |load: &Access| stores.iter().all(|store| loops.never_meet(load, store.at));
-        let matters = |touch: &&Touch<'_>| touch.is_store || stores.len() > MOST_STORES || !is_apart(touch.at);
-        let places = Vec::from_iter(near().filter(matters).map(|touch| touch.at));
+        let are_own = |places: &[&Access]| {
+            places.iter().all(|at| at.base == array)
+                && (0..function.indices(places[0]).len()).any(|axis| loops.has_own_window(places, axis))
+        };
+        let are_apart = |touch: &Touch<'_>| {
+            stores.iter().all(|store| loops.never_meet(touch.at, store.at) || are_own(&[store.at, touch.at]))
+        };
         loops.is_invariant(array, DEPTH)
-            && places.iter().all(|at| at.base == array)
-            && (0..function.indices(places[0]).len()).any(|axis| loops.has_own_window(&places, axis))
+            && match stores.len() > MOST_STORES {
+                true => are_own(&Vec::from_iter(near().map(|touch| touch.at))),
+                false => near().all(are_apart),
+            }
     };
     !it.body.contains(&|stmt| matches!(stmt, Stmt::Call { .. })) && written.iter().all(has_own_part)
 }

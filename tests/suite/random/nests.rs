@@ -131,10 +131,15 @@ impl Nest {
         let (target, [x, y, z]) = (part(&["t"]), [0; 3].map(|_| part(&["t", "t", "old", "c"])));
         let (old, between) = (self.pick(&["copy(t)", "t + c"]), self.pick(&["", "", "", "    t[:1] += 1\n"]));
         let update = format!("{target} = maximum({x}, {y}) - {z}");
+        let [low, high] = [["j", "j", "j + 1"], ["j + N // 2", "j + N // 2 - 1", "N - 1 - j"]].map(|it| self.pick(&it));
+        let [low, high] = [low, high].map(|at| format!("t[0, {at}]"));
+        let butterflies =
+            format!("for j in range(min(M, 1) * (N // 2)):\n        {low}, {high} = {low} + {high}, {low} - {high}");
         let update = self.pick(&[
             &update,
             &update,
             "t = roll(old, 1, 0) - t",
+            &butterflies,
             "t, old = old[::-1] + t, t\n    t = t - old[:, ::-1]",
         ]);
         let step = format!("    old = {old}\n{between}    {update}");

@@ -31,7 +31,7 @@ pub(crate) use routine::evaluate;
 use self::array::{Array, Source};
 use self::control::Variable;
 use self::usage::Usage;
-use crate::check::tree::{self, Expr, Lambda, Local, StmtKind};
+use crate::check::tree::{self, Expr, Index, Lambda, Local, StmtKind};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Binary, Build, Builder, Op, Routine, Scalar, Unary, Value, Values};
 use crate::limits::OPERATIONS;
@@ -237,7 +237,13 @@ impl<'a> Lowerer<'a> {
             Expr::Size(array, axis) => Val::scalar(self.array(*array).shape[*axis]),
             Expr::Subscript(array, indices) => {
                 let view = self.subscript(&self.array(*array), indices);
-                if view.shape.is_empty() { Val::Number(self.element(&view, &[])) } else { Val::Array(view) }
+                if view.shape.is_empty() {
+                    return Val::Number(self.element(&view, &[]));
+                }
+                // An array of indices may come to one element many times, as in `cos(angles)[chosen]`.
+                let is_whole = |index: &Index| matches!(index, Index::Slice { start: None, stop: None, step: None });
+                let is_gathered = view.is_computed && self.usage.is_reused(local) && indices.iter().all(is_whole);
+                Val::Array(if is_gathered { self.temporary(&view) } else { view })
             }
             Expr::Transpose(array, order) => Val::Array(self.transpose(&self.array(*array), order)),
             Expr::Reshape(array, shape) => Val::Array(self.reshape(&self.array(*array), &self.scalars(shape))),
