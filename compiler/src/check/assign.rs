@@ -91,7 +91,10 @@ impl<'a> Checker<'a> {
             }
             _ => {
                 let place = this.place(target, false)?;
-                let term = this.cast_for(&place.array, term, Writing::Assigned)?;
+                let term = match term {
+                    Term::Tuple(items) | Term::Record(_, items) if place.array.list.is_none() => this.list(items)?,
+                    _ => this.cast_for(&place.array, term, Writing::Assigned)?,
+                };
                 this.store(&place, &term, source)
             }
         })
