@@ -10,7 +10,7 @@ pub(crate) const TYPICAL_LENGTH: u32 = 32;
 impl Op {
     pub fn slots(&self) -> u32 {
         match self {
-            Op::Bitcast | Op::Fits(_) | Op::Index | Op::View => 0,
+            Op::Bitcast | Op::Stride(_) | Op::Fits(_) | Op::Index | Op::View => 0,
             Op::Unary(Unary::Sqrt) | Op::Binary(Binary::Div | Binary::Mod | Binary::Quotient) => 5,
             Op::Apply(routine) => routine.cost,
             Op::Mark(mark) => u32::from(*mark == Mark::Product),

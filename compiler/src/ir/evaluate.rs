@@ -32,7 +32,7 @@ pub(crate) fn lane(op: &Op, from: Scalar, to: Scalar, args: &[u64]) -> u64 {
         Op::Convert => convert(from, to, args[0]),
         Op::Truncate if from.float(args[0]) < to.sign_bit() as f64 => convert(from, to, args[0]),
         Op::Truncate => to.sign_bit(),
-        Op::Bitcast => args[0],
+        Op::Bitcast | Op::Stride(_) => args[0],
         _ => unreachable!("{op:?} is not lanewise"),
     }
 }

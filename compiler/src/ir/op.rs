@@ -92,6 +92,8 @@ pub(crate) enum Op {
     Truncate,
     /// Between types of one size.
     Bitcast,
+    /// Its operand, which is a stride that depends on the path taken, and is this for data in C order.
+    Stride(i64),
 
     Splat,
     /// A vector from scalars. Any further lanes are undefined.
@@ -323,6 +325,7 @@ impl Op {
                 | Convert
                 | Truncate
                 | Bitcast
+                | Stride(_)
         )
     }
 }

@@ -120,6 +120,7 @@ fn is_well_typed(op: &Op, args: &[Type], result: Type) -> bool {
         (Op::HasFma, []) => result == Scalar::Bool.into(),
         (Op::Opaque | Op::Const(_) | Op::Local(_), _) => false,
         (Op::View, [_, _, ..]) | (Op::Index, _) => same && result == Scalar::I64.into(),
+        (Op::Stride(_), [_]) => same && scalar == Scalar::I64,
         (Op::Apply(_), [_, ..]) | (Op::Mark(_), _) => !result.is_vector(),
         (_, []) => result == Scalar::I64.into(),
         (Op::Unary(FromHalf), &[a]) => a == result.with(Scalar::U16) && scalar == Scalar::F32,

@@ -60,6 +60,7 @@ impl<'a> Rewrite<'a> for Expander<'a> {
                 let (x, size) = (b.bitcast(x, Scalar::U64), b.bitcast(size, Scalar::U64));
                 b.compare(Compare::Lt, x, size)
             }
+            (Op::Stride(_), &[stride]) => stride,
             (Op::Convert, &[x]) => self.convert(x, scalar),
             (Op::Unary(Unary::FromHalf), &[bits]) if !target.converts_halves(ty) => decode_half(b, bits),
             (Op::Unary(Unary::ToHalf), &[x]) if !target.converts_halves(ty) => encode_half(b, x),

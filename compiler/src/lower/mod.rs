@@ -39,16 +39,16 @@ impl<'a> Rewrite<'a> for Lowerer<'a> {
                 self.r.remark_on(*array, Storage::Whole);
             }
             Stmt::Load(value, at) => {
-                let at = self.place(at);
+                let at = self.place(at, self.r.old.ty(*value).size());
                 let loaded = self.r.b.load(self.r.old.ty(*value), at);
                 self.r.set(*value, loaded);
             }
             Stmt::Store(value, old) if self.stages == Stages::Atomic => {
-                let (value, at) = (self.r.get(*value), self.place(old));
+                let (value, at) = (self.r.get(*value), self.place(old, self.r.old.ty(*value).size()));
                 self.r.b.store(value, Access { accumulates: old.accumulates, ..at });
             }
             Stmt::Store(value, old) => {
-                let (value, at, b) = (self.r.get(*value), self.place(old), &mut self.r.b);
+                let (value, at, b) = (self.r.get(*value), self.place(old, self.r.old.ty(*value).size()), &mut self.r.b);
                 let updated = old.accumulates.map_or(value, |op| {
                     let before = b.load(b.ty(value), at);
                     b.binary(op, before, value)
@@ -56,7 +56,7 @@ impl<'a> Rewrite<'a> for Lowerer<'a> {
                 b.store(updated, at);
             }
             Stmt::Prefetch(at) => {
-                let at = self.place(at);
+                let at = self.place(at, 1);
                 self.r.b.prefetch(at);
             }
             Stmt::Sort(array, routine) => {
@@ -98,15 +98,25 @@ impl Lowerer<'_> {
         self.r.set(array, address);
     }
 
-    fn place(&mut self, at: &Access) -> Access {
+    /// Of an element of so many bytes.
+    fn place(&mut self, at: &Access, bytes: u32) -> Access {
         let (function, r) = (self.r.old, &mut self.r);
-        let (address, first, strides) = match function.as_view(at.base) {
+        let (address, first, mut strides) = match function.as_view(at.base) {
             Some(view) => (view.address, r.get(view.offset), r.get_all(view.strides)),
             None => {
                 let shape = r.get_all(function.shape(at.base));
                 (at.base, r.b.int(0), r.b.dense_strides(function.local_element(at.base).size(), &shape))
             }
         };
+        // A name that stands for an argument and then for a local, as in `u = step(u)`, is mostly dense either way.
+        let mut dense = Some(i64::from(bytes)).filter(|_| self.stages == Stages::Frozen);
+        for (stride, &size) in strides.iter_mut().zip(function.shape(at.base)).rev() {
+            if let (Some(dense), Op::Opaque | Op::Select) = (dense, r.b.def(*stride).0) {
+                *stride = r.b.op(Scalar::I64, Op::Stride(dense), &[*stride]);
+            }
+            let size = function.integer(size).and_then(|size| i64::try_from(size).ok()).filter(|&size| size > 0);
+            dense = dense.zip(size).and_then(|(dense, size)| dense.checked_mul(size));
+        }
         let indices = r.get_all(function.indices(at));
         let frozen = at.frozen && (self.stages == Stages::Frozen || function.local(address).is_none());
         Access { frozen, ..Access::new(r.get(address), r.b.offset(first, &indices, &strides)) }

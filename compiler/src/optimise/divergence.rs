@@ -174,9 +174,16 @@ impl<'a> Divergence<'a> {
     /// A multiple of a step, on data in C order.
     fn dense(&self, step: Value) -> Option<i128> {
         let form = Linear::wrapping(self.function, step);
-        form.terms.iter().try_fold(form.constant, |total, &(atom, coefficient)| match self.function.def(atom).0 {
-            Op::Step { dense, .. } => Some(total + coefficient * i128::from((*dense)?)),
+        let add = |total, &(atom, factor): &(Value, i128)| Some(total + factor * i128::from(self.dense_step(atom)?));
+        form.terms.iter().try_fold(form.constant, add)
+    }
+
+    /// The value of a step on data in C order, if that is a constant and can be tested before the loop.
+    pub fn dense_step(&self, step: Value) -> Option<i64> {
+        match *self.function.def(step).0 {
+            Op::Step { dense, .. } => dense,
+            Op::Stride(dense) if step < self.index => Some(dense),
             _ => None,
-        })
+        }
     }
 }

@@ -236,8 +236,7 @@ fn steps_in(function: &Function, divergence: &Divergence<'_>, offset: Value, it:
             _ => {}
         }
     }
-    let dense =
-        |step: Value| if let Op::Step { dense, .. } = function.def(step).0 { Some((step, (*dense)?)) } else { None };
+    let dense = |step: Value| Some((step, divergence.dense_step(step)?));
     found.into_iter().filter_map(dense).filter(|step| is_outer || step.1 != 0).collect()
 }
 
