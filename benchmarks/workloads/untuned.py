@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial
-from itertools import pairwise
 from types import ModuleType
 from typing import Any
 
@@ -13,10 +12,8 @@ import jax
 import jax.numpy as jnp
 import numba
 import numpy as np
-import scipy.fft
-import scipy.special
 from libraries import THREADS, Case, with_c, with_halide, with_jax
-from numpy import complex64, complex128, float32, float64, int8, int16, int32, int64, ndarray, uint8, uint16
+from numpy import float32, float64, int16, int32, ndarray, uint8, uint16, uint64
 from numpy.random import Generator
 
 # NumPy's error model leaves out the test for a zero divisor, which would keep a loop off the lanes.
@@ -33,628 +30,616 @@ def wide(*arrays: ndarray) -> list[ndarray]:
     return [a.astype(float64) for a in arrays]
 
 
-def muon_update(rng: Generator) -> Case:
-    arrays, rate = [normal(rng, 192, 512) / scale for scale in (200, 1, 1)], float32(0.02)
-
-    def plain(xp: ModuleType, weights: ndarray, gradient: ndarray, momentum: ndarray) -> ndarray:
-        x = gradient + 0.95 * momentum
-        x /= xp.linalg.norm(x) + 1e-7
-        for _ in range(5):
-            a = x @ x.T
-            x = 3.4445 * x + (-4.775 * a + 2.0315 * (a @ a)) @ x
-        return (1 - 0.1 * rate) * weights - rate * x
-
-    peers = {"openblas": lambda: plain(np, *arrays), "jax": with_jax(partial(plain, jnp), *arrays)}
-    return Case((*arrays, rate), plain(np, *wide(*arrays)), 1e-5, peers)
+def picture(rng: Generator, height: int, width: int) -> ndarray:
+    """Smooth shapes under a little noise, in [0, 1]."""
+    shapes = cv2.resize(rng.random((height // 12, width // 12), float32), (width, height))
+    return (shapes + normal(rng, height, width) / 50).clip(0, 1)
 
 
-def logistic_irls(rng: Generator) -> Case:
-    x, penalty, rounds = rng.standard_normal((4000, 48)), 1.0, 5
-    y = (rng.random(4000) < scipy.special.expit(x @ rng.normal(0, 0.25, 48))).astype(float64)
+def sparse_codes(rng: Generator) -> Case:
+    signals, atoms, rounds = normal(rng, 400, 64), normal(rng, 256, 64) / 8, 10
+    step, penalty = float32(1 / np.linalg.norm(atoms, 2) ** 2), float32(0.3)
 
-    def plain(xp: ModuleType, x: ndarray, y: ndarray) -> ndarray:
-        w = xp.zeros(x.shape[1])
-        for _ in range(rounds):
-            p = 1 / (1 + xp.exp(-(x @ w)))
-            hessian = (x.T * (p * (1 - p))) @ x + penalty * xp.eye(len(w))
-            w = w - xp.linalg.solve(hessian, (p - y) @ x + penalty * w)
-        return w
-
-    peers = {"openblas": lambda: plain(np, x, y), "jax": with_jax(partial(plain, jnp), x, y)}
-    return Case((x, y, penalty, rounds), plain(np, x, y), 1e-13, peers)
-
-
-def mel_cepstrum(rng: Generator) -> Case:
-    frames = rng.standard_normal((3000, 512)) * np.hanning(512) * rng.lognormal(0, 1.5, (3000, 1))
-    spectra = np.fft.rfft(frames).astype(complex64)
-    edges = 700 * np.expm1(np.linspace(0, np.log1p(8000 / 700), 82))
-    bank = np.stack([np.interp(np.linspace(0, 8000, 257), edges[m : m + 3], [0, 1, 0]) for m in range(80)], 1)
-    bank, basis = bank.astype(float32), scipy.fft.dct(np.eye(80), norm="ortho")[:, :20].astype(float32)
-
-    def finish(xp: ModuleType, energy: ndarray, bank: ndarray, basis: ndarray) -> ndarray:
-        decibels = 10 * xp.log10(xp.maximum(energy @ bank, 1e-10))
-        cepstra = xp.maximum(decibels, decibels.max() - 80) @ basis
-        return cepstra - cepstra.mean(0)
-
-    def plain(xp: ModuleType, spectra: ndarray, bank: ndarray, basis: ndarray) -> ndarray:
-        return finish(xp, spectra.real**2 + spectra.imag**2, bank, basis)
+    def plain(xp: ModuleType, signals: ndarray, atoms: ndarray) -> ndarray:
+        codes = ahead = xp.zeros((len(signals), len(atoms)), signals.dtype)
+        for k in range(rounds):
+            moved = ahead - step * ((ahead @ atoms - signals) @ atoms.T)
+            shrunk = moved - xp.clip(moved, -step * penalty, step * penalty)
+            ahead, codes = shrunk + k / (k + 3) * (shrunk - codes), shrunk
+        return codes
 
     # On one thread, since Numba's pool and that of OpenBLAS would compete.
     @serial
-    def squares(spectra: ndarray, out: ndarray) -> ndarray:
-        for t in range(len(out)):
-            for f in range(out.shape[1]):
-                out[t, f] = spectra[t, f].real ** 2 + spectra[t, f].imag ** 2
-        return out
+    def shrink(slope: ndarray, ahead: ndarray, codes: ndarray, momentum: float32) -> None:
+        for i in range(len(codes)):
+            for j in range(codes.shape[1]):
+                moved = ahead[i, j] - step * slope[i, j]
+                shrunk = moved - min(max(moved, -step * penalty), step * penalty)
+                ahead[i, j], codes[i, j] = shrunk + momentum * (shrunk - codes[i, j]), shrunk
 
-    energy = np.empty(spectra.shape, float32)
+    codes, ahead, slope = (np.empty((400, 256), float32) for _ in range(3))
+
+    def mixed() -> ndarray:
+        codes[:] = ahead[:] = 0
+        for k in range(rounds):
+            shrink(np.matmul(ahead @ atoms - signals, atoms.T, out=slope), ahead, codes, float32(k / (k + 3)))
+        return codes
+
     peers = {
-        "openblas": lambda: plain(np, spectra, bank, basis),
-        "numba+openblas": lambda: finish(np, squares(spectra, energy), bank, basis),
-        "jax": with_jax(partial(plain, jnp), spectra, bank, basis),
+        "openblas": lambda: plain(np, signals, atoms),
+        "numba+openblas": mixed,
+        "jax": with_jax(partial(plain, jnp), signals, atoms),
     }
-    return Case((spectra, bank, basis), plain(np, spectra.astype(complex128), *wide(bank, basis)), 5e-6, peers)
+    return Case((signals, atoms, step, penalty, rounds), plain(np, *wide(signals, atoms)), 1e-6, peers)
 
 
-def alpha_over(rng: Generator) -> Case:
-    top, bottom = (rng.integers(0, 256, (1080, 1920, channels), uint8) for channels in (4, 3))
-    out = np.empty_like(bottom)
+def spectral_ace(rng: Generator) -> Case:
+    materials = rng.uniform(500, 3500, (8, 72))
+    pixels = (rng.dirichlet(np.ones(8), 4096) @ materials + rng.normal(0, 40, (4096, 72))).astype(uint16)
+    target = pixels[0].astype(float64)
 
-    def plain(top: ndarray, bottom: ndarray) -> ndarray:
-        alpha = top[:, :, 3:].astype(uint16)
-        return ((top[:, :, :3] * alpha + bottom * (255 - alpha) + 127) // 255).astype(uint8)
+    def plain(xp: ModuleType, pixels: ndarray, target: ndarray) -> ndarray:
+        x = pixels.astype(float64)
+        centre = x.mean(0)
+        x -= centre
+        precision = xp.linalg.inv(x.T @ x / (len(x) - 1))
+        t = target - centre
+        direction = precision @ t
+        return (x @ direction) ** 2 / (xp.vecdot(x @ precision, x) * (t @ direction))
+
+    peers = {"openblas": lambda: plain(np, pixels, target), "jax": with_jax(partial(plain, jnp), pixels, target)}
+    return Case((pixels, target), plain(np, pixels, target), 1e-13, peers)
+
+
+def siren_field(rng: Generator) -> Case:
+    points = rng.uniform(-1, 1, (4096, 3)).astype(float32)
+    inputs = points, normal(rng, 3, 64) / 6, normal(rng, 3, 64, 64) / 6, normal(rng, 3, 64) / 4, normal(rng, 64) / 8
+
+    def plain(
+        xp: ModuleType, points: ndarray, first: ndarray, hidden: ndarray, bias: ndarray, last: ndarray
+    ) -> ndarray:
+        h = xp.sin(30 * (points @ first))
+        for weights, offset in zip(hidden, bias, strict=True):
+            h = xp.sin(h @ weights + offset)
+        return h @ last
+
+    h, z = np.empty((2, 4096, 64), float32)
+
+    def in_place() -> ndarray:
+        _, first, hidden, bias, last = inputs
+        np.sin(np.multiply(np.matmul(points, first, out=z), 30, out=z), out=h)
+        for weights, offset in zip(hidden, bias, strict=True):
+            np.sin(np.add(np.matmul(h, weights, out=z), offset, out=z), out=h)
+        return h @ last
+
+    peers = {"openblas": in_place, "jax": with_jax(partial(plain, jnp), *inputs)}
+    return Case(inputs, plain(np, *wide(*inputs)), 2e-6, peers)
+
+
+def bc4_encode(rng: Generator) -> Case:
+    image, out = (picture(rng, 2048, 2048) * 255).astype(uint8), np.empty((512, 512), uint64)
+
+    def plain(xp: ModuleType, image: ndarray) -> ndarray:
+        blocks = image.reshape(512, 4, 512, 4).swapaxes(1, 2).reshape(512, 512, 16).astype(int32)
+        low, high = blocks.min(2), blocks.max(2)
+        level = ((high[..., None] - blocks) * ((7 << 16) // xp.maximum(high - low, 1))[..., None] + (1 << 15)) >> 16
+        code = xp.where(level == 0, 0, xp.where(level == 7, 1, level + 1)).astype(uint64)
+        return (code << xp.arange(16, 64, 3, dtype=uint64)).sum(2) | (high | low << 8).astype(uint64)
 
     @njit
-    def loops(top: ndarray, bottom: ndarray, out: ndarray) -> None:
-        for i in numba.prange(len(top)):
-            over, under, target = top[i], bottom[i], out[i]
-            for j in range(len(over) // 4):
-                alpha = uint16(over[4 * j + 3])
-                for c in range(3):
-                    mixed = uint16(over[4 * j + c] * alpha + under[3 * j + c] * uint16(255 - alpha) + uint16(127))
-                    target[3 * j + c] = mixed // uint16(255)
-
-    def with_numba() -> ndarray:
-        loops(top.reshape(1080, -1), bottom.reshape(1080, -1), out.reshape(1080, -1))
+    def loops(image: ndarray, out: ndarray) -> ndarray:
+        for i in numba.prange(len(out)):
+            rows = image[4 * i : 4 * i + 4]
+            for j in range(out.shape[1]):
+                low, high = int32(255), int32(0)
+                for y in range(4):
+                    for x in range(4):
+                        low, high = min(low, int32(rows[y, 4 * j + x])), max(high, int32(rows[y, 4 * j + x]))
+                scale, word = int32((7 << 16) // max(int32(high - low), int32(1))), uint64(high | low << 8)
+                for y in range(4):
+                    for x in range(4):
+                        level = int32((high - rows[y, 4 * j + x]) * scale + (1 << 15)) >> 16
+                        code = 0 if level == 0 else 1 if level == 7 else level + 1
+                        word |= uint64(code) << uint64(16 + 3 * (4 * y + x))
+                out[i, j] = word
         return out
 
-    c, x, y, f = hl.Var(), hl.Var(), hl.Var(), hl.Func()
-    over, under = hl.Buffer(top), hl.Buffer(bottom)
-    alpha = hl.u16(over[3, x, y])
-    f[c, x, y] = hl.u8((over[c, x, y] * alpha + under[c, x, y] * (255 - alpha) + 127) // 255)
-    f.output_buffer().dim(0).set_bounds(0, 3).dim(1).set_stride(3)
-    f.bound(c, 0, 3).unroll(c).vectorize(x, 32).parallel(y, 8)
+    x, y, f, source = hl.Var(), hl.Var(), hl.Func(), hl.Buffer(image)
+    block = [source[4 * x + k % 4, 4 * y + k // 4] for k in range(16)]
+    low, high = hl.i32(hl.min(*block)), hl.i32(hl.max(*block))
+    scale, halves = (7 << 16) // hl.max(high - low, 1), [hl.i32(0), hl.i32(0)]
+    for k, value in enumerate(block):
+        level = ((high - value) * scale + (1 << 15)) >> 16
+        halves[k // 8] |= hl.select(level == 0, 0, level == 7, 1, level + 1) << 3 * (k % 8)
+    f[x, y] = hl.u64(high | low << 8) | hl.u64(halves[0]) << 16 | hl.u64(halves[1]) << 40
+    f.vectorize(x, 16).parallel(y, 8)
     peers = {
-        "numba": with_numba,
-        "halide": with_halide(f, np.empty_like(out)),
-        "jax": with_jax(plain, top, bottom),
+        "numba": lambda: loops(image, out),
+        "halide": with_halide(f, np.empty(out.shape, np.ulonglong)),
+        "jax": with_jax(partial(plain, jnp), image),
     }
-    return Case((top, bottom), plain(top, bottom), 0, peers)
+    return Case((image,), plain(np, image), 0, peers)
 
 
-def local_align(rng: Generator) -> Case:
-    reference, out = rng.integers(0, 4, 200, uint8), np.empty(512, int16)
-    reads = reference[rng.integers(0, 80, (512, 1)) + rng.choice(3, (512, 100), p=[0.02, 0.96, 0.02]).cumsum(1)]
-    reads = np.where(rng.random(reads.shape) < 0.05, rng.integers(0, 4, reads.shape, uint8), reads)
+def mix_q15(rng: Generator) -> Case:
+    count, n = 16, 240_000
+    tracks, gains = (normal(rng, count, n) * 5000).astype(int16), rng.integers(0, 32768, (count, 2), int16)
+    fade, out = np.linspace(32767, 0, n).astype(int16), np.empty((n, 2), int16)
+
+    def plain(xp: ModuleType, tracks: ndarray, gains: ndarray, fade: ndarray) -> ndarray:
+        sides = [sum((tracks[t].astype(int32) * gains[t, c] + 16384) >> 15 for t in range(count)) for c in range(2)]
+        return ((xp.stack(sides, 1).clip(-32768, 32767) * fade[:, None] + 16384) >> 15).astype(int16)
+
+    @serial
+    def piece(tracks: ndarray, gains: ndarray, at: int, fade: ndarray, out: ndarray) -> None:
+        left, right = np.zeros(len(fade), int32), np.zeros(len(fade), int32)
+        for t in range(len(tracks)):
+            samples, a, b = tracks[t, at:], gains[t, 0], gains[t, 1]
+            for i in range(len(fade)):
+                left[i] += int32(samples[i] * a + 16384) >> 15
+                right[i] += int32(samples[i] * b + 16384) >> 15
+        for i in range(len(fade)):
+            out[2 * i] = int32(min(max(left[i], int32(-32768)), int32(32767)) * fade[i] + 16384) >> 15
+            out[2 * i + 1] = int32(min(max(right[i], int32(-32768)), int32(32767)) * fade[i] + 16384) >> 15
+
+    @njit
+    def loops(tracks: ndarray, gains: ndarray, fade: ndarray, out: ndarray) -> ndarray:
+        flat = out.reshape(-1)
+        for g in numba.prange((len(fade) + 2047) // 2048):
+            piece(tracks, gains, 2048 * g, fade[2048 * g : 2048 * g + 2048], flat[4096 * g : 4096 * g + 4096])
+        return out
+
+    c, i, f = hl.Var(), hl.Var(), hl.Func()
+    samples, gain, master = hl.Buffer(tracks), hl.Buffer(gains), hl.Buffer(fade)
+    bus = sum((hl.i32(samples[i, t]) * gain[c, t] + 16384) >> 15 for t in range(count))
+    f[c, i] = hl.i16((hl.clamp(bus, -32768, 32767) * master[i] + 16384) >> 15)
+    f.output_buffer().dim(0).set_bounds(0, 2).dim(1).set_stride(2)
+    f.bound(c, 0, 2).unroll(c).vectorize(i, 16).parallel(i, 512)
+    peers = {
+        "numba": lambda: loops(tracks, gains, fade, out),
+        "halide": with_halide(f, np.empty_like(out)),
+        "jax": with_jax(partial(plain, jnp), tracks, gains, fade),
+    }
+    return Case((tracks, gains, fade), plain(np, tracks, gains, fade), 0, peers)
+
+
+def ssim_map(rng: Generator) -> Case:
+    a, w = picture(rng, 720, 1280), cv2.getGaussianKernel(11, 1.5).ravel().astype(float32)
+    b = (a + normal(rng, 720, 1280) / 20).clip(0, 1)
+
+    def score(ma: Any, mb: Any, ab: Any, both: Any, number: Any = float) -> Any:
+        product, squares, c1, c2 = ma * mb, ma * ma + mb * mb, number(1e-4), number(9e-4)
+        return (2 * product + c1) * (2 * (ab - product) + c2) / ((squares + c1) * (both - squares + c2))
+
+    def plain(a: ndarray, b: ndarray, w: ndarray) -> ndarray:
+        def blur(x: ndarray) -> Any:
+            down: Any = sum(w[k] * x[k : 710 + k] for k in range(11))
+            return sum(w[k] * down[:, k : 1270 + k] for k in range(11))
+
+        return score(*map(blur, (a, b, a * b, a * a + b * b)))
+
+    def with_opencv() -> ndarray:
+        return score(*(cv2.sepFilter2D(p, -1, w, w)[5:-5, 5:-5] for p in (a, b, a * b, a * a + b * b)))
+
+    x, y, strip, f = hl.Var(), hl.Var(), hl.Var(), hl.Func()
+    p, q, taps = hl.Buffer(a), hl.Buffer(b), hl.Buffer(w)
+    products, down = hl.Func(), [hl.Func() for _ in range(4)]
+    products[x, y] = (p[x, y] * q[x, y], p[x, y] * p[x, y] + q[x, y] * q[x, y])
+    for k, g in enumerate(down):
+        g[x, y] = sum(taps[t] * ((p, q)[k][x, y + t] if k < 2 else products[x, y + t][k - 2]) for t in range(11))
+    ma, mb, ab, both = (sum(taps[t] * g[x + t, y] for t in range(11)) for g in down)
+    f[x, y] = score(ma, mb, ab, both, hl.f32)
+    f.split(y, strip, y, 71).parallel(strip).vectorize(x, 16)
+    products.store_at(f, strip).compute_at(f, y).vectorize(x, 16)
+    for g in down:
+        g.compute_at(f, y).vectorize(x, 16)
+    peers = {
+        "opencv": with_opencv,
+        "halide": with_halide(f, np.empty((710, 1270), float32)),
+        "jax": with_jax(plain, a, b, w),
+    }
+    # Variances are differences of near values, which costs float32 three digits.
+    return Case((a, b, w), plain(*wide(a, b, w)), 5e-4, peers)
+
+
+def red_black(rng: Generator) -> Case:
+    (start, source), omega, sweeps = rng.standard_normal((2, 66, 66, 66)), 1.7, 6
+    out = np.empty_like(start)
 
     def plain() -> ndarray:
-        score, down = np.zeros((2, len(reference) + 1, len(reads)), int16)
-        best = np.zeros(len(reads), int16)
-        for letters in reads.T:
-            paired = score[:-1] + np.where(letters == reference[:, None], 2, -3)
-            down, across = np.maximum(down - 2, score - 5), np.zeros_like(best)
-            for j in range(1, len(score)):
-                across = np.maximum(across - 2, score[j - 1] - 5)
-                score[j] = np.maximum(np.maximum(paired[j - 1], down[j]), np.maximum(across, 0))
-            best = np.maximum(best, score.max(0))
-        return best
-
-    # A batch of reads is the inner loop, so that it has lanes.
-    @serial
-    def batch(letters: ndarray, reference: ndarray) -> ndarray:
-        n = letters.shape[1]
-        score, down = np.zeros((len(reference), n), int16), np.zeros((len(reference), n), int16)
-        best = np.zeros(n, int16)
-        for i in range(len(letters)):
-            corner, across, left = np.zeros(n, int16), np.zeros(n, int16), np.zeros(n, int16)
-            for j in range(len(reference)):
-                letter = reference[j]
-                for b in range(n):
-                    above = score[j, b]
-                    d = max(int16(down[j, b] - 2), int16(above - 5))
-                    a = max(int16(across[b] - 2), int16(left[b] - 5))
-                    s = max(int16(corner[b] + (2 if letters[i, b] == letter else -3)), d, a, int16(0))
-                    down[j, b], across[b], corner[b], score[j, b], left[b] = d, a, above, s, s
-                    best[b] = max(best[b], s)
-        return best
+        u, parity = start.copy(), (np.indices((64, 64, 64)).sum(0)) % 2
+        inner = (slice(1, -1),) * 3
+        for colour in [0, 1] * sweeps:
+            around = sum(np.roll(u, shift, axis) for axis in range(3) for shift in (1, -1))
+            relaxed = (1 - omega) * u + omega / 6 * (around - source)
+            np.copyto(u[inner], relaxed[inner], where=parity == colour)
+        return u
 
     @njit
-    def loops(reads: ndarray, reference: ndarray, out: ndarray) -> ndarray:
-        for g in numba.prange((len(reads) + 255) // 256):
-            out[256 * g : 256 * g + 256] = batch(reads[256 * g : 256 * g + 256].T.copy(), reference)
-        return out
+    def loops(start: ndarray, source: ndarray, omega: float, sweeps: int, u: ndarray) -> ndarray:
+        u[:] = start
+        for half in range(2 * sweeps):
+            for i in numba.prange(1, len(u) - 1):
+                for j in range(1, u.shape[1] - 1):
+                    first = (i + j + half) & 1
+                    for m in range((u.shape[2] - 1 - first) // 2):
+                        k = 1 + first + 2 * m
+                        around = u[i - 1, j, k] + u[i + 1, j, k] + u[i, j - 1, k] + u[i, j + 1, k]
+                        around += u[i, j, k - 1] + u[i, j, k + 1]
+                        u[i, j, k] = (1 - omega) * u[i, j, k] + omega / 6 * (around - source[i, j, k])
+        return u
 
-    source = """
-    static inline short max(short a, short b) { return a > b ? a : b; }
-    void run(unsigned char *reads, unsigned char *reference, long count, long n, long m, short *restrict out) {
-        #pragma omp parallel for
-        for (long g = 0; g < count; g += 16) {
-            short score[m][16], down[m][16], best[16] = {0};
-            __builtin_memset(score, 0, sizeof score), __builtin_memset(down, 0, sizeof down);
-            for (long i = 0; i < n; i++) {
-                short letter[16], corner[16] = {0}, across[16] = {0}, left[16] = {0};
-                for (int b = 0; b < 16; b++) letter[b] = reads[(g + b) * n + i];
-                for (long j = 0; j < m; j++) {
-                    short wanted = reference[j];
-                    #pragma omp simd
-                    for (int b = 0; b < 16; b++) {
-                        short paired = corner[b] + (letter[b] == wanted ? 2 : -3);
-                        corner[b] = score[j][b];
-                        down[j][b] = max(down[j][b] - 2, corner[b] - 5);
-                        across[b] = max(across[b] - 2, left[b] - 5);
-                        score[j][b] = left[b] = max(max(max(paired, 0), down[j][b]), across[b]);
-                        best[b] = max(best[b], left[b]);
+    text = """
+    void run(double *start, double *f, double *factor, long sweeps, long d, long h, long w, double *restrict u) {
+        double omega = *factor;
+        __builtin_memcpy(u, start, d * h * w * sizeof *u);
+        for (long half = 0; half < 2 * sweeps; half++) {
+            #pragma omp parallel for
+            for (long i = 1; i < d - 1; i++)
+                for (long j = 1; j < h - 1; j++) {
+                    double *p = u + (i * h + j) * w, *s = f + (i * h + j) * w;
+                    for (long k = 1 + (i + j + half) % 2; k < w - 1; k += 2) {
+                        double around = p[k - h * w] + p[k + h * w] + p[k - w] + p[k + w] + p[k - 1] + p[k + 1];
+                        p[k] = (1 - omega) * p[k] + omega / 6 * (around - s[k]);
                     }
                 }
-            }
-            for (int b = 0; b < 16; b++) out[g + b] = best[b];
         }
     }"""
     peers = {
-        "numba": lambda: loops(reads, reference, out),
-        "gcc": with_c(source, reads, reference, *reads.shape, len(reference), np.empty_like(out)),
+        "numba": lambda: loops(start, source, omega, sweeps, out),
+        "gcc": with_c(text, start, source, np.array([omega]), sweeps, *start.shape, np.empty_like(out)),
     }
-    return Case((reads, reference), plain(), 0, peers)
+    return Case((start, source, omega, sweeps), plain(), 2e-15, peers)
 
 
-def depthwise_q8(rng: Generator) -> Case:
-    x, taps = rng.integers(-128, 128, (114, 114, 96), int8), rng.integers(-127, 128, (3, 3, 96), int8)
-    bias, scale = rng.integers(-4000, 4000, 96, int32), rng.integers(1500, 4000, 96, int32)
-    inputs, out = (x, taps, bias, scale), np.empty((112, 112, 96), int8)
+def thin_edges(rng: Generator) -> Case:
+    image, out = (picture(rng, 1080, 1920) * 255).astype(uint8), np.empty((1076, 1916), int16)
 
-    def plain(x: ndarray, taps: ndarray, bias: ndarray, scale: ndarray) -> ndarray:
-        total = bias + sum(x[i : i + 112, j : j + 112].astype(int32) * taps[i, j] for i, j in np.ndindex(3, 3))
-        return ((total * scale + (1 << 19)) >> 20).clip(0, 127).astype(int8)
+    def plain(xp: ModuleType, image: ndarray) -> ndarray:
+        x = image.astype(int16)
+        across, down = x[:, 2:] - x[:, :-2], x[2:] - x[:-2]
+        gx, gy = across[:-2] + 2 * across[1:-1] + across[2:], down[:, :-2] + 2 * down[:, 1:-1] + down[:, 2:]
+        m, gx, gy = abs(gx) + abs(gy), gx[1:-1, 1:-1], gy[1:-1, 1:-1]
+        rival = xp.where((gx ^ gy) < 0, xp.maximum(m[:-2, 2:], m[2:, :-2]), xp.maximum(m[:-2, :-2], m[2:, 2:]))
+        rival = xp.where(12 * abs(gy) < 5 * abs(gx), xp.maximum(m[1:-1, :-2], m[1:-1, 2:]), rival)
+        rival = xp.where(12 * abs(gx) < 5 * abs(gy), xp.maximum(m[:-2, 1:-1], m[2:, 1:-1]), rival)
+        return xp.where(m[1:-1, 1:-1] >= rival, m[1:-1, 1:-1], 0)
 
-    @serial
-    def row(x: ndarray, taps: ndarray, bias: ndarray, scale: ndarray, out: ndarray) -> None:
-        for w in range(len(out)):
-            for c in range(out.shape[1]):
-                total = bias[c]
-                for i in range(3):
-                    for j in range(3):
-                        total = int32(total + x[i, w + j, c] * taps[i, j, c])
-                out[w, c] = min(max(int32(int32(total * scale[c] + (1 << 19)) >> 20), int32(0)), int32(127))
+    x, y, strip, source = hl.Var(), hl.Var(), hl.Var(), hl.Buffer(image)
+    p, slope, m, f = (hl.Func() for _ in range(4))
+    p[x, y] = hl.i16(source[x, y])
+    gx = sum(weight * (p[x + 2, y + k] - p[x, y + k]) for k, weight in enumerate((1, 2, 1)))
+    gy = sum(weight * (p[x + k, y + 2] - p[x + k, y]) for k, weight in enumerate((1, 2, 1)))
+    slope[x, y] = (gx, gy, hl.i16(hl.abs(gx) + hl.abs(gy)))
+    m[x, y] = slope[x + 1, y + 1][2]
+    gx, gy = slope[x + 1, y + 1][0], slope[x + 1, y + 1][1]
+    row, column, falling, rising = (
+        hl.max(m[x - i, y - j], m[x + i, y + j]) for i, j in ((1, 0), (0, 1), (1, 1), (1, -1))
+    )
+    ax, ay = hl.i16(hl.abs(gx)), hl.i16(hl.abs(gy))
+    rival = hl.select(12 * ax < 5 * ay, column, 12 * ay < 5 * ax, row, (gx ^ gy) < 0, rising, falling)
+    f[x, y] = hl.select(m[x, y] >= rival, m[x, y], 0)
+    f.split(y, strip, y, 64).parallel(strip).vectorize(x, 32)
+    slope.store_at(f, strip).compute_at(f, y).vectorize(x, 32)
+    peers = {"halide": with_halide(f, out), "jax": with_jax(partial(plain, jnp), image)}
+    return Case((image,), plain(np, image), 0, peers)
+
+
+def wire_field(rng: Generator) -> Case:
+    angle, points = np.linspace(0, 16 * np.pi, 257), rng.uniform(-0.6, 0.6, (3000, 3))
+    path, out = np.stack([np.cos(angle), np.sin(angle), np.linspace(-1, 1, 257)], 1), np.empty_like(points)
+
+    def plain(xp: ModuleType, points: ndarray, path: ndarray) -> ndarray:
+        a, b = path[:-1] - points[:, None], path[1:] - points[:, None]
+        la, lb = xp.linalg.norm(a, axis=2), xp.linalg.norm(b, axis=2)
+        weight = (la + lb) / (la * lb * (la * lb + (a * b).sum(2)))
+        return 1e-7 * (xp.cross(a, b) * weight[..., None]).sum(1)
 
     @njit
-    def loops(x: ndarray, taps: ndarray, bias: ndarray, scale: ndarray, out: ndarray) -> ndarray:
-        for h in numba.prange(len(out)):
-            row(x[h : h + 3], taps, bias, scale, out[h])
+    def loops(points: ndarray, path: ndarray, out: ndarray) -> ndarray:
+        xs, ys, zs = path[:, 0].copy(), path[:, 1].copy(), path[:, 2].copy()
+        for i in numba.prange(len(points)):
+            x, y, z, u, v, w = points[i, 0], points[i, 1], points[i, 2], 0.0, 0.0, 0.0
+            for s in range(len(xs) - 1):
+                ax, ay, az, bx, by, bz = xs[s] - x, ys[s] - y, zs[s] - z, xs[s + 1] - x, ys[s + 1] - y, zs[s + 1] - z
+                la, lb = np.sqrt(ax * ax + ay * ay + az * az), np.sqrt(bx * bx + by * by + bz * bz)
+                weight = (la + lb) / (la * lb * (la * lb + ax * bx + ay * by + az * bz))
+                u += (ay * bz - az * by) * weight
+                v += (az * bx - ax * bz) * weight
+                w += (ax * by - ay * bx) * weight
+            out[i, 0], out[i, 1], out[i, 2] = 1e-7 * u, 1e-7 * v, 1e-7 * w
         return out
 
-    c, w, h, f = hl.Var(), hl.Var(), hl.Var(), hl.Func()
-    image, weights, offset, factor = (hl.Buffer(a) for a in inputs)
-    total = offset[c]
-    for i, j in np.ndindex(3, 3):
-        total += hl.i32(image[c, w + j, h + i]) * weights[c, j, i]
-    f[c, w, h] = hl.i8(hl.clamp((total * factor[c] + (1 << 19)) >> 20, 0, 127))
-    f.vectorize(c, 32).parallel(h, 4)
-    peers = {
-        "numba": lambda: loops(x, taps, bias, scale, out),
-        "halide": with_halide(f, np.empty_like(out)),
-        "jax": with_jax(plain, *inputs),
-    }
-    return Case(inputs, plain(*inputs), 0, peers)
+    peers = {"numba": lambda: loops(points, path, out), "jax": with_jax(partial(plain, jnp), points, path)}
+    return Case((points, path), plain(np, points, path), 1e-14, peers)
 
 
-def demosaic(rng: Generator) -> Case:
-    raw, out = rng.integers(0, 1 << 16, (1082, 1922), uint16), np.empty((1080, 1920, 3), uint16)
-    whole = np.empty((*raw.shape, 3), uint16)
+def track_update(rng: Generator) -> Case:
+    n = 50_000
+    root, out = normal(rng, n, 4, 4) / 2, np.empty((n, 5, 4), float32)
+    motion = (np.eye(4) + 0.1 * np.eye(4, k=2)).astype(float32)
+    drift, noise = np.eye(4, dtype=float32) / 100, np.array([[0.5, 0.1], [0.1, 0.4]], float32)
+    inputs = normal(rng, n, 4), root @ root.mT, normal(rng, n, 2), motion, drift, noise
+
+    def plain(xp: ModuleType, *arrays: ndarray) -> ndarray:
+        state, spread, seen, motion, drift, noise = arrays
+        x, p = state @ motion.T, motion @ spread @ motion.T + drift
+        a, b, c, d = (p[:, :2, :2] + noise).reshape(-1, 4).T
+        gain = p[:, :, :2] @ (xp.stack([d, -b, -c, a], 1) / (a * d - b * c)[:, None]).reshape(-1, 2, 2)
+        return xp.concatenate([p - gain @ p[:, :2], x[:, None] + (seen - x[:, :2])[:, None] @ gain.mT], 1)
 
     @serial
-    def pair(raw: ndarray, first: ndarray, second: ndarray) -> None:
-        a, b, c, d = raw[0], raw[1], raw[2], raw[3]
-        for k in range(len(first) // 6):
-            j = 2 * k
-            first[6 * k] = (a[j + 1] + c[j + 1] + 1) >> 1
-            first[6 * k + 1] = b[j + 1]
-            first[6 * k + 2] = (b[j] + b[j + 2] + 1) >> 1
-            first[6 * k + 3] = (a[j + 1] + a[j + 3] + c[j + 1] + c[j + 3] + 2) >> 2
-            first[6 * k + 4] = (b[j + 1] + b[j + 3] + a[j + 2] + c[j + 2] + 2) >> 2
-            first[6 * k + 5] = b[j + 2]
-        for k in range(len(second) // 6):
-            j = 2 * k
-            second[6 * k] = c[j + 1]
-            second[6 * k + 1] = (c[j] + c[j + 2] + b[j + 1] + d[j + 1] + 2) >> 2
-            second[6 * k + 2] = (b[j] + b[j + 2] + d[j] + d[j + 2] + 2) >> 2
-            second[6 * k + 3] = (c[j + 1] + c[j + 3] + 1) >> 1
-            second[6 * k + 4] = c[j + 2]
-            second[6 * k + 5] = (b[j + 2] + d[j + 2] + 1) >> 1
+    def some(
+        state: ndarray, spread: ndarray, seen: ndarray, motion: ndarray, drift: ndarray, noise: ndarray, out: ndarray
+    ) -> None:
+        x, half, p = np.empty(4, float32), np.empty((4, 4), float32), np.empty((4, 4), float32)
+        for t in range(len(state)):
+            for i in range(4):
+                m0, m1, m2, m3 = motion[i, 0], motion[i, 1], motion[i, 2], motion[i, 3]
+                x[i] = m0 * state[t, 0] + m1 * state[t, 1] + m2 * state[t, 2] + m3 * state[t, 3]
+                for j in range(4):
+                    half[i, j] = (
+                        m0 * spread[t, 0, j] + m1 * spread[t, 1, j] + m2 * spread[t, 2, j] + m3 * spread[t, 3, j]
+                    )
+                for j in range(4):
+                    total = drift[i, j]
+                    for k in range(4):
+                        total += half[i, k] * motion[j, k]
+                    p[i, j] = total
+            a, b, c, d = p[0, 0] + noise[0, 0], p[0, 1] + noise[0, 1], p[1, 0] + noise[1, 0], p[1, 1] + noise[1, 1]
+            scale = float32(1) / (a * d - b * c)
+            for i in range(4):
+                g, h = (p[i, 0] * d - p[i, 1] * c) * scale, (p[i, 1] * a - p[i, 0] * b) * scale
+                for j in range(4):
+                    out[t, i, j] = p[i, j] - g * p[0, j] - h * p[1, j]
+                out[t, 4, i] = x[i] + g * (seen[t, 0] - x[0]) + h * (seen[t, 1] - x[1])
 
     @njit
-    def loops(raw: ndarray, out: ndarray) -> ndarray:
-        rows = out.reshape(len(out), -1)
-        for i in numba.prange(len(out) // 2):
-            pair(raw[2 * i : 2 * i + 4], rows[2 * i], rows[2 * i + 1])
+    def loops(
+        state: ndarray, spread: ndarray, seen: ndarray, motion: ndarray, drift: ndarray, noise: ndarray, out: ndarray
+    ) -> ndarray:
+        for g in numba.prange((len(out) + 999) // 1000):
+            i, j = 1000 * g, 1000 * g + 1000
+            some(state[i:j], spread[i:j], seen[i:j], motion, drift, noise, out[i:j])
         return out
 
-    def opencv() -> ndarray:
-        return cv2.cvtColor(raw, cv2.COLOR_BayerGRBG2RGB, whole)[1:-1, 1:-1]
+    text = """
+    typedef float row __attribute__((vector_size(16), aligned(4)));
+    static inline row times(row v, const row *m) { return v[0] * m[0] + v[1] * m[1] + v[2] * m[2] + v[3] * m[3]; }
+    void run(row *state, row *spread, float *seen, row *motion, row *drift, float *noise, long n, row *restrict out) {
+        row turned[4];
+        for (int i = 0; i < 4; i++) turned[i] = (row){motion[0][i], motion[1][i], motion[2][i], motion[3][i]};
+        #pragma omp parallel for
+        for (long t = 0; t < n; t++) {
+            row x = times(state[t], turned), p[4];
+            for (int i = 0; i < 4; i++) p[i] = times(times(motion[i], spread + 4 * t), turned) + drift[i];
+            float a = p[0][0] + noise[0], b = p[0][1] + noise[1], c = p[1][0] + noise[2], d = p[1][1] + noise[3];
+            row first = {p[0][0], p[1][0], p[2][0], p[3][0]}, second = {p[0][1], p[1][1], p[2][1], p[3][1]};
+            float scale = 1 / (a * d - b * c);
+            row g = (first * d - second * c) * scale, h = (second * a - first * b) * scale;
+            for (int i = 0; i < 4; i++) out[5 * t + i] = p[i] - g[i] * p[0] - h[i] * p[1];
+            out[5 * t + 4] = x + g * (seen[2 * t] - x[0]) + h * (seen[2 * t + 1] - x[1]);
+        }
+    }"""
+    peers = {
+        "numba": lambda: loops(*inputs, out),
+        "gcc": with_c(text, *inputs, n, np.empty_like(out)),
+        "jax": with_jax(partial(plain, jnp), *inputs),
+    }
+    return Case(inputs, plain(np, *wide(*inputs)), 1e-6, peers)
 
-    c, x, y, xi, yi, f, image = hl.Var(), hl.Var(), hl.Var(), hl.Var(), hl.Var(), hl.Func(), hl.Buffer(raw)
 
-    def average(*places: tuple[int, int]) -> Any:
-        return hl.u16((sum(hl.u32(image[x + j, y + i]) for i, j in places) + len(places) // 2) // len(places))
+def weighted_median(rng: Generator) -> Case:
+    price, volume = 100 + normal(rng, 500, 390), rng.integers(1, 5000, (500, 390), int32)
+    out = np.empty(500, float32)
 
-    centre, row, column = image[x + 1, y + 1], average((1, 0), (1, 2)), average((0, 1), (2, 1))
-    plus, diagonal = average((1, 0), (1, 2), (0, 1), (2, 1)), average((0, 0), (0, 2), (2, 0), (2, 2))
-    upper = hl.select(x % 2 == 0, hl.mux(c, [column, centre, row]), hl.mux(c, [diagonal, plus, centre]))
-    lower = hl.select(x % 2 == 0, hl.mux(c, [centre, plus, diagonal]), hl.mux(c, [row, centre, column]))
-    f[c, x, y] = hl.select(y % 2 == 0, upper, lower)
-    f.output_buffer().dim(0).set_bounds(0, 3).dim(1).set_stride(3)
-    f.bound(c, 0, 3).bound(x, 0, 1920).bound(y, 0, 1080).unroll(c)
-    f.split(x, x, xi, 16).vectorize(xi).split(y, y, yi, 2).unroll(yi).parallel(y, 4)
-    peers = {"opencv": opencv, "numba": lambda: loops(raw, out), "halide": with_halide(f, np.empty_like(out))}
-    return Case((raw,), opencv().copy(), 0, peers)
-
-
-def gray_scott(rng: Generator) -> Case:
-    seeds = cv2.blur(np.kron(rng.random((32, 32)) < 0.1, np.ones((8, 8))), (3, 3))
-    u, v = (1 - seeds / 2).astype(float32), (seeds / 4).astype(float32)
-    feed, kill, steps = float32(0.035), float32(0.06), 40
-
-    def advance(xp: ModuleType, u: ndarray, v: ndarray) -> tuple[ndarray, ndarray]:
-        def laplacian(a: ndarray) -> ndarray:
-            return xp.roll(a, 1, 0) + xp.roll(a, -1, 0) + xp.roll(a, 1, 1) + xp.roll(a, -1, 1) - 4 * a
-
-        reaction = u * v * v
-        return (
-            u + 0.16 * laplacian(u) - reaction + feed * (1 - u),
-            v + 0.08 * laplacian(v) + reaction - (feed + kill) * v,
-        )
-
-    @inline
-    def cell(u: ndarray, v: ndarray, up: int, i: int, down: int, left: int, j: int, right: int) -> tuple[Any, Any]:
-        a, b = u[i, j], v[i, j]
-        spread_a = u[up, j] + u[down, j] + u[i, left] + u[i, right] - float32(4) * a
-        spread_b = v[up, j] + v[down, j] + v[i, left] + v[i, right] - float32(4) * b
-        return (
-            a + float32(0.16) * spread_a - a * b * b + feed * (float32(1) - a),
-            b + float32(0.08) * spread_b + a * b * b - (feed + kill) * b,
-        )
-
-    @serial
-    def row(u: ndarray, v: ndarray, i: int, new_u: ndarray, new_v: ndarray) -> None:
-        h, w = u.shape
-        up, down = i - 1 if i else h - 1, i + 1 if i + 1 < h else 0
-        new_u[0], new_v[0] = cell(u, v, up, i, down, w - 1, 0, 1)
-        for j in range(w - 2):
-            new_u[j + 1], new_v[j + 1] = cell(u, v, up, i, down, j, j + 1, j + 2)
-        new_u[w - 1], new_v[w - 1] = cell(u, v, up, i, down, w - 2, w - 1, 0)
+    def plain(xp: ModuleType, price: ndarray, volume: ndarray) -> ndarray:
+        order, rows = xp.argsort(price, axis=1), xp.arange(len(price))
+        traded = xp.take_along_axis(volume, order, 1).cumsum(1)
+        return price[rows, order[rows, (traded >= (traded[:, -1:] + 1) // 2).argmax(1)]]
 
     @njit
-    def sweep(u: ndarray, v: ndarray, new_u: ndarray, new_v: ndarray) -> None:
-        for i in numba.prange(len(u)):
-            row(u, v, int64(i), new_u[i], new_v[i])
+    def pick(price: ndarray, volume: ndarray, order: ndarray, out: ndarray) -> ndarray:
+        for i in numba.prange(len(out)):
+            traded = np.cumsum(volume[i][order[i]])
+            out[i] = price[i, order[i, np.searchsorted(traded, (traded[-1] + 1) // 2)]]
+        return out
 
-    @serial
-    def loops(u: ndarray, v: ndarray, steps: int) -> ndarray:
-        u, v, new_u, new_v = u.copy(), v.copy(), np.empty_like(u), np.empty_like(v)
-        for _ in range(steps):
-            sweep(u, v, new_u, new_v)
-            u, v, new_u, new_v = new_u, new_v, u, v
-        return v
-
-    a, b = wide(u, v)
-    for _ in range(steps):
-        a, b = advance(np, a, b)
     peers = {
-        "numba": lambda: loops(u, v, steps),
-        "jax": with_jax(lambda *start: jax.lax.fori_loop(0, steps, lambda _, s: advance(jnp, *s), start)[1], u, v),
+        "numpy": lambda: plain(np, price, volume),
+        "numpy+numba": lambda: pick(price, volume, np.argsort(price), out),
+        "jax": with_jax(partial(plain, jnp), price, volume),
     }
-    return Case((u, v, feed, kill, steps), b, 1e-5, peers)
+    return Case((price, volume), plain(np, price, volume), 0, peers)
 
 
-def seam_carve(rng: Generator) -> Case:
-    # Whole grey levels keep every cost exact, so that ties fall alike.
-    image = cv2.blur(rng.integers(0, 256, (1080, 1920), uint8), (3, 3)).astype(float32)
-    table = np.empty((1080, 1922), float32)
+def read_depth(rng: Generator) -> Case:
+    n, bases = 300_000, 1_000_000
+    start, length = rng.integers(0, bases - 150, n, int32), rng.integers(50, 151, n, int32)
+    quality, out = np.where(rng.random(n) < 0.85, 60, rng.integers(0, 30, n)).astype(uint8), np.empty(bases, int32)
 
     def plain() -> ndarray:
-        p = np.pad(image, 1, mode="edge")
-        cost = np.full(table.shape, np.inf, float32)
-        cost[:, 1:-1] = cv2.absdiff(p[1:-1, 2:], p[1:-1, :-2]) + cv2.absdiff(p[2:, 1:-1], p[:-2, 1:-1])
-        for above, row in pairwise(cost):
-            row[1:-1] += np.minimum(np.minimum(above[:-2], above[1:-1]), above[2:])
-        seam = [cost[-1, 1:-1].argmin()]
-        for row in cost[-2::-1]:
-            seam.append(seam[-1] - 1 + row[seam[-1] : seam[-1] + 3].argmin())
-        return np.array(seam[::-1])
+        good, change = quality >= 20, np.zeros(bases + 1, int32)
+        np.add.at(change, start[good], int32(1))
+        np.add.at(change, (start + length)[good], int32(-1))
+        return np.cumsum(change[:-1], dtype=int32)
 
-    # Each row waits for the one above, and is too short to share between threads.
     @serial
-    def loops(image: ndarray, cost: ndarray) -> ndarray:
-        h, w = image.shape
-        above = np.zeros(w + 2, float32)
-        for i in range(h):
-            up, here, down, row = image[max(i - 1, 0)], image[i], image[min(i + 1, h - 1)], cost[i]
-            row[0] = row[w + 1] = 1e30
-            row[1] = abs(here[1] - here[0]) + abs(down[0] - up[0]) + min(above[1], above[2])
-            for j in range(w - 2):
-                energy = abs(here[j + 2] - here[j]) + abs(down[j + 1] - up[j + 1])
-                row[j + 2] = energy + min(above[j + 1], above[j + 2], above[j + 3])
-            row[w] = abs(here[-1] - here[-2]) + abs(down[-1] - up[-1]) + min(above[w - 1], above[w])
-            above = row
-        seam = np.empty(h, int64)
-        seam[-1] = cost[-1, 1:-1].argmin()
-        for i in range(h - 2, -1, -1):
-            j = seam[i + 1]
-            seam[i] = j - 1 + cost[i, j : j + 3].argmin()
-        return seam
-
-    return Case((image,), plain(), 0, {"numpy": plain, "numba": lambda: loops(image, table)})
-
-
-def tet_stress(rng: Generator) -> Case:
-    start = np.eye(4, 3, -1) + rng.uniform(-0.1, 0.1, (100_000, 4, 3))
-    corners, rest = start + rng.uniform(-0.05, 0.05, start.shape), np.linalg.inv((start[:, 1:] - start[:, :1]).mT)
-    mu, lam, out = 0.4, 1.6, np.empty(len(start))
-
-    def plain(xp: ModuleType, corners: ndarray, rest: ndarray) -> ndarray:
-        edges, eye = corners[:, 1:] - corners[:, :1], xp.eye(3)
-        f: Any = sum(edges[:, k, :, None] * rest[:, k, None, :] for k in range(3))
-        volume = (f[:, 0] * xp.cross(f[:, 1], f[:, 2])).sum(1)[:, None, None]
-        stretch = sum(f[:, :, None, k] * f[:, None, :, k] for k in range(3))
-        stress = (mu * (stretch - eye) + lam * xp.log(volume) * eye) / volume
-        shear = stress - (stress[:, :1, :1] + stress[:, 1:2, 1:2] + stress[:, 2:, 2:]) / 3 * eye
-        return xp.sqrt(1.5 * (shear**2).sum((1, 2)))
-
-    @inline
-    def deformation(p: ndarray, r: ndarray, t: int, i: int) -> tuple[Any, Any, Any]:
-        a, b, c = p[t, 1, i] - p[t, 0, i], p[t, 2, i] - p[t, 0, i], p[t, 3, i] - p[t, 0, i]
-        return (
-            a * r[t, 0, 0] + b * r[t, 1, 0] + c * r[t, 2, 0],
-            a * r[t, 0, 1] + b * r[t, 1, 1] + c * r[t, 2, 1],
-            a * r[t, 0, 2] + b * r[t, 1, 2] + c * r[t, 2, 2],
-        )
-
-    @inline
-    def dot(a: Any, b: Any) -> Any:
-        return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-    @njit
-    def loops(p: ndarray, r: ndarray, mu: float, lam: float, out: ndarray) -> ndarray:
-        for t in numba.prange(len(out)):
-            a, b, c = deformation(p, r, t, 0), deformation(p, r, t, 1), deformation(p, r, t, 2)
-            volume = dot(a, (b[1] * c[2] - b[2] * c[1], b[2] * c[0] - b[0] * c[2], b[0] * c[1] - b[1] * c[0]))
-            scale, bulk = mu / volume, (lam * np.log(volume) - mu) / volume
-            xx, yy, zz = scale * dot(a, a) + bulk, scale * dot(b, b) + bulk, scale * dot(c, c) + bulk
-            mean = (xx + yy + zz) / 3
-            direct, skew = (xx - mean, yy - mean, zz - mean), (scale * dot(a, b), scale * dot(a, c), scale * dot(b, c))
-            out[t] = np.sqrt(1.5 * (dot(direct, direct) + 2 * dot(skew, skew)))
-        return out
-
-    peers = {"numba": lambda: loops(corners, rest, mu, lam, out), "jax": with_jax(partial(plain, jnp), corners, rest)}
-    return Case((corners, rest, mu, lam), plain(np, corners, rest), 1e-14, peers)
-
-
-def kepler_orbits(rng: Generator) -> Case:
-    elements = rng.uniform([2, 0, 0, 0, 0, 0], [3.5, 0.4, 0.5, *[2 * np.pi] * 3], (20_000, 6))
-    time, out = 400.0, np.empty((len(elements), 3))
-
-    def plain(xp: ModuleType, elements: ndarray) -> ndarray:
-        axis, ecc, tilt, node, perihelion, start = elements.T
-        anomaly = start + 0.01720209895 * time / (axis * xp.sqrt(axis))
-        eccentric = anomaly + ecc * xp.sin(anomaly)
-        for _ in range(4):
-            eccentric -= (eccentric - ecc * xp.sin(eccentric) - anomaly) / (1 - ecc * xp.cos(eccentric))
-        p, q = axis * (xp.cos(eccentric) - ecc), axis * xp.sqrt(1 - ecc**2) * xp.sin(eccentric)
-        c, s = xp.cos(perihelion), xp.sin(perihelion)
-        x, y = p * c - q * s, p * s + q * c
-        c, s, flat = xp.cos(node), xp.sin(node), y * xp.cos(tilt)
-        return xp.stack([x * c - flat * s, x * s + flat * c, y * xp.sin(tilt)], 1)
-
-    @njit
-    def loops(elements: ndarray, time: float, out: ndarray) -> ndarray:
-        for i in numba.prange(len(out)):
-            axis, ecc, tilt = elements[i, 0], elements[i, 1], elements[i, 2]
-            node, perihelion = elements[i, 3], elements[i, 4]
-            anomaly = elements[i, 5] + 0.01720209895 * time / (axis * np.sqrt(axis))
-            eccentric = anomaly + ecc * np.sin(anomaly)
-            for _ in range(4):
-                eccentric = eccentric - (eccentric - ecc * np.sin(eccentric) - anomaly) / (1 - ecc * np.cos(eccentric))
-            p, q = axis * (np.cos(eccentric) - ecc), axis * np.sqrt(1 - ecc**2) * np.sin(eccentric)
-            c, s = np.cos(perihelion), np.sin(perihelion)
-            x, y = p * c - q * s, p * s + q * c
-            c, s, flat = np.cos(node), np.sin(node), y * np.cos(tilt)
-            out[i, 0], out[i, 1], out[i, 2] = x * c - flat * s, x * s + flat * c, y * np.sin(tilt)
-        return out
-
-    peers = {
-        "numpy": lambda: plain(np, elements),
-        "numba": lambda: loops(elements, time, out),
-        "jax": with_jax(partial(plain, jnp), elements),
-    }
-    return Case((elements, time), plain(np, elements), 1e-14, peers)
-
-
-def sparsemax(rng: Generator) -> Case:
-    z = normal(rng, 1000, 512) / 4
-    out = np.empty_like(z)
-
-    def plain(xp: ModuleType, z: ndarray) -> ndarray:
-        ranked = xp.sort(z)[:, ::-1]
-        excess = ranked.cumsum(1) - 1
-        support = (ranked * xp.arange(1, z.shape[1] + 1, dtype=z.dtype) > excess).sum(1, keepdims=True)
-        return xp.maximum(z - xp.take_along_axis(excess, support - 1, 1) / support.astype(z.dtype), 0)
-
-    # NumPy sorts, since its sort has lanes and Numba's has none.
-    @njit
-    def loops(z: ndarray, rising: ndarray, out: ndarray) -> ndarray:
-        n = z.shape[1]
-        for i in numba.prange(len(z)):
-            excess, total, support = np.empty(n, float32), float32(-1), 0
-            for k in range(n):
-                total += rising[i, n - 1 - k]
-                excess[k] = total
-                support += rising[i, n - 1 - k] * float32(k + 1) > total
-            threshold = excess[support - 1] / float32(support)
-            for k in range(n):
-                out[i, k] = max(z[i, k] - threshold, float32(0))
-        return out
-
-    peers = {"numpy": lambda: plain(np, z), "numpy+numba": lambda: loops(z, np.sort(z), out)}
-    return Case((z,), plain(np, *wide(z)), 1e-6, peers)
-
-
-def vertex_normals(rng: Generator) -> Case:
-    side = 320
-    points = np.stack([*np.indices((side, side)), np.zeros((side, side))], -1).reshape(-1, 3)
-    points = (points + rng.uniform(-0.2, 0.2, points.shape)).astype(float32)
-    first = np.arange(side * side).reshape(side, side)[:-1, :-1].reshape(-1, 1)
-    faces = (first + [0, side, 1, 1, side, side + 1]).reshape(-1, 3).astype(int32)
-    out = np.empty_like(points)
-
-    def facing(xp: ModuleType, points: ndarray, faces: ndarray) -> ndarray:
-        a, b, c = (points[faces[:, k]] for k in range(3))
-        return xp.cross(b - a, c - a)
-
-    def traced(points: ndarray, faces: ndarray) -> ndarray:
-        normals = jnp.zeros_like(points).at[faces].add(facing(jnp, points, faces)[:, None])
-        return normals / jnp.linalg.norm(normals, axis=1, keepdims=True)
-
-    # Faces share vertices, so only the last pass has threads.
-    @njit
-    def loops(p: ndarray, faces: ndarray, out: ndarray) -> ndarray:
-        out[:] = 0
-        for f in range(len(faces)):
-            a, b, c = np.uint32(faces[f, 0]), np.uint32(faces[f, 1]), np.uint32(faces[f, 2])
-            ux, uy, uz = p[b, 0] - p[a, 0], p[b, 1] - p[a, 1], p[b, 2] - p[a, 2]
-            vx, vy, vz = p[c, 0] - p[a, 0], p[c, 1] - p[a, 1], p[c, 2] - p[a, 2]
-            x, y, z = uy * vz - uz * vy, uz * vx - ux * vz, ux * vy - uy * vx
-            for corner in (a, b, c):
-                out[corner, 0] += x
-                out[corner, 1] += y
-                out[corner, 2] += z
-        flat = out.reshape(-1)
-        for v in numba.prange(len(out)):
-            scale = float32(1) / np.sqrt(flat[3 * v] ** 2 + flat[3 * v + 1] ** 2 + flat[3 * v + 2] ** 2)
-            for k in range(3):
-                flat[3 * v + k] *= scale
-        return out
-
-    total = np.zeros(points.shape)
-    np.add.at(total, faces, facing(np, points.astype(float64), faces)[:, None])
-    peers = {"numba": lambda: loops(points, faces, out), "jax": with_jax(traced, points, faces)}
-    return Case((points, faces), total / np.linalg.norm(total, axis=1, keepdims=True), 1e-6, peers)
-
-
-def garch_loss(rng: Generator) -> Case:
-    returns = rng.standard_t(5, (200, 2500))
-    model = rng.uniform([0.02, 0.02, 0, 0.8], [0.1, 0.06, 0.1, 0.88], (200, 4))
-    out, variances = np.empty(len(model)), np.empty_like(returns)
-
-    def advance(xp: ModuleType, model: ndarray, state: Any, r: ndarray) -> tuple[Any, None]:
-        (omega, alpha, leverage, beta), (variance, total) = model.T, state
-        after = omega + xp.where(r < 0, alpha + leverage, alpha) * r * r + beta * variance
-        return (after, total + xp.log(variance) + r * r / variance), None
-
-    def plain(xp: ModuleType, returns: ndarray, model: ndarray) -> ndarray:
-        omega, alpha, leverage, beta = model.T
-        state = omega / (1 - alpha - leverage / 2 - beta), xp.zeros(len(model))
-        if xp is jnp:
-            state = jax.lax.scan(partial(advance, jnp, model), state, returns.T)[0]
-        else:
-            for r in returns.T:
-                state = advance(np, model, state, r)[0]
-        return (state[1] + returns.shape[1] * np.log(2 * np.pi)) / 2
-
-    @njit
-    def loops(returns: ndarray, model: ndarray, out: ndarray) -> ndarray:
-        for s in numba.prange(len(out)):
-            omega, alpha, leverage, beta = model[s]
-            variance, total = omega / (1 - alpha - leverage / 2 - beta), 0.0
-            for t in range(returns.shape[1]):
-                r = returns[s, t]
-                total += np.log(variance) + r * r / variance
-                variance = omega + (alpha + leverage * (r < 0)) * r * r + beta * variance
-            out[s] = (total + returns.shape[1] * np.log(2 * np.pi)) / 2
-        return out
-
-    @njit
-    def recur(returns: ndarray, model: ndarray, variances: ndarray, out: ndarray) -> None:
-        for s in numba.prange(len(out)):
-            omega, alpha, leverage, beta = model[s]
-            variance, total = omega / (1 - alpha - leverage / 2 - beta), 0.0
-            for t in range(returns.shape[1]):
-                r, variances[s, t] = returns[s, t], variance
-                total += r * r / variance
-                variance = omega + (alpha + leverage * (r < 0)) * r * r + beta * variance
-            out[s] = total
-
-    # NumPy takes the logarithms, since its own have lanes.
-    def mixed() -> ndarray:
-        recur(returns, model, variances, out)
-        return (out + np.log(variances, out=variances).sum(1) + returns.shape[1] * np.log(2 * np.pi)) / 2
-
-    peers = {
-        "numba": lambda: loops(returns, model, out),
-        "numba+numpy": mixed,
-        "jax": with_jax(partial(plain, jnp), returns, model),
-    }
-    return Case((returns, model), plain(np, returns, model), 1e-13, peers)
-
-
-def mahony_filter(rng: Generator) -> Case:
-    gyro, accel = rng.normal(0, 0.5, (40_000, 3)), rng.normal([0, 0, 9.81], 0.5, (40_000, 3))
-    accel[rng.random(len(accel)) < 0.001] = 0
-    gain, dt, out = 2.0, 0.005, np.empty((len(gyro), 4))
-
-    def track(gyro: ndarray, accel: ndarray, gain: float, dt: float, out: ndarray) -> ndarray:
-        w, x, y, z = 1.0, 0.0, 0.0, 0.0
+    def loops(start: ndarray, length: ndarray, quality: ndarray, out: ndarray) -> ndarray:
+        change, depth = np.zeros(len(out) + 1, int32), 0
+        for i in range(len(start)):
+            if quality[i] >= 20:
+                change[start[i]] += 1
+                change[start[i] + length[i]] -= 1
         for i in range(len(out)):
-            gx, gy, gz = gyro[i, 0], gyro[i, 1], gyro[i, 2]
-            ax, ay, az = accel[i, 0], accel[i, 1], accel[i, 2]
-            size = np.sqrt(ax * ax + ay * ay + az * az)
-            if size > 0:
-                vx, vy, vz = 2 * (x * z - w * y), 2 * (w * x + y * z), w * w - x * x - y * y + z * z
-                gx += gain / size * (ay * vz - az * vy)
-                gy += gain / size * (az * vx - ax * vz)
-                gz += gain / size * (ax * vy - ay * vx)
-            w, x, y, z = (
-                w - dt / 2 * (x * gx + y * gy + z * gz),
-                x + dt / 2 * (w * gx + y * gz - z * gy),
-                y + dt / 2 * (w * gy - x * gz + z * gx),
-                z + dt / 2 * (w * gz + x * gy - y * gx),
-            )
-            length = np.sqrt(w * w + x * x + y * y + z * z)
-            w, x, y, z = w / length, x / length, y / length, z / length
-            out[i, 0], out[i, 1], out[i, 2], out[i, 3] = w, x, y, z
+            depth += change[i]
+            out[i] = depth
         return out
 
-    def advance(q: ndarray, sample: tuple[ndarray, ndarray]) -> tuple[ndarray, ndarray]:
-        (w, x, y, z), (rate, pull) = q, sample
-        size = jnp.linalg.norm(pull)
-        up = jnp.array([2 * (x * z - w * y), 2 * (w * x + y * z), w * w - x * x - y * y + z * z])
-        gx, gy, gz = rate + jnp.where(size > 0, gain / size, 0) * jnp.cross(pull, up)
-        turn = [-x * gx - y * gy - z * gz, w * gx + y * gz - z * gy, w * gy - x * gz + z * gx, w * gz + x * gy - y * gx]
-        q = q + dt / 2 * jnp.array(turn)
-        q = q / jnp.linalg.norm(q)
-        return q, q
+    def scattered(start: ndarray, length: ndarray, quality: ndarray) -> ndarray:
+        good = (quality >= 20).astype(int32)
+        return jnp.zeros(bases + 1, int32).at[start].add(good).at[start + length].add(-good)[:-1].cumsum(dtype=int32)
 
-    loops = serial(track)
     peers = {
-        "numba": lambda: loops(gyro, accel, gain, dt, out),
-        "jax": with_jax(lambda *samples: jax.lax.scan(advance, jnp.eye(4)[0], samples)[1], gyro, accel),
+        "numpy": plain,
+        "numba": lambda: loops(start, length, quality, out),
+        "jax": with_jax(scattered, start, length, quality),
     }
-    return Case((gyro, accel, gain, dt), track(gyro, accel, gain, dt, np.empty_like(out)), 1e-12, peers)
+    return Case((start, length, quality, bases), plain(), 0, peers)
+
+
+def cell_order(rng: Generator) -> Case:
+    position, out = rng.random((300_000, 3), float32), np.empty(300_000, int32)
+
+    def spread(v: Any) -> Any:
+        v = (v | v << 8) & 0x0300F00F
+        v = (v | v << 4) & 0x030C30C3
+        return (v | v << 2) & 0x09249249
+
+    def plain() -> ndarray:
+        x, y, z = spread((position * 32).astype(int32).clip(0, 31)).T
+        return np.argsort((x | y << 1 | z << 2).astype(uint16), kind="stable").astype(int32)
+
+    apart = inline(spread)
+
+    @inline
+    def bits(v: float32) -> int32:
+        return int32(apart(min(max(int32(v * float32(32)), int32(0)), int32(31))))
+
+    @njit
+    def loops(flat: ndarray, out: ndarray) -> ndarray:
+        key, slot = np.empty(len(out), uint16), np.zeros(32**3, np.uint32)
+        for i in numba.prange(len(out)):
+            key[i] = bits(flat[3 * i]) | bits(flat[3 * i + 1]) << 1 | bits(flat[3 * i + 2]) << 2
+        for k in key:
+            slot[k] += 1
+        total = 0
+        for c in range(len(slot)):
+            slot[c], total = total, total + slot[c]
+        for p in range(len(out)):
+            out[slot[key[p]]] = p
+            slot[key[p]] += 1
+        return out
+
+    return Case((position,), plain(), 0, {"numpy": plain, "numba": lambda: loops(position.ravel(), out)})
+
+
+def river_fit(rng: Generator) -> Case:
+    days, out = 3650, np.empty(512)
+    models = rng.uniform([1, 100, 0.05, 0.5, 0.1, 0.005], [6, 400, 0.3, 3, 0.5, 0.05], (512, 6))
+    rain, flow = rng.exponential(6, days) * (rng.random(days) < 0.45), rng.gamma(2, 0.8, days)
+    warmth = 6 - 11 * np.cos(np.arange(days) * 2 * np.pi / 365) + rng.normal(0, 3, days)
+
+    def advance(xp: ModuleType, model: ndarray, state: Any, day: Any) -> tuple[Any, None]:
+        melting, capacity, drying, seepage, fast, slow = model
+        (snow, soil, upper, lower, total), (rain, warmth, flow) = state, day
+        melt = xp.where(warmth < 0, -rain, xp.minimum(snow, melting * warmth))
+        water, wet = rain + melt, xp.minimum(soil / capacity, 1)
+        recharge = water * wet * wet
+        soil = soil + water - recharge - drying * xp.maximum(warmth, 0) * wet
+        down = xp.minimum(upper + recharge, seepage)
+        upper, lower = upper + recharge - down, lower + down
+        total = total + (fast * upper + slow * lower - flow) ** 2
+        return (snow - melt, soil, upper * (1 - fast), lower * (1 - slow), total), None
+
+    def begin(model: ndarray) -> Any:
+        zero = np.zeros(model.shape[1])
+        return zero, model[1] / 2, zero, zero, zero
+
+    def scanned(models: ndarray, *series: ndarray) -> ndarray:
+        return jax.lax.scan(partial(advance, jnp, models.T), begin(models.T), series)[0][4] / days
+
+    state = begin(models.T)
+    for day in zip(rain, warmth, flow, strict=True):
+        state, _ = advance(np, models.T, state, day)
+
+    # A batch of models is the inner loop, so that it has lanes.
+    @serial
+    def batch(model: ndarray, rain: ndarray, warmth: ndarray, flow: ndarray) -> ndarray:
+        n = model.shape[1]
+        snow, soil, upper, lower, total = np.zeros(n), model[1] / 2, np.zeros(n), np.zeros(n), np.zeros(n)
+        for t in range(len(rain)):
+            fall, heat, seen = rain[t], warmth[t], flow[t]
+            for b in range(n):
+                melt = -fall if heat < 0 else min(snow[b], model[0, b] * heat)
+                water, wet = fall + melt, min(soil[b] / model[1, b], 1.0)
+                recharge = water * wet * wet
+                down = min(upper[b] + recharge, model[3, b])
+                high, low, fast, slow = upper[b] + recharge - down, lower[b] + down, model[4, b], model[5, b]
+                soil[b] += water - recharge - model[2, b] * max(heat, 0.0) * wet
+                snow[b] -= melt
+                total[b] += (fast * high + slow * low - seen) ** 2
+                upper[b], lower[b] = high * (1 - fast), low * (1 - slow)
+        return total / len(rain)
+
+    @njit
+    def loops(models: ndarray, rain: ndarray, warmth: ndarray, flow: ndarray, out: ndarray) -> ndarray:
+        for g in numba.prange((len(out) + 127) // 128):
+            out[128 * g : 128 * g + 128] = batch(models[128 * g : 128 * g + 128].T.copy(), rain, warmth, flow)
+        return out
+
+    inputs = models, rain, warmth, flow
+    return Case(
+        inputs, state[4] / days, 1e-14, {"numba": lambda: loops(*inputs, out), "jax": with_jax(scanned, *inputs)}
+    )
+
+
+def parabolic_sar(rng: Generator) -> Case:
+    n, step, limit = 250_000, 0.02, 0.2
+    middle, out = 100 * np.exp(rng.normal(0, 1e-3, n).cumsum()), np.empty(n)
+    high, low = middle * (1 + rng.exponential(5e-4, n)), middle * (1 - rng.exponential(5e-4, n))
+
+    def follow(high: ndarray, low: ndarray, step: float, limit: float, out: ndarray) -> ndarray:
+        rising, stop, extreme, rate = True, low[0], high[0], step
+        out[0] = stop
+        for i in range(1, len(out)):
+            stop += rate * (extreme - stop)
+            if rising:
+                stop = min(stop, low[i - 1])
+                if low[i] < stop:
+                    rising, stop, extreme, rate = False, extreme, low[i], step
+                elif high[i] > extreme:
+                    extreme, rate = high[i], min(rate + step, limit)
+            else:
+                stop = max(stop, high[i - 1])
+                if high[i] > stop:
+                    rising, stop, extreme, rate = True, extreme, high[i], step
+                elif low[i] < extreme:
+                    extreme, rate = low[i], min(rate + step, limit)
+            out[i] = stop
+        return out
+
+    text = """
+    static inline double min(double a, double b) { return a < b ? a : b; }
+    static inline double max(double a, double b) { return a > b ? a : b; }
+    void run(double *high, double *low, double *rates, long n, double *restrict out) {
+        double step = rates[0], limit = rates[1], stop = out[0] = low[0], extreme = high[0], rate = step;
+        for (long i = 1, rising = 1; i < n; out[i++] = stop) {
+            stop += rate * (extreme - stop);
+            if (rising) {
+                stop = min(stop, low[i - 1]);
+                if (low[i] < stop) rising = 0, stop = extreme, extreme = low[i], rate = step;
+                else if (high[i] > extreme) extreme = high[i], rate = min(rate + step, limit);
+            } else {
+                stop = max(stop, high[i - 1]);
+                if (high[i] > stop) rising = 1, stop = extreme, extreme = high[i], rate = step;
+                else if (low[i] < extreme) extreme = low[i], rate = min(rate + step, limit);
+            }
+        }
+    }"""
+    loops = serial(follow)
+    peers = {
+        "numba": lambda: loops(high, low, step, limit, out),
+        "gcc": with_c(text, high, low, np.array([step, limit]), n, np.empty_like(out)),
+    }
+    return Case((high, low, step, limit), follow(high, low, step, limit, np.empty_like(out)), 1e-15, peers)
 
 
 GROUPS = {
-    "products": (muon_update, logistic_irls, mel_cepstrum),
-    "integers": (alpha_over, local_align, depthwise_q8),
-    "grids": (demosaic, gray_scott, seam_carve),
-    "particles": (tet_stress, kepler_orbits),
-    "order": (sparsemax, vertex_normals),
-    "recurrences": (garch_loss, mahony_filter),
+    "products": (sparse_codes, spectral_ace, siren_field),
+    "integers": (bc4_encode, mix_q15),
+    "grids": (ssim_map, red_black, thin_edges),
+    "particles": (wire_field, track_update),
+    "order": (weighted_median, read_depth, cell_order),
+    "recurrences": (river_fit, parabolic_sar),
 }

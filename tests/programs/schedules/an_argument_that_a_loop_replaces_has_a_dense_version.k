@@ -1,6 +1,6 @@
 kernel f(u: ... * H * W * float32, steps: int64) -> ... * H * W * float32:
-    for _ in range(steps & 3):
-        u = u + roll(u, 1, 0) - roll(u, -1, 1)  # plan: lanes: 32
+    for _ in range(steps & 3):  # plan: lanes: 32
+        u = u + roll(u, 1, 0) - roll(u, -1, 1)
     return u
 
 
