@@ -34,7 +34,7 @@ kernel mean_of_positives(x: M * N * float64) -> float64:
     return total / max(count, 1)
 
 
-# mean_of_positives(float64[[1, -2, 3], [-4, 5, -6]]) -> 2.0
+# mean_of_positives(float64[[1, -2, 3], [-4, 5, -6]]) -> float64(2)
 # mean_of_positives agrees: M=40 N=70 seed=1
 
 
