@@ -26,17 +26,16 @@ impl<'a> Scheduler<'a, '_, '_> {
             (self.r.b.all_of(guards), zeros(&mut self.r.b, &route.depth.inits).repeat((down * across) as usize));
         self.when(runs, &unused, |this| {
             let cell = |n: u32| {
-                let (nth, unused) =
-                    ([n / across, n % across].map(|nth| this.word(nth)), zeros(&mut this.r.b, &part.given));
                 if part.given.is_empty() {
                     return Cell::default();
                 }
-                let (at, is_inside) = this.cell_at(tile, nth);
-                let given = this.when(is_inside, &unused, |this| {
-                    this.enter(tile, at);
-                    route.replay(this);
-                    this.r.get_all(&part.given)
-                });
+                // A cell past the end repeats the last. With a branch for each, SwiftShader compiles for minutes.
+                let nth = [n / across, n % across].map(|nth| this.word(nth));
+                let (at, _) = this.cell_at(tile, nth);
+                let at = [0, 1].map(|side| this.r.b.min(at[side], tile.last[side]));
+                this.enter(tile, at);
+                route.replay(this);
+                let given = this.r.get_all(&part.given);
                 part.given.iter().copied().zip(given).collect()
             };
             let cells = Vec::from_iter((0..down * across).map(cell));
