@@ -16,6 +16,11 @@ pub struct Table {
     pub bytes: Bytes,
 }
 
+/// The bits of an element of up to 8 bytes.
+pub(crate) fn element_bits(element: &[u8]) -> u64 {
+    element.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte))
+}
+
 /// A table that comes with a translated program, and what it was in Python.
 #[derive(Debug)]
 pub struct SuppliedTable {

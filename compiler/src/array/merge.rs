@@ -43,10 +43,7 @@ fn reduction(stmt: &Stmt) -> Option<(Values, &For)> {
         }
         Stmt::If(it) if is_guard(it) => {
             let (last, before) = it.then.stmts.split_last()?;
-            let is_plain = |stmt: &Stmt| {
-                matches!(stmt, Stmt::Let(_) | Stmt::Check(_) | Stmt::Load(_, Access { frozen: true, .. }))
-            };
-            let (mut guards, inner) = reduction(last).filter(|_| before.iter().all(is_plain))?;
+            let (mut guards, inner) = reduction(last).filter(|_| before.iter().all(Stmt::is_stateless))?;
             guards.push(it.condition);
             Some((guards, inner))
         }

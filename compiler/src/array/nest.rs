@@ -129,9 +129,7 @@ pub(crate) fn distance(function: &Function, index: Value, from: &For) -> Option<
 pub(crate) fn innermost_map(outer: &For) -> Option<(Vec<Step<'_>>, &For)> {
     let [path] = <[_; 1]>::try_from(loops_under_guards(&outer.body)).ok()?;
     let inner = path.last()?.as_loop().filter(|it| it.kind.is_map() && !it.body.contains(&Stmt::is_loop))?;
-    let is_plain =
-        |stmt: &Stmt| matches!(stmt, Stmt::Let(_) | Stmt::Check(_) | Stmt::Load(_, Access { frozen: true, .. }));
-    let is_perfect = path.iter().all(|step| step.before().iter().chain(step.after()).all(is_plain));
+    let is_perfect = path.iter().all(|step| step.before().iter().chain(step.after()).all(Stmt::is_stateless));
     (is_perfect && outer.kind.is_map()).then_some((path, inner))
 }
 

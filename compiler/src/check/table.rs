@@ -8,7 +8,7 @@ use super::tree::Expr as Typed;
 use super::{Checked, Checker};
 use crate::ir::Scalar;
 use crate::syntax::ast::{Expr, ExprKind};
-use crate::table::{SuppliedTable, Table};
+use crate::table::{SuppliedTable, Table, element_bits};
 
 impl<'a> Checker<'a> {
     pub(super) fn list_literal(&mut self, list: &'a Expr) -> Checked<Term> {
@@ -71,8 +71,7 @@ impl<'a> Checker<'a> {
 }
 
 fn range_of(Table { dtype, bytes, .. }: &Table) -> Range {
-    let value =
-        |bytes: &[u8]| Scalar::of(*dtype).integer(bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)));
+    let value = |element| Scalar::of(*dtype).integer(element_bits(element));
     let values = bytes.chunks(dtype.size()).take_while(|_| dtype.is_integer()).map(value);
     let bounds =
         values.fold(None, |bounds, value| Some(bounds.map_or((value, value), |(a, b)| (value.min(a), value.max(b)))));

@@ -264,6 +264,11 @@ impl Stmt {
         matches!(self, Stmt::Store(..) | Stmt::Sort(..) | Stmt::Call { .. })
     }
 
+    /// Whether it is one step whose outcome its operands alone decide, so that it may be repeated or pass a store.
+    pub fn is_stateless(&self) -> bool {
+        matches!(self, Stmt::Let(_) | Stmt::Check(_) | Stmt::Load(_, Access { frozen: true, .. }))
+    }
+
     pub fn is_loop(&self) -> bool {
         matches!(self, Stmt::For(_) | Stmt::While(_))
     }

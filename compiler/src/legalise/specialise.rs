@@ -23,9 +23,7 @@ impl<'a> Rewrite<'a> for Specialise<'a> {
     fn region(&mut self, region: &'a Region, params: &[Value]) -> Values {
         self.r.set_all(&region.params, params);
         let function = self.r.old;
-        let is_light =
-            |stmt: &Stmt| matches!(stmt, Stmt::Let(_) | Stmt::Check(_) | Stmt::Load(_, Access { frozen: true, .. }));
-        for stmts in region.stmts.chunk_by(|a, b| is_light(a) && is_light(b)) {
+        for stmts in region.stmts.chunk_by(|a, b| a.is_stateless() && b.is_stateless()) {
             let is_check = |stmt: &Stmt| matches!(stmt, Stmt::Check(_));
             let first = stmts.iter().position(is_check).unwrap_or(0);
             let checked = stmts.iter().rposition(is_check).map_or(0, |last| last + 1);

@@ -5,6 +5,7 @@ use super::gather::Spread;
 use super::widen::{Form, Widener};
 use crate::ir::*;
 use crate::remark::Decision;
+use crate::table::element_bits;
 
 /// The entries that one pick of bytes reaches.
 const BLOCK: u16 = 16;
@@ -49,8 +50,7 @@ impl Widener<'_, '_> {
     fn constant_pieces(&mut self, scalar: Scalar, bytes: &[u8]) -> Option<Values> {
         let count = bytes.len() / scalar.size() as usize;
         self.piece(Scalar::U8, count).or(self.piece(Scalar::I32, count))?;
-        let bits = |entry: &[u8]| entry.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
-        let entries = Vec::from_iter(bytes.chunks(scalar.size() as usize).map(bits));
+        let entries = Vec::from_iter(bytes.chunks(scalar.size() as usize).map(element_bits));
         let holds = |narrow: &Scalar| {
             let (least, greatest) = narrow.range();
             scalar.is_integer() && entries.iter().all(|&bits| (least..=greatest).contains(&scalar.integer(bits)))

@@ -2,10 +2,9 @@
 //!
 //! Every other back end shares the checker and lowering with the interpreter, so only this one can show their faults.
 
-use std::cell::RefCell;
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
 use std::{env, fs};
 
 use kernelrt::spec::Role;
@@ -20,7 +19,8 @@ use crate::isolate;
 use crate::random::Check;
 use crate::tensor::Tensor;
 
-struct Python(RefCell<Child>);
+/// The text of a program.
+struct Python(String);
 
 /// Names the file in which the other end marks each call that it compares with `+`, and each that it skips with `-`.
 const TALLY: &str = "KERNELC_TEST_TALLY";
@@ -46,11 +46,25 @@ pub fn trial(name: &str, test: impl FnOnce(Check) -> std::result::Result<(), Str
 }
 
 pub fn start(compiled: &Compiled) -> Result<Vec<Backend>> {
-    let mut command = python();
-    command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/suite/backend/numpy_meaning.py"));
-    command.arg(&compiled.sources.file(compiled.program.root()).text);
-    let process = command.env("OPENBLAS_NUM_THREADS", "1").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-    Ok(vec![Backend::new("NumPy", Python(RefCell::new(process)))])
+    Ok(vec![Backend::new("NumPy", Python(compiled.sources.file(compiled.program.root()).text.to_string()))])
+}
+
+/// One process serves all programs, since importing NumPy takes longer than most of them. It ends with its input.
+fn ask(request: &Value) -> Result<String> {
+    static PROCESS: Mutex<Option<Child>> = Mutex::new(None);
+    let mut kept = PROCESS.lock().expect("a panic ends the worker");
+    let process = match &mut *kept {
+        Some(process) => process,
+        none => {
+            let mut command = python();
+            command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/suite/backend/numpy_meaning.py"));
+            none.insert(command.env("OPENBLAS_NUM_THREADS", "1").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?)
+        }
+    };
+    let mut reply = String::new();
+    process.stdin.as_mut().expect("it is piped").write_all(format!("{request}\n").as_bytes())?;
+    BufReader::new(process.stdout.as_mut().expect("it is piped")).read_line(&mut reply)?;
+    Ok(reply)
 }
 
 fn python() -> Command {
@@ -68,23 +82,12 @@ impl Runner for Python {
         let arguments = signature.arguments.iter().zip(call.inputs.iter().cloned().chain(call.results()));
         let mut inputs = Vec::from_iter(arguments.map(argument));
         let results = inputs.split_off(call.inputs.len());
-        let request = json!({"kernel": call.kernel.name, "inputs": inputs, "results": results});
-
-        let (process, mut reply) = (&mut *self.0.borrow_mut(), String::new());
-        process.stdin.as_mut().expect("it is piped").write_all(format!("{request}\n").as_bytes())?;
-        BufReader::new(process.stdout.as_mut().expect("it is piped")).read_line(&mut reply)?;
-        let outputs: Option<Vec<Value>> = serde_json::from_str(&reply).map_err(|_| "Python failed")?;
+        let request = json!({"program": self.0, "kernel": call.kernel.name, "inputs": inputs, "results": results});
+        let outputs: Option<Vec<Value>> = serde_json::from_str(&ask(&request)?).map_err(|_| "Python failed")?;
         Ok(outputs.map(|outputs| Ok(outputs.iter().map(Tensor::from_json).collect())))
     }
 
     fn layouts(&self) -> &'static [Layout] {
         &[Layout::Early]
-    }
-}
-
-impl Drop for Python {
-    fn drop(&mut self) {
-        // Waiting closes its input, which ends it.
-        _ = self.0.get_mut().wait();
     }
 }

@@ -1,4 +1,4 @@
-"""Runs the random program in its argument with NumPy, once for each line of JSON that numpy.rs sends."""
+"""Calls a random program with NumPy, once for each line of JSON that numpy.rs sends."""
 
 import functools
 import json
@@ -110,8 +110,16 @@ def decode(argument):
     return np.frombuffer(bytearray(described["bytes"]), described["dtype"]).reshape(described["shape"])
 
 
-def call(scope, request):
+@functools.lru_cache(1)
+def scope_of(program):
+    scope, python = builtins(), re.sub(r"^kernel (\w+)\((.*)\) -> .*:$", as_function, program, flags=re.MULTILINE)
+    exec(python, scope)  # noqa: S102 - running the generated program as Python is the test
+    return scope
+
+
+def call(request):
     """Gives the results, then the `inout` arguments."""
+    scope = scope_of(request["program"])
     inputs, results = ([(decode(it), it["core"]) for it in request[part]] for part in ("inputs", "results"))
     for values, core in inputs:
         scope.update(zip(reversed(core), reversed(values.shape), strict=False))
@@ -127,13 +135,10 @@ def call(scope, request):
 
 def main():
     np.seterr(all="ignore")
-    scope = builtins()
-    program = re.sub(r"^kernel (\w+)\((.*)\) -> .*:$", as_function, sys.argv[1], flags=re.MULTILINE)
-    exec(program, scope)  # noqa: S102 - running the generated program as Python is the test
     for line in sys.stdin:
         request = json.loads(line)
         try:
-            outputs = call(scope, request)
+            outputs = call(request)
             reply = [{"dtype": it.dtype.name, "shape": it.shape, "bytes": list(it.tobytes())} for it in outputs]
         except (AssertionError, IndexError, ZeroDivisionError, Unspecified):
             reply = None

@@ -224,7 +224,7 @@ impl Assembler<'_> {
             });
         }
         match &inst.kind {
-            &Kind::Compute(mnemonic) | &Kind::Test(mnemonic) | &Kind::Decide(mnemonic) | &Kind::Store(mnemonic) => {
+            &Kind::Compute(mnemonic) | &Kind::Test(mnemonic) | &Kind::Decide(mnemonic) | &Kind::Effect(mnemonic) => {
                 self.emit_masked(mnemonic, &operands, inst.mask.map(|_| Register::K0 + next().hw_enc() as u32))
             }
             Kind::Address(symbol) if self.platform.is_pic => {

@@ -203,7 +203,7 @@ impl Selector<'_> {
         self.start_block([done], &[]);
         // Streaming stores are not ordered with others until a fence.
         if it.body.contains(&|stmt| matches!(stmt, Stmt::Store(_, at) if at.streams)) {
-            self.push(Kind::Store(Sfence), &[]);
+            self.push(Kind::Effect(Sfence), &[]);
         }
         it.results.iter().zip(yields).for_each(|(result, register)| self.values[result.index()] = Some(register));
         true
@@ -242,7 +242,7 @@ impl Selector<'_> {
         let in_registers = args.len().min(self.platform.arguments().count());
         for (&arg, n) in args.iter().zip(0..).skip(in_registers) {
             self.push(
-                Kind::Store(Mov),
+                Kind::Effect(Mov),
                 &[Arg::Memory(Memory { base: Base::Outgoing, index: None, displacement: 8 * n, size: 8 }), arg.into()],
             );
         }

@@ -59,7 +59,8 @@ pub(super) enum Kind {
     Test(Mnemonic),
     /// Computes from the flags.
     Decide(Mnemonic),
-    Store(Mnemonic),
+    /// Is kept whatever is used, as a store is.
+    Effect(Mnemonic),
     /// Of a whole register, to another of its class.
     Copy,
     /// Defines the parameters.

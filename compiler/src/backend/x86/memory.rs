@@ -68,18 +68,18 @@ impl Selector<'_> {
         let memory = Arg::Memory(self.address(at, if at.mask.is_some() { ty.size() } else { size }));
         match (at.mask.map(|mask| self.masked_move(ty, at, mask)), register.id.class()) {
             (Some((mnemonic, mask)), _) if self.platform.has_masks => {
-                self.push_masked(Kind::Store(mnemonic), &[memory, register.into()], Some(mask))
+                self.push_masked(Kind::Effect(mnemonic), &[memory, register.into()], Some(mask))
             }
-            (Some((mnemonic, mask)), _) => self.push(Kind::Store(mnemonic), &[memory, mask.into(), register.into()]),
+            (Some((mnemonic, mask)), _) => self.push(Kind::Effect(mnemonic), &[memory, mask.into(), register.into()]),
             (None, _) if at.streams && at.lanes == ty.lanes => {
-                self.push(Kind::Store(Vmovntps), &[memory, register.into()])
+                self.push(Kind::Effect(Vmovntps), &[memory, register.into()])
             }
-            (None, GENERAL) => self.push(Kind::Store(Mov), &[memory, register.sized(size).into()]),
+            (None, GENERAL) => self.push(Kind::Effect(Mov), &[memory, register.sized(size).into()]),
             (None, _) if size < 4 => {
-                self.push(Kind::Store(table::extract(size)), &[memory, register.sized(16).into(), Arg::Immediate(0)])
+                self.push(Kind::Effect(table::extract(size)), &[memory, register.sized(16).into(), Arg::Immediate(0)])
             }
             (None, _) => {
-                self.push(Kind::Store(table::vector_move(size)), &[memory, register.sized(size.max(16)).into()])
+                self.push(Kind::Effect(table::vector_move(size)), &[memory, register.sized(size.max(16)).into()])
             }
         };
         self.loads.clear();
@@ -87,7 +87,7 @@ impl Selector<'_> {
 
     pub fn prefetch(&mut self, at: &Access) {
         let memory = self.address(at, 1);
-        self.push(Kind::Store(Prefetcht1), &[Arg::Memory(memory)]);
+        self.push(Kind::Effect(Prefetcht1), &[Arg::Memory(memory)]);
     }
 
     /// The instruction for a masked access, and its mask without the lanes that are not part of the access.

@@ -12,7 +12,7 @@ const RDI: PReg = PReg::new(7, GENERAL);
 impl Selector<'_> {
     pub fn poll(&mut self, function: Reg, context: Reg) {
         // A `Kind::Call` would clear the upper halves of the vector registers.
-        self.push(Kind::Store(Call), &[function.into()]).operands.push(Operand::reg_fixed_use(context.id, RDI));
+        self.push(Kind::Effect(Call), &[function.into()]).operands.push(Operand::reg_fixed_use(context.id, RDI));
         self.loads.clear();
     }
 }

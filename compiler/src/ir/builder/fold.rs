@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::ir::*;
+use crate::table::element_bits;
 
 impl Builder {
     /// An existing or simpler value for an operation. Failing that, it may put the operands in a standard order.
@@ -61,7 +62,7 @@ impl Builder {
         };
         let offset = self.indices(at).iter().zip(strides).try_fold(self.bits(first)?, step)?;
         let element = bytes.get(offset as usize..).and_then(|rest| rest.get(..ty.size() as usize)).unwrap_or_default();
-        Some(element.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)))
+        Some(element_bits(element))
     }
 
     fn operand_of(&self, value: Value, op: Op) -> Option<Value> {

@@ -230,10 +230,7 @@ impl<'a> Survey<'a> {
         let invariants = self.invariants(outermost);
         let mut region = &outermost.body;
         loop {
-            let repeats_freely = |stmt: &&Stmt| {
-                matches!(stmt, Stmt::Let(_) | Stmt::Check(_) | Stmt::Load(_, Access { frozen: true, .. }))
-            };
-            let mut others = region.stmts.iter().filter(|stmt| !repeats_freely(stmt));
+            let mut others = region.stmts.iter().filter(|stmt| !stmt.is_stateless());
             region = match (others.next(), others.next()) {
                 (Some(Stmt::If(it)), None) if is_guard(it) && it.results.is_empty() => &it.then,
                 (Some(Stmt::For(it)), None)
