@@ -21,5 +21,5 @@ def first_position(x, value):
 
 def running_product(x, product):
     for v in x:
-        product *= v
+        product = product * v if x.ndim == 1 else running_product(v, product)
     return product

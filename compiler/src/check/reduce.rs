@@ -133,6 +133,11 @@ impl<'a> Checker<'a> {
         };
         match (reduction, terms) {
             (Sum, _) => self.fold(terms, fold(Binary::Add, &widen)),
+            // A product for each row could overflow where NumPy's one product does not.
+            (Prod, Terms::Array(array)) if array.rank > 1 && array.number.is_inexact() => {
+                let factors = widen(self, &array.clone().into())?;
+                self.running_product(factors)
+            }
             (Prod, _) => self.fold(terms, fold(Binary::Mul, &widen)),
             (Any, _) => self.fold(terms, fold(Binary::Or, &Self::condition)),
             (All, _) => self.fold(terms, fold(Binary::And, &Self::condition)),
@@ -165,6 +170,11 @@ impl<'a> Checker<'a> {
                 self.fold(terms, fold(op, &ordered))
             }
         }
+    }
+
+    fn running_product(&mut self, factors: Term) -> Checked<Term> {
+        let product = self.call_prelude("running_product", &[factors, Const::from(1.0).into()])?;
+        self.as_element(&product)
     }
 
     pub(super) fn require_terms(&mut self, op: Binary, has_terms: &Term) -> Checked<()> {
@@ -244,8 +254,7 @@ impl<'a> Checker<'a> {
         if fold.op == Binary::Mul && number.category() == Category::Complex {
             let factors =
                 self.emit(number, 1, tree::Expr::Generate { shape: vec![length.local], item: term, pointwise: false });
-            let product = self.call_prelude("running_product", &[factors.into(), Const::from(1.0).into()])?;
-            return self.as_element(&product);
+            return self.running_product(factors.into());
         }
         if matches!(fold.op, Binary::Min | Binary::Max) && number.is_inexact() && self.nesting.levels != 0 {
             let items = tree::Expr::Generate { shape: vec![length.local], item: term, pointwise: false };

@@ -57,7 +57,10 @@ impl<'a> Checker<'a> {
             let first = self.argument_value(source, false)?;
             return others.iter().try_fold(first, |all, term| self.extreme(op, &all, term));
         }
-        let needs_array = !is_plain || matches!(reduction, Reduction::ArgMin | Reduction::ArgMax);
+        let is_nested = matches!(kind, Some(ExprKind::Generator(_, clauses) | ExprKind::Comprehension(_, clauses)) if clauses.len() > 1);
+        let needs_array = !is_plain
+            || matches!(reduction, Reduction::ArgMin | Reduction::ArgMax)
+            || (reduction == Reduction::Prod && is_nested);
 
         let term = match kind {
             Some(ExprKind::Generator(item, clauses)) if needs_array => self.comprehension(item, clauses)?,

@@ -53,6 +53,12 @@ def with_ordered_zeros(function, sign):
     return extreme
 
 
+def on_quiet_nans(function):
+    """NumPy's scalar loop gives NaN for a signalling one, and its vector loop does not."""
+    quiet = lambda x: x * 1 if np.asarray(x).dtype.kind == "f" else x
+    return lambda a, b: function(quiet(a), quiet(b))
+
+
 minimum, maximum = with_ordered_zeros(np.minimum, -1), with_ordered_zeros(np.maximum, 1)
 
 
@@ -89,8 +95,8 @@ def builtins():
         "max": extreme_of(np.max, maximum),
         "minimum": minimum,
         "maximum": maximum,
-        "fmin": with_ordered_zeros(np.fmin, -1),
-        "fmax": with_ordered_zeros(np.fmax, 1),
+        "fmin": with_ordered_zeros(on_quiet_nans(np.fmin), -1),
+        "fmax": with_ordered_zeros(on_quiet_nans(np.fmax), 1),
         "clip": lambda x, low, high: minimum(maximum(x, low), high),
         "sort": lambda x: x[np.lexsort((~np.signbit(x), x))],
         "bitcast": lambda x, to: x.view(to.dtype),

@@ -112,9 +112,12 @@ impl<'a> Pooler<'a> {
         let (function, r) = (self.r.old, &mut self.r);
         let (element, mut total) = (function.local_element(pool.arrays[0].results()[0]), r.b.int(0));
         let limit = crate::limits::SIZE_LIMIT;
+        let measure = |stmt: &Stmt| self.measures.get(&std::ptr::from_ref(stmt)).copied();
+        // A turn picks a free array by its address, so it may pick another than its rehearsal did.
+        let largest = pool.arrays.iter().filter_map(|it| measure(it)).reduce(|a, b| r.b.binary(Binary::Max, a, b));
         for &stmt in &pool.arrays {
             let array = stmt.results()[0];
-            let room = self.measures.get(&std::ptr::from_ref(stmt)).copied().unwrap_or_else(|| {
+            let room = measure(stmt).and(largest).unwrap_or_else(|| {
                 let sizes = function.shape(array).iter().map(|&size| self.layout.foresee_size(r, size, pool.home));
                 let shape = Values::from_iter(sizes);
                 // Floats count the elements, since integers could overflow. A pool of the limit cannot be made.
