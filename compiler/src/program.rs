@@ -16,6 +16,8 @@ use crate::{prelude, syntax};
 pub struct Program {
     /// Its kernels are compiled without their prints.
     pub is_silent: bool,
+    /// It is a translation of functions that Python has accepted, which nobody should have to change.
+    pub is_python: bool,
     root: FileId,
     modules: FxHashMap<FileId, ast::Module>,
     /// What is visible in each file.

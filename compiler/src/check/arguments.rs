@@ -111,17 +111,17 @@ impl<'a> Checker<'a> {
     /// The same where a named tuple stays one.
     pub(super) fn argument_object(&mut self, argument: &Argument<'a>) -> Checked<Term> {
         match argument {
-            Argument::Value(term) => Ok(term.clone()),
+            Argument::Value(term) => self.all_present(term.clone()),
             Argument::Several(items) => {
                 items.iter().map(|item| self.argument_object(item)).collect::<Checked<_>>().map(Term::Tuple)
             }
-            Argument::Written(expr) => self.object(expr),
+            Argument::Written(expr) => self.object(expr).and_then(|term| self.all_present(term)),
         }
     }
 
     pub(super) fn argument_value(&mut self, argument: &Argument<'a>, wants_tuple: bool) -> Checked<Term> {
         match *argument {
-            Argument::Value(ref term) => Ok(term.clone().without_fields()),
+            Argument::Value(ref term) => self.as_value(term.clone()),
             Argument::Several(ref items) => {
                 items.iter().map(|item| self.argument_value(item, wants_tuple)).collect::<Checked<_>>().map(Term::Tuple)
             }

@@ -59,6 +59,11 @@ impl<'a> Checker<'a> {
         if let (Some(source), Some(array)) = (source, term.array()) {
             self.at(source.span, |this| this.refuse_stale(scan::mentions(source), &array.origins))?;
         }
+        let term = &self.at(target.span, |this| match target.kind {
+            ExprKind::Name(_) => Ok(term.clone()),
+            ExprKind::Tuple(_) | ExprKind::List(_) => this.present(term.clone()),
+            _ => this.all_present(term.clone()),
+        })?;
         self.at(target.span, |this| match &target.kind {
             ExprKind::Name(name) => this.bind(name, term).map(|()| this.observe(target.span, term)),
             ExprKind::Tuple(targets)

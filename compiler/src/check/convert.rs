@@ -32,6 +32,7 @@ impl Checker<'_> {
     /// Whether a scalar is true.
     pub(super) fn condition(&mut self, term: &Term) -> Checked<Term> {
         match term {
+            _ if let Some(parts) = term.optional() => self.either_way(parts, Self::condition),
             Term::Value(list) if term.is_list() => {
                 let length = self.size(list, 0);
                 self.condition(&length.into())

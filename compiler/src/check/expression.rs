@@ -13,10 +13,15 @@ use crate::syntax::ast::{Expr, ExprKind, Name, UnaryOp};
 
 impl<'a> Checker<'a> {
     pub(super) fn value(&mut self, expr: &'a Expr) -> Checked<Term> {
-        self.object(expr).map(Term::without_fields)
+        let term = self.object(expr)?;
+        self.at(expr.span, |this| this.as_value(term))
     }
 
-    /// The same where a named tuple stays one.
+    pub(super) fn as_value(&mut self, object: Term) -> Checked<Term> {
+        self.all_present(object).map(Term::without_fields)
+    }
+
+    /// [`Checker::value`], where a named tuple stays one, and what may be `None` stays so.
     pub(super) fn object(&mut self, expr: &'a Expr) -> Checked<Term> {
         if self.locals.len() > OPERATIONS {
             return Err(self.error(format!("this kernel is past the limit of {OPERATIONS} operations")).into());
@@ -30,7 +35,7 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn values(&mut self, exprs: impl IntoIterator<Item = &'a Expr>) -> Checked<Vec<Term>> {
-        Ok(self.objects(exprs)?.into_iter().map(Term::without_fields).collect())
+        self.objects(exprs)?.into_iter().map(|term| self.as_value(term)).collect()
     }
 
     /// Checks all of them, so that each reports its own errors. One with a `*` gives its items.
@@ -76,11 +81,11 @@ impl<'a> Checker<'a> {
                 self.operate(*op, &terms[0], &terms[1])
             }
             ExprKind::Logical(op, left, right) => {
-                let left = self.value(left)?;
-                self.short_circuit(*op, &left, |this| this.value(right))
+                let left = self.object(left)?;
+                self.short_circuit(*op, &left, |this| this.object(right))
             }
             ExprKind::Compare(first, rest) => {
-                let first = self.value(first)?;
+                let first = self.object(first)?;
                 self.comparisons(&first, rest)
             }
             ExprKind::Conditional { condition, then, otherwise } => {
@@ -110,6 +115,9 @@ impl<'a> Checker<'a> {
 
     pub(super) fn name(&mut self, name: &'a str) -> Checked<Term> {
         match self.body.names.get(name).cloned() {
+            Some(Binding::Bound { term, stale: None }) if self.body.read_early.contains(name) => {
+                self.required(term, &format!("`{name}` has not been assigned")).map(|term| self.items_of(term))
+            }
             Some(Binding::Bound { term, stale: None }) => Ok(self.items_of(term)),
             Some(Binding::Bound { term, stale: Some(change) }) if term.function_inside().is_some() => Err(self
                 .error(format!("`{name}` is used after a variable that it reads has changed"))
@@ -127,6 +135,7 @@ impl<'a> Checker<'a> {
                 Ok(self.element(&cell, &[first]).into())
             }
             Some(Binding::Unassigned) => {
+                self.body.read_early.extend(self.program.is_python.then_some(name));
                 self.refuse(format!("`{name}` is not assigned on every path to here"), "give it a value first")
             }
             Some(Binding::Conflict(reason)) => self.refuse(
@@ -170,7 +179,7 @@ impl<'a> Checker<'a> {
             return Ok(python::lookup(module, name)
                 .ok_or_else(|| error.help(builtin::hint(name).unwrap_or("write it as a helper")))?);
         }
-        let term = match self.object(value)? {
+        let term = match self.object(value).and_then(|term| self.present(term))? {
             Term::Module(module) => return self.python_item(&format!("{module}.{name}")),
             Term::File(file) => return self.file_item(file, name),
             Term::Record(fields, items) => return self.field(&fields, &items, name),

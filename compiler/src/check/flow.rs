@@ -66,6 +66,11 @@ impl Binding {
         if let Binding::Bound { term, .. } = self { Some(term) } else { None }
     }
 
+    /// Its term, which is `None` until it is assigned.
+    fn or_none(&self) -> Option<&Term> {
+        if *self == Binding::Unassigned { Some(&Term::None) } else { self.term() }
+    }
+
     pub fn stale(&self) -> Option<Span> {
         if let Binding::Bound { stale, .. } = self { *stale } else { None }
     }
@@ -141,6 +146,9 @@ impl<'a> Checker<'a> {
                 paths.iter().map(|path| path.get(name).unwrap_or(&Binding::Unassigned)).collect();
             let stale = bindings.iter().find_map(|binding| binding.stale());
             let terms: Option<Vec<&Term>> = bindings.iter().map(|binding| binding.term()).collect();
+            let is_optional = self.body.read_early.contains(name)
+                && bindings.iter().any(|binding| binding.term().is_some_and(Term::is_data));
+            let terms = if is_optional { bindings.iter().map(|binding| binding.or_none()).collect() } else { terms };
             let binding = match terms {
                 Some(terms) if !changing.contains(name) && terms.iter().all(|term| *term == terms[0]) => {
                     Binding::Bound { term: terms[0].clone(), stale }
@@ -193,7 +201,7 @@ impl<'a> Checker<'a> {
         let (block, result) = self.nested(|this| {
             let mut moves = Vec::new();
             for name in &meeting.joined {
-                if let (Some(target), Some(source)) = (meeting.names[name].term(), path[name].term()) {
+                if let (Some(target), Some(source)) = (meeting.names[name].term(), path[name].or_none()) {
                     this.pair(target, source, &mut moves)?;
                 }
             }

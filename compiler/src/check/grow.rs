@@ -72,13 +72,15 @@ impl Term {
 }
 
 impl<'a> Checker<'a> {
-    /// Checks a function's body until the types of its growing lists have settled.
+    /// Checks a function's body until the types of its growing lists have settled, and the names that it reads early.
     pub(super) fn whole_body(&mut self, body: &'a [Stmt]) {
         let (names, statements) = (self.body.names.clone(), self.body.block.len());
         let (diagnostics, writes) = (self.body.diagnostics.len(), self.body.written.len());
         self.body.growth.names = scan::grown(body).into_iter().filter(|name| names.contains_key(name)).collect();
         self.statements(body);
-        while self.body.growth.seen != self.body.growth.assumed {
+        let mut read_early = 0;
+        while self.body.growth.seen != self.body.growth.assumed || read_early < self.body.read_early.len() {
+            read_early = self.body.read_early.len();
             self.body.growth.assumed = self.body.growth.seen.clone();
             (self.body.names, self.body.end, self.body.raises) = (names.clone(), None, None);
             self.body.block.truncate(statements);
@@ -86,6 +88,7 @@ impl<'a> Checker<'a> {
             self.body.written.truncate(writes);
             self.body.returns.clear();
             self.body.loop_heads.clear();
+            self.body.tried_in_vain.clear();
             self.statements(body);
         }
     }
@@ -175,7 +178,10 @@ impl<'a> Checker<'a> {
             return self.object(expr);
         }
         self.at(expr.span, |this| match (method, arguments) {
-            ("append", [item]) => this.changing_lists(item).and_then(|item| this.append(name, item.without_fields())),
+            ("append", [item]) => {
+                let item = this.changing_lists(item).and_then(|item| this.as_value(item))?;
+                this.append(name, item)
+            }
             ("pop", []) => this.pop(name, false),
             ("pop", [index]) if let Some(end @ (-1 | 0)) = this.value(index)?.constant_integer() => {
                 this.pop(name, end == 0)

@@ -36,6 +36,9 @@ impl<'a> Checker<'a> {
         joining: Joining,
         rename: Rename<'_, 'a>,
     ) -> Result<Term, String> {
+        if let Some(joined) = self.join_optional(name, terms, joining, rename) {
+            return joined;
+        }
         let first = terms[0];
         let conflict = |a: &Term, b: &Term| match (a, b) {
             (Term::Function(..), Term::Function(..)) => Err("one function on one path and a second on another".into()),
@@ -139,6 +142,7 @@ impl<'a> Checker<'a> {
     /// Adds the moves that take `source` to locals that were joined from it.
     pub(super) fn pair(&mut self, target: &Term, source: &Term, moves: &mut Vec<(Local, Local)>) -> Checked<()> {
         match (target, source) {
+            _ if let Some(parts) = target.optional() => self.pair_optional(parts, source, moves),
             _ if let (Some(targets), Some(sources)) = (target.parts(), source.parts()) => {
                 targets.iter().zip(sources).try_for_each(|(target, source)| self.pair(target, source, moves))
             }

@@ -141,11 +141,8 @@ impl<'a> Checker<'a> {
     /// Stores the arrays that a kernel returns, and gives the scalars.
     pub(super) fn kernel_results(&mut self, value: Option<&'a Expr>) -> Checked<Term> {
         let results = self.body.kernel.as_ref().map(|kernel| kernel.results.clone()).unwrap_or_default();
-        let terms = match value.map(|value| self.value(value)).transpose()? {
-            Some(Term::Tuple(items)) => items,
-            Some(Term::None) => vec![],
-            other => other.into_iter().collect(),
-        };
+        let returned = value.map_or(Ok(Term::None), |value| self.value(value))?;
+        let terms = Vec::from_iter(returned.leaves().into_iter().cloned());
         let terms = if self.is_sizer { self.measured(terms)? } else { terms };
         if terms.len() != results.len() {
             let count = |n: usize| format!("{n} result{}", if n == 1 { "" } else { "s" });

@@ -29,7 +29,7 @@ impl<'a> Checker<'a> {
         }
         let from = numbers.iter().map(Number::to_string).collect::<Vec<_>>().join(" and ");
         let warning = Diagnostic::warning(self.span, format!("this is computed in {result}, from {from}"))
-            .note("float64 halves the speed of vector code, and the signature does not ask for it")
+            .note("float64 halves the speed of vector code, and no parameter or result has it")
             .help("cast an operand to `float32`, or to `float64` if that is what you want");
         self.warn(warning);
     }

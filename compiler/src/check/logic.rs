@@ -14,7 +14,7 @@ impl<'a> Checker<'a> {
                 let left = this.test(left)?;
                 this.short_circuit(*op, &left, |this| this.test(right))
             }
-            _ => this.value(condition).and_then(|term| this.condition(&term)),
+            _ => this.object(condition).and_then(|term| this.condition(&term)),
         })
     }
 
@@ -32,6 +32,7 @@ impl<'a> Checker<'a> {
             Term::Value(it) if it.number.category() == Category::Bool => {
                 Ok(this.convert(&Const::Bool(decides).into(), it.number)?.into())
             }
+            _ if is_true => this.present(left.clone()),
             _ => Ok(left.clone()),
         })
     }
@@ -41,9 +42,9 @@ impl<'a> Checker<'a> {
         let right = match (op, &right.kind) {
             // Its items need have no common dtype.
             (Relation::In { .. }, ExprKind::List(items)) if items.len() <= 16 => Term::Tuple(self.values(items)?),
-            _ => self.value(right)?,
+            _ => self.object(right)?,
         };
-        let holds = self.relate(*op, left, &right)?;
+        let holds = self.relate_objects(*op, left, &right)?;
         if rest.is_empty() {
             return Ok(holds);
         }

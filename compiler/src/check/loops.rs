@@ -103,17 +103,27 @@ impl<'a> Checker<'a> {
         guess.extend(changing.iter().filter_map(|&name| Some((name, earlier.get(name).filter(is_number)?.clone()))));
         let mut head = self.meet(&[&guess, &before], &changing, Joining::Head);
         let (diagnostics, returns) = (self.body.diagnostics.len(), self.body.returns.len());
+        // What fails on a name with no value may be meant only for later turns. A trial finds what the other paths bring.
+        let mut is_trial = false;
         loop {
             self.body.names = head.names.clone();
             let (header, mut block, can_end) = header(self)?;
             self.body.loops.push(LoopPaths::default());
+            self.body.trials += usize::from(is_trial);
             let (rest, end) = self.path(self.body.names.clone(), &body);
+            self.body.trials -= usize::from(is_trial);
             let paths = self.body.loops.pop().unwrap_or_default();
             block.extend(rest);
             let again = paths.continues.iter().map(|path| &path.names).chain(&end);
             let next = self.meet(&Vec::from_iter([&head.names].into_iter().chain(again)), &changing, Joining::Head);
             let has_failed = changes(&head.names, &next.names).any(|name| next.names[name] == Binding::Failed);
-            if has_failed || next.is_like(&head) {
+            let is_settled = has_failed || next.is_like(&head);
+            let was_trial = is_trial;
+            self.body.tried_in_vain.extend((was_trial && is_settled).then_some(self.span));
+            is_trial = has_failed
+                && !self.body.tried_in_vain.contains(&self.span)
+                && changing.iter().any(|name| self.lacks_value(&head.names, name));
+            if is_settled && !is_trial && !was_trial {
                 if !has_failed {
                     block.extend(end.iter().flat_map(|end| self.moves(end, &head)));
                     self.fill(&paths.continues, &head);
@@ -128,10 +138,19 @@ impl<'a> Checker<'a> {
                 self.finish_loop(it, if has_failed { next } else { head }, &paths, can_end.then_some(otherwise));
                 return Ok(());
             }
-            changing.extend(&next.joined);
-            head = next;
+            if !is_settled {
+                changing.extend(&next.joined);
+                head = next;
+            }
             self.body.diagnostics.truncate(diagnostics);
             self.body.returns.truncate(returns);
+        }
+    }
+
+    fn lacks_value(&self, names: &Names<'a>, name: &str) -> bool {
+        match names.get(name) {
+            Some(Binding::Unassigned) => self.body.read_early.contains(name),
+            binding => binding.and_then(Binding::term) == Some(&Term::None),
         }
     }
 

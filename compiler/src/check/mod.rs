@@ -41,6 +41,7 @@ mod number;
 mod object;
 mod observe;
 mod operator;
+mod optional;
 mod output;
 mod pick;
 mod place;
@@ -66,7 +67,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use kernelrt::DType;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use functions::Builtin;
 pub(crate) use infer::{infer_results, infer_signature};
@@ -133,6 +134,8 @@ struct Body<'a> {
     stored: BTreeSet<&'a str>,
     /// The names that some lambda or inner `def` reads.
     captured: BTreeSet<&'a str>,
+    /// The names that have been found to be read where some path has not assigned them.
+    read_early: BTreeSet<&'a str>,
     /// What each write so far may have changed.
     written: Vec<BTreeSet<Origin>>,
     /// How many computed arrays this statement holds, whose elements may not have been read yet.
@@ -152,6 +155,10 @@ struct Body<'a> {
     /// How many branches and loops lie around here.
     depth: usize,
     loops: Vec<LoopPaths<'a>>,
+    /// How many of those are being tried for their types alone. A statement with an error then ends its path.
+    trials: usize,
+    /// The loops whose trial found nothing. Trying them again would double the cost of an error at each level.
+    tried_in_vain: FxHashSet<Span>,
     /// For each `for` around here, what it goes through. It holds those arrays as a name would.
     iterated: Vec<Vec<Origin>>,
     /// What each loop carried when it was last checked, so that nested loops do not start over.
@@ -289,7 +296,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The float that `compute` makes of constants, worked out now, so that every back end has the same.
-    fn constant(&self, args: &[Term], compute: impl FnOnce(&mut Self) -> Checked<Term>) -> Option<Term> {
+    fn constant(&mut self, args: &[Term], compute: impl FnOnce(&mut Self) -> Checked<Term>) -> Option<Term> {
         if !args.iter().all(|arg| matches!(arg, Term::Const(_))) {
             return None;
         }
@@ -297,7 +304,10 @@ impl<'a> Checker<'a> {
         let Ok(Term::Value(result)) = compute(&mut apart) else { return None };
         let Number { dtype: DType::Float64, weak: true, python } = result.number else { return None };
         let lambda = apart.finish(String::new(), vec![], &result.into(), vec![]);
-        Some(Const::Float { bits: (self.evaluate)(&tree::Kernel { locals: apart.locals, lambda })?, python }.into())
+        let bits = (self.evaluate)(&tree::Kernel { locals: apart.locals, lambda })?;
+        // NumPy's float is float32 beside float32 data only because that changes no more than the rounding.
+        let stays_double = !python && !self.in_prelude() && !form::fits_single(f64::from_bits(bits));
+        Some(if stays_double { self.bits(DType::Float64, bits).into() } else { Const::Float { bits, python }.into() })
     }
 
     /// A lambda of some indices. Names that `item` binds stay inside it.

@@ -33,7 +33,7 @@ impl<'a> Checker<'a> {
         let argument = |(given, parameter): (Option<Term>, &'a Parameter)| {
             let arg =
                 given.map_or_else(|| self.value(parameter.default.as_ref().expect("no argument is missing")), Ok)?;
-            self.as_one_array(&arg).and_then(|it| self.as_element(&it))
+            self.present(arg).and_then(|it| self.as_one_array(&it)).and_then(|it| self.as_element(&it))
         };
         let args = given.into_iter().zip(&first.parameters).map(argument).collect::<Checked<Vec<_>>>()?;
         let instance = self.overload_for(signature, &export.instances, &args)?;

@@ -22,7 +22,9 @@ impl<'a> Checker<'a> {
             }
             self.body.waiting = 0;
             let result = self.at(stmt.span, |this| this.statement(stmt));
-            if self.recover(result).is_none() {
+            if result.is_err() && self.body.trials > 0 {
+                self.body.end = Some(End::Halts);
+            } else if self.recover(result).is_none() {
                 for name in scan::assigned(std::slice::from_ref(stmt), true) {
                     self.body.names.insert(name, Binding::Failed);
                 }
@@ -134,6 +136,8 @@ impl<'a> Checker<'a> {
     pub(super) fn return_statement(&mut self, value: Option<&'a Expr>) -> Checked<()> {
         let term = match (value, self.body.kernel.is_some()) {
             (_, true) => self.kernel_results(value)?,
+            // A kernel whose results are being inferred.
+            (Some(value), false) if self.calls.is_empty() => self.object(value).and_then(|it| self.all_present(it))?,
             (Some(value), false) => self.object(value)?,
             (None, false) => Term::None,
         };

@@ -28,6 +28,8 @@ pub(super) enum Term {
     /// A list that grows: an array, and where the items start and stop in it. Only a name can stand for one.
     Growing(Vec<Term>),
     None,
+    /// Whether it is not `None`, and what it then is.
+    Optional(Vec<Term>),
     Text(Rc<str>),
     /// A helper or a lambda, by where it is defined, with the values of the variables that it captured.
     Function(Span, Vec<Term>),
@@ -177,9 +179,8 @@ impl Term {
     /// The terms that it is made of, if it only holds others.
     pub fn parts(&self) -> Option<&[Term]> {
         match self {
-            Term::Tuple(parts) | Term::Record(_, parts) | Term::Function(_, parts) | Term::Growing(parts) => {
-                Some(parts)
-            }
+            Term::Tuple(parts) | Term::Record(_, parts) | Term::Function(_, parts) => Some(parts),
+            Term::Growing(parts) | Term::Optional(parts) => Some(parts),
             _ => None,
         }
     }
@@ -189,9 +190,19 @@ impl Term {
         match self {
             Term::Tuple(_) => Term::Tuple(parts),
             Term::Growing(_) => Term::Growing(parts),
+            Term::Optional(_) => Term::Optional(parts),
             Term::Record(fields, _) => Term::Record(fields.clone(), parts),
             Term::Function(place, _) => Term::Function(*place, parts),
             other => other.clone(),
+        }
+    }
+
+    /// What it holds in tuples at any depth, but for `None`.
+    pub fn leaves(&self) -> Vec<&Term> {
+        match self {
+            Term::None => vec![],
+            Term::Tuple(items) | Term::Record(_, items) => items.iter().flat_map(Term::leaves).collect(),
+            _ => vec![self],
         }
     }
 
@@ -318,6 +329,7 @@ impl fmt::Display for Term {
             Term::Record(_, items) => write!(f, "a named tuple of {}", items.len()),
             Term::Growing(_) => f.write_str("a list that grows"),
             Term::None => f.write_str("`None`"),
+            Term::Optional(parts) => write!(f, "{} or `None`", parts[1]),
             Term::Text(text) => write!(f, "the string {text:?}"),
             Term::Function(..) => f.write_str("a function"),
             Term::Kernel(_, name) => write!(f, "the kernel `{name}`"),

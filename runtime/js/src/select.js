@@ -87,8 +87,10 @@ function withoutMinusZero(operand) {
  */
 function noLoop(kernel, operands) {
     const misfit = misfitText(kernel, operands);
+    // Arguments that suit no loop by themselves are the only ones named.
+    const suitsNone = operands.map((own, at) => !bestLoop(kernel, [...Array(at), own]));
     const passed = operands.flatMap((own, at) => {
-        if (!own) return [];
+        if (!own || (suitsNone.includes(true) && !suitsNone[at])) return [];
         const rule = !own.numbers && !misfit && neverCast(kernel.arguments[at]);
         return `${argumentLabel(kernel, at)}: ${operandText(own)}${rule ? ` (${rule} is never cast)` : ""}`;
     });

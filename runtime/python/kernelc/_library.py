@@ -62,7 +62,8 @@ def _built(path: str) -> dict[str, Code]:
         if not manifests and any(name.endswith(".wasm") for name in names):
             raise ValueError(f"{path} was built for wasm32; load the source file, or build it without --target")
         if not manifests:
-            raise FileNotFoundError(f"there is no library in {path}; `kernelc build` makes one")
+            needed = "NAME.json and NAME.o side by side, as `kernelc build` writes them"
+            raise FileNotFoundError(f"there is no library in {path}, which needs {needed}")
     codes: dict[str, Code] = {}
     for manifest in manifests:
         code = _read(manifest)

@@ -46,7 +46,7 @@ class Program:
         rng, whole = self.rng, self.rng.random() < 0.7
         write = lambda text: self.lines.append("    " * depth + text)
         locals_ = [name for name in self.names[whole] if name.startswith("v")]
-        match rng.randrange(10):
+        match rng.randrange(11):
             case 0 | 1 if depth < 3 and locals_:
                 write(f"if {self.condition(1)}:")
                 self.block(depth + 1)
@@ -66,6 +66,8 @@ class Program:
                 name = f"l{self.fresh()}"
                 write(f"{name} = {self.list(whole)}")
                 self.lists[whole].append(name)
+            case 6 if depth == 1:
+                self.set_on_some_paths(whole)
             case _ if locals_ and (depth > 1 or rng.random() < 0.4):
                 name = rng.choice(locals_)
                 if rng.random() < 0.4:
@@ -76,6 +78,22 @@ class Program:
                 name = self.fresh()
                 write(f"{name} = {self.expression(whole, rng.randrange(3))}")
                 self.names[whole].append(name)
+
+    def set_on_some_paths(self, whole):
+        """A name that is None or unassigned until a loop gives it a value."""
+        name, item, (iterable, is_whole) = self.fresh(), f"i{self.fresh()}", self.iterable(whole)
+        self.names[is_whole].append(item)
+        value, condition = self.expression(whole, 1, prefer=item), self.condition(0)
+        self.names[is_whole].pop()
+        if self.rng.random() < 0.25:
+            lines = [f"for {item} in {iterable}:", f"    {name} = {value}", f"{name} = {name}"]
+        else:
+            test = self.rng.choice([condition, f"{name} is None or {item} < {name}", f"{name} != {item}"])
+            last = self.rng.choice(["{0} if {1} is None else {1}", "{1} or {0}"]).format(self.literal(whole), name)
+            loop = [f"for {item} in {iterable}:", f"    if {test}:", f"        {name} = {value}"]
+            lines = [f"{name} = None", *loop, f"{name} = {last}"]
+        self.lines += [f"    {line}" for line in lines]
+        self.names[whole].append(name)
 
     def block(self, depth, item=None):
         outer = {whole: list(names) for whole, names in self.names.items()}

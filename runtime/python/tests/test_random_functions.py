@@ -19,7 +19,7 @@ from programs import FLOATS, Program
 
 FIRST, COUNT, BATCHES = int(os.environ.get("RANDOM_SEED", "0")), int(os.environ.get("RANDOM_COUNT", "120")), 2
 CALLS = 12
-FAILURES = (ArithmeticError, ValueError, IndexError)
+FAILURES = (ArithmeticError, ValueError, IndexError, UnboundLocalError)
 # Where Python raises one of these, IEEE 754 gives an infinity or a NaN.
 IEEE = "float division|float modulo|^division by zero|math domain|math range|Result too large|out of range'"
 

@@ -335,3 +335,18 @@ def test_dtypes_and_shapes_that_depend_on_a_value():
         kernel(lambda x: x.var(dtype=int))(MATRIX)
     with pytest.raises(ValueError, match="one variable"):
         kernel(lambda m: np.cov(m[m[:, 0] == 0]))(MATRIX)
+
+
+def test_a_name_that_only_a_loop_assigns():
+    def settle(x, turns):
+        for turn in range(turns):
+            if turn > 0:
+                x = x + step  # noqa: F823
+            step = x / 2
+        return step[0], turn
+
+    x = np.array([2.0, 4.0])
+    step, turn = kernel(settle)(x[None], 3)
+    assert (step.tolist(), turn) == ([2.25, 4.5], 2)
+    with pytest.raises(ValueError, match="`step` has not been assigned"):
+        kernel(settle)(x, 0)

@@ -39,34 +39,34 @@ fn select_inexact(kernel: Kernel, operands: &[View], allocated: u32) -> Result<u
         operand if never_cast(kernel, index).is_some() => Accepts::Exactly(operand.dtype),
         operand => Accepts::SafeCasts(operand.dtype),
     })?;
-    // How far a loop is from the arrays' dtypes, and from the literals' own.
-    let distance = |dtypes: &[DType]| {
-        let (mut arrays, mut literals) = (0, 0);
-        for (accepts, &dtype) in accepts.iter().zip(dtypes) {
-            match *accepts {
-                Accepts::Anything => {}
-                Accepts::Exactly(own) | Accepts::SafeCasts(own) if own == dtype => {}
-                Accepts::SafeCasts(own) if own.casts_safely_to(dtype) => arrays = 1,
-                Accepts::Literal(literal) => literals = literals.max(literal_distance(literal.dtype, dtype)),
-                _ => return None,
-            }
-        }
-        let mut pairs = accepts.iter().zip(dtypes);
-        let held =
-            pairs.all(|(accepts, &dtype)| !matches!(accepts, Accepts::Literal(literal) if !holds(dtype, literal)));
-        held.then_some((arrays, literals))
-    };
     let same_for_arrays = |a: &[DType], b: &[DType]| {
         (0..accepts.len()).all(|index| a[index] == b[index] || !matches!(accepts[index], Accepts::SafeCasts(_)))
     };
     let mut best: Option<(usize, &[DType], (u8, u8))> = None;
     for (index, dtypes) in loops(kernel).enumerate() {
-        let Some(new) = distance(dtypes) else { continue };
+        let Some(new) = distance(accepts, dtypes) else { continue };
         if best.is_none_or(|(_, rival, old)| new.0 < old.0 || (new.1 < old.1 && same_for_arrays(dtypes, rival))) {
             best = Some((index, dtypes, new));
         }
     }
     best.map(|(index, ..)| index).ok_or_else(|| no_match(kernel, accepts))
+}
+
+/// How far a loop is from the arrays' dtypes, and from the literals' own, if it takes them.
+fn distance(accepts: &[Accepts], dtypes: &[DType]) -> Option<(u8, u8)> {
+    let (mut arrays, mut literals) = (0, 0);
+    for (accepts, &dtype) in accepts.iter().zip(dtypes) {
+        match *accepts {
+            Accepts::Anything => {}
+            Accepts::Exactly(own) | Accepts::SafeCasts(own) if own == dtype => {}
+            Accepts::SafeCasts(own) if own.casts_safely_to(dtype) => arrays = 1,
+            Accepts::Literal(literal) => literals = literals.max(literal_distance(literal.dtype, dtype)),
+            _ => return None,
+        }
+    }
+    let mut pairs = accepts.iter().zip(dtypes);
+    let held = pairs.all(|(accepts, &dtype)| !matches!(accepts, Accepts::Literal(literal) if !holds(dtype, literal)));
+    held.then_some((arrays, literals))
 }
 
 #[inline]
@@ -104,7 +104,12 @@ fn never_cast(kernel: Kernel, index: usize) -> Option<&'static str> {
 
 #[cold]
 fn no_match(kernel: Kernel, accepts: &[Accepts]) -> Error {
-    let passed = accepts.iter().enumerate().filter(|(_, accepts)| !matches!(accepts, Accepts::Anything));
+    // Arguments that suit no loop by themselves are the only ones named.
+    let is_misfit = |at: usize| loops(kernel).all(|dtypes| distance(&accepts[at..=at], &dtypes[at..=at]).is_none());
+    let names_all = !(0..accepts.len()).any(is_misfit);
+    let is_named =
+        |&(at, accepts): &(usize, &Accepts)| !matches!(accepts, Accepts::Anything) && names_all || is_misfit(at);
+    let passed = accepts.iter().enumerate().filter(is_named);
     let described = passed.map(|(index, accepts)| {
         fmt::from_fn(move |f| {
             write!(f, "{}: ", kernel.label(index))?;

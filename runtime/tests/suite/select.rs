@@ -71,7 +71,7 @@ fn shared_arrays_and_inouts_are_never_cast() {
     let smooth = loops("x: ... N, w: K, k: () -> ...", [[Float32; 4]]);
     assert_eq!(chosen(smooth, args![&[0i8], &[0f32], View::new(&[0i8], &[]).unwrap()]), Some(Float32));
     assert_eq!(chosen(smooth, args![&[0i8], Arg::literal(&[1i64]), 1]), Some(Float32));
-    let message = "f: no loop takes `x`: int8, `w`: int8 (a shared array is never cast), `k`: the number 0.5. \
+    let message = "f: no loop takes `w`: int8 (a shared array is never cast). \
                    The loops are:\n  ... * N * float32, K * float32, float32 -> ... * float32";
     assert_fails(smooth.call(args![&[0i8], &[0i8], 0.5]), ErrorKind::Type, message);
     assert_eq!(kernels::accumulate().call(args![&mut [0i32], 1]).unwrap_err().kind(), ErrorKind::Type);

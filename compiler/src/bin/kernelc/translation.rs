@@ -58,6 +58,7 @@ impl Translation {
             let (start, table) = table(entry, &mut data).ok_or_else(damaged)?;
             program.supply_table(start, table);
         }
+        program.is_python = true;
         program.hide_kernels(json["private"].as_u64().ok_or_else(damaged)? as usize);
         Ok(Translation { sources, program, paths, inference: json["infer"].clone() })
     }

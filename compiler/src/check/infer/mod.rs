@@ -52,15 +52,6 @@ impl Term {
             _ => is_number(self),
         }
     }
-
-    /// What it holds in tuples at any depth, but for `None`.
-    fn leaves(&self) -> Vec<&Term> {
-        match self {
-            Term::None => vec![],
-            Term::Tuple(items) | Term::Record(_, items) => items.iter().flat_map(Term::leaves).collect(),
-            _ => vec![self],
-        }
-    }
 }
 
 /// A kernel's body, checked as a helper's would be.
