@@ -63,7 +63,8 @@ minimum, maximum = with_ordered_zeros(np.minimum, -1), with_ordered_zeros(np.max
 
 
 def reduction(function):
-    return lambda values, **axis: function(array(values), **axis)
+    """NumPy multiplies in the order of memory, and the language in C order."""
+    return lambda values, **axis: function(array(values).copy("C"), **axis)
 
 
 def extreme_of(function, of_two):
