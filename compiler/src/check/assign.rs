@@ -55,15 +55,15 @@ impl<'a> Checker<'a> {
 
     /// Binds or stores `term`, which is the value of `source` if that is given.
     pub(super) fn assign(&mut self, target: &'a Expr, term: &Term, source: Option<&'a Expr>) -> Checked<()> {
-        // An earlier target of the same statement may have written what this value views.
-        if let (Some(source), Some(array)) = (source, term.array()) {
-            self.at(source.span, |this| this.refuse_stale(scan::mentions(source), &array.origins))?;
-        }
         let term = &self.at(target.span, |this| match target.kind {
             ExprKind::Name(_) => Ok(term.clone()),
             ExprKind::Tuple(_) | ExprKind::List(_) => this.present(term.clone()),
             _ => this.all_present(term.clone()),
         })?;
+        // An earlier target of the same statement may have written what this value views.
+        if let (Some(source), Some(array)) = (source, term.if_present().and_then(Term::array)) {
+            self.at(source.span, |this| this.refuse_stale(scan::mentions(source), &array.origins))?;
+        }
         self.at(target.span, |this| match &target.kind {
             ExprKind::Name(name) => this.bind(name, term).map(|()| this.observe(target.span, term)),
             ExprKind::Tuple(targets)

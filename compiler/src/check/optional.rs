@@ -20,7 +20,7 @@ impl Term {
     }
 
     /// What it is where it is not `None`.
-    fn if_present(&self) -> Option<&Term> {
+    pub(super) fn if_present(&self) -> Option<&Term> {
         Some(self.optional().map_or(self, |(_, value)| value)).filter(|value| **value != Term::None)
     }
 

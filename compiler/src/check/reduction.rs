@@ -57,7 +57,8 @@ impl<'a> Checker<'a> {
             let first = self.argument_value(source, false)?;
             return others.iter().try_fold(first, |all, term| self.extreme(op, &all, term));
         }
-        let is_nested = matches!(kind, Some(ExprKind::Generator(_, clauses) | ExprKind::Comprehension(_, clauses)) if clauses.len() > 1);
+        let is_nested =
+            matches!(kind, Some(ExprKind::Generator(_, fors) | ExprKind::Comprehension(_, fors)) if fors.len() > 1);
         let needs_array = !is_plain
             || matches!(reduction, Reduction::ArgMin | Reduction::ArgMax)
             || (reduction == Reduction::Prod && is_nested);

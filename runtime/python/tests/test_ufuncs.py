@@ -53,7 +53,7 @@ def test_dispatch_follows_the_language(k):
 @pytest.mark.parametrize("number", [2.5, 2j])
 @pytest.mark.parametrize("size", [1, LARGE])
 def test_a_refused_number_is_named_by_its_type(k, number, size):
-    with pytest.raises(TypeError, match=f"`a`: int32, `b`: a Python {type(number).__name__}. The loops"):
+    with pytest.raises(TypeError, match=f"takes `b`: a Python {type(number).__name__}. The loops"):
         k.split(np.zeros(size, np.int32), number)
     with pytest.raises(TypeError, match="`a`: float32, `b`: a Python int. The loops"):
         k.split(np.zeros(size, np.float32), 2)
