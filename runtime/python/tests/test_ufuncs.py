@@ -55,7 +55,7 @@ def test_dispatch_follows_the_language(k):
 def test_a_refused_number_is_named_by_its_type(k, number, size):
     with pytest.raises(TypeError, match=f"takes `b`: a Python {type(number).__name__}. The loops"):
         k.split(np.zeros(size, np.int32), number)
-    with pytest.raises(TypeError, match="`a`: float32, `b`: a Python int. The loops"):
+    with pytest.raises(TypeError, match="takes `a`: float32. The loops"):
         k.split(np.zeros(size, np.float32), 2)
 
 
