@@ -173,7 +173,7 @@ test("malformed arguments", () => {
 test("a number that is out of range is named as the cause", () => {
     const counts = new Uint8Array(2);
     for (const by of [300, [1, 300]]) {
-        assert.throws(() => k.bump(counts, by), /`counts`: uint8, `by`: .*\n`by`: the number 300 does not fit uint8$/s);
+        assert.throws(() => k.bump(counts, by), /takes `by`: .*\n`by`: the number 300 does not fit uint8$/s);
     }
     assert.throws(() => k.bump(new Int8Array(2), 300), /int8 \(an inout is never cast\).*void$/s);
 });
