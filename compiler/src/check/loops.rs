@@ -103,7 +103,6 @@ impl<'a> Checker<'a> {
         guess.extend(changing.iter().filter_map(|&name| Some((name, earlier.get(name).filter(is_number)?.clone()))));
         let mut head = self.meet(&[&guess, &before], &changing, Joining::Head);
         let (diagnostics, returns) = (self.body.diagnostics.len(), self.body.returns.len());
-        // What fails on a name with no value may be meant only for later turns. A trial finds what the other paths bring.
         let mut is_trial = false;
         loop {
             self.body.names = head.names.clone();
@@ -120,9 +119,7 @@ impl<'a> Checker<'a> {
             let is_settled = has_failed || next.is_like(&head);
             let was_trial = is_trial;
             self.body.tried_in_vain.extend((was_trial && is_settled).then_some(self.span));
-            is_trial = has_failed
-                && !self.body.tried_in_vain.contains(&self.span)
-                && changing.iter().any(|name| self.lacks_value(&head.names, name));
+            is_trial = has_failed && self.deserves_trial(&head.names, &changing);
             if is_settled && !is_trial && !was_trial {
                 if !has_failed {
                     block.extend(end.iter().flat_map(|end| self.moves(end, &head)));
@@ -147,11 +144,13 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn lacks_value(&self, names: &Names<'a>, name: &str) -> bool {
-        match names.get(name) {
+    /// What fails on a name with no value may be meant only for later turns. A trial finds what the other paths bring.
+    fn deserves_trial(&self, head: &Names<'a>, changing: &BTreeSet<&'a str>) -> bool {
+        let lacks_value = |name: &&str| match head.get(name) {
             Some(Binding::Unassigned) => self.body.read_early.contains(name),
             binding => binding.and_then(Binding::term) == Some(&Term::None),
-        }
+        };
+        !self.body.tried_in_vain.contains(&self.span) && changing.iter().any(lacks_value)
     }
 
     /// A loop that can end without a `break` has the statements that it then runs.

@@ -57,6 +57,7 @@ impl<'a> Checker<'a> {
             let first = self.argument_value(source, false)?;
             return others.iter().try_fold(first, |all, term| self.extreme(op, &all, term));
         }
+        // A product for each outer turn could overflow where Python's one product does not.
         let is_nested =
             matches!(kind, Some(ExprKind::Generator(_, fors) | ExprKind::Comprehension(_, fors)) if fors.len() > 1);
         let needs_array = !is_plain
