@@ -67,7 +67,7 @@ impl Form {
         let number = match (self.number, other.number) {
             (a, b) if a == b => a,
             (Number::NATURAL, Number::INT) | (Number::INT, Number::NATURAL) => Number::NATURAL,
-            (a, b) => a.promote(b),
+            (a, b) => Number { may_be_python: a.may_be_python || b.may_be_python, ..a.promote(b) },
         };
         let bits = self.bits.into_iter().chain(other.bits).min();
         let list = self.list.zip(other.list).map(|(a, b)| a.union(b));

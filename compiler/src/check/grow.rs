@@ -8,19 +8,19 @@ use kernelrt::spec::FaultKind;
 
 use super::flow::Binding;
 use super::form::{self, Form};
-use super::list::{Items, List, leaves};
+use super::list::{Items, List, item_number, leaves};
 use super::number::Number;
 use super::range::Range;
 use super::term::{Operand, Origin, Term};
 use super::tree::{Bound, Expr as Typed, Index, StmtKind};
 use super::{Checked, Checker, scan};
 use crate::ir::{Binary, Op};
-use crate::syntax::ast::{CompareOp, Expr, Stmt};
+use crate::syntax::ast::{CompareOp, Expr};
 
 /// What a body knows of its lists that grow.
 #[derive(Default)]
 pub(super) struct Growth<'a> {
-    names: BTreeSet<&'a str>,
+    pub names: BTreeSet<&'a str>,
     /// What each has been seen to hold: in earlier checks of the body, and by now.
     assumed: BTreeMap<&'a str, Held>,
     seen: BTreeMap<&'a str, Held>,
@@ -28,6 +28,13 @@ pub(super) struct Growth<'a> {
     pub allows_empty: bool,
     /// The arrays that stand for a `[]`.
     empty: BTreeSet<Origin>,
+}
+
+impl Growth<'_> {
+    /// Assumes what has been seen, and gives whether any of that was new.
+    pub fn learn(&mut self) -> bool {
+        std::mem::replace(&mut self.assumed, self.seen.clone()) != self.seen
+    }
 }
 
 #[derive(Clone, PartialEq)]
@@ -72,27 +79,6 @@ impl Term {
 }
 
 impl<'a> Checker<'a> {
-    /// Checks a function's body until the types of its growing lists have settled, and the names that it reads early.
-    pub(super) fn whole_body(&mut self, body: &'a [Stmt]) {
-        let (names, statements) = (self.body.names.clone(), self.body.block.len());
-        let (diagnostics, writes) = (self.body.diagnostics.len(), self.body.written.len());
-        self.body.growth.names = scan::grown(body).into_iter().filter(|name| names.contains_key(name)).collect();
-        self.statements(body);
-        let mut read_early = 0;
-        while self.body.growth.seen != self.body.growth.assumed || read_early < self.body.read_early.len() {
-            read_early = self.body.read_early.len();
-            self.body.growth.assumed = self.body.growth.seen.clone();
-            (self.body.names, self.body.end, self.body.raises) = (names.clone(), None, None);
-            self.body.block.truncate(statements);
-            self.body.diagnostics.truncate(diagnostics);
-            self.body.written.truncate(writes);
-            self.body.returns.clear();
-            self.body.loop_heads.clear();
-            self.body.tried_in_vain.clear();
-            self.statements(body);
-        }
-    }
-
     pub(super) fn grows(&self, name: &str) -> bool {
         self.body.growth.names.contains(name)
     }
@@ -125,8 +111,8 @@ impl<'a> Checker<'a> {
         let is_empty = given.origins.is_subset(&self.body.growth.empty);
         let fits = is_empty || self.note_items(name, given)?;
         let room = match self.body.growth.assumed.get(name).filter(|_| fits).cloned() {
-            Some(held) if is_empty => self.no_items(held.number(), held.rank, held.list)?,
-            Some(held) => Operand { list: Some(held.list), ..self.convert(term, held.number())? },
+            Some(held) if is_empty => self.no_items(item_number(&held.leaves), held.rank, held.list)?,
+            Some(held) => Operand { list: Some(held.list), ..self.convert(term, item_number(&held.leaves))? },
             None => given.clone(),
         };
         // Two names that both grow could not stay one list.
@@ -285,11 +271,5 @@ impl<'a> Checker<'a> {
     fn outdate_where(&mut self, is_lost: impl Fn(&Term) -> bool) {
         let lost = self.body.names.iter().filter(|(_, binding)| binding.term().is_some_and(&is_lost));
         Vec::from_iter(lost.map(|(name, _)| *name)).into_iter().for_each(|name| self.outdate(name));
-    }
-}
-
-impl Held {
-    fn number(&self) -> Number {
-        form::holder(&self.leaves).expect("it has seen an item")
     }
 }

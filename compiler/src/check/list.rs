@@ -104,6 +104,13 @@ pub(super) fn leaves<'t>(terms: impl IntoIterator<Item = &'t Term>) -> Vec<Form>
     form::merge(terms.into_iter().flat_map(Term::forms).map(leaf), None)
 }
 
+/// The type of the array that holds some leaves.
+pub(super) fn item_number(leaves: &[Form]) -> Number {
+    let number = form::holder(leaves).expect("there are items");
+    let is_hidden = |leaf: &Form| leaf.number.may_be_python || (leaf.number.python && number.is_inexact());
+    Number { may_be_python: !number.python && leaves.iter().any(is_hidden), ..number }
+}
+
 impl Checker<'_> {
     pub(super) fn list(&mut self, items: &[Term]) -> Checked<Term> {
         let has_tuples = items.iter().any(|item| matches!(item, Term::Tuple(_)));
@@ -144,7 +151,7 @@ impl Checker<'_> {
             self.number(item)?;
         }
         let forms = leaves(items);
-        let number = form::holder(&forms).expect("there are items");
+        let number = item_number(&forms);
         let range = forms.iter().map(|form| form.range).reduce(Range::union).expect("there are items");
         let rows = items.iter().filter_map(|item| item.array()?.list);
         let nested = rows.map(|row| List { levels: row.levels + 1, ..row });
@@ -233,7 +240,7 @@ impl Checker<'_> {
     /// `first + second`, for lists of numbers.
     pub(super) fn join_lists(&mut self, first: &Operand, second: &Operand) -> Checked<Term> {
         let forms = leaves(&[first.clone().into(), second.clone().into()]);
-        let number = form::holder(&forms).expect("there are items");
+        let number = item_number(&forms);
         let own = List::new(1, Items::of(&forms));
         let list = [first, second].into_iter().filter_map(|it| it.list).fold(own, List::union);
         let mut as_array = |it: &Operand| {

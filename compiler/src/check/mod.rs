@@ -302,7 +302,7 @@ impl<'a> Checker<'a> {
         }
         let mut apart = Checker::new(self.program, self.evaluate, self.span);
         let Ok(Term::Value(result)) = compute(&mut apart) else { return None };
-        let Number { dtype: DType::Float64, weak: true, python } = result.number else { return None };
+        let Number { dtype: DType::Float64, weak: true, python, .. } = result.number else { return None };
         let lambda = apart.finish(String::new(), vec![], &result.into(), vec![]);
         let bits = (self.evaluate)(&tree::Kernel { locals: apart.locals, lambda })?;
         // NumPy's float is float32 beside float32 data only because that changes no more than the rounding.

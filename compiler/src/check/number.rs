@@ -19,6 +19,8 @@ pub(super) struct Number {
     pub weak: bool,
     /// It has Python's operators, whose integers do not wrap and whose bools add up to 2.
     pub python: bool,
+    /// It is held as NumPy's, and Python may have its own there: a list does not remember whose each of its floats is.
+    pub may_be_python: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,7 +50,7 @@ impl Floats {
 
 impl From<DType> for Number {
     fn from(dtype: DType) -> Number {
-        Number { dtype, weak: false, python: false }
+        Number { dtype, weak: false, python: false, may_be_python: false }
     }
 }
 
@@ -61,7 +63,7 @@ impl Number {
     pub const COMPLEX: Number = Number::python(DType::Complex128);
 
     pub const fn python(dtype: DType) -> Number {
-        Number { dtype, weak: true, python: true }
+        Number { dtype, weak: true, python: true, may_be_python: false }
     }
 
     pub fn category(self) -> Category {
@@ -93,12 +95,12 @@ impl Number {
     /// What it is once NumPy has had it.
     pub fn of_numpy(self) -> Number {
         let weak = self.weak && !matches!(self.dtype, DType::Bool | DType::UInt64);
-        Number { weak, python: false, ..self }
+        Number { weak, python: false, may_be_python: false, ..self }
     }
 
     /// The type that it is computed in.
     pub fn loaded(self) -> Number {
-        if self.is_half() { DType::Float32.into() } else { self }
+        if self.is_half() { self.with(DType::Float32) } else { self }
     }
 
     /// The type of its real part.
@@ -143,7 +145,9 @@ impl Number {
                 _ => DType::Int64,
             }
         };
-        Number { dtype, weak: strong.weak, python: a.python && b.python }
+        let python = a.python && b.python;
+        let may_be_python = !python && [a, b].iter().all(|it| it.python || it.may_be_python);
+        Number { dtype, weak: strong.weak, python, may_be_python }
     }
 
     /// Whether a result or a stored element of this type becomes `to` without a cast.

@@ -33,6 +33,7 @@ impl Checker<'_> {
             (UnaryOp::Invert, Category::Bool, _) if number.weak => {
                 self.refuse("`~` of a Python bool is -1 or -2", "write `not` for its opposite")
             }
+            (UnaryOp::Invert, Category::Bool, _) if self.is_either_bool(number) => self.refuse_either_bool("~"),
             (UnaryOp::Invert, Category::Float | Category::Complex, _) => self.no_bits("~", number),
             (UnaryOp::Invert, ..) if number.python => self.binary(BinaryOp::Subtract, &Term::int(-1), x),
             (UnaryOp::Invert, ..) => self.apply(number, Op::Unary(Unary::Not), args),
@@ -50,6 +51,20 @@ impl Checker<'_> {
             (_, _, Term::Big(_)) => Ok(x.clone()),
             _ => Ok(self.convert(x, arithmetic)?.into()),
         }
+    }
+
+    /// The prelude's bools are NumPy's, as its callers expect.
+    fn is_either_bool(&self, number: Number) -> bool {
+        number.may_be_python && !self.in_prelude()
+    }
+
+    fn refuse_either_bool<T>(&self, symbol: &str) -> Checked<T> {
+        self.refuse(
+            format!(
+                "an item of a list may be Python's float or NumPy's, and `{symbol}` of its comparison depends on which"
+            ),
+            "cast the comparison with `int(...)`, or make the list an array with `array([...])`",
+        )
     }
 
     fn no_bits<T>(&self, symbol: &str, number: Number) -> Checked<T> {
@@ -116,6 +131,7 @@ impl Checker<'_> {
             }
             (And | Or | Xor, _) => Ok(number),
             (_, Category::Bool) if number.weak => Ok(Number::INT),
+            (Add, Category::Bool) if self.is_either_bool(number) => self.refuse_either_bool("+"),
             (Subtract, Category::Bool) => {
                 self.refuse("bools cannot be subtracted", "write `^`, or cast one to an integer")
             }

@@ -99,7 +99,7 @@ impl<'a> Checker<'a> {
                 result => Ok(result.map(&mut |result| {
                     let Number { dtype, weak, .. } = result.number;
                     let weak = weak || dtype != DType::Float32;
-                    Operand { number: Number { dtype, weak, python: true }, ..result.clone() }
+                    Operand { number: Number { weak, ..Number::python(dtype) }, ..result.clone() }
                 })),
             }
         })

@@ -15,6 +15,27 @@ use crate::diagnostic::Diagnostic;
 use crate::syntax::ast::{Expr, Name, Stmt, StmtKind};
 
 impl<'a> Checker<'a> {
+    /// Checks a function's body until the types of its growing lists have settled, and the names that it reads early.
+    pub(super) fn whole_body(&mut self, body: &'a [Stmt]) {
+        let (names, statements) = (self.body.names.clone(), self.body.block.len());
+        let (diagnostics, writes) = (self.body.diagnostics.len(), self.body.written.len());
+        self.body.growth.names = scan::grown(body).into_iter().filter(|name| names.contains_key(name)).collect();
+        loop {
+            let read_early = self.body.read_early.len();
+            self.statements(body);
+            if !self.body.growth.learn() && read_early == self.body.read_early.len() {
+                return;
+            }
+            (self.body.names, self.body.end, self.body.raises) = (names.clone(), None, None);
+            self.body.block.truncate(statements);
+            self.body.diagnostics.truncate(diagnostics);
+            self.body.written.truncate(writes);
+            self.body.returns.clear();
+            self.body.loop_heads.clear();
+            self.body.tried_in_vain.clear();
+        }
+    }
+
     pub(super) fn statements(&mut self, body: &'a [Stmt]) {
         for stmt in body {
             if self.body.end.is_some() {

@@ -50,7 +50,7 @@ impl<'a> Checker<'a> {
 
     fn supplied_table(&mut self, supplied: &SuppliedTable) -> Checked<Term> {
         let &SuppliedTable { ref table, is_list, has_tuples, is_weak } = supplied;
-        let number = self.floats.hold(Number { dtype: table.dtype, weak: is_weak, python: is_weak });
+        let number = self.floats.hold(if is_weak { Number::python(table.dtype) } else { table.dtype.into() });
         let mut table = table.clone();
         if number.dtype != table.dtype {
             table.bytes.as_chunks().0.iter().for_each(|&bytes| self.doubt_constant(f64::from_le_bytes(bytes), number));

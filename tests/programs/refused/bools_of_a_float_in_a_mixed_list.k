@@ -1,0 +1,17 @@
+kernel written(x: float32, k: int64) -> int64:
+    item = [x, 1.5][k]
+    return (item > 0) + (item * 2 > 1)  # error: `+` of its comparison depends on which
+
+
+kernel appended(x: float32, k: int64) -> int64:
+    items = [0.0]
+    items.append(x)
+    return ~(items[k] > 0)  # error: `~` of its comparison depends on which
+
+
+kernel carried(x: N * float32) -> int64:
+    last = x[0]
+    for item in [v if v > 0 else 0 for v in x]:
+        last = item
+    tests = [last > 0, last > 1]
+    return tests[0] + (N > 1)  # error: `+` of its comparison depends on which
