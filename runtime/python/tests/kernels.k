@@ -81,3 +81,7 @@ kernel append(cache: inout ... * S * D * float32, row: ... * D * float32, at: in
 
 kernel same(a: Dims... * float64, b: Dims... * float64) -> Dims... * bool:
     return a == b
+
+
+kernel unless(x: ... * float64, flag: ... * bool) -> ... * float64:
+    return 0.0 if flag else x

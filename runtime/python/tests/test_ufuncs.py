@@ -57,6 +57,8 @@ def test_a_refused_number_is_named_by_its_type(k, number, size):
         k.split(np.zeros(size, np.int32), number)
     with pytest.raises(TypeError, match="takes `a`: float32. The loops"):
         k.split(np.zeros(size, np.float32), 2)
+    with pytest.raises(TypeError, match="takes `flag`: a Python int. The loops"):
+        k.unless(np.zeros(size), 2)
 
 
 def test_lists_and_numbers_fit_a_loop_that_holds_them(k):
