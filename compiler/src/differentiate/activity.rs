@@ -22,6 +22,14 @@ pub(super) struct Activity<'a> {
     gradients: FxHashSet<Value>,
 }
 
+/// If a statement marks an input of reverse mode, what is loaded from the element that its gradient is added to.
+pub(super) fn tracked_element(function: &Function, level: Level, stmt: &Stmt) -> Option<Value> {
+    let &Stmt::Let(value) = stmt else { return None };
+    let (op, args) = function.def(value);
+    // Where nothing reads a gradient, its zeros have been inlined.
+    (*op == Op::Mark(Mark::Tracked(level))).then(|| args[1]).filter(|&element| function.bits(element).is_none())
+}
+
 impl<'a> Activity<'a> {
     pub fn of(function: &'a Function, level: Level, direction: Direction) -> Activity<'a> {
         let memories = Memories::of(function);
@@ -37,9 +45,8 @@ impl<'a> Activity<'a> {
                 let (op, args) = function.def(*value);
                 match (op, direction) {
                     (&Op::Mark(Mark::Dual(own)), Direction::Forward) if own == level => inputs.push(*value),
-                    (&Op::Mark(Mark::Tracked(own)), Direction::Reverse) if own == level => {
-                        // Where nothing reads a gradient, its zeros have been inlined.
-                        gradients.extend(Some(args[1]).filter(|&element| function.bits(element).is_none()));
+                    (Op::Mark(Mark::Tracked(_)), Direction::Reverse) => {
+                        gradients.extend(tracked_element(function, level, stmt))
                     }
                     (&Op::Mark(Mark::TangentOf(own)), Direction::Forward) if own == level => outputs.push(args[0]),
                     (&Op::Mark(Mark::Objective(own)), Direction::Reverse) if own == level => outputs.push(args[0]),

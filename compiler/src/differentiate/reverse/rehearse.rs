@@ -1,8 +1,9 @@
 //! Runs a region ahead of time, only to measure it. A region changes nothing outside itself, so that does no harm.
 
 use kernelrt::spec::FaultKind;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::differentiate::activity::tracked_element;
 use crate::differentiate::graph::address;
 use crate::differentiate::unmarked;
 use crate::ir::*;
@@ -23,7 +24,9 @@ pub(super) fn measure<'a>(
         return Measures::default();
     }
     let most = smallvec::smallvec![r.b.int(0); wanted.len()];
-    let mut rehearsal = Rehearsal { r, level, wanted, most };
+    let mut gradients = FxHashSet::default();
+    region.walk(&mut |stmt| gradients.extend(tracked_element(r.old, level, stmt)));
+    let mut rehearsal = Rehearsal { r, level, wanted, most, gradients };
     rehearsal.statements(&region.stmts);
     rehearsal.wanted.into_iter().zip(rehearsal.most).collect()
 }
@@ -31,7 +34,7 @@ pub(super) fn measure<'a>(
 /// The tests of one run of a `while` that writes nothing.
 pub(super) fn count_tests<'a>(r: &mut Rewriter<'a>, level: Level, stmt: &'a Stmt) -> Value {
     let most = smallvec::smallvec![r.b.int(0)];
-    let mut rehearsal = Rehearsal { r, level, wanted: vec![stmt], most };
+    let mut rehearsal = Rehearsal { r, level, wanted: vec![stmt], most, gradients: FxHashSet::default() };
     rehearsal.stmt(stmt);
     rehearsal.most[0]
 }
@@ -52,6 +55,9 @@ struct Rehearsal<'a, 'r> {
     wanted: Vec<*const Stmt>,
     /// So far, for each of those.
     most: Values,
+    /// The loads that only say where a gradient goes. If one were made ahead of the region, the region would reuse it,
+    /// and going backwards would never come to it.
+    gradients: FxHashSet<Value>,
 }
 
 builds!(Rehearsal<'_, '_>);
@@ -65,6 +71,12 @@ impl<'a> Rewrite<'a> for Rehearsal<'a, '_> {
         if let Stmt::Call { result, .. } = stmt {
             let printed = self.r.b.int(1);
             return self.r.set(*result, printed);
+        }
+        if let &Stmt::Load(element, _) = stmt
+            && self.gradients.contains(&element)
+        {
+            let unused = self.r.b.constant(self.r.old.ty(element), 0);
+            return self.r.set(element, unused);
         }
         if !stmt.contains(&|stmt| self.wanted.contains(&std::ptr::from_ref(stmt))) {
             return self.copy(stmt);

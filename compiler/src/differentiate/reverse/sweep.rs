@@ -59,7 +59,11 @@ impl<'a> Rewrite<'a> for Sweeper<'a> {
         let Some(depth) = self.depth else {
             return match as_region(function, level, stmt) {
                 Some(region) => self.differentiate(stmt, region),
-                None => self.copy(stmt),
+                None => {
+                    let is_lost = matches!(*stmt, Stmt::Load(value, _) if self.survey.activity.is_gradient(value));
+                    assert!(!is_lost, "a gradient's element is named outside what is gone through backwards");
+                    self.copy(stmt)
+                }
             };
         };
         let is_outer = |array| tapes.depths.get(&address(function, array)).is_some_and(|&own| own < depth);
