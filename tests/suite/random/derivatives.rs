@@ -37,7 +37,8 @@ pub fn program(seed: u64) -> String {
     let mut writer = Writer { rng: Rng::with_seed(seed), text: String::new(), indices: Vec::new() };
     writer.block(1);
     let Writer { mut rng, text: body, .. } = writer;
-    let mut numbers = |count| Vec::from_iter((0..count).map(|_| format!("{:.4}", 2.0 * rng.f64() - 1.0))).join(", ");
+    // With few digits two would now and then tie, and `sort` has no derivative there.
+    let mut numbers = |count| Vec::from_iter((0..count).map(|_| format!("{:.9}", 2.0 * rng.f64() - 1.0))).join(", ");
     let call = |n: usize| {
         let rows = Vec::from_iter((0..n).map(|_| format!("[{}]", numbers(n)))).join(", ");
         let at = Vec::from_iter((0..n).map(|k| ((k * k + 2) % n).to_string())).join(", ");

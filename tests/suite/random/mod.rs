@@ -76,10 +76,13 @@ fn test(generator: Generator, check: Check) -> Result<(), String> {
 }
 
 fn test_text(text: String, check: Check) -> Result<(), String> {
-    let check = |text: &str| check(Path::new("random.k"), text);
-    let Err(failure) = check(&text) else { return Ok(()) };
-    let (text, failure) = shrink::shrink(text, failure, setting("RANDOM_SHRINK", 400), check);
-    Err(format!("{failure}\n\n{text}"))
+    // The checks of a derivative are not shrunk, since a broken check fails too.
+    let (checks, own) =
+        text.strip_prefix(derivatives::CHECKS).map_or(("", &text[..]), |own| (derivatives::CHECKS, own));
+    let check = |own: &str| check(Path::new("random.k"), &format!("{checks}{own}"));
+    let Err(failure) = check(own) else { return Ok(()) };
+    let (own, failure) = shrink::shrink(own.into(), failure, setting("RANDOM_SHRINK", 400), check);
+    Err(format!("{failure}\n\n{checks}{own}"))
 }
 
 fn setting(name: &str, default: u64) -> u64 {
