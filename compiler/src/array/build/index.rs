@@ -46,8 +46,9 @@ impl<'a> Lowerer<'a> {
     fn checked_index(&mut self, index: Bound, size: Value) -> Value {
         let (written, position) = (self.scalar(index.value), self.position(index, size));
         let ok = self.b.compare(Compare::Within, position, size);
-        if let (Some(written), Some(size), Some(0)) = (self.b.integer(written), self.b.integer(size), self.b.bits(ok))
-            && self.b.depth() == self.unconditional_depth
+        if let (Some(written), Some(size)) = (self.b.integer(written), self.b.integer(size))
+            && self.is_certain_failure(ok)
+            && !self.has_failed
         {
             self.errors.push(Diagnostic::error(self.span, format!("index {written} is out of bounds for size {size}")));
         }

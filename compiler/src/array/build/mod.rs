@@ -52,6 +52,8 @@ struct Lowerer<'a> {
     dimensions: Vec<Dimension>,
     /// The depth at which a statement runs for every outer position.
     unconditional_depth: usize,
+    /// Every call has ended in a fault by now, so what is built from here on works with meaningless values.
+    has_failed: bool,
     /// The memory of the arrays that the loops around here carry.
     carried_memory: Vec<Value>,
     /// The prelude's functions that have been tried as single operations. None inside one of those, where all are inlined.
@@ -132,6 +134,7 @@ impl<'a> Lowerer<'a> {
             results: Vec::new(),
             dimensions: Vec::new(),
             unconditional_depth: 0,
+            has_failed: false,
             carried_memory: Vec::new(),
             crossings: small::Crossings::default(),
             routines: Some(FxHashMap::default()),
@@ -169,7 +172,12 @@ impl<'a> Lowerer<'a> {
         if self.b.bits(ok) != Some(1) {
             let fault = self.b.add_fault(kind, self.span, message);
             self.b.check(ok, fault, details);
+            self.has_failed |= self.is_certain_failure(ok);
         }
+    }
+
+    fn is_certain_failure(&self, ok: Value) -> bool {
+        self.b.bits(ok) == Some(0) && self.b.depth() == self.unconditional_depth
     }
 
     /// Past the limit, lambdas are no longer run, so that the refusal comes at once.
