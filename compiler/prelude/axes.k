@@ -97,7 +97,7 @@ def abs_squared(x):
     return x.real * x.real + x.imag * x.imag if is_complex(x) else x * x
 
 
-def stored_in(out, value):
-    """What `out=` does."""
-    out[...] = value
+def stored_in(out, value, mask):
+    """What `out=` and `where=` do."""
+    out[...] = value if mask is None else where(mask, value, out)
     return out

@@ -29,6 +29,14 @@ def np_sorted(iterable, reverse):
     return [iterable[k] for k in argsort(keys, descending=reverse)]
 
 
+def sort_list(items, reverse):
+    items[:] = sorted(items, reverse=reverse)
+
+
+def reverse_list(items):
+    items[:] = items[::-1]
+
+
 def np_partition(a, kth, axis):
     if axis is None:
         return partition(ravel(a), kth)

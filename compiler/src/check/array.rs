@@ -35,6 +35,7 @@ impl<'a> Checker<'a> {
         let error = || {
             let help = match term {
                 Term::Tuple(_) => "write a list, in square brackets",
+                Term::None => "pass an array, or test for `None` first",
                 Term::Mixed(mixed) if mixed.has_arrays() => "cast it to one dtype on every path",
                 _ => "a parameter is an array only if it has a dimension right of the `...`, as in `... * N * float32`",
             };

@@ -31,6 +31,12 @@ pub(super) fn lookup(name: &str, in_prelude: bool) -> Option<Term> {
 impl<'a> Checker<'a> {
     pub(super) fn call(&mut self, callee: &'a Expr, args: &'a [Expr], keywords: &'a [(Name, Expr)]) -> Checked<Term> {
         if let ExprKind::Attribute(owner, name) = &callee.kind
+            && ["reverse", "sort"].contains(&&*name.text)
+            && self.quietly(|this| this.value(owner)).is_some_and(|it| it.is_list() && it.rank() == 1)
+        {
+            return self.reorder_list(owner, &name.text, args, keywords);
+        }
+        if let ExprKind::Attribute(owner, name) = &callee.kind
             && let Some(method) = Builtin::member_of_kind(&name.text, Member::Method)
             && self.is_value(owner)
         {
@@ -67,6 +73,23 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// `items.reverse()` and `items.sort()`. Rows cannot move, since a name for one stands for its place.
+    fn reorder_list(
+        &mut self,
+        items: &'a Expr,
+        method: &str,
+        args: &[Expr],
+        keywords: &'a [(Name, Expr)],
+    ) -> Checked<Term> {
+        self.require_arguments(method, args.len(), 0..=0)?;
+        let options = keyword_arguments(method, keywords, if method == "sort" { &["reverse"] } else { &[] })?;
+        let mut terms = vec![self.value(items)?];
+        for option in options {
+            terms.push(option.map_or(Ok(Const::Bool(false).into()), |option| self.value(option))?);
+        }
+        self.call_library(&format!("{method}_list"), &terms)
+    }
+
     /// Whether what stands before a dot is something that the program computes, and no module.
     fn is_value(&mut self, owner: &'a Expr) -> bool {
         let mut first = owner;
@@ -86,10 +109,11 @@ impl<'a> Checker<'a> {
     ) -> Checked<Term> {
         let mut positional = Vec::from_iter(owner.map(Argument::Value));
         positional.extend(self.spread(args)?);
-        // Any function takes an output. A ufunc takes it after its inputs too, and a dtype to compute in.
+        // Any function takes an output. A ufunc takes it after its inputs too, with a mask and a dtype to compute in.
         let (mut keywords, inputs) = (Vec::from_iter(keywords), builtin.parameters().len());
         let mut take = |name| keywords.extract_if(.., |it| it.0.text == name).next().map(|it| Argument::Written(&it.1));
         let dtype = builtin.is_ufunc().then(|| take("dtype")).flatten();
+        let mask = builtin.is_ufunc().then(|| take("where")).flatten();
         let has_one_more = builtin.is_ufunc() && positional.len() == inputs + 1;
         let out = take("out").or_else(|| positional.pop_if(|_| has_one_more));
         let mut call = self.match_arguments(builtin, positional, &keywords)?;
@@ -100,11 +124,15 @@ impl<'a> Checker<'a> {
             }
         }
         let result = self.apply_builtin(&call)?;
-        match self.optional_argument(out)? {
-            Term::None => Ok(result),
-            out => {
+        match (self.optional_argument(out)?, self.optional_argument(mask)?) {
+            (Term::None, Term::None) => Ok(result),
+            (Term::None, _) => self.refuse(
+                "without `out=`, the elements that `where=` leaves out are undefined",
+                "pass `out=`, or call `where(condition, result, other)`",
+            ),
+            (out, mask) => {
                 self.array("out=", &out)?;
-                self.call_library("stored_in", &[out, result])
+                self.call_library("stored_in", &[out, result, mask])
             }
         }
     }

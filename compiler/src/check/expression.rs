@@ -205,7 +205,8 @@ impl<'a> Checker<'a> {
             _ => {
                 let error = self.error(format!("{term} has no attribute `{name}`"));
                 Err(match (builtin::lookup(name, false), builtin::hint(name)) {
-                    _ if term.is_list() => error.help("a list has `.append(x)`, `.pop()`, `.pop(0)` and `.copy()`"),
+                    _ if term.is_list() => error
+                        .help("a list has `append` and `pop`, and a list of numbers also `copy`, `reverse` and `sort`"),
                     (Some(Term::Builtin(_)), _) => error.help(format!(
                         "call the function, with any `axis=`: `{name}(x)`, which in Python is `np.{name}(x)`"
                     )),

@@ -88,7 +88,7 @@ impl<'a> Checker<'a> {
         if !self.body.growth.allows_empty {
             return self.refuse(
                 "an empty list has no dtype",
-                "assign it to a name and call its `.append(x)`, or write `empty(0, dtype)`",
+                "assign it to a name and call its `.append(x)`, or write `empty(0, dtype)`; a list's rows cannot grow",
             );
         }
         let list = self.no_items(Number::INT, 1, List::new(1, Items::Alike))?;

@@ -141,7 +141,7 @@ impl<'a> Checker<'a> {
     /// Stores the arrays that a kernel returns, and gives the scalars.
     pub(super) fn kernel_results(&mut self, value: Option<&'a Expr>) -> Checked<Term> {
         let results = self.body.kernel.as_ref().map(|kernel| kernel.results.clone()).unwrap_or_default();
-        let returned = value.map_or(Ok(Term::None), |value| self.value(value))?;
+        let returned = value.map_or(Ok(Term::None), |value| self.returned_value(value))?;
         let terms = Vec::from_iter(returned.leaves().into_iter().cloned());
         let terms = if self.is_sizer { self.measured(terms)? } else { terms };
         if terms.len() != results.len() {
@@ -162,7 +162,11 @@ impl<'a> Checker<'a> {
                 _ => value.map_or(self.span, |value| value.span),
             };
             let is_own = terms.len() == 1 || value.is_some_and(|all| all.span != span);
-            let store = |this: &mut Self| this.at(span, |this| this.kernel_result(term, result));
+            let store = |this: &mut Self| {
+                this.at(span, |this| {
+                    this.refuse_stretching(term, result).and_then(|()| this.kernel_result(term, result))
+                })
+            };
             scalars.extend(if is_own { self.of_value(span, store) } else { store(self) }?);
         }
         Ok(match scalars.len() {
@@ -170,6 +174,24 @@ impl<'a> Checker<'a> {
             1 => scalars.remove(0),
             _ => Term::Tuple(scalars),
         })
+    }
+
+    fn returned_value(&mut self, value: &'a Expr) -> Checked<Term> {
+        let object = self.object(value)?;
+        self.at(value.span, |this| {
+            let message = "a kernel cannot return `None`; return a number that marks it, like `nan` or -1";
+            this.required(object, message).and_then(|object| this.as_value(object))
+        })
+    }
+
+    /// Python would return the smaller array, so the signature is likely wrong. A constant is meant to fill the result.
+    fn refuse_stretching(&self, term: &Term, result: &Operand) -> Checked<()> {
+        let is_smaller = term.forms().iter().map(|form| form.rank).max().is_some_and(|rank| rank < result.rank);
+        if !self.program.is_python || !is_smaller || matches!(term, Term::Const(_)) {
+            return Ok(());
+        }
+        let message = format!("this is {term}, but the result is {}", Term::from(result.clone()));
+        self.refuse(message, "give the result fewer core dimensions, or stretch the value with `broadcast_to`")
     }
 
     /// What a sizer returns for these results. A kernel that it calls returns them as they are.

@@ -263,7 +263,7 @@ impl Checker<'_> {
                 self.refuse_as_python("a list can be multiplied only by an integer, which repeats it", MAKE_ARRAY)
             }
             BinaryOp::Add if terms.iter().all(Term::is_list) => self.refuse(
-                "lists can be concatenated only by `+`, and only if they hold numbers",
+                "lists of rows cannot be joined, and no list by `+=`",
                 "call `.append(x)` for each item; or to add them element by element, cast one, as in `float32([...])`",
             ),
             _ => self.refuse_list_operator(op.symbol(), terms),

@@ -63,8 +63,10 @@ class Declaration(NamedTuple):
             )
             parameters, others = function.parameters[: len(types)], source.parameters[len(types) :]
             if len(types) > len(parameters) or any(other.arg not in source.defaults for other in others):
-                counts = f"{len(types)} parameters, and `{function.name.text}` has {len(function.parameters)}"
-                raise whole.error(f"this signature has {counts}")
+                given = f"{len(types)} parameter{'' if len(types) == 1 else 's'}"
+                raise whole.error(
+                    f"this signature has {given}, and `{function.name.text}` has {len(function.parameters)}"
+                )
             constants = zip(function.parameters[len(types) :], (source.defaults[it.arg] for it in others), strict=True)
             start = header(function._replace(parameters=parameters), types, self.decorators, [variables])
             yield (

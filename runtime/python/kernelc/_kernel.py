@@ -39,7 +39,8 @@ class Kernel(ABC):
         """The positional arguments, with those for the other parameters taken out of `options`, or their defaults."""
         for name in self.parameters[len(args) :]:
             if name not in options and name not in self.defaults:
-                raise TypeError(f"{self.name}({', '.join(self.parameters)}) got no `{name}`")
+                others = f"; its keywords were {', '.join(options)}" if options else ""
+                raise TypeError(f"{self.name}({', '.join(self.parameters)}) got no `{name}`{others}")
             args += (options.pop(name) if name in options else self.defaults[name],)
         return args
 

@@ -34,8 +34,31 @@ def test_defaults_and_keywords():
         same(bare(X, mode="clip"), [0.0, 3])
     same(kernelc.call(declared, X), [-1.0, 3])
     same(kernel(lambda x: leaky(x) + leaky(x, mode="clip"))(X), [-1.0, 6])
-    with pytest.raises(TypeError, match="got no `x`"):
+    with pytest.raises(TypeError, match="got no `x`; its keywords were slope"):
         bare(slope=1)
+
+
+def test_a_result_has_the_dimensions_that_python_gives():
+    def totals(m):
+        return m.sum(axis=1) if len(m) > 1 else 0.0
+
+    same(kernel("M * N * float64 -> M * float64")(totals)(CUBE[0, :1]), [0.0])
+    with pytest.raises(kernelc.CompileError, match="give the result fewer core dimensions"):
+        kernel("M * N * float64 -> M * N * float64")(totals)(CUBE[0])
+
+
+def test_a_call_that_would_return_none_fails():
+    def first(x):
+        return None if x[0] < 0 else x[0]
+
+    assert kernel(first)(-X) == 4
+    with pytest.raises(ValueError, match="a kernel cannot return `None`"):
+        kernel(first)(X)
+
+
+def test_the_first_error_is_raised_where_a_later_one_is_certain():
+    with pytest.raises(ValueError, match="of nothing"):
+        kernel(lambda x: x[np.argmax(x[1:]) + 1])(X[:1])
 
 
 def test_the_defaults_of_a_file(tmp_path):

@@ -86,7 +86,7 @@ pub fn kernel_name(word: &str) -> std::result::Result<String, std::convert::Infa
 }
 
 pub fn target(word: &str) -> std::result::Result<Triple, String> {
-    word.parse().map_err(|cause| format!("{cause}; a target is like aarch64-unknown-linux-gnu"))
+    word.parse().map_err(|cause| format!("{cause}; a target is like aarch64-unknown-linux-gnu, or is wasm32"))
 }
 
 /// Stops one byte past the limit, which is enough to refuse the file.
