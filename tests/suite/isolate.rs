@@ -15,6 +15,7 @@ use crate::compiled::on_large_stack;
 
 const WORKER: &str = "KERNELC_TEST_WORKER";
 const PASSED: &str = "the program passed";
+pub const TOO_SLOW: &str = "it ran for over";
 const STEP: &str = "while ";
 /// Far beyond any program here. It only ends code that would never return.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -67,7 +68,7 @@ fn alarm() -> Sender<()> {
     let (alarm, dropped) = mpsc::channel();
     thread::spawn(move || {
         if dropped.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
-            eprintln!("it ran for over {PATIENCE:?}");
+            eprintln!("{TOO_SLOW} {PATIENCE:?}");
             process::abort();
         }
     });

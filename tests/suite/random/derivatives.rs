@@ -12,17 +12,22 @@ pub const CHECKS: &str = include_str!("../../derivatives/_checks.k");
 const NUMBERS: &[&str] = &[
     "(S * S)", "(S - S)", "tanh(S)", "(S / (2 + S**2))", "sum(V)", "max(V)", "(V @ V)", "V[I]", "M[I, I]", "prod(V)",
     "(S if C else S)", "minimum(S, S)", "mean(M)", "sum(V[k] * M[k, I] for k in range(len(a)))", "abs(S + 0.123)",
+    "sum(V[a > 0.137] ** 2)", "var(V)", "trace(M)", "sqrt(1 + V @ V)", "settled(V, S)", "sum(kept(V)[-2:])", "least(V)",
+    "grad(lambda s: squash(S * s))(S)", "jvp(lambda a: S * a[1], (V,), (V,))[1]",
 ];
 #[rustfmt::skip]
 const VECTORS: &[&str] = &[
     "(V * V)", "(V + S)", "(V - V)", "exp(-V**2)", "(M @ V)", "(V @ M)", "sum(M, axis=0)", "min(M, axis=1)", "M[I]",
     "M[:, I]", "V[::-1]", "V[at]", "sort(V)", "cumsum(V)", "where(V > 0.137, V, V)", "roll(V, 1)", "diagonal(M)",
     "convolve(V, V[:3], 'same')", "array([sum(V[:k]) * S for k in range(len(a))])", "(V if C else V)",
+    "cumprod(squash(V))", "concatenate([V[2:], V[:2]])", "fft.ifft(fft.fft(V) * fft.fft(V)).real", "einsum('ij,ij->j', M, M)",
+    "linalg.solve(squash(M) + 9 * eye(len(a)), V)", "pad(diff(V), (0, 1))", "clip(V, -0.271, 0.137)", "bincount(at, V, len(a))[:len(a)]",
+    "grad(lambda a: squash(V @ a))(V)", "vjp(lambda b: V * b, V)[1](V)[0]",
 ];
 #[rustfmt::skip]
 const MATRICES: &[&str] = &[
     "(M * M)", "(M + V)", "(M * V[:, None])", "M.T", "(M @ M)", "outer(V, V)", "squash(M + S)", "M[at]", "M[:, ::-1]",
-    "M.reshape(-1)[::-1].reshape(m.shape)",
+    "M.reshape(-1)[::-1].reshape(m.shape)", "tril(M)", "diag(V)", "cumsum(M, axis=0)", "stack([V, V])[at % 2]",
 ];
 const CONDITIONS: &[&str] = &["S > 0.137", "S < -0.271", "I % 2 == 0"];
 #[rustfmt::skip]
@@ -30,7 +35,35 @@ const STATEMENTS: &[&str] = &[
     "s = squash(S)", "a = squash(V)", "b = squash(V)", "m = squash(M)", "a[I] = squash(S)", "b[I] *= squash(S)", "m[I, I] += squash(S)",
     "m[I] = squash(V)", "m[:, I] *= squash(V)", "a[1:] = squash(V[:-1])", "b[1:-1] += squash(V[2:] - V[:-2])", "a, b = b, a",
     "a *= squash(V)", "m[...] = squash(M)", "b[at] = squash(V)", "add.at(a, at, squash(V))",
+    "a[a > 0.137] *= squash(S)", "multiply(a, squash(V), out=b, where=a < -0.271)", "a[0], b[I] = b[I] * s, a[0]", "damp(m[I], S)",
+    "a = m[I] * 1", "m = m.T",
 ];
+const HELPERS: &str = "
+def settled(v, s):
+    while abs(s) > 0.137:
+        s = squash(s * squash(v[1]))
+    return s * v[0]
+
+
+def kept(v):
+    found = [v[0]]
+    for x in v:
+        if x > 0.137:
+            found.append(x * found[-1])
+    return array(found)
+
+
+def least(v):
+    best = None
+    for x in v:
+        if best is None or x < best:
+            best = x
+    return best
+
+
+def damp(row, s):
+    row *= squash(s)
+";
 const BLOCKS: &[&str] = &["if C:", "for I in range(len(a)):", "for I in range(at[1] % 3):", "while"];
 
 pub fn program(seed: u64) -> String {
@@ -49,10 +82,15 @@ pub fn program(seed: u64) -> String {
             numbers(n)
         )
     };
+    // One in four is itself a gradient.
+    let function = match seed % 4 {
+        3 => "grad(lambda s, a, b, m: sum(squash(g(s, a, b, m, at))), 3)",
+        _ => "lambda s, a, b, m: g(s, a, b, m, at)",
+    };
     format!(
-        "{CHECKS}\n\ndef g(s, a, b, m, at):\n    a, b, m = copy(a), copy(b), copy(m)\n{body}    return s * a + m @ b\n\n\n\
+        "{CHECKS}\n{HELPERS}\n\ndef g(s, a, b, m, at):\n    a, b, m = copy(a), copy(b), copy(m)\n{body}    return s * a + m @ b\n\n\n\
          kernel f(s: float64, a: N * float64, b: N * float64, m: N * N * float64, at: N * int64) -> bool:\n    \
-         check(lambda s, a, b, m: g(s, a, b, m, at), s, a, b, m)\n    return True\n\n\n{}",
+         check({function}, s, a, b, m)\n    return True\n\n\n{}",
         [4, 9].map(call).concat()
     )
 }

@@ -81,7 +81,9 @@ fn test_text(text: String, check: Check) -> Result<(), String> {
         text.strip_prefix(derivatives::CHECKS).map_or(("", &text[..]), |own| (derivatives::CHECKS, own));
     let check = |own: &str| check(Path::new("random.k"), &format!("{checks}{own}"));
     let Err(failure) = check(own) else { return Ok(()) };
-    let (own, failure) = shrink::shrink(own.into(), failure, setting("RANDOM_SHRINK", 400), check);
+    // Each attempt on a program that ran out of time could take as long again.
+    let attempts = if failure.contains(isolate::TOO_SLOW) { 0 } else { setting("RANDOM_SHRINK", 400) };
+    let (own, failure) = shrink::shrink(own.into(), failure, attempts, check);
     Err(format!("{failure}\n\n{checks}{own}"))
 }
 
