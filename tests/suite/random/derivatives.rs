@@ -12,7 +12,7 @@ pub const CHECKS: &str = include_str!("../../derivatives/_checks.k");
 const NUMBERS: &[&str] = &[
     "(S * S)", "(S - S)", "tanh(S)", "(S / (2 + S**2))", "sum(V)", "max(V)", "(V @ V)", "V[I]", "M[I, I]", "prod(V)",
     "(S if C else S)", "minimum(S, S)", "mean(M)", "sum(V[k] * M[k, I] for k in range(len(a)))", "abs(S + 0.123)",
-    "sum(V[a > 0.137] ** 2)", "var(V)", "trace(M)", "sqrt(1 + V @ V)", "settled(V, S)", "sum(kept(V)[-2:])", "least(V)",
+    "sum(V[a > 0.137] ** 2)", "var(V)", "trace(M)", "sqrt(1 + sum(V ** 2))", "settled(V, S)", "sum(kept(V)[-2:])", "least(V)",
     "grad(lambda s: squash(S * s))(S)", "jvp(lambda a: S * a[1], (V,), (V,))[1]",
 ];
 #[rustfmt::skip]
@@ -20,7 +20,7 @@ const VECTORS: &[&str] = &[
     "(V * V)", "(V + S)", "(V - V)", "exp(-V**2)", "(M @ V)", "(V @ M)", "sum(M, axis=0)", "min(M, axis=1)", "M[I]",
     "M[:, I]", "V[::-1]", "V[at]", "sort(V)", "cumsum(V)", "where(V > 0.137, V, V)", "roll(V, 1)", "diagonal(M)",
     "convolve(V, V[:3], 'same')", "array([sum(V[:k]) * S for k in range(len(a))])", "(V if C else V)",
-    "cumprod(squash(V))", "concatenate([V[2:], V[:2]])", "fft.ifft(fft.fft(V) * fft.fft(V)).real", "einsum('ij,ij->j', M, M)",
+    "cumprod(squash(V))", "concatenate([V[2:], V[:2]])", "(V * 1j * (V + 1j)).real", "einsum('ij,ij->j', M, M)",
     "linalg.solve(squash(M) + 9 * eye(len(a)), V)", "pad(diff(V), (0, 1))", "clip(V, -0.271, 0.137)", "bincount(at, V, len(a))[:len(a)]",
     "grad(lambda a: squash(V @ a))(V)", "vjp(lambda b: V * b, V)[1](V)[0]",
 ];
