@@ -43,7 +43,7 @@ impl<'a> Tapes<'a> {
     pub fn of(function: &'a Function, level: Level, layout: &Layout, activity: &Activity<'_>) -> Tapes<'a> {
         let (tapes, path, last_writes, mutable, touched) = Default::default();
         let uses = function.use_counts();
-        let mut search = Search { function, layout, activity, uses, tapes, path, last_writes, mutable, touched };
+        let mut search = Search { function, level, layout, activity, uses, tapes, path, last_writes, mutable, touched };
         for region in regions(function, level) {
             region.walk(&mut |stmt| {
                 search.last_writes.extend(written(stmt).map(|it| (address(function, it), layout.position(stmt))));
@@ -60,6 +60,7 @@ impl<'a> Tapes<'a> {
 
 struct Search<'a, 's> {
     function: &'a Function,
+    level: Level,
     layout: &'s Layout,
     activity: &'s Activity<'s>,
     uses: Vec<u32>,
@@ -162,7 +163,10 @@ impl<'a> Search<'a, '_> {
             self.tapes.uncleared.insert(stmt);
             self.tapes.updated.insert(before);
         }
-        while let (Op::Mark(Mark::Ruled(_)), &[inner, _]) = function.def(value) {
+        // A value that is read back has the derivatives of other levels, which what their rules are given must not have.
+        while let (&Op::Mark(Mark::Ruled(level)), &[inner, _]) = function.def(value)
+            && level == self.level
+        {
             value = inner;
         }
         if let (Op::Apply(_), true) = (function.def(value).0, is_stage && at.base == array && at.accumulates.is_none())
