@@ -115,10 +115,13 @@ impl<'a> Checker<'a> {
 
     pub(super) fn name(&mut self, name: &'a str) -> Checked<Term> {
         match self.body.names.get(name).cloned() {
-            Some(Binding::Bound { term, stale: None }) if self.body.read_early.contains(name) => {
-                self.required(term, &format!("`{name}` has not been assigned")).map(|term| self.items_of(term))
+            Some(Binding::Bound { mut term, stale: None }) => {
+                if self.body.read_early.contains(name) {
+                    term = self.required(term, &format!("`{name}` has not been assigned"))?;
+                }
+                let term = self.items_of(term);
+                Ok(self.as_blended(name, term))
             }
-            Some(Binding::Bound { term, stale: None }) => Ok(self.items_of(term)),
             Some(Binding::Bound { term, stale: Some(change) }) if term.function_inside().is_some() => Err(self
                 .error(format!("`{name}` is used after a variable that it reads has changed"))
                 .label(change, "changed here")

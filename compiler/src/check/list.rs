@@ -108,10 +108,10 @@ pub(super) fn leaves<'t>(terms: impl IntoIterator<Item = &'t Term>) -> Vec<Form>
 pub(super) fn item_number(leaves: &[Form]) -> Number {
     let number = form::holder(leaves).expect("there are items");
     let is_hidden = |leaf: &Form| leaf.number.may_be_python || (leaf.number.python && number.is_inexact());
-    Number { may_be_python: !number.python && leaves.iter().any(is_hidden), ..number }
+    if !number.python && leaves.iter().any(is_hidden) { number.of_either() } else { number }
 }
 
-impl Checker<'_> {
+impl<'a> Checker<'a> {
     pub(super) fn list(&mut self, items: &[Term]) -> Checked<Term> {
         let has_tuples = items.iter().any(|item| matches!(item, Term::Tuple(_)));
         let item = |item: &Term| match item {
@@ -185,6 +185,26 @@ impl Checker<'_> {
     pub(super) fn items_after(&self, list: &Operand, value: &Term) -> Option<Items> {
         let held = Term::from(list.clone());
         Some(list.list?.items.union(Items::of(&leaves([&held, value]))))
+    }
+
+    /// Notes a store that leaves both Python's numbers and NumPy's in a list of floats.
+    pub(super) fn note_blend(&mut self, name: &'a str, list: &Operand, value: &Term) {
+        let differs = |form: &Form| form.number.python != list.number.python || form.number.may_be_python;
+        if list.list.is_some() && list.number.is_inexact() && !list.number.may_be_python {
+            self.body.blended.extend(value.forms().iter().any(differs).then_some(name));
+        }
+    }
+
+    /// What a name stands for, if a later store may have blended it by now.
+    pub(super) fn as_blended(&self, name: &str, term: Term) -> Term {
+        match term {
+            Term::Value(list)
+                if list.list.is_some() && list.number.is_inexact() && self.body.blended.contains(name) =>
+            {
+                Operand { number: list.number.of_either(), ..list }.into()
+            }
+            other => other,
+        }
     }
 
     /// An element or a row of `array`, as Python would read it.

@@ -186,7 +186,8 @@ impl<'a> Checker<'a> {
                 if let (Some(a), Some(b)) = (own.number(), other.number())
                     && (a == b || (a.category() == b.category() && a.is_inexact()))
                 {
-                    return Ok(own);
+                    let either = |it: &Operand| Operand { number: it.number.of_either(), ..it.clone() };
+                    return Ok(if a.python == b.python { own } else { own.map(&mut { either }) });
                 }
                 // So does arithmetic that does not wrap, but then the type is still open.
                 if let Some(dtype) = agreeing_dtype(&own, &other) {

@@ -136,6 +136,8 @@ struct Body<'a> {
     captured: BTreeSet<&'a str>,
     /// The names that have been found to be read where some path has not assigned them.
     read_early: BTreeSet<&'a str>,
+    /// The names of lists that have been found to be given both Python's floats and NumPy's.
+    blended: BTreeSet<&'a str>,
     /// What each write so far may have changed.
     written: Vec<BTreeSet<Origin>>,
     /// How many computed arrays this statement holds, whose elements may not have been read yet.

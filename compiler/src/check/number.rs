@@ -19,7 +19,7 @@ pub(super) struct Number {
     pub weak: bool,
     /// It has Python's operators, whose integers do not wrap and whose bools add up to 2.
     pub python: bool,
-    /// It is held as NumPy's, and Python may have its own there: a list does not remember whose each of its floats is.
+    /// It is held as NumPy's, and Python may have its own there: a list does not remember whose each of its items is.
     pub may_be_python: bool,
 }
 
@@ -96,6 +96,11 @@ impl Number {
     pub fn of_numpy(self) -> Number {
         let weak = self.weak && !matches!(self.dtype, DType::Bool | DType::UInt64);
         Number { weak, python: false, may_be_python: false, ..self }
+    }
+
+    /// Where it is not known whether the number is Python's or NumPy's.
+    pub fn of_either(self) -> Number {
+        Number { python: false, may_be_python: true, ..self }
     }
 
     /// The type that it is computed in.

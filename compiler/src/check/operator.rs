@@ -61,7 +61,7 @@ impl Checker<'_> {
     fn refuse_either_bool<T>(&self, symbol: &str) -> Checked<T> {
         self.refuse(
             format!(
-                "an item of a list may be Python's float or NumPy's, and `{symbol}` of its comparison depends on which"
+                "an item of a list may be Python's number or NumPy's, and `{symbol}` of its comparison depends on which"
             ),
             "cast the comparison with `int(...)`, or make the list an array with `array([...])`",
         )

@@ -109,6 +109,7 @@ impl<'a> Checker<'a> {
                 "start the list with floats, like `0.0`",
             );
         }
+        self.note_blend(name, array, value);
         let value = self.convert_to_store(value, array.number, &format!("`{name}` holds"))?;
         // Only the writer's name shows a list's new row, or the new types of its items.
         let changes_list = *rebinds && array.rank > 1 && rank > 0 || list != array.list.map(|list| list.items);

@@ -15,15 +15,16 @@ use crate::diagnostic::Diagnostic;
 use crate::syntax::ast::{Expr, Name, Stmt, StmtKind};
 
 impl<'a> Checker<'a> {
-    /// Checks a function's body until the types of its growing lists have settled, and the names that it reads early.
+    /// Checks a function's body until the types of its lists have settled, and the names that it reads early.
     pub(super) fn whole_body(&mut self, body: &'a [Stmt]) {
         let (names, statements) = (self.body.names.clone(), self.body.block.len());
         let (diagnostics, writes) = (self.body.diagnostics.len(), self.body.written.len());
         self.body.growth.names = scan::grown(body).into_iter().filter(|name| names.contains_key(name)).collect();
         loop {
-            let read_early = self.body.read_early.len();
+            let found = |this: &Self| (this.body.read_early.len(), this.body.blended.len());
+            let before = found(self);
             self.statements(body);
-            if !self.body.growth.learn() && read_early == self.body.read_early.len() {
+            if !self.body.growth.learn() && found(self) == before {
                 return;
             }
             (self.body.names, self.body.end, self.body.raises) = (names.clone(), None, None);

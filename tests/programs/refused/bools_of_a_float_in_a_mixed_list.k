@@ -15,3 +15,16 @@ kernel carried(x: N * float32) -> int64:
         last = item
     tests = [last > 0, last > 1]
     return tests[0] + (N > 1)  # error: `+` of its comparison depends on which
+
+
+kernel stored_later(x: N * float64) -> int64:
+    items, count = [0.0, 0.0], 0
+    for v in x:
+        count += (items[0] > 0) + (items[0] > 1)  # error: `+` of its comparison depends on which
+        items[0] = v
+    return count
+
+
+kernel divided(x: uint32, k: int64) -> float64:
+    ratio = 8 / [x, 6][k]
+    return (ratio > 0) + (ratio > 1)  # error: `+` of its comparison depends on which
