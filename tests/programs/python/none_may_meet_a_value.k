@@ -54,7 +54,7 @@ kernel rows(m: M * N * int32) -> N * int32:
 
 
 # least(int32[[3, -2, 5], [1, 1, 4]]) -> int32[-2, 1]
-# least(int32[]) -> Value: has `None`
+# least(int32[]) -> Value: a kernel cannot return `None`
 # runs(int8[[1, 1, 2, 2, 1], [0, 0, 0, 0, 0]]) -> int64[3, 1], int8[2, 0], int8[1, 7]
 # found(float32[[0, 2, 3], [0, 1, 0]]) -> int64[1, -1], float32[2, 0]
 # steps(float32[1, 4, 2, 3]) -> float32(3)
