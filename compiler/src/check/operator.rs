@@ -33,7 +33,7 @@ impl Checker<'_> {
             (UnaryOp::Invert, Category::Bool, _) if number.weak => {
                 self.refuse("`~` of a Python bool is -1 or -2", "write `not` for its opposite")
             }
-            (UnaryOp::Invert, Category::Bool, _) if self.is_either_bool(number) => self.refuse_either_bool("~"),
+            (UnaryOp::Invert, Category::Bool, _) if self.is_either(number) => self.refuse_either_bool("~"),
             (UnaryOp::Invert, Category::Float | Category::Complex, _) => self.no_bits("~", number),
             (UnaryOp::Invert, ..) if number.python => self.binary(BinaryOp::Subtract, &Term::int(-1), x),
             (UnaryOp::Invert, ..) => self.apply(number, Op::Unary(Unary::Not), args),
@@ -53,8 +53,8 @@ impl Checker<'_> {
         }
     }
 
-    /// The prelude's bools are NumPy's, as its callers expect.
-    fn is_either_bool(&self, number: Number) -> bool {
+    /// Whether a number may be Python's or NumPy's. The prelude's are NumPy's, as its callers expect.
+    fn is_either(&self, number: Number) -> bool {
         number.may_be_python && !self.in_prelude()
     }
 
@@ -131,7 +131,7 @@ impl Checker<'_> {
             }
             (And | Or | Xor, _) => Ok(number),
             (_, Category::Bool) if number.weak => Ok(Number::INT),
-            (Add, Category::Bool) if self.is_either_bool(number) => self.refuse_either_bool("+"),
+            (Add, Category::Bool) if self.is_either(number) => self.refuse_either_bool("+"),
             (Subtract, Category::Bool) => {
                 self.refuse("bools cannot be subtracted", "write `^`, or cast one to an integer")
             }
@@ -180,7 +180,8 @@ impl Checker<'_> {
         let is_integer = number.category() == Category::Integer;
         let whole = if *exponent == Const::from(2.0).into() { Some(2) } else { exponent.constant_integer() };
         let Some(power) = whole.filter(|&power| power >= -1 && (is_integer || power <= MULTIPLIED_POWER)) else {
-            let may_be_complex = number.python && number.category() == Category::Float && !base.range().is_natural();
+            let may_be_python = number.python || self.is_either(number);
+            let may_be_complex = may_be_python && number.category() == Category::Float && !base.range().is_natural();
             let name = if may_be_complex && self.number(exponent)?.is_inexact() { "python_pow" } else { "pow" };
             return self.overload(name, number, &[base.clone(), exponent.clone()]);
         };
